@@ -1,0 +1,1 @@
+//! rvm's bytecode.

@@ -1,0 +1,1 @@
+//! A Python 3.14 runtime behind a C ABI.
