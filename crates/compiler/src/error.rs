@@ -48,17 +48,30 @@ pub struct SyntaxError {
     pub end: Option<(i32, i32)>,
     /// The offending line. Stages after the parser leave it to the runtime to find in the file.
     pub text: Option<String>,
+    /// `_metadata`, from which `traceback` finds misspelt keywords: the line and column of the last statement that
+    /// parsed, and the whole source.
+    pub metadata: Option<(i32, i32, String)>,
+}
+
+impl SyntaxError {
+    /// An error that has only a message.
+    pub fn bare(message: impl Into<String>) -> SyntaxError {
+        let message = message.into();
+        SyntaxError { kind: SyntaxKind::SyntaxError, message, start: None, end: None, text: None, metadata: None }
+    }
+
+    pub(crate) fn new(message: impl Into<String>, start: (i32, i32), end: (i32, i32), text: String) -> SyntaxError {
+        SyntaxError { start: Some(start), end: Some(end), text: Some(text), ..SyntaxError::bare(message) }
+    }
 }
 
 impl Error {
     /// A `SyntaxError` about a node.
     pub fn syntax(message: impl Into<String>, span: Span) -> Error {
         Error::from(SyntaxError {
-            kind: SyntaxKind::SyntaxError,
-            message: message.into(),
             start: Some((span.line, span.column.saturating_add(1))),
             end: Some((span.end_line, span.end_column.saturating_add(1))),
-            text: None,
+            ..SyntaxError::bare(message)
         })
     }
 

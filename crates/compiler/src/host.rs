@@ -10,12 +10,6 @@ pub trait Host {
     /// Decodes source in an encoding other than UTF-8 or Latin-1. The inner error is the codec's complaint.
     fn decode(&self, source: &[u8], encoding: &str) -> Result<Result<String, String>>;
 
-    /// The character that `\N{name}` stands for.
-    fn character_named(&self, name: &str) -> Option<char>;
-
-    /// Whether `repr` shows a character outside ASCII as it is.
-    fn is_printable(&self, character: char) -> bool;
-
     /// Issues a `SyntaxWarning`, and says whether the filters let it pass or turned it into an error.
     fn warn(&self, message: &str, line: i32) -> Result<Warned>;
 
@@ -75,15 +69,6 @@ fn stack_position() -> usize {
 impl Host for PlainHost {
     fn decode(&self, _source: &[u8], encoding: &str) -> Result<Result<String, String>> {
         Ok(Err(format!("unknown encoding: {encoding}")))
-    }
-
-    fn character_named(&self, name: &str) -> Option<char> {
-        unicode_names2::character(name)
-    }
-
-    fn is_printable(&self, character: char) -> bool {
-        // Rust escapes the same general categories as Python does, and also combining marks that begin a string.
-        format!("a{character}").escape_debug().count() == 2
     }
 
     fn warn(&self, message: &str, line: i32) -> Result<Warned> {

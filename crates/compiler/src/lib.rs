@@ -6,6 +6,15 @@
 pub mod ast;
 mod error;
 mod host;
+mod parser;
+mod source;
+pub mod tokenizer;
+mod unparse;
+mod validate;
 
 pub use error::{Error, OtherKind, Result, SyntaxError, SyntaxKind};
 pub use host::{Host, PlainHost, Warned};
+pub use parser::{Mode, ParseOptions, parse};
+pub use source::Source;
+pub use unparse::unparse;
+pub use validate::validate;
