@@ -184,9 +184,18 @@ impl Tokenizer {
 
     /// An error that points at the character before `place`.
     fn error_before(&self, place: Place, message: impl Into<String>) -> Error {
-        let before = &self.text.as_bytes()[place.line_start..place.offset];
-        let offset = String::from_utf8_lossy(before).chars().count() as i32;
+        let offset = self.characters_before(place);
         self.error_between(place, offset, offset, message)
+    }
+
+    /// An error about the `length` characters from `place` on.
+    fn error_from(&self, place: Place, length: usize, message: impl Into<String>) -> Error {
+        let offset = self.characters_before(place) + 1;
+        self.error_between(place, offset, offset + length as i32, message)
+    }
+
+    fn characters_before(&self, place: Place) -> i32 {
+        String::from_utf8_lossy(&self.text.as_bytes()[place.line_start..place.offset]).chars().count() as i32
     }
 
     fn error_between(&self, place: Place, offset: i32, end_offset: i32, message: impl Into<String>) -> Error {
@@ -461,9 +470,11 @@ impl Scanner<'_> {
             }
             b')' | b']' | b'}' => self.close_bracket(first)?,
             _ if first.is_ascii_control() => return Err(self.invalid_character(first.into())),
-            // Whether an operator is complete depends on what follows it, so this may find the end of the source.
-            _ if self.rest().is_empty() => _ = self.peek(),
             _ => {}
+        }
+        // Whether an operator is complete depends on what follows it, so this may find the end of the source.
+        if length < 3 && self.rest().is_empty() {
+            self.peek();
         }
         Ok(kind)
     }

@@ -44,6 +44,7 @@ impl Parser<'_> {
                 let is_first = self.at == start + 1;
                 let value = self.positional_argument()?;
                 if self.is_at_comprehension() {
+                    self.require(allow_generator || self.diagnosing)?;
                     let generator = self.generator_argument(start, value, is_first)?;
                     return self.require(allow_generator).map(|()| (vec![generator], Vec::new()));
                 }

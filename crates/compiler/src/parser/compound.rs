@@ -214,7 +214,7 @@ impl Parser<'_> {
             }));
             name = self.handler_name(is_star, is_bare_tuple.then_some(first_span))?;
         } else if is_star {
-            self.require(self.diagnosing)?;
+            self.require(self.diagnosing && should_be_star)?;
             return Err(self.fail_at_furthest("expected one or more exception types"));
         }
         if is_bare_tuple { self.expect(Kind::Colon).map(drop) } else { self.colon() }?;
@@ -246,6 +246,7 @@ impl Parser<'_> {
         }
         let target = self.expression()?;
         self.expect(Kind::Colon)?;
+        self.undiagnosed(|parser| parser.block("'except' statement", target.span))?;
         let star = if is_star { "*" } else { "" };
         self.mistake(format!("cannot use except{star} statement with {}", describe(&target)), target.span)
     }

@@ -65,7 +65,13 @@ impl Parser<'_> {
         }
         if is_name && second != Kind::LeftParen && (was_statement || self.at == start + 1) {
             self.suspect(start + 1, |parser| {
-                let operands = parser.star_expressions()?;
+                parser.require(!is_exempt)?;
+                let second = parser.undiagnosed(Self::disjunction)?;
+                parser.nested(|parser| parser.diagnose_adjacent_expressions(start + 1, &second))
+            })?;
+            self.suspect(start + 1, |parser| {
+                let operands =
+                    if is_exempt { parser.star_expressions()? } else { parser.undiagnosed(Self::star_expressions)? };
                 parser.require(was_statement)?;
                 let message = format!("Missing parentheses in call to '{word}'. Did you mean {word}(...)?");
                 parser.mistake(message, parser.tokens[start].span.to(operands.span))
@@ -137,11 +143,14 @@ impl Parser<'_> {
 
     /// `=` or `:=` after `target`, which starts at the token at `start`, where only an expression can be.
     pub(super) fn diagnose_misplaced_assignment(&mut self, start: usize, target: &Expr) -> Parsed<()> {
+        let is_walrus = self.tokens[start].kind == Kind::Name && self.tokens[start + 1].kind == Kind::ColonEqual;
         match self.peek() {
-            Kind::ColonEqual => self.suspect(self.at + 1, |parser| {
-                parser.expression()?;
-                parser.mistake(format!("cannot use assignment expressions with {}", describe(target)), target.span)
-            }),
+            Kind::ColonEqual if self.tokens[start + 1].kind != Kind::ColonEqual => {
+                self.suspect(self.at + 1, |parser| {
+                    parser.expression()?;
+                    parser.mistake(format!("cannot use assignment expressions with {}", describe(target)), target.span)
+                })
+            }
             Kind::Equal => self.suspect(start, Self::assignment_for_comparison),
             _ => Ok(()),
         }

@@ -122,7 +122,10 @@ impl Parser<'_> {
 
     fn conditional(&mut self) -> Parsed<Expr> {
         let start = self.at;
-        let body = self.disjunction()?;
+        // CPython names no mistake in what follows `"text" +`.
+        let is_opaque =
+            self.diagnosing && self.peek() == Kind::String && matches!(self.peek_ahead(1), Kind::Plus | Kind::Minus);
+        let body = if is_opaque { self.undiagnosed(Self::disjunction)? } else { self.disjunction()? };
         if self.diagnosing {
             self.diagnose_adjacent_expressions(start, &body)?;
         }

@@ -88,7 +88,9 @@ impl Parser<'_> {
             Kind::From => Self::import_from_statement,
             Kind::Global => |parser| Ok(StmtKind::Global { names: parser.declared_names()? }),
             Kind::Nonlocal => |parser| Ok(StmtKind::Nonlocal { names: parser.declared_names()? }),
-            Kind::Name if self.next_text() == "type" && self.peek_ahead(1) == Kind::Name => Self::type_alias,
+            Kind::Name if self.next_text() == "type" && self.peek_ahead(1) == Kind::Name => {
+                |parser| parser.attempt(Self::type_alias)?.map_or_else(|| parser.assignment_or_expression(), Ok)
+            }
             _ => Self::assignment_or_expression,
         };
         Ok(Stmt { kind: rule(self)?, span: self.span_from(start) })
@@ -107,7 +109,7 @@ impl Parser<'_> {
                 },
             }
         })?;
-        if self.diagnosing && (statement.is_none() || self.peek() == Kind::ColonEqual) {
+        if self.diagnosing && statement.is_none() {
             self.diagnose_assignment(start)?;
         }
         statement.ok_or(Failure::Mismatch)

@@ -9,8 +9,10 @@ const NO_CONVERSION: i32 = -1;
 /// How the text and fields of an f-string or t-string are to be read.
 #[derive(Clone, Copy)]
 struct Style {
-    /// `f` or `t`. The fields in a format spec are always those of an f-string.
+    /// `f` or `t`.
     letter: char,
+    /// The fields in a format spec are formatted at once, even in a t-string.
+    in_format_spec: bool,
     raw: bool,
 }
 
@@ -78,7 +80,7 @@ impl Parser<'_> {
     fn template(&mut self, parts: &mut Vec<Expr>) -> Parsed<()> {
         let (letter, end) =
             if self.peek() == Kind::TStringStart { ('t', Kind::TStringEnd) } else { ('f', Kind::FStringEnd) };
-        let style = Style { letter, raw: self.next_text().contains(['r', 'R']) };
+        let style = Style { letter, in_format_spec: false, raw: self.next_text().contains(['r', 'R']) };
         self.advance();
         self.template_parts(style, parts)?;
         self.expect(end)?;
@@ -148,8 +150,8 @@ impl Parser<'_> {
             None if is_debug && format_spec.is_none() => b'r'.into(),
             None => NO_CONVERSION,
         };
-        let kind = if style.letter == 't' {
-            let str = Constant::Str(self.source_between(start, expression_end).trim_end().into());
+        let kind = if style.letter == 't' && !style.in_format_spec {
+            let str = Constant::Str(self.source_between(start, expression_end).into());
             ExprKind::Interpolation { value, str, conversion, format_spec }
         } else {
             ExprKind::FormattedValue { value, conversion, format_spec }
@@ -164,7 +166,7 @@ impl Parser<'_> {
             return Ok(None);
         }
         let mut values = Vec::new();
-        let count = self.template_parts(Style { letter: 'f', ..style }, &mut values)?;
+        let count = self.template_parts(Style { in_format_spec: true, ..style }, &mut values)?;
         let kind = match &mut values[..] {
             // Text in several pieces, as `\N{name}` makes it, joins like adjacent literals.
             [text @ Expr { kind: ExprKind::Constant { .. }, .. }] if count > 1 => text.take_kind(),

@@ -51,8 +51,7 @@ impl Scanner<'_> {
             if zeros > 0 {
                 let message = "leading zeros in decimal integer literals are not permitted; \
                                use an 0o prefix for octal integers";
-                let offset = first.column() + 1;
-                return Err(self.error_between(first, offset, offset + zeros as i32, message).into());
+                return Err(self.error_from(first, zeros, message).into());
             }
         }
         if self.eat(b'.') && self.peek().is_ascii_digit() {

@@ -38,9 +38,7 @@ impl Scanner<'_> {
         let clashes = [('u', 'b'), ('u', 'r'), ('u', 'f'), ('u', 't'), ('b', 'f'), ('b', 't'), ('f', 't')];
         if let Some((one, other)) = clashes.iter().find(|pair| prefix.contains(pair.0) && prefix.contains(pair.1)) {
             let message = format!("'{one}' and '{other}' prefixes are incompatible");
-            return Err(self
-                .error_between(self.start, self.start.column() + 1, self.cursor.column() + 1, message)
-                .into());
+            return Err(self.error_from(self.start, prefix.len(), message).into());
         }
         let Some(letter) = prefix.chars().find(|letter| matches!(letter, 'f' | 't')) else {
             return self.string().map(Some);
@@ -98,7 +96,9 @@ impl Scanner<'_> {
         let style = if quotes.len() == 3 { "triple-quoted " } else { "" };
         let message = format!("unterminated {style}{name} literal (detected at line {}){hint}", self.cursor.line);
         match self.fault_at(start, message) {
-            Fault::Error(error) if self.exhausted => Fault::OpenString(error),
+            Fault::Error(error) if self.exhausted && (name == "string" || quotes.len() == 3) => {
+                Fault::OpenString(error)
+            }
             fault => fault,
         }
     }
