@@ -60,6 +60,7 @@ fn errors_name_the_mistake_and_its_place() {
         ("x = (1,\n2", "'(' was never closed", (1, 5), (1, 0)),
         ("if x\n  pass", "expected ':'", (1, 5), (1, 6)),
         ("é = ub'a'", "'u' and 'b' prefixes are incompatible", (1, 5), (1, 7)),
+        ("(True := 1)", "cannot use assignment expressions with True", (1, 2), (1, 6)),
         ("del f()", "cannot delete function call", (1, 5), (1, 8)),
         ("t'{x:{;}}'", "t-string: expecting a valid expression after '{'", (1, 7), (1, 8)),
         ("class C(x for x in L): pass", "invalid syntax", (1, 11), (1, 14)),

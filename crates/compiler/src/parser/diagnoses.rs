@@ -145,12 +145,10 @@ impl Parser<'_> {
     pub(super) fn diagnose_misplaced_assignment(&mut self, start: usize, target: &Expr) -> Parsed<()> {
         let is_walrus = self.tokens[start].kind == Kind::Name && self.tokens[start + 1].kind == Kind::ColonEqual;
         match self.peek() {
-            Kind::ColonEqual if self.tokens[start + 1].kind != Kind::ColonEqual => {
-                self.suspect(self.at + 1, |parser| {
-                    parser.expression()?;
-                    parser.mistake(format!("cannot use assignment expressions with {}", describe(target)), target.span)
-                })
-            }
+            Kind::ColonEqual if !is_walrus => self.suspect(self.at + 1, |parser| {
+                parser.expression()?;
+                parser.mistake(format!("cannot use assignment expressions with {}", describe(target)), target.span)
+            }),
             Kind::Equal => self.suspect(start, Self::assignment_for_comparison),
             _ => Ok(()),
         }
