@@ -1,1 +1,13 @@
-//! A Python 3.14 runtime behind a C ABI.
+//! rvm: a Python 3.14 runtime behind a C ABI. `docs/architecture.md` explains the layers.
+
+#[macro_use]
+mod macros;
+
+pub mod heap;
+pub mod interp;
+pub mod modules;
+pub mod object;
+pub mod os;
+pub mod prelude;
+pub mod runtime;
+pub mod types;

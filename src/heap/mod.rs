@@ -1,0 +1,219 @@
+//! An instance's memory: a counted, fallible size-class allocator, and the lists of the cycle collector.
+//!
+//! Blocks of up to [`LARGEST_SMALL`] bytes come from pages that each serve one size; larger ones come from `malloc`.
+//! Both kinds know their heap, so freeing needs only the address. Memory is counted by the page and the large block,
+//! which keeps the count off the fast path. A heap is used under its instance's lock, and has none of its own.
+
+mod arena;
+mod large;
+mod page;
+mod ring;
+pub mod tracking;
+mod vec;
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use large::LargeBlock;
+use page::{Page, SizeClass};
+pub use ring::Ring;
+use tracking::Generations;
+pub use vec::HeapVec;
+
+use crate::object::{PyResult, no_memory, thread};
+
+/// Every block is aligned to this, and small sizes are multiples of it.
+pub const ALIGNMENT: usize = 16;
+/// With `system-allocator` every block is a `malloc` block, which sanitizers and valgrind can watch.
+const LARGEST_SMALL: usize = if cfg!(feature = "system-allocator") { 0 } else { 512 };
+const SIZE_CLASSES: usize = 512 / ALIGNMENT;
+
+pub struct Heap {
+    classes: [SizeClass; SIZE_CLASSES],
+    /// Pages without a free block. They are listed only so that dropping the heap finds them.
+    full_pages: Ring,
+    large_blocks: Ring,
+    used: Cell<usize>,
+    limit: Cell<usize>,
+    pub generations: Generations,
+}
+
+impl Heap {
+    /// A heap is boxed because its pages and rings point back into it.
+    pub fn new() -> Box<Self> {
+        let heap = Box::new(Self {
+            classes: std::array::from_fn(|_| SizeClass::new()),
+            full_pages: Ring::unlinked(),
+            large_blocks: Ring::unlinked(),
+            used: Cell::new(0),
+            limit: Cell::new(usize::MAX),
+            generations: Generations::new(),
+        });
+        heap.page_rings().chain([&heap.large_blocks]).for_each(Ring::reset);
+        heap.generations.reset();
+        heap
+    }
+
+    fn page_rings(&self) -> impl Iterator<Item = &Ring> {
+        self.classes.iter().map(|class| &class.pages).chain([&self.full_pages])
+    }
+
+    /// The bytes that count towards the limit.
+    pub fn used(&self) -> usize {
+        self.used.get()
+    }
+
+    /// Sets the most that [`Self::used`] may reach, and returns the previous limit.
+    pub fn set_limit(&self, bytes: usize) -> usize {
+        self.limit.replace(bytes)
+    }
+
+    /// Counts memory against the limit, or refuses. Memory that a crate allocates for a script is charged here too.
+    pub fn charge(&self, bytes: usize) -> Option<()> {
+        self.used.get().checked_add(bytes).filter(|&total| total <= self.limit.get()).map(|total| self.used.set(total))
+    }
+
+    pub fn refund(&self, bytes: usize) {
+        self.used.set(self.used.get() - bytes);
+    }
+
+    /// How many blocks are in use. It visits every page.
+    pub fn block_count(&self) -> usize {
+        // SAFETY: these rings link pages.
+        let small = self.page_rings().flat_map(Ring::members).map(|ring| unsafe { Page::of_ring(ring) }.used());
+        small.sum::<usize>() + self.large_blocks.members().count()
+    }
+
+    #[inline(always)]
+    pub fn try_allocate(&self, size: usize) -> Option<NonNull<u8>> {
+        #[cfg(test)]
+        tests::ALLOCATIONS.set(tests::ALLOCATIONS.get() + 1);
+        if !is_small(size) {
+            return LargeBlock::allocate(self, size.max(1), false);
+        }
+        let class = &self.classes[(size - 1) / ALIGNMENT];
+        class.pop().or_else(|| class.refill(self, size.next_multiple_of(ALIGNMENT)))
+    }
+
+    pub fn try_allocate_zeroed(&self, size: usize) -> Option<NonNull<u8>> {
+        if !is_small(size) {
+            return LargeBlock::allocate(self, size.max(1), true);
+        }
+        // SAFETY: the new block has `size` bytes.
+        self.try_allocate(size).inspect(|block| unsafe { block.write_bytes(0, size) })
+    }
+
+    /// Moves a block's contents to one of `size` bytes. On failure the old block stays as it was.
+    ///
+    /// # Safety
+    /// `block` is null, or is live and of a heap whose lock is held.
+    pub unsafe fn try_reallocate(&self, block: *mut u8, size: usize) -> Option<NonNull<u8>> {
+        let size = size.max(1);
+        let Some(block) = NonNull::new(block) else { return self.try_allocate(size) };
+        // SAFETY: the block is live, and the arena map tells which kind it is.
+        unsafe {
+            let old_size = match arena::contains(block) {
+                true => Page::of_block(block).block_size(),
+                false if !is_small(size) => return LargeBlock::resize(block, size),
+                false => LargeBlock::size(block),
+            };
+            if is_small(size) && size.next_multiple_of(ALIGNMENT) == old_size {
+                return Some(block);
+            }
+            let moved = self.try_allocate(size)?;
+            moved.copy_from_nonoverlapping(block, old_size.min(size));
+            free(block);
+            Some(moved)
+        }
+    }
+}
+
+impl Drop for Heap {
+    /// Returns all the memory at once, whatever still lives in it.
+    fn drop(&mut self) {
+        // SAFETY: each ring links what it is named for, and nothing uses a heap that is being dropped.
+        unsafe {
+            self.page_rings().flat_map(Ring::members).for_each(|ring| arena::give_back(ring.cast()));
+            self.large_blocks.members().for_each(|ring| crate::os::memory::free(ring.as_ptr().cast()));
+        }
+    }
+}
+
+#[inline(always)]
+const fn is_small(size: usize) -> bool {
+    size != 0 && size < LARGEST_SMALL + 1
+}
+
+/// A block from the current instance's heap, or `MemoryError`.
+#[inline(always)]
+pub fn allocate(size: usize) -> PyResult<NonNull<u8>> {
+    thread().heap().try_allocate(size).ok_or_else(no_memory)
+}
+
+#[inline]
+pub fn allocate_zeroed(size: usize) -> PyResult<NonNull<u8>> {
+    thread().heap().try_allocate_zeroed(size).ok_or_else(no_memory)
+}
+
+/// # Safety
+/// `block` is live, its heap's lock is held, and it is not used again.
+#[inline]
+pub unsafe fn free(block: NonNull<u8>) {
+    // SAFETY: as the caller promises; the arena map tells which kind of block it is.
+    unsafe { if arena::contains(block) { Page::of_block(block).push(block) } else { LargeBlock::free(block) } }
+}
+
+/// [`free`] for a caller that knows the size, which spares the look at the arena map.
+///
+/// # Safety
+/// As for [`free`], and the block was allocated with this size.
+#[inline(always)]
+pub unsafe fn free_sized(block: NonNull<u8>, size: usize) {
+    // SAFETY: as the caller promises; the size decided the kind of block when it was allocated.
+    unsafe { if is_small(size) { Page::of_block(block).push(block) } else { LargeBlock::free(block) } }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+
+    thread_local! {
+        /// How many blocks this thread has asked any heap for.
+        pub static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    }
+
+    #[test]
+    fn freed_memory_stops_counting() {
+        let heap = Heap::new();
+        let blocks: Vec<_> = (0..50_000).map(|index| heap.try_allocate(1 + index % 700).unwrap()).collect();
+        assert_eq!(heap.block_count(), blocks.len());
+        // SAFETY: each block is freed once.
+        blocks.into_iter().for_each(|block| unsafe { free(block) });
+        assert_eq!(heap.block_count(), 0);
+        assert!(heap.used() <= SIZE_CLASSES * arena::PAGE_SIZE, "at most one page of each size is kept");
+    }
+
+    #[test]
+    fn the_limit_refuses_small_and_large_blocks() {
+        let heap = Heap::new();
+        heap.set_limit(100_000);
+        assert!(heap.try_allocate(100_001).is_none());
+        assert!(heap.try_allocate(usize::MAX).is_none());
+        assert!(std::iter::from_fn(|| heap.try_allocate(100)).count() < 1000);
+    }
+
+    #[test]
+    fn reallocation_keeps_the_contents_across_kinds() {
+        let heap = Heap::new();
+        let mut block = heap.try_allocate(8).unwrap();
+        // SAFETY: the block always has at least eight bytes.
+        unsafe {
+            block.cast::<u64>().write(0x0123_4567_89ab_cdef);
+            for size in [100, 5000, 1 << 20, 600, 8] {
+                block = heap.try_reallocate(block.as_ptr(), size).unwrap();
+                assert_eq!(block.cast::<u64>().read(), 0x0123_4567_89ab_cdef);
+            }
+        }
+        assert_eq!(heap.block_count(), 1);
+    }
+}

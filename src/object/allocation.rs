@@ -1,0 +1,232 @@
+//! Making objects, and what lies in front of one.
+//!
+//! ```text
+//! weak references | dict | collector's header | object ...
+//! -32               -24    -16                  0
+//! ```
+//! The header is there for a collectable type, and the two words for one with `MANAGED_DICT` or `MANAGED_WEAKREF`.
+
+use std::mem::ManuallyDrop;
+use std::ptr::{self, NonNull};
+
+use super::boundary::contain;
+use super::{Class, Field, Layout, Object, Owned, PyResult, Type, WeakList, flags, no_memory, shape, thread};
+use crate::heap::{self, tracking::GcHeader};
+use crate::types::Dict;
+
+pub const MANAGED_WEAKLIST_OFFSET: isize = -32;
+pub const MANAGED_DICT_OFFSET: isize = -24;
+
+#[inline(always)]
+fn prefix_size(class: &Type) -> usize {
+    let managed = if class.has(flags::MANAGED_DICT | flags::MANAGED_WEAKREF) { 16 } else { 0 };
+    managed + if class.has(flags::HAVE_GC) { size_of::<GcHeader>() } else { 0 }
+}
+
+/// Memory for an instance of exactly the built-in type `T`, `size` bytes long, with only its header filled in. It is
+/// not tracked, and the caller has seen to it that the type is ready.
+#[inline(always)]
+pub fn allocate_uninitialized<T: Class>(size: usize) -> PyResult<NonNull<T>> {
+    let (thread, prefix) = (thread(), if T::CYCLIC { size_of::<GcHeader>() } else { 0 });
+    let block = thread.heap().try_allocate(size.saturating_add(prefix)).ok_or_else(no_memory)?;
+    // SAFETY: the block has room for the prefix and at least a header.
+    unsafe {
+        if T::CYCLIC {
+            block.cast::<GcHeader>().write(GcHeader::untracked());
+            thread.heap().generations.count_allocation(thread);
+        }
+        let object = block.add(prefix);
+        object.cast::<Object>().write(Object::new(T::TYPE.cast()));
+        Ok(object.cast())
+    }
+}
+
+/// Moves all of `value` but its header into an object.
+///
+/// # Safety
+/// The object has room for a `T`, and its body holds nothing that needs dropping.
+#[inline(always)]
+pub unsafe fn move_body<T: Layout>(value: T, object: NonNull<T>) -> Owned<T> {
+    let (value, header) = (ManuallyDrop::new(value), size_of::<Object>());
+    // SAFETY: as the caller promises; the value is not dropped, so its fields have one owner.
+    unsafe {
+        let body = ptr::from_ref(&*value).cast::<u8>().add(header);
+        object.cast::<u8>().add(header).as_ptr().copy_from_nonoverlapping(body, size_of::<T>() - header);
+        Owned::from_raw(object)
+    }
+}
+
+/// Turns a struct into an object.
+pub trait Allocate: Class {
+    #[inline(always)]
+    fn allocate(self) -> PyResult<Owned<Self>> {
+        Self::type_object();
+        let object = allocate_uninitialized::<Self>(size_of::<Self>())?;
+        // SAFETY: the memory is new and large enough, and a cyclic layout was given the collector's header.
+        unsafe {
+            let object = move_body(self, object);
+            if Self::CYCLIC {
+                thread().heap().generations.track(GcHeader::of(object.as_object()));
+            }
+            Ok(object)
+        }
+    }
+
+    /// Allocates it as an instance of `class`, which is the struct's own type or a subclass: what `__new__` does.
+    #[inline]
+    fn allocate_as(self, class: &Type) -> PyResult<Owned<Self>> {
+        if ptr::eq(class, Self::TYPE.cast()) {
+            return self.allocate();
+        }
+        let object = class.allocate_zeroed::<Self>(0)?;
+        // SAFETY: the object is an instance of a subclass, and its body is still zeroes.
+        Ok(unsafe { move_body(self, object) })
+    }
+}
+
+impl<T: Class> Allocate for T {}
+
+impl Type {
+    /// A zeroed, tracked instance of this subclass of `T` with `items` items, through its `tp_alloc`. Fill it in before
+    /// anything can run Python.
+    pub fn allocate_zeroed<T: Class>(&self, items: usize) -> PyResult<NonNull<T>> {
+        if !self.is_subtype(T::type_object()) {
+            return Err(raise!(TypeError, "{} is not a subtype of {}", self.name(), T::type_object().name()));
+        }
+        let items = isize::try_from(items).map_err(|_| no_memory())?;
+        // SAFETY: the slot is this type's own.
+        Ok(unsafe { self.alloc.get().unwrap_or(generic_alloc)(self, items) }?.into_raw().cast())
+    }
+
+    /// A zeroed instance with `items` items, which is not tracked yet.
+    ///
+    /// # Safety
+    /// Zeroes are valid for the layout, or the caller fills the object in before it is used or released.
+    #[inline]
+    pub unsafe fn allocate_untracked(&self, items: usize) -> PyResult<Owned> {
+        let (thread, prefix, item_size) = (thread(), prefix_size(self), self.item_size.get());
+        let inline_capacity = self.shape().map(shape::Shape::next_capacity);
+        // As in CPython, there is room for one item more than was asked for: bytes and types count on a terminator.
+        let tail = inline_capacity.map_or(items.saturating_add(1).saturating_mul(item_size), shape::size_for);
+        let size = tail.saturating_add(prefix + self.basic_size.get() + 7) & !7;
+        let block = thread.heap().try_allocate_zeroed(size).ok_or_else(no_memory)?;
+        if self.has(flags::HAVE_GC) {
+            thread.heap().generations.count_allocation(thread);
+        }
+        if self.has(flags::HEAP_TYPE) {
+            self.increment();
+        }
+        // SAFETY: the block has room for the prefix, the header and what follows it for this kind of type.
+        unsafe {
+            let object = block.add(prefix).cast::<Object>();
+            object.write(Object::new(self));
+            match inline_capacity {
+                Some(capacity) => shape::InlineValues::of(object.as_ref()).initialize(capacity),
+                None if item_size != 0 => object.add(1).cast::<usize>().write(items),
+                None => {}
+            }
+            Ok(Owned::from_raw(object))
+        }
+    }
+}
+
+/// The usual `tp_alloc`.
+///
+/// # Safety
+/// As for [`Type::allocate_untracked`].
+#[unsafe(export_name = "PyType_GenericAlloc")]
+pub unsafe extern "C" fn generic_alloc(class: &Type, items: isize) -> PyResult<Owned> {
+    contain(|| {
+        // SAFETY: as the caller promises; the flag says that there is a collector's header.
+        unsafe {
+            let object = class.allocate_untracked(items as usize)?;
+            if class.has(flags::HAVE_GC) {
+                thread().heap().generations.track(GcHeader::of(&object));
+            }
+            Ok(object)
+        }
+    })
+}
+
+/// The `tp_free` of collectable types.
+///
+/// # Safety
+/// The object is collectable and dead, and its type is still alive.
+#[unsafe(export_name = "PyObject_GC_Del")]
+pub unsafe extern "C" fn free_collectable(object: NonNull<Object>) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        GcHeader::of(object.as_ref()).untrack();
+        thread().heap().generations.count_release();
+        heap::free(object.cast::<u8>().sub(prefix_size(object.as_ref().class())));
+    }
+}
+
+/// The `tp_free` of other types, which frees any block of the heap.
+///
+/// # Safety
+/// The block is null, or is live and not used again.
+#[unsafe(export_name = "PyObject_Free")]
+pub unsafe extern "C" fn free_block(block: Option<NonNull<Object>>) {
+    if let Some(block) = block {
+        // SAFETY: as the caller promises.
+        unsafe { heap::free(block.cast()) }
+    }
+}
+
+/// [`free_block`] with the type of the slot. C compares the two by address.
+#[allow(non_upper_case_globals)]
+// SAFETY: the parameter types have one ABI, and the function accepts all that the slot may pass.
+pub const free_plain: super::slots::Destructor =
+    unsafe { std::mem::transmute(free_block as unsafe extern "C" fn(Option<NonNull<Object>>)) };
+
+/// Shows an object to the collector, if it is collectable and not shown yet.
+#[inline]
+pub fn track(object: &Object) {
+    if object.is_collectable() && !object.is_immortal() {
+        // SAFETY: just checked.
+        thread().heap().generations.track(unsafe { GcHeader::of(object) });
+    }
+}
+
+#[inline]
+pub fn untrack(object: &Object) {
+    if object.is_collectable() {
+        // SAFETY: just checked.
+        unsafe { GcHeader::of(object) }.untrack();
+    }
+}
+
+#[inline]
+pub fn is_tracked(object: &Object) -> bool {
+    // SAFETY: checked first.
+    object.is_collectable() && unsafe { GcHeader::of(object) }.is_tracked()
+}
+
+impl Object {
+    /// Where the object keeps its dict, if it can have one. See [`Object::instance_dict`] for the dict itself.
+    #[inline]
+    pub fn dict_field(&self) -> Option<&Field<Dict>> {
+        let class = self.class();
+        let offset = match class.dict_offset.get() {
+            _ if class.has(flags::MANAGED_DICT) => MANAGED_DICT_OFFSET,
+            0 => return None,
+            offset @ 1.. => offset,
+            from_end => {
+                // SAFETY: only types with items count from the end, and their size follows the header.
+                let items = unsafe { self.at_offset::<isize>(16).read() }.unsigned_abs();
+                (class.basic_size.get() + items * class.item_size.get()).next_multiple_of(8) as isize + from_end
+            }
+        };
+        // SAFETY: the type says that a dict pointer lies there.
+        Some(unsafe { &*self.at_offset(offset) })
+    }
+
+    /// The head of the object's weak references, if it can have any.
+    #[inline]
+    pub fn weak_list(&self) -> Option<&WeakList> {
+        let offset = self.class().weaklist_offset.get();
+        // SAFETY: the type says that the head lies there.
+        (offset != 0).then(|| unsafe { &*self.at_offset(offset) })
+    }
+}

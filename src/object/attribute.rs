@@ -1,0 +1,188 @@
+//! Attributes: the protocol, and the generic slots that apply descriptors.
+
+use std::ptr::fn_addr_eq;
+
+use super::boundary::{check, contain, status};
+use super::slots::GetAttrFunction;
+use super::{Catch, Layout, Object, Owned, PyResult, Raised, flags};
+use crate::types::{Str, exc, exception};
+
+/// An attribute that is about to be called.
+pub enum Callee {
+    /// A function of the type, which wants the object as its first argument.
+    Unbound(Owned),
+    Bound(Owned),
+}
+
+/// The `tp_getattro` of `object`.
+///
+/// # Safety
+/// `name` is a string. C passes any object, and that is checked.
+#[unsafe(export_name = "PyObject_GenericGetAttr")]
+pub unsafe extern "C" fn generic_getattr(object: &Object, name: &Str) -> PyResult<Owned> {
+    contain(|| object.generic_attribute(attribute_name(name)?)?.ok_or_else(|| no_attribute(object, name)))
+}
+
+/// The `tp_setattro` of `object`.
+///
+/// # Safety
+/// As for [`generic_getattr`].
+#[unsafe(export_name = "PyObject_GenericSetAttr")]
+pub unsafe extern "C" fn generic_setattr(object: &Object, name: &Str, value: Option<&Object>) -> i32 {
+    contain(|| status(attribute_name(name).and_then(|name| object.set_generic_attribute(name, value))))
+}
+
+#[inline]
+pub fn attribute_name(name: &Object) -> PyResult<&Str> {
+    name.downcast().ok_or_else(|| raise!(TypeError, "attribute name must be string, not '{}'", name.type_name()))
+}
+
+/// Raises the usual `AttributeError`.
+#[cold]
+pub fn no_attribute(object: &Object, name: &Str) -> Raised {
+    let raised = raise!(AttributeError, "'{}' object has no attribute '{name}'", object.type_name());
+    exception::name_missing_attribute(raised, object, name)
+}
+
+impl Object {
+    /// Whether attribute access is `object`'s own, with no `__getattribute__` or `__getattr__`.
+    #[inline(always)]
+    pub fn has_generic_getattr(&self) -> bool {
+        self.class().getattr.get().is_some_and(|slot| fn_addr_eq(slot, generic_getattr as GetAttrFunction))
+    }
+
+    pub fn get_attr(&self, name: &Str) -> PyResult<Owned> {
+        let class = self.class();
+        // SAFETY: the slots are the object's own type's.
+        let result = unsafe {
+            match (class.getattr.get(), class.getattr_string.get()) {
+                (Some(get), _) => get(self, name),
+                (None, Some(get)) => get(self, name.to_c_str()?.as_ptr()),
+                (None, None) => return Err(no_attribute(self, name)),
+            }
+        };
+        result.map_err(|raised| exception::name_missing_attribute(raised, self, name))
+    }
+
+    /// The attribute, or `None` where [`Self::get_attr`] would raise `AttributeError`.
+    pub fn find_attr(&self, name: &Str) -> PyResult<Option<Owned>> {
+        if self.has_generic_getattr() {
+            return Ok(self.generic_attribute(name).catch(&exc::AttributeError)?.flatten());
+        }
+        self.get_attr(name).catch(&exc::AttributeError)
+    }
+
+    pub fn has_attr(&self, name: &Str) -> PyResult<bool> {
+        Ok(self.find_attr(name)?.is_some())
+    }
+
+    pub fn set_attr(&self, name: &Str, value: &Object) -> PyResult<()> {
+        self.assign_attr(name, Some(value))
+    }
+
+    pub fn del_attr(&self, name: &Str) -> PyResult<()> {
+        self.assign_attr(name, None)
+    }
+
+    /// Sets the attribute, or with no value deletes it.
+    pub fn assign_attr(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
+        let (class, name) = (self.class(), name.intern()?);
+        // SAFETY: the slots are the object's own type's.
+        let status = unsafe {
+            match (class.setattr.get(), class.setattr_string.get()) {
+                (Some(set), _) => set(self, &name, value),
+                (None, Some(set)) => set(self, name.to_c_str()?.as_ptr(), value),
+                (None, None) => {
+                    let verb = if value.is_some() { "assign to" } else { "del" };
+                    return Err(raise!(
+                        TypeError,
+                        "'{}' object has only read-only attributes ({verb} .{name})",
+                        class.name()
+                    ));
+                }
+            }
+        };
+        check(status).map(drop)
+    }
+
+    /// Applies `__get__` to this class attribute, if it is a descriptor.
+    #[inline]
+    pub fn bind(&self, instance: Option<&Object>, owner: &Object) -> PyResult<Owned> {
+        // SAFETY: the slot is the object's own type's.
+        self.class()
+            .descr_get
+            .get()
+            .map_or_else(|| Ok(self.retain()), |get| unsafe { get(self, instance, Some(owner)) })
+    }
+
+    /// Whether this class attribute takes precedence over an instance's own.
+    #[inline]
+    pub fn is_data_descriptor(&self) -> bool {
+        self.class().descr_set.get().is_some()
+    }
+
+    /// What `object.__getattribute__` finds, or `None` if there is nothing of that name.
+    pub fn generic_attribute(&self, name: &Str) -> PyResult<Option<Owned>> {
+        let class = self.class().retain();
+        let inherited = class.lookup(name);
+        let overrides =
+            inherited.as_ref().is_some_and(|it| it.is_data_descriptor() && it.class().descr_get.get().is_some());
+        if !overrides && let Some(own) = self.own_attribute(name)? {
+            return Ok(Some(own));
+        }
+        inherited.map(|attribute| attribute.bind(Some(self), &class)).transpose()
+    }
+
+    /// What `object.__setattr__` and `object.__delattr__` do.
+    pub fn set_generic_attribute(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
+        let inherited = self.class().lookup(name);
+        if let Some(descriptor) = &inherited
+            && let Some(set) = descriptor.class().descr_set.get()
+        {
+            // SAFETY: the slot is the descriptor's own type's.
+            return check(unsafe { set(descriptor, self, value) }).map(drop);
+        }
+        if self.set_own_attribute(name, value)? {
+            return Ok(());
+        }
+        let class = self.class();
+        let is_generic =
+            class.setattr.get().is_some_and(|it| fn_addr_eq(it, generic_setattr as super::slots::SetAttrFunction));
+        let raised = match inherited {
+            _ if self.dict_field().is_some() => return Err(no_attribute(self, name)),
+            Some(_) => raise!(AttributeError, "'{}' object attribute '{name}' is read-only", class.name()),
+            None if is_generic => raise!(
+                AttributeError,
+                "'{}' object has no attribute '{name}' and no __dict__ for setting new attributes",
+                class.name()
+            ),
+            None => return Err(no_attribute(self, name)),
+        };
+        Err(exception::name_missing_attribute(raised, self, name))
+    }
+
+    /// An attribute that is wanted only to be called, without making a bound method where that can be avoided.
+    pub fn get_method(&self, name: &Str) -> PyResult<Callee> {
+        if self.has_generic_getattr()
+            && let Some(function) = self.class().lookup(name).filter(|it| it.class().has(flags::METHOD_DESCRIPTOR))
+        {
+            return Ok(self.own_attribute(name)?.map_or(Callee::Unbound(function), Callee::Bound));
+        }
+        self.get_attr(name).map(Callee::Bound)
+    }
+
+    /// A special method, which is looked for in the type only.
+    #[inline]
+    pub fn find_special_callee(&self, name: &Str) -> PyResult<Option<Callee>> {
+        Ok(match self.class().lookup(name) {
+            Some(function) if function.class().has(flags::METHOD_DESCRIPTOR) => Some(Callee::Unbound(function)),
+            Some(attribute) => Some(Callee::Bound(attribute.bind(Some(self), self.class())?)),
+            None => None,
+        })
+    }
+
+    /// A special method, bound to the object.
+    pub fn find_special(&self, name: &Str) -> PyResult<Option<Owned>> {
+        self.class().lookup(name).map(|attribute| attribute.bind(Some(self), self.class())).transpose()
+    }
+}

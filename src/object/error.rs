@@ -1,0 +1,168 @@
+//! Raising and catching. A raised exception lives in the thread state, and [`Raised`] says that one is there.
+
+use std::fmt;
+
+use super::{Layout, Object, Owned, Type, flags, thread};
+use crate::types::{BaseException, Str, Tuple, exc};
+
+/// An exception is set in the thread state.
+#[must_use]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Raised;
+
+pub type PyResult<T> = Result<T, Raised>;
+
+impl Raised {
+    /// Catches the exception.
+    pub fn take(self) -> Owned<BaseException> {
+        thread().exception.take().unwrap_or_else(|| raise!(SystemError, "error return without exception set").take())
+    }
+
+    /// Whether the exception is an instance of `class`. It stays raised.
+    pub fn is(self, class: &Type) -> bool {
+        thread().exception.get().is_some_and(|exception| exception.has_type(class))
+    }
+
+    pub fn clear(self) {
+        thread().exception.set(None);
+    }
+
+    /// Adds `from cause` to the raised exception.
+    pub fn caused_by(self, cause: Owned<BaseException>) -> Self {
+        let exception = self.take();
+        exception.context.set(cause.to_object());
+        exception.cause.set(cause.into_object());
+        exception.suppress_context.set(true);
+        exception.restore()
+    }
+
+    /// Records that the exception was raised while `context` was being handled.
+    pub fn during(self, context: Owned<BaseException>) -> Self {
+        let exception = self.take();
+        exception.chain_to(&context);
+        exception.restore()
+    }
+}
+
+pub trait Catch<T> {
+    /// Catches an exception of that class, giving `None`. Any other stays raised.
+    fn catch(self, class: &Type) -> PyResult<Option<T>>;
+}
+
+impl<T> Catch<T> for PyResult<T> {
+    #[inline]
+    fn catch(self, class: &Type) -> PyResult<Option<T>> {
+        match self {
+            Ok(value) => Ok(Some(value)),
+            Err(raised) if raised.is(class) => {
+                raised.clear();
+                Ok(None)
+            }
+            Err(raised) => Err(raised),
+        }
+    }
+}
+
+impl BaseException {
+    /// Raises the exception anew, with the one being handled as its context.
+    pub fn raise(&self) -> Raised {
+        if let Some(handled) = thread().handled_exception() {
+            self.chain_to(&handled);
+        }
+        self.restore()
+    }
+
+    /// Raises the exception exactly as it is: the reverse of [`Raised::take`].
+    pub fn restore(&self) -> Raised {
+        thread().exception.set(self.retain());
+        Raised
+    }
+
+    /// Sets `__context__`, first cutting the link that would close a cycle.
+    pub fn chain_to(&self, context: &BaseException) {
+        if self.is(context) {
+            return;
+        }
+        let next = |it: &Self| it.context.get().and_then(|context| context.downcast_into::<Self>().ok());
+        // `slow` goes at half the pace, and meets `link` if the chain already has a cycle.
+        let (mut link, mut slow, mut advance) = (context.retain(), context.retain(), false);
+        while let Some(following) = next(&link) {
+            if following.is(self) {
+                link.context.set(None);
+                break;
+            }
+            link = following;
+            if link.is(&slow) {
+                break;
+            }
+            if advance {
+                slow = next(&slow).unwrap_or(slow);
+            }
+            advance = !advance;
+        }
+        self.context.set(context.to_object());
+    }
+
+    /// Whether an `except` clause for `pattern`, a class or a tuple of them, would catch this.
+    pub fn matches(&self, pattern: &Object) -> bool {
+        match pattern.downcast::<Tuple>() {
+            Some(patterns) => patterns.iter().any(|it| it.downcast::<Type>().is_some_and(|class| self.has_type(class))),
+            None => pattern.downcast::<Type>().is_some_and(|class| self.has_type(class)),
+        }
+    }
+}
+
+impl Type {
+    pub fn is_exception_class(&self) -> bool {
+        self.has(flags::EXCEPTION_SUBCLASS)
+    }
+
+    /// Calls this exception class.
+    pub fn new_exception(&self, args: &[&Object]) -> PyResult<Owned<BaseException>> {
+        Object::call(self, args)?.downcast_into().map_err(|other| match self.as_object().repr() {
+            Ok(class) => raise!(
+                TypeError,
+                "calling {class} should have returned an instance of BaseException, not {}",
+                other.type_name()
+            ),
+            Err(raised) => raised,
+        })
+    }
+
+    /// Raises an instance of this exception class.
+    #[cold]
+    pub fn raise(&self, args: &[&Object]) -> Raised {
+        Raised.clear();
+        self.new_exception(args).map_or_else(|raised| raised, |exception| exception.raise())
+    }
+
+    /// What `raise!` calls.
+    #[cold]
+    #[inline(never)]
+    pub fn raise_message(&self, message: fmt::Arguments<'_>) -> Raised {
+        Str::format(message).map_or_else(|raised| raised, |message| self.raise(&[&message]))
+    }
+}
+
+/// Raises `MemoryError`, which works at the limit too.
+#[cold]
+#[inline(never)]
+pub fn no_memory() -> Raised {
+    let thread = thread();
+    if !thread.out_of_memory.replace(true) {
+        let limit = thread.heap().set_limit(usize::MAX);
+        let _: Raised = thread.with_stack_reserve(|| exc::MemoryError.raise(&[]));
+        thread.heap().set_limit(limit);
+        thread.out_of_memory.set(false);
+        if thread.exception.is_set() {
+            return Raised;
+        }
+    }
+    thread.instance().spare_memory_error.get().map_or(Raised, |spare| spare.restore())
+}
+
+/// Raises `KeyError(key)`.
+#[cold]
+pub fn key_error(key: &Object) -> Raised {
+    exc::KeyError.raise(&[key])
+}

@@ -1,0 +1,139 @@
+//! An instance: one heap, one lock, and all the state that scripts can change.
+
+use std::any::{Any, TypeId};
+use std::cell::{Cell, RefCell};
+use std::ptr::{self, NonNull};
+use std::rc::Rc;
+use std::sync::atomic::AtomicI32;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::lookup::LookupCache;
+use super::{Field, InstanceLock, PyResult, ThreadState, Type, thread};
+use crate::heap::Heap;
+use crate::types::str::InternTable;
+use crate::types::{BaseException, Dict, exc};
+
+pub struct Instance {
+    pub lock: InstanceLock,
+    pub(super) lookup_cache: LookupCache,
+    pub interned: InternTable,
+    /// The direct subclasses of each shared type, not counted.
+    pub(super) subclasses_of_shared: RefCell<FxHashMap<*const Type, crate::heap::HeapVec<NonNull<Type>>>>,
+    /// The dict of the `builtins` module.
+    pub builtins: Field<Dict>,
+    /// The dict of the `sys` module.
+    pub sys: Field<Dict>,
+    /// The dict that `sys.modules` began as.
+    pub modules: Field<Dict>,
+    /// Raised when not even a `MemoryError` can be made.
+    pub(super) spare_memory_error: Field<BaseException>,
+    /// What new threads start with.
+    pub recursion_limit: AtomicI32,
+    /// The last version given to a dict's keys or to a function.
+    last_version: Cell<u32>,
+    states: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
+    threads: Mutex<Vec<NonNull<ThreadState>>>,
+    panic: OnceLock<String>,
+    /// Last, so that the fields above can still free their blocks when they are dropped.
+    heap: Box<Heap>,
+}
+
+/// The instance that the current thread is in.
+#[inline(always)]
+pub fn instance() -> &'static Instance {
+    thread().instance()
+}
+
+/// The current instance's one value of type `T`, made on first use: the place for a native module's state.
+/// It counts as a root for the collector, and is dropped when the instance shuts down.
+pub fn state<T: Default + 'static>() -> Rc<T> {
+    let (states, key) = (&instance().states, TypeId::of::<T>());
+    let found = states.borrow().get(&key).cloned();
+    let state = found.unwrap_or_else(|| {
+        let new: Rc<dyn Any> = Rc::new(T::default());
+        states.borrow_mut().entry(key).or_insert(new).clone()
+    });
+    state.downcast().expect("states are keyed by their type")
+}
+
+impl Instance {
+    /// An empty instance. Enter it with a new [`ThreadState`], and call [`Self::prepare`] before anything else.
+    pub fn new() -> Box<Self> {
+        Box::new(Self {
+            lock: InstanceLock::default(),
+            lookup_cache: LookupCache::new(),
+            interned: InternTable::default(),
+            subclasses_of_shared: RefCell::default(),
+            builtins: Field::empty(),
+            sys: Field::empty(),
+            modules: Field::empty(),
+            spare_memory_error: Field::empty(),
+            recursion_limit: AtomicI32::new(1000),
+            last_version: Cell::new(0),
+            states: RefCell::default(),
+            threads: Mutex::default(),
+            panic: OnceLock::new(),
+            heap: Heap::new(),
+        })
+    }
+
+    pub fn prepare(&self) -> PyResult<()> {
+        super::prepare_core_types();
+        self.spare_memory_error.set(exc::MemoryError.new_exception(&[])?);
+        Ok(())
+    }
+
+    /// Releases every object that the instance itself holds. It must be called, from inside, before the instance is
+    /// dropped; what is left after it goes with the heap, without finalizers.
+    pub fn clear(&self) {
+        // Finalizers may ask for a state again, so go round until none is left.
+        while !self.states.borrow().is_empty() {
+            drop(self.states.take());
+        }
+        [&self.modules, &self.sys, &self.builtins].into_iter().for_each(|field| field.set(None));
+        self.spare_memory_error.set(None);
+        self.lookup_cache.clear();
+    }
+
+    #[inline(always)]
+    pub fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    /// A version that this instance has not used before, unless they have run out.
+    pub fn new_version(&self) -> Option<u32> {
+        self.last_version.get().checked_add(1).inspect(|&version| self.last_version.set(version))
+    }
+
+    /// The instance's thread states. Each stays alive while the guard does.
+    pub fn threads(&self) -> MutexGuard<'_, Vec<NonNull<ThreadState>>> {
+        self.threads.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Calls `visit` on each thread state. It must not create or drop one.
+    pub fn for_each_thread(&self, mut visit: impl FnMut(&ThreadState)) {
+        // SAFETY: a state unregisters before it is freed, which needs the mutex that is held here.
+        self.threads().iter().for_each(|thread| visit(unsafe { thread.as_ref() }));
+    }
+
+    pub(super) fn register(&self, thread: &ThreadState) {
+        self.threads().push(NonNull::from(thread));
+    }
+
+    pub(super) fn unregister(&self, thread: &ThreadState) {
+        self.threads().retain(|other| !ptr::eq(other.as_ptr(), thread));
+    }
+
+    /// Marks the instance as unusable after a panic, and stops all its threads.
+    pub(super) fn poison(&self, cause: &str) {
+        self.panic.get_or_init(|| format!("internal error: {cause}"));
+        self.for_each_thread(|thread| thread.request(super::Pending::STOP));
+    }
+
+    /// Why the instance is poisoned, if it is.
+    pub fn panic_message(&self) -> Option<&str> {
+        self.panic.get().map(String::as_str)
+    }
+}

@@ -1,0 +1,156 @@
+//! Finding an attribute along a type's resolution order: version tags, the instance's cache, and its invalidation.
+
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use super::{Field, Layout, Object, Owned, PyResult, Type, flags, instance, thread};
+use crate::heap::{self, HeapVec};
+use crate::types::Str;
+
+const CACHE_SIZE: usize = 2048;
+/// A type that has used up this many versions changes too often to be worth caching.
+const MOST_VERSIONS: u16 = 1000;
+
+/// One counter for all instances, so that a shared type's version means the same in each. It never repeats.
+static LAST_VERSION: AtomicU32 = AtomicU32::new(0);
+
+struct Entry {
+    version: Cell<u32>,
+    name: Field<Str>,
+    /// Not counted: the type's dict holds it for as long as the version is current.
+    value: Cell<*const Object>,
+}
+
+pub(super) struct LookupCache(Box<[Entry; CACHE_SIZE]>);
+
+impl LookupCache {
+    pub fn new() -> Self {
+        // SAFETY: zeroes are an entry that matches nothing.
+        Self(unsafe { Box::new_zeroed().assume_init() })
+    }
+
+    #[inline(always)]
+    fn entry(&self, version: u32, name: &Str) -> &Entry {
+        &self.0[(version as usize ^ name.id() >> 4) % CACHE_SIZE]
+    }
+
+    pub fn clear(&self) {
+        self.0.iter().filter(|entry| entry.name.is_set()).for_each(|entry| entry.name.set(None));
+    }
+}
+
+impl Type {
+    /// The attribute as the first dict along the resolution order has it, with no descriptor applied.
+    #[inline]
+    pub fn lookup(&self, name: &Str) -> Option<Owned> {
+        let version = self.version.get();
+        let entry = instance().lookup_cache.entry(version, name);
+        if entry.version.get() == version && entry.name.holds(name) {
+            // SAFETY: no entry has version zero, so the type is as it was when the entry was made.
+            return unsafe { entry.value.get().as_ref() }.map(Object::retain);
+        }
+        self.lookup_and_cache(name)
+    }
+
+    #[inline(never)]
+    fn lookup_and_cache(&self, name: &Str) -> Option<Owned> {
+        // A key's `__eq__` can change the type during the search, so the version is read first and checked after.
+        let version = self.assign_version();
+        let found = self.search_mro(|class| class.dict.get()?.get_str(name));
+        if version == Some(self.version.get()) && name.is_exact::<Str>() && !thread().is_building_shared() {
+            let entry = instance().lookup_cache.entry(self.version.get(), name);
+            entry.version.set(self.version.get());
+            entry.value.set(found.as_deref().map_or(ptr::null(), ptr::from_ref));
+            entry.name.set(name.retain());
+        }
+        found
+    }
+
+    /// The type's version, given now if it has none. A type has one only while all its bases do.
+    pub fn assign_version(&self) -> Option<u32> {
+        if self.version.get() == 0 {
+            if !self.has(flags::READY) || self.versions_used.get() >= MOST_VERSIONS {
+                return None;
+            }
+            // Going from the far end of the resolution order reaches each base after its own bases.
+            for class in self.mro.get()?.iter().rev().filter_map(Object::downcast::<Type>).chain([self]) {
+                if class.version.get() == 0 {
+                    if class.versions_used.get() >= MOST_VERSIONS {
+                        return None;
+                    }
+                    let last = LAST_VERSION.try_update(Ordering::Relaxed, Ordering::Relaxed, |it| it.checked_add(1));
+                    class.version.set(last.ok()? + 1);
+                    class.versions_used.set(class.versions_used.get() + 1);
+                }
+            }
+        }
+        Some(self.version.get())
+    }
+
+    /// Stops the type from having a version for good, as when its resolution order holds types that are not its bases.
+    pub fn forbid_versions(&self) {
+        self.modified();
+        self.versions_used.set(MOST_VERSIONS);
+    }
+
+    /// Invalidates all that is cached about this type and its subclasses.
+    ///
+    /// Call it after changing the dict and before releasing any old value, with no Python code in between. Then no
+    /// lookup can cache what is about to go, and no cache outlives it.
+    pub fn modified(&self) {
+        if self.version.get() == 0 || self.has(flags::SHARED) {
+            return;
+        }
+        let mut stale = vec![NonNull::from(self)];
+        while let Some(class) = stale.pop() {
+            // SAFETY: a type leaves its bases' lists before it is freed, and no Python code runs here.
+            let class = unsafe { class.as_ref() };
+            if class.version.replace(0) != 0 {
+                class.with_subclass_list(|list| stale.extend(list.iter()));
+            }
+        }
+    }
+
+    /// Gives `use_it` the list of direct subclasses. It must run no Python code.
+    fn with_subclass_list<R>(&self, use_it: impl FnOnce(&mut HeapVec<NonNull<Type>>) -> R) -> R {
+        if self.has(flags::SHARED) {
+            return use_it(instance().subclasses_of_shared.borrow_mut().entry(self).or_default());
+        }
+        // SAFETY: the list is the type's own, and nothing else is looking at it.
+        use_it(self.subclasses.get().map_or(&mut HeapVec::new(), |mut list| unsafe { list.as_mut() }))
+    }
+
+    /// Records a direct subclass. Built-in subclasses are not recorded: see [`super::Process::types`].
+    pub fn add_subclass(&self, subclass: &Type) -> PyResult<()> {
+        if subclass.has(flags::SHARED) {
+            return Ok(());
+        }
+        if !self.has(flags::SHARED) && self.subclasses.get().is_none() {
+            self.subclasses.set(Some(heap::allocate_zeroed(size_of::<HeapVec<NonNull<Type>>>())?.cast()));
+        }
+        self.with_subclass_list(|list| list.push(NonNull::from(subclass)))
+    }
+
+    /// Forgets a direct subclass, which must happen before that is freed.
+    pub fn remove_subclass(&self, subclass: &Type) {
+        self.with_subclass_list(|list| {
+            list.iter().rposition(|it| ptr::eq(it.as_ptr(), subclass)).map(|index| list.remove(index));
+        });
+        if !self.has(flags::SHARED) && self.with_subclass_list(|list| list.is_empty()) {
+            // SAFETY: the block holds the type's own list, which nothing else points to.
+            self.subclasses.take().inspect(|list| unsafe {
+                list.drop_in_place();
+                heap::free(list.cast());
+            });
+        }
+    }
+
+    /// The living direct subclasses that are not built in, oldest first.
+    pub fn subclass_list(&self) -> PyResult<HeapVec<Owned<Type>>> {
+        let list = self.with_subclass_list(|list| list.to_vec());
+        // SAFETY: the list holds types that have not been freed. One with a count of zero is about to be.
+        let types = list.iter().map(|class| unsafe { class.as_ref() }).filter(|class| class.reference_count() > 0);
+        HeapVec::collect(types.map(Type::retain))
+    }
+}

@@ -1,0 +1,152 @@
+//! The end of an object's life: finalizers, deallocation, and the bound on how deep releases nest.
+
+use std::ffi::c_void;
+use std::ptr::{self, NonNull};
+
+use super::boundary::contain;
+use super::slots::VisitFunction;
+use super::{Layout, Object, ThreadState, Visitor, flags, thread};
+use crate::heap::tracking::GcHeader;
+use crate::types::weakref;
+
+/// Containers nested deeper than this wait for the outermost release, so that no chain can exhaust the native stack.
+const DEEPEST_RELEASE: u32 = 48;
+
+/// Destroys an object whose count has reached zero.
+///
+/// # Safety
+/// Nothing refers to the object any more.
+#[unsafe(export_name = "_Py_Dealloc")]
+#[inline(never)]
+pub unsafe extern "C" fn destroy(object: NonNull<Object>) {
+    // SAFETY: the object is still whole, and every type has a deallocator.
+    unsafe {
+        let class = object.as_ref().class();
+        if class.has(flags::HAVE_GC) {
+            destroy_container(object)
+        } else {
+            class.dealloc.get().unwrap_unchecked()(object)
+        }
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn destroy_container(object: NonNull<Object>) {
+    let thread = thread();
+    let depth = thread.release_depth.get();
+    // SAFETY: as for `destroy`.
+    unsafe {
+        if depth >= DEEPEST_RELEASE && object.as_ref().is_collectable() {
+            return postpone(thread, object.as_ref());
+        }
+        thread.release_depth.set(depth + 1);
+        object.as_ref().class().dealloc.get().unwrap_unchecked()(object);
+        if depth == 0 && !thread.postponed.get().is_null() {
+            destroy_postponed(thread);
+        }
+    }
+    thread.release_depth.set(depth);
+}
+
+/// Chains the object through its collector's header, which an untracked object does not use.
+#[cold]
+unsafe fn postpone(thread: &ThreadState, object: &Object) {
+    // SAFETY: the caller checked that the object is collectable.
+    let header = unsafe { GcHeader::of(object) };
+    header.untrack();
+    header.set_backward_link(thread.postponed.replace(header));
+}
+
+#[cold]
+unsafe fn destroy_postponed(thread: &ThreadState) {
+    // SAFETY: the chain holds dead objects that are still whole.
+    unsafe {
+        while let Some(header) = thread.postponed.get().as_ref() {
+            thread.postponed.set(header.backward_link());
+            header.set_backward_link(ptr::null());
+            // A deallocator written in C may take it for granted that its object is tracked.
+            thread.heap().generations.track(header);
+            header.object().class().dealloc.get().unwrap_unchecked()(NonNull::from(header.object()));
+        }
+    }
+}
+
+/// Runs the object's `tp_finalize`; for a collectable object, only the first time. A raised exception is left as it was.
+pub fn finalize(object: &Object) {
+    let Some(finalize) = object.class().finalize.get() else { return };
+    if object.is_collectable() {
+        // SAFETY: just checked.
+        let header = unsafe { GcHeader::of(object) };
+        if header.previous.replace(header.previous.get() | GcHeader::FINALIZED) & GcHeader::FINALIZED != 0 {
+            return;
+        }
+    }
+    let set_aside = thread().exception.take();
+    // SAFETY: the slot is the object's own type's.
+    unsafe { finalize(object) };
+    thread().exception.set(set_aside);
+}
+
+/// Runs the finalizer of an object whose count is zero, and tells whether that brought it back to life.
+///
+/// # Safety
+/// The object is being deallocated, and is still whole.
+pub unsafe fn is_resurrected_by_finalizer(object: &Object) -> bool {
+    // SAFETY: the object gets one reference for the duration, and its fate is the caller's.
+    unsafe {
+        object.set_reference_count(1);
+        finalize(object);
+        !object.decrement()
+    }
+}
+
+/// The `tp_dealloc` of the layout `T`. For a subclass's instance, it is the last step.
+///
+/// # Safety
+/// The object is a `T` whose count is zero.
+pub unsafe extern "C" fn dealloc<T: Layout>(object: NonNull<Object>) {
+    // SAFETY: the object is whole until it is dropped, and is freed by its own type.
+    contain(|| unsafe {
+        let this = object.as_ref();
+        let class = this.class();
+        if class.finalize.get().is_some() && !class.has(flags::HEAP_TYPE) && is_resurrected_by_finalizer(this) {
+            return;
+        }
+        if T::CYCLIC {
+            GcHeader::of(this).untrack();
+        }
+        if T::WEAKLIST_OFFSET != 0 && this.weak_list().is_some_and(|list| list.0.get().is_some()) {
+            weakref::clear_references(this);
+        }
+        object.cast::<T>().drop_in_place();
+        class.free.get().unwrap_unchecked()(object);
+    });
+}
+
+/// The `tp_dealloc` of a type whose instances are all statics. Only an old wheel's counting can get one here.
+///
+/// # Safety
+/// The object is a static.
+pub unsafe extern "C" fn never_dealloc(object: NonNull<Object>) {
+    // SAFETY: statics are never freed.
+    unsafe { object.as_ref() }.restore_immortality();
+}
+
+/// The `tp_traverse` of the layout `T`.
+///
+/// # Safety
+/// The object is a `T`, and `visit` is as [`Visitor::run`] needs it.
+pub unsafe extern "C" fn traverse<T: Layout>(object: &Object, visit: VisitFunction, argument: *mut c_void) -> i32 {
+    // SAFETY: as the caller promises.
+    contain(|| unsafe { Visitor::run(visit, argument, |visitor| object.cast::<T>().traverse(visitor)) })
+}
+
+/// The `tp_clear` of the layout `T`.
+///
+/// # Safety
+/// The object is a `T`.
+pub unsafe extern "C" fn clear<T: Layout>(object: &Object) -> i32 {
+    // SAFETY: as the caller promises.
+    contain(|| unsafe { object.cast::<T>() }.break_cycles());
+    0
+}

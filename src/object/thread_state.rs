@@ -1,0 +1,284 @@
+//! The state of one thread in one instance, with its poll word and its native stack check.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{Field, Instance, Owned, PyResult, Raised};
+use crate::heap::{Heap, tracking::GcHeader};
+use crate::interp::{DataStack, Frame};
+use crate::os::{stack, tls};
+use crate::types::{BaseException, Dict};
+
+/// The bits of the poll word: what a thread should attend to at its next poll.
+pub struct Pending;
+
+impl Pending {
+    /// The instance is stopped or poisoned. It stays set until the host's call returns.
+    pub const STOP: usize = 1;
+    /// A signal has arrived, or an exception was sent to this thread.
+    pub const SIGNAL: usize = 2;
+    pub const COLLECT: usize = 4;
+    /// Another thread has waited long enough for the lock.
+    pub const HAND_OVER: usize = 8;
+    /// Tracing or profiling is on. It stays set for as long.
+    pub const TRACE: usize = 16;
+}
+
+/// `_PyErr_StackItem`: the exception being handled by the thread's own frames, or by one generator.
+#[repr(C)]
+pub struct HandledException {
+    /// Empty or `None` when there is none.
+    pub value: Field,
+    pub previous: Cell<*const HandledException>,
+}
+
+impl HandledException {
+    pub const fn empty() -> Self {
+        Self { value: Field::empty(), previous: Cell::new(ptr::null()) }
+    }
+}
+
+/// `PyThreadState`. The fields that wheels read are where CPython has them, and ours fill the gaps.
+#[repr(C)]
+pub struct ThreadState {
+    heap: Cell<*const Heap>,
+    /// The stack pointer below which native recursion raises `RecursionError`.
+    stack_limit: Cell<usize>,
+    instance: *const Instance,
+    pending: AtomicUsize,
+    status: Cell<u32>,
+    pub(super) release_depth: Cell<u32>,
+    pub(super) postponed: Cell<*const GcHeader>,
+    /// How many more Python frames may be entered.
+    pub recursion_remaining: Cell<i32>,
+    pub recursion_limit: Cell<i32>,
+    pub(super) out_of_memory: Cell<bool>,
+    /// Whether a trace or profile function is running, during which nothing is traced.
+    pub in_tracer: Cell<bool>,
+    /// The state that was current on this system thread before this one.
+    outer: Cell<*const ThreadState>,
+    /// The innermost Python frame.
+    pub frame: Cell<*const Frame>,
+    reserved: [usize; 2],
+    pub profile_function: Field,
+    pub trace_function: Field,
+    /// The raised exception.
+    pub exception: Field<BaseException>,
+    /// The top of the stack of exceptions being handled. Never null.
+    pub handled: Cell<*const HandledException>,
+    /// Storage for extensions and native modules.
+    pub dict: Field<Dict>,
+    pub gilstate_counter: Cell<i32>,
+    /// An exception that another thread asked to have raised here.
+    pub sent_exception: Field,
+    /// `threading.get_ident()`, once the thread module has asked for it.
+    pub ident: Cell<u64>,
+    /// The containers whose `repr` is under way, as a chain on the native stack.
+    pub(super) being_shown: Cell<*const c_void>,
+    own_handled: HandledException,
+    pub coroutine_origin_depth: Cell<i32>,
+    pub async_generator_first_iteration: Field,
+    pub async_generator_finalizer: Field,
+    /// The current `contextvars.Context`.
+    pub context: Field,
+    pub data_stack: DataStack,
+}
+
+pin_layout!(
+    ThreadState: _, instance @ 16, status @ 32, exception @ 112, handled @ 120, gilstate_counter @ 136,
+    async_generator_first_iteration @ 192, async_generator_finalizer @ 200
+);
+
+/// The current thread's state. Only code that holds an instance's lock runs, and so only such code calls this.
+#[inline(always)]
+pub fn thread() -> &'static ThreadState {
+    debug_assert!(!tls::get().is_null(), "no instance is entered on this thread");
+    // SAFETY: the word is set while the thread is in an instance, and the state outlives that.
+    unsafe { &*tls::get().cast() }
+}
+
+impl ThreadState {
+    /// Kept free below the limit: for the frames between two checks, C libraries, and raising the error itself.
+    const STACK_MARGIN: usize = if cfg!(debug_assertions) { 160 << 10 } else { 64 << 10 };
+
+    /// A state for a new thread of `instance`. It must be dropped while it, or another state of that instance, is
+    /// current; or after [`Self::clear`].
+    pub fn new(instance: &Instance) -> Box<Self> {
+        let limit = instance.recursion_limit.load(Ordering::Relaxed);
+        let state = Box::new(Self {
+            heap: Cell::new(instance.heap()),
+            stack_limit: Cell::new(0),
+            instance,
+            pending: AtomicUsize::new(0),
+            status: Cell::new(1),
+            release_depth: Cell::new(0),
+            postponed: Cell::new(ptr::null()),
+            recursion_remaining: Cell::new(limit),
+            recursion_limit: Cell::new(limit),
+            out_of_memory: Cell::new(false),
+            in_tracer: Cell::new(false),
+            outer: Cell::new(ptr::null()),
+            frame: Cell::new(ptr::null()),
+            reserved: [0; _],
+            profile_function: Field::empty(),
+            trace_function: Field::empty(),
+            exception: Field::empty(),
+            handled: Cell::new(ptr::null()),
+            dict: Field::empty(),
+            gilstate_counter: Cell::new(1),
+            sent_exception: Field::empty(),
+            ident: Cell::new(0),
+            being_shown: Cell::new(ptr::null()),
+            own_handled: HandledException::empty(),
+            coroutine_origin_depth: Cell::new(0),
+            async_generator_first_iteration: Field::empty(),
+            async_generator_finalizer: Field::empty(),
+            context: Field::empty(),
+            data_stack: DataStack::new(),
+        });
+        state.handled.set(&state.own_handled);
+        instance.register(&state);
+        state
+    }
+
+    /// Releases all that the state holds in the heap. The instance's lock is held.
+    pub fn clear(&self) {
+        self.dict.set(None);
+        let hooks = [&self.async_generator_first_iteration, &self.async_generator_finalizer];
+        let others = [&self.profile_function, &self.trace_function, &self.sent_exception, &self.context];
+        hooks.into_iter().chain(others).chain([&self.own_handled.value]).for_each(|field| field.set(None));
+        self.exception.set(None);
+        self.data_stack.release_unused();
+    }
+
+    /// The current thread's state, if it is in an instance.
+    #[inline]
+    pub fn current() -> Option<&'static Self> {
+        // SAFETY: as in `thread`.
+        unsafe { tls::get().cast::<Self>().as_ref() }
+    }
+
+    /// Takes the instance's lock and makes this the current state. A state of another instance may be current, and is
+    /// so again after [`Self::leave`].
+    ///
+    /// # Safety
+    /// No thread has this state entered, and this thread does not hold the lock.
+    pub unsafe fn enter(&self) {
+        self.instance().lock.acquire(self);
+        self.outer.set(tls::get().cast());
+        self.stack_limit.set(stack::lowest_address() + Self::STACK_MARGIN);
+        tls::set(ptr::from_ref(self).cast());
+    }
+
+    /// # Safety
+    /// This is the current state, and the thread touches no object of the instance until it enters again.
+    pub unsafe fn leave(&self) {
+        tls::set(self.outer.get().cast());
+        self.instance().lock.release();
+    }
+
+    #[inline(always)]
+    pub fn instance(&self) -> &Instance {
+        // SAFETY: an instance outlives its thread states.
+        unsafe { &*self.instance }
+    }
+
+    #[inline(always)]
+    pub fn heap(&self) -> &Heap {
+        // SAFETY: the heap is the instance's, or one that `with_heap` keeps borrowed.
+        unsafe { &*self.heap.get() }
+    }
+
+    /// Whether built-in types are being made, so that what is allocated now is for all instances.
+    pub fn is_building_shared(&self) -> bool {
+        !ptr::eq(self.heap.get(), self.instance().heap())
+    }
+
+    pub(super) fn with_heap<R>(&self, heap: &Heap, work: impl FnOnce() -> R) -> R {
+        let own = self.heap.replace(heap);
+        let result = self.with_stack_reserve(work);
+        self.heap.set(own);
+        result
+    }
+
+    /// Lets `work` use the margin of the native stack. It must be short, and run no Python code.
+    pub(super) fn with_stack_reserve<R>(&self, work: impl FnOnce() -> R) -> R {
+        let limit = self.stack_limit.replace(0);
+        let result = work();
+        self.stack_limit.set(limit);
+        result
+    }
+
+    /// The innermost exception being handled: `sys.exception()`.
+    pub fn handled_exception(&self) -> Option<Owned<BaseException>> {
+        // SAFETY: each item is linked only while its generator runs.
+        std::iter::successors(Some(self.handled_top()), |item| unsafe { item.previous.get().as_ref() })
+            .find_map(|item| item.value.get()?.downcast_into().ok())
+    }
+
+    #[inline(always)]
+    pub fn handled_top(&self) -> &HandledException {
+        // SAFETY: the top is the state's own item, or that of a running generator.
+        unsafe { &*self.handled.get() }
+    }
+
+    /// Asks the thread to attend to something. Any thread may call this, and so may a signal handler.
+    #[inline]
+    pub fn request(&self, bits: usize) {
+        if self.pending() & bits != bits {
+            self.pending.fetch_or(bits, Ordering::Release);
+        }
+    }
+
+    #[inline(always)]
+    pub fn pending(&self) -> usize {
+        self.pending.load(Ordering::Relaxed)
+    }
+
+    /// Clears these bits, and tells whether any was set.
+    pub fn acknowledge(&self, bits: usize) -> bool {
+        self.pending() & bits != 0 && self.pending.fetch_and(!bits, Ordering::Acquire) & bits != 0
+    }
+
+    /// Raises the exception that unwinds a stopped instance, and has every later poll raise it again.
+    #[cold]
+    pub fn raise_stop(&self) -> Raised {
+        self.request(Pending::STOP);
+        let cause = self.instance().panic_message().unwrap_or("the instance was stopped");
+        self.with_stack_reserve(|| raise!(SystemError, "rvm: {cause}"))
+    }
+
+    #[inline(always)]
+    pub fn check_stack(&self, during: &str) -> PyResult<()> {
+        if stack::pointer() < self.stack_limit.get() { Err(self.stack_overflow(during)) } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn stack_overflow(&self, during: &str) -> Raised {
+        self.with_stack_reserve(|| raise!(RecursionError, "maximum recursion depth exceeded{during}"))
+    }
+}
+
+impl Drop for ThreadState {
+    fn drop(&mut self) {
+        self.instance().unregister(self);
+    }
+}
+
+/// Raises `RecursionError` if the native stack is nearly used up. `during` is empty, or like `" in comparison"`.
+#[inline(always)]
+pub fn check_stack(during: &str) -> PyResult<()> {
+    thread().check_stack(during)
+}
+
+/// The poll for native loops: it raises if the instance is stopped, and runs signal handlers, which are Python code.
+/// It neither collects nor lets other threads in, so a native call stays atomic unless a signal arrives.
+#[inline(always)]
+pub fn poll() -> PyResult<()> {
+    const URGENT: usize = Pending::STOP | Pending::SIGNAL;
+    let thread = thread();
+    if thread.pending() & URGENT == 0 { Ok(()) } else { crate::runtime::attend(thread, URGENT) }
+}

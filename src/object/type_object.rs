@@ -1,0 +1,220 @@
+//! The layout of type objects. Their behaviour is in `types/class`.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::{self, NonNull};
+
+use rvm_macros::layout;
+
+use super::shape::Shape;
+use super::slots::*;
+use super::{Field, GetSetDef, MemberDef, MethodDef, Object, Owned, WeakList, borrow_all};
+use crate::heap::HeapVec;
+use crate::types::{Dict, Str, Tuple};
+
+/// The bits of `tp_flags`.
+pub mod flags {
+    /// A built-in type, which all instances share and none may write.
+    pub const SHARED: u64 = 1 << 1;
+    /// Attribute values follow the object: see [`crate::object::shape`].
+    pub const INLINE_VALUES: u64 = 1 << 2;
+    pub const MANAGED_WEAKREF: u64 = 1 << 3;
+    pub const MANAGED_DICT: u64 = 1 << 4;
+    pub const SEQUENCE: u64 = 1 << 5;
+    pub const MAPPING: u64 = 1 << 6;
+    pub const DISALLOW_INSTANTIATION: u64 = 1 << 7;
+    pub const IMMUTABLE: u64 = 1 << 8;
+    pub const HEAP_TYPE: u64 = 1 << 9;
+    pub const BASE_TYPE: u64 = 1 << 10;
+    pub const HAVE_VECTORCALL: u64 = 1 << 11;
+    pub const READY: u64 = 1 << 12;
+    pub const READYING: u64 = 1 << 13;
+    pub const HAVE_GC: u64 = 1 << 14;
+    /// Calling an instance with the object in front equals binding it and calling that.
+    pub const METHOD_DESCRIPTOR: u64 = 1 << 17;
+    pub const ABSTRACT: u64 = 1 << 20;
+    pub const MATCH_SELF: u64 = 1 << 22;
+    pub const ITEMS_AT_END: u64 = 1 << 23;
+    pub const INT_SUBCLASS: u64 = 1 << 24;
+    pub const LIST_SUBCLASS: u64 = 1 << 25;
+    pub const TUPLE_SUBCLASS: u64 = 1 << 26;
+    pub const BYTES_SUBCLASS: u64 = 1 << 27;
+    pub const STR_SUBCLASS: u64 = 1 << 28;
+    pub const DICT_SUBCLASS: u64 = 1 << 29;
+    pub const EXCEPTION_SUBCLASS: u64 = 1 << 30;
+    pub const TYPE_SUBCLASS: u64 = 1 << 31;
+}
+
+/// CPython 3.14's `PyTypeObject`.
+#[layout(custom_traverse)]
+pub struct Type {
+    pub(crate) header: Object,
+    /// How many member definitions follow a heap type.
+    pub size: Cell<isize>,
+    pub raw_name: Cell<*const c_char>,
+    pub basic_size: Cell<usize>,
+    pub item_size: Cell<usize>,
+    pub dealloc: Slot<Destructor>,
+    pub vectorcall_offset: Cell<isize>,
+    pub getattr_string: Slot<GetAttrStringFunction>,
+    pub setattr_string: Slot<SetAttrStringFunction>,
+    pub async_table: Cell<*const AsyncSlots>,
+    pub repr: Slot<UnaryFunction>,
+    pub number_table: Cell<*const NumberSlots>,
+    pub sequence_table: Cell<*const SequenceSlots>,
+    pub mapping_table: Cell<*const MappingSlots>,
+    pub hash: Slot<SizeFunction>,
+    pub call: Slot<CallFunction>,
+    pub str: Slot<UnaryFunction>,
+    pub getattr: Slot<GetAttrFunction>,
+    pub setattr: Slot<SetAttrFunction>,
+    pub buffer_table: Cell<*const BufferSlots>,
+    pub flags: Cell<u64>,
+    pub doc: Cell<*const c_char>,
+    pub traverse: Slot<TraverseFunction>,
+    pub clear: Slot<Inquiry>,
+    pub compare: Slot<CompareFunction>,
+    pub weaklist_offset: Cell<isize>,
+    pub iter: Slot<UnaryFunction>,
+    /// An error with no exception set means that the iterator is exhausted.
+    pub next: Slot<UnaryFunction>,
+    pub methods: Cell<*const MethodDef>,
+    pub members: Cell<*const MemberDef>,
+    pub properties: Cell<*const GetSetDef>,
+    pub base: Field<Type>,
+    #[dict]
+    pub dict: Field<Dict>,
+    pub descr_get: Slot<DescrGetFunction>,
+    pub descr_set: Slot<AssignFunction>,
+    pub dict_offset: Cell<isize>,
+    pub init: Slot<InitFunction>,
+    pub alloc: Slot<AllocFunction>,
+    pub new: Slot<NewFunction>,
+    pub free: Slot<Destructor>,
+    pub is_gc: Slot<Inquiry>,
+    pub bases: Field<Tuple>,
+    /// Holds only types.
+    pub mro: Field<Tuple>,
+    pub(crate) cache: Cell<*const c_void>,
+    /// The direct subclasses, not counted. A shared type's are in the instance instead.
+    pub subclasses: Cell<Option<NonNull<HeapVec<NonNull<Type>>>>>,
+    #[weaklist]
+    pub weaklist: WeakList,
+    pub legacy_finalize: Slot<Finalizer>,
+    /// Names one state of the type's attributes, and of its bases'. Zero while it has none.
+    pub version: Cell<u32>,
+    pub finalize: Slot<Finalizer>,
+    /// Calls the type itself.
+    pub vectorcall: Slot<VectorcallFunction>,
+    pub(crate) watched: Cell<u8>,
+    pub(crate) versions_used: Cell<u16>,
+}
+
+pin_layout!(Type: 416, raw_name @ 24, dealloc @ 48, flags @ 168, base @ 256, dict @ 264, mro @ 344, version @ 384);
+
+/// CPython 3.14's `PyHeapTypeObject`. All zeroes is a valid value.
+#[layout(custom_traverse)]
+pub struct HeapType {
+    pub class: Type,
+    pub async_slots: AsyncSlots,
+    pub number_slots: NumberSlots,
+    pub mapping_slots: MappingSlots,
+    pub sequence_slots: SequenceSlots,
+    pub buffer_slots: BufferSlots,
+    pub short_name: Field<Str>,
+    pub slot_names: Field<Tuple>,
+    pub qualname: Field<Str>,
+    /// Present exactly when the type has `INLINE_VALUES`.
+    pub shape: Field<Shape>,
+    pub module: Field,
+    pub name_storage: Cell<*mut c_char>,
+    pub token: Cell<*mut c_void>,
+    /// The `__getitem__` and `__init__` that specialized sites found, not counted. Sites guard them by `version`.
+    pub cached_getitem: Cell<*const Object>,
+    pub(crate) unused: Cell<u32>,
+    pub cached_init: Cell<*const Object>,
+}
+
+pin_layout!(HeapType: 936, async_slots @ 416, short_name @ 856, qualname @ 872, module @ 888);
+
+macro_rules! table_accessors {
+    ($($name:ident: $field:ident -> $table:ty),*) => {$(
+        #[inline(always)]
+        pub fn $name(&self) -> Option<&$table> {
+            // SAFETY: a type's tables live as long as it does.
+            unsafe { self.$field.get().as_ref() }
+        }
+    )*};
+}
+
+impl Type {
+    table_accessors!(
+        number: number_table -> NumberSlots,
+        sequence: sequence_table -> SequenceSlots,
+        mapping: mapping_table -> MappingSlots,
+        asynchronous: async_table -> AsyncSlots,
+        buffer_slots: buffer_table -> BufferSlots
+    );
+
+    /// Whether any of these [`flags`] is set.
+    #[inline(always)]
+    pub fn has(&self, flags: u64) -> bool {
+        self.flags.get() & flags != 0
+    }
+
+    pub fn add_flags(&self, flags: u64) {
+        self.flags.set(self.flags.get() | flags);
+    }
+
+    pub fn remove_flags(&self, flags: u64) {
+        self.flags.set(self.flags.get() & !flags);
+    }
+
+    /// `tp_name`, for messages. Don't hold it across Python code, which could rename a heap type.
+    pub fn name(&self) -> &str {
+        // SAFETY: a type's name is a C string that it keeps alive.
+        unsafe { CStr::from_ptr(self.raw_name.get()) }.to_str().unwrap_or("?")
+    }
+
+    /// The name without its module.
+    pub fn short_name(&self) -> &str {
+        let name = self.name();
+        match self.as_heap_type().and_then(|class| class.short_name.get()?.to_str().ok().map(str::len)) {
+            Some(length) => name.get(name.len().saturating_sub(length)..).unwrap_or(name),
+            None => name.rsplit('.').next().unwrap_or(name),
+        }
+    }
+
+    #[inline(always)]
+    pub fn as_heap_type(&self) -> Option<&HeapType> {
+        // SAFETY: the flag says so.
+        self.has(flags::HEAP_TYPE).then(|| unsafe { self.cast() })
+    }
+
+    /// Calls `visit` on each type of the resolution order until it gives a result.
+    #[inline]
+    pub fn search_mro<R>(&self, mut visit: impl FnMut(&Type) -> Option<R>) -> Option<R> {
+        let Some(mro) = self.mro.get() else {
+            // The type is still being made, or was cleared.
+            return visit(self)
+                .or_else(|| std::iter::successors(self.base.get(), |it| it.base.get()).find_map(|it| visit(&it)));
+        };
+        // SAFETY: a resolution order holds only types.
+        borrow_all(mro.items()).iter().find_map(|class| visit(unsafe { class.cast() }))
+    }
+
+    /// Whether this is `other` or derives from it. `__subclasscheck__` is not asked.
+    #[inline]
+    pub fn is_subtype(&self, other: &Type) -> bool {
+        ptr::eq(self, other) || self.inherits(other)
+    }
+
+    pub(super) fn inherits(&self, other: *const Type) -> bool {
+        self.search_mro(|class| ptr::eq(class, other).then_some(())).is_some()
+    }
+
+    /// The dict that holds the type's own attributes. Whoever changes it calls [`Self::modified`] first.
+    pub fn attributes(&self) -> Owned<Dict> {
+        self.dict.get().expect("a type has a dict from the moment it is made")
+    }
+}

@@ -1,0 +1,49 @@
+//! Memory from the system: aligned mappings for arenas, and `malloc` for large blocks.
+
+use std::ptr::{self, NonNull};
+
+/// Maps `size` zeroed bytes at a multiple of `size`, which is a power of two. They are never unmapped.
+pub fn map_aligned(size: usize) -> Option<NonNull<u8>> {
+    let (access, sharing) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: a new anonymous mapping overlaps nothing, and only its own ends are trimmed.
+    unsafe {
+        let mapped = libc::mmap(ptr::null_mut(), 2 * size, access, sharing, -1, 0);
+        if mapped == libc::MAP_FAILED {
+            return None;
+        }
+        let lead = mapped.addr().next_multiple_of(size) - mapped.addr();
+        if lead > 0 {
+            libc::munmap(mapped, lead);
+        }
+        libc::munmap(mapped.add(lead + size), size - lead);
+        NonNull::new(mapped.add(lead).cast())
+    }
+}
+
+/// Lets the system take back the memory behind mapped pages. Their contents are lost.
+///
+/// # Safety
+/// The range is whole pages from [`map_aligned`], and nothing uses it.
+pub unsafe fn discard(start: NonNull<u8>, size: usize) {
+    // SAFETY: as the caller promises. A failure only leaves the memory resident.
+    unsafe { libc::madvise(start.as_ptr().cast(), size, libc::MADV_DONTNEED) };
+}
+
+pub fn allocate(size: usize, zeroed: bool) -> Option<NonNull<u8>> {
+    // SAFETY: both functions accept any size.
+    NonNull::new(unsafe { if zeroed { libc::calloc(1, size) } else { libc::malloc(size) } }.cast())
+}
+
+/// # Safety
+/// `block` is null or a live result of [`allocate`] or of this function, and `size` is not zero.
+pub unsafe fn reallocate(block: *mut u8, size: usize) -> Option<NonNull<u8>> {
+    // SAFETY: as the caller promises.
+    NonNull::new(unsafe { libc::realloc(block.cast(), size) }.cast())
+}
+
+/// # Safety
+/// `block` is null or a live result of [`allocate`] or [`reallocate`].
+pub unsafe fn free(block: *mut u8) {
+    // SAFETY: as the caller promises.
+    unsafe { libc::free(block.cast()) }
+}

@@ -1,0 +1,127 @@
+//! The layout of `bytes`.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::slice;
+
+use super::str::hash_bytes;
+use crate::object::{Shared, allocate_uninitialized, release::never_dealloc};
+use crate::prelude::*;
+
+/// The bytes follow, with a NUL after them.
+#[layout]
+pub struct Bytes {
+    base: Object,
+    length: Cell<usize>,
+    hash: Cell<isize>,
+}
+
+pin_layout!(Bytes: 32, length @ 16, hash @ 24);
+
+#[repr(C)]
+struct Terminated(Bytes, u8);
+
+static EMPTY: Shared<Terminated> =
+    Shared(Terminated(Bytes { base: Object::of_static::<Bytes>(), length: Cell::new(0), hash: Cell::new(0) }, 0));
+
+impl Bytes {
+    pub fn empty() -> &'static Self {
+        &EMPTY.0.0
+    }
+
+    /// # Safety
+    /// The caller writes all the bytes through [`Self::data`] before they are read.
+    #[inline]
+    pub unsafe fn uninitialized(length: usize) -> PyResult<Owned<Self>> {
+        if length == 0 {
+            return Ok(Owned::of_immortal(Self::empty()));
+        }
+        let bytes = allocate_uninitialized::<Self>(length.saturating_add(size_of::<Self>() + 1))?;
+        // SAFETY: the block has room for the struct, the bytes and the terminator.
+        unsafe {
+            (&raw mut (*bytes.as_ptr()).length).write(Cell::new(length));
+            (&raw mut (*bytes.as_ptr()).hash).write(Cell::new(-1));
+            bytes.add(1).cast::<u8>().add(length).write(0);
+            Ok(Owned::from_raw(bytes))
+        }
+    }
+
+    #[inline]
+    pub fn new(content: &[u8]) -> PyResult<Owned<Self>> {
+        // SAFETY: all the bytes are written at once.
+        unsafe { Self::uninitialized(content.len()).inspect(|it| it.data().copy_from(content.as_ptr(), content.len())) }
+    }
+
+    /// Bytes that start as zeroes, and that `fill` writes.
+    pub fn build(length: usize, fill: impl FnOnce(&mut [u8]) -> PyResult<()>) -> PyResult<Owned<Self>> {
+        // SAFETY: the bytes are zeroed at once, and no other reference to them exists yet.
+        unsafe {
+            let bytes = Self::uninitialized(length)?;
+            bytes.data().write_bytes(0, length);
+            fill(slice::from_raw_parts_mut(bytes.data(), length)).map(|()| bytes)
+        }
+    }
+
+    /// An instance of `class`, which is `bytes` or a subclass.
+    pub fn new_as(class: &Type, content: &[u8]) -> PyResult<Owned<Self>> {
+        if class.is(Self::type_object()) {
+            return Self::new(content);
+        }
+        // SAFETY: the instance has room for the bytes, and is filled in before anything sees it.
+        unsafe {
+            let bytes = Owned::from_raw(class.allocate_zeroed::<Self>(content.len())?);
+            bytes.hash.set(-1);
+            bytes.data().copy_from(content.as_ptr(), content.len());
+            Ok(bytes)
+        }
+    }
+
+    #[inline(always)]
+    pub fn data(&self) -> *mut u8 {
+        self.at_offset(size_of::<Self>() as isize)
+    }
+
+    #[inline(always)]
+    pub fn as_slice(&self) -> &[u8] {
+        // SAFETY: that many bytes follow, and never change.
+        unsafe { slice::from_raw_parts(self.data(), self.length.get()) }
+    }
+
+    pub fn hash_value(&self) -> isize {
+        if self.hash.get() == -1 {
+            self.hash.set(hash_bytes(self.as_slice()));
+        }
+        self.hash.get()
+    }
+}
+
+unsafe extern "C" fn dealloc(object: NonNull<Object>) {
+    // SAFETY: the object is dead, and holds no references.
+    unsafe {
+        let bytes = object.as_ref();
+        if bytes.is(Bytes::empty()) {
+            never_dealloc(object)
+        } else {
+            bytes.class().free.get().unwrap_unchecked()(object)
+        }
+    }
+}
+
+/// An immutable sequence of bytes.
+#[class(
+    name = "bytes", export = "PyBytes_Type", subclass_flag = BYTES_SUBCLASS, flags(BASE_TYPE, MATCH_SELF),
+    basic_size = size_of::<Bytes>() + 1, item_size = 1, dealloc = dealloc
+)]
+impl Bytes {}
+
+impl IntoPy for &[u8] {
+    fn into_py(self) -> PyResult<Owned> {
+        Bytes::new(self).into_py()
+    }
+}
+
+impl IntoPy for HeapVec<u8> {
+    fn into_py(self) -> PyResult<Owned> {
+        Bytes::new(&self).into_py()
+    }
+}

@@ -1,0 +1,289 @@
+//! The layout of `dict`, and its look-ups. None of these asks a subclass's overrides.
+
+mod table;
+
+use table::{Table, Verdict};
+
+use crate::object::{Visitor, allocate_uninitialized, instance, move_body, track};
+use crate::prelude::*;
+
+#[layout(custom_traverse)]
+pub struct Dict {
+    base: Object,
+    table: Table,
+}
+
+pin_layout!(Dict: 48, table @ 16);
+
+/// A key's hash. `place` is what an unhashable one cannot be used as, such as "dict key".
+#[inline]
+pub fn hash_as(key: &Object, place: &str) -> PyResult<isize> {
+    #[cold]
+    fn explain(raised: Raised, key: &Object, place: &str) -> Raised {
+        let error = raised.take();
+        if !error.class().is(&exc::TypeError) {
+            return error.restore();
+        }
+        let texts = key.class().full_name().and_then(|class| Ok((class, error.str()?)));
+        texts
+            .map_or_else(|raised| raised, |(class, why)| raise!(TypeError, "cannot use '{class}' as a {place} ({why})"))
+    }
+    key.hash().map_err(|raised| explain(raised, key, place))
+}
+
+#[inline(always)]
+fn hash_of(key: &Object) -> PyResult<isize> {
+    hash_as(key, "dict key")
+}
+
+impl Dict {
+    /// The struct for [`Allocate::allocate_as`].
+    pub fn unallocated() -> Self {
+        Self { base: Object::blank(), table: Table::new() }
+    }
+
+    pub fn new() -> PyResult<Owned<Self>> {
+        Self::of_table(Table::new())
+    }
+
+    pub fn with_capacity(count: usize) -> PyResult<Owned<Self>> {
+        Self::of_table(Table::with_room(count)?)
+    }
+
+    /// An exact dict with the same entries.
+    pub fn duplicate(&self) -> PyResult<Owned<Self>> {
+        Self::of_table(self.table.duplicate()?)
+    }
+
+    #[inline]
+    fn of_table(table: Table) -> PyResult<Owned<Self>> {
+        let dict = allocate_uninitialized::<Self>(size_of::<Self>())?;
+        // SAFETY: the block is new and has the struct's size.
+        let dict = unsafe { move_body(Self { base: Object::blank(), table }, dict) };
+        track(&dict);
+        Ok(dict)
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.table.len()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The bytes of the table, apart from the object.
+    pub fn table_size(&self) -> usize {
+        self.table.memory_size()
+    }
+
+    /// Makes room for this many more keys.
+    pub fn reserve(&self, count: usize) -> PyResult<()> {
+        if count > self.table.room() { self.table.rebuild(self.len().saturating_add(count)) } else { Ok(()) }
+    }
+
+    /// The position of a key's entry, which holds until Python code next runs.
+    #[inline]
+    pub fn position(&self, key: &Object, hash: isize) -> PyResult<Option<usize>> {
+        // SAFETY: the judge changes nothing.
+        let first =
+            unsafe { self.table.search(hash, |position, other| Verdict::Stop(other.is(key).then_some(position))) };
+        match first {
+            Some(None) => self.position_by_equality(key, hash),
+            found => Ok(found.flatten()),
+        }
+    }
+
+    #[inline(never)]
+    fn position_by_equality(&self, key: &Object, hash: isize) -> PyResult<Option<usize>> {
+        // The judge stops with no position if `__eq__` changed the dict, and then the search starts again.
+        let mut judge = |position: usize, other: &Object| {
+            if let (Some(key), Some(other)) = (key.exact::<Str>(), other.exact::<Str>()) {
+                return if key == other { Verdict::Stop(Ok(Some(position))) } else { Verdict::Continue };
+            }
+            let (other, before) = (other.retain(), self.table.fingerprint());
+            let equal = other.equals(key);
+            // SAFETY: the entries are only read.
+            let is_in_place = unsafe { self.table.entries() }.get(position).is_some_and(|it| it.key.holds(&other));
+            match equal {
+                Err(raised) => Verdict::Stop(Err(raised)),
+                Ok(_) if before != self.table.fingerprint() || !is_in_place => Verdict::Stop(Ok(None)),
+                Ok(true) => Verdict::Stop(Ok(Some(position))),
+                Ok(false) => Verdict::Continue,
+            }
+        };
+        loop {
+            // SAFETY: the judge stops if the table has changed.
+            match unsafe { self.table.search(hash, &mut judge) }.transpose()? {
+                Some(None) => poll()?,
+                found => return Ok(found.flatten()),
+            }
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, key: &Object) -> PyResult<Option<Owned>> {
+        self.get_hashed(key, hash_of(key)?)
+    }
+
+    #[inline]
+    pub fn get_hashed(&self, key: &Object, hash: isize) -> PyResult<Option<Owned>> {
+        // SAFETY: the position was just found.
+        Ok(self.position(key, hash)?.and_then(|position| unsafe { self.table.entry(position) }.value.get()))
+    }
+
+    /// A name's value in a namespace. An error from comparing it with an odd key counts as a miss.
+    #[inline]
+    pub fn get_str(&self, name: &Str) -> Option<Owned> {
+        self.get_hashed(name, name.hash_value()).unwrap_or_else(|raised| (raised.clear(), None).1)
+    }
+
+    pub fn has(&self, key: &Object) -> PyResult<bool> {
+        Ok(self.position(key, hash_of(key)?)?.is_some())
+    }
+
+    #[inline]
+    pub fn set(&self, key: &Object, value: &Object) -> PyResult<()> {
+        self.replace(key, value.retain()).map(drop)
+    }
+
+    /// Sets a name to anything that converts to an object.
+    pub fn set_str(&self, name: &str, value: impl IntoPy) -> PyResult<()> {
+        let value = value.into_py()?;
+        self.replace(&Str::interned(name)?.into_object(), value).map(drop)
+    }
+
+    /// Sets a key's value, and returns the one that it had.
+    pub fn replace(&self, key: &Object, value: Owned) -> PyResult<Option<Owned>> {
+        self.replace_hashed(key, hash_of(key)?, value)
+    }
+
+    #[inline]
+    pub fn replace_hashed(&self, key: &Object, hash: isize, value: Owned) -> PyResult<Option<Owned>> {
+        match self.position(key, hash)? {
+            // SAFETY: the position was just found.
+            Some(position) => Ok(unsafe { self.table.entry(position) }.value.replace(value)),
+            None => self.table.append(hash, key.retain(), value).map(|()| None),
+        }
+    }
+
+    /// The key's value, which is first set to `default` if it has none.
+    pub fn set_default(&self, key: &Object, default: &Object) -> PyResult<Owned> {
+        let hash = hash_of(key)?;
+        let added = || self.table.append(hash, key.retain(), default.retain()).map(|()| default.retain());
+        self.get_hashed(key, hash)?.map_or_else(added, Ok)
+    }
+
+    /// Takes a key out, and returns the value that it had.
+    pub fn remove(&self, key: &Object) -> PyResult<Option<Owned>> {
+        self.remove_hashed(key, hash_of(key)?)
+    }
+
+    pub fn remove_hashed(&self, key: &Object, hash: isize) -> PyResult<Option<Owned>> {
+        Ok(self.position(key, hash)?.and_then(|position| self.table.remove(position)).map(|(_, value)| value))
+    }
+
+    /// Takes out the newest key and its value.
+    pub fn remove_last(&self) -> Option<(Owned, Owned)> {
+        self.table.remove_last()
+    }
+
+    pub fn clear(&self) {
+        self.table.replace(Table::new());
+    }
+
+    /// One past the last position that may hold an entry.
+    #[inline(always)]
+    pub fn end(&self) -> usize {
+        // SAFETY: only the length is read.
+        unsafe { self.table.entries() }.len()
+    }
+
+    /// The first position from `start` on that holds an entry.
+    #[inline(always)]
+    pub fn next_position(&self, start: usize) -> Option<usize> {
+        // SAFETY: the entries are only read.
+        Some(start + unsafe { self.table.entries() }.get(start..)?.iter().position(|entry| entry.key.is_set())?)
+    }
+
+    #[inline(always)]
+    pub fn key_at(&self, position: usize) -> Option<Owned> {
+        // SAFETY: the key is retained at once.
+        unsafe { self.table.entries() }.get(position)?.key.get()
+    }
+
+    #[inline(always)]
+    pub fn value_at(&self, position: usize) -> Option<Owned> {
+        // SAFETY: the value is retained at once.
+        unsafe { self.table.entries() }.get(position)?.value.get()
+    }
+
+    #[inline(always)]
+    pub fn hash_at(&self, position: usize) -> Option<isize> {
+        // SAFETY: the entry is only read.
+        unsafe { self.table.entries() }.get(position).map(|entry| entry.hash.get())
+    }
+
+    /// The place of the value at a position, if that very key is there: what a specialized site checks.
+    ///
+    /// # Safety
+    /// The field is not used after Python code runs, and is not emptied.
+    #[inline(always)]
+    pub unsafe fn field_if_key(&self, position: usize, key: &Object) -> Option<&Field> {
+        // SAFETY: as the caller promises.
+        unsafe { self.table.entries() }.get(position).filter(|entry| entry.key.holds(key)).map(|entry| &entry.value)
+    }
+
+    /// # Safety
+    /// As for [`Self::field_if_key`], and the position was found while the dict had its present [`Self::keys_version`].
+    #[inline(always)]
+    pub unsafe fn field_at(&self, position: usize) -> &Field {
+        // SAFETY: as the caller promises.
+        unsafe { &self.table.entry(position).value }
+    }
+
+    /// Zero, or a number that stands for exactly the present keys at their present positions.
+    #[inline(always)]
+    pub fn keys_version(&self) -> u32 {
+        self.table.version.get()
+    }
+
+    pub fn assign_keys_version(&self) -> Option<u32> {
+        if self.keys_version() == 0 && !self.is_immortal() {
+            self.table.version.set(instance().new_version()?);
+        }
+        Some(self.keys_version()).filter(|&version| version != 0)
+    }
+
+    /// The keys and values in order. The dict may change meanwhile, and then some may be missed or seen twice.
+    pub fn entries(&self) -> impl Iterator<Item = (Owned, Owned)> {
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let position = self.next_position(start)?;
+            start = position + 1;
+            self.key_at(position).zip(self.value_at(position))
+        })
+    }
+}
+
+impl Traverse for Dict {
+    const CYCLIC: bool = true;
+
+    fn traverse(&self, visit: &mut Visitor) {
+        // SAFETY: a visitor runs no Python code.
+        for entry in unsafe { self.table.entries() } {
+            entry.key.traverse(visit);
+            entry.value.traverse(visit);
+        }
+    }
+
+    fn break_cycles(&self) {
+        self.clear();
+    }
+}
+
+/// A mutable mapping that keeps its keys in the order of insertion.
+#[class(name = "dict", export = "PyDict_Type", subclass_flag = DICT_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, MAPPING))]
+impl Dict {}

@@ -1,0 +1,277 @@
+//! A dict's storage: entries in insertion order, behind an open-addressed index.
+//!
+//! ```text
+//! ... index slot 1, index slot 0 | entry 0, entry 1, ...
+//!                                ^ `entries`
+//! ```
+
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
+use std::slice;
+
+use crate::heap;
+use crate::object::no_memory;
+use crate::prelude::*;
+
+/// Both references are missing once the entry has been removed.
+#[repr(C)]
+pub struct Entry {
+    pub hash: Cell<isize>,
+    pub key: Field,
+    pub value: Field,
+}
+
+/// An index slot holds one of these, or an entry's position plus `FIRST_POSITION`.
+const NEVER_USED: u32 = 0;
+const REMOVED: u32 = 1;
+const FIRST_POSITION: u32 = 2;
+const FEWEST_SLOTS: usize = 8;
+const MOST_SLOTS: usize = 1 << 31;
+
+/// All zeroes is an empty table without memory. Dropping one releases its entries.
+#[repr(C)]
+pub struct Table {
+    /// The entries that have not been removed.
+    used: Cell<usize>,
+    entries: Cell<*mut Entry>,
+    /// The number of index slots, less one.
+    mask: Cell<u32>,
+    /// The entries that have been written, removed ones included.
+    written: Cell<u32>,
+    /// How many more can be added before the table must be rebuilt.
+    room: Cell<u32>,
+    /// Names the present keys and their positions. Zero until it is asked for, and after each change to them.
+    pub version: Cell<u32>,
+}
+
+/// The order in which a hash tries the index slots. Every bit of the hash comes to count, and every slot is reached.
+struct Probe {
+    slot: usize,
+    remaining_bits: usize,
+    mask: usize,
+}
+
+impl Probe {
+    #[inline(always)]
+    fn advance(&mut self) {
+        self.remaining_bits >>= 5;
+        self.slot = self.slot.wrapping_mul(5).wrapping_add(self.remaining_bits + 1) & self.mask;
+    }
+}
+
+/// What a search makes of an entry with the right hash.
+pub enum Verdict<R> {
+    Continue,
+    Stop(R),
+}
+
+impl Table {
+    pub const fn new() -> Self {
+        let (mask, written, room, version) = (Cell::new(0), Cell::new(0), Cell::new(0), Cell::new(0));
+        Self { used: Cell::new(0), entries: Cell::new(ptr::null_mut()), mask, written, room, version }
+    }
+
+    pub fn with_room(count: usize) -> PyResult<Self> {
+        let table = Self::new();
+        if count > 0 {
+            let slots = count.saturating_mul(3).div_ceil(2).clamp(FEWEST_SLOTS, MOST_SLOTS + 1).next_power_of_two();
+            if slots > MOST_SLOTS {
+                return Err(no_memory());
+            }
+            let block = heap::allocate(Self::size_for(slots))?.cast::<u32>();
+            // SAFETY: the block starts with that many index slots.
+            table.entries.set(unsafe { (block.write_bytes(0, slots), block.add(slots)).1 }.as_ptr().cast());
+            table.mask.set((slots - 1) as u32);
+            table.room.set((slots * 2 / 3) as u32);
+        }
+        Ok(table)
+    }
+
+    fn size_for(slots: usize) -> usize {
+        slots * size_of::<u32>() + slots * 2 / 3 * size_of::<Entry>()
+    }
+
+    pub fn memory_size(&self) -> usize {
+        self.block().map_or(0, |_| Self::size_for(self.mask.get() as usize + 1))
+    }
+
+    #[inline]
+    fn block(&self) -> Option<NonNull<u8>> {
+        // SAFETY: the index slots precede the entries in one block.
+        NonNull::new(self.entries.get()).map(|it| unsafe { it.cast::<u32>().sub(self.mask.get() as usize + 1) }.cast())
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.used.get()
+    }
+
+    #[inline(always)]
+    pub fn room(&self) -> usize {
+        self.room.get() as usize
+    }
+
+    /// The entries, removed ones included.
+    ///
+    /// # Safety
+    /// The slice is not used after anything that could change the table, such as Python code.
+    #[inline(always)]
+    pub unsafe fn entries(&self) -> &[Entry] {
+        let start = NonNull::new(self.entries.get()).unwrap_or(NonNull::dangling());
+        // SAFETY: that many entries are initialized.
+        unsafe { slice::from_raw_parts(start.as_ptr(), self.written.get() as usize) }
+    }
+
+    /// # Safety
+    /// As for [`Self::entries`], and there is an entry at that position.
+    #[inline(always)]
+    pub unsafe fn entry(&self, position: usize) -> &Entry {
+        // SAFETY: as the caller promises.
+        unsafe { &*self.entries.get().add(position) }
+    }
+
+    #[inline(always)]
+    fn probe(&self, hash: isize) -> Probe {
+        let mask = self.mask.get() as usize;
+        Probe { slot: hash as usize & mask, remaining_bits: hash as usize, mask }
+    }
+
+    /// # Safety
+    /// The table has memory, and the probe is its own.
+    #[inline(always)]
+    unsafe fn slot(&self, probe: &Probe) -> &Cell<u32> {
+        // SAFETY: as the caller promises.
+        unsafe { &*self.entries.get().cast::<Cell<u32>>().sub(probe.slot + 1) }
+    }
+
+    /// Shows `judge` the position and key of each entry with this hash, until it stops.
+    ///
+    /// # Safety
+    /// If `judge` may have changed the table's keys, it stops.
+    #[inline(always)]
+    pub unsafe fn search<R>(&self, hash: isize, mut judge: impl FnMut(usize, &Object) -> Verdict<R>) -> Option<R> {
+        if self.len() == 0 {
+            return None;
+        }
+        let mut probe = self.probe(hash);
+        loop {
+            // SAFETY: a table with entries has memory, and the index names only entries that have a key.
+            unsafe {
+                match self.slot(&probe).get() {
+                    NEVER_USED => return None,
+                    REMOVED => {}
+                    slot => {
+                        let position = (slot - FIRST_POSITION) as usize;
+                        let entry = self.entry(position);
+                        if entry.hash.get() == hash
+                            && let Verdict::Stop(result) = judge(position, entry.key.peek().unwrap_unchecked())
+                        {
+                            return Some(result);
+                        }
+                    }
+                }
+            }
+            probe.advance();
+        }
+    }
+
+    /// A value that differs once the table has been rebuilt or given a key.
+    pub fn fingerprint(&self) -> (*mut Entry, u32, u32) {
+        (self.entries.get(), self.mask.get(), self.room.get())
+    }
+
+    /// Adds an entry for a key that the table lacks.
+    #[inline]
+    pub fn append(&self, hash: isize, key: Owned, value: Owned) -> PyResult<()> {
+        if self.room() == 0 {
+            self.rebuild((self.len() * 2).max(1))?;
+        }
+        // SAFETY: there is room.
+        unsafe { self.push(Entry { hash: Cell::new(hash), key: Field::new(key), value: Field::new(value) }) };
+        Ok(())
+    }
+
+    /// # Safety
+    /// There is room.
+    #[inline(always)]
+    unsafe fn push(&self, entry: Entry) {
+        let (mut probe, position) = (self.probe(entry.hash.get()), self.written.get());
+        // SAFETY: a table with room has memory, and a free slot in its index.
+        unsafe {
+            while self.slot(&probe).get() >= FIRST_POSITION {
+                probe.advance();
+            }
+            self.slot(&probe).set(position + FIRST_POSITION);
+            self.entries.get().add(position as usize).write(entry);
+        }
+        self.written.set(position + 1);
+        self.used.set(self.used.get() + 1);
+        self.room.set(self.room.get() - 1);
+        self.version.set(0);
+    }
+
+    /// Moves the entries, without the removed ones, to memory with room for `count` in all.
+    #[inline(never)]
+    pub fn rebuild(&self, count: usize) -> PyResult<()> {
+        let new = Self::with_room(count.max(self.len()))?;
+        // SAFETY: each entry is moved once, and the old block then counts none of them.
+        unsafe { self.entries().iter().filter(|it| it.key.is_set()).for_each(|entry| new.push(ptr::read(entry))) };
+        self.written.set(0);
+        self.replace(new);
+        Ok(())
+    }
+
+    pub fn replace(&self, new: Self) -> Self {
+        new.version.set(0);
+        // SAFETY: every field is a cell, so the table may be written through a shared reference.
+        unsafe { ptr::with_exposed_provenance_mut::<Self>(ptr::from_ref(self).expose_provenance()).replace(new) }
+    }
+
+    pub fn duplicate(&self) -> PyResult<Self> {
+        let copy = Self::with_room(self.len())?;
+        // SAFETY: the copy has room, and retaining runs no Python code.
+        unsafe {
+            for entry in self.entries().iter().filter(|entry| entry.key.is_set()) {
+                let (key, value) = (Field::new(entry.key.get()), Field::new(entry.value.get()));
+                copy.push(Entry { hash: entry.hash.clone(), key, value });
+            }
+        }
+        Ok(copy)
+    }
+
+    /// Takes out the key and value at a position, if there are any.
+    pub fn remove(&self, position: usize) -> Option<(Owned, Owned)> {
+        // SAFETY: nothing is released here, and an entry with a key is in the index.
+        unsafe {
+            let entry = self.entries().get(position)?;
+            let removed = (entry.key.take()?, entry.value.take()?);
+            let mut probe = self.probe(entry.hash.get());
+            while self.slot(&probe).get() != position as u32 + FIRST_POSITION {
+                probe.advance();
+            }
+            self.slot(&probe).set(REMOVED);
+            self.used.set(self.used.get() - 1);
+            self.version.set(0);
+            Some(removed)
+        }
+    }
+
+    pub fn remove_last(&self) -> Option<(Owned, Owned)> {
+        // SAFETY: the entries are only read.
+        let last = unsafe { self.entries() }.iter().rposition(|entry| entry.key.is_set())?;
+        self.remove(last).inspect(|_| self.written.set(last as u32))
+    }
+}
+
+impl Drop for Table {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(block) = self.block() {
+            // SAFETY: the entries and their block are this table's alone.
+            unsafe {
+                ptr::slice_from_raw_parts_mut(self.entries.get(), self.written.get() as usize).drop_in_place();
+                heap::free(block);
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The layout of `float`.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use crate::heap;
+use crate::object::{allocate_uninitialized, move_body};
+use crate::prelude::*;
+
+#[layout]
+pub struct Float {
+    base: Object,
+    value: Cell<f64>,
+}
+
+pin_layout!(Float: 24, value @ 16);
+
+impl Float {
+    /// The struct for [`Allocate::allocate_as`].
+    #[inline(always)]
+    pub fn unallocated(value: f64) -> Self {
+        Self { base: Object::blank(), value: Cell::new(value) }
+    }
+
+    #[inline(always)]
+    pub fn new(value: f64) -> PyResult<Owned<Self>> {
+        // SAFETY: the block is new and has the struct's size.
+        allocate_uninitialized::<Self>(size_of::<Self>())
+            .map(|float| unsafe { move_body(Self::unallocated(value), float) })
+    }
+
+    #[inline(always)]
+    pub fn value(&self) -> f64 {
+        self.value.get()
+    }
+
+    /// Reuses a temporary for a result.
+    ///
+    /// # Safety
+    /// Nothing else refers to the float.
+    #[inline(always)]
+    pub unsafe fn overwrite(&self, value: f64) {
+        self.value.set(value);
+    }
+
+    /// # Safety
+    /// The object is an exact float, and dead.
+    #[inline(always)]
+    pub unsafe fn free(object: NonNull<Object>) {
+        // SAFETY: as the caller promises.
+        unsafe { heap::free_sized(object.cast(), size_of::<Self>()) }
+    }
+}
+
+unsafe extern "C" fn dealloc(object: NonNull<Object>) {
+    // SAFETY: the object is a dead float, which holds no references.
+    unsafe {
+        let float = object.as_ref();
+        if float.is_exact::<Float>() {
+            Float::free(object)
+        } else {
+            float.class().free.get().unwrap_unchecked()(object)
+        }
+    }
+}
+
+/// A binary floating-point number of double precision.
+#[class(name = "float", export = "PyFloat_Type", flags(BASE_TYPE, MATCH_SELF), dealloc = dealloc)]
+impl Float {}

@@ -1,0 +1,155 @@
+//! The layout of `list`. No borrow of the items leaves this file, since any Python code may change them.
+
+use std::cell::UnsafeCell;
+use std::mem;
+
+use crate::object::{Visitor, allocate_uninitialized, move_body, track};
+use crate::prelude::*;
+
+#[layout(custom_traverse)]
+pub struct List {
+    base: Object,
+    /// An item is null only while C code is filling the list in.
+    items: UnsafeCell<HeapVec<Owned>>,
+}
+
+pin_layout!(List: 40, items @ 16);
+
+impl List {
+    /// The struct for [`Allocate::allocate_as`].
+    #[inline(always)]
+    pub fn unallocated(items: HeapVec<Owned>) -> Self {
+        Self { base: Object::blank(), items: UnsafeCell::new(items) }
+    }
+
+    pub fn new() -> PyResult<Owned<Self>> {
+        Self::from_vec(HeapVec::new())
+    }
+
+    #[inline]
+    pub fn from_vec(items: HeapVec<Owned>) -> PyResult<Owned<Self>> {
+        let list = allocate_uninitialized::<Self>(size_of::<Self>())?;
+        // SAFETY: the block is new and has the struct's size.
+        let list = unsafe { move_body(Self::unallocated(items), list) };
+        track(&list);
+        Ok(list)
+    }
+
+    /// A list of anything that converts to objects, results included.
+    pub fn collect<T: IntoPy>(items: impl IntoIterator<Item = T>) -> PyResult<Owned<Self>> {
+        Self::from_vec(HeapVec::try_collect(items.into_iter().map(T::into_py))?)
+    }
+
+    /// The items themselves.
+    ///
+    /// # Safety
+    /// While the borrow lives, no Python code runs, nothing is released, and the list is not used otherwise.
+    #[inline(always)]
+    #[allow(clippy::mut_from_ref)]
+    pub unsafe fn storage(&self) -> &mut HeapVec<Owned> {
+        // SAFETY: as the caller promises.
+        unsafe { &mut *self.items.get() }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        // SAFETY: only the length is read.
+        unsafe { self.storage() }.len()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<Owned> {
+        // SAFETY: the item is retained at once.
+        unsafe { self.storage() }.get(index).cloned()
+    }
+
+    /// Changes an item and returns the old one, or gives the new one back if there is no such index.
+    #[inline(always)]
+    pub fn replace(&self, index: usize, item: Owned) -> Result<Owned, Owned> {
+        // SAFETY: both items are moved, not released.
+        match unsafe { self.storage() }.get_mut(index) {
+            Some(slot) => Ok(mem::replace(slot, item)),
+            None => Err(item),
+        }
+    }
+
+    #[inline(always)]
+    pub fn push(&self, item: Owned) -> PyResult<()> {
+        // SAFETY: making room runs no Python code, and after it the push cannot fail and release the item.
+        unsafe { self.storage().reserve(1).and_then(|()| self.storage().push(item)) }
+    }
+
+    #[inline(always)]
+    pub fn pop(&self) -> Option<Owned> {
+        // SAFETY: the item is moved, not released.
+        unsafe { self.storage() }.pop()
+    }
+
+    /// Exchanges all the items.
+    #[inline]
+    pub fn replace_all(&self, items: HeapVec<Owned>) -> HeapVec<Owned> {
+        // SAFETY: the items are moved, not released.
+        mem::replace(unsafe { self.storage() }, items)
+    }
+
+    /// A copy of the items as they are now.
+    pub fn snapshot(&self) -> PyResult<HeapVec<Owned>> {
+        // SAFETY: copying runs no Python code.
+        HeapVec::from_slice(unsafe { self.storage() })
+    }
+
+    /// The items, each read when its turn comes, as a `for` loop does.
+    pub fn iter(&self) -> impl Iterator<Item = Owned> {
+        (0..).map_while(|index| self.get(index))
+    }
+
+    /// Appends the items of any iterable.
+    pub fn extend(&self, iterable: &Object) -> PyResult<()> {
+        if let Some(tuple) = iterable.exact::<Tuple>() {
+            // SAFETY: copying runs no Python code.
+            return unsafe { self.storage() }.extend_from_slice(tuple.items());
+        }
+        if iterable.is_exact::<Self>() || iterable.is(self) {
+            let items = iterable.downcast::<Self>().map_or(Ok(HeapVec::new()), Self::snapshot)?;
+            // SAFETY: after the room is made, no item can be released.
+            return unsafe { self.storage().reserve(items.len()).and_then(|()| self.storage().extend(items)) };
+        }
+        let mut items = iterable.iterate()?;
+        iterable.length_hint()?;
+        items.try_for_each(|item| self.push(item?))
+    }
+
+    fn take_nullable(&self) -> HeapVec<Option<Owned>> {
+        // SAFETY: an `Option<Owned>` has the layout of an `Owned`, and admits null too.
+        unsafe { mem::transmute(self.replace_all(HeapVec::new())) }
+    }
+}
+
+impl Drop for List {
+    #[inline]
+    fn drop(&mut self) {
+        self.take_nullable();
+    }
+}
+
+impl Traverse for List {
+    const CYCLIC: bool = true;
+
+    fn traverse(&self, visit: &mut Visitor) {
+        // SAFETY: as in `take_nullable`; a visitor runs no Python code.
+        unsafe { &*self.items.get().cast::<HeapVec<Option<Owned>>>() }.traverse(visit);
+    }
+
+    fn break_cycles(&self) {
+        self.take_nullable();
+    }
+}
+
+/// A mutable sequence.
+#[class(name = "list", export = "PyList_Type", subclass_flag = LIST_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, SEQUENCE))]
+impl List {}

@@ -1,0 +1,67 @@
+//! The layout of modules.
+
+use crate::object::{Members, NativeModule};
+use crate::prelude::*;
+use crate::types::NativeFunction;
+
+#[layout]
+pub struct Module {
+    base: Object,
+    /// Missing only if C code allocated the module by hand.
+    #[dict]
+    pub dict: Field<Dict>,
+    #[weaklist]
+    weaklist: WeakList,
+    /// What an extension's module keeps: its definition and its state.
+    pub extension: Field,
+}
+
+impl Module {
+    /// The struct for [`Allocate::allocate_as`].
+    pub fn unallocated() -> PyResult<Self> {
+        let dict = Field::new(Dict::new()?);
+        Ok(Self { base: Object::blank(), dict, weaklist: WeakList::empty(), extension: Field::empty() })
+    }
+
+    pub fn new(name: &Str) -> PyResult<Owned<Self>> {
+        let module = Self::unallocated()?.allocate()?;
+        module.name_and_document(name, none()).map(|()| module)
+    }
+
+    fn name_and_document(&self, name: &Str, doc: &Object) -> PyResult<()> {
+        self.add("__name__", name)?;
+        self.add("__doc__", doc)?;
+        ["__package__", "__loader__", "__spec__"].into_iter().try_for_each(|name| self.add(name, ()))
+    }
+
+    /// A native module with its functions. Its `exec` has not run yet.
+    pub fn of_native(definition: &NativeModule) -> PyResult<Owned<Self>> {
+        let module = Self::new(&*Str::interned(definition.name)?)?;
+        module.add("__doc__", definition.doc)?;
+        definition.members.iter().try_for_each(|members| module.add_functions(members))?;
+        Ok(module)
+    }
+
+    pub fn add_functions(&self, members: &Members) -> PyResult<()> {
+        let name = self.namespace()?.get_str(name!("__name__"));
+        let mut functions = members.methods.iter();
+        functions.try_for_each(|it| self.add(it.name(), NativeFunction::new(it, Some(self), name.as_deref(), None)))
+    }
+
+    pub fn namespace(&self) -> PyResult<Owned<Dict>> {
+        self.dict.get_or_try_init(Dict::new)
+    }
+
+    pub fn add(&self, name: &str, value: impl IntoPy) -> PyResult<()> {
+        self.namespace()?.set_str(name, value)
+    }
+
+    /// Adds a built-in type under its own name.
+    pub fn add_class<T: Class>(&self) -> PyResult<()> {
+        self.add(T::type_object().short_name(), T::type_object())
+    }
+}
+
+/// A namespace that `import` fills.
+#[class(name = "module", export = "PyModule_Type", flags(BASE_TYPE))]
+impl Module {}

@@ -1,0 +1,93 @@
+//! `slice`, and the positions that one selects in a sequence.
+
+use crate::prelude::*;
+
+#[layout]
+pub struct Slice {
+    base: Object,
+    pub start: Owned,
+    pub stop: Owned,
+    pub step: Owned,
+}
+
+pin_layout!(Slice: 40, start @ 16, stop @ 24, step @ 32);
+
+/// A slice's fields as numbers. Read the sequence's length only after making this, which can run Python code.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub start: isize,
+    pub stop: isize,
+    /// Neither zero nor `isize::MIN`.
+    pub step: isize,
+}
+
+/// The positions that a slice selects.
+#[derive(Clone, Copy)]
+pub struct Selection {
+    /// -1 only if nothing is selected.
+    pub start: isize,
+    pub stop: isize,
+    pub step: isize,
+    pub count: usize,
+}
+
+/// One bound of a slice, or `None` for `None`.
+#[inline]
+pub fn bound(value: &Object) -> PyResult<Option<isize>> {
+    match value.exact::<Int>().and_then(Int::compact) {
+        Some(index) => Ok(Some(index as isize)),
+        None if value.is_none() => Ok(None),
+        None if value.has_index() => value.to_isize_clamped().map(Some),
+        None => Err(raise!(TypeError, "slice indices must be integers or None or have an __index__ method")),
+    }
+}
+
+impl Slice {
+    pub fn new(start: Owned, stop: Owned, step: Owned) -> PyResult<Owned<Self>> {
+        Self { base: Object::blank(), start, stop, step }.allocate()
+    }
+
+    #[inline]
+    pub fn bounds(&self) -> PyResult<Bounds> {
+        Bounds::new(&self.start, &self.stop, &self.step)
+    }
+}
+
+impl Bounds {
+    #[inline]
+    pub fn new(start: &Object, stop: &Object, step: &Object) -> PyResult<Self> {
+        let step = bound(step)?.unwrap_or(1).max(-isize::MAX);
+        if step == 0 {
+            return Err(raise!(ValueError, "slice step cannot be zero"));
+        }
+        let (first, last) = if step < 0 { (isize::MAX, isize::MIN) } else { (0, isize::MAX) };
+        Ok(Self { start: bound(start)?.unwrap_or(first), stop: bound(stop)?.unwrap_or(last), step })
+    }
+
+    #[inline]
+    pub fn select(self, length: usize) -> Selection {
+        let (length, back) = (length as isize, isize::from(self.step < 0));
+        let clip = |index: isize| if index < 0 { (index + length).max(-back) } else { index.min(length - back) };
+        let (start, stop, step) = (clip(self.start), clip(self.stop), self.step);
+        let distance = if step < 0 { start - stop } else { stop - start }.max(0) as usize;
+        let count = if step.unsigned_abs() == 1 { distance } else { distance.div_ceil(step.unsigned_abs()) };
+        Selection { start, stop, step, count }
+    }
+}
+
+impl Selection {
+    /// The positions, if the step is one.
+    #[inline]
+    pub fn range(self) -> Option<std::ops::Range<usize>> {
+        (self.step == 1).then(|| self.start as usize..self.start as usize + self.count)
+    }
+
+    #[inline]
+    pub fn positions(self) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone {
+        (0..self.count).map(move |index| (self.start + index as isize * self.step) as usize)
+    }
+}
+
+/// The start, stop and step that `sequence[start:stop:step]` passes to the sequence.
+#[class(name = "slice", export = "PySlice_Type")]
+impl Slice {}

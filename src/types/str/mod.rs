@@ -1,0 +1,500 @@
+//! The layout of `str`: CPython's three forms, each with the narrowest unit that holds its characters.
+
+mod builder;
+mod hash;
+mod intern;
+mod statics;
+
+use std::cell::Cell;
+use std::ffi::CStr;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicIsize, Ordering};
+use std::{fmt, slice};
+
+pub use builder::StrBuilder;
+pub use hash::{hash_bytes, seed_hashes};
+pub use intern::InternTable;
+pub use statics::StaticStr;
+
+use crate::heap;
+use crate::object::{Visitor, allocate_uninitialized, release};
+use crate::prelude::*;
+
+/// `PyASCIIObject`. The characters follow it if they are all ASCII, and otherwise follow an [`Extension`].
+#[layout(custom_traverse)]
+pub struct Str {
+    base: Object,
+    length: Cell<usize>,
+    /// -1 until it is known. Atomic, because static strings fill it in on first use.
+    hash: AtomicIsize,
+    state: Cell<u32>,
+}
+
+/// What a string that is not compact ASCII has after its [`Str`].
+#[repr(C)]
+struct Extension {
+    utf8_length: Cell<usize>,
+    utf8: Cell<*mut u8>,
+}
+
+pin_layout!(Str: 40, length @ 16, hash @ 24, state @ 32);
+
+/// Where a compact string that is not ASCII has its characters, and a subclass's instance a pointer to them.
+const WIDE_DATA: usize = size_of::<Str>() + size_of::<Extension>();
+
+mod state {
+    pub const INTERNED: u32 = 3;
+    pub const INTERNED_MORTAL: u32 = 1;
+    pub const WIDTH_SHIFT: u32 = 2;
+    pub const COMPACT: u32 = 1 << 5;
+    pub const ASCII: u32 = 1 << 6;
+    pub const STATIC: u32 = 1 << 7;
+
+    /// The state of a compact string whose largest character is `highest`.
+    pub const fn of(highest: u32) -> u32 {
+        COMPACT | (super::width_for(highest) as u32) << WIDTH_SHIFT | if highest < 0x80 { ASCII } else { 0 }
+    }
+}
+
+/// The size of the narrowest unit that holds a character.
+#[inline(always)]
+pub const fn width_for(highest: u32) -> usize {
+    match highest {
+        ..0x100 => 1,
+        0x100..0x1_0000 => 2,
+        _ => 4,
+    }
+}
+
+/// One character of a string, or one byte.
+pub trait Unit: Copy + Ord + Default + 'static {
+    fn code(self) -> u32;
+
+    /// The unit for a character that fits.
+    fn of(code: u32) -> Self;
+}
+
+macro_rules! units {
+    ($($unit:ty),*) => {$(
+        impl Unit for $unit {
+            #[inline(always)]
+            fn code(self) -> u32 {
+                self.into()
+            }
+
+            #[inline(always)]
+            fn of(code: u32) -> Self {
+                code as Self
+            }
+        }
+    )*};
+}
+
+units!(u8, u16, u32);
+
+#[derive(Clone, Copy)]
+pub enum Units<'a> {
+    One(&'a [u8]),
+    Two(&'a [u16]),
+    Four(&'a [u32]),
+}
+
+/// A bound on the largest character that falls in the same range: ASCII, Latin-1, 16 bits or more.
+#[inline]
+pub fn highest_of<U: Unit>(units: &[U]) -> u32 {
+    units.iter().fold(0, |all, unit| all | unit.code()).min(0x10_FFFF)
+}
+
+/// Copies characters to memory with units of `width` bytes, which they fit.
+///
+/// # Safety
+/// `to` has room for them, and does not overlap them.
+#[inline]
+unsafe fn copy_units<U: Unit>(units: &[U], to: *mut u8, width: usize) {
+    unsafe fn convert<U: Unit, V: Unit>(units: &[U], to: *mut V) {
+        // SAFETY: as the caller promises.
+        units.iter().enumerate().for_each(|(index, unit)| unsafe { to.add(index).write(V::of(unit.code())) });
+    }
+    // SAFETY: as the caller promises.
+    unsafe {
+        match width {
+            _ if width == size_of::<U>() => to.copy_from_nonoverlapping(units.as_ptr().cast(), size_of_val(units)),
+            1 => convert(units, to),
+            2 => convert(units, to.cast::<u16>()),
+            _ => convert(units, to.cast::<u32>()),
+        }
+    }
+}
+
+impl Str {
+    /// A string whose characters are still to be written, with a terminator after them.
+    ///
+    /// # Safety
+    /// The caller writes them all before the string is read, and the largest falls in the same range as `highest`.
+    #[inline]
+    pub unsafe fn uninitialized(length: usize, highest: u32) -> PyResult<Owned<Self>> {
+        let (width, start) = (width_for(highest), if highest < 0x80 { size_of::<Self>() } else { WIDE_DATA });
+        let size = length.saturating_add(1).saturating_mul(width).saturating_add(start);
+        let text = allocate_uninitialized::<Self>(size)?.as_ptr();
+        // SAFETY: the block has room for the struct, the extension if it needs one, and the terminator.
+        unsafe {
+            (&raw mut (*text).length).write(Cell::new(length));
+            (&raw mut (*text).hash).write(AtomicIsize::new(-1));
+            (&raw mut (*text).state).write(Cell::new(state::of(highest)));
+            if highest >= 0x80 {
+                text.add(1).cast::<Extension>().write_bytes(0, 1);
+            }
+            copy_units(&[0u32], text.cast::<u8>().add(size - width), width);
+            Ok(Owned::from_raw(NonNull::new_unchecked(text)))
+        }
+    }
+
+    pub fn new(text: &str) -> PyResult<Owned<Self>> {
+        if text.is_ascii() {
+            return Self::with_highest(text.as_bytes(), 0x7F);
+        }
+        let mut builder = StrBuilder::new();
+        builder.push_text(text)?;
+        builder.finish()
+    }
+
+    /// A string of these characters, of any width. Bytes are Latin-1.
+    #[inline]
+    pub fn from_units<U: Unit>(units: &[U]) -> PyResult<Owned<Self>> {
+        Self::with_highest(units, highest_of(units))
+    }
+
+    #[inline]
+    fn with_highest<U: Unit>(units: &[U], highest: u32) -> PyResult<Owned<Self>> {
+        match units {
+            [] => Ok(Owned::of_immortal(Self::empty())),
+            [only] if highest < 0x100 => Ok(Owned::of_immortal(Self::of_byte(only.code() as u8))),
+            // SAFETY: all the characters are written at once.
+            _ => unsafe {
+                Self::uninitialized(units.len(), highest).inspect(|it| copy_units(units, it.data(), it.width()))
+            },
+        }
+    }
+
+    #[inline]
+    pub fn from_char(code: u32) -> PyResult<Owned<Self>> {
+        Self::with_highest(&[code], code)
+    }
+
+    pub fn format(arguments: fmt::Arguments<'_>) -> PyResult<Owned<Self>> {
+        let mut builder = StrBuilder::new();
+        builder.write_fmt(arguments)?;
+        builder.finish()
+    }
+
+    /// The parts end to end with `separator` between them, in one allocation.
+    pub fn join<'a>(separator: &Self, parts: impl Iterator<Item = &'a Self> + Clone) -> PyResult<Owned<Self>> {
+        let pieces =
+            parts.enumerate().flat_map(|(index, part)| [(index > 0).then_some(separator), Some(part)]).flatten();
+        let measure =
+            |(length, highest): (usize, u32), it: &Self| (length.saturating_add(it.len()), highest.max(it.highest()));
+        let (length, highest) = pieces.clone().fold((0, 0), measure);
+        if length < 2 {
+            return pieces.flat_map(Self::chars).next().map_or(Ok(Self::empty().retain()), Self::from_char);
+        }
+        // SAFETY: the pieces were measured, and none is written unless it fits.
+        unsafe {
+            let joined = Self::uninitialized(length, highest)?;
+            let (data, width) = (joined.data(), joined.width());
+            let written = pieces.fold(0, |written, piece| {
+                assert!(written + piece.len() <= length);
+                with_units!(piece, |units| copy_units(units, data.add(written * width), width));
+                written + piece.len()
+            });
+            assert_eq!(written, length);
+            Ok(joined)
+        }
+    }
+
+    /// `self + other`.
+    pub fn concat(&self, other: &Self) -> PyResult<Owned<Self>> {
+        if self.is_empty() || other.is_empty() {
+            return if self.is_empty() { other.to_exact() } else { self.to_exact() };
+        }
+        // SAFETY: the two parts fill the new string.
+        unsafe {
+            let joined = Self::uninitialized(self.len() + other.len(), self.highest().max(other.highest()))?;
+            let (data, width) = (joined.data(), joined.width());
+            with_units!(self, |units| copy_units(units, data, width));
+            with_units!(other, |units| copy_units(units, data.add(self.len() * width), width));
+            Ok(joined)
+        }
+    }
+
+    /// `this + other`, growing `this` in place if nothing else can see it. On failure `this` is unchanged.
+    pub fn append(this: &mut Owned<Self>, other: &Self) -> PyResult<()> {
+        let is_private = this.reference_count() == 1 && this.is_exact::<Self>() && !this.is(other);
+        let (length, added) = (this.len(), other.len());
+        if !is_private || this.state.get() != state::of(0) || !other.is_ascii() {
+            return this.concat(other).map(|joined| *this = joined);
+        }
+        // SAFETY: this is the only reference to a compact ASCII string, and it is replaced by one to the moved block.
+        unsafe {
+            let size = size_of::<Self>() + length + added + 1;
+            let block =
+                thread().heap().try_reallocate(this.as_ptr().cast(), size).ok_or_else(crate::object::no_memory)?;
+            ptr::from_mut(this).write(Owned::from_raw(block.cast()));
+            this.data().add(length).copy_from_nonoverlapping(other.data(), added + 1);
+        }
+        this.length.set(length + added);
+        this.hash.store(-1, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// The same text as an exact `str`.
+    pub fn to_exact(&self) -> PyResult<Owned<Self>> {
+        if self.is_exact::<Self>() { Ok(self.retain()) } else { self.substring(0..self.len()) }
+    }
+
+    /// The characters in a range that lies within the string, as an exact `str`.
+    #[inline]
+    pub fn substring(&self, range: std::ops::Range<usize>) -> PyResult<Owned<Self>> {
+        match self.as_ascii() {
+            _ if range.len() == self.len() && self.is_exact::<Self>() => Ok(self.retain()),
+            Some(ascii) => Self::with_highest(&ascii.as_bytes()[range], 0x7F),
+            None => with_units!(self, |units| Self::from_units(&units[range])),
+        }
+    }
+
+    /// The same text as an instance of `class`, which is `str` or a subclass.
+    pub fn copy_as(&self, class: &Type) -> PyResult<Owned<Self>> {
+        if class.is(Self::type_object()) {
+            return self.to_exact();
+        }
+        let size = (self.len() + 1) * self.width();
+        let data = heap::allocate(size)?;
+        // SAFETY: a subclass's instance has the extension and the pointer, and is filled in before anything sees it.
+        unsafe {
+            data.as_ptr().copy_from_nonoverlapping(self.data(), size);
+            let copy = Owned::from_raw(class.allocate_zeroed::<Self>(0).inspect_err(|_| heap::free(data))?);
+            copy.at_offset::<NonNull<u8>>(WIDE_DATA as isize).write(data);
+            copy.length.set(self.len());
+            copy.hash.store(-1, Ordering::Relaxed);
+            copy.state.set(state::of(self.highest()) & !state::COMPACT);
+            Ok(copy)
+        }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.length.get()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline(always)]
+    pub fn is_ascii(&self) -> bool {
+        self.state.get() & state::ASCII != 0
+    }
+
+    /// The size of one unit in bytes.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        (self.state.get() >> state::WIDTH_SHIFT & 7) as usize
+    }
+
+    /// The top of the range that the largest character falls in.
+    #[inline]
+    pub fn highest(&self) -> u32 {
+        match self.width() {
+            _ if self.is_ascii() => 0x7F,
+            1 => 0xFF,
+            2 => 0xFFFF,
+            _ => 0x10_FFFF,
+        }
+    }
+
+    #[inline(always)]
+    fn is_compact_ascii(&self) -> bool {
+        self.state.get() & (state::COMPACT | state::ASCII) == state::COMPACT | state::ASCII
+    }
+
+    /// The characters, with a zero unit after them.
+    #[inline(always)]
+    pub fn data(&self) -> *mut u8 {
+        if self.is_compact_ascii() {
+            return self.at_offset(size_of::<Self>() as isize);
+        }
+        let after = self.at_offset::<u8>(WIDE_DATA as isize);
+        // SAFETY: a string that is not compact has a pointer there.
+        if self.state.get() & state::COMPACT != 0 { after } else { unsafe { after.cast::<*mut u8>().read() } }
+    }
+
+    /// The memory of the characters. Equal strings have the same width, and so the same bytes.
+    #[inline(always)]
+    pub fn raw_bytes(&self) -> &[u8] {
+        // SAFETY: a string has that many units, and never changes while it is shared.
+        unsafe { slice::from_raw_parts(self.data(), self.len() * self.width()) }
+    }
+
+    #[inline(always)]
+    pub fn units(&self) -> Units<'_> {
+        let (data, length) = (self.data(), self.len());
+        // SAFETY: as in `raw_bytes`; the data is aligned for any unit.
+        unsafe {
+            match self.width() {
+                1 => Units::One(slice::from_raw_parts(data, length)),
+                2 => Units::Two(slice::from_raw_parts(data.cast(), length)),
+                _ => Units::Four(slice::from_raw_parts(data.cast(), length)),
+            }
+        }
+    }
+
+    #[inline]
+    pub fn char_at(&self, index: usize) -> Option<u32> {
+        with_units!(self, |units| units.get(index).map(|unit| unit.code()))
+    }
+
+    /// The characters, which may be surrogates.
+    pub fn chars(&self) -> impl DoubleEndedIterator<Item = u32> + ExactSizeIterator + Clone {
+        let units = self.units();
+        (0..self.len()).map(move |index| match units {
+            Units::One(units) => units[index].code(),
+            Units::Two(units) => units[index].code(),
+            Units::Four(units) => units[index],
+        })
+    }
+
+    #[inline(always)]
+    pub fn as_ascii(&self) -> Option<&str> {
+        // SAFETY: ASCII is UTF-8.
+        self.is_ascii()
+            .then(|| unsafe { std::str::from_utf8_unchecked(slice::from_raw_parts(self.data(), self.len())) })
+    }
+
+    fn extension(&self) -> Option<&Extension> {
+        // SAFETY: every form but compact ASCII has one.
+        (!self.is_compact_ascii()).then(|| unsafe { &*self.at_offset(size_of::<Self>() as isize) })
+    }
+
+    /// The text as UTF-8, which the string keeps, with a NUL after it. A surrogate is a `UnicodeEncodeError`.
+    #[inline]
+    pub fn to_str(&self) -> PyResult<&str> {
+        self.as_ascii().map_or_else(|| self.cached_utf8(), Ok)
+    }
+
+    fn cached_utf8(&self) -> PyResult<&str> {
+        let cache = self.extension().expect("the string is not ASCII");
+        if cache.utf8.get().is_null() {
+            let mut utf8 = HeapVec::with_capacity(self.len() + self.len() / 2 + 1)?;
+            for (index, code) in self.chars().enumerate() {
+                let character = char::from_u32(code).ok_or_else(|| self.surrogate_error(index))?;
+                utf8.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes())?;
+            }
+            cache.utf8_length.set(utf8.len());
+            utf8.push(0)?;
+            cache.utf8.set(std::mem::ManuallyDrop::new(utf8).raw());
+        }
+        // SAFETY: the cache holds that many bytes of UTF-8 for as long as the string lives.
+        Ok(unsafe { std::str::from_utf8_unchecked(slice::from_raw_parts(cache.utf8.get(), cache.utf8_length.get())) })
+    }
+
+    #[cold]
+    fn surrogate_error(&self, start: usize) -> Raised {
+        let end = start + self.chars().skip(start).take_while(|&code| char::from_u32(code).is_none()).count();
+        let details = ("utf-8", self, start, end, "surrogates not allowed").into_py().and_then(|it| it.to_tuple());
+        details.map_or_else(|raised| raised, |details| exc::UnicodeEncodeError.raise(details.as_slice()))
+    }
+
+    pub fn to_c_str(&self) -> PyResult<&CStr> {
+        let text = self.to_str()?;
+        // SAFETY: both kinds of UTF-8 have a NUL after them.
+        let terminated =
+            unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(text.as_ptr().addr()), text.len() + 1) };
+        CStr::from_bytes_with_nul(terminated).map_err(|_| raise!(ValueError, "embedded null character"))
+    }
+
+    #[inline(always)]
+    pub fn hash_value(&self) -> isize {
+        match self.hash.load(Ordering::Relaxed) {
+            -1 => self.compute_hash(),
+            hash => hash,
+        }
+    }
+
+    #[inline(never)]
+    fn compute_hash(&self) -> isize {
+        let hash = hash_bytes(self.raw_bytes());
+        self.hash.store(hash, Ordering::Relaxed);
+        hash
+    }
+
+    /// The bytes that the string takes up.
+    pub fn memory_size(&self) -> usize {
+        let header = self.extension().map_or(size_of::<Self>(), |cache| {
+            let pointer = if self.state.get() & state::COMPACT == 0 { size_of::<usize>() } else { 0 };
+            WIDE_DATA + pointer + if cache.utf8.get().is_null() { 0 } else { cache.utf8_length.get() + 1 }
+        });
+        header + (self.len() + 1) * self.width()
+    }
+}
+
+impl Traverse for Str {
+    const CYCLIC: bool = false;
+
+    fn traverse(&self, _: &mut Visitor) {}
+}
+
+unsafe extern "C" fn dealloc(object: NonNull<Object>) {
+    // SAFETY: the object is a dead string, and the blocks that it points to are its own.
+    unsafe {
+        let text = object.cast::<Str>().as_ref();
+        if text.state.get() == state::of(0) {
+            return heap::free(object.cast());
+        }
+        if text.state.get() & state::STATIC != 0 {
+            return release::never_dealloc(object);
+        }
+        if text.state.get() & state::INTERNED != 0 {
+            crate::object::instance().interned.remove(text);
+        }
+        let utf8 = text.extension().map(|cache| cache.utf8.get());
+        let data = (text.state.get() & state::COMPACT == 0).then(|| text.data());
+        [utf8, data].into_iter().flatten().filter_map(NonNull::new).for_each(|block| heap::free(block));
+        text.class().free.get().unwrap_unchecked()(object);
+    }
+}
+
+/// Immutable text: a sequence of Unicode code points.
+#[class(
+    name = "str", export = "PyUnicode_Type", subclass_flag = STR_SUBCLASS, flags(BASE_TYPE, MATCH_SELF),
+    basic_size = WIDE_DATA + size_of::<usize>(), dealloc = dealloc
+)]
+impl Str {}
+
+impl PartialEq for Str {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self, other) || self.len() == other.len() && self.raw_bytes() == other.raw_bytes()
+    }
+}
+
+impl Eq for Str {}
+
+impl PartialEq<str> for Str {
+    #[inline]
+    fn eq(&self, other: &str) -> bool {
+        self.as_ascii().map_or_else(|| self.chars().eq(other.chars().map(u32::from)), |ascii| ascii == other)
+    }
+}
+
+/// Into a [`StrBuilder`] or a message, surrogates arrive as they are. Elsewhere each is written as an escape.
+impl fmt::Display for Str {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(ascii) = self.as_ascii() {
+            return formatter.pad(ascii);
+        }
+        self.chars().take(formatter.precision().unwrap_or(usize::MAX)).try_for_each(|code| match char::from_u32(code) {
+            Some(character) => fmt::Write::write_char(formatter, character),
+            None => builder::write_surrogate(formatter, code),
+        })
+    }
+}

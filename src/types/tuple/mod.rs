@@ -1,0 +1,184 @@
+//! The layout of `tuple`.
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::slice;
+
+use crate::heap::{self, tracking::GcHeader};
+use crate::object::{Shared, Visitor, allocate_uninitialized, borrow_all, flags, release::never_dealloc, track};
+use crate::prelude::*;
+
+/// The items follow. They are null only while C code is filling the tuple in.
+#[layout(custom_traverse)]
+pub struct Tuple {
+    base: Object,
+    length: Cell<usize>,
+    /// -1 until it is known.
+    pub cached_hash: Cell<isize>,
+}
+
+pin_layout!(Tuple: 32, length @ 16, cached_hash @ 24);
+
+#[repr(C)]
+struct Collectable(GcHeader, Tuple);
+
+/// Its hash is what the algorithm gives for no items.
+static EMPTY: Shared<Collectable> = Shared(Collectable(
+    GcHeader::untracked(),
+    Tuple {
+        base: Object::of_static::<Tuple>(),
+        length: Cell::new(0),
+        cached_hash: Cell::new(5_740_354_900_026_072_187),
+    },
+));
+
+impl Tuple {
+    #[inline(always)]
+    pub fn empty() -> &'static Self {
+        &EMPTY.0.1
+    }
+
+    pub fn new(items: &[&Object]) -> PyResult<Owned<Self>> {
+        Self::collect(items.iter().map(|item| item.to_object()))
+    }
+
+    /// A tuple of items whose number is known. Producing them must run no Python code.
+    #[inline]
+    pub fn collect<T: Layout, I>(items: I) -> PyResult<Owned<Self>>
+    where
+        I: IntoIterator<Item = Owned<T>, IntoIter: ExactSizeIterator>,
+    {
+        let items = items.into_iter();
+        let expected = items.len();
+        if expected == 0 {
+            return Ok(Owned::of_immortal(Self::empty()));
+        }
+        let (tuple, mut length, mut kinds) = (Self::with_room(expected)?, 0, 0);
+        for item in items.take(expected) {
+            kinds |= item.as_object().class().flags.get();
+            // SAFETY: there is room for the expected number.
+            unsafe { tuple.slots().add(length).write(Some(item.into_object())) };
+            length += 1;
+        }
+        tuple.length.set(length);
+        // A tuple of atoms can be in no cycle.
+        if kinds & flags::HAVE_GC != 0 {
+            // SAFETY: tuples are collectable.
+            thread().heap().generations.track(unsafe { GcHeader::of(&tuple) });
+        }
+        Ok(tuple)
+    }
+
+    /// A tuple of items that may fail, or run Python code.
+    pub fn try_collect<T: IntoPy>(items: impl IntoIterator<Item = T>) -> PyResult<Owned<Self>> {
+        Self::collect(HeapVec::try_collect(items.into_iter().map(T::into_py))?)
+    }
+
+    /// An empty tuple with room for items, which is not tracked.
+    #[inline(always)]
+    fn with_room(count: usize) -> PyResult<Owned<Self>> {
+        let tuple = allocate_uninitialized::<Self>(count.saturating_mul(8).saturating_add(size_of::<Self>()))?;
+        // SAFETY: the block has room for the struct.
+        unsafe {
+            (&raw mut (*tuple.as_ptr()).length).write(Cell::new(0));
+            (&raw mut (*tuple.as_ptr()).cached_hash).write(Cell::new(-1));
+            Ok(Owned::from_raw(tuple))
+        }
+    }
+
+    /// A tuple of `None`s, to be filled in through [`Self::replace`]: for C, and for items that refer back to it.
+    pub fn of_nones(length: usize) -> PyResult<Owned<Self>> {
+        Self::collect((0..length).map(|_| Owned::of_immortal(none()))).inspect(|tuple| track(tuple))
+    }
+
+    /// An instance of `class`, which is `tuple` or a subclass.
+    pub fn new_as(class: &Type, items: &[&Object]) -> PyResult<Owned<Self>> {
+        if class.is(Self::type_object()) {
+            return Self::new(items);
+        }
+        // SAFETY: the instance has room for the items, and is filled in before anything sees it.
+        unsafe {
+            let tuple = Owned::from_raw(class.allocate_zeroed::<Self>(items.len())?);
+            tuple.cached_hash.set(-1);
+            items.iter().enumerate().for_each(|(index, item)| tuple.slots().add(index).write(Some(item.to_object())));
+            Ok(tuple)
+        }
+    }
+
+    /// Changes an item, and returns the old one.
+    ///
+    /// # Safety
+    /// No borrow of the old item is in use. If the new one is collectable, the tuple is tracked.
+    #[inline]
+    pub unsafe fn replace(&self, index: usize, item: Option<Owned>) -> Option<Owned> {
+        assert!(index < self.len());
+        self.cached_hash.set(-1);
+        // SAFETY: the index was just checked.
+        unsafe { self.slots().add(index).replace(item) }
+    }
+
+    #[inline(always)]
+    pub fn slots(&self) -> *mut Option<Owned> {
+        self.at_offset(size_of::<Self>() as isize)
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.length.get()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline(always)]
+    pub fn items(&self) -> &[Owned] {
+        // SAFETY: that many items follow, and do not change once the tuple is in use.
+        unsafe { slice::from_raw_parts(self.slots().cast(), self.len()) }
+    }
+
+    #[inline(always)]
+    pub fn as_slice(&self) -> &[&Object] {
+        borrow_all(self.items())
+    }
+
+    #[inline(always)]
+    pub fn iter(&self) -> std::iter::Copied<slice::Iter<'_, &Object>> {
+        self.as_slice().iter().copied()
+    }
+}
+
+impl Traverse for Tuple {
+    const CYCLIC: bool = true;
+
+    fn traverse(&self, visit: &mut Visitor) {
+        // SAFETY: that many nullable items follow.
+        unsafe { slice::from_raw_parts(self.slots(), self.len()) }.iter().for_each(|item| item.traverse(visit));
+    }
+}
+
+unsafe extern "C" fn dealloc(object: NonNull<Object>) {
+    // SAFETY: the object is a dead tuple, which has a collector's header and owns its items.
+    unsafe {
+        let tuple = object.cast::<Tuple>().as_ref();
+        if tuple.is(Tuple::empty()) {
+            return never_dealloc(object);
+        }
+        let header = GcHeader::of(tuple);
+        header.untrack();
+        std::ptr::slice_from_raw_parts_mut(tuple.slots(), tuple.len()).drop_in_place();
+        if !tuple.is_exact::<Tuple>() {
+            return tuple.class().free.get().unwrap_unchecked()(object);
+        }
+        thread().heap().generations.count_release();
+        heap::free(NonNull::from(header).cast());
+    }
+}
+
+/// An immutable sequence.
+#[class(
+    name = "tuple", export = "PyTuple_Type", subclass_flag = TUPLE_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, SEQUENCE),
+    item_size = 8, dealloc = dealloc
+)]
+impl Tuple {}
