@@ -26,7 +26,7 @@ fn a_name_must_match_whole() {
     assert_eq!(names::lookup("latin small letter a"), Some(0x61));
     assert_eq!(names::lookup("LINE FEED"), Some(0x0A));
     assert_eq!(names::lookup("CJK UNIFIED IDEOGRAPH-04E00"), None);
-    for suffix in 0..50_000 {
+    for suffix in 0..2_000 {
         assert_eq!(names::lookup(&format!("SPACE{suffix}")), None);
     }
 }

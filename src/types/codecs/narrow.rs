@@ -1,0 +1,114 @@
+//! The codecs whose unit is a byte and that Python needs without any import: ASCII, Latin-1 and UTF-8.
+
+use super::engine::{Decoder, Encoder, Outcome, is_surrogate};
+use crate::heap::HeapVec;
+use crate::object::PyResult;
+use crate::types::str::Unit;
+use crate::types::text::Sink;
+
+/// A codec that maps each byte to the character with its number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Identity {
+    Ascii = 0x80,
+    Latin1 = 0x100,
+}
+
+impl Identity {
+    fn copy<U: Unit>(self, units: &[U], at: usize, out: &mut impl Sink) -> PyResult<usize> {
+        let end = at + length_below(&units[at..], self as u32);
+        out.put_units(&units[at..end]).map(|()| end)
+    }
+
+    fn reason(self) -> &'static str {
+        if self == Self::Ascii { "ordinal not in range(128)" } else { "ordinal not in range(256)" }
+    }
+}
+
+/// How many units at the start are below `limit`, a power of two.
+fn length_below<U: Unit>(units: &[U], limit: u32) -> usize {
+    const BLOCK: usize = 16;
+    let is_clear = |block: &&[U]| block.iter().fold(0, |bits, unit| bits | unit.code()) < limit;
+    let clear = units.chunks_exact(BLOCK).take_while(is_clear).count() * BLOCK;
+    clear + units[clear..].iter().take_while(|unit| unit.code() < limit).count()
+}
+
+impl Decoder for Identity {
+    fn decoder_name(&self) -> &'static str {
+        self.encoder_name()
+    }
+
+    fn decode(&mut self, input: &[u8], at: usize, _: bool, out: &mut impl Sink) -> PyResult<Outcome> {
+        let end = self.copy(input, at, out)?;
+        if end < input.len() { Outcome::fault(end..end + 1, self.reason()) } else { Ok(Outcome::Reached(end)) }
+    }
+}
+
+impl Encoder for Identity {
+    fn encoder_name(&self) -> &'static str {
+        if *self == Self::Ascii { "ascii" } else { "latin-1" }
+    }
+
+    fn encode<U: Unit>(&self, text: &[U], at: usize, out: &mut HeapVec<u8>) -> PyResult<Outcome> {
+        Outcome::refusal(text, self.copy(text, at, out)?, |code| code >= *self as u32, self.reason())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Utf8;
+
+impl Decoder for Utf8 {
+    fn decoder_name(&self) -> &'static str {
+        "utf-8"
+    }
+
+    fn decode(&mut self, input: &[u8], at: usize, is_final: bool, out: &mut impl Sink) -> PyResult<Outcome> {
+        let Some(chunk) = input[at..].utf8_chunks().next() else { return Ok(Outcome::Reached(at)) };
+        let mut rest = chunk.valid();
+        while !rest.is_empty() {
+            let mut characters = rest[Identity::Ascii.copy(rest.as_bytes(), 0, out)?..].chars();
+            for character in characters.by_ref() {
+                out.put(character.into())?;
+                if character.is_ascii() {
+                    break;
+                }
+            }
+            rest = characters.as_str();
+        }
+        let start = at + chunk.valid().len();
+        let span = start..start + chunk.invalid().len();
+        match input[start..] {
+            [] => Ok(Outcome::Reached(start)),
+            [..0xC2 | 0xF5..=0xFF, ..] => Outcome::fault(span, "invalid start byte"),
+            _ if span.end == input.len() => Outcome::unfinished(span, is_final, "unexpected end of data"),
+            // The handler may let a surrogate through, once it has all three bytes.
+            [0xED, 0xA0..=0xBF] if !is_final => Ok(Outcome::Reached(start)),
+            _ => Outcome::fault(span, "invalid continuation byte"),
+        }
+    }
+}
+
+impl Encoder for Utf8 {
+    fn encoder_name(&self) -> &'static str {
+        "utf-8"
+    }
+
+    fn encode<U: Unit>(&self, text: &[U], mut at: usize, out: &mut HeapVec<u8>) -> PyResult<Outcome> {
+        loop {
+            at = Identity::Ascii.copy(text, at, out)?;
+            loop {
+                let Some(character) = text.get(at).and_then(|unit| char::from_u32(unit.code())) else {
+                    return Outcome::refusal(text, at, is_surrogate, "surrogates not allowed");
+                };
+                if character.is_ascii() {
+                    break;
+                }
+                character.encode_utf8(&mut [0; 4]).bytes().try_for_each(|byte| out.push(byte))?;
+                at += 1;
+            }
+        }
+    }
+
+    fn utf_unit(&self) -> Option<usize> {
+        Some(1)
+    }
+}
