@@ -1,5 +1,24 @@
 //! The system: the only layer that names libc. It knows nothing of the rest of rvm.
 
+mod call;
+pub mod clock;
+pub mod constants;
+pub mod descriptor;
+pub mod locale;
 pub mod memory;
+pub mod path;
+pub mod poll;
+pub mod process;
+pub mod resolve;
+pub mod signal;
+pub mod socket;
+pub mod spawn;
 pub mod stack;
+pub mod system;
+pub mod terminal;
+pub mod thread;
 pub mod tls;
+pub mod user;
+pub mod wake;
+
+pub use call::{Errno, Result};

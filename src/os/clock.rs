@@ -1,0 +1,181 @@
+//! Clocks and timers, in nanoseconds, and the calendar.
+
+use std::ffi::{CStr, CString};
+
+pub use libc::{CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, CLOCK_REALTIME, CLOCK_THREAD_CPUTIME_ID};
+
+use super::call::{Argument, check, check_status, copy_text, filled, system_calls};
+use super::{Errno, Result};
+
+pub const SECOND: i64 = 1_000_000_000;
+
+system_calls! {
+    fn timerfd_create(clock: i32, flags: i32) -> Result<i32>;
+}
+
+unsafe extern "C" {
+    fn tzset();
+    fn wcsftime(text: *mut u32, size: usize, format: *const u32, time: *const libc::tm) -> usize;
+}
+
+pub(super) fn nanoseconds(time: libc::timespec) -> i64 {
+    time.tv_sec.saturating_mul(SECOND).saturating_add(time.tv_nsec)
+}
+
+pub(super) fn timespec(nanoseconds: i64) -> libc::timespec {
+    libc::timespec { tv_sec: nanoseconds.div_euclid(SECOND), tv_nsec: nanoseconds.rem_euclid(SECOND) }
+}
+
+pub fn read(clock: i32) -> Result<i64> {
+    // SAFETY: `timespec` is plain data.
+    unsafe { filled(|time| libc::clock_gettime(clock, time)) }.map(nanoseconds)
+}
+
+pub fn set(clock: i32, nanoseconds: i64) -> Result<()> {
+    // SAFETY: the call reads one `timespec`.
+    check(unsafe { libc::clock_settime(clock, &timespec(nanoseconds)) }).map(drop)
+}
+
+pub fn resolution(clock: i32) -> Result<i64> {
+    // SAFETY: `timespec` is plain data.
+    unsafe { filled(|time| libc::clock_getres(clock, time)) }.map(nanoseconds)
+}
+
+/// The clock of a thread's processor time. The thread must be running.
+pub fn of_thread(thread: u64) -> Result<i32> {
+    let mut clock = 0;
+    // SAFETY: `time.pthread_getcpuclockid` leaves the thread's existence to the script.
+    check_status(unsafe { libc::pthread_getcpuclockid(thread, &mut clock) }).map(|()| clock)
+}
+
+/// A moment on the monotonic clock.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Deadline(i64);
+
+impl Deadline {
+    pub const NEVER: Deadline = Deadline(i64::MAX);
+    pub const PAST: Deadline = Deadline(0);
+
+    /// `nanoseconds` from now, or never.
+    pub fn after(nanoseconds: Option<i64>) -> Deadline {
+        match nanoseconds {
+            None => Deadline::NEVER,
+            Some(..=0) => Deadline::PAST,
+            Some(delay) => Deadline(read(CLOCK_MONOTONIC).unwrap_or(0).saturating_add(delay)),
+        }
+    }
+
+    /// The nanoseconds that are left, unless it never comes.
+    pub fn remaining(self) -> Option<i64> {
+        match self {
+            Deadline::NEVER => None,
+            Deadline::PAST => Some(0),
+            Deadline(moment) => Some((moment - read(CLOCK_MONOTONIC).unwrap_or(0)).max(0)),
+        }
+    }
+
+    pub fn has_passed(self) -> bool {
+        self.remaining() == Some(0)
+    }
+}
+
+/// Gives a timer descriptor's delay and interval, and replaces them if there are new ones.
+pub fn exchange_timer(fd: i32, flags: i32, new: Option<[i64; 2]>) -> Result<[i64; 2]> {
+    let new =
+        new.map(|[delay, interval]| libc::itimerspec { it_value: timespec(delay), it_interval: timespec(interval) });
+    // SAFETY: `itimerspec` is plain data.
+    let old = unsafe {
+        filled(|old| match &new {
+            Some(new) => libc::timerfd_settime(fd, flags, new, old),
+            None => libc::timerfd_gettime(fd, old),
+        })
+    }?;
+    Ok([old.it_value, old.it_interval].map(nanoseconds))
+}
+
+/// A time in parts, counted as C counts them: years from 1900, months and days of the year from 0, Sunday first.
+#[derive(Default)]
+pub struct CalendarTime {
+    pub year: i32,
+    pub month: i32,
+    pub day: i32,
+    pub hour: i32,
+    pub minute: i32,
+    pub second: i32,
+    pub weekday: i32,
+    pub day_of_year: i32,
+    pub daylight_saving: i32,
+    pub seconds_east: i64,
+    pub zone: Option<CString>,
+}
+
+/// Makes the C library read `TZ` again.
+pub fn reload_time_zone() {
+    // SAFETY: takes no arguments.
+    unsafe { tzset() }
+}
+
+impl CalendarTime {
+    pub fn at(seconds: i64, local: bool) -> Result<CalendarTime> {
+        let convert = if local { libc::localtime_r } else { libc::gmtime_r };
+        // SAFETY: `tm` is plain data, and its zone is null or a C string.
+        let (time, zone) = unsafe {
+            let time = filled(|time| -i32::from(convert(&seconds, time).is_null()))?;
+            (time, copy_text(time.tm_zone))
+        };
+        Ok(CalendarTime {
+            year: time.tm_year,
+            month: time.tm_mon,
+            day: time.tm_mday,
+            hour: time.tm_hour,
+            minute: time.tm_min,
+            second: time.tm_sec,
+            weekday: time.tm_wday,
+            day_of_year: time.tm_yday,
+            daylight_saving: time.tm_isdst,
+            seconds_east: time.tm_gmtoff,
+            zone: zone.and_then(|zone| CString::new(zone).ok()),
+        })
+    }
+
+    fn raw(&self) -> libc::tm {
+        libc::tm {
+            tm_year: self.year,
+            tm_mon: self.month,
+            tm_mday: self.day,
+            tm_hour: self.hour,
+            tm_min: self.minute,
+            tm_sec: self.second,
+            tm_wday: self.weekday,
+            tm_yday: self.day_of_year,
+            tm_isdst: self.daylight_saving,
+            tm_gmtoff: self.seconds_east,
+            tm_zone: Option::<&CStr>::raw(self.zone.as_deref()),
+        }
+    }
+
+    /// The seconds since the epoch, taking this as local time.
+    pub fn seconds(&self) -> Result<i64> {
+        // -1 is a time too, but only success sets the weekday.
+        let mut time = libc::tm { tm_wday: -1, ..self.raw() };
+        // SAFETY: the call reads and rewrites one `tm`.
+        let seconds = unsafe { libc::mktime(&mut time) };
+        if time.tm_wday == -1 { Err(Errno::OVERFLOW) } else { Ok(seconds) }
+    }
+
+    /// `strftime` over code points. The format has no NUL, and the fields are in range.
+    pub fn format(&self, format: &[u32]) -> Vec<u32> {
+        let format = [format, &[0]].concat();
+        let mut text = vec![0; 256];
+        loop {
+            // SAFETY: the length is the buffer's, and the format ends in NUL.
+            let length = unsafe { wcsftime(text.as_mut_ptr(), text.len(), format.as_ptr(), &self.raw()) };
+            // An empty result cannot be told from one that does not fit, except by giving it ample room.
+            if length > 0 || text.len() >= 256 * format.len() {
+                text.truncate(length);
+                return text;
+            }
+            text.resize(text.len() * 2, 0);
+        }
+    }
+}

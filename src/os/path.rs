@@ -1,0 +1,226 @@
+//! Files by name. A `directory` is the descriptor that a relative path starts from.
+
+use std::ffi::CStr;
+use std::os::unix::ffi::OsStringExt;
+
+pub use libc::{AT_EACCESS, AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW};
+pub use libc::{S_IFBLK, S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFMT, S_IFREG, S_IFSOCK};
+pub use libc::{major, makedev, minor};
+
+use super::call::{check, check_size, filled, system_calls};
+use super::{Errno, Result};
+
+pub type Status = libc::stat;
+pub type FileSystemStatus = libc::statvfs;
+
+system_calls! {
+    fn faccessat(directory: i32, path: &CStr, mode: i32, flags: i32) -> Result<()>;
+    fn chdir(path: &CStr) -> Result<()>;
+    fn chroot(path: &CStr) -> Result<()>;
+    fn fchmodat(directory: i32, path: &CStr, mode: u32, flags: i32) -> Result<()>;
+    fn fchownat(directory: i32, path: &CStr, user: u32, group: u32, flags: i32) -> Result<()>;
+    fn linkat(directory: i32, path: &CStr, new_directory: i32, new_path: &CStr, flags: i32) -> Result<()>;
+    fn symlinkat(target: &CStr, directory: i32, path: &CStr) -> Result<()>;
+    fn renameat(directory: i32, path: &CStr, new_directory: i32, new_path: &CStr) -> Result<()>;
+    fn unlinkat(directory: i32, path: &CStr, flags: i32) -> Result<()>;
+    fn mkdirat(directory: i32, path: &CStr, mode: u32) -> Result<()>;
+    fn mkfifoat(directory: i32, path: &CStr, mode: u32) -> Result<()>;
+    fn mknodat(directory: i32, path: &CStr, mode: u32, device: u64) -> Result<()>;
+    fn truncate(path: &CStr, length: i64) -> Result<()>;
+    fn umask(mask: u32) -> u32;
+    fn sync() -> ();
+}
+
+/// A file for a call that takes a name or a descriptor.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    Open(i32),
+    Named { directory: i32, path: &'a CStr, follow_links: bool },
+}
+
+pub fn link_flags(follow_links: bool) -> i32 {
+    if follow_links { 0 } else { AT_SYMLINK_NOFOLLOW }
+}
+
+/// Opens a descriptor that child programs don't inherit.
+pub fn open(directory: i32, path: &CStr, flags: i32, mode: u32) -> Result<i32> {
+    // SAFETY: takes a C string and numbers.
+    check(unsafe { libc::openat(directory, path.as_ptr(), flags | libc::O_CLOEXEC, mode) })
+}
+
+pub fn current_directory() -> Result<Vec<u8>> {
+    Ok(std::env::current_dir()?.into_os_string().into_vec())
+}
+
+pub fn read_link(directory: i32, path: &CStr) -> Result<Vec<u8>> {
+    let mut text = [0; libc::PATH_MAX as usize];
+    // SAFETY: the length is the buffer's.
+    let length =
+        check_size(unsafe { libc::readlinkat(directory, path.as_ptr(), text.as_mut_ptr().cast(), text.len()) })?;
+    Ok(text[..length].to_vec())
+}
+
+/// The most bytes in an extended attribute, or in a list of their names.
+const ATTRIBUTE_LIMIT: usize = 1 << 16;
+
+fn read_attributes(call: impl FnOnce(*mut u8, usize) -> isize) -> Result<Vec<u8>> {
+    let mut data = vec![0; ATTRIBUTE_LIMIT];
+    let length = check_size(call(data.as_mut_ptr(), data.len()))?;
+    data.truncate(length);
+    Ok(data)
+}
+
+/// Calls the first, second or third function for a descriptor, a link itself, or what a name leads to.
+macro_rules! by_target {
+    ($target:expr, $open:ident, $link:ident, $named:ident, $($argument:expr),*) => {
+        match $target {
+            Target::Open(fd) => libc::$open(fd, $($argument),*),
+            Target::Named { path, follow_links: false, .. } => libc::$link(path.as_ptr(), $($argument),*),
+            Target::Named { path, .. } => libc::$named(path.as_ptr(), $($argument),*),
+        }
+    };
+}
+
+impl Target<'_> {
+    pub fn status(self) -> Result<Status> {
+        match self {
+            Target::Open(fd) => super::descriptor::status(fd),
+            // SAFETY: `stat` is plain data.
+            Target::Named { directory, path, follow_links } => unsafe {
+                filled(|status| libc::fstatat(directory, path.as_ptr(), status, link_flags(follow_links)))
+            },
+        }
+    }
+
+    pub fn file_system_status(self) -> Result<FileSystemStatus> {
+        // SAFETY: `statvfs` is plain data.
+        unsafe { filled(|status| by_target!(self, fstatvfs, statvfs, statvfs, status)) }
+    }
+
+    pub fn configuration(self, name: i32) -> Result<i64> {
+        // SAFETY: takes a C string and numbers.
+        super::call::check_errno(|| unsafe { by_target!(self, fpathconf, pathconf, pathconf, name) })
+    }
+
+    pub fn set_mode(self, mode: u32) -> Result<()> {
+        match self {
+            Target::Open(fd) => super::descriptor::fchmod(fd, mode),
+            Target::Named { directory, path, follow_links } => {
+                fchmodat(directory, path, mode, link_flags(follow_links))
+            }
+        }
+    }
+
+    pub fn set_owner(self, user: u32, group: u32) -> Result<()> {
+        match self {
+            Target::Open(fd) => super::descriptor::fchown(fd, user, group),
+            Target::Named { directory, path, follow_links } => {
+                fchownat(directory, path, user, group, link_flags(follow_links))
+            }
+        }
+    }
+
+    /// Sets the times of access and change, as seconds and nanoseconds, or else to now.
+    pub fn set_times(self, times: Option<[(i64, i64); 2]>) -> Result<()> {
+        let times =
+            times.unwrap_or([(0, libc::UTIME_NOW); 2]).map(|(tv_sec, tv_nsec)| libc::timespec { tv_sec, tv_nsec });
+        // SAFETY: both calls read two times.
+        let result = unsafe {
+            match self {
+                Target::Open(fd) => libc::futimens(fd, times.as_ptr()),
+                Target::Named { directory, path, follow_links } => {
+                    libc::utimensat(directory, path.as_ptr(), times.as_ptr(), link_flags(follow_links))
+                }
+            }
+        };
+        check(result).map(drop)
+    }
+
+    pub fn attribute(self, name: &CStr) -> Result<Vec<u8>> {
+        // SAFETY: the pointer and length are a buffer's.
+        read_attributes(|data, size| unsafe {
+            by_target!(self, fgetxattr, lgetxattr, getxattr, name.as_ptr(), data.cast(), size)
+        })
+    }
+
+    /// The names of the extended attributes, each ended by a NUL.
+    pub fn attribute_names(self) -> Result<Vec<u8>> {
+        // SAFETY: the pointer and length are a buffer's.
+        read_attributes(|data, size| unsafe { by_target!(self, flistxattr, llistxattr, listxattr, data.cast(), size) })
+    }
+
+    pub fn set_attribute(self, name: &CStr, value: &[u8], flags: i32) -> Result<()> {
+        let (name, data) = (name.as_ptr(), value.as_ptr().cast());
+        // SAFETY: the pointer and length are the slice's.
+        check(unsafe { by_target!(self, fsetxattr, lsetxattr, setxattr, name, data, value.len(), flags) }).map(drop)
+    }
+
+    pub fn remove_attribute(self, name: &CStr) -> Result<()> {
+        // SAFETY: takes C strings.
+        check(unsafe { by_target!(self, fremovexattr, lremovexattr, removexattr, name.as_ptr()) }).map(drop)
+    }
+}
+
+/// An open directory, as an iterator over all but `.` and `..`.
+pub struct Directory {
+    stream: std::ptr::NonNull<libc::DIR>,
+    /// The position is shared with the descriptor that this was opened from, whose owner expects it back at the start.
+    rewind: bool,
+}
+
+// SAFETY: a stream belongs to no thread.
+unsafe impl Send for Directory {}
+
+pub struct Entry {
+    pub name: Vec<u8>,
+    pub inode: u64,
+    /// The `S_IFMT` bits of the entry's mode, if the file system tells.
+    pub kind: Option<u32>,
+}
+
+impl Directory {
+    pub fn open(target: Target<'_>) -> Result<Directory> {
+        let fd = match target {
+            Target::Open(fd) => super::descriptor::duplicate(fd)?,
+            Target::Named { directory, path, .. } => open(directory, path, libc::O_DIRECTORY | libc::O_NONBLOCK, 0)?,
+        };
+        // SAFETY: the descriptor is ours to give to the stream.
+        let stream = std::ptr::NonNull::new(unsafe { libc::fdopendir(fd) }).ok_or_else(Errno::last);
+        let stream = stream.inspect_err(|_| _ = super::descriptor::close(fd))?;
+        Ok(Directory { stream, rewind: matches!(target, Target::Open(_)) })
+    }
+}
+
+impl Iterator for Directory {
+    type Item = Result<Entry>;
+
+    fn next(&mut self) -> Option<Result<Entry>> {
+        loop {
+            Errno(0).store();
+            // SAFETY: the stream is open.
+            let entry = unsafe { libc::readdir(self.stream.as_ptr()) };
+            if entry.is_null() {
+                return Some(Errno::last()).filter(|error| error.0 != 0).map(Err);
+            }
+            // SAFETY: the entry lasts until the next read. It may end early, so no reference to all of it is made.
+            let (name, inode, kind) =
+                unsafe { (CStr::from_ptr((&raw const (*entry).d_name).cast()), (*entry).d_ino, (*entry).d_type) };
+            if !matches!(name.to_bytes(), b"." | b"..") {
+                let kind = (kind != libc::DT_UNKNOWN).then_some(u32::from(kind) << 12);
+                return Some(Ok(Entry { name: name.to_bytes().to_vec(), inode, kind }));
+            }
+        }
+    }
+}
+
+impl Drop for Directory {
+    fn drop(&mut self) {
+        // SAFETY: the stream is open, and is not used again.
+        unsafe {
+            if self.rewind {
+                libc::rewinddir(self.stream.as_ptr());
+            }
+            libc::closedir(self.stream.as_ptr());
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! Sockets and their addresses.
+
+use std::io::{IoSlice, IoSliceMut};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddrV4, SocketAddrV6};
+use std::ptr;
+
+pub use libc::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, AF_UNSPEC, MSG_DONTWAIT, SOCK_CLOEXEC, SOCK_DGRAM};
+pub use libc::{MSG_WAITALL, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOCK_NONBLOCK, SOCK_STREAM, SOL_SOCKET, SOMAXCONN};
+
+use super::call::{check, check_size, filled, system_calls};
+use super::{Errno, Result};
+
+system_calls! {
+    fn socket(family: i32, kind: i32, protocol: i32) -> Result<i32>;
+    fn listen(fd: i32, backlog: i32) -> Result<()>;
+    fn shutdown(fd: i32, how: i32) -> Result<()>;
+}
+
+pub fn pair(family: i32, kind: i32, protocol: i32) -> Result<[i32; 2]> {
+    // SAFETY: the call writes two numbers.
+    unsafe { filled(|ends: *mut [i32; 2]| libc::socketpair(family, kind | SOCK_CLOEXEC, protocol, ends.cast())) }
+}
+
+#[derive(Clone)]
+pub enum Address {
+    /// What an unconnected peer has.
+    Missing,
+    V4(SocketAddrV4),
+    V6(SocketAddrV6),
+    /// A path, or a name that starts with NUL.
+    Unix(Vec<u8>),
+    Netlink {
+        process: u32,
+        groups: u32,
+    },
+    /// A family, and the bytes after it.
+    Other(u16, Vec<u8>),
+}
+
+/// The room for a path in an address, its terminator included.
+pub const UNIX_PATH_SIZE: usize = 108;
+
+/// A `sockaddr` and its length.
+#[repr(C, align(8))]
+pub(super) struct RawAddress {
+    bytes: [u8; size_of::<libc::sockaddr_storage>()],
+    pub(super) length: u32,
+}
+
+impl RawAddress {
+    pub(super) fn from_bytes(bytes: &[u8]) -> RawAddress {
+        let mut raw = RawAddress::room();
+        let length = bytes.len().min(raw.bytes.len());
+        raw.bytes[..length].copy_from_slice(&bytes[..length]);
+        RawAddress { length: length as u32, ..raw }
+    }
+
+    fn room() -> RawAddress {
+        RawAddress { bytes: [0; _], length: size_of::<libc::sockaddr_storage>() as u32 }
+    }
+
+    pub(super) fn pointer(&mut self) -> *mut libc::sockaddr {
+        self.bytes.as_mut_ptr().cast()
+    }
+
+    fn field<const SIZE: usize>(&self, offset: usize) -> [u8; SIZE] {
+        std::array::from_fn(|index| self.bytes[offset + index])
+    }
+
+    pub(super) fn decode(&self) -> Address {
+        let (family, port) = (u16::from_ne_bytes(self.field(0)), u16::from_be_bytes(self.field(2)));
+        let word = |offset| u32::from_ne_bytes(self.field(offset));
+        let Some(rest) = self.bytes.get(2..self.bytes.len().min(self.length as usize)) else { return Address::Missing };
+        match family.into() {
+            AF_INET => Address::V4(SocketAddrV4::new(Ipv4Addr::from(self.field(4)), port)),
+            AF_INET6 => Address::V6(SocketAddrV6::new(
+                Ipv6Addr::from(self.field::<16>(8)),
+                port,
+                u32::from_be(word(4)),
+                word(24),
+            )),
+            AF_UNIX if rest.starts_with(&[0]) => Address::Unix(rest.to_vec()),
+            AF_UNIX => Address::Unix(rest.iter().copied().take_while(|&byte| byte != 0).collect()),
+            AF_NETLINK => Address::Netlink { process: word(4), groups: word(8) },
+            _ => Address::Other(family, self.bytes[2..size_of::<libc::sockaddr>()].to_vec()),
+        }
+    }
+}
+
+impl Address {
+    pub fn family(&self) -> i32 {
+        match self {
+            Address::Missing => AF_UNSPEC,
+            Address::V4(_) => AF_INET,
+            Address::V6(_) => AF_INET6,
+            Address::Unix(_) => AF_UNIX,
+            Address::Netlink { .. } => AF_NETLINK,
+            Address::Other(family, _) => (*family).into(),
+        }
+    }
+
+    pub(super) fn encode(&self) -> RawAddress {
+        let rest = match self {
+            Address::Missing => return RawAddress::from_bytes(&[]),
+            Address::V4(address) => [&address.port().to_be_bytes()[..], &address.ip().octets(), &[0; 8]].concat(),
+            Address::V6(address) => {
+                let (port, flow) = (address.port().to_be_bytes(), address.flowinfo().to_be_bytes());
+                [&port[..], &flow, &address.ip().octets(), &address.scope_id().to_ne_bytes()].concat()
+            }
+            Address::Netlink { process, groups } => {
+                [&[0; 2][..], &process.to_ne_bytes(), &groups.to_ne_bytes()].concat()
+            }
+            Address::Unix(rest) | Address::Other(_, rest) => rest.clone(),
+        };
+        RawAddress::from_bytes(&[&(self.family() as u16).to_ne_bytes()[..], &rest].concat())
+    }
+}
+
+pub fn bind(fd: i32, address: &Address) -> Result<()> {
+    let mut raw = address.encode();
+    // SAFETY: the length is within the address.
+    check(unsafe { libc::bind(fd, raw.pointer(), raw.length) }).map(drop)
+}
+
+pub fn connect(fd: i32, address: &Address) -> Result<()> {
+    let mut raw = address.encode();
+    // SAFETY: the length is within the address.
+    check(unsafe { libc::connect(fd, raw.pointer(), raw.length) }).map(drop)
+}
+
+pub fn accept(fd: i32) -> Result<(i32, Address)> {
+    let mut raw = RawAddress::room();
+    // SAFETY: the length is the room in the address.
+    let connection = check(unsafe { libc::accept4(fd, raw.pointer(), &mut raw.length, SOCK_CLOEXEC) })?;
+    Ok((connection, raw.decode()))
+}
+
+/// The address of this end, or of the peer.
+pub fn address(fd: i32, of_peer: bool) -> Result<Address> {
+    let (mut raw, call) = (RawAddress::room(), if of_peer { libc::getpeername } else { libc::getsockname });
+    // SAFETY: the length is the room in the address.
+    check(unsafe { call(fd, raw.pointer(), &mut raw.length) }).map(|_| raw.decode())
+}
+
+/// Fills the start of `value`, and tells how much of it.
+pub fn option(fd: i32, level: i32, name: i32, value: &mut [u8]) -> Result<usize> {
+    let mut length = value.len() as u32;
+    // SAFETY: the length is at most the slice's.
+    check(unsafe { libc::getsockopt(fd, level, name, value.as_mut_ptr().cast(), &mut length) })?;
+    Ok(value.len().min(length as usize))
+}
+
+pub fn number_option(fd: i32, level: i32, name: i32) -> Result<i32> {
+    let mut value = [0; 4];
+    option(fd, level, name, &mut value).map(|_| i32::from_ne_bytes(value))
+}
+
+/// Sets an option to some bytes, or else to a null pointer with a length.
+pub fn set_option(fd: i32, level: i32, name: i32, value: std::result::Result<&[u8], u32>) -> Result<()> {
+    let (data, length) = value.map_or_else(|length| (ptr::null(), length), |data| (data.as_ptr(), data.len() as u32));
+    // SAFETY: the length is at most the slice's, and the kernel refuses to read from null.
+    check(unsafe { libc::setsockopt(fd, level, name, data.cast(), length) }).map(drop)
+}
+
+pub fn receive(fd: i32, buffer: &mut [u8], flags: i32) -> Result<(usize, Address)> {
+    let mut raw = RawAddress::room();
+    // SAFETY: the lengths are those of the slice and the address.
+    let count =
+        unsafe { libc::recvfrom(fd, buffer.as_mut_ptr().cast(), buffer.len(), flags, raw.pointer(), &mut raw.length) };
+    check_size(count).map(|count| (count, raw.decode()))
+}
+
+/// Sends to `address`, or to the peer if it is missing.
+pub fn send(fd: i32, data: &[u8], flags: i32, address: &Address) -> Result<usize> {
+    let mut raw = address.encode();
+    let to = if raw.length == 0 { ptr::null_mut() } else { raw.pointer() };
+    // SAFETY: the lengths are those of the slice and the address.
+    check_size(unsafe {
+        libc::sendto(fd, data.as_ptr().cast(), data.len(), flags | libc::MSG_NOSIGNAL, to, raw.length)
+    })
+}
+
+/// An item of ancillary data.
+pub struct Control {
+    pub level: i32,
+    pub kind: i32,
+    pub data: Vec<u8>,
+}
+
+pub const CONTROL_HEADER_SIZE: usize = size_of::<libc::cmsghdr>();
+
+/// The room that an item with this much data takes, padding included.
+pub fn control_space(length: usize) -> usize {
+    CONTROL_HEADER_SIZE + length.next_multiple_of(size_of::<usize>())
+}
+
+fn message(address: &mut RawAddress, vectors: *mut libc::iovec, count: usize, control: &mut [u8]) -> libc::msghdr {
+    libc::msghdr {
+        msg_name: if address.length == 0 { ptr::null_mut() } else { address.pointer().cast() },
+        msg_namelen: address.length,
+        msg_iov: vectors,
+        msg_iovlen: count,
+        msg_control: control.as_mut_ptr().cast(),
+        msg_controllen: control.len(),
+        msg_flags: 0,
+    }
+}
+
+pub fn send_message(
+    fd: i32,
+    data: &[IoSlice<'_>],
+    controls: &[Control],
+    flags: i32,
+    address: &Address,
+) -> Result<usize> {
+    let mut packed = Vec::new();
+    for Control { level, kind, data } in controls {
+        let end = packed.len() + control_space(data.len());
+        let length = CONTROL_HEADER_SIZE + data.len();
+        packed.extend([&length.to_ne_bytes()[..], &level.to_ne_bytes(), &kind.to_ne_bytes(), data].concat());
+        packed.resize(end, 0);
+    }
+    let mut raw = address.encode();
+    let message = message(&mut raw, data.as_ptr().cast_mut().cast(), data.len(), &mut packed);
+    // SAFETY: an `IoSlice` is an `iovec`, and all that the message points to is still there.
+    check_size(unsafe { libc::sendmsg(fd, &message, flags | libc::MSG_NOSIGNAL) })
+}
+
+pub struct Received {
+    pub count: usize,
+    pub controls: Vec<Control>,
+    pub flags: i32,
+    pub address: Address,
+}
+
+/// `control` is room for ancillary data.
+pub fn receive_message(fd: i32, buffers: &mut [IoSliceMut<'_>], control: &mut [u8], flags: i32) -> Result<Received> {
+    let mut raw = RawAddress::room();
+    let mut message = message(&mut raw, buffers.as_mut_ptr().cast(), buffers.len(), control);
+    // SAFETY: an `IoSliceMut` is an `iovec`, and all that the message points to is still there.
+    let count = check_size(unsafe { libc::recvmsg(fd, &mut message, flags) })?;
+    raw.length = message.msg_namelen;
+    let (mut packed, mut controls) = (control.get(..message.msg_controllen).ok_or(Errno::RANGE)?, Vec::new());
+    while let Some((header, rest)) = packed.split_first_chunk::<CONTROL_HEADER_SIZE>() {
+        // SAFETY: the header is plain data of this size.
+        let header = unsafe { header.as_ptr().cast::<libc::cmsghdr>().read_unaligned() };
+        let length = header.cmsg_len.saturating_sub(CONTROL_HEADER_SIZE).min(rest.len());
+        controls.push(Control { level: header.cmsg_level, kind: header.cmsg_type, data: rest[..length].to_vec() });
+        packed = packed.get(control_space(length)..).unwrap_or_default();
+    }
+    Ok(Received { count, controls, flags: message.msg_flags, address: raw.decode() })
+}

@@ -1,0 +1,36 @@
+//! The identity and name of the calling thread.
+
+use std::ffi::CStr;
+
+use super::Result;
+use super::call::{check_status, system_calls, until_nul};
+
+/// The most bytes in a thread's name.
+pub const LONGEST_NAME: usize = 15;
+
+system_calls! {
+    fn pthread_self() -> u64;
+}
+
+/// The kernel's number for this thread.
+pub fn native_id() -> i64 {
+    // SAFETY: takes no arguments.
+    unsafe { libc::syscall(libc::SYS_gettid) }
+}
+
+/// What [`pthread_self`] gives in that thread.
+pub fn id_of<T>(thread: &std::thread::JoinHandle<T>) -> u64 {
+    std::os::unix::thread::JoinHandleExt::as_pthread_t(thread)
+}
+
+pub fn name() -> Result<Vec<u8>> {
+    let mut name = [0; LONGEST_NAME + 1];
+    // SAFETY: the length is the buffer's.
+    check_status(unsafe { libc::pthread_getname_np(pthread_self(), name.as_mut_ptr(), name.len()) })?;
+    Ok(until_nul(&name))
+}
+
+pub fn set_name(name: &CStr) -> Result<()> {
+    // SAFETY: takes the running thread and a C string.
+    check_status(unsafe { libc::pthread_setname_np(pthread_self(), name.as_ptr()) })
+}
