@@ -1,17 +1,34 @@
-//! The interpreter.
+//! The interpreter: frames, functions, generators, and the loop that runs and specializes their code.
 
-pub struct Frame;
+mod bind;
+mod cache;
+mod cell;
+mod data_stack;
+mod dispatch;
+mod executable;
+mod frame;
+mod frame_locals;
+mod frame_object;
+mod function;
+pub mod generator;
+mod handlers;
+mod machine;
+mod method;
+mod quicken;
+mod run;
+mod slot;
+mod specialize;
+mod table;
+pub mod trace;
+mod traceback;
 
-#[derive(Default)]
-pub struct Executable(pub [usize; 4]);
-
-#[derive(Default)]
-pub struct DataStack;
-
-impl DataStack {
-    pub fn new() -> Self {
-        Self
-    }
-
-    pub fn release_unused(&self) {}
-}
+pub use cell::CellObject;
+pub use data_stack::DataStack;
+pub use executable::Executable;
+pub use frame::{Frame, current_frame, super_arguments};
+pub use frame_locals::FrameLocalsProxy;
+pub use frame_object::FrameObject;
+pub use function::Function;
+pub use method::Method;
+pub use run::evaluate;
+pub use traceback::Traceback;

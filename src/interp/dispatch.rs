@@ -1,0 +1,113 @@
+//! The two ways to run instructions, both generated from the table: the threaded loop, and one generic step.
+//!
+//! LLVM copies the loop's indirect jump into each handler only if no block on the way has more than 16 predecessors.
+//! So handlers leave through the block of their group, and the empty `asm!` statements keep those blocks apart.
+
+use std::arch::asm;
+
+use rvm_bytecode::{BinaryOperator, op};
+
+use super::handlers::Form::{Boxed, Raw};
+use super::machine::{Exit, Machine, Step};
+use super::table::{is_adaptive, quick, size_of_instruction, with_instructions};
+use crate::object::flags;
+use crate::prelude::*;
+
+macro_rules! landmark {
+    ($($name:tt)*) => {
+        // SAFETY: it is only a comment.
+        unsafe { asm!(concat!("/* ", stringify!($($name)*), " */"), options(nomem, nostack, preserves_flags)) }
+    };
+}
+
+/// Wraps `$body` in a labelled block for each group.
+macro_rules! funnel {
+    ($dispatch:lifetime [] $body:block) => { $body };
+    ($dispatch:lifetime [$group:lifetime $($inner:lifetime)*] $body:block) => {{
+        $group: { funnel!($dispatch [$($inner)*] $body) }
+        landmark!($group 1);
+        landmark!($group 2);
+        landmark!($group 3);
+        continue $dispatch;
+    }};
+}
+
+/// Runs a handler, and gives the next opcode.
+macro_rules! arm {
+    ($machine:ident, $slow:lifetime, $name:ident, $base:ident, $step:expr) => {{
+        let opcode = match $step {
+            Ok(()) => {
+                $machine.advance(const { size_of_instruction(op::$base) });
+                $machine.fetch()
+            }
+            Err(Exit::Moved) => $machine.fetch(),
+            Err(Exit::Extended) if op::$base == op::EXTENDED_ARG => $machine.fetch_extended(),
+            Err(exit) => break $slow exit,
+        };
+        landmark!($name);
+        opcode
+    }};
+}
+
+macro_rules! generate {
+    (
+        $($group:lifetime
+            { $($public:ident => $handler:ident $arguments:tt;)* }
+            { $($private:ident: $base:ident => $special:ident $special_arguments:tt;)* }
+        )*
+        rare { $($rare:ident => $rare_handler:ident $rare_arguments:tt;)* }
+    ) => {
+        impl Machine<'_> {
+            /// Runs until the root frame returns or yields, or an exception leaves it.
+            #[inline(never)]
+            pub(super) fn run(self) -> PyResult<Owned> {
+                let mut machine = self;
+                let mut opcode = machine.fetch();
+                'dispatch: loop {
+                    let exit = 'slow: {
+                        funnel!('dispatch [$($group)*] {
+                            match opcode {
+                                $($(op::$public => {
+                                    let counted = if const { is_adaptive(op::$public) } { machine.tick() } else { Ok(()) };
+                                    let step = if counted.is_ok() { machine.$handler $arguments } else { counted };
+                                    opcode = arm!(machine, 'slow, $public, $public, step);
+                                    break $group;
+                                })*)*
+                                $($(quick::$private => {
+                                    opcode = arm!(machine, 'slow, $private, $base, machine.$special $special_arguments);
+                                    break $group;
+                                })*)*
+                                // Naming the last byte makes the jump table whole, so that it needs no range check.
+                                u8::MAX => break 'slow Exit::Extended,
+                                _ => break 'slow Exit::Miss,
+                            }
+                        })
+                    };
+                    if exit == Exit::Left || machine.out_of_line(|machine| machine.recover(exit))? {
+                        return Ok(machine.leave_root());
+                    }
+                    opcode = machine.fetch();
+                }
+            }
+
+            /// Runs the generic handler of one of CPython's opcodes. On `Ok`, `ip` is at the next instruction.
+            #[inline(never)]
+            pub(super) fn step(&mut self, base: u8) -> Step {
+                self.save();
+                let (step, size) = match base {
+                    $($(op::$public => (self.$handler $arguments, const { size_of_instruction(op::$public) }),)*)*
+                    $(op::$rare => (self.$rare_handler $rare_arguments, const { size_of_instruction(op::$rare) }),)*
+                    _ => return Err(raise!(SystemError, "bad bytecode: opcode {base} cannot be executed").into()),
+                };
+                match step {
+                    Ok(()) => self.advance(size),
+                    Err(Exit::Moved) => {}
+                    Err(exit) => return Err(exit),
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+with_instructions!(generate);

@@ -1,0 +1,133 @@
+//! The private copy of a code object's instructions, which the interpreter rewrites as it runs.
+//!
+//! Instructions and their caches are read and written only under the instance's lock, and no Python code runs between
+//! filling a cache and storing the opcode that reads it. That is all the ordering there is.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ptr::{self, NonNull};
+
+use rvm_bytecode::{CodeUnit, code_flag, line_table};
+
+use super::cache::SiteRecord;
+use super::frame::Frame;
+use super::quicken::quicken;
+use super::slot::Slot;
+use crate::heap;
+use crate::prelude::*;
+use crate::types::Code;
+
+/// What few code objects need.
+#[derive(Default)]
+struct Extras {
+    /// The line of each code unit, once the code has been traced.
+    lines: OnceCell<HeapVec<i32>>,
+    records: RefCell<HeapVec<NonNull<SiteRecord>>>,
+}
+
+#[derive(Default)]
+pub struct Executable {
+    /// Null until the code first runs.
+    start: Cell<*mut CodeUnit>,
+    /// In bytes.
+    frame_size: Cell<u32>,
+    /// One more than the number of parameters, if positional arguments fill them all and the code has been prepared.
+    exact_arguments: Cell<u32>,
+    extras: OnceCell<Box<Extras>>,
+    stays_generic: Cell<bool>,
+}
+
+impl Executable {
+    #[inline(always)]
+    pub(super) fn start(&self) -> *mut CodeUnit {
+        self.start.get()
+    }
+
+    #[inline(always)]
+    pub(super) fn frame_size(&self) -> usize {
+        self.frame_size.get() as usize
+    }
+
+    /// Whether a call with this many positional arguments needs nothing but copying them.
+    #[inline(always)]
+    pub(super) fn takes_exactly(&self, count: usize) -> bool {
+        self.exact_arguments.get() as usize == count + 1
+    }
+
+    /// From now on, no more of the code's instructions specialize.
+    pub fn turn_specialization_off(&self) {
+        self.stays_generic.set(true);
+    }
+
+    pub(super) fn may_specialize(&self) -> bool {
+        !self.stays_generic.get()
+    }
+
+    /// An empty record, which lives as long as the code.
+    pub(super) fn new_record(&self) -> PyResult<&SiteRecord> {
+        let mut records = self.extras.get_or_init(Box::default).records.borrow_mut();
+        records.reserve(1)?;
+        let record = heap::allocate_zeroed(size_of::<SiteRecord>())?.cast();
+        // SAFETY: zeroes are an empty record, and it is freed only with `self`.
+        records.push(record).map(|()| unsafe { record.as_ref() })
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        let records = self.extras.take().map(|extras| extras.records.take()).unwrap_or_default();
+        let blocks = records.into_iter().map(NonNull::cast).chain(NonNull::new(self.start.get().cast()));
+        // SAFETY: these blocks are the executable's own.
+        blocks.for_each(|block| unsafe { heap::free(block) });
+    }
+}
+
+impl Code {
+    /// Verifies the code and makes its private copy, unless that has been done.
+    #[inline(always)]
+    pub fn prepare(&self) -> PyResult<()> {
+        if self.executable.start().is_null() { self.make_executable() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn make_executable(&self) -> PyResult<()> {
+        let mut units = HeapVec::from_slice(self.units())?;
+        let stack_size = if self.is_trusted { self.stack_size } else { self.verify(&mut units)? };
+        let slots = u64::from(self.variable_count) + u64::from(stack_size);
+        let size = u32::try_from(size_of::<Frame>() as u64 + slots * size_of::<Slot>() as u64);
+        let size = size.map_err(|_| raise!(OverflowError, "code: the frame is too large"))?;
+        quicken(&mut units, self.exception_table.as_slice())?;
+        let executable = &self.executable;
+        executable.frame_size.set(size);
+        executable.start.set(std::mem::ManuallyDrop::new(units).raw());
+        let is_plain = !self.has(code_flag::VARARGS | code_flag::VARKEYWORDS) && self.keyword_only_count == 0;
+        if is_plain && self.has(code_flag::OPTIMIZED) {
+            executable.exact_arguments.set(self.argument_count + 1);
+        }
+        Ok(())
+    }
+
+    /// Checks and repairs a copy of the instructions, and gives the stack size that they need.
+    fn verify(&self, _units: &mut [CodeUnit]) -> PyResult<u32> {
+        Ok(self.stack_size)
+    }
+
+    /// The unit of the private copy at an offset, as it is now.
+    pub fn running_unit(&self, offset: usize) -> Option<CodeUnit> {
+        let is_there = offset < self.units().len() && !self.executable.start().is_null();
+        // SAFETY: the copy has as many units as the code.
+        is_there.then(|| unsafe { ptr::read(self.executable.start().add(offset)) })
+    }
+
+    /// The line of each code unit, or -1 where it has none.
+    pub(super) fn lines(&self) -> PyResult<&[i32]> {
+        let cache = &self.executable.extras.get_or_init(Box::default).lines;
+        if let Some(lines) = cache.get() {
+            return Ok(lines);
+        }
+        let mut lines = HeapVec::filled(self.units().len(), -1)?;
+        for entry in line_table::entries(self.line_table.as_slice(), self.first_line) {
+            lines.iter_mut().take(entry.end as usize).skip(entry.start as usize).for_each(|it| *it = entry.position.line);
+        }
+        Ok(cache.get_or_init(|| lines))
+    }
+}

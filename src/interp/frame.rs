@@ -1,0 +1,297 @@
+//! The state of one call. A frame lives on the data stack, in a generator, or after its call in a frame object.
+
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
+use std::slice;
+
+use rvm_bytecode::{CodeUnit, local_kind};
+
+use super::slot::Slot;
+use super::{CellObject, FrameObject, Function};
+use crate::object::{ThreadState, Visitor};
+use crate::prelude::*;
+use crate::types::Code;
+
+/// What becomes of a frame's result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Link {
+    /// It goes on the stack of the previous frame.
+    Call,
+    /// It goes to the native code that entered the loop.
+    Root,
+    /// It must be `None`: the previous frame has the new instance on its stack.
+    Init,
+    /// It is dropped.
+    Discard,
+    /// It replaces the two operands on the previous frame's stack, unless it is `NotImplemented`.
+    Operator,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Owner {
+    Thread,
+    Generator,
+    Object,
+}
+
+/// The variables follow, and then the stack.
+#[repr(C)]
+pub struct Frame {
+    function: Cell<Slot>,
+    /// Counted, since the function's `__code__` can change.
+    code: NonNull<Code>,
+    globals: NonNull<Dict>,
+    /// Null unless the frame is running.
+    pub(super) previous: Cell<*const Frame>,
+    /// The instruction under way. While the frame runs, it is written only before something that could look at it.
+    pub(super) ip: Cell<*mut CodeUnit>,
+    /// The end of the stack. While the frame runs, the interpreter's own is the true one.
+    pub(super) top: Cell<*mut Slot>,
+    /// The namespace of a module or class body.
+    pub(super) locals: Field,
+    pub(super) object: Field<FrameObject>,
+    /// How far past its instruction the previous frame goes on when this one returns.
+    pub(super) return_distance: Cell<u32>,
+    pub(super) link: Cell<Link>,
+    pub(super) owner: Cell<Owner>,
+}
+
+/// The innermost Python frame of this thread. It lives until the native call that asked for it returns.
+#[inline]
+pub fn current_frame() -> Option<&'static Frame> {
+    // SAFETY: a frame in the chain outlives all that it has called.
+    unsafe { thread().frame.get().as_ref() }
+}
+
+impl Frame {
+    /// Pushes a frame for `function`, which runs `code`. The first `filled` variables are left for the caller to write.
+    ///
+    /// # Safety
+    /// The code is prepared, and the data stack has room for its frame. The slot is a function, and the frame takes it
+    /// over. Frames are last in, first out: the caller passes this one to [`Self::pop_from_datastack`] once, on this
+    /// thread, after every frame that was pushed later and before any that was pushed earlier.
+    #[inline(always)]
+    pub(super) unsafe fn new_on_datastack(thread: &ThreadState, function: Slot, code: &Code, filled: usize) -> NonNull<Self> {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let frame = thread.data_stack.push(code.executable.frame_size()).cast::<Self>();
+            let variables = frame.add(1).cast::<Slot>();
+            frame.write(Self {
+                function: Cell::new(function),
+                code: code.retain().into_raw(),
+                globals: NonNull::from(&*function.object().cast::<Function>().globals),
+                previous: Cell::new(ptr::null()),
+                ip: Cell::new(code.executable.start()),
+                top: Cell::new(variables.add(code.variable_count as usize)),
+                locals: Field::empty(),
+                object: Field::empty(),
+                return_distance: Cell::new(0),
+                link: Cell::new(Link::Call),
+                owner: Cell::new(Owner::Thread),
+            });
+            // Volatile, because a frame has too few variables for the vector loop that this would become.
+            (filled..code.variable_count as usize).for_each(|index| variables.add(index).write_volatile(Slot::NULL));
+            NonNull::new_unchecked(frame)
+        }
+    }
+
+    /// Releases all that the frame holds, and its memory.
+    ///
+    /// # Safety
+    /// As [`Self::new_on_datastack`] says, and as for [`Self::release`].
+    #[inline(always)]
+    pub(super) unsafe fn pop_from_datastack(&self, thread: &ThreadState) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            self.release();
+            thread.data_stack.pop(ptr::from_ref(self).cast_mut().cast());
+        }
+    }
+
+    /// Releases all that the frame holds, or hands it to the frame's object if that is still wanted.
+    ///
+    /// # Safety
+    /// The frame is not in the chain, its `top` is true, and it is not used again.
+    #[inline(always)]
+    pub(super) unsafe fn release(&self) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            if self.object.is_set() {
+                FrameObject::outlive(self);
+            }
+            let (mut slot, end) = (self.variables_start(), self.top.get());
+            while slot < end {
+                slot.read().release();
+                slot = slot.add(1);
+            }
+            self.locals.set(None);
+            self.function.get().release();
+            drop(Owned::from_raw(self.code));
+        }
+    }
+
+    /// Moves the variables, and the frame's object, to a new frame at `place` with an empty stack.
+    ///
+    /// # Safety
+    /// There is room at `place` for the frame with its variables, and for whatever stack it will use.
+    pub(super) unsafe fn move_to(&self, place: *mut Self, owner: Owner) -> &Self {
+        // SAFETY: as the caller promises; each reference is either retained anew or taken out of this frame.
+        unsafe {
+            let variables = place.add(1).cast::<Slot>();
+            place.write(Self {
+                function: Cell::new(Slot::owned(self.function().retain())),
+                code: self.code().retain().into_raw(),
+                globals: self.globals,
+                previous: Cell::new(ptr::null()),
+                ip: self.ip.clone(),
+                top: Cell::new(variables.add(self.variables().len())),
+                locals: Field::new(self.locals.take()),
+                object: Field::new(self.object.take()),
+                return_distance: Cell::new(0),
+                link: Cell::new(Link::Root),
+                owner: Cell::new(owner),
+            });
+            for (index, variable) in self.variables().iter().enumerate() {
+                variables.add(index).write(variable.replace(Slot::NULL).make_independent());
+            }
+            &*place
+        }
+    }
+
+    /// Puts the frame at the head of the thread's chain.
+    #[inline(always)]
+    pub(super) fn join_chain(&self, thread: &ThreadState) {
+        self.previous.set(thread.frame.replace(self));
+        thread.recursion_remaining.set(thread.recursion_remaining.get() - 1);
+    }
+
+    /// Takes the frame off the head of the chain. It still knows its caller, for the sake of `f_back`.
+    #[inline(always)]
+    pub(super) fn leave_chain(&self, thread: &ThreadState) {
+        thread.frame.set(self.previous.get());
+        thread.recursion_remaining.set(thread.recursion_remaining.get() + 1);
+    }
+
+    #[inline(always)]
+    pub fn function(&self) -> &Function {
+        // SAFETY: the frame keeps its function alive, or a caller does.
+        unsafe { self.function.get().object().cast() }
+    }
+
+    #[inline(always)]
+    pub fn code(&self) -> &Code {
+        // SAFETY: the frame counts its code.
+        unsafe { self.code.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn globals(&self) -> &Dict {
+        // SAFETY: the function keeps its globals for life.
+        unsafe { self.globals.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn builtins(&self) -> &Object {
+        &self.function().builtins
+    }
+
+    /// The frame that called this one, while it runs.
+    pub fn previous(&self) -> Option<&Self> {
+        // SAFETY: a caller outlives its callee's time in the chain.
+        unsafe { self.previous.get().as_ref() }
+    }
+
+    /// This frame and its callers.
+    pub fn chain(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |frame| frame.previous())
+    }
+
+    /// The offset of the instruction under way, in code units.
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.offset_of(self.ip.get())
+    }
+
+    #[inline]
+    pub(super) fn offset_of(&self, ip: *mut CodeUnit) -> usize {
+        (ip.addr() - self.code().executable.start().addr()) / size_of::<CodeUnit>()
+    }
+
+    /// The line under way, or -1 if the instruction has none.
+    pub fn line(&self) -> i32 {
+        self.code().position_at(self.offset()).line
+    }
+
+    #[inline(always)]
+    pub(super) fn variables_start(&self) -> *mut Slot {
+        ptr::with_exposed_provenance_mut(ptr::from_ref(self).expose_provenance() + size_of::<Self>())
+    }
+
+    #[inline(always)]
+    pub(super) fn variables(&self) -> &[Cell<Slot>] {
+        // SAFETY: that many slots follow the frame.
+        unsafe { slice::from_raw_parts(self.variables_start().cast(), self.code().variable_count as usize) }
+    }
+
+    #[inline(always)]
+    pub(super) fn stack_start(&self) -> *mut Slot {
+        self.variables_start().wrapping_add(self.code().variable_count as usize)
+    }
+
+    /// What a variable's slot holds, which for a captured variable is its cell.
+    pub fn variable(&self, index: usize) -> PyResult<Option<Owned>> {
+        let Some(variable) = self.variables().get(index).filter(|it| !it.get().is_null()) else { return Ok(None) };
+        variable.set(variable.get().boxed()?);
+        // SAFETY: the slot is live, and was just seen to hold an object.
+        Ok(Some(unsafe { variable.get().object() }.retain()))
+    }
+
+    /// The cell of a variable that is captured.
+    pub(super) fn cell(&self, index: usize) -> PyResult<Option<Owned<CellObject>>> {
+        let kind = self.code().variable_kinds.as_slice().get(index);
+        let is_captured = kind.is_some_and(|kind| kind & (local_kind::CELL | local_kind::FREE) != 0);
+        Ok(self.variable(index)?.filter(|_| is_captured).and_then(|value| value.downcast_into().ok()))
+    }
+
+    /// A variable's value as Python code sees it.
+    pub fn value(&self, index: usize) -> PyResult<Option<Owned>> {
+        self.cell(index)?.map_or_else(|| self.variable(index), |cell| Ok(cell.value.get()))
+    }
+
+    /// Shows the collector the frame's references; those on the stack only if `top` is true.
+    pub(super) fn traverse(&self, visit: &mut Visitor, with_stack: bool) {
+        let end = if with_stack { self.top.get() } else { self.stack_start() };
+        // SAFETY: these slots are live.
+        unsafe {
+            let slots = slice::from_raw_parts(self.variables_start(), end.offset_from_unsigned(self.variables_start()));
+            slots.iter().chain([&self.function.get()]).for_each(|slot| slot.traverse(visit));
+        }
+        self.locals.traverse(visit);
+        self.object.traverse(visit);
+    }
+
+    /// Releases the stack of a frame whose `top` is true, from the top down.
+    pub(super) fn clear_stack(&self) {
+        while self.top.get() > self.stack_start() {
+            self.top.set(self.top.get().wrapping_sub(1));
+            // SAFETY: the slot was live, and is now past the top.
+            unsafe { self.top.get().read().release() };
+        }
+    }
+}
+
+/// The class and the instance that `super()` stands for in the running function.
+pub fn super_arguments() -> PyResult<(Owned<Type>, Owned)> {
+    let frame = current_frame().ok_or_else(|| raise!(RuntimeError, "super(): no current frame"))?;
+    let code = frame.code();
+    if code.argument_count == 0 {
+        return Err(raise!(RuntimeError, "super(): no arguments"));
+    }
+    let instance = frame.value(0)?.ok_or_else(|| raise!(RuntimeError, "super(): arg[0] deleted"))?;
+    let mut free = (code.variable_count - code.free_count) as usize..code.variable_count as usize;
+    let index = free.find(|&index| *code.variable_names()[index] == *"__class__");
+    let index = index.ok_or_else(|| raise!(RuntimeError, "super(): __class__ cell not found"))?;
+    let cell = frame.cell(index)?.ok_or_else(|| raise!(RuntimeError, "super(): bad __class__ cell"))?;
+    let class = cell.value.get().ok_or_else(|| raise!(RuntimeError, "super(): empty __class__ cell"))?.downcast_into();
+    Ok((class.map_err(|it| raise!(RuntimeError, "super(): __class__ is not a type ({})", it.type_name()))?, instance))
+}

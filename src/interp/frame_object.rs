@@ -1,0 +1,300 @@
+//! `frame`: the object for a frame, made on demand. If it outlives the call, the frame moves into it.
+
+use std::cell::Cell;
+use std::ptr;
+
+use rvm_bytecode::{CodeUnit, code_flag, local_kind};
+
+use super::bind::Arguments;
+use super::frame::{Frame, Owner};
+use super::generator::Resumable;
+use super::slot::Slot;
+use super::{FrameLocalsProxy, Function};
+use crate::object::{Visitor, allocate_uninitialized, move_body, track};
+use crate::prelude::*;
+use crate::types::Code;
+
+/// Room for the frame and its variables follows.
+#[layout(custom_traverse)]
+pub struct FrameObject {
+    base: Object,
+    /// The caller, once the call has ended.
+    back: Field<FrameObject>,
+    /// Null only while the object is being freed.
+    frame: Cell<*const Frame>,
+    pub(super) trace: Field,
+    /// Overrides the line of the instruction, unless it is zero.
+    pub(super) line: Cell<i32>,
+    pub(super) traces_lines: Cell<bool>,
+    pub(super) traces_opcodes: Cell<bool>,
+    /// What `f_locals` was given that is not a variable.
+    pub(super) extra_locals: Field<Dict>,
+    /// The values that `f_locals` has replaced, which the stack or a callee may still borrow.
+    pub(super) overwritten: Field<List>,
+}
+
+pin_layout!(FrameObject: _, back @ 16, line @ 40);
+
+impl Frame {
+    /// The frame's object, made now if it has none.
+    pub fn frame_object(&self) -> PyResult<Owned<FrameObject>> {
+        self.object.get_or_try_init(|| {
+            FrameObject::type_object();
+            let room = size_of::<Self>() + size_of_val(self.variables());
+            let block = allocate_uninitialized::<FrameObject>(size_of::<FrameObject>() + room)?;
+            let object = FrameObject {
+                base: Object::blank(),
+                back: Field::empty(),
+                frame: Cell::new(self),
+                trace: Field::empty(),
+                line: Cell::new(0),
+                traces_lines: Cell::new(true),
+                traces_opcodes: Cell::new(false),
+                extra_locals: Field::empty(),
+                overwritten: Field::empty(),
+            };
+            // SAFETY: the block is new, and large enough.
+            let object = unsafe { move_body(object, block) };
+            track(&object);
+            Ok(object)
+        })
+    }
+
+    /// Whether a comprehension that was inlined into a module or class is under way.
+    fn has_hidden_values(&self) -> PyResult<bool> {
+        let kinds = self.code().variable_kinds.as_slice().iter().enumerate();
+        let mut hidden = kinds.filter(|(_, kind)| *kind & local_kind::HIDDEN != 0);
+        hidden.try_fold(false, |found, (index, _)| Ok(found || self.value(index)?.is_some()))
+    }
+
+    /// `f_locals`: the namespace of a module or class body, or else a view of the variables.
+    pub fn namespace(&self) -> PyResult<Owned> {
+        if self.code().has(code_flag::OPTIMIZED) || self.has_hidden_values()? {
+            return FrameLocalsProxy::new(self.frame_object()?).into_py();
+        }
+        self.locals.get_or_try_init(|| Dict::new().into_py())
+    }
+
+    /// `locals()`: the namespace of a module or class body, or else a snapshot.
+    pub fn locals_snapshot(&self) -> PyResult<Owned> {
+        let namespace = self.namespace()?;
+        let Some(proxy) = namespace.exact::<FrameLocalsProxy>() else { return Ok(namespace) };
+        let snapshot = Dict::new()?;
+        if let Some(outer) = self.locals.get().filter(|_| !self.code().has(code_flag::OPTIMIZED)) {
+            snapshot.update(&outer)?;
+        }
+        proxy.copy_into(&snapshot).map(|()| snapshot.into_object())
+    }
+}
+
+impl FrameObject {
+    /// An object for a call of `code` that never runs, as C code makes for its tracebacks.
+    pub fn detached(code: &Code, globals: &Dict, locals: Option<&Object>) -> PyResult<Owned<Self>> {
+        let placeholder = code.placeholder()?;
+        let (thread, function) = (thread(), Slot::owned(Function::new(&placeholder, globals)?));
+        // SAFETY: the slot is a function, and the frame is popped at once.
+        unsafe {
+            let arguments = Arguments { positional: 0, names: &[], take: &mut |_| Slot::NULL };
+            let frame = super::bind::push_frame(thread, function, arguments)?.as_ref();
+            frame.locals.set(locals.map(Object::retain));
+            let object = frame.frame_object();
+            frame.pop_from_datastack(thread);
+            object
+        }
+    }
+
+    /// The frame. It moves when its call ends, so ask again after anything that can run Python code.
+    pub fn frame(&self) -> &Frame {
+        // SAFETY: a frame that ends or moves tells its object.
+        unsafe { &*self.frame.get() }
+    }
+
+    pub fn code(&self) -> Owned<Code> {
+        self.frame().code().retain()
+    }
+
+    /// Tells a frame's object that the frame has moved.
+    pub(super) fn follow(frame: &Frame) {
+        frame.object.get().inspect(|object| object.frame.set(frame));
+    }
+
+    /// Parts a frame that is ending from its object, which takes the variables over if anything else refers to it.
+    ///
+    /// # Safety
+    /// The frame's `top` is true, it is out of the chain, and its `previous` is null or still running.
+    #[inline(never)]
+    pub(super) unsafe fn outlive(frame: &Frame) {
+        frame.clear_stack();
+        let Some(object) = frame.object.take() else { return };
+        if object.reference_count() == 1 {
+            return object.frame.set(ptr::null());
+        }
+        let pending = thread().exception.take();
+        object.back.set(frame.previous().and_then(|caller| caller.frame_object().ok()));
+        thread().exception.set(pending);
+        // SAFETY: the object was allocated with room for this frame and its variables.
+        object.frame.set(unsafe { frame.move_to(object.at_offset(size_of::<Self>() as isize), Owner::Object) });
+    }
+
+    fn own_frame(&self) -> Option<&Frame> {
+        // SAFETY: as in `frame`.
+        unsafe { self.frame.get().as_ref() }.filter(|frame| frame.owner.get() == Owner::Object)
+    }
+
+    fn release_variables(&self) {
+        let count = self.own_frame().map_or(0, |frame| frame.variables().len());
+        // SAFETY: each slot is live, and is emptied before it is released.
+        (0..count).for_each(|index| unsafe { self.frame().variables()[index].replace(Slot::NULL).release() });
+        self.trace.set(None);
+        if self.own_frame().is_some() {
+            self.extra_locals.set(None);
+            self.overwritten.set(None);
+        }
+    }
+}
+
+impl Traverse for FrameObject {
+    const CYCLIC: bool = true;
+
+    fn traverse(&self, visit: &mut Visitor) {
+        self.back.traverse(visit);
+        self.trace.traverse(visit);
+        self.extra_locals.traverse(visit);
+        self.overwritten.traverse(visit);
+        self.own_frame().inspect(|frame| frame.traverse(visit, false));
+    }
+
+    fn break_cycles(&self) {
+        self.release_variables();
+        self.own_frame().inspect(|frame| frame.locals.set(None));
+    }
+}
+
+impl Drop for FrameObject {
+    fn drop(&mut self) {
+        if let Some(frame) = self.own_frame() {
+            // SAFETY: the frame is this object's own, with an empty stack.
+            unsafe { frame.release() };
+        }
+    }
+}
+
+/// One call of a function, or one run of a module or class body.
+#[class(name = "frame", export = "PyFrame_Type", flags(DISALLOW_INSTANTIATION))]
+impl FrameObject {
+    #[slot]
+    fn repr(&self) -> PyResult<Owned<Str>> {
+        let (code, line) = (self.code(), self.line().unwrap_or(-1));
+        Str::format(format_args!("<frame at {self:p}, file {}, line {line}, code {}>", code.filename.get().repr()?, code.name))
+    }
+
+    #[getter(name = "f_back")]
+    pub fn back(&self) -> PyResult<Option<Owned<Self>>> {
+        self.back.get().map(Ok).or_else(|| self.frame().previous().map(Frame::frame_object)).transpose()
+    }
+
+    #[getter]
+    fn f_code(&self) -> PyResult<Owned<Code>> {
+        crate::runtime::audit("object.__getattr__", || (self, "f_code")).map(|()| self.code())
+    }
+
+    #[getter]
+    fn f_globals(&self) -> &Dict {
+        self.frame().globals()
+    }
+
+    #[getter]
+    fn f_builtins(&self) -> &Object {
+        self.frame().builtins()
+    }
+
+    #[getter]
+    fn f_locals(&self) -> PyResult<Owned> {
+        match self.own_frame() {
+            Some(frame) if frame.code().has(code_flag::OPTIMIZED) || frame.has_hidden_values()? => {
+                FrameLocalsProxy::new(self.retain()).into_py()
+            }
+            _ => self.frame().namespace(),
+        }
+    }
+
+    /// A suspended frame names the instruction that it will go on with.
+    #[getter]
+    pub fn f_lasti(&self) -> usize {
+        let is_suspended = self.generator().is_some_and(|generator| !generator.is_running());
+        (self.frame().offset() + usize::from(is_suspended)) * size_of::<CodeUnit>()
+    }
+
+    #[getter(name = "f_lineno")]
+    pub fn line(&self) -> Option<i32> {
+        Some(if self.line.get() == 0 { self.frame().line() } else { self.line.get() }).filter(|&line| line >= 0)
+    }
+
+    #[setter]
+    fn set_f_lineno(&self, value: Option<&Object>) -> PyResult<()> {
+        match value {
+            None => Err(raise!(AttributeError, "cannot delete attribute")),
+            Some(line) if !line.is_exact::<Int>() => Err(raise!(ValueError, "lineno must be an integer")),
+            Some(_) if !thread().in_tracer.get() => Err(raise!(ValueError, "f_lineno can only be set in a trace function")),
+            Some(_) => Err(raise!(NotImplementedError, "jumping to another line is not implemented")),
+        }
+    }
+
+    #[getter(name = "f_generator")]
+    fn generator(&self) -> Option<&Resumable> {
+        // SAFETY: the owner says that the frame is in a generator.
+        (self.frame().owner.get() == Owner::Generator).then(|| unsafe { Resumable::of_frame(self.frame()) })
+    }
+
+    #[getter]
+    fn f_trace(&self) -> Owned {
+        self.trace.get_or_none()
+    }
+
+    #[setter]
+    fn set_f_trace(&self, value: Option<&Object>) {
+        self.trace.set(value.and_then(Object::unless_none).map(Object::retain));
+    }
+
+    #[getter]
+    fn f_trace_lines(&self) -> bool {
+        self.traces_lines.get()
+    }
+
+    #[setter]
+    fn set_f_trace_lines(&self, value: &Object) -> PyResult<()> {
+        exact_bool(value).map(|value| self.traces_lines.set(value))
+    }
+
+    #[getter]
+    fn f_trace_opcodes(&self) -> bool {
+        self.traces_opcodes.get()
+    }
+
+    #[setter]
+    fn set_f_trace_opcodes(&self, value: &Object) -> PyResult<()> {
+        exact_bool(value).map(|value| self.traces_opcodes.set(value))
+    }
+
+    /// Drops the variables of a frame that has ended or has not begun.
+    #[method]
+    fn clear(&self) -> PyResult<()> {
+        match self.generator().map(Layout::retain) {
+            Some(generator) if generator.is_suspended() => return Err(raise!(RuntimeError, "cannot clear a suspended frame")),
+            Some(generator) if !generator.is_running() => generator.finalize(),
+            _ if self.own_frame().is_none() => return Err(raise!(RuntimeError, "cannot clear an executing frame")),
+            _ => {}
+        }
+        self.break_cycles();
+        Ok(())
+    }
+
+    #[method]
+    fn __sizeof__(&self) -> usize {
+        size_of::<Self>() + size_of::<Frame>() + size_of_val(self.frame().variables())
+    }
+}
+
+fn exact_bool(value: &Object) -> PyResult<bool> {
+    if value.is_exact::<Bool>() { value.is_true() } else { Err(raise!(TypeError, "attribute value type must be bool")) }
+}

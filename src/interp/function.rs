@@ -1,0 +1,281 @@
+//! `function`: code with its globals, defaults and closure.
+
+use std::mem::offset_of;
+
+use rvm_bytecode::code_flag;
+
+use super::{CellObject, Method, evaluate};
+use crate::object::slots::VectorcallFunction;
+use crate::prelude::*;
+use crate::runtime::{self, audit};
+use crate::types::Code;
+
+/// `PyFunctionObject`.
+#[layout]
+pub struct Function {
+    base: Object,
+    pub globals: Owned<Dict>,
+    /// Any mapping.
+    pub builtins: Owned,
+    pub name: Held<Str>,
+    pub qualified_name: Held<Str>,
+    pub code: Held<Code>,
+    pub defaults: Field<Tuple>,
+    pub keyword_defaults: Field<Dict>,
+    /// Cells.
+    pub closure: Field<Tuple>,
+    doc: Field,
+    #[dict]
+    dict: Field<Dict>,
+    #[weaklist]
+    weaklist: WeakList,
+    pub module: Field,
+    /// A dict, or a tuple of names and values in turn.
+    pub annotations: Field,
+    pub annotate: Field,
+    pub type_parameters: Field<Tuple>,
+    #[untraced]
+    vectorcall: VectorcallFunction,
+}
+
+pin_layout!(Function: _, globals @ 16, code @ 48, defaults @ 56, closure @ 72, module @ 104, annotations @ 112, vectorcall @ 136);
+
+/// The value for an attribute that holds a `T` or `None`.
+fn optional<T: Class>(value: Option<&Object>, complaint: &str) -> PyResult<Option<Owned<T>>> {
+    value.and_then(Object::unless_none).map(|value| required(Some(value), complaint)).transpose()
+}
+
+pub(super) fn required<T: Class>(value: Option<&Object>, complaint: &str) -> PyResult<Owned<T>> {
+    value.and_then(Object::downcast::<T>).map(T::retain).ok_or_else(|| raise!(TypeError, "{complaint}"))
+}
+
+impl Function {
+    /// A function with no defaults and no closure yet.
+    pub fn new(code: &Code, globals: &Dict) -> PyResult<Owned<Self>> {
+        let builtins = match globals.get(name!("__builtins__"))? {
+            Some(found) => found.downcast::<Module>().map_or(Ok(found.clone()), |module| module.namespace().into_py())?,
+            None => runtime::current_builtins(),
+        };
+        let doc = code.constants.iter().next().filter(|doc| code.has(code_flag::HAS_DOCSTRING) && doc.is_a::<Str>());
+        Self {
+            base: Object::blank(),
+            globals: globals.retain(),
+            builtins,
+            name: Held::new(code.name.clone()),
+            qualified_name: Held::new(code.qualified_name.clone()),
+            code: Held::new(code.retain()),
+            defaults: Field::empty(),
+            keyword_defaults: Field::empty(),
+            closure: Field::empty(),
+            doc: Field::new(doc.map(Object::retain)),
+            dict: Field::empty(),
+            weaklist: WeakList::empty(),
+            module: Field::new(globals.get(name!("__name__"))?),
+            annotations: Field::empty(),
+            annotate: Field::empty(),
+            type_parameters: Field::empty(),
+            vectorcall: vectorcall!(|this: &Function, args| evaluate(this, args, None)),
+        }
+        .allocate()
+    }
+}
+
+/// A function that is written in Python.
+#[class(
+    name = "function", export = "PyFunction_Type", flags(METHOD_DESCRIPTOR),
+    vectorcall_offset = offset_of!(Function, vectorcall)
+)]
+impl Function {
+    #[slot(new)]
+    fn construct(
+        _class: &Type,
+        #[named] code: &Code,
+        globals: &Dict,
+        #[default(None)] name: Option<&Object>,
+        #[default(None)] argdefs: Option<&Object>,
+        #[default(None)] closure: Option<&Object>,
+        #[default(None)] kwdefaults: Option<&Object>,
+    ) -> PyResult<Owned<Self>> {
+        let name = optional::<Str>(name, "arg 3 (name) must be None or string")?;
+        let defaults = optional::<Tuple>(argdefs, "arg 4 (defaults) must be None or tuple")?;
+        let closure = optional::<Tuple>(closure, "arg 5 (closure) must be None or tuple")?;
+        let keyword_defaults = optional::<Dict>(kwdefaults, "arg 6 (kwdefaults) must be None or dict")?;
+        let (cells, needed) = (closure.as_deref().map_or(&[][..], Tuple::as_slice), code.free_count as usize);
+        if closure.is_none() && needed > 0 {
+            return Err(raise!(TypeError, "arg 5 (closure) must be tuple"));
+        }
+        if cells.len() != needed {
+            return Err(raise!(ValueError, "{} requires closure of length {needed}, not {}", code.name, cells.len()));
+        }
+        if let Some(other) = cells.iter().find(|cell| !cell.is_exact::<CellObject>()) {
+            return Err(raise!(TypeError, "arg 5 (closure) expected cell, found {}", other.type_name()));
+        }
+        audit("function.__new__", || (code,))?;
+        let function = Self::new(code, globals)?;
+        name.into_iter().for_each(|name| function.name.set(name));
+        function.defaults.set(defaults);
+        function.keyword_defaults.set(keyword_defaults);
+        function.closure.set(closure);
+        Ok(function)
+    }
+
+    #[slot]
+    fn descr_get(&self, instance: Option<&Object>, _owner: Option<&Object>) -> PyResult<Owned> {
+        instance.and_then(Object::unless_none).map_or_else(|| self.into_py(), |instance| Method::new(self, instance).into_py())
+    }
+
+    #[slot]
+    fn repr(&self) -> PyResult<Owned<Str>> {
+        Str::format(format_args!("<function {} at {self:p}>", self.qualified_name.get()))
+    }
+
+    #[getter]
+    fn __code__(&self) -> PyResult<Owned<Code>> {
+        audit("object.__getattr__", || (self, "__code__")).map(|()| self.code.get())
+    }
+
+    #[setter]
+    fn set___code__(&self, value: Option<&Object>) -> PyResult<()> {
+        let code = required::<Code>(value, "__code__ must be set to a code object")?;
+        audit("object.__setattr__", || (self, "__code__", &code))?;
+        let (cells, needed) = (self.closure.get().map_or(0, |cells| cells.len()), code.free_count as usize);
+        if cells != needed {
+            return Err(raise!(ValueError, "{}() requires a code object with {cells} free vars, not {needed}", self.name.get()));
+        }
+        if (code.flags.get() ^ self.code.get().flags.get()) & code_flag::ANY_GENERATOR != 0 {
+            let message = "Assigning a code object of non-matching type is deprecated (e.g., from a generator to a plain function)";
+            runtime::warn(&exc::DeprecationWarning, message, 1)?;
+        }
+        self.code.set(code);
+        Ok(())
+    }
+
+    #[getter]
+    fn __name__(&self) -> Owned<Str> {
+        self.name.get()
+    }
+
+    #[setter]
+    fn set___name__(&self, value: Option<&Object>) -> PyResult<()> {
+        required(value, "__name__ must be set to a string object").map(|name| self.name.set(name))
+    }
+
+    #[getter]
+    fn __qualname__(&self) -> Owned<Str> {
+        self.qualified_name.get()
+    }
+
+    #[setter]
+    fn set___qualname__(&self, value: Option<&Object>) -> PyResult<()> {
+        required(value, "__qualname__ must be set to a string object").map(|name| self.qualified_name.set(name))
+    }
+
+    #[getter]
+    fn __defaults__(&self) -> Owned {
+        self.defaults.get_or_none()
+    }
+
+    #[setter]
+    fn set___defaults__(&self, value: Option<&Object>) -> PyResult<()> {
+        optional(value, "__defaults__ must be set to a tuple object").map(|it| self.defaults.set(it))
+    }
+
+    #[getter]
+    fn __kwdefaults__(&self) -> Owned {
+        self.keyword_defaults.get_or_none()
+    }
+
+    #[setter]
+    fn set___kwdefaults__(&self, value: Option<&Object>) -> PyResult<()> {
+        optional(value, "__kwdefaults__ must be set to a dict object").map(|it| self.keyword_defaults.set(it))
+    }
+
+    #[getter]
+    pub fn __annotations__(&self) -> PyResult<Owned> {
+        let annotations = match (self.annotations.get(), self.annotate.get().filter(|it| it.is_callable())) {
+            (Some(known), _) => known,
+            (None, None) => Dict::new()?.into_object(),
+            (None, Some(annotate)) => match annotate.call(&[Int::of_byte(1)])? {
+                computed if computed.is_a::<Dict>() => computed,
+                other => return Err(raise!(TypeError, "__annotate__ returned non-dict of type '{}'", other.type_name())),
+            },
+        };
+        self.annotations.set(annotations.clone());
+        if let Some(pairs) = annotations.exact::<Tuple>() {
+            let dict = Dict::new()?;
+            pairs.as_slice().as_chunks().0.iter().try_for_each(|[name, value]| dict.set(name, value))?;
+            self.annotations.set(dict.into_object());
+        }
+        Ok(self.annotations.get_or_none())
+    }
+
+    #[setter]
+    fn set___annotations__(&self, value: Option<&Object>) -> PyResult<()> {
+        self.annotations.set(optional::<Dict>(value, "__annotations__ must be set to a dict object")?.map(Owned::into_object));
+        self.annotate.set(None);
+        Ok(())
+    }
+
+    #[getter]
+    fn __annotate__(&self) -> Owned {
+        self.annotate.get_or_none()
+    }
+
+    #[setter]
+    fn set___annotate__(&self, value: Option<&Object>) -> PyResult<()> {
+        let value = value.ok_or_else(|| raise!(TypeError, "__annotate__ cannot be deleted"))?;
+        if !value.is_none() && !value.is_callable() {
+            return Err(raise!(TypeError, "__annotate__ must be callable or None"));
+        }
+        self.annotate.set(value.retain());
+        if !value.is_none() {
+            self.annotations.set(None);
+        }
+        Ok(())
+    }
+
+    #[getter]
+    fn __type_params__(&self) -> Owned<Tuple> {
+        self.type_parameters.get().unwrap_or_else(|| Tuple::empty().retain())
+    }
+
+    #[setter]
+    fn set___type_params__(&self, value: Option<&Object>) -> PyResult<()> {
+        required(value, "__type_params__ must be set to a tuple").map(|it| self.type_parameters.set(it))
+    }
+
+    #[getter]
+    fn __doc__(&self) -> Owned {
+        self.doc.get_or_none()
+    }
+
+    #[setter]
+    fn set___doc__(&self, value: Option<&Object>) {
+        self.doc.set(value.map(Object::retain));
+    }
+
+    #[getter]
+    fn __module__(&self) -> Owned {
+        self.module.get_or_none()
+    }
+
+    #[setter]
+    fn set___module__(&self, value: Option<&Object>) {
+        self.module.set(value.map(Object::retain));
+    }
+
+    #[getter]
+    fn __globals__(&self) -> &Dict {
+        &self.globals
+    }
+
+    #[getter]
+    fn __builtins__(&self) -> &Object {
+        &self.builtins
+    }
+
+    #[getter]
+    fn __closure__(&self) -> Owned {
+        self.closure.get_or_none()
+    }
+}

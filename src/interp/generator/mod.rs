@@ -1,0 +1,439 @@
+//! Generators, coroutines and asynchronous generators: objects that hold a suspended frame.
+
+mod asynchronous;
+mod synchronous;
+
+use std::cell::Cell;
+use std::ptr;
+
+pub use asynchronous::{AsyncGenerator, WrappedValue};
+use rvm_bytecode::{ResumePoint, code_flag, op};
+pub use synchronous::{Coroutine, Generator, awaitable_iterator};
+
+use super::frame::{Frame, Owner};
+use super::run::run_root;
+use super::slot::Slot;
+use super::{FrameObject, Traceback};
+use crate::object::{HandledException, Sent, ThreadState, Visitor, allocate_uninitialized, check_stack, move_body, track};
+use crate::prelude::*;
+use crate::runtime::{self, report_unraisable};
+use crate::types::{Code, exception};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum State {
+    Created,
+    Suspended,
+    /// Suspended in a `yield from` or an `await`, with the delegate on top of the stack.
+    Delegating,
+    Running,
+    /// The frame is gone.
+    Finished,
+}
+
+/// The layout of all three kinds. The frame follows it.
+#[layout(custom_traverse)]
+pub struct Resumable {
+    base: Object,
+    #[weaklist]
+    weaklist: WeakList,
+    name: Held<Str>,
+    qualified_name: Held<Str>,
+    code: Owned<Code>,
+    handled: HandledException,
+    /// Where a coroutine was created, or the finalizer hook of an asynchronous generator.
+    origin_or_finalizer: Field,
+    state: Cell<State>,
+    /// For asynchronous generators.
+    has_hooks: Cell<bool>,
+    is_closed: Cell<bool>,
+    is_being_awaited: Cell<bool>,
+}
+
+/// How a generator is resumed.
+#[derive(Clone, Copy)]
+enum Resumption<'a> {
+    Send(&'a Object),
+    /// With the exception that is raised.
+    Throw,
+    Close,
+}
+
+impl Resumable {
+    /// Moves a frame that has an empty stack into a new object of the kind that its code asks for.
+    pub(super) fn adopt(frame: &Frame) -> PyResult<Owned<Self>> {
+        fn allocate<T: Class>(size: usize) -> PyResult<ptr::NonNull<Resumable>> {
+            T::type_object();
+            allocate_uninitialized::<T>(size).map(ptr::NonNull::cast)
+        }
+        let (code, function) = (frame.code(), frame.function());
+        let origin = if code.has(code_flag::COROUTINE) { synchronous::origin_of(frame)? } else { None };
+        let size = size_of::<Self>() + code.executable.frame_size();
+        let block = match () {
+            () if code.has(code_flag::COROUTINE) => allocate::<Coroutine>(size),
+            () if code.has(code_flag::ASYNC_GENERATOR) => allocate::<AsyncGenerator>(size),
+            () => allocate::<Generator>(size),
+        }?;
+        let generator = Self {
+            base: Object::blank(),
+            weaklist: WeakList::empty(),
+            name: Held::new(function.name.get()),
+            qualified_name: Held::new(function.qualified_name.get()),
+            code: code.retain(),
+            handled: HandledException::empty(),
+            origin_or_finalizer: Field::new(origin),
+            state: Cell::new(State::Created),
+            has_hooks: Cell::new(false),
+            is_closed: Cell::new(false),
+            is_being_awaited: Cell::new(false),
+        };
+        // SAFETY: the block is new, with room for the struct and the whole frame.
+        let generator = unsafe {
+            FrameObject::follow(frame.move_to(block.add(1).as_ptr().cast(), Owner::Generator));
+            move_body(generator, block)
+        };
+        track(&generator);
+        Ok(generator)
+    }
+
+    /// # Safety
+    /// The frame's owner is a generator.
+    #[inline(always)]
+    pub(super) unsafe fn of_frame(frame: &Frame) -> &Self {
+        // SAFETY: as the caller promises.
+        unsafe { &*ptr::with_exposed_provenance(ptr::from_ref(frame).expose_provenance() - size_of::<Self>()) }
+    }
+
+    /// The object, if `yield from` and `await` can resume its frame directly.
+    #[inline(always)]
+    pub(super) fn delegate(object: &Object) -> Option<&Self> {
+        // SAFETY: both types have this layout.
+        (object.is_exact::<Generator>() || object.is_exact::<Coroutine>()).then(|| unsafe { object.cast() })
+    }
+
+    #[inline(always)]
+    fn frame(&self) -> Option<&Frame> {
+        // SAFETY: the frame is there until the generator has finished.
+        (self.state.get() != State::Finished).then(|| unsafe { &*self.at_offset(size_of::<Self>() as isize) })
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.state.get() == State::Running
+    }
+
+    pub(super) fn is_suspended(&self) -> bool {
+        matches!(self.state.get(), State::Suspended | State::Delegating)
+    }
+
+    /// Whether sending this value would simply run the frame.
+    #[inline(always)]
+    pub(super) fn can_resume(&self, value: &Object) -> bool {
+        (self.is_suspended() || self.state.get() == State::Created && value.is_none()) && thread().recursion_remaining.get() > 0
+    }
+
+    /// Marks a generator that is not running or finished as running, and pushes the value of its `yield`.
+    #[inline(always)]
+    pub(super) fn start_running(&self, thread: &ThreadState, value: Slot) -> &Frame {
+        debug_assert!(self.state.get() < State::Running);
+        self.state.set(State::Running);
+        self.handled.previous.set(thread.handled.replace(&self.handled));
+        // SAFETY: the frame is there, and its stack has room for the value.
+        unsafe {
+            let frame = self.frame().unwrap_unchecked();
+            frame.top.replace(frame.top.get().add(1)).write(value);
+            frame
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn suspend(&self, thread: &ThreadState, is_delegating: bool) {
+        self.state.set(if is_delegating { State::Delegating } else { State::Suspended });
+        thread.handled.set(self.handled.previous.replace(ptr::null()));
+    }
+
+    /// Ends a generator whose frame has just left the chain.
+    #[inline(never)]
+    pub(super) fn finish_running(&self, thread: &ThreadState) {
+        self.suspend(thread, false);
+        self.finish();
+    }
+
+    /// Releases the frame of a generator that is not running.
+    fn finish(&self) {
+        if let Some(frame) = self.frame() {
+            self.state.set(State::Finished);
+            // SAFETY: the frame is out of the chain, its `top` is true, and the state keeps it from being used again.
+            unsafe { frame.release() };
+            self.handled.value.set(None);
+        }
+    }
+
+    /// What the generator is waiting for.
+    pub(super) fn delegated_to(&self) -> Option<Owned> {
+        let frame = self.frame().filter(|frame| self.state.get() == State::Delegating && frame.top.get() > frame.stack_start())?;
+        // SAFETY: the top entry is live.
+        let slot = unsafe { frame.top.get().sub(1).read() };
+        // SAFETY: the entry was just seen to be an object.
+        (!slot.is_null() && slot.tag().is_none()).then(|| unsafe { slot.object() }.retain())
+    }
+
+    fn kind(&self) -> &'static str {
+        match () {
+            () if self.is_exact::<Coroutine>() => "coroutine",
+            () if self.is_exact::<AsyncGenerator>() => "async generator",
+            () => "generator",
+        }
+    }
+
+    #[inline]
+    fn resume(&self, how: Resumption<'_>) -> PyResult<Sent> {
+        let value = if let Resumption::Send(value) = how { value } else { none() };
+        if !self.can_resume(value) {
+            return self.refuse(how);
+        }
+        let thread = thread();
+        thread.check_stack("")?;
+        let frame = self.start_running(thread, Slot::owned(value.retain()));
+        let ip = matches!(how, Resumption::Send(_)).then(|| frame.ip.get().wrapping_add(1));
+        if ip.is_none() && let Some(Ok(handled)) = self.handled.value.get().map(Owned::downcast_into) {
+            let _: Raised = Raised.during(handled);
+        }
+        // SAFETY: the frame was suspended at the instruction before `ip`, and has been given what that pushes.
+        let result = unsafe { run_root(thread, frame, ip) };
+        if self.is_running() {
+            let pending = thread.exception.take();
+            self.finish_running(thread);
+            thread.exception.set(pending);
+            return result.map(Sent::Returned);
+        }
+        frame.previous.set(ptr::null());
+        result.map(Sent::Yielded)
+    }
+
+    #[cold]
+    fn refuse(&self, how: Resumption<'_>) -> PyResult<Sent> {
+        Err(match (self.state.get(), how) {
+            (State::Running, _) => raise!(ValueError, "{} already executing", self.kind()),
+            (State::Finished, Resumption::Send(_) | Resumption::Throw) if self.is_exact::<Coroutine>() => {
+                raise!(RuntimeError, "cannot reuse already awaited coroutine")
+            }
+            (State::Finished, Resumption::Send(_)) => return Ok(Sent::Returned(none().retain())),
+            (State::Finished, _) => Raised,
+            (State::Created, Resumption::Send(value)) if !value.is_none() => {
+                raise!(TypeError, "can't send non-None value to a just-started {}", self.kind())
+            }
+            _ => super::bind::too_deep(),
+        })
+    }
+
+    /// The result of `send` and `throw` as methods, for which returning is an exception.
+    fn yielded(&self, result: PyResult<Sent>) -> PyResult<Owned> {
+        match result? {
+            Sent::Yielded(value) => Ok(value),
+            Sent::Returned(_) if self.is_exact::<AsyncGenerator>() => Err(raise!(StopAsyncIteration)),
+            Sent::Returned(value) if value.is_none() => Err(raise!(StopIteration)),
+            Sent::Returned(value) => Err(exception::raise_stop_iteration(&value)),
+        }
+    }
+
+    /// Runs `work` on the delegate, with this generator counted as running.
+    fn on_behalf<R>(&self, work: impl FnOnce() -> PyResult<R>) -> PyResult<R> {
+        check_stack("")?;
+        let state = self.state.replace(State::Running);
+        let result = work();
+        self.state.set(state);
+        result
+    }
+
+    fn close_delegate(&self, delegate: &Object) -> PyResult<()> {
+        self.on_behalf(|| match Self::delegate(delegate) {
+            Some(generator) => generator.close().map(drop),
+            None => match delegate.find_attr(name!("close")) {
+                Ok(close) => close.map_or(Ok(()), |close| close.call(&[]).map(drop)),
+                Err(raised) => {
+                    report_unraisable(raised, format_args!("Exception ignored while closing generator"), Some(delegate));
+                    Ok(())
+                }
+            },
+        })
+    }
+
+    /// `throw`, with its one to three arguments. `closes` says whether a `GeneratorExit` closes the delegate.
+    fn throw(&self, arguments: &[&Object], closes: bool) -> PyResult<Sent> {
+        if let Some((delegate, frame)) = self.delegated_to().zip(self.frame()) {
+            let class = arguments[0].downcast::<Type>().unwrap_or(arguments[0].class());
+            let outcome = if closes && class.is_subtype(&exc::GeneratorExit) {
+                self.close_delegate(&delegate).err().map(Err)
+            } else {
+                let method = if Self::delegate(&delegate).is_some() { None } else { delegate.find_attr(name!("throw"))? };
+                let forward = || match (Self::delegate(&delegate), &method) {
+                    (Some(generator), _) => Some(generator.yielded(generator.throw(arguments, closes))),
+                    (None, method) => method.as_ref().map(|method| method.call(arguments)),
+                };
+                self.on_behalf(|| {
+                    frame.join_chain(thread());
+                    let outcome = forward();
+                    frame.leave_chain(thread());
+                    frame.previous.set(ptr::null());
+                    Ok(outcome)
+                })?
+            };
+            if let Some(outcome) = outcome {
+                return outcome.map(Sent::Yielded).or_else(|_| self.resume(Resumption::Throw));
+            }
+        }
+        let _: Raised = exception_to_throw(arguments)?.restore();
+        self.resume(Resumption::Throw)
+    }
+
+    fn close(&self) -> PyResult<Owned> {
+        let delegate_closed = self.delegated_to().map_or(Ok(()), |delegate| self.close_delegate(&delegate));
+        let has_no_handler = self.frame().filter(|_| self.is_suspended()).is_some_and(|frame| {
+            let next = self.code.units().get(frame.offset() + 1);
+            next.is_some_and(|next| next.opcode == op::RESUME && u32::from(next.arg) & ResumePoint::OUTERMOST != 0)
+        });
+        if delegate_closed.is_ok() {
+            if has_no_handler || matches!(self.state.get(), State::Created | State::Finished) {
+                self.finish();
+                return ().into_py();
+            }
+            let _: Raised = raise!(GeneratorExit);
+        }
+        match self.resume(Resumption::Close).catch(&exc::GeneratorExit)? {
+            Some(Sent::Yielded(_)) => Err(raise!(RuntimeError, "{} ignored GeneratorExit", self.kind())),
+            Some(Sent::Returned(value)) => Ok(value),
+            None => ().into_py(),
+        }
+    }
+
+    pub(super) fn finalize(&self) {
+        let hook = self.origin_or_finalizer.get().filter(|_| self.is_exact::<AsyncGenerator>() && !self.is_closed.get());
+        let (doing, result) = match (self.state.get(), hook) {
+            (State::Finished, _) => return,
+            (_, Some(hook)) => ("finalizing generator", hook.call(&[self])),
+            (State::Created, _) if self.is_exact::<Coroutine>() => {
+                let warn = runtime::import_from("warnings", name!("_warn_unawaited_coroutine"));
+                ("finalizing coroutine", warn.and_then(|warn| warn.call(&[self])))
+            }
+            _ => ("closing generator", self.close()),
+        };
+        if let Err(raised) = result {
+            let error = raised.take();
+            if let Ok(shown) = self.as_object().repr() {
+                report_unraisable(error.restore(), format_args!("Exception ignored while {doing} {shown}"), None);
+            }
+        }
+    }
+
+    fn frame_object(&self) -> PyResult<Option<Owned<FrameObject>>> {
+        self.frame().map(Frame::frame_object).transpose()
+    }
+}
+
+/// The arguments of a `throw` method, after checking their number.
+fn throw_arguments<'a>(method: &str, arguments: &'a [&'a Object]) -> PyResult<&'a [&'a Object]> {
+    match arguments.len() {
+        0 => return Err(raise!(TypeError, "{method} expected at least 1 argument, got 0")),
+        1 => {}
+        2 | 3 => {
+            let message = format!(
+                "the (type, exc, tb) signature of {method}() is deprecated, use the single-arg signature instead."
+            );
+            runtime::warn(&exc::DeprecationWarning, &message, 1)?;
+        }
+        count => return Err(raise!(TypeError, "{method} expected at most 3 arguments, got {count}")),
+    }
+    Ok(arguments)
+}
+
+fn exception_to_throw(arguments: &[&Object]) -> PyResult<Owned<BaseException>> {
+    let [first, value, traceback] = [0, 1, 2].map(|index| arguments.get(index).and_then(|it| it.unless_none()));
+    if traceback.is_some_and(|it| !it.is_exact::<Traceback>()) {
+        return Err(raise!(TypeError, "throw() third argument must be a traceback object"));
+    }
+    let first = first.unwrap_or(none());
+    let exception = match (first.downcast::<Type>().filter(|it| it.is_exception_class()), first.downcast::<BaseException>()) {
+        (Some(class), _) => class.exception_for(value).unwrap_or_else(Raised::take),
+        (_, Some(_)) if value.is_some() => return Err(raise!(TypeError, "instance exception may not have a separate value")),
+        (_, Some(exception)) => exception.retain(),
+        _ => {
+            let expected = "exceptions must be classes or instances deriving from BaseException";
+            return Err(raise!(TypeError, "{expected}, not {}", first.type_name()));
+        }
+    };
+    traceback.inspect(|traceback| exception.traceback.set(traceback.to_object()));
+    Ok(exception)
+}
+
+impl Traverse for Resumable {
+    const CYCLIC: bool = true;
+
+    fn traverse(&self, visit: &mut Visitor) {
+        self.name.traverse(visit);
+        self.qualified_name.traverse(visit);
+        self.handled.value.traverse(visit);
+        self.origin_or_finalizer.traverse(visit);
+        self.frame().inspect(|frame| frame.traverse(visit, !self.is_running()));
+    }
+
+    fn break_cycles(&self) {
+        if !self.is_running() {
+            self.finish();
+            self.origin_or_finalizer.set(None);
+        }
+    }
+}
+
+impl Drop for Resumable {
+    fn drop(&mut self) {
+        self.finish();
+    }
+}
+
+impl crate::object::Namespace for Resumable {
+    const NAME: &'static str = "generator";
+}
+
+#[methods(COMMON)]
+impl Resumable {
+    #[slot(finalize)]
+    fn finalize_slot(&self) {
+        self.finalize();
+    }
+
+    #[slot]
+    fn repr(&self) -> PyResult<Owned<Str>> {
+        Str::format(format_args!("<{} object {} at {self:p}>", self.type_name(), self.qualified_name.get()))
+    }
+
+    #[getter]
+    fn __name__(&self) -> Owned<Str> {
+        self.name.get()
+    }
+
+    #[setter]
+    fn set___name__(&self, value: Option<&Object>) -> PyResult<()> {
+        super::function::required(value, "__name__ must be set to a string object").map(|name| self.name.set(name))
+    }
+
+    #[getter]
+    fn __qualname__(&self) -> Owned<Str> {
+        self.qualified_name.get()
+    }
+
+    #[setter]
+    fn set___qualname__(&self, value: Option<&Object>) -> PyResult<()> {
+        let name = super::function::required(value, "__qualname__ must be set to a string object");
+        name.map(|name| self.qualified_name.set(name))
+    }
+
+    #[method]
+    fn __sizeof__(&self) -> usize {
+        size_of::<Self>() + self.code.executable.frame_size()
+    }
+
+    /// The type with the types that it yields, is sent and returns, for annotations.
+    #[classmethod]
+    fn __class_getitem__(class: &Type, item: &Object) -> PyResult<Owned> {
+        crate::types::generic_alias::new(class, item)
+    }
+}

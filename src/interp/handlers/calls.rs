@@ -1,0 +1,286 @@
+//! Calls and returns. The stack of a call is `callable, first argument or null, arguments`.
+
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+use rvm_bytecode::op;
+
+use crate::interp::bind::{Arguments, push_frame};
+use crate::interp::cache::VERSION;
+use crate::interp::frame::{Frame, Link};
+use crate::interp::machine::{Exit, Machine, Step, guard, miss};
+use crate::interp::run::{can_push_exactly, end_frame};
+use crate::interp::slot::Slot;
+use crate::interp::table::size_of_instruction;
+use crate::interp::{Function, Method, trace};
+use crate::object::{HeapType, instance};
+use crate::prelude::*;
+use crate::types::NativeFunction;
+use crate::types::descriptor::MethodDescriptor;
+
+const CALL_SIZE: usize = size_of_instruction(op::CALL);
+
+impl<'a> Machine<'a> {
+    #[inline(always)]
+    pub fn callable(&self) -> &'a Object {
+        self.peek(self.arg + 1)
+    }
+
+    /// How many arguments the call has, with the first.
+    #[inline(always)]
+    pub fn argument_count(&self) -> usize {
+        self.arg + usize::from(!self.slot(self.arg).is_null())
+    }
+
+    /// Pushes a frame for a function and the top `count` entries, which leave the stack if it succeeds.
+    #[inline(always)]
+    fn frame_of_call(&mut self, function: Slot, count: usize) -> PyResult<NonNull<Frame>> {
+        let thread = thread();
+        // SAFETY: the slot is a function, whose code is only looked at before anything could replace it. The
+        // arguments move to the frame, and the loop pops that when it ends.
+        unsafe {
+            let code = function.object().cast::<Function>().code.peek();
+            if !can_push_exactly(thread, code, count) {
+                return self.out_of_line(|it| it.bind_frame(function, count, &[]));
+            }
+            let frame = Frame::new_on_datastack(thread, function, code, count);
+            self.forget(count);
+            let variables = frame.as_ref().variables_start();
+            // Volatile, because there are too few for the call to `memcpy` that this would become.
+            (0..count).for_each(|index| variables.add(index).write_volatile(self.top.add(index).read()));
+            Ok(frame)
+        }
+    }
+
+    /// The same for any signature. The last of the entries are for `names`.
+    #[inline(never)]
+    fn bind_frame(&mut self, function: Slot, count: usize, names: &[&Object]) -> PyResult<NonNull<Frame>> {
+        self.save();
+        let take = &mut |index: usize| self.entry(count - 1 - index).replace(Slot::NULL);
+        // SAFETY: the slot is a function, and the loop pops the frame when it ends.
+        let frame = unsafe { push_frame(thread(), function, Arguments { positional: count - names.len(), names, take }) }?;
+        self.forget(count);
+        Ok(frame)
+    }
+
+    /// Pushes a frame for a special method, to which the slots move. It is a miss unless they fit as they are.
+    #[inline(always)]
+    pub(super) fn frame_of_special<const N: usize>(
+        &self,
+        function: Owned<Function>,
+        arguments: [Slot; N],
+    ) -> Result<NonNull<Frame>, Exit> {
+        // SAFETY: as in `frame_of_call`.
+        unsafe {
+            let code = &*std::ptr::from_ref(function.code.peek());
+            guard(can_push_exactly(thread(), code, N))?;
+            let frame = Frame::new_on_datastack(thread(), Slot::owned(function), code, N);
+            frame.as_ref().variables_start().cast::<[Slot; N]>().write(arguments);
+            Ok(frame)
+        }
+    }
+
+    /// Puts a bound method's function and receiver in its place.
+    #[inline(always)]
+    fn unbind(&mut self) {
+        if let Some(method) = self.callable().exact::<Method>().filter(|_| self.slot(self.arg).is_null()) {
+            self.entry(self.arg).set(Slot::owned(method.receiver.clone()));
+            self.release(self.entry(self.arg + 1).replace(Slot::owned(method.function.clone())));
+        }
+    }
+
+    /// Finishes a call to native code, which `call` makes with the arguments.
+    #[inline(always)]
+    fn call_natively(&mut self, call: impl FnOnce(&[&Object]) -> PyResult<Owned>) -> Step {
+        const SHORT: usize = 16;
+        self.save();
+        let count = self.argument_count();
+        let (mut short, mut long) = ([MaybeUninit::<&Object>::uninit(); SHORT], None);
+        let values = match short.get_mut(..count) {
+            Some(values) => values,
+            None => &mut **long.insert(HeapVec::filled(count, MaybeUninit::uninit())?),
+        };
+        for (index, value) in values.iter_mut().enumerate() {
+            // SAFETY: it is a plain write, and volatile only to keep this short loop from being vectorized.
+            unsafe { value.as_mut_ptr().write_volatile(self.peek(count - 1 - index)) };
+        }
+        // SAFETY: all the values were just written.
+        let result = call(unsafe { values.assume_init_ref() })?;
+        self.produce(self.arg + 2, result)?;
+        if trace::is_on() {
+            std::hint::cold_path();
+            self.advance(CALL_SIZE);
+            return Err(Exit::Traced);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn call(&mut self) -> Step {
+        self.out_of_line(|it| it.call_with_names(None))
+    }
+
+    /// The stack has a tuple on top, which names the last arguments.
+    pub fn call_kw(&mut self) -> Step {
+        const _: () = assert!(size_of_instruction(op::CALL_KW) == CALL_SIZE);
+        let names = self.operand::<Tuple>(0)?.retain();
+        if names.len() > self.arg || !names.iter().all(Object::is_a::<Str>) {
+            return Err(raise!(SystemError, "bad bytecode: the keyword names do not fit the call").into());
+        }
+        self.discard(1);
+        self.call_with_names(Some(&names))
+    }
+
+    #[inline(never)]
+    fn call_with_names(&mut self, names: Option<&Tuple>) -> Step {
+        self.unbind();
+        let callable = self.callable();
+        if !callable.is_exact::<Function>() {
+            return self.call_natively(|values| trace::call_native(callable, Args::with_names(values, names)));
+        }
+        let Some(names) = names else { return self.call_python() };
+        let (count, function) = (self.argument_count(), self.entry(self.arg + 1).replace(Slot::NULL));
+        let callee = self.bind_frame(function, count, names.as_slice())?;
+        self.forget(self.arg + 2 - count);
+        self.enter(callee, Link::Call, CALL_SIZE)
+    }
+
+    #[inline(always)]
+    pub fn call_python(&mut self) -> Step {
+        guard(self.callable().is_exact::<Function>())?;
+        let (count, bottom) = (self.argument_count(), self.top.wrapping_sub(self.arg + 2));
+        let callee = self.frame_of_call(self.entry(self.arg + 1).replace(Slot::NULL), count)?;
+        self.top = bottom;
+        self.enter(callee, Link::Call, CALL_SIZE)
+    }
+
+    /// Taking the method apart changes nothing for the generic handler.
+    #[inline(always)]
+    pub fn call_bound_method(&mut self) -> Step {
+        self.unbind();
+        self.call_python()
+    }
+
+    /// Makes an instance, and calls its `__init__` inside this loop.
+    #[inline(always)]
+    pub fn call_class(&mut self) -> Step {
+        let class = self.callable().exact::<Type>().ok_or_else(miss)?;
+        guard(class.version.get() == self.cached(VERSION) && self.slot(self.arg).is_null())?;
+        // SAFETY: the version is that of a plainly constructed heap type, which holds the function that it cached.
+        let (init, instance) = unsafe {
+            ((*class.cast::<HeapType>().cached_init.get()).retain(), crate::object::generic_alloc(class, 0)?)
+        };
+        self.entry(self.arg).set(Slot::borrowed(&instance));
+        self.release(self.entry(self.arg + 1).replace(Slot::owned(instance)));
+        let callee = self.frame_of_call(Slot::owned(init), self.arg + 1)?;
+        self.enter(callee, Link::Init, CALL_SIZE)
+    }
+
+    #[inline(always)]
+    pub fn call_native(&mut self) -> Step {
+        let callable = self.callable().exact::<NativeFunction>().ok_or_else(miss)?;
+        let (definition, this) = (callable.definition(), callable.first_argument());
+        // SAFETY: the function was made with a receiver that suits it.
+        self.call_natively(|values| unsafe { definition.call(callable, this, None, Args::new(values)) })
+    }
+
+    #[inline(always)]
+    pub fn call_native_method(&mut self) -> Step {
+        let descriptor = self.callable().exact::<MethodDescriptor>().ok_or_else(miss)?;
+        let (count, class) = (self.argument_count(), descriptor.owner());
+        guard(count > 0 && self.peek(count - 1).has_type(class))?;
+        self.call_natively(|values| {
+            // SAFETY: the first argument was just seen to be an instance of the method's class.
+            unsafe { descriptor.definition().call(descriptor, Some(values[0]), Some(class), Args::new(&values[1..])) }
+        })
+    }
+
+    #[inline(always)]
+    pub fn call_len(&mut self) -> Step {
+        guard(instance().known.len.holds(self.peek(2)) && self.slot(1).is_null())?;
+        self.save();
+        let length = self.peek(0).exact::<List>().map_or_else(|| self.peek(0).length(), |list| Ok(list.len()))?;
+        self.produce_slot(3, Slot::boxed_integer(length as i64)?)
+    }
+
+    #[inline(always)]
+    pub fn call_isinstance(&mut self) -> Step {
+        guard(instance().known.isinstance.holds(self.peek(3)) && self.slot(2).is_null())?;
+        self.save();
+        self.produce_slot(4, Slot::borrowed(Bool::of(self.peek(1).is_instance(self.peek(0))?)))
+    }
+
+    #[inline(always)]
+    pub fn call_list_append(&mut self) -> Step {
+        guard(instance().known.list_append.holds(self.peek(2)))?;
+        let list = self.peek_optional(1).and_then(Object::exact::<List>).ok_or_else(miss)?;
+        self.save();
+        list.push(self.pop())?;
+        self.produce_slot(2, Slot::borrowed(none()))
+    }
+
+    /// `callable, null, arguments, keywords or null -- result`
+    pub fn call_function_ex(&mut self) -> Step {
+        let (callable, iterable) = (self.peek(3), self.peek(1));
+        if !iterable.is_iterable() {
+            let (name, found) = (callable.call_name()?, iterable.type_name());
+            return Err(raise!(TypeError, "{name} argument after * must be an iterable, not {found}").into());
+        }
+        let positional = iterable.to_tuple()?;
+        let keywords = self.peek_optional(0).map(|_| self.operand::<Dict>(0)).transpose()?;
+        let method = callable.exact::<Method>();
+        let Some(function) = method.map_or(callable, |method| &method.function).exact::<Function>() else {
+            return self.compute(4, |_| match trace::is_on() {
+                true => Args::from_tuple_and_dict(&positional, keywords, &mut |args| trace::call_native(callable, args)),
+                false => callable.call_unpacked(&positional, keywords),
+            });
+        };
+        let receiver = method.map(|method| &*method.receiver);
+        let callee = Args::from_tuple_and_dict(&positional, keywords, &mut |args| {
+            let (skipped, names) = (usize::from(receiver.is_some()), args.names().map_or(&[][..], Tuple::as_slice));
+            let value = |index: usize| receiver.filter(|_| index == 0).unwrap_or_else(|| args.values()[index - skipped]);
+            let take = &mut |index| Slot::owned(value(index).retain());
+            let arguments = Arguments { positional: args.positional().len() + skipped, names, take };
+            // SAFETY: the slot is a function, and the loop pops the frame when it ends.
+            unsafe { push_frame(thread(), Slot::owned(function.retain()), arguments) }
+        })?;
+        drop(positional);
+        self.discard(4);
+        self.enter(callee, Link::Call, size_of_instruction(op::CALL_FUNCTION_EX))
+    }
+
+    /// `value --`
+    #[inline(always)]
+    pub fn return_value(&mut self) -> Step {
+        let frame = self.frame;
+        let (link, distance) = (frame.link.get(), frame.return_distance.get() as usize);
+        self.save();
+        if link == Link::Root {
+            return Err(Exit::Left);
+        }
+        let value = Slot::owned(self.pop());
+        frame.top.set(self.top);
+        // SAFETY: the frame is at the head of the chain, and its caller is waiting at its own `ip`.
+        unsafe {
+            let caller = &*frame.previous.get();
+            end_frame(frame);
+            *self = Machine::new(caller, caller.ip.get());
+        }
+        match link {
+            Link::Call | Link::Root => self.push_slot(value),
+            Link::Init if !value.is(none()) => return Err(self.bad_init(value).into()),
+            Link::Init | Link::Discard => self.release(value),
+            Link::Operator if value.is(crate::types::not_implemented()) => self.out_of_line(Self::reflect_operator)?,
+            Link::Operator => self.produce_slot(2, value)?,
+        }
+        self.advance(distance);
+        Err(Exit::Moved)
+    }
+
+    #[cold]
+    fn bad_init(self, result: Slot) -> Raised {
+        let class = self.object(result).class().retain();
+        self.release(result);
+        raise!(TypeError, "__init__() should return None, not '{}'", class.name())
+    }
+}

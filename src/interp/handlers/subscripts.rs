@@ -1,0 +1,126 @@
+//! Items and slices.
+
+use rvm_bytecode::op;
+
+use crate::interp::frame::Link;
+use crate::interp::machine::{Machine, Step, miss};
+use crate::interp::slot::Slot;
+use crate::interp::specialize::special_function;
+use crate::interp::table::size_of_instruction;
+use crate::object::{key_error, within};
+use crate::prelude::*;
+use crate::types::Slice;
+use crate::types::slice::Bounds;
+
+impl Machine<'_> {
+    /// The position that the top entry names in a sequence of this length.
+    #[inline(always)]
+    fn position(&self, length: usize) -> Option<usize> {
+        within(self.peek_int(0)? as isize, length)
+    }
+
+    #[inline(always)]
+    pub fn subscript_list(&mut self) -> Step {
+        let list = self.peek_exact::<List>(1).ok_or_else(miss)?;
+        self.produce(2, self.position(list.len()).and_then(|at| list.get(at)).ok_or_else(miss)?)
+    }
+
+    #[inline(always)]
+    pub fn subscript_tuple(&mut self) -> Step {
+        let tuple = self.peek_exact::<Tuple>(1).ok_or_else(miss)?;
+        self.produce(2, self.position(tuple.len()).and_then(|at| tuple.items().get(at).cloned()).ok_or_else(miss)?)
+    }
+
+    #[inline(always)]
+    pub fn subscript_str(&mut self) -> Step {
+        let text = self.peek_exact::<Str>(1).ok_or_else(miss)?;
+        let code = self.position(text.len()).and_then(|at| u8::try_from(text.char_at(at)?).ok()).ok_or_else(miss)?;
+        self.produce_slot(2, Slot::borrowed(Str::of_byte(code)))
+    }
+
+    #[inline(always)]
+    pub fn subscript_dict(&mut self) -> Step {
+        #[inline(never)]
+        fn look_up(dict: &Dict, key: &Object) -> PyResult<Owned> {
+            dict.get(key)?.ok_or_else(|| key_error(key))
+        }
+        let dict = self.peek_exact::<Dict>(1).ok_or_else(miss)?;
+        self.compute(2, |it| look_up(dict, it.peek_boxed(0)?))
+    }
+
+    /// Calls `__getitem__` inside this loop.
+    #[inline(always)]
+    pub fn subscript_python(&mut self) -> Step {
+        let method = special_function(self.peek_boxed(1)?, name!("__getitem__")).ok_or_else(miss)?;
+        self.peek_boxed(0)?;
+        let callee = self.frame_of_special(method, [self.slot(1), self.slot(0)])?;
+        self.forget(2);
+        self.enter(callee, Link::Call, size_of_instruction(op::BINARY_OP))
+    }
+
+    /// `value, container, key --`
+    #[inline(always)]
+    pub fn store_subscr(&mut self) -> Step {
+        self.consume(3, |it| it.peek(1).set_item(it.peek_boxed(0)?, it.peek(2)))
+    }
+
+    #[inline(always)]
+    pub fn store_subscr_list(&mut self) -> Step {
+        let list = self.peek(1).exact::<List>().ok_or_else(miss)?;
+        let position = self.position(list.len()).ok_or_else(miss)?;
+        let (index, container) = (self.pop_slot(), self.pop_slot());
+        let (Ok(old) | Err(old)) = list.replace(position, self.pop());
+        self.release(Slot::owned(old));
+        self.release(index);
+        self.release(container);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn store_subscr_dict(&mut self) -> Step {
+        let dict = self.peek(1).exact::<Dict>().ok_or_else(miss)?;
+        self.consume(3, |it| dict.set(it.peek_boxed(0)?, it.peek(2)))
+    }
+
+    /// Calls `__setitem__` inside this loop.
+    #[inline(always)]
+    pub fn store_subscr_python(&mut self) -> Step {
+        let method = special_function(self.peek(1), name!("__setitem__")).ok_or_else(miss)?;
+        self.peek_boxed(0)?;
+        let callee = self.frame_of_special(method, [self.slot(1), self.slot(0), self.slot(2)])?;
+        self.forget(3);
+        self.enter(callee, Link::Discard, size_of_instruction(op::STORE_SUBSCR))
+    }
+
+    /// `container, key --`
+    pub fn delete_subscr(&mut self) -> Step {
+        self.consume(2, |it| it.peek(1).del_item(it.peek(0)))
+    }
+
+    /// `container, start, stop -- items`
+    #[inline(always)]
+    pub fn binary_slice(&mut self) -> Step {
+        #[inline(never)]
+        fn take_slice(container: &Object, start: &Object, stop: &Object) -> PyResult<Owned> {
+            if let Some(list) = container.exact::<List>() {
+                return list.slice(Bounds::new(start, stop, none())?).into_py();
+            }
+            if let Some(text) = container.exact::<Str>() {
+                return text.substring(Bounds::new(start, stop, none())?.select(text.len()).range().unwrap_or_default()).into_py();
+            }
+            container.get_item(&Slice::new(start.retain(), stop.retain(), none().retain())?.into_object())
+        }
+        self.compute(3, |it| take_slice(it.peek(2), it.peek_boxed(1)?, it.peek_boxed(0)?))
+    }
+
+    /// `items, container, start, stop --`
+    pub fn store_slice(&mut self) -> Step {
+        self.consume(4, |it| {
+            let (items, container, start, stop) = (it.peek(3), it.peek(2), it.peek(1), it.peek(0));
+            match container.exact::<List>() {
+                Some(list) => list.assign_slice(Bounds::new(start, stop, none())?, Some(items)),
+                None => container.set_item(&Slice::new(start.retain(), stop.retain(), none().retain())?.into_object(), items),
+            }
+        })
+    }
+}

@@ -1,0 +1,176 @@
+//! Generators and coroutines, from the inside.
+
+use std::ptr::NonNull;
+
+use rvm_bytecode::{code_flag, op};
+
+use crate::interp::frame::{Link, Owner};
+use crate::interp::generator::{AsyncGenerator, Coroutine, Generator, Resumable, awaitable_iterator};
+use crate::interp::machine::{Exit, Machine, Step};
+use crate::interp::slot::Slot;
+use crate::interp::table::size_of_instruction;
+use crate::object::Sent;
+use crate::prelude::*;
+use crate::types::exception;
+
+const SEND_SIZE: usize = size_of_instruction(op::SEND);
+
+#[cold]
+fn misplaced(instruction: &str) -> Exit {
+    raise!(SystemError, "bad bytecode: {instruction} does not suit the frame").into()
+}
+
+impl Machine<'_> {
+    /// Moves the frame into a new generator, and returns that.
+    pub fn return_generator(&mut self) -> Step {
+        if self.frame.owner.get() != Owner::Thread || self.top != self.frame.stack_start() {
+            return Err(misplaced("RETURN_GENERATOR"));
+        }
+        self.push(Resumable::adopt(self.frame)?);
+        self.return_value()
+    }
+
+    /// Resumes a generator that can be, inside this loop. `distance` is to where this frame goes on if it returns.
+    #[inline(always)]
+    pub(super) fn enter_generator(&mut self, generator: &Resumable, value: Slot, distance: usize) -> Step {
+        let frame = generator.start_running(thread(), value);
+        frame.ip.set(frame.ip.get().wrapping_add(1));
+        self.enter(NonNull::from(frame), Link::Call, distance)
+    }
+
+    /// `value -- sent value`
+    #[inline(always)]
+    pub fn yield_value(&mut self) -> Step {
+        const _: () = assert!(size_of_instruction(op::FOR_ITER) == SEND_SIZE);
+        let (frame, thread) = (self.frame, thread());
+        self.save();
+        if frame.owner.get() != Owner::Generator {
+            return Err(misplaced("YIELD_VALUE"));
+        }
+        // SAFETY: the owner was just checked.
+        unsafe { Resumable::of_frame(frame) }.suspend(thread, self.arg != 0);
+        if frame.link.get() == Link::Root {
+            return Err(Exit::Left);
+        }
+        let value = self.pop();
+        frame.top.set(self.top);
+        frame.leave_chain(thread);
+        // SAFETY: the caller is waiting at a `FOR_ITER` or a `SEND`.
+        *self = unsafe {
+            let caller = &*frame.previous.replace(std::ptr::null());
+            Machine::new(caller, caller.ip.get().wrapping_add(SEND_SIZE))
+        };
+        self.push(value);
+        Err(Exit::Moved)
+    }
+
+    /// `receiver, value -- receiver, result`, jumping if the receiver has returned.
+    #[inline(always)]
+    pub fn send(&mut self) -> Step {
+        match Resumable::delegate(self.peek(1)).filter(|it| it.can_resume(self.peek(0))) {
+            Some(generator) => {
+                let value = Slot::owned(self.pop());
+                self.enter_generator(generator, value, SEND_SIZE + self.arg)
+            }
+            None => self.out_of_line(Self::send_natively),
+        }
+    }
+
+    #[inline(never)]
+    fn send_natively(&mut self) -> Step {
+        self.save();
+        match self.peek(1).send(self.peek(0))? {
+            Sent::Yielded(value) => self.produce(1, value),
+            Sent::Returned(value) => {
+                self.produce(1, value)?;
+                self.jump_forward()
+            }
+        }
+    }
+
+    /// `receiver, value -- value`
+    #[inline(always)]
+    pub fn end_send(&mut self) -> Step {
+        let value = self.pop_slot();
+        self.produce_slot(1, value)
+    }
+
+    /// `receiver, last sent value, exception -- None, value`: an exception that was thrown into a delegation.
+    pub fn cleanup_throw(&mut self) -> Step {
+        let raised = self.operand::<BaseException>(0)?.restore();
+        if !raised.is(&exc::StopIteration) {
+            return Err(Exit::Reraised);
+        }
+        let value = exception::take_return_value(raised)?;
+        self.produce_slot(3, Slot::borrowed(none()))?;
+        self.produce(0, value)
+    }
+
+    pub fn get_yield_from_iter(&mut self) -> Step {
+        let iterable = self.peek(0);
+        if iterable.is_exact::<Coroutine>() && !self.frame.code().has(code_flag::COROUTINE | code_flag::ITERABLE_COROUTINE) {
+            return Err(raise!(TypeError, "cannot 'yield from' a coroutine object in a non-coroutine generator").into());
+        }
+        if iterable.is_exact::<Coroutine>() || iterable.is_exact::<Generator>() { Ok(()) } else { self.get_iter() }
+    }
+
+    /// The argument is 1 for the result of `__aenter__`, and 2 for that of `__aexit__`.
+    pub fn get_awaitable(&mut self) -> Step {
+        let object = self.peek(0);
+        let has_await = object.class().asynchronous().is_some_and(|it| it.awaiter.get().is_some());
+        let iterator = awaitable_iterator(object).map_err(|raised| match ["", "__aenter__", "__aexit__"].get(self.arg) {
+            Some(method) if self.arg != 0 && !has_await => raise!(
+                TypeError,
+                "'async with' received an object from {method} that does not implement __await__: {}",
+                object.type_name()
+            ),
+            _ => raised,
+        })?;
+        if iterator.exact::<Coroutine>().is_some_and(|coroutine| coroutine.delegated_to().is_some()) {
+            return Err(raise!(RuntimeError, "coroutine is being awaited already").into());
+        }
+        self.produce(1, iterator)
+    }
+
+    pub fn get_aiter(&mut self) -> Step {
+        let object = self.peek(0);
+        let missing = || raise!(TypeError, "'async for' requires an object with __aiter__ method, got {}", object.type_name());
+        let slot = object.class().asynchronous().and_then(|it| it.aiter.get()).ok_or_else(missing)?;
+        // SAFETY: the slot is the object's own type's.
+        let iterator = unsafe { slot(object) }?;
+        if iterator.class().asynchronous().is_none_or(|it| it.anext.get().is_none()) {
+            let found = iterator.type_name();
+            let complaint = "'async for' received an object from __aiter__ that does not implement __anext__";
+            return Err(raise!(TypeError, "{complaint}: {found}").into());
+        }
+        self.produce(1, iterator)
+    }
+
+    /// `iterator -- iterator, awaitable`
+    pub fn get_anext(&mut self) -> Step {
+        let iterator = self.peek(0);
+        let missing = || raise!(TypeError, "'async for' requires an iterator with __anext__ method, got {}", iterator.type_name());
+        let slot = iterator.class().asynchronous().and_then(|it| it.anext.get()).ok_or_else(missing)?;
+        // SAFETY: the slot is the object's own type's.
+        let next = unsafe { slot(iterator) }?;
+        if iterator.is_exact::<AsyncGenerator>() {
+            return self.produce(0, next);
+        }
+        let awaitable = awaitable_iterator(&next).map_err(|raised| {
+            let cause = raised.take();
+            raise!(TypeError, "'async for' received an invalid object from __anext__: {}", next.type_name()).caused_by(cause)
+        })?;
+        self.produce(0, awaitable)
+    }
+
+    /// `iterator, exception --`
+    pub fn end_async_for(&mut self) -> Step {
+        let exception = self.operand::<BaseException>(0)?;
+        if !exception.has_type(&exc::StopAsyncIteration) {
+            let _: Raised = exception.restore();
+            return Err(Exit::Reraised);
+        }
+        self.discard(2);
+        Ok(())
+    }
+}

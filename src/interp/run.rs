@@ -1,0 +1,242 @@
+//! Entering and leaving the loop, and what it does out of line: misses, polls and unwinding.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+
+use rvm_bytecode::{exception_table, op};
+
+use super::bind::{Arguments, push_frame};
+use super::frame::{Frame, Link, Owner};
+use super::generator::Resumable;
+use super::machine::{Exit, Machine};
+use super::slot::Slot;
+use super::table::{base_of, is_adaptive};
+use super::{Function, Traceback, trace};
+use crate::object::{Pending, ThreadState, boundary, check_stack};
+use crate::prelude::*;
+
+/// Calls a Python function from native code. `locals` is the namespace of a module or class body.
+#[inline]
+pub fn evaluate(function: &Function, args: Args<'_>, locals: Option<&Object>) -> PyResult<Owned> {
+    let (thread, values, callee) = (thread(), args.values(), Slot::borrowed(function));
+    thread.check_stack("")?;
+    // SAFETY: the caller keeps the function and the arguments alive, and the frame is popped before this returns. The
+    // code is only looked at before anything could replace it.
+    unsafe {
+        let code = function.code.peek();
+        let frame = if !args.has_keywords() && can_push_exactly(thread, code, values.len()) {
+            let frame = Frame::new_on_datastack(thread, callee, code, values.len());
+            let variables = frame.as_ref().variables_start();
+            values.iter().enumerate().for_each(|(index, it)| variables.add(index).write_volatile(Slot::borrowed(it)));
+            frame
+        } else {
+            let names = args.names().map_or(&[][..], Tuple::as_slice);
+            let take = &mut |index: usize| Slot::borrowed(values[index]);
+            push_frame(thread, callee, Arguments { positional: args.positional().len(), names, take })?
+        };
+        let frame = frame.as_ref();
+        if let Some(locals) = locals {
+            frame.locals.set(locals.retain());
+        }
+        let result = run_root(thread, frame, Some(frame.ip.get()));
+        frame.pop_from_datastack(thread);
+        result
+    }
+}
+
+/// Whether a frame for `count` positional arguments can be pushed with no binding and no failure.
+#[inline(always)]
+pub(super) fn can_push_exactly(thread: &ThreadState, code: &crate::types::Code, count: usize) -> bool {
+    code.executable.takes_exactly(count)
+        && thread.recursion_remaining.get() > 0
+        && thread.data_stack.has_room(code.executable.frame_size())
+}
+
+/// Runs a frame from `ip`, or with none throws the raised exception into it. Afterwards it is out of the chain, its
+/// `top` is true, and it is still the caller's.
+///
+/// # Safety
+/// The frame is not running, its `top` is true, and `ip` is an instruction that may run next in it.
+#[inline(always)]
+pub(super) unsafe fn run_root(thread: &ThreadState, frame: &Frame, ip: Option<*mut rvm_bytecode::CodeUnit>) -> PyResult<Owned> {
+    frame.link.set(Link::Root);
+    frame.join_chain(thread);
+    // SAFETY: as the caller promises. A throw runs no instruction before it has found a handler.
+    let mut machine = unsafe { Machine::new(frame, ip.unwrap_or(frame.ip.get())) };
+    let result = catch_unwind(AssertUnwindSafe(|| {
+        let has_left = ip.is_none() && machine.out_of_line(Machine::throw)?;
+        if has_left { Ok(machine.leave_root()) } else { machine.run() }
+    }));
+    let result = result.unwrap_or_else(|payload| Err(abandon(frame, payload)));
+    frame.leave_chain(thread);
+    result
+}
+
+/// After a panic, ends the frames that the loop had entered. Their stacks are in an unknown state, and leak.
+#[cold]
+fn abandon(root: &Frame, payload: Box<dyn std::any::Any + Send>) -> Raised {
+    boundary::poison(payload);
+    while let Some(frame) = super::current_frame().filter(|frame| !std::ptr::eq(*frame, root)) {
+        frame.top.set(frame.stack_start());
+        // SAFETY: the frame is at the head of the chain, and is not the root.
+        unsafe { end_frame(frame) };
+    }
+    root.top.set(root.stack_start());
+    Raised
+}
+
+/// Takes a frame that the loop entered out of the chain, and releases it.
+///
+/// # Safety
+/// The frame is at the head of the chain and is not a root, its `top` is true, and it is not used again.
+#[inline(always)]
+pub(super) unsafe fn end_frame(frame: &Frame) {
+    let thread = thread();
+    frame.leave_chain(thread);
+    // SAFETY: as the caller promises; the owner says where the frame lives.
+    unsafe {
+        match frame.owner.get() {
+            Owner::Thread => frame.pop_from_datastack(thread),
+            _ => Resumable::of_frame(frame).finish_running(thread),
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// The root frame's result.
+    #[inline(always)]
+    pub(super) fn leave_root(&mut self) -> Owned {
+        let result = self.pop();
+        self.frame.top.set(self.top);
+        result
+    }
+
+    #[inline(never)]
+    fn throw(&mut self) -> PyResult<bool> {
+        check_stack("")?;
+        if trace::is_on() {
+            trace::thrown_into(self.frame);
+        }
+        self.recover(Exit::Raised)
+    }
+
+    /// Deals with an exit from the loop, and runs what must be traced. True means that the root frame has its result,
+    /// false that the loop can go on, and an error that one has left the root frame.
+    #[inline(never)]
+    pub(super) fn recover(&mut self, mut exit: Exit) -> PyResult<bool> {
+        loop {
+            let step = match exit {
+                Exit::Left => return Ok(true),
+                Exit::Raised | Exit::Reraised => Ok(self.unwind(exit == Exit::Raised)?),
+                Exit::Moved | Exit::Traced => Ok(()),
+                // The instruction has had no effect, so the tracing loop can start with it.
+                Exit::Miss | Exit::Extended if trace::is_on() => self.traced_step(),
+                Exit::Miss | Exit::Extended => self.adapt_and_step(),
+            };
+            exit = match step {
+                Ok(()) if !trace::is_on() => return Ok(false),
+                Ok(()) => self.run_traced(),
+                Err(exit) => exit,
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn adapt_and_step(&mut self) -> Result<(), Exit> {
+        let base = base_of(self.unit(0).opcode);
+        if is_adaptive(base) && self.tick().is_err() {
+            self.specialize(base);
+        }
+        self.poll_and_step(base)
+    }
+
+    /// Runs one instruction generically. Those that poll leave it to this when something is pending.
+    #[inline(always)]
+    pub(super) fn poll_and_step(&mut self, base: u8) -> Result<(), Exit> {
+        match base {
+            op::RESUME | op::JUMP_BACKWARD => {
+                self.save();
+                // Resuming a delegation is not interrupted, so that the exception reaches the innermost generator.
+                if (base == op::JUMP_BACKWARD || self.arg & 2 == 0) && thread().pending() & !Pending::TRACE != 0 {
+                    crate::runtime::attend(thread(), !Pending::TRACE)?;
+                }
+                self.ip = if base == op::RESUME { self.ip.wrapping_add(1) } else { self.ip.wrapping_add(2).wrapping_sub(self.arg) };
+                Ok(())
+            }
+            _ => self.step(base),
+        }
+    }
+
+    /// Goes to the handler of the raised exception, ending the frames that have none. `is_new` is false if the
+    /// traceback has the current frame already.
+    fn unwind(&mut self, mut is_new: bool) -> PyResult<()> {
+        loop {
+            let frame = self.frame;
+            if is_new {
+                self.save();
+                Traceback::add(frame);
+                if trace::is_on() {
+                    trace::exception(frame);
+                }
+            }
+            let table = frame.code().exception_table.as_slice();
+            let handler = exception_table::find_handler(table, frame.offset_of(self.ip) as u32);
+            let floor = frame.stack_start().wrapping_add(handler.map_or(0, |it| it.depth as usize));
+            let exception = Raised.take();
+            while self.top > floor {
+                // SAFETY: the slot has just left the stack. The frame's `ip` must stay as it is.
+                unsafe { self.pop_slot().release() };
+            }
+            if let Some(handler) = handler {
+                self.enter_handler(handler, exception);
+                return Ok(());
+            }
+            frame.top.set(self.top);
+            let raised = exception.restore();
+            if trace::is_on() {
+                trace::unwound(frame);
+            }
+            if frame.link.get() == Link::Root {
+                return Err(raised);
+            }
+            // SAFETY: the frame is at the head of the chain, and its caller is waiting at its own `ip`.
+            unsafe {
+                let caller = &*frame.previous.get();
+                let exception = raised.take();
+                end_frame(frame);
+                let _: Raised = exception.restore();
+                *self = Machine::new(caller, caller.ip.get());
+            }
+            is_new = true;
+        }
+    }
+
+    fn enter_handler(&mut self, handler: exception_table::Entry, exception: Owned<BaseException>) {
+        if handler.push_offset {
+            self.push_slot(Slot::tagged(self.frame.offset() as i64).unwrap_or(Slot::NULL));
+        }
+        // A handler expects objects. Only hand-made bytecode can leave any other tag here than that offset.
+        let depth = handler.depth as usize + usize::from(handler.push_offset);
+        for entry in (0..depth).map(|depth| self.entry(depth)) {
+            entry.set(entry.get().boxed().unwrap_or_else(|raised| (raised.clear(), Slot::borrowed(none())).1));
+        }
+        self.push(exception);
+        self.ip = self.frame.code().executable.start().wrapping_add(handler.target as usize);
+    }
+
+    /// Goes on in a frame that was just pushed. `distance` is the size of the instruction that calls it.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, callee: NonNull<Frame>, link: Link, distance: usize) -> Result<(), Exit> {
+        self.save();
+        self.frame.top.set(self.top);
+        // SAFETY: the frame is whole, and ready to run from its `ip`.
+        unsafe {
+            let callee = callee.as_ref();
+            callee.link.set(link);
+            callee.return_distance.set(distance as u32);
+            callee.join_chain(thread());
+            *self = Machine::new(callee, callee.ip.get());
+        }
+        Err(Exit::Moved)
+    }
+}
