@@ -219,14 +219,16 @@ impl Object {
         self.downcast::<Float>().map_or_else(|| self.f64_from_slots(), |float| Ok(float.value()))
     }
 
+    /// Whether it has `__float__` or `__index__`.
+    pub fn converts_to_float(&self) -> bool {
+        self.class().number().is_some_and(|it| it.float.get().or(it.index.get()).is_some())
+    }
+
     fn f64_from_slots(&self) -> PyResult<f64> {
-        match self.call_number_slot(|it| it.float.get()) {
-            Some(result) => {
-                Ok(converted::<Float>(result?, &format!("{}.__float__", self.type_name()), "float")?.value())
-            }
-            None if self.has_index() => self.to_index()?.as_object().f64_from_slots(),
-            None => Err(raise!(TypeError, "must be real number, not {}", self.type_name())),
+        if !self.converts_to_float() {
+            return Err(raise!(TypeError, "must be real number, not {}", self.type_name()));
         }
+        self.call_float()
     }
 }
 

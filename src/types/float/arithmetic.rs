@@ -1,7 +1,6 @@
 //! The float operators whose Python meaning differs from the hardware's.
 
-use crate::object::{PyResult, Raised};
-use crate::raise;
+use crate::prelude::*;
 
 #[cold]
 pub fn division_by_zero() -> Raised {
@@ -41,4 +40,11 @@ pub fn power(base: f64, exponent: f64) -> PyResult<Option<f64>> {
     } else {
         Err(out_of_range())
     }
+}
+
+/// The error for a result that is too large, as C reports it.
+#[cold]
+pub fn out_of_range() -> Raised {
+    const ERANGE: u8 = 34;
+    exc::OverflowError.raise(&[Int::of_byte(ERANGE), name!("Numerical result out of range")])
 }

@@ -3,7 +3,6 @@
 use super::binary::{compose, decompose};
 use super::text::parse_exact;
 use crate::object::PyResult;
-use crate::raise;
 use crate::types::int::digits::text::{split_sign, strip};
 
 pub fn format(value: f64) -> String {

@@ -1,7 +1,15 @@
 //! The layout of `float`.
 
+pub mod arithmetic;
+pub mod binary;
+pub mod hex;
+mod methods;
+pub mod text;
+
 use std::cell::Cell;
 use std::ptr::NonNull;
+
+pub use methods::{compare_with_int, operand, power_object};
 
 use crate::heap;
 use crate::object::{allocate_uninitialized, move_body};
@@ -65,5 +73,5 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 }
 
 /// A binary floating-point number of double precision.
-#[class(name = "float", export = "PyFloat_Type", flags(BASE_TYPE, MATCH_SELF), dealloc = dealloc)]
+#[class(name = "float", export = "PyFloat_Type", flags(BASE_TYPE, MATCH_SELF), dealloc = dealloc, include(methods::FLOAT))]
 impl Float {}

@@ -1,6 +1,6 @@
 //! Separators between groups of digits, from a specification or from the locale.
 
-use super::Output;
+use crate::types::text::Sink;
 use crate::object::{PyResult, poll};
 
 /// The numeric conventions that the `n` presentation type follows.
@@ -61,12 +61,12 @@ impl<'a> Grouping<'a> {
     }
 
     /// Writes `digits`, extended on the left with zeros to `count`.
-    pub fn write(&self, out: &mut impl Output, digits: &[u8], count: usize) -> PyResult<()> {
+    pub fn write(&self, out: &mut impl Sink, digits: &[u8], count: usize) -> PyResult<()> {
         let mut left = count;
         for groups in (0..=self.separators(count)).rev() {
             let right = self.span(groups);
-            out.write_repeated(b'0'.into(), left.saturating_sub(right.max(digits.len())))?;
-            out.write_ascii(&digits[digits.len().saturating_sub(left)..digits.len().saturating_sub(right)])?;
+            out.put_repeated(b'0'.into(), left.saturating_sub(right.max(digits.len())))?;
+            out.put_units(&digits[digits.len().saturating_sub(left)..digits.len().saturating_sub(right)])?;
             if groups > 0 {
                 write_text(out, self.separator)?;
                 poll()?;
@@ -77,6 +77,25 @@ impl<'a> Grouping<'a> {
     }
 }
 
-pub(super) fn write_text(out: &mut impl Output, text: &str) -> PyResult<()> {
-    text.chars().try_for_each(|character| out.write_repeated(character.into(), 1))
+pub(super) fn write_text(out: &mut impl Sink, text: &str) -> PyResult<()> {
+    text.chars().try_for_each(|character| out.put_repeated(character.into(), 1))
+}
+
+impl Locale {
+    pub fn current() -> Self {
+        use crate::os::locale::{Convention, conventions, decode};
+        let mut locale = Self { decimal_point: ".".into(), separator: String::new(), sizes: Vec::new() };
+        let text = |category, text: &[u8]| {
+            decode(category, text).unwrap_or_default().into_iter().filter_map(char::from_u32).collect()
+        };
+        for convention in conventions() {
+            match convention {
+                ("decimal_point", Convention::Text(category, point)) => locale.decimal_point = text(category, &point),
+                ("thousands_sep", Convention::Text(category, mark)) => locale.separator = text(category, &mark),
+                ("grouping", Convention::Grouping(sizes)) => locale.sizes = sizes,
+                _ => {}
+            }
+        }
+        locale
+    }
 }

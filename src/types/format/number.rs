@@ -1,17 +1,17 @@
 //! Lays out ints, floats and complex numbers: sign, prefix, grouping and padding around their digits.
 
 use super::grouping::{Grouping, write_text};
-use super::{Align, Locale, Output, Sign, Spec};
+use super::{Align, Locale, Sign, Spec};
+use crate::types::text::Sink;
 use crate::heap::HeapVec;
 use crate::object::PyResult;
-use crate::raise;
 use crate::types::complex::Value;
 use crate::types::float::text::{self as float_text, Notation, Style};
 use crate::types::int::digits::{self, Digit};
 
 /// Writes an int as `format` does. The caller has sent the float types elsewhere, and checked the limit on digits.
 pub fn write_int(
-    out: &mut impl Output,
+    out: &mut impl Sink,
     negative: bool,
     magnitude: &[Digit],
     spec: &Spec,
@@ -33,7 +33,7 @@ pub fn write_int(
 }
 
 /// Writes an int as `%` does, where the precision is the least number of digits.
-pub fn write_printf_int(out: &mut impl Output, negative: bool, magnitude: &[Digit], spec: &Spec) -> PyResult<()> {
+pub fn write_printf_int(out: &mut impl Sink, negative: bool, magnitude: &[Digit], spec: &Spec) -> PyResult<()> {
     let (base, prefix) = match spec.letter() {
         b'b' => (2, "0b"),
         b'o' => (8, "0o"),
@@ -61,7 +61,7 @@ pub fn write_printf_int(out: &mut impl Output, negative: bool, magnitude: &[Digi
     number.write_padded(out, spec)
 }
 
-fn write_character(out: &mut impl Output, negative: bool, magnitude: &[Digit], spec: &Spec) -> PyResult<()> {
+fn write_character(out: &mut impl Sink, negative: bool, magnitude: &[Digit], spec: &Spec) -> PyResult<()> {
     if spec.sign.is_some() {
         return Err(raise!(ValueError, "Sign not allowed with integer format specifier 'c'"));
     }
@@ -76,13 +76,13 @@ fn write_character(out: &mut impl Output, negative: bool, magnitude: &[Digit], s
         _ => return Err(raise!(OverflowError, "Python int too large to convert to C long")),
     };
     let (before, after) = spec.padding(1);
-    out.write_repeated(spec.fill, before)?;
-    out.write_repeated(code_point, 1)?;
-    out.write_repeated(spec.fill, after)
+    out.put_repeated(spec.fill, before)?;
+    out.put_repeated(code_point, 1)?;
+    out.put_repeated(spec.fill, after)
 }
 
 /// Writes a float as `format` and `%` do.
-pub fn write_float(out: &mut impl Output, value: f64, spec: &Spec, type_name: &str) -> PyResult<()> {
+pub fn write_float(out: &mut impl Sink, value: f64, spec: &Spec, type_name: &str) -> PyResult<()> {
     let percent = spec.letter() == b'%';
     let style = Style { point_zero: spec.kind == 0, ..style(spec, type_name)? };
     let mut text = float_text::format(if percent { value * 100.0 } else { value }, style)?;
@@ -92,7 +92,7 @@ pub fn write_float(out: &mut impl Output, value: f64, spec: &Spec, type_name: &s
     Number::of_float(&text, spec.sign, spec, locale(spec).as_ref()).write_padded(out, spec)
 }
 
-pub fn write_complex(out: &mut impl Output, value: Value, spec: &Spec, type_name: &str) -> PyResult<()> {
+pub fn write_complex(out: &mut impl Sink, value: Value, spec: &Spec, type_name: &str) -> PyResult<()> {
     if spec.letter() == b'%' {
         return Err(spec.unknown_kind(type_name));
     }
@@ -113,14 +113,14 @@ pub fn write_complex(out: &mut impl Output, value: Value, spec: &Spec, type_name
     let parts = &both[usize::from(bare_imaginary)..];
 
     let (before, after) = spec.padding(open.len() + parts.iter().map(Number::width).sum::<usize>() + close.len());
-    out.write_repeated(spec.fill, before)?;
-    out.write_ascii(open.as_bytes())?;
+    out.put_repeated(spec.fill, before)?;
+    out.put_units(open.as_bytes())?;
     for part in parts {
         part.write_lead(out)?;
         part.write_body(out)?;
     }
-    out.write_ascii(close.as_bytes())?;
-    out.write_repeated(spec.fill, after)
+    out.put_units(close.as_bytes())?;
+    out.put_repeated(spec.fill, after)
 }
 
 fn style(spec: &Spec, type_name: &str) -> PyResult<Style> {
@@ -210,40 +210,40 @@ impl<'a> Number<'a> {
         self.width_beside_whole().saturating_add(self.grouping.width(self.whole_digits))
     }
 
-    fn write_padded(mut self, out: &mut impl Output, spec: &Spec) -> PyResult<()> {
+    fn write_padded(mut self, out: &mut impl Sink, spec: &Spec) -> PyResult<()> {
         // Zeros after the sign are digits like any other, so they are grouped too.
         if spec.align == Align::AfterSign && spec.fill == u32::from(b'0') && !self.whole.is_empty() {
             let room = spec.width.saturating_sub(self.width_beside_whole());
             self.whole_digits = self.whole_digits.max(self.grouping.digits_to_fill(room));
         }
         let width = self.width();
-        out.reserve(width.max(spec.width))?;
+        out.expect(width.max(spec.width))?;
         let (before, after) = spec.padding(width);
         let (before, inside) = if spec.align == Align::AfterSign { (0, before) } else { (before, 0) };
-        out.write_repeated(spec.fill, before)?;
+        out.put_repeated(spec.fill, before)?;
         self.write_lead(out)?;
-        out.write_repeated(spec.fill, inside)?;
+        out.put_repeated(spec.fill, inside)?;
         self.write_body(out)?;
-        out.write_repeated(spec.fill, after)
+        out.put_repeated(spec.fill, after)
     }
 
-    fn write_lead(&self, out: &mut impl Output) -> PyResult<()> {
-        out.write_ascii(self.sign.as_bytes())?;
-        out.write_ascii(self.prefix.as_bytes())
+    fn write_lead(&self, out: &mut impl Sink) -> PyResult<()> {
+        out.put_units(self.sign.as_bytes())?;
+        out.put_units(self.prefix.as_bytes())
     }
 
-    fn write_body(&self, out: &mut impl Output) -> PyResult<()> {
+    fn write_body(&self, out: &mut impl Sink) -> PyResult<()> {
         self.grouping.write(out, self.whole, self.whole_digits)?;
         write_text(out, self.point)?;
         match self.fraction_separator {
-            None => out.write_ascii(self.fraction)?,
+            None => out.put_units(self.fraction)?,
             Some(separator) => {
                 for (index, group) in self.fraction.chunks(3).enumerate() {
-                    out.write_repeated(separator.into(), index.min(1))?;
-                    out.write_ascii(group)?;
+                    out.put_repeated(separator.into(), index.min(1))?;
+                    out.put_units(group)?;
                 }
             }
         }
-        out.write_ascii(self.suffix)
+        out.put_units(self.suffix)
     }
 }

@@ -1,7 +1,6 @@
 //! Parses `[[fill]align][sign][z][#][0][width][grouping][.[precision][grouping]][type]`.
 
 use crate::object::{PyResult, Raised};
-use crate::raise;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Align {
@@ -186,7 +185,7 @@ impl<I: Iterator<Item = u32> + Clone> Cursor<I> {
 
     fn number(&mut self) -> PyResult<Option<usize>> {
         let mut number = None::<isize>;
-        while let Some(digit) = self.take(crate::unicode::decimal) {
+        while let Some(digit) = self.take(rvm_unicode::decimal) {
             let longer = number.unwrap_or(0).checked_mul(10).and_then(|tens| tens.checked_add(digit.into()));
             number = Some(longer.ok_or_else(|| raise!(ValueError, "Too many decimal digits in format string"))?);
         }

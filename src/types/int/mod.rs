@@ -1,8 +1,15 @@
 //! The layout of `int` and `bool`: a sign and 30-bit digits, as in CPython.
 
+pub mod arithmetic;
+mod conversion;
+pub mod digits;
+mod methods;
+
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::slice;
+
+pub use conversion::{DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT, digit_limit, set_digit_limit};
 
 use crate::heap;
 use crate::object::{Shared, allocate_uninitialized, release::never_dealloc};
@@ -133,7 +140,7 @@ impl Int {
     pub fn copy_as(&self, class: &Type) -> PyResult<Owned<Self>> {
         let digits = self.digits();
         if class.is(Self::type_object()) {
-            return Self::build(digits.len(), |copy| Ok((copy.copy_from_slice(digits), self.is_negative()).1));
+            return self.to_exact();
         }
         // SAFETY: the instance has room for the digits, and is filled in before anything sees it.
         unsafe {
@@ -208,7 +215,9 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 /// A whole number of any size.
 #[class(
     name = "int", export = "PyLong_Type", subclass_flag = INT_SUBCLASS, flags(BASE_TYPE, MATCH_SELF),
-    basic_size = DIGITS_OFFSET, item_size = 4, dealloc = dealloc
+    basic_size = DIGITS_OFFSET, item_size = 4,
+    dealloc = dealloc,
+    include(methods::INT)
 )]
 impl Int {}
 
@@ -218,7 +227,7 @@ pub struct Bool {
 }
 
 /// `True` or `False`. Calling it gives the truth of any object.
-#[class(name = "bool", export = "PyBool_Type", base = Int, basic_size = DIGITS_OFFSET, item_size = 4, dealloc = never_dealloc)]
+#[class(name = "bool", export = "PyBool_Type", base = Int, basic_size = DIGITS_OFFSET, item_size = 4, dealloc = never_dealloc, include(methods::BOOL))]
 impl Bool {}
 
 #[unsafe(export_name = "_Py_TrueStruct")]
