@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::{Field, Instance, Owned, PyResult, Raised};
 use crate::heap::{Heap, tracking::GcHeader};
 use crate::interp::{DataStack, Frame};
-use crate::os::{stack, tls};
+use crate::os::{stack, tls, wake::Waker};
 use crate::types::{BaseException, Dict};
 
 /// The bits of the poll word: what a thread should attend to at its next poll.
@@ -73,7 +73,7 @@ pub struct ThreadState {
     pub gilstate_counter: Cell<i32>,
     /// An exception that another thread asked to have raised here.
     pub sent_exception: Field,
-    /// `threading.get_ident()`, once the thread module has asked for it.
+    /// `threading.get_ident()`.
     pub ident: Cell<u64>,
     /// The containers whose `repr` is under way, as a chain on the native stack.
     pub(super) being_shown: Cell<*const c_void>,
@@ -84,6 +84,8 @@ pub struct ThreadState {
     /// The current `contextvars.Context`.
     pub context: Field,
     pub data_stack: DataStack,
+    /// Ends the thread's wait, if it is in one.
+    pub waker: Waker,
 }
 
 pin_layout!(
@@ -129,7 +131,7 @@ impl ThreadState {
             dict: Field::empty(),
             gilstate_counter: Cell::new(1),
             sent_exception: Field::empty(),
-            ident: Cell::new(0),
+            ident: Cell::new(crate::os::thread::pthread_self()),
             being_shown: Cell::new(ptr::null()),
             own_handled: HandledException::empty(),
             coroutine_origin_depth: Cell::new(0),
@@ -137,6 +139,7 @@ impl ThreadState {
             async_generator_finalizer: Field::empty(),
             context: Field::empty(),
             data_stack: DataStack::new(),
+            waker: Waker::default(),
         });
         state.handled.set(&state.own_handled);
         instance.register(&state);
@@ -229,6 +232,9 @@ impl ThreadState {
     pub fn request(&self, bits: usize) {
         if self.pending() & bits != bits {
             self.pending.fetch_or(bits, Ordering::Release);
+            if bits & (Pending::STOP | Pending::SIGNAL) != 0 {
+                self.waker.wake();
+            }
         }
     }
 
@@ -264,6 +270,7 @@ impl ThreadState {
 
 impl Drop for ThreadState {
     fn drop(&mut self) {
+        crate::runtime::signals::forget_thread(self);
         self.instance().unregister(self);
     }
 }

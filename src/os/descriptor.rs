@@ -5,7 +5,7 @@ use std::io::{IoSlice, IoSliceMut};
 use std::ptr;
 
 pub use libc::{O_APPEND, O_CLOEXEC, O_CREAT, O_EXCL, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
-pub use libc::{SEEK_CUR, SEEK_END, SEEK_SET};
+pub use libc::{PIPE_BUF, SEEK_CUR, SEEK_END, SEEK_SET};
 
 use super::call::{check, check_size, check_status, filled, system_calls};
 use super::path::Status;
@@ -182,4 +182,8 @@ pub fn would_wait(fd: i32, writing: bool) -> bool {
     let wrong_way = if writing { O_RDONLY } else { O_WRONLY };
     control(fd, libc::F_GETFL, 0)
         .is_ok_and(|flags| flags & libc::O_NONBLOCK == 0 && flags & libc::O_ACCMODE != wrong_way)
+}
+
+pub fn is_blocking_pipe(fd: i32) -> bool {
+    status(fd).is_ok_and(|status| status.st_mode & libc::S_IFMT == libc::S_IFIFO) && is_blocking(fd) == Ok(true)
 }

@@ -34,3 +34,8 @@ pub fn set_name(name: &CStr) -> Result<()> {
     // SAFETY: takes the running thread and a C string.
     check_status(unsafe { libc::pthread_setname_np(pthread_self(), name.as_ptr()) })
 }
+
+/// How many threads the process has, if the system tells.
+pub fn count() -> Option<usize> {
+    std::fs::read_dir("/proc/self/task").ok().map(Iterator::count)
+}

@@ -62,6 +62,22 @@ impl Bytes {
         }
     }
 
+    /// At most `capacity` bytes, for which `fill` writes the start of a buffer and tells how much. The buffer is not
+    /// cleared first, so that asking for far more than arrives costs nothing.
+    pub fn build_up_to(capacity: usize, fill: impl FnOnce(&mut [u8]) -> PyResult<usize>) -> PyResult<Owned<Self>> {
+        // SAFETY: no other reference to the bytes exists yet, and only those that were written are kept.
+        unsafe {
+            let bytes = Self::uninitialized(capacity)?;
+            let length = fill(slice::from_raw_parts_mut(bytes.data(), capacity))?.min(capacity);
+            if length == 0 || length < capacity - capacity / 8 {
+                return Self::new(slice::from_raw_parts(bytes.data(), length));
+            }
+            bytes.length.set(length);
+            bytes.data().add(length).write(0);
+            Ok(bytes)
+        }
+    }
+
     /// An instance of `class`, which is `bytes` or a subclass.
     pub fn new_as(class: &Type, content: &[u8]) -> PyResult<Owned<Self>> {
         if class.is(Self::type_object()) {

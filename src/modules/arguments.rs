@@ -1,0 +1,269 @@
+//! The kinds of argument that the system modules share: paths, descriptors, accounts and spans of time.
+
+use std::ffi::{CStr, CString};
+
+use crate::object::Mismatch;
+use crate::os::clock::SECOND;
+use crate::os::{self, Errno};
+use crate::prelude::*;
+use crate::runtime::{blocking, warn};
+use crate::types::{codecs, exception};
+
+/// `os.fspath`, unless the object is no kind of path.
+fn find_path(object: &Object) -> PyResult<Option<Owned>> {
+    let is_plain = |object: &Object| object.is_a::<Str>() || object.is_a::<Bytes>();
+    if is_plain(object) {
+        return Ok(Some(object.retain()));
+    }
+    let Some(method) = object.find_special(name!("__fspath__"))?.filter(|method| !method.is_none()) else {
+        return Ok(None);
+    };
+    let path = method.call(&[])?;
+    if !is_plain(&path) {
+        let (class, found) = (object.class().short_name(), path.class().short_name());
+        return Err(raise!(TypeError, "expected {class}.__fspath__() to return str or bytes, not {found}"));
+    }
+    Ok(Some(path))
+}
+
+/// `os.fspath`: a `str` or `bytes`.
+pub fn fspath(object: &Object) -> PyResult<Owned> {
+    let wrong = || raise!(TypeError, "expected str, bytes or os.PathLike object, not {}", object.class().short_name());
+    find_path(object)?.ok_or_else(wrong)
+}
+
+/// The bytes of a `str` or `bytes`, unless there is a NUL among them.
+fn encode(path: &Object) -> PyResult<Option<CString>> {
+    Ok(match path.downcast::<Str>() {
+        Some(text) => match text.as_ascii() {
+            Some(ascii) => CString::new(ascii),
+            None => CString::new(codecs::fs_encode(text)?.as_slice()),
+        },
+        None => CString::new(path.extract::<&Bytes>()?.as_slice()),
+    }
+    .ok())
+}
+
+/// Text for the system, given as anything that could be a path.
+pub struct SystemText(pub CString);
+
+impl FromPy<'_> for SystemText {
+    fn from_py(object: &Object) -> Result<Self, Mismatch> {
+        Ok(Self(encode(&*fspath(object)?)?.ok_or_else(|| raise!(ValueError, "embedded null byte"))?))
+    }
+}
+
+/// A `str` as the system would have it. As a result, it is decoded like a file name.
+pub struct Decoded<T>(pub T);
+
+impl<T: AsRef<[u8]>> IntoPy for Decoded<T> {
+    fn into_py(self) -> PyResult<Owned> {
+        codecs::fs_decode(self.0.as_ref()).into_py()
+    }
+}
+
+/// A file's name, or where that is allowed, a descriptor.
+pub struct Path {
+    /// What errors show: a `str`, `bytes` or `int`.
+    pub object: Owned,
+    pub name: CString,
+    pub fd: Option<i32>,
+}
+
+impl Path {
+    /// `function` and `parameter` are for errors.
+    pub fn new(object: &Object, function: &str, parameter: &str) -> PyResult<Path> {
+        Self::named(object, function, parameter, "string, bytes or os.PathLike")
+    }
+
+    pub fn or_descriptor(object: &Object, function: &str) -> PyResult<Path> {
+        Self::named_or_open(object, function, "string, bytes, os.PathLike or integer")
+    }
+
+    /// The same, but the current directory if there is no object.
+    pub fn or_current(object: Option<&Object>, function: &str) -> PyResult<Path> {
+        let Some(object) = object else { return Ok(Path { object: none().to_object(), name: c".".into(), fd: None }) };
+        Self::named_or_open(object, function, "string, bytes, os.PathLike, integer or None")
+    }
+
+    fn named_or_open(object: &Object, function: &str, allowed: &str) -> PyResult<Path> {
+        if !object.has_index() || object.is_a::<Str>() || object.is_a::<Bytes>() {
+            return Self::named(object, function, "path", allowed);
+        }
+        Ok(Path { object: object.retain(), name: CString::default(), fd: Some(descriptor_number(object)?) })
+    }
+
+    fn named(object: &Object, function: &str, parameter: &str, allowed: &str) -> PyResult<Path> {
+        let found = object.class().short_name();
+        let path = find_path(object)?.ok_or_else(|| raise!(TypeError, "{function}: {parameter} should be {allowed}, not {found}"))?;
+        let name = encode(&path)?.ok_or_else(|| raise!(ValueError, "{function}: embedded null character in {parameter}"))?;
+        Ok(Path { object: path, name, fd: None })
+    }
+
+    pub fn error(&self, error: Errno) -> Raised {
+        exception::os_error(error.0, &[&self.object])
+    }
+
+    /// Makes a system call about this file.
+    pub fn call<T: Send>(&self, call: impl Fn(&CStr) -> os::Result<T> + Sync) -> PyResult<T> {
+        let name = &*self.name;
+        blocking::attempt(|| call(name))?.map_err(|error| self.error(error))
+    }
+
+    /// A name that the system gave, as `bytes` if this path is.
+    pub fn similar(&self, name: &[u8]) -> PyResult<Owned> {
+        if self.object.is_a::<Bytes>() { name.into_py() } else { Decoded(name).into_py() }
+    }
+}
+
+pub fn warn_if_bool(descriptor: &Object) -> PyResult<()> {
+    if descriptor.is_exact::<Bool>() { warn(&exc::RuntimeWarning, "bool is used as a file descriptor", 1) } else { Ok(()) }
+}
+
+pub fn descriptor_number(object: &Object) -> PyResult<i32> {
+    warn_if_bool(object)?;
+    let number = object.to_isize_clamped()?;
+    let bound = if number < 0 { "less than minimum" } else { "greater than maximum" };
+    number.try_into().map_err(|_| raise!(OverflowError, "fd is {bound}"))
+}
+
+/// A descriptor, or an object with a `fileno` method.
+#[derive(Clone, Copy)]
+pub struct Descriptor(pub i32);
+
+impl FromPy<'_> for Descriptor {
+    fn from_py(object: &Object) -> Result<Self, Mismatch> {
+        let number = if object.is_a::<Int>() {
+            warn_if_bool(object).and_then(|()| object.extract())?
+        } else {
+            let method = object.find_attr(name!("fileno"))?;
+            let method = method.ok_or_else(|| raise!(TypeError, "argument must be an int, or have a fileno() method."))?;
+            let number = method.call(&[])?;
+            number.downcast::<Int>().ok_or_else(|| raise!(TypeError, "fileno() returned a non-integer"))?.extract()?
+        };
+        if number < 0 {
+            return Err(raise!(ValueError, "file descriptor cannot be a negative integer ({number})").into());
+        }
+        Ok(Self(number))
+    }
+}
+
+/// The number of a user or of a group. The highest is spelt -1, and means none.
+#[derive(Clone, Copy)]
+pub struct Account<const IS_USER: bool>(pub u32);
+
+pub type UserId = Account<true>;
+pub type GroupId = Account<false>;
+
+impl<const IS_USER: bool> FromPy<'_> for Account<IS_USER> {
+    fn from_py(object: &Object) -> Result<Self, Mismatch> {
+        let kind = if IS_USER { "uid" } else { "gid" };
+        if !object.has_index() {
+            return Err(raise!(TypeError, "{kind} should be integer, not {}", object.class().short_name()).into());
+        }
+        match object.to_isize_clamped()? {
+            ..-1 => Err(raise!(OverflowError, "{kind} is less than minimum").into()),
+            0xFFFF_FFFF.. => Err(raise!(OverflowError, "{kind} is greater than maximum").into()),
+            number => Ok(Self(number as u32)),
+        }
+    }
+}
+
+impl<const IS_USER: bool> IntoPy for Account<IS_USER> {
+    fn into_py(self) -> PyResult<Owned> {
+        if self.0 == u32::MAX { (-1).into_py() } else { self.0.into_py() }
+    }
+}
+
+/// Converts a number of some `unit` of nanoseconds, such as [`SECOND`], into nanoseconds.
+pub fn nanoseconds(object: &Object, unit: i64, round: fn(f64) -> f64) -> PyResult<i64> {
+    let too_large = || raise!(OverflowError, "timestamp out of range for C PyTime_t");
+    if let Some(number) = object.downcast::<Float>() {
+        let scaled = round(not_nan(number.value())? * unit as f64);
+        return (i64::MIN as f64..-(i64::MIN as f64)).contains(&scaled).then_some(scaled as i64).ok_or_else(too_large);
+    }
+    if !object.has_index() {
+        return Err(raise!(TypeError, "'{}' object cannot be interpreted as an integer or float", object.type_name()));
+    }
+    object.to_index()?.to_i64().and_then(|number| number.checked_mul(unit)).ok_or_else(too_large)
+}
+
+fn not_nan(number: f64) -> PyResult<f64> {
+    if number.is_nan() { Err(raise!(ValueError, "Invalid value NaN (not a number)")) } else { Ok(number) }
+}
+
+/// How timeouts are rounded, so that a short one is not taken for none.
+pub fn away_from_zero(number: f64) -> f64 {
+    if number < 0.0 { number.floor() } else { number.ceil() }
+}
+
+/// A timeout in nanoseconds, given in seconds.
+#[derive(Clone, Copy)]
+pub struct Duration(pub i64);
+
+impl FromPy<'_> for Duration {
+    fn from_py(object: &Object) -> Result<Self, Mismatch> {
+        Ok(Self(nanoseconds(object, SECOND, away_from_zero)?))
+    }
+}
+
+/// A time since the epoch, given in seconds and rounded down to nanoseconds.
+#[derive(Clone, Copy)]
+pub struct Timestamp {
+    pub seconds: i64,
+    pub nanoseconds: i64,
+}
+
+impl FromPy<'_> for Timestamp {
+    fn from_py(object: &Object) -> Result<Self, Mismatch> {
+        let (seconds, fraction) = match object.downcast::<Float>() {
+            Some(number) => {
+                let whole = not_nan(number.value())?.trunc();
+                let fraction = ((number.value() - whole) * SECOND as f64).floor() as i64;
+                (i64::try_from((whole as i128).saturating_add(fraction.div_euclid(SECOND).into())).ok(), fraction)
+            }
+            None => (object.to_index()?.to_i64(), 0),
+        };
+        let seconds = seconds.ok_or_else(|| raise!(OverflowError, "timestamp out of range for platform time_t"))?;
+        Ok(Self { seconds, nanoseconds: fraction.rem_euclid(SECOND) })
+    }
+}
+
+/// Nanoseconds as the seconds that scripts see.
+pub fn seconds(nanoseconds: i64) -> f64 {
+    if nanoseconds % SECOND == 0 { (nanoseconds / SECOND) as f64 } else { nanoseconds as f64 / SECOND as f64 }
+}
+
+/// Converts each item of an iterable.
+pub fn each<T: for<'a> FromPy<'a>>(items: &Object) -> PyResult<Vec<T>> {
+    items.to_vec()?.iter().map(|item| item.extract()).collect()
+}
+
+pub fn add_constants(module: &Module, constants: os::constants::Constants) -> PyResult<()> {
+    constants.iter().try_for_each(|&(name, value)| module.add(name, value))
+}
+
+/// A `str` without NULs, in UTF-8.
+impl<'a> FromPy<'a> for &'a CStr {
+    fn from_py(object: &'a Object) -> Result<Self, Mismatch> {
+        Ok(<&Str>::from_py(object)?.to_c_str()?)
+    }
+}
+
+pub fn system_texts(items: &Object) -> PyResult<Vec<CString>> {
+    Ok(each::<SystemText>(items)?.into_iter().map(|text| text.0).collect())
+}
+
+/// An iterable of signal numbers.
+impl FromPy<'_> for os::signal::SignalSet {
+    fn from_py(object: &Object) -> Result<Self, Mismatch> {
+        let (mut set, highest) = (Self::empty(), os::signal::COUNT as isize - 1);
+        for item in object.iterate()? {
+            match item?.to_isize_clamped()? {
+                number if (1..=highest).contains(&number) => set.add(number as i32),
+                number => return Err(raise!(ValueError, "signal number {number} out of range [1; {highest}]").into()),
+            }
+        }
+        Ok(set)
+    }
+}

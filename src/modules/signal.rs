@@ -1,0 +1,177 @@
+//! `_signal`: handlers, masks and timers.
+
+use super::arguments::{Decoded, Duration, add_constants, seconds};
+use crate::object::{allow_threads, state};
+use crate::os::clock::Deadline;
+use crate::os::constants::various::SIGNAL;
+use crate::os::signal::{self, SignalInfo, SignalSet};
+use crate::os::Errno;
+use crate::prelude::*;
+use crate::runtime::{audit, blocking, signals};
+use crate::types::{Set, class};
+
+struct_sequence! {
+    /// Where a signal came from.
+    Siginfo "signal.struct_siginfo" [si_signo si_code si_errno si_pid si_uid si_status si_band] []
+}
+
+#[derive(Default)]
+struct TimerError(Field<Type>);
+
+fn timer_error() -> PyResult<Owned<Type>> {
+    let make = || class::new_class("signal", "ItimerError", &[&exc::OSError], "An interval timer was refused.");
+    state::<TimerError>().0.get_or_try_init(make)
+}
+
+fn exchange_timer(which: i32, new: Option<[i64; 2]>) -> PyResult<(f64, f64)> {
+    match signal::exchange_timer(which, new) {
+        Ok(old) => Ok(old.map(seconds).into()),
+        Err(error) => Err(timer_error()?.raise(&[&*error.0.into_py()?, &*Decoded(error.describe()).into_py()?])),
+    }
+}
+
+impl IntoPy for SignalSet {
+    fn into_py(self) -> PyResult<Owned> {
+        let set = Set::new()?;
+        self.members().try_for_each(|number| set.add(&*number.into_py()?).map(drop))?;
+        set.into_py()
+    }
+}
+
+impl IntoPy for SignalInfo {
+    fn into_py(self) -> PyResult<Owned> {
+        let first = [self.signal, self.code, self.errno, self.process].map(i64::from);
+        Siginfo::new(first.into_iter().chain([self.user.into(), self.status.into(), self.band]).map(IntoPy::into_py))
+    }
+}
+
+pub struct Signal;
+
+fn exec(module: &Module) -> PyResult<()> {
+    add_constants(module, SIGNAL)?;
+    let [lowest, highest] = signal::real_time_range();
+    module.add("SIGRTMIN", lowest)?;
+    module.add("SIGRTMAX", highest)?;
+    module.add("default_int_handler", signals::default_interrupt_handler())?;
+    module.add("ItimerError", timer_error())?;
+    module.add_class::<Siginfo>()
+}
+
+/// Signals. A handler is called in the main thread, with the signal's number and the frame that was running.
+#[module(name = "_signal", exec = exec)]
+impl Signal {
+    /// Sets what a signal does: SIG_DFL, SIG_IGN or a handler. Returns what it did before.
+    #[function]
+    fn signal(signalnum: i32, handler: &Object) -> PyResult<Owned> {
+        signals::set_handler(signalnum, handler)
+    }
+
+    /// What a signal does. None means a handler that was not set from Python.
+    #[function]
+    fn getsignal(signalnum: i32) -> PyResult<Owned> {
+        signals::handler(signalnum)
+    }
+
+    /// The description of a signal, or None if it has none.
+    #[function]
+    fn strsignal(signalnum: i32) -> PyResult<Option<Decoded<Vec<u8>>>> {
+        signals::check_number(signalnum).map(|_| signal::describe(signalnum).map(Decoded))
+    }
+
+    /// The set of all signals.
+    #[function]
+    fn valid_signals() -> SignalSet {
+        SignalSet::full()
+    }
+
+    /// Sends a signal to this thread.
+    #[function]
+    fn raise_signal(signalnum: i32) -> PyResult<()> {
+        allow_threads(|| signal::raise(signalnum))?;
+        poll()
+    }
+
+    /// Sends a signal to a running thread.
+    #[function]
+    fn pthread_kill(thread_id: &Int, signalnum: i32) -> PyResult<()> {
+        audit("signal.pthread_kill", || (thread_id, signalnum))?;
+        signal::send_to_thread(thread_id.extract()?, signalnum)?;
+        poll()
+    }
+
+    /// Has the number of each signal that arrives written to a descriptor, or to none for -1. Returns the previous one.
+    #[function]
+    fn set_wakeup_fd(fd: i32, #[keyword] #[default(true)] warn_on_full_buffer: bool) -> PyResult<i32> {
+        signals::set_wakeup_fd(fd, warn_on_full_buffer)
+    }
+
+    /// Sets whether a signal interrupts system calls.
+    #[function]
+    fn siginterrupt(signalnum: i32, flag: i32) -> PyResult<()> {
+        signals::check_number(signalnum)?;
+        Ok(signal::set_interrupting(signalnum, flag != 0)?)
+    }
+
+    /// Has SIGALRM sent in that many seconds, and returns what was left of the previous alarm.
+    #[function]
+    fn alarm(seconds: i32) -> u32 {
+        signal::alarm(seconds as u32)
+    }
+
+    /// Sets an interval timer, and returns its previous delay and interval.
+    #[function]
+    fn setitimer(which: i32, seconds: Duration, #[default(Duration(0))] interval: Duration) -> PyResult<(f64, f64)> {
+        exchange_timer(which, Some([seconds.0, interval.0]))
+    }
+
+    /// An interval timer's delay and interval.
+    #[function]
+    fn getitimer(which: i32) -> PyResult<(f64, f64)> {
+        exchange_timer(which, None)
+    }
+
+    /// Waits for a signal to be handled.
+    #[function]
+    fn pause() -> PyResult<()> {
+        _ = allow_threads(signal::pause);
+        poll()
+    }
+
+    /// Changes which signals this thread blocks, and returns those that it blocked before.
+    #[function]
+    fn pthread_sigmask(how: i32, mask: SignalSet) -> PyResult<SignalSet> {
+        let old = signal::change_mask(how, &mask)?;
+        poll().map(|()| old)
+    }
+
+    /// The signals that have arrived and are blocked.
+    #[function]
+    fn sigpending() -> PyResult<SignalSet> {
+        Ok(SignalSet::pending()?)
+    }
+
+    /// Waits for one of the signals, and returns its number.
+    #[function]
+    fn sigwait(sigset: SignalSet) -> PyResult<i32> {
+        Ok(Self::sigwaitinfo(sigset)?.signal)
+    }
+
+    /// Waits for one of the signals, and returns where it came from.
+    #[function]
+    fn sigwaitinfo(sigset: SignalSet) -> PyResult<SignalInfo> {
+        blocking::call(|| sigset.wait(None))
+    }
+
+    /// Like `sigwaitinfo`, but returns None after that many seconds.
+    #[function]
+    fn sigtimedwait(sigset: SignalSet, timeout: Duration) -> PyResult<Option<SignalInfo>> {
+        if timeout.0 < 0 {
+            return Err(raise!(ValueError, "timeout must be non-negative"));
+        }
+        let deadline = Deadline::after(Some(timeout.0));
+        match blocking::attempt(|| sigset.wait(deadline.remaining()))? {
+            Err(Errno::AGAIN) => Ok(None),
+            outcome => Ok(Some(outcome?)),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Forking a process that has an instance in it, so that the child can go on running Python.
+
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{import, report_unraisable, signals, warn};
+use crate::object::{instance, state};
+use crate::os::process;
+use crate::prelude::*;
+
+static GENERATION: AtomicUsize = AtomicUsize::new(0);
+
+/// How many forks lie between the first process and this one. What belongs to another thread of an earlier generation
+/// is abandoned.
+pub fn generation() -> usize {
+    GENERATION.load(Ordering::Relaxed)
+}
+
+/// What `os.register_at_fork` has been given.
+#[derive(Default)]
+pub struct ForkHooks {
+    pub before: Field<List>,
+    pub in_parent: Field<List>,
+    pub in_child: Field<List>,
+}
+
+fn run_hooks(hooks: &Field<List>, backwards: bool) -> PyResult<()> {
+    let mut hooks = hooks.get().map_or(Ok(HeapVec::new()), |hooks| hooks.snapshot())?;
+    if backwards {
+        hooks.reverse();
+    }
+    for hook in hooks {
+        if let Err(raised) = hook.call(&[]) {
+            report_unraisable(raised, format_args!("Exception ignored in atfork callback"), Some(&hook));
+        }
+    }
+    Ok(())
+}
+
+/// Gives the child's id, or 0 in the child.
+pub fn fork() -> PyResult<i32> {
+    let (hooks, imports) = (state::<ForkHooks>(), import("_imp")?);
+    run_hooks(&hooks.before, true)?;
+    imports.call_method(name!("acquire_lock"), &[])?;
+    let outcome = instance().lock.across_fork(
+        || {
+            let _at_rest = instance().threads();
+            process::fork()
+        },
+        |outcome| *outcome == Ok(0),
+    );
+    if outcome == Ok(0) {
+        GENERATION.fetch_add(1, Ordering::Relaxed);
+        abandon_other_threads();
+    }
+    imports.call_method(name!("release_lock"), &[])?;
+    run_hooks(if outcome == Ok(0) { &hooks.in_child } else { &hooks.in_parent }, false)?;
+    Ok(outcome?)
+}
+
+fn abandon_other_threads() {
+    let all = std::mem::replace(&mut *instance().threads(), vec![thread().into()]);
+    signals::adopt_after_fork();
+    for other in all.into_iter().filter(|other| !ptr::eq(other.as_ptr(), thread())) {
+        // SAFETY: the state's thread does not exist here, so nothing will free it.
+        unsafe { other.as_ref() }.dict.set(None);
+    }
+}
+
+/// Tells the parent, if it has other threads, that `function` may have left their locks held in the child.
+pub fn warn_if_threaded(function: &str) {
+    if crate::os::thread::count().unwrap_or_else(|| instance().threads().len()) > 1 {
+        let id = process::getpid();
+        let message = format!("This process (pid={id}) is multi-threaded, use of {function}() may lead to deadlocks in the child.");
+        warn(&exc::DeprecationWarning, &message, 1).unwrap_or_else(Raised::clear);
+    }
+}

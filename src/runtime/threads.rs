@@ -1,0 +1,182 @@
+//! Threads within an instance: starting them, and the locks that they wait on.
+//!
+//! The locks are plain cells, since only the holder of the instance's lock touches them.
+
+use std::cell::{Cell, RefCell};
+use std::ptr;
+use std::thread::JoinHandle;
+
+use super::{blocking, fork};
+use crate::object::{ThreadState, boundary, instance};
+use crate::os::clock::Deadline;
+use crate::os::wake::Waker;
+use crate::prelude::*;
+
+/// The thread that the instance began in, or that forked this process.
+pub fn main_thread() -> &'static ThreadState {
+    // SAFETY: the first state lasts as long as the instance, and the list is not empty while a thread runs.
+    unsafe { instance().threads()[0].as_ref() }
+}
+
+pub fn is_main_thread() -> bool {
+    ptr::eq(thread(), main_thread())
+}
+
+/// Runs `body` in a new thread of this instance, and `finish` once that thread's own data is gone.
+pub fn spawn(
+    stack_size: usize,
+    body: impl FnOnce() + 'static,
+    finish: impl FnOnce() + 'static,
+) -> std::io::Result<JoinHandle<()>> {
+    struct UnderLock<T>(T);
+
+    // SAFETY: the contents are used and dropped only by the holder of the instance's lock.
+    unsafe impl<T> Send for UnderLock<T> {}
+
+    let parcel = UnderLock((ThreadState::new(instance()), body, finish));
+    std::thread::Builder::new().stack_size(stack_size).spawn(move || {
+        let UnderLock((state, body, finish)) = { parcel };
+        // SAFETY: the state is new, and is left by this thread after everything that it holds is released.
+        unsafe {
+            state.enter();
+            state.ident.set(crate::os::thread::pthread_self());
+            boundary::contain(body);
+            boundary::contain(|| state.clear());
+            boundary::contain(finish);
+            state.leave();
+        }
+    })
+}
+
+/// The threads that wait for something, longest first.
+#[derive(Default, Traverse)]
+pub struct Waiters(#[untraced] RefCell<HeapVec<Waiter>>);
+
+struct Waiter {
+    waker: &'static Waker,
+    /// A thread that began to wait before a fork does not exist in the child.
+    generation: usize,
+}
+
+impl Waiters {
+    /// Waits until `is_over` says so, and tells whether that was in time.
+    pub fn wait(&self, deadline: Deadline, mut is_over: impl FnMut() -> bool) -> PyResult<bool> {
+        let waker = &thread().waker;
+        while !is_over() {
+            if deadline.has_passed() {
+                return Ok(false);
+            }
+            // Handlers run first: they may end the wait, or wait themselves and so use up a wake.
+            poll().inspect_err(|_| self.wake_one())?;
+            if is_over() {
+                break;
+            }
+            self.0.borrow_mut().push(Waiter { waker, generation: fork::generation() })?;
+            blocking::park(deadline);
+            let mut waiters = self.0.borrow_mut();
+            if let Some(index) = waiters.iter().position(|waiter| ptr::eq(waiter.waker, waker)) {
+                waiters.remove(index);
+            }
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    pub fn wake_one(&self) {
+        let mut waiters = self.0.borrow_mut();
+        while !waiters.is_empty() {
+            let waiter = waiters.remove(0);
+            if waiter.generation == fork::generation() {
+                return waiter.waker.wake();
+            }
+        }
+    }
+
+    pub fn wake_all(&self) {
+        while !self.0.borrow().is_empty() {
+            self.wake_one();
+        }
+    }
+}
+
+/// A lock that any thread may release.
+#[derive(Default, Traverse)]
+pub struct Lock {
+    is_locked: Cell<bool>,
+    waiters: Waiters,
+}
+
+impl Lock {
+    pub fn is_locked(&self) -> bool {
+        self.is_locked.get()
+    }
+
+    #[inline]
+    pub fn try_acquire(&self) -> bool {
+        !self.is_locked.replace(true)
+    }
+
+    /// Tells whether the lock was taken in time.
+    #[inline]
+    pub fn acquire(&self, deadline: Deadline) -> PyResult<bool> {
+        if self.try_acquire() { Ok(true) } else { self.waiters.wait(deadline, || self.try_acquire()) }
+    }
+
+    #[inline]
+    pub fn release(&self) {
+        self.is_locked.set(false);
+        self.waiters.wake_one();
+    }
+}
+
+/// A lock that its owner may take again.
+#[derive(Default, Traverse)]
+pub struct RecursiveLock {
+    lock: Lock,
+    pub owner: Cell<u64>,
+    pub depth: Cell<usize>,
+}
+
+impl RecursiveLock {
+    pub fn is_locked(&self) -> bool {
+        self.lock.is_locked()
+    }
+
+    #[inline]
+    pub fn is_owned(&self) -> bool {
+        self.is_locked() && self.owner.get() == thread().ident.get()
+    }
+
+    /// Tells whether the lock was taken in time.
+    #[inline]
+    pub fn acquire(&self, deadline: Deadline) -> PyResult<bool> {
+        if !self.is_owned() {
+            if !self.lock.acquire(deadline)? {
+                return Ok(false);
+            }
+            self.owner.set(thread().ident.get());
+        }
+        self.depth.update(|depth| depth + 1);
+        Ok(true)
+    }
+
+    /// Undoes one acquisition, and tells whether this thread had made one.
+    #[inline]
+    pub fn release(&self) -> bool {
+        let is_owned = self.is_owned();
+        match self.depth.get() {
+            _ if !is_owned => {}
+            0 | 1 => self.reset(),
+            depth => self.depth.set(depth - 1),
+        }
+        is_owned
+    }
+
+    /// Frees the lock, whoever holds it.
+    #[inline]
+    pub fn reset(&self) {
+        self.owner.set(0);
+        self.depth.set(0);
+        self.lock.release();
+    }
+}
