@@ -1,16 +1,20 @@
 //! An instance at work: start-up, import, polls and reporting.
 
+pub mod blocking;
+pub mod exit_hooks;
+pub mod fork;
+pub mod signals;
+pub mod threads;
+pub mod warnings;
+
+pub use warnings::warn;
+
 use crate::object::{ThreadState, instance};
 use crate::prelude::*;
 
 /// Does what the poll word asks, as far as `bits` allow.
 pub fn attend(_thread: &ThreadState, _bits: usize) -> PyResult<()> {
     Ok(())
-}
-
-/// Issues a warning from the frame that is `level` calls up.
-pub fn warn(_category: &Type, _message: &str, _level: usize) -> PyResult<()> {
-    Err(raise!(NotImplementedError, "warnings are not implemented"))
 }
 
 /// A name from the current builtins.

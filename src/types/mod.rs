@@ -3,6 +3,7 @@
 pub mod bytes;
 pub mod class;
 pub mod code;
+pub mod context;
 pub mod dict;
 pub mod exception;
 pub mod float;
@@ -15,7 +16,9 @@ pub mod native_function;
 pub mod singletons;
 pub mod slice;
 pub mod str;
+pub mod template;
 pub mod tuple;
+pub mod typing;
 pub mod union;
 pub mod weakref;
 
