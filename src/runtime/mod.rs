@@ -7,7 +7,7 @@ pub mod signals;
 pub mod threads;
 pub mod warnings;
 
-pub use warnings::warn;
+pub use warnings::{warn, warn_unclosed};
 
 use crate::object::{ThreadState, instance};
 use crate::prelude::*;

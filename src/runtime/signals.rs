@@ -220,5 +220,5 @@ pub fn run_handlers() -> PyResult<()> {
 }
 
 fn current_frame() -> PyResult<Owned> {
-    crate::interp::current_frame().map(|frame| frame.object()).into_py()
+    crate::interp::current_frame().map(|frame| frame.frame_object()).into_py()
 }

@@ -7,7 +7,7 @@ use crate::os::clock::{self, CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, CLOCK_RE
 use crate::os::constants::various::CLOCKS;
 use crate::prelude::*;
 use crate::runtime::{audit, blocking};
-use crate::types::Namespace;
+use crate::types::SimpleNamespace;
 
 pub struct Time;
 
@@ -92,10 +92,10 @@ with_clocks! {
 
     /// Facts about the clock behind the function of that name.
     #[function]
-    fn get_clock_info(name: &str) -> PyResult<Owned<Namespace>> {
+    fn get_clock_info(name: &str) -> PyResult<Owned<SimpleNamespace>> {
         let found = NAMED_CLOCKS.iter().find(|clock| clock.0 == name);
         let &(_, clock, constant) = found.ok_or_else(|| raise!(ValueError, "unknown clock"))?;
-        let info = Namespace::new()?;
+        let info = SimpleNamespace::new()?;
         info.set_attr(name!("adjustable"), Bool::of(clock == CLOCK_REALTIME))?;
         info.set_attr(name!("implementation"), &*format!("clock_gettime({constant})").into_py()?)?;
         info.set_attr(name!("monotonic"), Bool::of(clock != CLOCK_REALTIME))?;
