@@ -2,6 +2,7 @@
 
 mod accounts;
 mod arguments;
+mod ast;
 mod atexit;
 mod contextvars;
 mod errno;
@@ -25,6 +26,7 @@ pub static REGISTRY: &[NativeModule] = &[
     // One module a line.
     accounts::Users::DEFINITION,
     accounts::Groups::DEFINITION,
+    ast::Ast::DEFINITION,
     atexit::AtExit::DEFINITION,
     contextvars::ContextVars::DEFINITION,
     errno::ErrorNumbers::DEFINITION,

@@ -1,5 +1,6 @@
 //! The built-in types. Each `mod.rs` owns a layout and the unsafe code that goes with it.
 
+pub mod ast;
 pub mod bytes;
 pub mod class;
 pub mod code;
