@@ -1,0 +1,316 @@
+//! The `socket` class: its life, its options, and making connections.
+
+use std::cell::Cell;
+
+use super::{State, address, transfer};
+use crate::modules::arguments::{Duration, seconds};
+use crate::object::{Mismatch, allow_threads, state};
+use crate::os::clock::Deadline;
+use crate::os::socket::{self, AF_INET, Address, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOL_SOCKET, SOMAXCONN};
+use crate::os::socket::{SOCK_CLOEXEC, SOCK_NONBLOCK, SOCK_STREAM};
+use crate::os::{self, Errno, descriptor};
+use crate::prelude::*;
+use crate::runtime::blocking::{self, Direction};
+use crate::runtime::{audit, warn_unclosed};
+
+const CLOSED: i32 = -1;
+/// The longest option that `getsockopt` reads.
+const LONGEST_OPTION: usize = 1024;
+
+/// In nanoseconds. A descriptor blocks only if its socket has none.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Timeout(Option<i64>);
+
+impl Timeout {
+    const ZERO: Self = Self(Some(0));
+}
+
+impl FromPy<'_> for Timeout {
+    fn from_py(object: &Object) -> Result<Self, Mismatch> {
+        match object.unless_none().map(Object::extract).transpose()? {
+            Some(Duration(..0)) => Err(raise!(ValueError, "Timeout value out of range").into()),
+            duration => Ok(Self(duration.map(|duration| duration.0))),
+        }
+    }
+}
+
+impl IntoPy for Timeout {
+    fn into_py(self) -> PyResult<Owned> {
+        self.0.map(seconds).into_py()
+    }
+}
+
+#[layout]
+pub struct Socket {
+    base: Object,
+    fd: Cell<i32>,
+    family: Cell<i32>,
+    kind: Cell<i32>,
+    protocol: Cell<i32>,
+    timeout: Cell<Timeout>,
+}
+
+pub fn close(fd: i32) -> PyResult<()> {
+    match allow_threads(|| descriptor::close(fd)) {
+        Ok(()) | Err(Errno::RESET) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn timed_out() -> Raised {
+    raise!(TimeoutError, "timed out")
+}
+
+impl Socket {
+    pub(super) fn around(fd: i32, family: i32, kind: i32, protocol: i32) -> PyResult<Owned<Self>> {
+        let socket = Self::new(Self::type_object(), Args::default()).inspect_err(|_| descriptor::close(fd).unwrap_or(()))?;
+        socket.adopt(fd, family, kind, protocol).map(|()| socket)
+    }
+
+    fn adopt(&self, fd: i32, family: i32, kind: i32, protocol: i32) -> PyResult<()> {
+        self.fd.set(fd);
+        self.family.set(family);
+        self.kind.set(kind & !(SOCK_NONBLOCK | SOCK_CLOEXEC));
+        self.protocol.set(protocol);
+        let timeout = if kind & SOCK_NONBLOCK == 0 { state::<State>().default_timeout.get() } else { Timeout::ZERO };
+        self.timeout.set(timeout);
+        if timeout.0.is_some() { self.settimeout(timeout) } else { Ok(()) }
+    }
+
+    /// Reads an address, and tells the audit hooks that the method `caller` is about to use it.
+    pub(super) fn destination(&self, address: &Object, caller: &str) -> PyResult<Address> {
+        let parsed = address::parse(address, self.family.get(), caller)?;
+        audit(&format!("socket.{}", caller.trim_end_matches("_ex")), || (self, address)).map(|()| parsed)
+    }
+
+    pub(super) fn deadline(&self) -> Deadline {
+        Deadline::after(self.timeout.get().0)
+    }
+
+    /// Makes a call on the descriptor, waiting as the timeout allows.
+    pub(super) fn perform<T: Send>(
+        &self,
+        direction: Direction,
+        deadline: Deadline,
+        mut call: impl FnMut(i32) -> os::Result<T> + Send,
+    ) -> PyResult<T> {
+        loop {
+            let (fd, Timeout(timeout)) = (self.fd.get(), self.timeout.get());
+            match (timeout, blocking::transfer(fd, direction, || call(fd))?) {
+                (Some(1..), Err(Errno::AGAIN)) if !blocking::wait_for(fd, direction, deadline)? => return Err(timed_out()),
+                (Some(1..), Err(Errno::AGAIN)) => {}
+                (_, outcome) => return Ok(outcome?),
+            }
+        }
+    }
+
+    /// The outcome of connecting, unless the time ran out.
+    fn try_connect(&self, address: &Address) -> PyResult<Option<os::Result<()>>> {
+        let (fd, timeout) = (self.fd.get(), self.timeout.get());
+        match allow_threads(|| socket::connect(fd, address)) {
+            // An interrupted attempt goes on by itself.
+            Err(Errno::INTERRUPTED) if timeout != Timeout::ZERO => {}
+            Err(Errno::IN_PROGRESS) if matches!(timeout.0, Some(1..)) => {}
+            outcome => return Ok(Some(outcome)),
+        }
+        let outcome = || match Errno(socket::number_option(fd, SOL_SOCKET, SO_ERROR)?) {
+            Errno(0) | Errno::IS_CONNECTED => Ok(()),
+            error => Err(error),
+        };
+        Ok(blocking::wait_for(fd, Direction::Write, self.deadline())?.then(outcome))
+    }
+}
+
+/// One end of a connection, or a place to wait for connections.
+#[class(name = "_socket.socket", flags(BASE_TYPE), include(transfer::METHODS))]
+impl Socket {
+    #[slot]
+    fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {
+        let [fd, family, kind, protocol] = [CLOSED, 0, 0, 0].map(Cell::new);
+        Self { base: Object::blank(), fd, family, kind, protocol, timeout: Cell::default() }.allocate_as(class)
+    }
+
+    #[slot]
+    fn init(
+        &self,
+        #[named]
+        #[default(-1)]
+        family: i32,
+        #[default(-1)]
+        #[name("type")]
+        kind: i32,
+        #[default(-1)] proto: i32,
+        #[default(None)] fileno: Option<i32>,
+    ) -> PyResult<()> {
+        audit("socket.__new__", || (self, family, kind, proto))?;
+        let or = |given: i32, default: i32| if given == -1 { default } else { given };
+        let Some(fd) = fileno else {
+            let (family, kind, proto) = (or(family, AF_INET), or(kind, SOCK_STREAM), or(proto, 0));
+            return self.adopt(socket::socket(family, kind | SOCK_CLOEXEC, proto)?, family, kind, proto);
+        };
+        if fd < 0 {
+            return Err(raise!(ValueError, "negative file descriptor"));
+        }
+        let family = match socket::address(fd, false) {
+            Ok(address) => or(family, address.family()),
+            Err(error) if family == -1 || matches!(error, Errno::BAD_DESCRIPTOR | Errno::NOT_SOCKET) => return Err(error.into()),
+            Err(_) => family,
+        };
+        let or_option = |given, name| if given == -1 { socket::number_option(fd, SOL_SOCKET, name) } else { Ok(given) };
+        self.adopt(fd, family, or_option(kind, SO_TYPE)?, or_option(proto, SO_PROTOCOL)?)
+    }
+
+    #[slot]
+    fn finalize(&self) {
+        if self.fd.get() != CLOSED {
+            warn_unclosed("", self);
+            self.close().unwrap_or_else(Raised::clear);
+        }
+    }
+
+    #[slot(repr)]
+    fn show(&self) -> String {
+        let [fd, family, kind, protocol] = [&self.fd, &self.family, &self.kind, &self.protocol].map(Cell::get);
+        format!("<socket object, fd={fd}, family={family}, type={kind}, proto={protocol}>")
+    }
+
+    /// The address family.
+    #[getter]
+    fn family(&self) -> i32 {
+        self.family.get()
+    }
+
+    /// The kind of socket.
+    #[getter(name = "type")]
+    fn kind(&self) -> i32 {
+        self.kind.get()
+    }
+
+    /// The protocol.
+    #[getter]
+    fn proto(&self) -> i32 {
+        self.protocol.get()
+    }
+
+    /// How many seconds an operation may wait, or None for any number.
+    #[getter(name = "timeout")]
+    #[method]
+    fn gettimeout(&self) -> Timeout {
+        self.timeout.get()
+    }
+
+    /// Sets how many seconds an operation may wait, or None for any number.
+    #[method]
+    fn settimeout(&self, timeout: Timeout) -> PyResult<()> {
+        self.timeout.set(timeout);
+        Ok(descriptor::set_blocking(self.fd.get(), timeout.0.is_none())?)
+    }
+
+    /// Whether operations wait at all.
+    #[method]
+    fn getblocking(&self) -> bool {
+        self.timeout.get() != Timeout::ZERO
+    }
+
+    /// Makes operations wait for as long as it takes, or not at all.
+    #[method]
+    fn setblocking(&self, flag: bool) -> PyResult<()> {
+        self.settimeout(if flag { Timeout(None) } else { Timeout::ZERO })
+    }
+
+    /// The descriptor, or -1 once the socket is closed.
+    #[method]
+    fn fileno(&self) -> i32 {
+        self.fd.get()
+    }
+
+    /// Gives up the descriptor without closing it, and returns it.
+    #[method]
+    fn detach(&self) -> i32 {
+        self.fd.replace(CLOSED)
+    }
+
+    /// Closes the socket.
+    #[method]
+    fn close(&self) -> PyResult<()> {
+        match self.detach() {
+            CLOSED => Ok(()),
+            fd => close(fd),
+        }
+    }
+
+    /// Ends reading, writing or both.
+    #[method]
+    fn shutdown(&self, flag: i32) -> PyResult<()> {
+        Ok(socket::shutdown(self.fd.get(), flag)?)
+    }
+
+    /// Gives the socket a local address.
+    #[method]
+    fn bind(&self, address: &Object) -> PyResult<()> {
+        let address = self.destination(address, "bind")?;
+        Ok(socket::bind(self.fd.get(), &address)?)
+    }
+
+    /// Starts to take connections, of which `backlog` may wait to be accepted.
+    #[method]
+    fn listen(&self, backlog: Option<i32>) -> PyResult<()> {
+        Ok(socket::listen(self.fd.get(), backlog.unwrap_or(SOMAXCONN.min(128)).max(0))?)
+    }
+
+    /// Waits for a connection, and returns its descriptor and the peer's address.
+    #[method]
+    fn _accept(&self) -> PyResult<Owned> {
+        let (fd, peer) = self.perform(Direction::Read, self.deadline(), socket::accept)?;
+        (fd, &peer).into_py().inspect_err(|_| descriptor::close(fd).unwrap_or(()))
+    }
+
+    /// Connects to an address.
+    #[method]
+    fn connect(&self, address: &Object) -> PyResult<()> {
+        Ok(self.try_connect(&self.destination(address, "connect")?)?.ok_or_else(timed_out)??)
+    }
+
+    /// Connects to an address, and returns 0 or the number of the error.
+    #[method]
+    fn connect_ex(&self, address: &Object) -> PyResult<i32> {
+        let outcome = self.try_connect(&self.destination(address, "connect_ex")?)?;
+        Ok(outcome.unwrap_or(Err(Errno::AGAIN)).err().map_or(0, |error| error.0))
+    }
+
+    /// The address of this end.
+    #[method]
+    fn getsockname(&self) -> PyResult<Owned> {
+        socket::address(self.fd.get(), false)?.into_py()
+    }
+
+    /// The address of the other end.
+    #[method]
+    fn getpeername(&self) -> PyResult<Owned> {
+        socket::address(self.fd.get(), true)?.into_py()
+    }
+
+    /// An option: a number, or at most `buffersize` bytes.
+    #[method]
+    fn getsockopt(&self, level: i32, option: i32, #[default(0)] buffersize: i32) -> PyResult<Owned> {
+        let fd = self.fd.get();
+        match buffersize as usize {
+            0 => socket::number_option(fd, level, option)?.into_py(),
+            size @ ..=LONGEST_OPTION => Bytes::build_up_to(size, |room| Ok(socket::option(fd, level, option, room)?)).into_py(),
+            _ => Err(raise!(OSError, "getsockopt buflen out of range")),
+        }
+    }
+
+    /// Sets an option to a number, to bytes, or to None with a length.
+    #[method]
+    fn setsockopt(&self, level: i32, option: i32, value: &Object, optlen: Option<u32>) -> PyResult<()> {
+        let set = |value: Result<&[u8], u32>| Ok(socket::set_option(self.fd.get(), level, option, value)?);
+        match (value.unless_none(), optlen) {
+            (None, Some(length)) => set(Err(length)),
+            (None, None) => Err(raise!(TypeError, "setsockopt() requires 4 arguments when the third argument is None")),
+            (Some(value), Some(_)) => Err(raise!(TypeError, "setsockopt() argument 3 must be NoneType, not {}", value.type_name())),
+            (Some(value), None) if value.has_index() => set(Ok(&value.extract::<i32>()?.to_ne_bytes())),
+            (Some(value), None) => set(Ok(&value.buffer()?)),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Sending and receiving.
+
+use std::io::{IoSlice, IoSliceMut};
+
+use super::endpoint::Socket;
+use crate::object::{Buffer, WritableBuffer};
+use crate::os::clock::Deadline;
+use crate::os::socket::{self, Address, Control, Received};
+use crate::prelude::*;
+use crate::runtime::audit;
+use crate::runtime::blocking::Direction;
+
+fn size(count: isize, method: &str) -> PyResult<usize> {
+    count.try_into().map_err(|_| raise!(ValueError, "negative buffersize in {method}"))
+}
+
+/// The items of an argument, each converted.
+fn each<T>(items: &Object, what: &str, convert: impl Fn(&Object) -> PyResult<T>) -> PyResult<HeapVec<T>> {
+    if !items.is_iterable() {
+        return Err(raise!(TypeError, "{what} must be an iterable"));
+    }
+    HeapVec::try_collect(items.to_vec()?.iter().map(|item| convert(item)))
+}
+
+fn control(item: &Object) -> PyResult<Control> {
+    let parts = if item.is_sequence() { item.to_vec()? } else { HeapVec::new() };
+    let [level, kind, data] = &parts[..] else {
+        return Err(raise!(TypeError, "[sendmsg ancillary data items]() argument must be 3-item sequence"));
+    };
+    Ok(Control { level: level.extract()?, kind: kind.extract()?, data: data.buffer()?.to_vec() })
+}
+
+impl Socket {
+    fn receive(&self, room: &mut [u8], flags: i32) -> PyResult<(usize, Address)> {
+        self.perform(Direction::Read, self.deadline(), |fd| socket::receive(fd, room, flags))
+    }
+
+    fn receive_bytes(&self, most: usize, flags: i32) -> PyResult<(Owned<Bytes>, Address)> {
+        let mut sender = Address::Missing;
+        let data = Bytes::build_up_to(most, |room| {
+            let count;
+            (count, sender) = self.receive(room, flags)?;
+            // `MSG_TRUNC` asks for the length of the whole datagram.
+            Ok(count.min(most))
+        })?;
+        Ok((data, sender))
+    }
+
+    fn receive_message(&self, rooms: &mut [IoSliceMut<'_>], control_size: isize, flags: i32) -> PyResult<Received> {
+        if !(0..=i32::MAX as isize).contains(&control_size) {
+            return Err(raise!(ValueError, "invalid ancillary data buffer length"));
+        }
+        let control = &mut HeapVec::filled(control_size as usize, 0)?[..];
+        self.perform(Direction::Read, self.deadline(), |fd| socket::receive_message(fd, rooms, control, flags))
+    }
+
+    fn send_to(&self, data: &[u8], flags: i32, address: &Address, deadline: Deadline) -> PyResult<usize> {
+        self.perform(Direction::Write, deadline, |fd| socket::send(fd, data, flags, address))
+    }
+}
+
+fn describe_message(data: impl IntoPy, message: &Received) -> PyResult<Owned> {
+    let controls = List::collect(message.controls.iter().map(|item| (item.level, item.kind, item.data.as_slice())));
+    (data, controls, message.flags, &message.address).into_py()
+}
+
+#[methods(METHODS)]
+impl Socket {
+    /// Receives at most `buffersize` bytes. There are none once the other end has closed.
+    #[method]
+    fn recv(&self, buffersize: isize, #[default(0)] flags: i32) -> PyResult<Owned<Bytes>> {
+        match size(buffersize, "recv")? {
+            0 => Bytes::new(&[]),
+            most => Ok(self.receive_bytes(most, flags)?.0),
+        }
+    }
+
+    /// Receives at most `buffersize` bytes, and returns them with the sender's address.
+    #[method]
+    fn recvfrom(&self, buffersize: isize, #[default(0)] flags: i32) -> PyResult<Owned> {
+        let (data, sender) = self.receive_bytes(size(buffersize, "recvfrom")?, flags)?;
+        (data, &sender).into_py()
+    }
+
+    /// Receives into a buffer, or into its first `nbytes`, and returns the count.
+    #[method]
+    fn recv_into(&self, #[named] mut buffer: WritableBuffer, #[default(0)] nbytes: isize, #[default(0)] flags: i32) -> PyResult<usize> {
+        let most = if nbytes == 0 { buffer.len() } else { size(nbytes, "recv_into")? };
+        let room = buffer.get_mut(..most).ok_or_else(|| raise!(ValueError, "buffer too small for requested bytes"))?;
+        Ok(if room.is_empty() { 0 } else { self.receive(room, flags)?.0 })
+    }
+
+    /// Receives into a buffer, or into its first `nbytes`, and returns the count and the sender's address.
+    #[method]
+    fn recvfrom_into(&self, #[named] mut buffer: WritableBuffer, #[default(0)] nbytes: isize, #[default(0)] flags: i32) -> PyResult<Owned> {
+        let most = if nbytes == 0 { buffer.len() } else { size(nbytes, "recvfrom_into")? };
+        let too_many = || raise!(ValueError, "nbytes is greater than the length of the buffer");
+        let (count, sender) = self.receive(buffer.get_mut(..most).ok_or_else(too_many)?, flags)?;
+        (count, &sender).into_py()
+    }
+
+    /// Receives data and ancillary data, as (data, ancdata, flags, address).
+    #[method]
+    fn recvmsg(&self, bufsize: isize, #[default(0)] ancbufsize: isize, #[default(0)] flags: i32) -> PyResult<Owned> {
+        let most = bufsize.try_into().map_err(|_| raise!(ValueError, "negative buffer size in recvmsg()"))?;
+        let mut room = HeapVec::filled(most, 0)?;
+        let message = self.receive_message(&mut [IoSliceMut::new(&mut room)], ancbufsize, flags)?;
+        describe_message(&room[..message.count.min(most)], &message)
+    }
+
+    /// Receives data into buffers, and ancillary data, as (count, ancdata, flags, address).
+    #[method]
+    fn recvmsg_into(&self, buffers: &Object, #[default(0)] ancbufsize: isize, #[default(0)] flags: i32) -> PyResult<Owned> {
+        let mut buffers = each(buffers, "recvmsg_into() argument 1", Object::writable_buffer)?;
+        let mut rooms = HeapVec::collect(buffers.iter_mut().map(|buffer| IoSliceMut::new(buffer)))?;
+        let message = self.receive_message(&mut rooms, ancbufsize, flags)?;
+        describe_message(message.count, &message)
+    }
+
+    /// Sends some of the data, and returns how much.
+    #[method]
+    fn send(&self, data: Buffer, #[default(0)] flags: i32) -> PyResult<usize> {
+        self.send_to(&data, flags, &Address::Missing, self.deadline())
+    }
+
+    /// Sends all the data. The timeout is for the whole of it.
+    #[method]
+    fn sendall(&self, data: Buffer, #[default(0)] flags: i32) -> PyResult<()> {
+        let (mut rest, deadline) = (&*data, self.deadline());
+        loop {
+            rest = &rest[self.send_to(rest, flags, &Address::Missing, deadline)?..];
+            poll()?;
+            if rest.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Sends data, with or without flags, to the address that comes last. Returns how much was sent.
+    #[method]
+    fn sendto(&self, #[rest] args: &[&Object]) -> PyResult<usize> {
+        let (data, flags, address) = match *args {
+            [data, address] => (data.buffer()?, 0, address),
+            [data, flags, address] => (data.buffer()?, flags.extract()?, address),
+            _ => return Err(raise!(TypeError, "sendto() takes 2 or 3 arguments ({} given)", args.len())),
+        };
+        self.send_to(&data, flags, &self.destination(address, "sendto")?, self.deadline())
+    }
+
+    /// Sends the contents of buffers, and ancillary data given as (level, type, data). Returns how much was sent.
+    #[method]
+    fn sendmsg(
+        &self,
+        buffers: &Object,
+        ancdata: Option<&Object>,
+        #[default(0)] flags: i32,
+        #[default(None)] address: Option<&Object>,
+    ) -> PyResult<usize> {
+        let address = match address {
+            Some(address) => self.destination(address, "sendmsg")?,
+            None => audit("socket.sendmsg", || (self, ())).map(|()| Address::Missing)?,
+        };
+        let buffers = each(buffers, "sendmsg() argument 1", Object::buffer)?;
+        let controls = &ancdata.map_or(Ok(HeapVec::new()), |items| each(items, "sendmsg() argument 2", control))?[..];
+        let data = &HeapVec::collect(buffers.iter().map(|buffer| IoSlice::new(buffer)))?[..];
+        self.perform(Direction::Write, self.deadline(), |fd| socket::send_message(fd, data, controls, flags, &address))
+    }
+}
