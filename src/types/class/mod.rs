@@ -1,35 +1,201 @@
-//! `object` and `type`.
+//! `object` and `type`: making classes, and what they and their instances do.
 
+mod attributes;
+mod construct;
+mod create;
+mod inherit;
+pub mod instance;
+mod mro;
+mod pickling;
+mod ready;
+mod reassign;
+mod root;
+pub mod special;
+#[cfg(test)]
+mod tests;
+
+use std::mem::offset_of;
+use std::ptr::NonNull;
+
+pub use create::{allocate_heap_type, calculate_metaclass, create, new_class};
+pub use mro::best_base;
+pub use pickling::object_state;
+pub use ready::ready;
+pub use root::merge_class_names;
+
+use crate::heap::{self, tracking::GcHeader};
+use crate::object::attribute::attribute_name;
+use crate::object::{HeapType, MemberDef, Visitor, flags, release};
 use crate::prelude::*;
+use crate::types::{union, weakref};
 
-use crate::object::{HeapType, Members, Visitor};
-
-/// The base of all classes.
-#[class(name = "object", export = "PyBaseObject_Type", flags(BASE_TYPE))]
-impl Object {}
-
-/// The class of classes.
-#[class(name = "type", export = "PyType_Type", subclass_flag = TYPE_SUBCLASS, flags(BASE_TYPE, ITEMS_AT_END))]
+/// type(object) gives an object's class, and type(name, bases, namespace) makes a new class.
+#[class(
+    name = "type", export = "PyType_Type", subclass_flag = TYPE_SUBCLASS, flags(BASE_TYPE, ITEMS_AT_END),
+    basic_size = size_of::<HeapType>(), item_size = size_of::<MemberDef>(), dealloc = dealloc, setup = set_up,
+    vectorcall_offset = offset_of!(Type, vectorcall), include(attributes::ATTRIBUTES)
+)]
 impl Type {
-    /// `module.qualname`, without the module if that is `builtins` or `__main__`.
-    pub fn full_name(&self) -> PyResult<Owned<Str>> {
-        Str::new(self.name())
+    #[slot(new)]
+    fn new_class(metaclass: &Type, args: Args<'_>) -> PyResult<Owned> {
+        create(metaclass, args)
     }
+
+    #[slot(init)]
+    fn check_arguments(&self, args: Args<'_>) -> PyResult<()> {
+        match args.positional().len() {
+            1 if args.has_keywords() => Err(raise!(TypeError, "type.__init__() takes no keyword arguments")),
+            1 | 3 => Ok(()),
+            _ => Err(raise!(TypeError, "type.__init__() takes 1 or 3 arguments")),
+        }
+    }
+
+    #[slot(call)]
+    fn call_class(&self, args: Args<'_>) -> PyResult<Owned> {
+        self.instantiate(args)
+    }
+
+    #[slot(repr)]
+    fn class_repr(&self) -> PyResult<Owned<Str>> {
+        match self.module_name().filter(|module| **module != *"builtins") {
+            Some(module) => Str::format(format_args!("<class '{module}.{}'>", self.qualified_name()?)),
+            None => Str::format(format_args!("<class '{}'>", self.name())),
+        }
+    }
+
+    #[slot(or)]
+    fn unite(left: &Object, right: &Object) -> PyResult<Owned> {
+        union::or(left, right)
+    }
+
+    #[slot(getattr)]
+    fn get_class_attribute(&self, name: &Str) -> PyResult<Owned> {
+        self.class_attribute(attribute_name(name)?)?.ok_or_else(|| self.no_class_attribute(name))
+    }
+
+    fn no_class_attribute(&self, name: &Str) -> Raised {
+        raise!(AttributeError, "type object '{}' has no attribute '{name}'", self.name())
+    }
+
+    /// What `type.__getattribute__` finds, or `None` if there is nothing of that name.
+    pub fn class_attribute(&self, name: &Str) -> PyResult<Option<Owned>> {
+        self.ensure_ready()?;
+        let metaclass = self.class().retain();
+        let inherited = metaclass.lookup(name);
+        let overrides =
+            inherited.as_ref().is_some_and(|it| it.is_data_descriptor() && it.class().descr_get.get().is_some());
+        if !overrides && let Some(own) = self.lookup(name) {
+            return own.bind(None, self).map(Some);
+        }
+        inherited.map(|attribute| attribute.bind(Some(self), &metaclass)).transpose()
+    }
+
+    #[slot(setattr)]
+    fn set_class_attribute(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
+        if self.has(flags::IMMUTABLE) {
+            let name = name.as_object().repr()?;
+            return Err(raise!(TypeError, "cannot set {name} attribute of immutable type '{}'", self.name()));
+        }
+        let name = attribute_name(name)?.to_exact()?.intern()?;
+        if self.class().lookup(&name).is_some_and(|it| it.is_data_descriptor()) {
+            return self.set_generic_attribute(&name, value);
+        }
+        match self.store(&name, value)? {
+            None if value.is_none() => Err(self.no_class_attribute(&name)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Sets or removes an entry of the type's dict, and returns the old value.
+    ///
+    /// Caches and slots are brought up to date before anything is released, so no finalizer sees a stale one.
+    pub fn store(&self, name: &Str, value: Option<&Object>) -> PyResult<Option<Owned>> {
+        let dict = self.attributes();
+        let old = value.map_or_else(|| dict.remove(name), |value| dict.replace(name, value.retain()))?;
+        self.modified();
+        special::update_slots_named(self, name).map(|()| old)
+    }
+
+    /// The type, its `__base__`, and so on up to `object`.
+    pub fn lineage(&self) -> impl Iterator<Item = Owned<Type>> + use<> {
+        std::iter::successors(Some(self.retain()), |class| class.base.get())
+    }
+
+    /// The type and its subclasses at any depth, each once, leaving out the branches that `include` refuses.
+    fn family(&self, include: &dyn Fn(&Type) -> bool) -> PyResult<HeapVec<Owned<Type>>> {
+        let (mut family, mut seen) = (HeapVec::collect([self.retain()])?, rustc_hash::FxHashSet::default());
+        let mut next = 0;
+        while let Some(class) = family.get(next) {
+            let subclasses = class.subclass_list()?;
+            family.extend(subclasses.into_iter().filter(|subclass| seen.insert(subclass.id()) && include(subclass)))?;
+            next += 1;
+        }
+        Ok(family)
+    }
+
+    /// The direct bases.
+    pub fn base_list(&self) -> Vec<Owned<Type>> {
+        let bases = self.bases.get();
+        bases.iter().flat_map(|bases| bases.iter()).filter_map(Object::downcast).map(Type::retain).collect()
+    }
+
+    /// The definitions of a heap type's `__slots__`, which follow it in memory.
+    pub fn own_members(&self) -> *mut [MemberDef] {
+        let count = if self.has(flags::HEAP_TYPE) { self.size.get() as usize } else { 0 };
+        std::ptr::slice_from_raw_parts_mut(self.at_offset(self.class().basic_size.get() as isize), count)
+    }
+}
+
+fn set_up(class: &Type) -> PyResult<()> {
+    extern "C" fn is_heap_type(object: &Object) -> i32 {
+        // SAFETY: the slot is given only types.
+        unsafe { object.cast::<Type>() }.has(flags::HEAP_TYPE).into()
+    }
+    class.is_gc.set(Some(is_heap_type));
+    class.vectorcall.set(Some(vectorcall!(Type::instantiate)));
+    Ok(())
 }
 
 impl Traverse for Type {
     const CYCLIC: bool = true;
 
-    fn traverse(&self, _: &mut Visitor) {}
+    fn traverse(&self, visit: &mut Visitor) {
+        let Some(class) = self.as_heap_type() else { return };
+        self.dict.traverse(visit);
+        self.mro.traverse(visit);
+        self.bases.traverse(visit);
+        self.base.traverse(visit);
+        class.module.traverse(visit);
+    }
+
+    /// The bases stay, since instances that die later need them.
+    fn break_cycles(&self) {
+        let Some(class) = self.as_heap_type() else { return };
+        self.forbid_versions();
+        self.dict.get().inspect(|dict| dict.clear());
+        class.module.set(None);
+        self.mro.set(None);
+    }
 }
 
 impl Traverse for HeapType {
     const CYCLIC: bool = true;
 
-    fn traverse(&self, _: &mut Visitor) {}
+    fn traverse(&self, visit: &mut Visitor) {
+        self.class.traverse(visit);
+    }
 }
 
-/// Finishes a type: its resolution order, its inherited slots, and the descriptors in its dict.
-pub fn ready(_class: &Type, _members: &[&Members]) -> PyResult<()> {
-    Err(Raised)
+unsafe extern "C" fn dealloc(object: NonNull<Object>) {
+    // SAFETY: the object is a dead type. A heap type has a collector's header, and owns its name and its docstring.
+    crate::object::boundary::contain(|| unsafe {
+        let Some(class) = object.cast::<Type>().as_ref().as_heap_type() else { return release::never_dealloc(object) };
+        GcHeader::of(class).untrack();
+        class.base_list().iter().for_each(|base| base.remove_subclass(class));
+        weakref::clear_references(class);
+        let (texts, free) = ([class.doc.get().cast_mut(), class.name_storage.get()], class.as_object().class().free.get());
+        object.cast::<HeapType>().drop_in_place();
+        texts.into_iter().filter_map(NonNull::new).for_each(|text| heap::free(text.cast()));
+        free.unwrap_unchecked()(object);
+    });
 }

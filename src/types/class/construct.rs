@@ -1,0 +1,140 @@
+//! Calling a class: `__new__`, then `__init__`. Only an extension's slots need a tuple and a dict for it.
+
+use std::ptr::{self, fn_addr_eq};
+
+use super::special::{call_python_init, call_python_new, dispatch_init, dispatch_new};
+use crate::object::boundary::{check, checked};
+use crate::object::slots::{AllocFunction, InitFunction, NewFunction};
+use crate::object::{Members, flags, generic_alloc};
+use crate::prelude::*;
+use crate::types::NativeFunction;
+
+impl Type {
+    /// What `type.__call__` does.
+    pub fn instantiate(&self, args: Args<'_>) -> PyResult<Owned> {
+        if self.is(Type::type_object()) {
+            match args.positional() {
+                [_] if args.has_keywords() => return Err(raise!(TypeError, "type() takes no keyword arguments")),
+                [object] => return Ok(object.class().to_object()),
+                [_, _, _] => {}
+                _ => return Err(raise!(TypeError, "type() takes 1 or 3 arguments")),
+            }
+        }
+        // SAFETY: a type's `tp_new` suits the type itself.
+        let object = unsafe { self.call_new(self, args) }?;
+        if object.has_type(self) {
+            object.initialize(args)?;
+        }
+        Ok(object)
+    }
+
+    /// Has this type's `tp_new` make an instance of `class`.
+    ///
+    /// # Safety
+    /// `class` is this type, or a subclass for which that is all the native set-up that it needs.
+    #[inline]
+    pub(super) unsafe fn call_new(&self, class: &Type, args: Args<'_>) -> PyResult<Owned> {
+        let new = self.new.get().ok_or_else(|| raise!(TypeError, "cannot create '{}' instances", self.name()))?;
+        if fn_addr_eq(new, dispatch_new as NewFunction) {
+            return call_python_new(class, args);
+        }
+        let (built_in, direct) = self.built_in_base();
+        // SAFETY: as the caller promises; the direct form is of the very same slot.
+        unsafe {
+            if let Some(direct) = direct.new.get().filter(|_| built_in.new.get().is_some_and(|it| fn_addr_eq(it, new))) {
+                return direct(class, args);
+            }
+            let (positional, keywords) = args.to_tuple_and_dict()?;
+            checked(class, new(class, &positional, keywords.as_deref()))
+        }
+    }
+
+    /// Whether `tp_new` is `object`'s. The address is copied from there, so it is the same wherever it is inherited.
+    #[inline]
+    pub(super) fn has_plain_new(&self) -> bool {
+        self.new.get().map(|it| it as usize) == Object::type_object().new.get().map(|it| it as usize)
+    }
+
+    #[inline]
+    pub(super) fn has_plain_init(&self) -> bool {
+        self.init.get().map(|it| it as usize) == Object::type_object().init.get().map(|it| it as usize)
+    }
+
+    /// Whether `__new__` does no more than [`generic_alloc`].
+    pub fn has_plain_construction(&self) -> bool {
+        let is_generic = self.alloc.get().is_some_and(|alloc| fn_addr_eq(alloc, generic_alloc as AllocFunction));
+        self.has_plain_new() && is_generic && !self.has(flags::ABSTRACT)
+    }
+}
+
+impl Object {
+    /// Runs the `tp_init` of the object's type, after `tp_new` has had the same arguments.
+    #[inline]
+    pub fn initialize(&self, args: Args<'_>) -> PyResult<()> {
+        // What `object.__init__` would refuse, `object.__new__` has refused already.
+        if self.class().has_plain_init() { Ok(()) } else { self.run_init(args) }
+    }
+
+    fn run_init(&self, args: Args<'_>) -> PyResult<()> {
+        let Some(init) = self.class().init.get() else { return Ok(()) };
+        if fn_addr_eq(init, dispatch_init as InitFunction) {
+            return call_python_init(self, args);
+        }
+        let (built_in, direct) = self.class().built_in_base();
+        // SAFETY: the slot is the object's own type's, and the direct form is of the very same slot.
+        unsafe {
+            match direct.init.get().filter(|_| built_in.init.get().is_some_and(|it| fn_addr_eq(it, init))) {
+                Some(direct) => direct(self, args),
+                None => {
+                    let (positional, keywords) = args.to_tuple_and_dict()?;
+                    check(init(self, &positional, keywords.as_deref())).map(drop)
+                }
+            }
+        }
+    }
+}
+
+#[methods(NATIVE_NEW)]
+impl Type {
+    /// Makes an instance of the class that is given first. The class's own help has the other parameters.
+    #[method]
+    fn __new__(&self, args: Args<'_>) -> PyResult<Owned> {
+        let owner = || self.name();
+        let (class, args) =
+            args.split_first().ok_or_else(|| raise!(TypeError, "{}.__new__(): not enough arguments", owner()))?;
+        let Some(class) = class.downcast::<Type>() else {
+            return Err(raise!(TypeError, "{}.__new__(X): X is not a type object ({})", owner(), class.type_name()));
+        };
+        if !class.is_subtype(self) {
+            let (owner, class) = (owner(), class.name());
+            return Err(raise!(TypeError, "{owner}.__new__({class}): {class} is not a subtype of {owner}"));
+        }
+        let native = native_base(class);
+        if native.new.get().map(|it| it as usize) != self.new.get().map(|it| it as usize) {
+            let (owner, class, native) = (owner(), class.name(), native.name());
+            return Err(raise!(TypeError, "{owner}.__new__({class}) is not safe, use {native}.__new__()"));
+        }
+        // SAFETY: this is the nearest native `tp_new` that the class has.
+        unsafe { self.call_new(class, args) }
+    }
+}
+
+/// The nearest of a class and its bases whose `__new__` is not written in Python.
+fn native_base(class: &Type) -> Owned<Type> {
+    let is_native = |it: &Owned<Type>| !it.new.get().is_some_and(|new| fn_addr_eq(new, dispatch_new as NewFunction));
+    class.lineage().find(is_native).unwrap_or_else(|| Object::type_object().retain())
+}
+
+pub(super) fn native_new_of(class: &Type) -> Option<NewFunction> {
+    native_base(class).new.get()
+}
+
+/// The `__new__` of a type that has a `tp_new` of its own.
+pub(super) fn native_new(class: &Type) -> PyResult<Owned> {
+    let Members { methods, .. } = &NATIVE_NEW;
+    NativeFunction::new(&methods[0], Some(class), None, None).into_py()
+}
+
+pub(super) fn is_native_new(method: &Object) -> bool {
+    method.exact::<NativeFunction>().is_some_and(|it| ptr::eq(it.definition(), &NATIVE_NEW.methods[0]))
+}

@@ -1,0 +1,281 @@
+//! Making a class from a name, bases and a namespace.
+
+use std::ffi::{CStr, c_char};
+use std::ptr::{self, fn_addr_eq};
+
+use super::{best_base, instance, ready, special};
+use crate::heap;
+use crate::object::shape::Shape;
+use crate::object::{HeapType, MemberDef, flags, free_collectable, generic_alloc};
+use crate::prelude::*;
+use crate::types::descriptor::{ClassMethod, GetSetDescriptor, StaticMethod};
+use crate::types::{CellObject, Function, Super};
+use crate::{interp, runtime};
+
+/// The most derived of a metaclass and those of the bases.
+pub fn calculate_metaclass(metaclass: &Type, bases: &Tuple) -> PyResult<Owned<Type>> {
+    let winner = bases.iter().map(Object::class).try_fold(metaclass, |winner, other| match winner.is_subtype(other) {
+        true => Ok(winner),
+        false if other.is_subtype(winner) => Ok(other),
+        false => Err(raise!(
+            TypeError,
+            "metaclass conflict: the metaclass of a derived class must be a (non-strict) subclass of the metaclasses \
+             of all its bases"
+        )),
+    });
+    winner.map(Type::retain)
+}
+
+/// A class for a native module, such as its exception.
+pub fn new_class(module: &str, name: &str, bases: &[&Type], doc: &str) -> PyResult<Owned<Type>> {
+    let (namespace, bases) = (Dict::new()?, Tuple::collect(bases.iter().map(|base| Type::retain(base)))?);
+    namespace.set_str("__module__", module)?;
+    namespace.set_str("__doc__", Some(doc).filter(|doc| !doc.is_empty()))?;
+    let class = Type::type_object().instantiate(Args::new(&[&*Str::new(name)?.into_object(), &bases, &namespace]))?;
+    Ok(class.extract::<&Type>()?.retain())
+}
+
+/// `type.__new__(metaclass, name, bases, namespace, **keywords)`.
+pub fn create(metaclass: &Type, args: Args<'_>) -> PyResult<Owned> {
+    fn argument<'a, T: Class>(given: &[&'a Object], index: usize) -> PyResult<&'a T> {
+        given[index].downcast().ok_or_else(|| {
+            let (number, expected, found) = (index + 1, T::type_object().name(), given[index].type_name());
+            raise!(TypeError, "type.__new__() argument {number} must be {expected}, not {found}")
+        })
+    }
+    let given = args.positional();
+    if given.len() != 3 {
+        return Err(raise!(TypeError, "type.__new__() takes exactly 3 arguments ({} given)", given.len()));
+    }
+    let (name, bases, namespace): (&Str, &Tuple, &Dict) = (argument(given, 0)?, argument(given, 1)?, argument(given, 2)?);
+    for base in bases.iter().filter(|base| !base.is_a::<Type>()) {
+        if base.has_attr(name!("__mro_entries__"))? {
+            return Err(raise!(TypeError, "type() doesn't support MRO entry resolution; use types.new_class()"));
+        }
+    }
+    let winner = calculate_metaclass(metaclass, bases)?;
+    let is_type_new = winner.new.get().zip(Type::type_object().new.get()).is_some_and(|(a, b)| fn_addr_eq(a, b));
+    if !winner.is(metaclass) && !is_type_new {
+        // SAFETY: a type's `tp_new` suits the type itself.
+        return unsafe { winner.call_new(&winner, args) };
+    }
+    let bases = if bases.is_empty() { Tuple::new(&[Object::type_object()])? } else { bases.retain() };
+    let class = build(&winner, name, bases, namespace.copy()?)?;
+    announce_names(&class)?;
+    let keywords = Args::with_names(&args.values()[3..], args.names());
+    Super::lookup(&class, &class, name!("__init_subclass__"))?.call(&class, keywords)?;
+    Ok(class.into_object())
+}
+
+/// A heap type with its slot tables, and room for that many member definitions. It is not ready, and has no name.
+pub fn allocate_heap_type(metaclass: &Type, members: usize) -> PyResult<Owned<HeapType>> {
+    // SAFETY: an instance of a metaclass is a heap type, for which zeroes are valid.
+    let class = unsafe { Owned::<HeapType>::from_raw(metaclass.allocate_zeroed::<Type>(members)?.cast()) };
+    class.add_flags(flags::HEAP_TYPE);
+    // An extension's `tp_alloc` could not have tracked it: only the flag makes a type collectable.
+    crate::object::track(&class);
+    class.raw_name.set(c"".as_ptr());
+    class.async_table.set(&class.async_slots);
+    class.number_table.set(&class.number_slots);
+    class.sequence_table.set(&class.sequence_slots);
+    class.mapping_table.set(&class.mapping_slots);
+    class.buffer_table.set(&class.buffer_slots);
+    Ok(class)
+}
+
+fn build(metaclass: &Type, name: &Str, bases: Owned<Tuple>, dict: Owned<Dict>) -> PyResult<Owned<Type>> {
+    let base = best_base(&bases)?;
+    let additions = Additions::read(name, &base, &bases, &dict)?;
+    let class = allocate_heap_type(metaclass, additions.slots.as_ref().map_or(0, |slots| slots.len()))?;
+    class.add_flags(flags::BASE_TYPE | flags::HAVE_GC);
+    class.alloc.set(Some(generic_alloc));
+    class.free.set(Some(free_collectable));
+    class.dealloc.set(Some(instance::dealloc));
+    class.traverse.set(Some(instance::traverse));
+    class.clear.set(Some(instance::clear));
+    class.base.set(base.clone());
+    class.bases.set(bases);
+    class.dict.set(dict.clone());
+    class.rename(name)?;
+    read_namespace(&class, name, &dict)?;
+    additions.apply(&class, &base)?;
+    for (key, content) in [(name!("__classcell__"), class.as_object()), (name!("__classdictcell__"), &dict)] {
+        let Some(cell) = dict.remove(key)? else { continue };
+        let Some(cell) = cell.downcast::<CellObject>() else {
+            return Err(raise!(TypeError, "{key} must be a nonlocal cell, not {}", cell.class().as_object().repr()?));
+        };
+        cell.value.set(content.retain());
+    }
+    ready(&class, &[])?;
+    special::update_all_slots(&class);
+    if dict.entries().any(|(key, _)| !key.is_a::<Str>()) {
+        runtime::warn(&exc::RuntimeWarning, &format!("non-string key in the __dict__ of class {}", class.name()), 1)?;
+    }
+    Ok(class.class.retain())
+}
+
+impl HeapType {
+    /// Sets `__name__`.
+    pub fn rename(&self, name: &Str) -> PyResult<()> {
+        if name.to_str()?.contains('\0') {
+            return Err(raise!(ValueError, "type name must not contain null characters"));
+        }
+        self.raw_name.set(name.to_c_str()?.as_ptr());
+        self.short_name.set(name.retain());
+        Ok(())
+    }
+}
+
+/// A copy in the heap, for a type to own.
+fn copy_text(text: &str) -> PyResult<*const c_char> {
+    let block = heap::allocate_zeroed(text.len() + 1)?;
+    // SAFETY: the block is new, and has room for the text and a terminator.
+    unsafe { block.as_ptr().copy_from_nonoverlapping(text.as_ptr(), text.len()) };
+    Ok(block.as_ptr().cast())
+}
+
+/// Acts on the entries that mean something to `type` itself.
+fn read_namespace(class: &HeapType, name: &Str, dict: &Dict) -> PyResult<()> {
+    if let Some(module) = interp::current_frame().and_then(|frame| frame.globals().get_str(name!("__name__"))) {
+        dict.set_default(name!("__module__"), &module)?;
+    }
+    let qualname = dict.remove(name!("__qualname__"))?.unwrap_or_else(|| name.to_object()).downcast_into::<Str>();
+    let qualname = qualname.map_err(|it| raise!(TypeError, "type __qualname__ must be a str, not {}", it.type_name()))?;
+    class.qualname.set(qualname);
+    if let Some(Ok(doc)) = dict.get_str(name!("__doc__")).map(Owned::downcast_into::<Str>) {
+        class.doc.set(copy_text(doc.to_str()?)?);
+    }
+    let function = |name| dict.get_str(name).filter(|it| it.is_exact::<Function>());
+    if let Some(function) = function(name!("__new__")) {
+        dict.replace(name!("__new__"), StaticMethod::new(&function)?.into_object())?;
+    }
+    for name in [name!("__init_subclass__"), name!("__class_getitem__")] {
+        if let Some(function) = function(name) {
+            dict.replace(name, ClassMethod::new(&function)?.into_object())?;
+        }
+    }
+    Ok(())
+}
+
+/// What the instances of a class have that those of its base do not.
+struct Additions {
+    /// The mangled and sorted `__slots__`, if the class has that attribute.
+    slots: Option<Owned<Tuple>>,
+    dict: bool,
+    weak_references: bool,
+}
+
+impl Additions {
+    fn read(class_name: &Str, base: &Type, bases: &Tuple, namespace: &Dict) -> PyResult<Self> {
+        let may_add_dict = base.dict_offset.get() == 0;
+        let may_add_weak = base.weaklist_offset.get() == 0 && base.item_size.get() == 0;
+        let Some(slots) = namespace.get_str(name!("__slots__")) else {
+            return Ok(Self { slots: None, dict: may_add_dict, weak_references: may_add_weak });
+        };
+        let slots = if slots.is_a::<Str>() { Tuple::new(&[&slots])? } else { slots.to_tuple()? };
+        if !slots.is_empty() && base.item_size.get() != 0 {
+            return Err(raise!(TypeError, "nonempty __slots__ not supported for subtype of '{}'", base.name()));
+        }
+        let (mut names, mut dict, mut weak_references) = (HeapVec::new(), false, false);
+        for item in slots.iter() {
+            let name = item.downcast::<Str>();
+            let name = name.ok_or_else(|| raise!(TypeError, "__slots__ items must be strings, not '{}'", item.type_name()))?;
+            if !name.is_identifier() {
+                return Err(raise!(TypeError, "__slots__ must be identifiers"));
+            }
+            match name.to_str()? {
+                "__dict__" if dict || !may_add_dict => {
+                    return Err(raise!(TypeError, "__dict__ slot disallowed: we already got one"));
+                }
+                "__weakref__" if weak_references || !may_add_weak => {
+                    return Err(raise!(TypeError, "__weakref__ slot disallowed: we already got one"));
+                }
+                "__dict__" => dict = true,
+                "__weakref__" => weak_references = true,
+                _ => names.push(mangle(class_name, name)?)?,
+            }
+        }
+        for name in names.iter() {
+            let is_removed = ["__qualname__", "__classcell__", "__classdictcell__"].iter().any(|it| **name == **it);
+            if namespace.has(name)? && !is_removed {
+                return Err(raise!(ValueError, "'{name}' in __slots__ conflicts with class variable"));
+            }
+        }
+        names.sort_by(|first, second| first.chars().cmp(second.chars()));
+        let others = || bases.iter().filter_map(Object::downcast::<Type>);
+        dict |= may_add_dict && others().any(|other| other.dict_offset.get() != 0);
+        weak_references |= may_add_weak && others().any(|other| other.weaklist_offset.get() != 0);
+        Ok(Self { slots: Some(Tuple::collect(names)?), dict, weak_references })
+    }
+
+    fn apply(self, class: &HeapType, base: &Type) -> PyResult<()> {
+        let (mut size, members) = (base.basic_size.get(), class.own_members().cast::<MemberDef>());
+        for (index, name) in self.slots.iter().flat_map(|slots| slots.iter()).enumerate() {
+            let name: &CStr = name.extract::<&Str>()?.to_c_str()?;
+            let (name, offset) = (name.as_ptr(), size as isize);
+            // SAFETY: the type has room for a definition of each slot, and keeps the names.
+            unsafe { members.add(index).write(MemberDef { name, kind: MemberDef::OBJECT, offset, flags: 0, doc: ptr::null() }) };
+            size += size_of::<Field>();
+        }
+        class.slot_names.set(self.slots);
+        class.members.set(members);
+        class.basic_size.set(size);
+        class.item_size.set(base.item_size.get());
+        let added = [
+            (self.dict, flags::MANAGED_DICT, instance::dict_property()),
+            (self.weak_references, flags::MANAGED_WEAKREF, instance::weakref_property()),
+        ];
+        for (_, flag, property) in added.into_iter().filter(|(is_added, ..)| *is_added) {
+            class.add_flags(flag);
+            let descriptor = GetSetDescriptor::new(class, property)?;
+            class.attributes().set_default(descriptor.name(), &descriptor)?;
+        }
+        let is_bare = size == size_of::<Object>() && class.item_size.get() == 0;
+        let is_ours = base.lineage().all(|it| it.has(flags::SHARED) || it.as_heap_type().is_some_and(is_made_by_type));
+        if is_bare && is_ours && (self.dict || base.has(flags::MANAGED_DICT)) {
+            class.shape.set(Shape::new(expected_attributes(class)?)?);
+            class.add_flags(flags::INLINE_VALUES);
+        }
+        Ok(())
+    }
+}
+
+/// An extension's slots know nothing of inline values, so only classes with none of those get them.
+fn is_made_by_type(class: &HeapType) -> bool {
+    let ours = instance::traverse as crate::object::slots::TraverseFunction;
+    class.traverse.get().is_some_and(|traverse| fn_addr_eq(traverse, ours))
+}
+
+/// The attributes that the methods of the class and of its bases assign to `self`.
+fn expected_attributes(class: &Type) -> PyResult<HeapVec<Owned<Str>>> {
+    let mut names = HeapVec::new();
+    for class in class.lineage().take_while(|class| class.has(flags::HEAP_TYPE)) {
+        let listed = class.attributes().get_str(name!("__static_attributes__"));
+        let listed = listed.iter().filter_map(|it| it.exact::<Tuple>()).flat_map(Tuple::iter);
+        names.extend(listed.filter_map(Object::exact).map(Str::retain))?;
+    }
+    Ok(names)
+}
+
+/// A private name as the compiler spells it inside the class.
+fn mangle(class_name: &Str, name: &Str) -> PyResult<Owned<Str>> {
+    let (class_name, text) = (class_name.to_str()?.trim_start_matches('_'), name.to_str()?);
+    match text.starts_with("__") && !text.ends_with("__") && !class_name.is_empty() {
+        true => Str::format(format_args!("_{class_name}{text}")),
+        false => Ok(name.retain()),
+    }
+}
+
+/// Calls `__set_name__` on each of the class's attributes that has it.
+fn announce_names(class: &Type) -> PyResult<()> {
+    for (name, value) in class.attributes().duplicate()?.entries() {
+        if let Err(raised) = value.call_special(name!("__set_name__"), &[class, &name]) {
+            let exception = raised.take();
+            let (kind, name, owner) = (value.type_name(), name.repr()?, class.name());
+            let note = Str::format(format_args!("Error calling __set_name__ on '{kind}' instance {name} in '{owner}'"))?;
+            exception.add_note(&note)?;
+            return Err(exception.restore());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,173 @@
+//! The instances of heap types: the slots that release and traverse what a class adds to its native base.
+
+use std::ffi::c_void;
+use std::ptr::{NonNull, fn_addr_eq};
+
+use crate::heap::tracking::GcHeader;
+use crate::object::boundary::contain;
+use crate::object::release::is_resurrected_by_finalizer;
+use crate::object::slots::{Destructor, Inquiry, TraverseFunction, VisitFunction};
+use crate::object::{GetSetDef, MemberDef, Visitor, flags, track};
+use crate::prelude::*;
+use crate::types::weakref;
+
+/// Goes up from the object's class for as long as `is_ours` holds, showing each `__slots__` field on the way. Gives
+/// the native base where that ends.
+///
+/// # Safety
+/// The result is not used after the object's class could have been freed.
+#[inline(always)]
+unsafe fn walk_slots<'a>(object: &Object, is_ours: impl Fn(&Type) -> bool, mut show: impl FnMut(&Field)) -> &'a Type {
+    let mut class = object.class().retain();
+    // SAFETY: a class with these slots has a base, and its member definitions describe its instances.
+    unsafe {
+        while is_ours(&class) {
+            let members = (*class.own_members()).iter();
+            let fields = members.filter(|it| it.kind == MemberDef::OBJECT && it.flags & MemberDef::READONLY == 0);
+            fields.for_each(|member| show(&*object.at_offset(member.offset)));
+            class = class.base.get().unwrap_unchecked();
+        }
+        NonNull::from(&*class).as_ref()
+    }
+}
+
+/// The object's dict field, if its class added that to the native base.
+#[inline(always)]
+fn added_dict<'a>(object: &'a Object, base: &Type) -> Option<&'a Field<Dict>> {
+    (object.class().dict_offset.get() != base.dict_offset.get()).then(|| object.dict_field())?
+}
+
+/// The `tp_dealloc` of a heap type that has none of its own.
+///
+/// # Safety
+/// The object is an instance of such a type, or of a subclass, and its count is zero.
+#[unsafe(export_name = "_rvm_instance_dealloc")]
+pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
+    // SAFETY: the object is whole until its base's deallocator has it, and it keeps its class alive until the end.
+    contain(|| unsafe {
+        let this = object.as_ref();
+        if this.class().finalize.get().is_some() && is_resurrected_by_finalizer(this) {
+            return;
+        }
+        let class = NonNull::from(this.class()).as_ref();
+        if class.has(flags::HAVE_GC) {
+            GcHeader::of(this).untrack();
+        }
+        if this.weak_list().is_some_and(|list| list.0.get().is_some()) {
+            weakref::clear_references(this);
+        }
+        let is_ours = |class: &Type| class.dealloc.get().is_some_and(|it| fn_addr_eq(it, dealloc as Destructor));
+        let base = walk_slots(this, is_ours, |field| field.set(None));
+        this.release_inline_values();
+        added_dict(this, base).inspect(|dict| dict.set(None));
+        // A heap base's deallocator gives up the reference to the class itself.
+        let counted = (class.has(flags::HEAP_TYPE) && !base.has(flags::HEAP_TYPE)).then(|| Owned::<Type>::from_raw(class.into()));
+        if base.base.is_set() {
+            if base.has(flags::HAVE_GC) && !base.has(flags::SHARED) {
+                // A deallocator written in C may take it for granted that its object is tracked.
+                track(this);
+            }
+            base.dealloc.get().unwrap_unchecked()(object);
+        } else {
+            class.free.get().unwrap_unchecked()(object);
+        }
+        drop(counted);
+    });
+}
+
+/// The `tp_traverse` of the classes that `type` makes.
+///
+/// # Safety
+/// The object is an instance of one, and `visit` is as [`Visitor::run`] needs it.
+#[unsafe(export_name = "_rvm_instance_traverse")]
+pub unsafe extern "C" fn traverse(object: &Object, visit: VisitFunction, argument: *mut c_void) -> i32 {
+    let is_ours = |class: &Type| class.traverse.get().is_some_and(|it| fn_addr_eq(it, traverse as TraverseFunction));
+    // SAFETY: as the caller promises; the base's slot suits the instances of its subclasses.
+    contain(|| unsafe {
+        let mut inherited = None;
+        let result = Visitor::run(visit, argument, |visitor| {
+            let base = walk_slots(object, is_ours, |field| field.traverse(visitor));
+            inherited = base.traverse.get();
+            if added_dict(object, base).is_some() {
+                object.traverse_managed_attributes(visitor);
+            }
+            if object.class().has(flags::HEAP_TYPE) && (inherited.is_none() || !base.has(flags::HEAP_TYPE)) {
+                visitor.object(object.class());
+            }
+        });
+        inherited.filter(|_| result == 0).map_or(result, |traverse| traverse(object, visit, argument))
+    })
+}
+
+/// Their `tp_clear`. A dict is left in place: in a cycle, it clears itself.
+///
+/// # Safety
+/// The object is an instance of such a class.
+#[unsafe(export_name = "_rvm_instance_clear")]
+pub unsafe extern "C" fn clear(object: &Object) -> i32 {
+    let is_ours = |class: &Type| class.clear.get().is_some_and(|it| fn_addr_eq(it, clear as Inquiry));
+    // SAFETY: as the caller promises; the base's slot suits the instances of its subclasses.
+    contain(|| unsafe {
+        let inherited = walk_slots(object, is_ours, |field| field.set(None)).clear.get();
+        object.clear_inline_values();
+        inherited.map_or(0, |clear| clear(object))
+    })
+}
+
+/// For `include`: the `__dict__` of a type whose instances have one.
+#[methods(DICT_PROPERTY)]
+impl Object {
+    /// The dict that holds the object's attributes.
+    #[getter(name = "__dict__")]
+    pub fn dict_attribute(&self) -> PyResult<Owned<Dict>> {
+        self.refuse_if_type()?;
+        if self.is_immortal() && self.dict_field().is_some_and(|dict| !dict.is_set()) {
+            // Instances may share the object, so it cannot be given one.
+            return Dict::new();
+        }
+        self.instance_dict()?.ok_or_else(|| raise!(AttributeError, "This object has no __dict__"))
+    }
+
+    #[setter(name = "__dict__")]
+    pub fn set_dict_attribute(&self, value: Option<&Object>) -> PyResult<()> {
+        self.refuse_if_type()?;
+        let dict = match value {
+            Some(value) => value.downcast::<Dict>().map(Dict::retain).ok_or_else(|| {
+                raise!(TypeError, "__dict__ must be set to a dictionary, not a '{}'", value.type_name())
+            })?,
+            None if self.class().has(flags::MANAGED_DICT) => Dict::new()?,
+            None => return Err(raise!(TypeError, "cannot delete __dict__")),
+        };
+        if self.is_a::<Module>() || self.is_immortal() {
+            return Err(raise!(AttributeError, "readonly attribute"));
+        }
+        let _old = self.dict_attribute()?;
+        self.dict_field().inspect(|field| field.set(dict));
+        Ok(())
+    }
+
+    /// A metaclass can inherit this descriptor from a plain class, but a type's dict must not be reached by it.
+    fn refuse_if_type(&self) -> PyResult<()> {
+        match self.is_a::<Type>() {
+            true => Err(raise!(AttributeError, "attribute '__dict__' of 'type' objects is not writable")),
+            false => Ok(()),
+        }
+    }
+}
+
+#[methods(WEAKREF_PROPERTY)]
+impl Object {
+    /// The first of the weak references to the object, or None.
+    #[getter(name = "__weakref__")]
+    fn first_weak_reference(&self) -> Option<Owned> {
+        weakref::references_to(self).next()
+    }
+}
+
+pub(super) fn dict_property() -> &'static GetSetDef {
+    &DICT_PROPERTY.properties[0]
+}
+
+pub(super) fn weakref_property() -> &'static GetSetDef {
+    &WEAKREF_PROPERTY.properties[0]
+}

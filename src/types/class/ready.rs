@@ -1,0 +1,163 @@
+//! Finishing a type, be it built in, made by a `class` statement or an extension's.
+
+use std::ffi::c_char;
+
+use super::{construct, inherit, mro, special};
+use crate::object::{GetSetDef, MANAGED_WEAKLIST_OFFSET, MemberDef, Members, MethodDef, flags, unhashable};
+use crate::prelude::*;
+use crate::types::descriptor::{GetSetDescriptor, MemberDescriptor, MethodDescriptor, StaticMethod};
+use crate::types::native_function::{Documentation, NativeFunction};
+
+/// Finishes a type: its resolution order, its inherited slots, and the descriptors in its dict.
+///
+/// `members` come on top of what the type's own C tables list.
+pub fn ready(class: &Type, members: &[&Members]) -> PyResult<()> {
+    if class.has(flags::READY | flags::READYING) {
+        return Ok(());
+    }
+    if !class.has(flags::HEAP_TYPE) {
+        class.add_flags(flags::IMMUTABLE);
+        class.immortalize();
+    }
+    class.add_flags(flags::READYING);
+    let result = finish(class, members);
+    class.remove_flags(flags::READYING);
+    result.map(|()| class.add_flags(flags::READY))
+}
+
+impl Type {
+    /// Readies a type that C code has handed over as it was.
+    #[inline]
+    pub fn ensure_ready(&self) -> PyResult<()> {
+        match self.as_static_type() {
+            Some(class) => {
+                let _: &Type = class;
+                Ok(())
+            }
+            None if self.has(flags::READY) => Ok(()),
+            None => ready(self, &[]),
+        }
+    }
+}
+
+/// Descriptors are made last. Their own types may be readied for it, and inherit from this one.
+fn finish(class: &Type, members: &[&Members]) -> PyResult<()> {
+    if class.raw_name.get().is_null() {
+        return Err(raise!(SystemError, "Type does not define the tp_name field."));
+    }
+    let dict = class.dict.get_or_try_init(Dict::new)?;
+    settle_bases(class)?;
+    mro::recompute(class)?;
+    if class.has(flags::SHARED) && class.has(flags::HAVE_VECTORCALL) && class.call.get().is_none() {
+        class.call.set(Some(Object::call_through_vectorcall));
+    }
+    let (own_slots, has_own_new) = (special::own_slots(class), inherit::constructor(class));
+    inherit::everything_else(class)?;
+    place_managed_fields(class)?;
+    if class.vectorcall.get().is_none() {
+        class.vectorcall.set(Some(vectorcall!(Type::instantiate)));
+    }
+    if has_own_new && dict.get_str(name!("__new__")).is_none() {
+        dict.replace(name!("__new__"), construct::native_new(class)?)?;
+    }
+    special::add_wrappers(class, &own_slots)?;
+    add_descriptors(class, &dict, members)?;
+    if dict.get_str(name!("__doc__")).is_none() {
+        dict.replace(name!("__doc__"), class.documentation().text.into_py()?)?;
+    }
+    if class.hash.get().is_none() && dict.set_default(name!("__hash__"), none())?.is_none() {
+        class.hash.set(Some(unhashable));
+    }
+    if class.has(flags::HAVE_GC) && class.traverse.get().is_none() {
+        let name = class.name();
+        return Err(raise!(SystemError, "type {name} has the Py_TPFLAGS_HAVE_GC flag but has no traverse function"));
+    }
+    class.base_list().iter().try_for_each(|base| base.add_subclass(class))
+}
+
+fn settle_bases(class: &Type) -> PyResult<()> {
+    if !class.base.is_set() && !class.has(flags::SHARED) {
+        class.base.set(Object::type_object().retain());
+    }
+    let base = class.base.get();
+    if let Some(base) = &base {
+        base.ensure_ready()?;
+        if !class.has_class() {
+            // SAFETY: a static type that leaves its metaclass out has its base's.
+            unsafe { class.set_class(base.class()) };
+        }
+    }
+    class.bases.get_or_try_init(|| Tuple::collect(base))?;
+    class.base_list().iter().try_for_each(|base| base.ensure_ready())
+}
+
+fn place_managed_fields(class: &Type) -> PyResult<()> {
+    let fields = [
+        (flags::MANAGED_DICT, &class.dict_offset, -1, "DICT", "dictoffset"),
+        (flags::MANAGED_WEAKREF, &class.weaklist_offset, MANAGED_WEAKLIST_OFFSET, "WEAKREF", "weaklistoffset"),
+    ];
+    for (_, offset, managed, flag, field) in fields.into_iter().filter(|(flag, ..)| class.has(*flag)) {
+        if ![0, managed].contains(&offset.replace(managed)) {
+            let name = class.name();
+            return Err(raise!(TypeError, "type {name} has the Py_TPFLAGS_MANAGED_{flag} flag but tp_{field} is set"));
+        }
+    }
+    Ok(())
+}
+
+/// The entries of a C table that ends with a null name.
+///
+/// # Safety
+/// The table is null or such a table, whose entries start with their names, and it outlives its type.
+unsafe fn entries<T: 'static>(table: *const T) -> impl Iterator<Item = &'static T> {
+    // SAFETY: as the caller promises.
+    (0..).map_while(move |index| unsafe {
+        (!table.is_null() && !table.add(index).cast::<*const c_char>().read().is_null()).then(|| &*table.add(index))
+    })
+}
+
+fn add_descriptors(class: &Type, dict: &Dict, members: &[&Members]) -> PyResult<()> {
+    // SAFETY: these are the type's own tables.
+    let (methods, fields, properties) = unsafe {
+        (entries(class.methods.get()), entries::<MemberDef>(class.members.get()), entries(class.properties.get()))
+    };
+    for method in members.iter().flat_map(|it| it.methods).chain(methods) {
+        let (name, descriptor) = method_entry(class, method)?;
+        match method.flags & MethodDef::COEXIST {
+            0 => drop(dict.set_default(&name, &descriptor)?),
+            _ => dict.set(&name, &descriptor)?,
+        }
+    }
+    for field in class.definition().map_or(&[][..], |it| it.fields).iter().chain(fields) {
+        let descriptor = MemberDescriptor::new(class, field)?;
+        dict.set_default(descriptor.name(), &descriptor)?;
+    }
+    for property in members.iter().flat_map(|it| it.properties).chain::<_>(properties) {
+        let descriptor = GetSetDescriptor::new(class, property as &GetSetDef)?;
+        dict.set_default(descriptor.name(), &descriptor)?;
+    }
+    Ok(())
+}
+
+fn method_entry(class: &Type, method: &'static MethodDef) -> PyResult<(Owned<Str>, Owned)> {
+    if method.flags & MethodDef::STATIC == 0 {
+        let descriptor = match method.flags & MethodDef::CLASS {
+            0 => MethodDescriptor::new(class, method)?,
+            _ => MethodDescriptor::new_for_class(class, method)?,
+        };
+        return Ok((descriptor.name().retain(), descriptor.into_object()));
+    }
+    if method.flags & MethodDef::CLASS != 0 {
+        return Err(raise!(ValueError, "method cannot be both class and static"));
+    }
+    let function = NativeFunction::new(method, Some(class), None, Some(class))?;
+    Ok((Str::interned(method.name())?, StaticMethod::new(&function)?.into_object()))
+}
+
+impl Type {
+    /// The docstring that the type was made with, and the signature at its start.
+    pub fn documentation(&self) -> Documentation<'_> {
+        // SAFETY: a type keeps its docstring alive.
+        unsafe { Documentation::of(self.name(), self.doc.get()) }
+    }
+}
