@@ -40,6 +40,53 @@ macro_rules! pin_layout {
     };
 }
 
+/// The `fields` option of `#[class]`: `fields!(Layout: c"name" writable field, c"other" readonly base.other)`.
+macro_rules! fields {
+    ($layout:ty: $($name:literal $access:ident $($field:ident).+),* $(,)?) => {
+        &[$($crate::object::MemberDef::$access(
+            $name,
+            std::mem::offset_of!($layout, $($field).+),
+            |it: &$layout| &it.$($field).+,
+        )),*]
+    };
+}
+
+/// Defines a tuple with named items. The first list has the items, with `_` for one that has no name, and the second
+/// has the fields that are only attributes. Further options of `#[class]` may follow.
+macro_rules! struct_sequence {
+    ($(#[$doc:meta])* $layout:ident $name:literal [$($item:tt)*] [$($extra:ident)*] $($option:tt)*) => {
+        #[rvm_macros::layout]
+        pub struct $layout {
+            base: $crate::types::struct_sequence::StructSequence,
+        }
+
+        $(#[$doc])*
+        #[rvm_macros::class(
+            name = $name,
+            base = $crate::types::Tuple,
+            basic_size = $crate::types::struct_sequence::basic_size(<[&str]>::len(&[$(stringify!($extra)),*])),
+            item_size = 8,
+            dealloc = $crate::types::struct_sequence::dealloc,
+            setup = |class| $crate::types::struct_sequence::set_up(
+                class,
+                &[$(concat!(stringify!($item), "\0"),)* $(concat!(stringify!($extra), "\0")),*],
+            ),
+            include($crate::types::struct_sequence::MEMBERS),
+            $($option)*
+        )]
+        impl $layout {
+            /// An instance, from the items and then the other fields.
+            #[allow(dead_code)]
+            pub fn new(
+                values: impl IntoIterator<Item = $crate::object::PyResult<$crate::object::Owned>>,
+            ) -> $crate::object::PyResult<$crate::object::Owned> {
+                let values = $crate::heap::HeapVec::try_collect(values)?;
+                $crate::types::struct_sequence::new(<Self as $crate::object::Class>::type_object(), values)
+            }
+        }
+    };
+}
+
 /// Makes a vectorcall function of a safe `fn(&T, Args) -> PyResult<Owned>`, for an instance of the layout `T`
 /// to keep at its type's `vectorcall_offset`.
 macro_rules! vectorcall {

@@ -90,7 +90,7 @@ impl Type {
     /// A zeroed, tracked instance of this subclass of `T` with `items` items, through its `tp_alloc`. Fill it in before
     /// anything can run Python.
     pub fn allocate_zeroed<T: Class>(&self, items: usize) -> PyResult<NonNull<T>> {
-        if !self.is_subtype(T::type_object()) {
+        if !self.has(T::SUBCLASS_FLAG) && !self.is_subtype(T::type_object()) {
             return Err(raise!(TypeError, "{} is not a subtype of {}", self.name(), T::type_object().name()));
         }
         let items = isize::try_from(items).map_err(|_| no_memory())?;

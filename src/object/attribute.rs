@@ -4,14 +4,25 @@ use std::ptr::fn_addr_eq;
 
 use super::boundary::{check, contain, status};
 use super::slots::GetAttrFunction;
-use super::{Catch, Layout, Object, Owned, PyResult, Raised, flags};
-use crate::types::{Str, exc, exception};
+use super::{Catch, Layout, Object, Owned, PyResult, Raised, Type, flags};
+use crate::types::{Module, Str, exc, exception};
 
 /// An attribute that is about to be called.
 pub enum Callee {
     /// A function of the type, which wants the object as its first argument.
     Unbound(Owned),
     Bound(Owned),
+}
+
+impl Owned {
+    /// This attribute of the object's class, as it is to be called for the object.
+    #[inline]
+    pub fn into_callee(self, object: &Object) -> PyResult<Callee> {
+        match self.class().has(flags::METHOD_DESCRIPTOR) {
+            true => Ok(Callee::Unbound(self)),
+            false => self.bind(Some(object), object.class()).map(Callee::Bound),
+        }
+    }
 }
 
 /// The `tp_getattro` of `object`.
@@ -69,7 +80,13 @@ impl Object {
         if self.has_generic_getattr() {
             return Ok(self.generic_attribute(name).catch(&exc::AttributeError)?.flatten());
         }
-        self.get_attr(name).catch(&exc::AttributeError)
+        // These two are asked for what they lack so often that making the exception would show.
+        let found = match (self.exact::<Type>(), self.exact::<Module>()) {
+            (Some(class), _) => class.class_attribute(name),
+            (_, Some(module)) => module.module_attribute(name),
+            _ => self.get_attr(name).map(Some),
+        };
+        Ok(found.catch(&exc::AttributeError)?.flatten())
     }
 
     pub fn has_attr(&self, name: &Str) -> PyResult<bool> {
@@ -174,11 +191,7 @@ impl Object {
     /// A special method, which is looked for in the type only.
     #[inline]
     pub fn find_special_callee(&self, name: &Str) -> PyResult<Option<Callee>> {
-        Ok(match self.class().lookup(name) {
-            Some(function) if function.class().has(flags::METHOD_DESCRIPTOR) => Some(Callee::Unbound(function)),
-            Some(attribute) => Some(Callee::Bound(attribute.bind(Some(self), self.class())?)),
-            None => None,
-        })
+        self.class().lookup(name).map(|attribute| attribute.into_callee(self)).transpose()
     }
 
     /// A special method, bound to the object.

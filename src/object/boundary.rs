@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr::{self, NonNull};
+use std::ptr;
 
 use super::{Args, IntoPy, Layout, Object, Owned, PyResult, Raised, Sent, ThreadState, Type, thread};
 use crate::types::{Dict, Tuple};
@@ -163,10 +163,8 @@ pub fn install_new<B: CallSlot<Owned>>(class: &Type) {
     }
     class.new.set(Some(slot::<B>));
     class.vectorcall.set(Some(construct::<B>));
+    class.direct_slots().inspect(|direct| direct.new.set(Some(B::call)));
 }
-
-/// The vectorcall form of a built-in type's `tp_init`, which the type keeps in `tp_cache`.
-type DirectInit = unsafe fn(&Object, Args<'_>) -> PyResult<()>;
 
 pub fn install_init<B: CallSlot<()>>(class: &Type) {
     unsafe extern "C" fn slot<B: CallSlot<()>>(this: &Object, args: &Tuple, named: Option<&Dict>) -> i32 {
@@ -174,29 +172,7 @@ pub fn install_init<B: CallSlot<()>>(class: &Type) {
         contain(|| status(Args::from_tuple_and_dict(args, named, &mut |args| unsafe { B::call(this, args) })))
     }
     class.init.set(Some(slot::<B>));
-    class.cache.set(B::call as DirectInit as *const _);
-}
-
-impl Object {
-    /// Runs the `tp_init` of the object's type.
-    pub fn initialize(&self, args: Args<'_>) -> PyResult<()> {
-        let mut class = self.class();
-        // A built-in type without an `init` of its own has its base's, and none of them ever changes.
-        while class.has(super::flags::SHARED) {
-            // SAFETY: a shared type's base is a static, and its `tp_cache` is null or what `install_init` put there.
-            unsafe {
-                let Some(base) = class.base.peek() else { return Ok(()) };
-                if let Some(init) = NonNull::new(class.cache.get().cast_mut()) {
-                    return std::mem::transmute::<NonNull<_>, DirectInit>(init)(self, args);
-                }
-                class = base;
-            }
-        }
-        let Some(init) = class.init.get() else { return Ok(()) };
-        let (positional, keywords) = args.to_tuple_and_dict()?;
-        // SAFETY: the slot is the object's own type's.
-        check(unsafe { init(self, &positional, keywords.as_deref()) }).map(drop)
-    }
+    class.direct_slots().inspect(|direct| direct.init.set(Some(B::call)));
 }
 
 /// Holds C code to the rule that it returns a value or sets an exception, and never both or neither.

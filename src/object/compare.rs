@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::boundary::{check, contain};
 use super::{IntoPy, Layout, Object, Owned, PyResult, Raised, Type, check_stack};
-use crate::types::{Bool, Int, Str, Tuple, not_implemented};
+use crate::types::{Bool, Float, Int, Str, Tuple, not_implemented};
 
 #[repr(i32)]
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -150,6 +150,18 @@ impl Object {
             return Ok((left == right) == (op == CompareOp::Equal));
         }
         self.compare(other, op)?.is_true()
+    }
+
+    /// `self < other`, with short cuts for what sorts, heaps and searches mostly compare.
+    #[inline]
+    pub fn is_less_than(&self, other: &Object) -> PyResult<bool> {
+        if let (Some(left), Some(right)) = (self.exact::<Float>(), other.exact::<Float>()) {
+            return Ok(left.value() < right.value());
+        }
+        if let (Some(left), Some(right)) = (self.exact::<Tuple>(), other.exact::<Tuple>()) {
+            return left.precedes(right);
+        }
+        self.compare_bool(other, CompareOp::Less)
     }
 
     /// `self is other or self == other`.

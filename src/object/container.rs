@@ -101,7 +101,7 @@ impl Object {
     }
 
     /// Makes a negative index count from the end, if the sequence has a length.
-    fn offset_from_start(&self, index: isize) -> PyResult<isize> {
+    pub fn offset_from_start(&self, index: isize) -> PyResult<isize> {
         let has_length = self.class().sequence().is_some_and(|it| it.length.get().is_some());
         Ok(if index < 0 && has_length { index + self.length()? as isize } else { index })
     }

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
 use super::slots::{Destructor, Inquiry, TraverseFunction};
-use super::{Class, Layout, Object, Owned, PyResult, StaticType, Type, flags, release};
+use super::{Class, Field, Held, Layout, Object, Owned, PyResult, StaticType, Type, flags, release};
 use crate::types::{Module, Tuple};
 
 /// A type or module, as the argument errors of its functions name it.
@@ -80,8 +80,28 @@ pub struct MemberDef {
 impl MemberDef {
     /// The kind of a `__slots__` entry: a [`super::Field`] that raises `AttributeError` while it is empty.
     pub const OBJECT: i32 = 16;
+    /// The kind that reads as `None` while it is empty.
+    pub const OPTIONAL_OBJECT: i32 = 6;
     pub const READONLY: i32 = 1;
+
+    /// For `fields!`. The function is never called: it proves that the field may be given any object, or none.
+    pub const fn writable<T>(name: &'static CStr, offset: usize, _proof: fn(&T) -> &Field) -> Self {
+        Self { name: name.as_ptr(), kind: Self::OPTIONAL_OBJECT, offset: offset as isize, flags: 0, doc: ptr::null() }
+    }
+
+    /// The same for a field that scripts can only read.
+    pub const fn readonly<T, F: Reference>(name: &'static CStr, offset: usize, _proof: fn(&T) -> &F) -> Self {
+        let (kind, flags) = (Self::OPTIONAL_OBJECT, Self::READONLY);
+        Self { name: name.as_ptr(), kind, offset: offset as isize, flags, doc: ptr::null() }
+    }
 }
+
+/// A type that is laid out as one nullable object pointer.
+pub trait Reference {}
+
+impl<T: Layout> Reference for Owned<T> {}
+impl<T: Layout> Reference for Field<T> {}
+impl<T: Layout> Reference for Held<T> {}
 
 /// What one `impl` block gives a type or a module.
 pub struct Members {
@@ -111,6 +131,8 @@ pub struct Definition {
     pub traverse: TraverseFunction,
     pub clear: Inquiry,
     pub members: &'static [&'static Members],
+    /// The fields that are attributes as they stand: see `fields!`.
+    pub fields: &'static [MemberDef],
     /// Runs once in the process, after the members' slots are in place and before the type inherits the others. It may
     /// set slots, and add immutable values to the type's dict.
     pub setup: fn(&Type) -> PyResult<()>,
@@ -137,6 +159,7 @@ impl Definition {
             traverse: release::traverse::<T>,
             clear: release::clear::<T>,
             members: &[],
+            fields: &[],
             setup: |_| Ok(()),
         }
     }

@@ -27,6 +27,20 @@ impl Raised {
         thread().exception.set(None);
     }
 
+    /// Turns the silent end of a `next` slot into a `StopIteration`.
+    pub fn or_stop_iteration(self) -> Self {
+        if thread().exception.is_set() { self } else { raise!(StopIteration) }
+    }
+
+    /// Adds a note to the raised exception.
+    pub fn with_note(self, note: fmt::Arguments<'_>) -> Self {
+        let exception = self.take();
+        match Str::format(note).and_then(|note| exception.add_note(&note)) {
+            Ok(()) => exception.restore(),
+            Err(raised) => raised.during(exception),
+        }
+    }
+
     /// Adds `from cause` to the raised exception.
     pub fn caused_by(self, cause: Owned<BaseException>) -> Self {
         let exception = self.take();

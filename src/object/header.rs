@@ -94,6 +94,11 @@ impl Object {
         unsafe { &*self.class.get() }
     }
 
+    /// False for a static type that C code has left without a metaclass.
+    pub fn has_class(&self) -> bool {
+        !self.class.get().is_null()
+    }
+
     /// # Safety
     /// `class` describes this object's layout. The caller moves the reference that an object has to a heap type.
     pub unsafe fn set_class(&self, class: &Type) {

@@ -53,11 +53,16 @@ impl Type {
         self.lookup_and_cache(name)
     }
 
+    /// The same for a name that is not worth a place in the cache, or a type that is still changing.
+    pub fn lookup_uncached(&self, name: &Str) -> Option<Owned> {
+        self.search_mro(|class| class.dict.get()?.get_str(name))
+    }
+
     #[inline(never)]
     fn lookup_and_cache(&self, name: &Str) -> Option<Owned> {
         // A key's `__eq__` can change the type during the search, so the version is read first and checked after.
         let version = self.assign_version();
-        let found = self.search_mro(|class| class.dict.get()?.get_str(name));
+        let found = self.lookup_uncached(name);
         if version == Some(self.version.get()) && name.is_exact::<Str>() && !thread().is_building_shared() {
             let entry = instance().lookup_cache.entry(self.version.get(), name);
             entry.version.set(self.version.get());

@@ -233,7 +233,10 @@ impl Object {
     /// Call this before assigning `__class__` or `__dict__`. Once an object with inline values has a dict, its
     /// [`Object::dict_field`] must never be emptied while it lives.
     pub fn instance_dict(&self) -> PyResult<Option<Owned<Dict>>> {
-        let Some(field) = self.dict_field() else { return Ok(None) };
+        // An immortal object may be shared between instances, and so is never given a dict.
+        let Some(field) = self.dict_field().filter(|field| field.is_set() || !self.is_immortal()) else {
+            return Ok(None);
+        };
         let Some((shape, values)) = self.inline_values() else { return field.get_or_try_init(Dict::new).map(Some) };
         let dict = Dict::with_capacity(values.count.get().into())?;
         for index in values.order()[..values.count.get().into()].iter().map(|it| usize::from(it.get())) {
@@ -254,7 +257,13 @@ impl Object {
         }
     }
 
-    /// For `tp_clear` and `tp_dealloc`. The dict is left: it clears itself in a cycle, and `tp_dealloc` takes it last.
+    /// For `tp_dealloc`, when nothing can see the object any more.
+    #[inline]
+    pub fn release_inline_values(&self) {
+        self.inline_values().inspect(|(_, values)| values.fields().iter().for_each(|field| field.set(None)));
+    }
+
+    /// For `tp_clear`. The dict is left: it clears itself in a cycle.
     #[inline]
     pub fn clear_inline_values(&self) {
         // A release can run code that sets attributes, so each step leaves the object consistent.

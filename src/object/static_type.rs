@@ -7,8 +7,8 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::slots::{AsyncSlots, BufferSlots, MappingSlots, NumberSlots, SequenceSlots};
-use super::{Class, Definition, Layout, Object, PyResult, Type, flags, thread};
+use super::slots::{AsyncSlots, BufferSlots, MappingSlots, NumberSlots, SequenceSlots, Slot};
+use super::{Args, Class, Definition, IntoPy, Layout, Object, Owned, PyResult, Type, flags, thread};
 use crate::heap::Heap;
 use crate::types::{self, Dict, Tuple};
 
@@ -16,8 +16,17 @@ use crate::types::{self, Dict, Tuple};
 pub struct StaticType {
     class: Type,
     definition: &'static Definition,
+    direct: DirectSlots,
     ready: AtomicBool,
 }
+
+/// A built-in type's `tp_new` and `tp_init` in the form that needs no tuple and dict.
+pub struct DirectSlots {
+    pub new: Slot<DirectCall<Owned>>,
+    pub init: Slot<DirectCall<()>>,
+}
+
+type DirectCall<R> = unsafe fn(&Object, Args<'_>) -> PyResult<R>;
 
 // SAFETY: the type is written only under the lock of `PROCESS`, before `ready` publishes it.
 unsafe impl Sync for StaticType {}
@@ -63,7 +72,8 @@ impl StaticType {
         class.dealloc = Cell::new(Some(definition.dealloc));
         let free = if definition.collectable { super::free_collectable } else { super::free_plain };
         class.free = Cell::new(Some(free));
-        Self { class, definition, ready: AtomicBool::new(false) }
+        let direct = DirectSlots { new: Cell::new(None), init: Cell::new(None) };
+        Self { class, definition, direct, ready: AtomicBool::new(false) }
     }
 
     /// The type's address, for comparing with. It may not be ready.
@@ -73,6 +83,9 @@ impl StaticType {
 
     #[cold]
     fn prepare(&self) {
+        if self.ready.load(Ordering::Acquire) {
+            return;
+        }
         // SAFETY: only statics have this type.
         let this: &'static Self = unsafe { &*ptr::from_ref(self) };
         let Some(mut begun) = BEGUN.take() else { return this.prepare_under_lock() };
@@ -93,6 +106,8 @@ impl StaticType {
         let set_aside = thread.exception.take();
         BEGUN.set(Some(Vec::new()));
         let begun = thread.with_heap(process.heap.get_or_insert_with(Heap::new), || {
+            // The core types come first and together, since all types are made of their instances.
+            prepare_core_types();
             self.prepare();
             let begun = BEGUN.take().unwrap_or_default();
             begun.iter().for_each(|it| immortalize_deeply(&it.class));
@@ -148,7 +163,7 @@ fn immortalize_deeply(class: &Type) {
         }
         0
     }
-    let tuples = [&class.bases, &class.mro].map(|field| field.get().map(super::Owned::<Tuple>::into_object));
+    let tuples = [&class.bases, &class.mro].map(|field| field.get().map(Owned::<Tuple>::into_object));
     for root in tuples.into_iter().flatten().chain([class.attributes().into_object()]) {
         // SAFETY: the function does not use its second argument.
         unsafe { visit(&root, ptr::null_mut()) };
@@ -164,6 +179,12 @@ impl Deref for StaticType {
             self.prepare();
         }
         &self.class
+    }
+}
+
+impl IntoPy for &StaticType {
+    fn into_py(self) -> PyResult<Owned> {
+        Ok(self.to_object())
     }
 }
 
@@ -193,6 +214,30 @@ macro_rules! own_tables {
 }
 
 impl Type {
+    /// The static that a built-in type lies in.
+    #[inline(always)]
+    pub fn as_static_type(&self) -> Option<&'static StaticType> {
+        // SAFETY: only the type at the start of such a static has the flag.
+        self.has(flags::SHARED).then(|| unsafe { &*self.at_offset(0) })
+    }
+
+    pub fn definition(&self) -> Option<&'static Definition> {
+        self.as_static_type().map(|class| class.definition)
+    }
+
+    pub fn direct_slots(&self) -> Option<&'static DirectSlots> {
+        self.as_static_type().map(|class| &class.direct)
+    }
+
+    /// The nearest of the type and its bases that is built in.
+    #[inline]
+    pub fn built_in_base(&self) -> (&'static Type, &'static DirectSlots) {
+        // SAFETY: no Python code runs here, so no base changes.
+        let mut lineage = std::iter::successors(Some(self), |class| unsafe { class.base.peek() });
+        let found = lineage.find_map(Type::as_static_type).expect("every type derives from `object`");
+        (&found.class, &found.direct)
+    }
+
     own_tables!(
         own_number: number_table -> NumberSlots,
         own_sequence: sequence_table -> SequenceSlots,

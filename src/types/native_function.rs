@@ -226,8 +226,12 @@ impl NativeFunction {
     }
 
     #[setter]
-    fn set___module__(&self, value: Option<&Object>) {
+    fn set___module__(&self, value: Option<&Object>) -> PyResult<()> {
+        if self.is_immortal() {
+            return Err(raise!(AttributeError, "readonly attribute"));
+        }
         self.module.set(value.map(Object::retain));
+        Ok(())
     }
 
     #[method]

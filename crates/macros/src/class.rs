@@ -12,6 +12,10 @@ struct Options {
     name: String,
     export: Option<LitStr>,
     base: Option<Type>,
+    /// The base as a `&StaticType`, for one that has no layout of its own.
+    base_object: Option<Expr>,
+    /// The constructor's parameters, where its Rust function does not spell them out.
+    doc_signature: Option<String>,
     includes: Vec<Path>,
     flags: Vec<Ident>,
     /// A flag that exactly the subclasses of this type carry.
@@ -29,6 +33,8 @@ impl Options {
                 "name" => options.name = option.value()?.parse::<LitStr>()?.value(),
                 "export" => options.export = Some(option.value()?.parse()?),
                 "base" => options.base = Some(option.value()?.parse()?),
+                "base_object" => options.base_object = Some(option.value()?.parse()?),
+                "doc_signature" => options.doc_signature = Some(option.value()?.parse::<LitStr>()?.value()),
                 "subclass_flag" => options.subclass_flag = Some(option.value()?.parse()?),
                 "include" => option.parse_nested_meta(|inner| {
                     options.includes.push(inner.path);
@@ -59,10 +65,12 @@ pub fn expand_class(options: TokenStream, mut block: ItemImpl) -> Result<TokenSt
     let members = Members::gather(&mut block)?;
     let Options { name, includes, flags, .. } = &options;
     let short_name = name.rsplit('.').next().unwrap_or(name);
-    let doc = c_string(&signed_doc(short_name, members.constructor.as_deref(), &doc_comment(&block.attrs)));
+    let signature = options.doc_signature.as_deref().or(members.constructor.as_deref());
+    let doc = c_string(&signed_doc(short_name, signature, &doc_comment(&block.attrs)));
     let (owner, c_name, members, fields) = (&block.self_ty, c_string(name), members.value(), options.field_values());
     let export = options.export.iter();
     let base = options.base.as_ref().map_or(quote!(crate::object::Object), |base| quote!(#base));
+    let base = options.base_object.as_ref().map_or(quote!(<#base as crate::object::Class>::TYPE), |it| quote!(#it));
     let subclass_flag = options.subclass_flag.as_ref().map_or(quote!(0), |flag| quote!(crate::object::flags::#flag));
     Ok(quote! {
         #[allow(non_snake_case, clippy::new_ret_no_self, clippy::should_implement_trait, clippy::too_many_arguments)]
@@ -74,7 +82,7 @@ pub fn expand_class(options: TokenStream, mut block: ItemImpl) -> Result<TokenSt
 
             static DEFINITION: crate::object::Definition = crate::object::Definition {
                 doc: #doc,
-                base: <#base as crate::object::Class>::TYPE,
+                base: #base,
                 flags: #subclass_flag #(| crate::object::flags::#flags)*,
                 members: &[&MEMBERS #(, &#includes)*],
                 #(#fields,)*

@@ -9,7 +9,8 @@ use crate::object::shape::Shape;
 use crate::object::{HeapType, MemberDef, flags, free_collectable, generic_alloc};
 use crate::prelude::*;
 use crate::types::descriptor::{ClassMethod, GetSetDescriptor, StaticMethod};
-use crate::types::{CellObject, Function, Super};
+use crate::interp::{CellObject, Function};
+use crate::types::Super;
 use crate::{interp, runtime};
 
 /// The most derived of a metaclass and those of the bases.
@@ -60,7 +61,7 @@ pub fn create(metaclass: &Type, args: Args<'_>) -> PyResult<Owned> {
         return unsafe { winner.call_new(&winner, args) };
     }
     let bases = if bases.is_empty() { Tuple::new(&[Object::type_object()])? } else { bases.retain() };
-    let class = build(&winner, name, bases, namespace.copy()?)?;
+    let class = build(&winner, name, bases, namespace.copy_entries()?)?;
     announce_names(&class)?;
     let keywords = Args::with_names(&args.values()[3..], args.names());
     Super::lookup(&class, &class, name!("__init_subclass__"))?.call(&class, keywords)?;

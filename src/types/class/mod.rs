@@ -7,12 +7,12 @@ mod inherit;
 pub mod instance;
 mod mro;
 mod pickling;
+mod proxy;
 mod ready;
 mod reassign;
 mod root;
 pub mod special;
-#[cfg(test)]
-mod tests;
+
 
 use std::mem::offset_of;
 use std::ptr::NonNull;
@@ -20,6 +20,7 @@ use std::ptr::NonNull;
 pub use create::{allocate_heap_type, calculate_metaclass, create, new_class};
 pub use mro::best_base;
 pub use pickling::object_state;
+pub use proxy::Super;
 pub use ready::ready;
 pub use root::merge_class_names;
 

@@ -1,0 +1,53 @@
+//! `getset_descriptor`: an attribute that native functions compute.
+
+use super::{COMMON, Descriptor, text_of};
+use crate::object::GetSetDef;
+use crate::object::boundary::check;
+use crate::prelude::*;
+
+#[layout]
+pub struct GetSetDescriptor {
+    base: Descriptor,
+    definition: &'static GetSetDef,
+}
+
+#[class(name = "getset_descriptor", export = "PyGetSetDescr_Type", include(COMMON))]
+impl GetSetDescriptor {
+    pub fn new(owner: &Type, definition: &'static GetSetDef) -> PyResult<Owned<Self>> {
+        // SAFETY: a definition's strings live as long as it does.
+        let name = unsafe { text_of(definition.name) }.unwrap_or_default();
+        Self { base: Descriptor::new(owner, name)?, definition }.allocate()
+    }
+
+    fn refuse(&self, access: &str) -> Raised {
+        raise!(AttributeError, "attribute '{}' of '{}' objects is not {access}", self.name, self.owner.name())
+    }
+
+    #[slot]
+    fn descr_get(&self, instance: Option<&Object>, _owner: Option<&Object>) -> PyResult<Owned> {
+        let Some(instance) = instance else { return self.into_py() };
+        self.check_applies(instance)?;
+        let get = self.definition.get.ok_or_else(|| self.refuse("readable"))?;
+        // SAFETY: the instance is of the type that the definition is for.
+        unsafe { get(instance, self.definition.closure) }
+    }
+
+    #[slot]
+    fn descr_set(&self, instance: &Object, value: Option<&Object>) -> PyResult<()> {
+        self.check_applies(instance)?;
+        let set = self.definition.set.ok_or_else(|| self.refuse("writable"))?;
+        // SAFETY: the instance is of the type that the definition is for.
+        check(unsafe { set(instance, value, self.definition.closure) }).map(drop)
+    }
+
+    #[slot]
+    fn repr(&self) -> PyResult<Owned<Str>> {
+        self.describe("attribute")
+    }
+
+    #[getter]
+    fn __doc__(&self) -> Option<&str> {
+        // SAFETY: a definition's strings live as long as it does.
+        unsafe { text_of(self.definition.doc) }
+    }
+}

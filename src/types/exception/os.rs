@@ -1,0 +1,143 @@
+//! `OSError`, which picks its subclass by the error's number.
+
+use std::cell::Cell;
+use std::io::{self, ErrorKind};
+
+use crate::os::Errno;
+use crate::prelude::*;
+
+#[layout]
+pub struct OSError {
+    base: BaseException,
+    pub errno: Field,
+    pub description: Field,
+    pub filename: Field,
+    pub second_filename: Field,
+    /// How much a `BlockingIOError` says was written, or -1.
+    pub written: Cell<isize>,
+}
+
+/// Raises the error for a number from the system, about up to two files.
+#[cold]
+pub fn os_error(number: i32, files: &[&Object]) -> Raised {
+    let raise = || {
+        let (code, description) = (number.into_py()?, Errno(number).description().into_py()?);
+        Ok(match *files {
+            [] => exc::OSError.raise(&[&code, &description]),
+            [file] => exc::OSError.raise(&[&code, &description, file]),
+            [first, second, ..] => exc::OSError.raise(&[&code, &description, first, none(), second]),
+        })
+    };
+    raise().unwrap_or_else(|raised: Raised| raised)
+}
+
+fn class_for(number: i32) -> &'static Type {
+    match (io::Error::from_raw_os_error(number).kind(), Errno(number)) {
+        (ErrorKind::WouldBlock, _) | (_, Errno::ALREADY | Errno::IN_PROGRESS) => exc::BlockingIOError,
+        (ErrorKind::BrokenPipe, _) | (_, Errno::SHUT_DOWN) => exc::BrokenPipeError,
+        (_, Errno::NO_CHILD) => exc::ChildProcessError,
+        (_, Errno::NO_PROCESS) => exc::ProcessLookupError,
+        (ErrorKind::ConnectionAborted, _) => exc::ConnectionAbortedError,
+        (ErrorKind::ConnectionRefused, _) => exc::ConnectionRefusedError,
+        (ErrorKind::ConnectionReset, _) => exc::ConnectionResetError,
+        (ErrorKind::AlreadyExists, _) => exc::FileExistsError,
+        (ErrorKind::NotFound, _) => exc::FileNotFoundError,
+        (ErrorKind::IsADirectory, _) => exc::IsADirectoryError,
+        (ErrorKind::NotADirectory, _) => exc::NotADirectoryError,
+        (ErrorKind::Interrupted, _) => exc::InterruptedError,
+        (ErrorKind::PermissionDenied, _) => exc::PermissionError,
+        (ErrorKind::TimedOut, _) => exc::TimeoutError,
+        _ => exc::OSError,
+    }
+}
+
+/// The arguments are read by `__new__`, unless a subclass overrides only `__init__` and so has other ones.
+fn is_filled_by_init(class: &Type) -> bool {
+    let slots = |class: &Type| (class.new.get().map(|it| it as usize), class.init.get().map(|it| it as usize));
+    let (own, built_in) = (slots(class), slots(exc::OSError));
+    own.0 == built_in.0 && own.1 != built_in.1
+}
+
+/// The base of the errors that the operating system reports.
+#[class(
+    name = "OSError",
+    base_object = exc::Exception,
+    flags(BASE_TYPE),
+    fields = fields!(
+        OSError: c"errno" writable errno, c"strerror" writable description, c"filename" writable filename,
+        c"filename2" writable second_filename
+    )
+)]
+impl OSError {
+    #[slot]
+    fn new(class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {
+        let class = match args.positional() {
+            given @ [number, _, ..] if given.len() <= 5 && class.is(exc::OSError) => {
+                number.downcast().and_then(Int::to_i64).and_then(|it| it.try_into().ok()).map_or(class, |it| class_for(it))
+            }
+            _ => class,
+        };
+        let error = super::allocate::<Self>(class, &[])?;
+        error.written.set(-1);
+        if is_filled_by_init(class) { Ok(error) } else { error.fill(args).map(|()| error) }
+    }
+
+    #[slot]
+    fn init(&self, args: Args<'_>) -> PyResult<()> {
+        if is_filled_by_init(self.class()) { self.fill(args) } else { Ok(()) }
+    }
+
+    fn fill(&self, args: Args<'_>) -> PyResult<()> {
+        self.init_plain(args)?;
+        let given @ [number, description, rest @ ..] = args.positional() else { return Ok(()) };
+        if given.len() > 5 {
+            return Ok(());
+        }
+        self.errno.set(number.to_object());
+        self.description.set(description.to_object());
+        let Some(file) = rest.first().and_then(|file| file.unless_none()) else { return Ok(()) };
+        if self.class().is(exc::BlockingIOError) && file.is_real_number() {
+            return self.set_characters_written(Some(file));
+        }
+        self.filename.set(file.retain());
+        self.second_filename.set(rest.get(2).and_then(|file| file.unless_none()).map(Object::retain));
+        self.keep_arguments(&given[..2])
+    }
+
+    #[slot(str)]
+    fn text(&self) -> PyResult<Owned<Str>> {
+        if !(self.filename.is_set() || self.errno.is_set() && self.description.is_set()) {
+            return self.plain_text();
+        }
+        let mut text = StrBuilder::new();
+        write!(text, "[Errno {}] {}", self.errno.get_or_none().str()?, self.description.get_or_none().str()?)?;
+        let files = [(": ", &self.filename), (" -> ", &self.second_filename)];
+        for (separator, file) in files.into_iter().map_while(|(separator, file)| Some((separator, file.get()?))) {
+            write!(text, "{separator}{}", file.repr()?)?;
+        }
+        text.finish()
+    }
+
+    #[method]
+    fn __reduce__(&self) -> PyResult<Owned> {
+        let kept = self.arguments();
+        let arguments = match (kept.as_slice(), self.filename.get(), self.second_filename.get()) {
+            (&[number, text], Some(first), Some(second)) => Tuple::new(&[number, text, &first, none(), &second])?,
+            (&[number, text], Some(file), None) => Tuple::new(&[number, text, &file])?,
+            _ => kept.clone(),
+        };
+        self.reduce_to(&arguments, self.dict.get())
+    }
+
+    #[getter]
+    fn characters_written(&self) -> PyResult<isize> {
+        Some(self.written.get()).filter(|&count| count != -1).ok_or_else(|| raise!(AttributeError, "characters_written"))
+    }
+
+    #[setter]
+    fn set_characters_written(&self, value: Option<&Object>) -> PyResult<()> {
+        let count = value.map_or_else(|| self.characters_written().map(|_| -1), |it| it.to_isize_or(exc::ValueError))?;
+        self.written.set(count);
+        Ok(())
+    }
+}
