@@ -6,7 +6,7 @@ use rvm_compiler::tokenizer::{Fault, Kind, Place, Token, Tokenizer};
 use rvm_compiler::{Error, SyntaxError};
 
 use crate::prelude::*;
-use crate::runtime::compiling::{RuntimeHost, raise_error};
+use crate::runtime::compiling::RuntimeHost;
 use crate::types::codecs;
 
 #[layout]
@@ -22,10 +22,6 @@ struct TokenizerIter {
     /// The latest offset whose column was counted, and that column, so that a long line is counted only once.
     counted: Cell<(usize, i32)>,
     is_done: Cell<bool>,
-}
-
-fn filename() -> &'static Str {
-    name!("<string>")
 }
 
 fn explain(fault: Fault, tokenizer: &Tokenizer) -> Error {
@@ -118,8 +114,9 @@ impl TokenizerIter {
             return Ok(None);
         }
         let mut read_line = || self.read_line().map_err(|Raised| Error::Raised);
-        let token = tokenizer.next_token(&RuntimeHost::new(filename()), Some(&mut read_line));
-        let token = token.map_err(|fault| raise_error(explain(fault, &tokenizer), filename()))?;
+        let host = RuntimeHost { filename: name!("<string>") };
+        let token = tokenizer.next_token(&host, Some(&mut read_line));
+        let token = token.map_err(|fault| host.raise_error(explain(fault, &tokenizer)))?;
         self.is_done.set(token.kind == Kind::EndMarker);
         self.describe(token, &tokenizer).map(Some)
     }

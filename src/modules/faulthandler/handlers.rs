@@ -1,0 +1,107 @@
+//! The signal handlers that dump a stack. Dispositions belong to the process, so one instance at a time has them.
+
+use std::cell::RefCell;
+use std::fmt::Write;
+use std::ptr;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::SeqCst;
+
+use super::dump::Output;
+use crate::object::{ThreadState, state};
+use crate::os::signal::{self, Action, COUNT, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SavedAction};
+use crate::os::thread::pthread_self;
+use crate::prelude::*;
+use crate::runtime::threads::main_thread;
+
+pub const FATAL: [(i32, &str); 5] = [
+    (SIGBUS, "Bus error"),
+    (SIGILL, "Illegal instruction"),
+    (SIGFPE, "Floating-point exception"),
+    (SIGABRT, "Aborted"),
+    (SIGSEGV, "Segmentation fault"),
+];
+
+#[derive(Clone, Copy)]
+pub struct Report {
+    pub output: Output,
+    pub names_thread: bool,
+    /// Whether the signal then gets the treatment that it had before.
+    pub passes_on: bool,
+}
+
+/// By signal. A handler only tries the lock, so it never waits.
+static REPORTS: [Mutex<Option<(Report, SavedAction)>>; COUNT as usize] = [const { Mutex::new(None) }; _];
+/// The main thread of the instance that has the handlers, for a signal that comes while that thread waits.
+static OWNER: AtomicPtr<ThreadState> = AtomicPtr::new(ptr::null_mut());
+
+/// The signals that this instance handles, each with the file that must stay open for it.
+#[derive(Default)]
+struct Installed(RefCell<Vec<(i32, Owned)>>);
+
+impl Drop for Installed {
+    fn drop(&mut self) {
+        while let Some(number) = self.0.get_mut().last().map(|(number, _)| *number) {
+            self.remove(number);
+        }
+    }
+}
+
+impl Installed {
+    fn remove(&self, number: i32) -> bool {
+        let Some(index) = self.0.borrow().iter().position(|entry| entry.0 == number) else { return false };
+        let _file = self.0.borrow_mut().swap_remove(index);
+        if let Ok(Some((_, previous))) = REPORTS[number as usize].lock().map(|mut report| report.take()) {
+            _ = previous.restore(number);
+        }
+        if self.0.borrow().is_empty() {
+            OWNER.store(ptr::null_mut(), SeqCst);
+        }
+        true
+    }
+}
+
+extern "C" fn dump(number: i32) {
+    signal::keeping_errno(|| {
+        let Ok(Some((mut report, previous))) = REPORTS[number as usize].try_lock().map(|report| *report) else { return };
+        let fatal = FATAL.iter().find(|fatal| fatal.0 == number);
+        if report.passes_on {
+            _ = previous.restore(number);
+        }
+        if let Some((_, name)) = fatal {
+            _ = write!(report.output, "Fatal Python error: {name}\n\n");
+        }
+        // SAFETY: an instance withdraws its main thread before that is freed.
+        let waiting = || unsafe { OWNER.load(SeqCst).as_ref() }.filter(|owner| owner.ident.get() == pthread_self());
+        // Other threads go on running, so their frames cannot be read.
+        if let Some(own) = ThreadState::current().or_else(waiting) {
+            _ = report.output.own_stack(own, report.names_thread);
+        }
+        if report.passes_on {
+            _ = signal::raise(number);
+            _ = signal::set_action(number, Action::Observe(dump));
+        }
+    });
+}
+
+pub fn install(number: i32, report: Report, file: &Object) -> PyResult<()> {
+    let (installed, main) = (state::<Installed>(), ptr::from_ref(main_thread()).cast_mut());
+    installed.remove(number);
+    if OWNER.compare_exchange(ptr::null_mut(), main, SeqCst, SeqCst).is_err() && installed.0.borrow().is_empty() {
+        return Err(raise!(RuntimeError, "faulthandler is in use by another instance in this process"));
+    }
+    installed.0.borrow_mut().push((number, file.retain()));
+    let previous = signal::provide_handler_stack().and_then(|()| signal::set_action(number, Action::Observe(dump)));
+    let previous = previous.inspect_err(|_| _ = installed.remove(number))?;
+    _ = REPORTS[number as usize].lock().map(|mut slot| *slot = Some((report, previous)));
+    Ok(())
+}
+
+/// Tells whether there was a handler.
+pub fn remove(number: i32) -> bool {
+    state::<Installed>().remove(number)
+}
+
+pub fn is_installed(number: i32) -> bool {
+    state::<Installed>().0.borrow().iter().any(|entry| entry.0 == number)
+}
