@@ -6,17 +6,23 @@ mod ast;
 mod atexit;
 mod contextvars;
 mod errno;
+mod faulthandler;
 mod fcntl;
 pub mod io;
 mod locale;
 mod posix;
+mod queue;
 mod resource;
 mod select;
 mod signal;
+mod socket;
 mod stat;
 mod subprocess;
+mod suggestions;
+mod sysconfig;
 mod thread;
 mod time;
+mod tokenize;
 mod typing;
 mod warnings;
 
@@ -30,17 +36,23 @@ pub static REGISTRY: &[NativeModule] = &[
     atexit::AtExit::DEFINITION,
     contextvars::ContextVars::DEFINITION,
     errno::ErrorNumbers::DEFINITION,
+    faulthandler::FaultHandler::DEFINITION,
     fcntl::Fcntl::DEFINITION,
     io::Io::DEFINITION,
     locale::Locale::DEFINITION,
     posix::Posix::DEFINITION,
+    queue::Queue::DEFINITION,
     resource::Resource::DEFINITION,
     select::Select::DEFINITION,
     signal::Signal::DEFINITION,
+    socket::Sockets::DEFINITION,
     stat::Stat::DEFINITION,
     subprocess::PosixSubprocess::DEFINITION,
+    suggestions::Suggestions::DEFINITION,
+    sysconfig::SysConfig::DEFINITION,
     thread::Thread::DEFINITION,
     time::Time::DEFINITION,
+    tokenize::Tokenize::DEFINITION,
     typing::Typing::DEFINITION,
     warnings::Warnings::DEFINITION,
 ];
