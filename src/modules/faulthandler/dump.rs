@@ -87,7 +87,8 @@ impl Output {
             _ = self.write_str(if count > 0 { "\n" } else { "" });
             count += 1;
             if count > MOST_THREADS {
-                return _ = self.write_str("...\n");
+                _ = self.write_str("...\n");
+                break;
             }
             _ = self.thread(if is_own { "Current thread" } else { "Thread" }, state);
         }

@@ -1,0 +1,59 @@
+"""The ast and tokenize modules."""
+
+import ast
+import copy
+import io
+import pickle
+import tokenize
+
+
+def message(kind, function, *args):
+    try:
+        function(*args)
+    except kind as error:
+        return str(error)
+    raise AssertionError(f"no {kind.__name__}")
+
+
+source = "def f(a, /, *b: int, c=-2**70):\n    return {**a, 'é\\ud800': [x async for x in b if x]}"
+tree = ast.parse(source)
+assert ast.dump(ast.parse(ast.unparse(tree))) == ast.dump(tree)
+assert ast.compare(pickle.loads(pickle.dumps(tree)), tree, compare_attributes=True)
+assert ast.compare(compile(tree, "", "exec", ast.PyCF_ONLY_AST), tree, compare_attributes=True)
+assert tree.body[0].body[0].value.keys[0] is None
+
+name = ast.Name("x")
+assert repr(name) == "Name(id='x', ctx=Load())"
+assert copy.replace(name, id="y").id == "y"
+assert ast.Call(name).args == [] and ast.Return().value is None
+assert ast.BinOp.__doc__ == "BinOp(expr left, operator op, expr right)"
+assert ast.Return._field_types == {"value": ast.expr | None}
+
+assert message(TypeError, compile, ast.Expression(name), "", "eval") == 'required field "lineno" missing from expr'
+assert message(TypeError, compile, tree, "", "eval") == "expected Expression node, got Module"
+assert message(ValueError, compile, ast.Expression(None), "", "eval") == "field 'body' is required for Expression"
+assert eval(compile(ast.fix_missing_locations(ast.Expression(ast.Constant((1, 2j)))), "", "eval")) == (1, 2j)
+
+cycle = ast.UnaryOp(ast.Not(), name, lineno=1, col_offset=0)
+cycle.operand = cycle
+message(RecursionError, compile, ast.Expression(cycle), "", "eval")
+
+tokens = list(tokenize.generate_tokens(io.StringIO("if é:\r\n  f'{x}' # c").readline))
+assert [(tokenize.tok_name[token.type], token.string, token.start) for token in tokens] == [
+    ("NAME", "if", (1, 0)),
+    ("NAME", "é", (1, 3)),
+    ("OP", ":", (1, 4)),
+    ("NEWLINE", "\r\n", (1, 5)),
+    ("INDENT", "  ", (2, 0)),
+    ("FSTRING_START", "f'", (2, 2)),
+    ("OP", "{", (2, 4)),
+    ("NAME", "x", (2, 5)),
+    ("OP", "}", (2, 6)),
+    ("FSTRING_END", "'", (2, 7)),
+    ("COMMENT", "# c", (2, 9)),
+    ("NEWLINE", "", (2, 12)),
+    ("DEDENT", "", (3, 0)),
+    ("ENDMARKER", "", (3, 0)),
+]
+assert "EOF in multi-line" in message(tokenize.TokenError, list, tokenize.generate_tokens(io.StringIO("(").readline))
+print("ok")
