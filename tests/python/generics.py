@@ -6,7 +6,7 @@ import typing
 type Pair[T: int, *Rest, **P] = tuple[T, *Rest]
 T, Rest, P = Pair.__type_params__
 assert T.__bound__ is int and Pair.__value__[int, str, bytes] == tuple[int, str, bytes]
-assert repr(Pair.__value__) == "tuple[T, *Rest]" and repr(P.args) == "P.args"
+assert Pair.__value__.__parameters__ == (T, Rest) and repr(P.args) == "P.args"
 
 
 class Box[Item = Later]:
