@@ -22,6 +22,8 @@ struct Extras {
     /// The line of each code unit, once the code has been traced.
     lines: OnceCell<HeapVec<i32>>,
     records: RefCell<HeapVec<NonNull<SiteRecord>>>,
+    /// The source, if it is in no file.
+    source: Field<Bytes>,
 }
 
 #[derive(Default)]
@@ -60,6 +62,14 @@ impl Executable {
 
     pub(super) fn may_specialize(&self) -> bool {
         !self.stays_generic.get()
+    }
+
+    pub fn source(&self) -> Option<Owned<Bytes>> {
+        self.extras.get()?.source.get()
+    }
+
+    pub fn set_source(&self, source: &Bytes) {
+        self.extras.get_or_init(Box::default).source.set(source.retain());
     }
 
     /// An empty record, which lives as long as the code.

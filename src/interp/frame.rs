@@ -59,8 +59,7 @@ pub struct Frame {
 /// The innermost Python frame of this thread. It lives until the native call that asked for it returns.
 #[inline]
 pub fn current_frame() -> Option<&'static Frame> {
-    // SAFETY: a frame in the chain outlives all that it has called.
-    unsafe { thread().frame.get().as_ref() }
+    thread().innermost_frame()
 }
 
 impl Frame {
@@ -259,7 +258,7 @@ impl Frame {
     }
 
     /// Shows the collector the frame's references; those on the stack only if `top` is true.
-    pub(super) fn traverse(&self, visit: &mut Visitor, with_stack: bool) {
+    pub(super) fn show_references(&self, visit: &mut Visitor, with_stack: bool) {
         let end = if with_stack { self.top.get() } else { self.stack_start() };
         // SAFETY: these slots are live.
         unsafe {

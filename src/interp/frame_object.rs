@@ -161,7 +161,7 @@ impl Traverse for FrameObject {
         self.trace.traverse(visit);
         self.extra_locals.traverse(visit);
         self.overwritten.traverse(visit);
-        self.own_frame().inspect(|frame| frame.traverse(visit, false));
+        self.own_frame().inspect(|frame| frame.show_references(visit, false));
     }
 
     fn break_cycles(&self) {

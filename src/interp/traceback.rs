@@ -29,7 +29,7 @@ impl Traceback {
         let _: Raised = exception.restore();
     }
 
-    pub(super) fn prepend(exception: &BaseException, frame: &Frame) -> PyResult<()> {
+    pub fn prepend(exception: &BaseException, frame: &Frame) -> PyResult<()> {
         Self::prepend_object(exception, &*frame.frame_object()?, (frame.offset() * size_of::<CodeUnit>()) as i32, -1)
     }
 

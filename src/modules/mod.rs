@@ -9,10 +9,12 @@ mod errno;
 mod faulthandler;
 mod fcntl;
 pub mod io;
+mod imp;
 mod locale;
 mod posix;
 mod queue;
 mod resource;
+mod rvm;
 mod select;
 mod signal;
 mod socket;
@@ -20,6 +22,7 @@ mod stat;
 mod subprocess;
 mod suggestions;
 mod sysconfig;
+mod sys;
 mod thread;
 mod time;
 mod tokenize;
@@ -38,11 +41,13 @@ pub static REGISTRY: &[NativeModule] = &[
     errno::ErrorNumbers::DEFINITION,
     faulthandler::FaultHandler::DEFINITION,
     fcntl::Fcntl::DEFINITION,
+    imp::Imp::DEFINITION,
     io::Io::DEFINITION,
     locale::Locale::DEFINITION,
     posix::Posix::DEFINITION,
     queue::Queue::DEFINITION,
     resource::Resource::DEFINITION,
+    rvm::Rvm::DEFINITION,
     select::Select::DEFINITION,
     signal::Signal::DEFINITION,
     socket::Sockets::DEFINITION,
@@ -50,9 +55,14 @@ pub static REGISTRY: &[NativeModule] = &[
     subprocess::PosixSubprocess::DEFINITION,
     suggestions::Suggestions::DEFINITION,
     sysconfig::SysConfig::DEFINITION,
+    sys::Sys::DEFINITION,
     thread::Thread::DEFINITION,
     time::Time::DEFINITION,
     tokenize::Tokenize::DEFINITION,
     typing::Typing::DEFINITION,
     warnings::Warnings::DEFINITION,
 ];
+
+pub fn find(name: &str) -> Option<&'static NativeModule> {
+    REGISTRY.iter().find(|module| module.name == name)
+}

@@ -143,6 +143,15 @@ impl Type {
         })
     }
 
+    /// The instance of this class that `value` stands for: itself, or one made of its items, of nothing, or of it.
+    pub fn exception_for(&self, value: Option<&Object>) -> PyResult<Owned<BaseException>> {
+        let Some(value) = value.and_then(Object::unless_none) else { return self.new_exception(&[]) };
+        match value.downcast::<BaseException>().filter(|exception| exception.has_type(self)) {
+            Some(exception) => Ok(exception.retain()),
+            None => self.new_exception(value.downcast::<Tuple>().map_or(&[value][..], Tuple::as_slice)),
+        }
+    }
+
     /// Raises an instance of this exception class.
     #[cold]
     pub fn raise(&self, args: &[&Object]) -> Raised {

@@ -13,7 +13,18 @@ use super::lookup::LookupCache;
 use super::{Field, InstanceLock, PyResult, ThreadState, Type, thread};
 use crate::heap::Heap;
 use crate::types::str::InternTable;
-use crate::types::{BaseException, Dict, exc};
+use crate::types::{BaseException, Dict, List, exc};
+
+/// The built-in functions that the interpreter and `import` recognize.
+#[derive(Default)]
+pub struct Known {
+    pub len: Field,
+    pub isinstance: Field,
+    pub all: Field,
+    pub any: Field,
+    pub import: Field,
+    pub list_append: Field,
+}
 
 pub struct Instance {
     pub lock: InstanceLock,
@@ -27,6 +38,11 @@ pub struct Instance {
     pub sys: Field<Dict>,
     /// The dict that `sys.modules` began as.
     pub modules: Field<Dict>,
+    /// `_frozen_importlib`, once start-up has come that far.
+    pub importlib: Field,
+    pub audit_hooks: Field<List>,
+    pub known: Known,
+    pub is_finalizing: Cell<bool>,
     /// Raised when not even a `MemoryError` can be made.
     pub(super) spare_memory_error: Field<BaseException>,
     /// What new threads start with.
@@ -58,6 +74,12 @@ pub fn state<T: Default + 'static>() -> Rc<T> {
     state.downcast().expect("states are keyed by their type")
 }
 
+/// Gives the current instance's [`state`] of type `T` a value.
+pub fn set_state<T: 'static>(value: T) {
+    let old = instance().states.borrow_mut().insert(TypeId::of::<T>(), Rc::new(value));
+    drop(old);
+}
+
 impl Instance {
     /// An empty instance. Enter it with a new [`ThreadState`], and call [`Self::prepare`] before anything else.
     pub fn new() -> Box<Self> {
@@ -69,6 +91,10 @@ impl Instance {
             builtins: Field::empty(),
             sys: Field::empty(),
             modules: Field::empty(),
+            importlib: Field::empty(),
+            audit_hooks: Field::empty(),
+            known: Known::default(),
+            is_finalizing: Cell::new(false),
             spare_memory_error: Field::empty(),
             recursion_limit: AtomicI32::new(1000),
             last_version: Cell::new(0),
@@ -93,7 +119,14 @@ impl Instance {
             drop(self.states.take());
         }
         [&self.modules, &self.sys, &self.builtins].into_iter().for_each(|field| field.set(None));
+        let Known { len, isinstance, all, any, import, list_append } = &self.known;
+        [len, isinstance, all, any, import, list_append, &self.importlib].into_iter().for_each(|field| field.set(None));
+        self.audit_hooks.set(None);
         self.spare_memory_error.set(None);
+        self.clear_lookup_cache();
+    }
+
+    pub fn clear_lookup_cache(&self) {
         self.lookup_cache.clear();
     }
 

@@ -14,6 +14,8 @@ struct State {
     waiting: usize,
     /// How often the lock has been taken, by which a thread tells that others have had a turn.
     turns: u64,
+    /// The only thread that may still have the lock, or zero.
+    reserved: usize,
 }
 
 pub struct InstanceLock {
@@ -53,11 +55,25 @@ impl InstanceLock {
             }
         }
         state.waiting -= 1;
+        if state.reserved != 0 && state.reserved != ptr::from_ref(thread).addr() {
+            state.turns += 1;
+            self.taken.notify_all();
+            self.released.notify_one();
+            drop(state);
+            loop {
+                std::thread::park();
+            }
+        }
         state.holder = ptr::from_ref(thread).expose_provenance();
         state.turns += 1;
         if had_to_wait {
             self.taken.notify_all();
         }
+    }
+
+    /// From now on, any other thread that asks for the lock waits for ever: what it was using is being torn down.
+    pub fn reserve_for(&self, thread: &ThreadState) {
+        self.state().reserved = ptr::from_ref(thread).addr();
     }
 
     pub(super) fn release(&self) {

@@ -138,7 +138,7 @@ impl ThreadState {
             async_generator_first_iteration: Field::empty(),
             async_generator_finalizer: Field::empty(),
             context: Field::empty(),
-            data_stack: DataStack::new(),
+            data_stack: DataStack::empty(),
             waker: Waker::default(),
         });
         state.handled.set(&state.own_handled);
@@ -212,6 +212,12 @@ impl ThreadState {
         let result = work();
         self.stack_limit.set(limit);
         result
+    }
+
+    /// The thread's innermost Python frame. The instance's lock is held, so another thread's cannot change.
+    pub fn innermost_frame(&self) -> Option<&Frame> {
+        // SAFETY: a frame in the chain is alive.
+        unsafe { self.frame.get().as_ref() }
     }
 
     /// The innermost exception being handled: `sys.exception()`.

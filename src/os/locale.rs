@@ -121,3 +121,8 @@ pub fn collation_key(text: &[u32]) -> Vec<u32> {
         key
     }
 }
+
+/// Takes the process's character type from the environment, and gives the name of that locale.
+pub fn adopt_character_type() -> String {
+    set(libc::LC_CTYPE, Some(c"")).map_or_else(|| "C".into(), |name| String::from_utf8_lossy(&name).into_owned())
+}

@@ -4,6 +4,7 @@ mod call;
 pub mod clock;
 pub mod constants;
 pub mod descriptor;
+pub mod library;
 pub mod locale;
 pub mod memory;
 pub mod path;

@@ -224,3 +224,8 @@ impl Drop for Directory {
         }
     }
 }
+
+/// The path that the system knows by these bytes.
+pub fn from_bytes(bytes: &[u8]) -> &std::path::Path {
+    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).as_ref()
+}

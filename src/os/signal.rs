@@ -206,3 +206,12 @@ pub fn exchange_timer(which: i32, new: Option<[i64; 2]>) -> Result<[i64; 2]> {
     Ok([old.it_value, old.it_interval]
         .map(|time| time.tv_sec.saturating_mul(SECOND).saturating_add(time.tv_usec * 1000)))
 }
+
+/// Ends the process as Ctrl-C would have, so that a shell can tell. If that fails, gives the status that stands for it.
+pub fn die_of_interrupt() -> i32 {
+    if set_action(SIGINT, Action::Default).is_ok() {
+        // SAFETY: sending a signal touches no memory.
+        unsafe { libc::kill(libc::getpid(), SIGINT) };
+    }
+    128 + SIGINT
+}

@@ -372,7 +372,7 @@ impl Traverse for Resumable {
         self.qualified_name.traverse(visit);
         self.handled.value.traverse(visit);
         self.origin_or_finalizer.traverse(visit);
-        self.frame().inspect(|frame| frame.traverse(visit, !self.is_running()));
+        self.frame().inspect(|frame| frame.show_references(visit, !self.is_running()));
     }
 
     fn break_cycles(&self) {

@@ -30,3 +30,8 @@ pub fn hash_bytes(bytes: &[u8]) -> isize {
         hash => hash,
     }
 }
+
+/// Whether hashes differ from those with no key.
+pub fn is_randomized() -> bool {
+    KEY.get() != Some(&(0, 0))
+}

@@ -1,0 +1,100 @@
+"""Imports from the standard library that is embedded in rvm.
+
+The library stands on sys.path as a folder that is on no disk, so that it can be shadowed and listed like any other.
+"""
+
+from __future__ import annotations
+
+import sys
+
+import _frozen_importlib as _bootstrap
+import _frozen_importlib_external as _external
+import _rvm
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from importlib.machinery import ModuleSpec
+    from types import CodeType, ModuleType
+
+ROOT: str = _rvm.LIBRARY_ROOT
+
+
+def _dotted(path: str) -> str | None:
+    """The dotted name for a path in the library, or None for one outside it."""
+    if path != ROOT and not path.startswith(ROOT + "/"):
+        return None
+    return path[len(ROOT) :].strip("/").replace("/", ".")
+
+
+class LibraryLoader(_external.SourceLoader):
+    """Loads one embedded module."""
+
+    def __init__(self, name: str, path: str, entry: str) -> None:
+        self.name = name
+        self.path = path
+        self._entry = entry
+
+    def get_filename(self, fullname: str | None = None) -> str:
+        return self.path
+
+    def get_code(self, fullname: str) -> CodeType:
+        if sys.flags.optimize:
+            return self.source_to_code(self.get_data(self.path), self.path)
+        return _rvm.library_code(self._entry)
+
+    def get_data(self, path: str) -> bytes:
+        name = _dotted(path.removesuffix(".py").removesuffix("/__init__"))
+        entry = name and _rvm.library_entry(name)
+        if not name or not entry or f"{ROOT}/{entry[0]}" != path:
+            raise FileNotFoundError(2, "No such file or directory", path)
+        return _rvm.library_source(name)
+
+
+class LibraryFinder:
+    """Finds the modules in one folder of the embedded library. It is its own path hook."""
+
+    def __init__(self, path: str) -> None:
+        package = _dotted(path)
+        if package is None:
+            raise ImportError("not a folder of the embedded library", path=path)
+        self.path = path
+        self._prefix = package and package + "."
+
+    def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
+        name = self._prefix + fullname.rpartition(".")[2]
+        entry = _rvm.library_entry(name)
+        if entry is None:
+            return None
+        path = f"{ROOT}/{entry[0]}"
+        spec = _bootstrap.ModuleSpec(fullname, LibraryLoader(fullname, path, name), origin=path)
+        spec.has_location = True
+        if entry[1]:
+            spec.submodule_search_locations = [path.rpartition("/")[0]]
+        return spec
+
+    def iter_modules(self, prefix: str = "") -> Iterator[tuple[str, bool]]:
+        """Lists the folder, for pkgutil."""
+        for name in _rvm.library_names():
+            tail = name.removeprefix(self._prefix)
+            entry = _rvm.library_entry(name)
+            if entry and name.startswith(self._prefix) and "." not in tail:
+                yield prefix + tail, entry[1]
+
+    def invalidate_caches(self) -> None:
+        """Does nothing, since the library never changes."""
+
+    def __repr__(self) -> str:
+        return f"LibraryFinder({self.path!r})"
+
+
+def find_in_archive(path: str) -> object:
+    """The path hook for zip files, which spares every other path the import of zipimport."""
+    import zipimport
+
+    return zipimport.zipimporter(path)
+
+
+def install() -> None:
+    sys.path_hooks.insert(0, LibraryFinder)
+    sys.path_hooks.append(find_in_archive)

@@ -1,0 +1,79 @@
+//! The settings that come from environment variables, `-X` options, the locale and the executable's place.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use rvm::runtime::Settings;
+
+pub fn apply(settings: &mut Settings) -> Result<(), String> {
+    let (is_heeded, x_options) = (settings.flags.use_environment, settings.x_options.clone());
+    let variable = |name: &str| env::var_os(name).filter(|value| is_heeded && !value.is_empty());
+    let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
+    let level = |name| text(name).map_or(0, |value| value.parse::<u8>().unwrap_or(1));
+    let x_option = |name: &str| {
+        let value = |option: &OsString| match option.to_str()?.split_once('=') {
+            Some((key, value)) => (key == name).then(|| value.to_owned()),
+            None => (option == name).then(String::new),
+        };
+        x_options.iter().rev().find_map(value)
+    };
+
+    let flags = &mut settings.flags;
+    flags.debug = flags.debug.max(level("PYTHONDEBUG"));
+    flags.verbose = flags.verbose.max(level("PYTHONVERBOSE"));
+    flags.optimize = flags.optimize.max(level("PYTHONOPTIMIZE"));
+    flags.inspect = flags.inspect.max(level("PYTHONINSPECT"));
+    flags.dont_write_bytecode |= level("PYTHONDONTWRITEBYTECODE") > 0;
+    flags.no_user_site |= level("PYTHONNOUSERSITE") > 0;
+    flags.safe_path |= variable("PYTHONSAFEPATH").is_some();
+    flags.dev_mode = x_option("dev").or_else(|| text("PYTHONDEVMODE")).is_some();
+    flags.warn_default_encoding = x_option("warn_default_encoding").or_else(|| text("PYTHONWARNDEFAULTENCODING")).is_some();
+    if let Some(limit) = x_option("int_max_str_digits").or_else(|| text("PYTHONINTMAXSTRDIGITS")) {
+        let limit = limit.parse().ok().filter(|&limit| limit == 0 || limit >= 640);
+        flags.int_max_str_digits = Some(limit.ok_or("int_max_str_digits: invalid limit; must be >= 640 or 0 for unlimited.")?);
+    }
+    let locale = rvm::os::locale::adopt_character_type();
+    flags.utf8_mode = match x_option("utf8").or_else(|| text("PYTHONUTF8")).as_deref() {
+        None => locale == "C" || locale == "POSIX",
+        Some("" | "1") => true,
+        Some("0") => false,
+        Some(_) => return Err("invalid value of -X utf8 or PYTHONUTF8".into()),
+    };
+    if let Some(seed) = text("PYTHONHASHSEED").filter(|seed| seed != "random") {
+        let seed = seed.parse().map_err(|_| "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]")?;
+        rvm::types::str::hash::seed_hashes(seed);
+    }
+
+    let stream = text("PYTHONIOENCODING").unwrap_or_default();
+    let (encoding, errors) = stream.split_once(':').unwrap_or((&stream, ""));
+    let given = |part: &str| Some(part.to_owned()).filter(|part| !part.is_empty());
+    let is_lenient = encoding.is_empty() && (flags.utf8_mode || locale == "POSIX" || locale.split('.').next() == Some("C"));
+    settings.stream_encoding = given(encoding);
+    settings.stream_errors = given(errors).or_else(|| is_lenient.then(|| "surrogateescape".into()));
+    settings.unbuffered |= level("PYTHONUNBUFFERED") > 0;
+
+    let filters = text("PYTHONWARNINGS").unwrap_or_default();
+    let earlier = flags.dev_mode.then_some("default").into_iter().chain(filters.split(',').filter(|it| !it.is_empty()));
+    settings.warning_options.splice(0..0, earlier.map(OsString::from));
+    if flags.bytes_warning > 0 {
+        settings.warning_options.push(if flags.bytes_warning > 1 { "error::BytesWarning" } else { "default::BytesWarning" }.into());
+    }
+
+    let absolute = |path: PathBuf| std::path::absolute(Path::new(".").join(&path)).unwrap_or(path);
+    settings.path = variable("PYTHONPATH").map(|list| env::split_paths(&list).map(absolute).collect()).unwrap_or_default();
+    settings.library = variable("RVM_LIBRARY").map(PathBuf::from).map(absolute);
+    settings.pycache_prefix = x_option("pycache_prefix").or_else(|| text("PYTHONPYCACHEPREFIX")).filter(|it| !it.is_empty()).map(PathBuf::from);
+    settings.executable = settings.original_argv.first().and_then(|name| locate(name.as_ref())).map(absolute).or_else(|| env::current_exe().ok());
+    let above = settings.executable.as_deref().and_then(|path| path.ancestors().nth(2));
+    settings.prefix = above.filter(|folder| folder.join("pyvenv.cfg").is_file()).map(Path::to_owned);
+    Ok(())
+}
+
+/// Where the shell found the command. Links are not followed, since one may be a virtual environment's.
+fn locate(name: &Path) -> Option<PathBuf> {
+    if name.components().nth(1).is_some() {
+        return Some(name.to_owned());
+    }
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
+}

@@ -1,0 +1,246 @@
+//! The built-in functions that compile and run code, or look at the caller's namespaces.
+
+use rvm_bytecode::code_flag;
+use rvm_compiler::{CompileOptions, Mode, ParseOptions, Source};
+
+use super::Builtins;
+use crate::interp::{CellObject, Frame, Function, current_frame, evaluate};
+use crate::modules::arguments::fspath;
+use crate::object::Buffer;
+use crate::prelude::*;
+use crate::runtime::compiling::{RuntimeHost, default_options};
+use crate::runtime::{audit, current_builtins, importing};
+use crate::types::{Code, ast, codecs};
+
+/// The flags of `compile` that are not `__future__` features.
+mod compile_flag {
+    pub const OBSOLETE: u32 = 0x10;
+    pub const DONT_IMPLY_DEDENT: u32 = 0x200;
+    pub const ONLY_AST: u32 = 0x400;
+    pub const TYPE_COMMENTS: u32 = 0x1000;
+    pub const TOP_LEVEL_AWAIT: u32 = 0x2000;
+    pub const INCOMPLETE_INPUT: u32 = 0x4000;
+    pub const OPTIMIZED_AST: u32 = 0x8000;
+    pub const ALL: u32 = OBSOLETE | DONT_IMPLY_DEDENT | ONLY_AST | TYPE_COMMENTS | TOP_LEVEL_AWAIT | INCOMPLETE_INPUT | OPTIMIZED_AST;
+}
+
+/// The bits of `co_flags` that `__future__` imports set.
+const FUTURE_FLAGS: u32 = 0x1fe_0000;
+
+fn caller() -> PyResult<&'static Frame> {
+    current_frame().ok_or_else(|| raise!(SystemError, "frame does not exist"))
+}
+
+fn inherited_flags() -> u32 {
+    current_frame().map_or(0, |frame| frame.code().flags.get() & FUTURE_FLAGS)
+}
+
+fn parse_options(flags: u32) -> ParseOptions {
+    ParseOptions {
+        barry_as_flufl: flags & code_flag::FUTURE_BARRY_AS_BDFL != 0,
+        type_comments: flags & compile_flag::TYPE_COMMENTS != 0,
+        dont_imply_dedent: flags & compile_flag::DONT_IMPLY_DEDENT != 0,
+        allow_incomplete_input: flags & compile_flag::INCOMPLETE_INPUT != 0,
+        ..ParseOptions::default()
+    }
+}
+
+/// Calls `use_it` with a string's text or a buffer's bytes. Those are copied, since a warning can run code.
+fn with_source<R>(source: &Object, function: &str, other: &str, use_it: impl FnOnce(Source<'_>) -> PyResult<R>) -> PyResult<R> {
+    match source.downcast::<Str>() {
+        Some(text) => use_it(Source::Text(text.to_str()?)),
+        None if source.has_buffer() => use_it(Source::Bytes(&HeapVec::from_slice(&source.extract::<Buffer>()?)?)),
+        None => Err(raise!(TypeError, "{function}() arg 1 must be a string, bytes or {other} object")),
+    }
+}
+
+fn compile_string(source: &Object, function: &str, mode: Mode) -> PyResult<Owned<Code>> {
+    let (host, future_flags) = (RuntimeHost { filename: name!("<string>") }, inherited_flags());
+    let mut tree = with_source(source, function, "code", |mut text| {
+        audit("compile", || (source, host.filename))?;
+        if mode == Mode::Eval {
+            text = match text {
+                Source::Text(text) => Source::Text(text.trim_start_matches([' ', '\t'])),
+                Source::Bytes(bytes) => Source::Bytes(&bytes[bytes.iter().take_while(|byte| b" \t".contains(byte)).count()..]),
+            };
+        }
+        host.parse(text, mode, &parse_options(future_flags))
+    })?;
+    host.compile(&mut tree, &CompileOptions { future_flags, ..default_options() })
+}
+
+/// Runs code in the namespaces that were given, or else in the caller's.
+fn run(code: &Code, globals: Option<&Dict>, locals: Option<&Object>, closure: Option<&Tuple>) -> PyResult<Owned> {
+    let (globals, locals) = match globals {
+        Some(globals) => (globals, locals.unwrap_or(globals).retain()),
+        None => (caller()?.globals(), locals.map_or_else(|| caller()?.locals_snapshot(), |it| Ok(it.retain()))?),
+    };
+    if globals.find_item(name!("__builtins__"))?.is_none() {
+        globals.set_item(name!("__builtins__"), &current_builtins())?;
+    }
+    audit("exec", || (code,))?;
+    let function = Function::new(code, globals)?;
+    function.closure.set(closure.map(Tuple::retain));
+    evaluate(&function, Args::default(), Some(&locals))
+}
+
+#[methods(EVALUATION)]
+impl Builtins {
+    /// Compiles source text or a syntax tree to a code object, or with a flag of the ast module to a tree.
+    ///
+    /// The mode is 'exec' for a module, 'eval' for an expression, or 'single' for one interactive statement. Unless
+    /// `dont_inherit` is true, the caller's __future__ features hold as well as those in `flags`.
+    #[function]
+    fn compile(
+        #[named] source: &Object,
+        filename: &Object,
+        mode: &str,
+        #[default(0)] flags: i32,
+        #[default(false)] dont_inherit: bool,
+        #[default(-1)] optimize: i32,
+        #[keyword] #[default(-1)] _feature_version: i32,
+    ) -> PyResult<Owned> {
+        let filename = fspath(filename)?;
+        let filename = filename.downcast::<Bytes>().map_or_else(|| filename.str(), |it| codecs::fs_decode(it.as_slice()))?;
+        if filename.chars().any(|code| code == 0) {
+            return Err(raise!(ValueError, "embedded null character"));
+        }
+        if flags as u32 & !(FUTURE_FLAGS | compile_flag::ALL) != 0 {
+            return Err(raise!(ValueError, "compile(): unrecognised flags"));
+        }
+        let flags = flags as u32 | if dont_inherit { 0 } else { inherited_flags() };
+        let wants_tree = flags & compile_flag::ONLY_AST != 0;
+        let options = CompileOptions {
+            future_flags: flags & FUTURE_FLAGS,
+            top_level_await: flags & compile_flag::TOP_LEVEL_AWAIT != 0,
+            optimize: match optimize {
+                -1 => default_options().optimize,
+                0..=2 => optimize as u8,
+                _ => return Err(raise!(ValueError, "compile(): invalid optimize value")),
+            },
+        };
+        let mode = match mode {
+            "exec" => Mode::Exec,
+            "eval" => Mode::Eval,
+            "single" => Mode::Single,
+            "func_type" if wants_tree => Mode::FuncType,
+            "func_type" => return Err(raise!(ValueError, "compile() mode 'func_type' requires flag PyCF_ONLY_AST")),
+            _ if wants_tree => return Err(raise!(ValueError, "compile() mode must be 'exec', 'eval', 'single' or 'func_type'")),
+            _ => return Err(raise!(ValueError, "compile() mode must be 'exec', 'eval' or 'single'")),
+        };
+        let host = RuntimeHost { filename: &filename };
+        audit("compile", || (source, &filename))?;
+        let mut tree = if ast::is_node(source)? {
+            let tree = ast::from_object(source, mode)?;
+            rvm_compiler::validate(&tree, &host).map_err(|error| host.raise_error(error))?;
+            tree
+        } else {
+            let mut options = parse_options(flags);
+            if wants_tree && _feature_version >= 0 {
+                options.feature_version = _feature_version;
+            }
+            with_source(source, "compile", "AST", |source| host.parse(source, mode, &options))?
+        };
+        if !wants_tree {
+            return host.compile(&mut tree, &options).into_py();
+        }
+        let is_optimized = flags & compile_flag::OPTIMIZED_AST != 0;
+        rvm_compiler::finish_tree(&mut tree, &options, is_optimized, &host).map_err(|error| host.raise_error(error))?;
+        ast::to_object(&tree)
+    }
+
+    /// Evaluates an expression, given as text or code, in the namespaces given or else the caller's.
+    #[function]
+    fn eval(source: &Object, #[named] #[default(None)] globals: Option<&Object>, #[default(None)] locals: Option<&Object>) -> PyResult<Owned> {
+        if locals.is_some_and(|locals| !locals.is_mapping()) {
+            return Err(raise!(TypeError, "locals must be a mapping"));
+        }
+        let wrong = |globals: &Object| match globals.is_mapping() {
+            true => raise!(TypeError, "globals must be a real dict; try eval(expr, {{}}, mapping)"),
+            false => raise!(TypeError, "globals must be a dict"),
+        };
+        let globals = globals.map(|globals| globals.downcast::<Dict>().ok_or_else(|| wrong(globals))).transpose()?;
+        let code = source.exact::<Code>().map_or_else(|| compile_string(source, "eval", Mode::Eval), |code| Ok(code.retain()))?;
+        if code.free_count > 0 {
+            return Err(raise!(TypeError, "code object passed to eval() may not contain free variables"));
+        }
+        run(&code, globals, locals, None)
+    }
+
+    /// Runs statements, given as text or code, in the namespaces given or else the caller's.
+    ///
+    /// Code with free variables needs a `closure`: a tuple with a cell for each.
+    #[function]
+    fn exec(
+        source: &Object,
+        #[named] #[default(None)] globals: Option<&Object>,
+        #[default(None)] locals: Option<&Object>,
+        #[keyword] #[default(None)] closure: Option<&Object>,
+    ) -> PyResult<()> {
+        let wrong = |globals: &Object| raise!(TypeError, "exec() globals must be a dict, not {}", globals.type_name());
+        let globals = globals.map(|globals| globals.downcast::<Dict>().ok_or_else(|| wrong(globals))).transpose()?;
+        if let Some(locals) = locals.filter(|locals| !locals.is_mapping()) {
+            return Err(raise!(TypeError, "locals must be a mapping or None, not {}", locals.type_name()));
+        }
+        let code = match source.exact::<Code>() {
+            Some(code) => code.retain(),
+            None if closure.is_some() => return Err(raise!(TypeError, "closure can only be used when source is a code object")),
+            None => compile_string(source, "exec", Mode::Exec)?,
+        };
+        let fits = |cells: &&Tuple| cells.len() == code.free_count as usize && cells.iter().all(Object::is_exact::<CellObject>);
+        let cells = closure.and_then(Object::exact::<Tuple>).filter(fits);
+        match (code.free_count, closure, cells) {
+            (0, Some(_), _) => Err(raise!(TypeError, "cannot use a closure with this code object")),
+            (count @ 1.., _, None) => Err(raise!(TypeError, "code object requires a closure of exactly length {count}")),
+            _ => run(&code, globals, locals, cells).map(drop),
+        }
+    }
+
+    /// The caller's global namespace.
+    #[function]
+    fn globals() -> PyResult<Owned<Dict>> {
+        Ok(caller()?.globals().retain())
+    }
+
+    /// The caller's local namespace. In a function that is a snapshot, which changes nothing when written.
+    #[function]
+    fn locals() -> PyResult<Owned> {
+        caller()?.locals_snapshot()
+    }
+
+    /// An object's __dict__, or with no argument the same as locals().
+    #[function]
+    fn vars(object: Option<&Object>) -> PyResult<Owned> {
+        let Some(object) = object else { return Self::locals() };
+        object.find_attr(name!("__dict__"))?.ok_or_else(|| raise!(TypeError, "vars() argument must have __dict__ attribute"))
+    }
+
+    /// A sorted list of an object's attribute names, or with no argument of the caller's local names.
+    #[function]
+    fn dir(object: Option<&Object>) -> PyResult<Owned<List>> {
+        let names = match object {
+            None => Self::locals()?.mapping_keys()?.into_object(),
+            Some(object) => object.call_special(name!("__dir__"), &[])?.ok_or_else(|| raise!(TypeError, "object does not provide __dir__"))?,
+        };
+        let names = List::from_vec(names.to_vec()?)?;
+        names.call_method(name!("sort"), &[]).map(|_| names)
+    }
+
+    /// What the import statement calls. importlib.import_module is easier to use.
+    #[function]
+    fn __import__(
+        #[named] name: &Object,
+        #[default(None)] globals: Option<&Object>,
+        #[default(None)] #[name("locals")] _locals: Option<&Object>,
+        fromlist: Option<&Object>,
+        #[default(0)] level: i32,
+    ) -> PyResult<Owned> {
+        importing::import_at_level(name, globals, fromlist, level)
+    }
+
+    /// What the class statement calls, with the body as a function, the name, the bases and the keywords.
+    #[function]
+    fn __build_class__(args: Args<'_>) -> PyResult<Owned> {
+        super::class_statement::build_class(args)
+    }
+}

@@ -1,0 +1,74 @@
+//! The attributes of `sys` that are the same in every instance.
+
+use crate::prelude::*;
+use crate::types::int::DEFAULT_DIGIT_LIMIT;
+use crate::types::{FrozenSet, SimpleNamespace};
+
+
+const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
+pub(super) const LEAST_DIGIT_LIMIT: usize = 640;
+
+struct_sequence! {
+    /// The version of Python.
+    VersionInfo "sys.version_info" [major minor micro releaselevel serial] []
+}
+
+struct_sequence! {
+    /// The range and precision of floats.
+    FloatInfo "sys.float_info" [max max_exp max_10_exp min min_exp min_10_exp dig mant_dig epsilon radix rounds] []
+}
+
+struct_sequence! {
+    /// How integers are stored and converted.
+    IntInfo "sys.int_info" [bits_per_digit sizeof_digit default_max_str_digits str_digits_check_threshold] []
+}
+
+struct_sequence! {
+    /// How numbers and strings are hashed.
+    HashInfo "sys.hash_info" [width modulus inf nan imag algorithm hash_bits seed_bits cutoff] []
+}
+
+struct_sequence! {
+    /// What threads are made of.
+    ThreadInfo "sys.thread_info" [name lock version] []
+}
+
+pub(super) fn add(module: &Module) -> PyResult<()> {
+    let [major, minor, micro] = crate::runtime::PYTHON_VERSION;
+    let version = VersionInfo::new(values![major, minor, micro, "final", 0])?;
+    let hexversion = major << 24 | minor << 16 | micro << 8 | 0xf0;
+    let implementation = Dict::new()?;
+    implementation.set_str("name", "cpython")?;
+    implementation.set_str("cache_tag", format!("rvm-{major}{minor}"))?;
+    implementation.set_str("version", &version)?;
+    implementation.set_str("hexversion", hexversion)?;
+    implementation.set_str("_multiarch", "x86_64-linux-gnu")?;
+    implementation.set_str("supports_isolated_interpreters", false)?;
+    implementation.set_str("_rvm_version", OWN_VERSION)?;
+    module.add("implementation", SimpleNamespace::type_object().call_unpacked(Tuple::empty(), Some(&implementation)))?;
+    module.add("version", format!("{major}.{minor}.{micro} (main) [rvm {OWN_VERSION}]"))?;
+    module.add("version_info", version)?;
+    module.add("hexversion", hexversion)?;
+    module.add("api_version", 1013)?;
+    module.add("copyright", "rvm is under the MIT or Apache 2.0 licence.\nIts standard library is Copyright (c) 2001 Python Software Foundation.")?;
+    module.add("_git", ("CPython", "", ""))?;
+    let texts = [("platform", "linux"), ("byteorder", "little"), ("platlibdir", "lib"), ("float_repr_style", "short")];
+    texts.into_iter().chain([("abiflags", ""), ("_framework", "")]).try_for_each(|(name, text)| module.add(name, text))?;
+    module.add("maxsize", isize::MAX)?;
+    module.add("maxunicode", u32::from(char::MAX))?;
+    let float_info = values![
+        f64::MAX, f64::MAX_EXP, f64::MAX_10_EXP, f64::MIN_POSITIVE, f64::MIN_EXP, f64::MIN_10_EXP, f64::DIGITS,
+        f64::MANTISSA_DIGITS, f64::EPSILON, f64::RADIX, 1
+    ];
+    module.add("float_info", FloatInfo::new(float_info))?;
+    module.add("int_info", IntInfo::new((30, size_of::<u32>(), DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT)))?;
+    module.add("hash_info", HashInfo::new(values![64, (1_u64 << 61) - 1, 314_159, 0, 1_000_003, "siphash13", 64, 128, 0]))?;
+    module.add("thread_info", ThreadInfo::new(("pthread", "mutex+cond", ())))?;
+    let mut native: Vec<_> = crate::modules::REGISTRY.iter().map(|module| module.name).collect();
+    native.sort_unstable();
+    module.add("builtin_module_names", Tuple::try_collect(native.iter().copied()))?;
+    let embedded = rvm_stdlib::MODULES.iter().map(|module| module.name).filter(|name| !name.contains('.'));
+    let frozen = crate::runtime::library::Frozen::ALL.iter().map(|frozen| frozen.name);
+    let all = List::collect(native.into_iter().chain(embedded).chain(frozen))?;
+    module.add("stdlib_module_names", Object::call(FrozenSet::type_object(), &[&all]))
+}

@@ -1,0 +1,104 @@
+//! Compiling inside an instance: the compiler's host, and its errors as exceptions.
+
+use rvm_compiler::ast::Mod;
+use rvm_compiler::{CompileOptions, Error, Host, Mode, OtherKind, ParseOptions, Source, SyntaxError, SyntaxKind, Warned};
+
+use super::{settings, source_lines, warnings};
+use crate::object::check_stack;
+use crate::prelude::*;
+use crate::types::{Code, codecs};
+
+/// The compiler's view of the instance, for the source of one file.
+pub struct RuntimeHost<'a> {
+    pub filename: &'a Str,
+}
+
+impl Host for RuntimeHost<'_> {
+    fn decode(&self, source: &[u8], encoding: &str) -> rvm_compiler::Result<Result<String, String>> {
+        let decode = || Ok(codecs::decode(source, encoding, "strict")?.to_str()?.to_owned());
+        let complaint = |raised: Raised| match raised.is(&exc::ValueError) || raised.is(&exc::LookupError) {
+            true => Ok(Err(raised.take().as_object().str()?.to_string())),
+            false => Err(raised),
+        };
+        decode().map(Ok).or_else(complaint).map_err(|Raised| Error::Raised)
+    }
+
+    fn warn(&self, message: &str, line: i32) -> rvm_compiler::Result<Warned> {
+        let origin = warnings::Origin::in_file(self.filename, line);
+        let issued = Str::new(message).and_then(|text| warnings::issue(&exc::SyntaxWarning, &text, &origin, None));
+        let issued = issued.catch(&exc::SyntaxWarning).map_err(|Raised| Error::Raised)?;
+        Ok(issued.map_or(Warned::AsError, |()| Warned::Passed))
+    }
+
+    fn check_stack(&self) -> rvm_compiler::Result<()> {
+        check_stack("").map_err(|raised| (raised.clear(), Error::Recursion).1)
+    }
+
+    fn poll(&self) -> rvm_compiler::Result<()> {
+        poll().map_err(|Raised| Error::Raised)
+    }
+
+    fn max_int_digits(&self) -> usize {
+        crate::types::int::digit_limit()
+    }
+}
+
+impl RuntimeHost<'_> {
+    /// Raises the exception that a compiler's error stands for.
+    #[cold]
+    pub fn raise_error(&self, error: Error) -> Raised {
+        match &error {
+            Error::Syntax(error) => self.syntax_error(error).map_or_else(|raised| raised, |exception| exception.raise()),
+            Error::Raised => Raised,
+            Error::Recursion => raise!(RecursionError, "{error}"),
+            Error::TooComplex => raise!(MemoryError, "{error}"),
+            Error::Other(other) => match other.0 {
+                OtherKind::ValueError => raise!(ValueError, "{error}"),
+                OtherKind::TypeError => raise!(TypeError, "{error}"),
+                OtherKind::OverflowError => raise!(OverflowError, "{error}"),
+                OtherKind::SystemError => raise!(SystemError, "{error}"),
+            },
+        }
+    }
+
+    fn syntax_error(&self, error: &SyntaxError) -> PyResult<Owned<BaseException>> {
+        let class: &Type = match error.kind {
+            SyntaxKind::SyntaxError => &exc::SyntaxError,
+            SyntaxKind::IndentationError => &exc::IndentationError,
+            SyntaxKind::TabError => &exc::TabError,
+            SyntaxKind::IncompleteInput => &exc::_IncompleteInputError,
+        };
+        let message = Str::new(&error.message)?;
+        let Some((line, offset)) = error.start else { return class.new_exception(&[&message]) };
+        let text = error.text.clone().or_else(|| source_lines::in_file(self.filename, line));
+        let details = match error.end {
+            Some((end_line, end_offset)) => (self.filename, line, offset, text, end_line, end_offset).into_py()?,
+            None => (self.filename, line, offset, text).into_py()?,
+        };
+        let exception = class.new_exception(&[&message, &details])?;
+        if let Some((line, column, source)) = &error.metadata {
+            exception.set_attr(name!("_metadata"), &*(*line, *column, source.as_str()).into_py()?)?;
+        }
+        Ok(exception)
+    }
+
+    pub fn parse(&self, source: Source<'_>, mode: Mode, options: &ParseOptions) -> PyResult<Mod> {
+        rvm_compiler::parse(source, mode, options, self).map_err(|error| self.raise_error(error))
+    }
+
+    pub fn compile(&self, tree: &mut Mod, options: &CompileOptions) -> PyResult<Owned<Code>> {
+        let compiled = rvm_compiler::compile(tree, options, self).map_err(|error| self.raise_error(error))?;
+        Code::from_compiled(&compiled, self.filename)
+    }
+}
+
+/// The options for code that asks for nothing itself.
+pub fn default_options() -> CompileOptions {
+    CompileOptions { optimize: settings().flags.optimize, ..CompileOptions::default() }
+}
+
+/// Compiles with the default options.
+pub fn compile(source: Source<'_>, filename: &Str, mode: Mode) -> PyResult<Owned<Code>> {
+    let host = RuntimeHost { filename };
+    host.compile(&mut host.parse(source, mode, &ParseOptions::default())?, &default_options())
+}

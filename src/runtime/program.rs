@@ -1,0 +1,183 @@
+//! Running a program as the `python` command does.
+
+use std::ffi::OsString;
+use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use rvm_compiler::{Mode, Source};
+
+use super::{Runtime, Settings, audit, compiling, import, import_from, importing, reporting, required_sys_attribute, run_code, settings, startup, streams};
+use crate::object::boundary;
+use crate::os;
+use crate::prelude::*;
+use crate::types::{Code, codecs, marshal};
+
+pub enum Program {
+    Command(OsString),
+    Module(OsString),
+    /// A source or `.pyc` file, or a folder or archive with a `__main__`.
+    File { path: PathBuf, skip_first_line: bool },
+    StandardInput,
+}
+
+/// The status of a program whose output could not be flushed.
+const LOST_OUTPUT: i32 = 120;
+
+/// Runs a program in an instance of its own, and gives the status for the process.
+pub fn run(settings: Settings, program: &Program) -> i32 {
+    let runtime = match Runtime::new(settings) {
+        Ok(runtime) => runtime,
+        Err(error) => return (eprint!("Fatal Python error: could not start\n{error}"), 1).1,
+    };
+    // SAFETY: the instance is new, and only this thread knows it.
+    let ending = unsafe { runtime.enter(|| run_and_report(program)) };
+    match (ending, runtime.close()) {
+        (Ending::Interrupted, _) => os::signal::die_of_interrupt(),
+        (_, false) => LOST_OUTPUT,
+        (Ending::Status(status), true) => status,
+    }
+}
+
+enum Ending {
+    Status(i32),
+    Interrupted,
+}
+
+fn run_and_report(program: &Program) -> Ending {
+    let is_interactive = settings().flags.interactive > 0 || std::io::stdin().is_terminal();
+    let is_session = is_interactive && matches!(program, Program::StandardInput);
+    let inspects = is_interactive && !is_session && settings().flags.inspect > 0;
+    let outcome = boundary::contain(|| {
+        startup::complete()?;
+        if is_session { prepend_to_path(Path::new("")).and_then(|()| interact(true)) } else { start(program) }
+    });
+    let ending = report(outcome, inspects);
+    if inspects { report(boundary::contain(|| interact(false)), false) } else { ending }
+}
+
+fn report(outcome: PyResult<i32>, inspects: bool) -> Ending {
+    let exception = match outcome {
+        Ok(status) => return Ending::Status(status),
+        Err(raised) => raised.take(),
+    };
+    streams::flush_quietly(name!("stdout"));
+    let exit = match exception.has_type(&exc::SystemExit) && !inspects {
+        true => exception,
+        false => match reporting::report_uncaught(&exception, true) {
+            Ok(()) if exception.has_type(&exc::KeyboardInterrupt) => return Ending::Interrupted,
+            Ok(()) => return Ending::Status(1),
+            Err(exit) => exit,
+        },
+    };
+    let (status, message) = reporting::exit_request(&exit);
+    if let Some(message) = message.and_then(|it| it.str().map_err(Raised::clear).ok()) {
+        streams::write_error(&format!("{message}\n"));
+    }
+    Ending::Status(status)
+}
+
+fn decode(text: impl AsRef<std::ffi::OsStr>) -> PyResult<Owned<Str>> {
+    codecs::fs_decode(text.as_ref().as_encoded_bytes())
+}
+
+fn insert_in_path(folder: &Object) -> PyResult<()> {
+    required_sys_attribute(name!("path"))?.call_method(name!("insert"), &[Int::of_byte(0), folder]).map(drop)
+}
+
+fn prepend_to_path(folder: &Path) -> PyResult<()> {
+    if settings().flags.safe_path { Ok(()) } else { insert_in_path(&*decode(folder)?) }
+}
+
+fn main_namespace() -> PyResult<Owned<Dict>> {
+    importing::add_module(name!("__main__"))?.namespace()
+}
+
+fn run_main(code: &Code) -> PyResult<i32> {
+    audit("exec", || (code,))?;
+    run_code(code, &*main_namespace()?, None).map(|_| 0)
+}
+
+fn run_module(name: &Str, sets_argv: bool) -> PyResult<i32> {
+    audit("cpython.run_module", || (name,))?;
+    import_from("runpy", name!("_run_module_as_main"))?.call(&[name, Bool::of(sets_argv)]).map(|_| 0)
+}
+
+fn start(program: &Program) -> PyResult<i32> {
+    match program {
+        Program::Command(command) => {
+            prepend_to_path(Path::new(""))?;
+            let mut command = decode(command)?;
+            audit("cpython.run_command", || (&command,))?;
+            if command.char_at(0).and_then(char::from_u32).is_some_and(char::is_whitespace) {
+                command = import_from("textwrap", name!("dedent"))?.call(&[&command])?.str()?;
+            }
+            let code = compiling::compile(Source::Text(command.to_str()?), name!("<string>"), Mode::Exec)?;
+            import_from("linecache", name!("_register_code"))?.call(&[&code, &command, name!("<string>")])?;
+            run_main(&code)
+        }
+        Program::Module(name) => {
+            std::env::current_dir().map_or(Ok(()), |folder| prepend_to_path(&folder))?;
+            run_module(&*decode(name)?, true)
+        }
+        Program::File { path, skip_first_line } => run_path(path, *skip_first_line),
+        Program::StandardInput => {
+            prepend_to_path(Path::new(""))?;
+            audit("cpython.run_stdin", || ())?;
+            let mut source = Vec::new();
+            std::io::stdin().read_to_end(&mut source).map_err(os::Errno::from)?;
+            run_file(name!("<stdin>"), &*compiling::compile(Source::Bytes(&source), name!("<stdin>"), Mode::Exec)?)
+        }
+    }
+}
+
+fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
+    let absolute = std::env::current_dir().map_or(path.to_owned(), |folder| folder.join(path));
+    let filename = decode(&absolute)?;
+    let external = import("_frozen_importlib_external")?;
+    let is_source = path.extension().is_some_and(|it| it == "py") && path.is_file();
+    if !is_source && !external.get_attr(name!("PathFinder"))?.call_method(name!("_path_importer_cache"), &[&filename])?.is_none() {
+        insert_in_path(&filename)?;
+        return run_module(name!("__main__"), false);
+    }
+    let real = absolute.canonicalize().unwrap_or_else(|_| absolute.clone());
+    prepend_to_path(real.parent().unwrap_or(&real))?;
+    audit("cpython.run_file", || (&filename,))?;
+    let content = match std::fs::read(&absolute).map_err(os::Errno::from) {
+        Ok(content) => content,
+        Err(error) => {
+            let program = settings().original_argv.first().map(|it| it.display().to_string()).unwrap_or_default();
+            let (name, reason) = (filename.as_object().repr()?, codecs::fs_decode(&error.describe())?);
+            streams::write_error(&format!("{program}: can't open file {name}: [Errno {}] {reason}\n", error.0));
+            return Ok(2);
+        }
+    };
+    let is_compiled = path.extension().is_some_and(|it| it == "pyc") || content.starts_with(&rvm_bytecode::marshal::MAGIC);
+    let loader = if is_compiled { name!("SourcelessFileLoader") } else { name!("SourceFileLoader") };
+    main_namespace()?.set_str("__loader__", external.call_method(loader, &[name!("__main__"), &filename]))?;
+    let skipped = content.iter().position(|&byte| byte == b'\n').unwrap_or(content.len());
+    let code = match is_compiled {
+        true => load_compiled(&content)?,
+        false => compiling::compile(Source::Bytes(&content[if skip_first_line { skipped } else { 0 }..]), &filename, Mode::Exec)?,
+    };
+    run_file(&filename, &code)
+}
+
+fn load_compiled(content: &[u8]) -> PyResult<Owned<Code>> {
+    const HEADER: usize = 16;
+    if !content.starts_with(&rvm_bytecode::marshal::MAGIC) {
+        return Err(raise!(RuntimeError, "Bad magic number in .pyc file"));
+    }
+    let code = marshal::loads(content.get(HEADER..).ok_or_else(|| raise!(EOFError, "EOF read where not expected"))?);
+    code.map_err(Raised::clear).ok().and_then(|it| it.downcast_into().ok()).ok_or_else(|| raise!(RuntimeError, "Bad code object in .pyc file"))
+}
+
+fn run_file(filename: &Str, code: &Code) -> PyResult<i32> {
+    let globals = main_namespace()?;
+    globals.set_str("__file__", filename)?;
+    globals.set_str("__cached__", ())?;
+    run_main(code)
+}
+
+fn interact(greets: bool) -> PyResult<i32> {
+    import("_rvm_console")?.call_method(name!("interact"), &[Bool::of(greets && settings().flags.quiet == 0)]).map(|_| 0)
+}

@@ -1,0 +1,145 @@
+//! An exception as text, in the form of the `traceback` module but without importing anything.
+
+use std::fmt::Write;
+
+use super::{source_lines, sys_attribute};
+use crate::interp::Traceback;
+use crate::object::instance;
+use crate::prelude::*;
+
+/// How often a frame is shown before its repetitions are only counted.
+const REPETITIONS_SHOWN: usize = 3;
+const DEEPEST_GROUP: usize = 10;
+const WIDEST_GROUP: usize = 15;
+const LONGEST_CHAIN: usize = 1000;
+
+/// The whole report, with causes and contexts. It works at the memory limit, and leaves no exception set.
+pub fn render(exception: &BaseException) -> String {
+    let limit = thread().heap().set_limit(usize::MAX);
+    let text = Report::default().chain(exception, 0);
+    thread().heap().set_limit(limit);
+    text
+}
+
+fn or_nothing<T>(result: PyResult<T>) -> Option<T> {
+    result.map_err(Raised::clear).ok()
+}
+
+fn attribute(object: &Object, name: &Str) -> Option<Owned> {
+    or_nothing(object.find_attr(name)).flatten().filter(|value| !value.is_none())
+}
+
+fn text_of(object: &Object) -> Option<String> {
+    or_nothing(object.str()).map(|text| text.to_string())
+}
+
+#[derive(Default)]
+struct Report {
+    seen: Vec<Owned<BaseException>>,
+}
+
+impl Report {
+    fn chain(&mut self, last: &BaseException, depth: usize) -> String {
+        let (mut parts, mut next) = (Vec::new(), Some(last.retain()));
+        while let Some(exception) = next.take().filter(|_| parts.len() < LONGEST_CHAIN) {
+            self.seen.push(exception.clone());
+            parts.push(self.single(&exception, depth));
+            let unseen = |field: &Field| {
+                let earlier = field.get()?.downcast_into::<BaseException>().ok()?;
+                self.seen.iter().all(|seen| !seen.is(&earlier)).then_some(earlier)
+            };
+            let cause = unseen(&exception.cause).zip(Some("The above exception was the direct cause of the following exception"));
+            let context = unseen(&exception.context).filter(|_| !exception.suppress_context.get());
+            let context = context.zip(Some("During handling of the above exception, another exception occurred"));
+            if let Some((earlier, relation)) = cause.or(context) {
+                parts.push(format!("\n{relation}:\n\n"));
+                next = Some(earlier);
+            }
+        }
+        parts.into_iter().rev().collect()
+    }
+
+    fn single(&mut self, exception: &BaseException, depth: usize) -> String {
+        let mut text = frames(exception) + &summary(exception);
+        let members = attribute(exception, name!("exceptions")).and_then(|it| it.downcast_into::<Tuple>().ok());
+        let members = members.filter(|_| exception.has_type(&exc::BaseExceptionGroup) && depth < DEEPEST_GROUP);
+        let members = members.iter().flat_map(|members| members.iter()).filter_map(Object::downcast::<BaseException>);
+        for (index, member) in members.enumerate() {
+            if index == WIDEST_GROUP {
+                text += "  +---------------- ... ----------------\n";
+                break;
+            }
+            _ = writeln!(text, "  +---------------- {} ----------------", index + 1);
+            self.chain(member, depth + 1).lines().for_each(|line| _ = writeln!(text, "  | {line}"));
+        }
+        text
+    }
+}
+
+/// "Traceback (most recent call last)" and its entries, or nothing if there are none.
+pub(super) fn frames(exception: &BaseException) -> String {
+    exception.traceback.get().as_deref().and_then(Object::downcast).map(traceback).unwrap_or_default()
+}
+
+pub fn traceback(first: &Traceback) -> String {
+    let limit = instance().sys.get().and_then(|_| or_nothing(sys_attribute(name!("tracebacklimit")))?);
+    let limit = limit.and_then(|it| it.downcast::<Int>()?.to_i64()).map_or(1000, |limit| limit.max(0) as usize);
+    let entries: Vec<_> = first.chain().map(|entry| (entry.frame.code(), entry.line())).collect();
+    let entries = &entries[entries.len().saturating_sub(limit)..];
+    let mut text = String::from(if entries.is_empty() { "" } else { "Traceback (most recent call last):\n" });
+    for run in entries.chunk_by(|left, right| left.0.is(&right.0) && left.1 == right.1) {
+        let (code, line) = &run[0];
+        let number = line.map_or("None".to_owned(), |line| line.to_string());
+        let mut entry = format!("  File \"{}\", line {number}, in {}\n", code.filename.get(), code.name);
+        if let Some(source) = line.and_then(|line| source_lines::of_code(code, line)).filter(|it| !it.trim().is_empty()) {
+            _ = writeln!(entry, "    {}", source.trim());
+        }
+        text += &entry.repeat(run.len().min(REPETITIONS_SHOWN));
+        if let more @ 1.. = run.len().saturating_sub(REPETITIONS_SHOWN) {
+            _ = writeln!(text, "  [Previous line repeated {more} more time{}]", if more == 1 { "" } else { "s" });
+        }
+    }
+    text
+}
+
+/// A class's name, with its module unless that is `builtins` or `__main__`.
+pub(super) fn class_name(class: &Object) -> String {
+    let name = attribute(class, name!("__qualname__")).and_then(|it| text_of(&it)).unwrap_or_else(|| "<unknown>".into());
+    match attribute(class, name!("__module__")).and_then(|it| Some(it.downcast::<Str>()?.to_string())).as_deref() {
+        Some("builtins" | "__main__") => name,
+        module => format!("{}.{name}", module.unwrap_or("<unknown>")),
+    }
+}
+
+pub(super) fn message_of(value: &Object) -> String {
+    text_of(value).unwrap_or_else(|| "<exception str() failed>".into())
+}
+
+/// The class and message, after the place of a syntax error and before any notes.
+fn summary(exception: &BaseException) -> String {
+    let place = Some(exception).filter(|it| it.has_type(&exc::SyntaxError)).and_then(syntax_error_place);
+    let message = place.as_ref().and_then(|_| attribute(exception, name!("msg")));
+    let message = message_of(message.as_deref().unwrap_or(exception));
+    let separator = if message.is_empty() { "" } else { ": " };
+    let mut text = format!("{}{}{separator}{message}\n", place.unwrap_or_default(), class_name(exception.class()));
+    let notes = attribute(exception, name!("__notes__")).and_then(|it| it.downcast_into::<List>().ok());
+    notes.iter().flat_map(|notes| notes.iter()).for_each(|note| _ = writeln!(text, "{}", message_of(&note)));
+    text
+}
+
+fn syntax_error_place(error: &BaseException) -> Option<String> {
+    let number = |name| attribute(error, name)?.downcast::<Int>()?.to_i64();
+    let filename = attribute(error, name!("filename")).and_then(|it| text_of(&it));
+    let line = number(name!("lineno"))?;
+    let mut text = format!("  File \"{}\", line {line}\n", filename.as_deref().unwrap_or("<string>"));
+    let Some(source) = attribute(error, name!("text")).and_then(|it| text_of(&it)) else { return Some(text) };
+    let shown = source.trim_start_matches([' ', '\t', '\x0c']).trim_end();
+    _ = writeln!(text, "    {shown}");
+    let (indent, width) = ((source.trim_end().len().saturating_sub(shown.len())) as i64, shown.chars().count() as i64);
+    if let Some(start) = number(name!("offset")).map(|offset| offset.saturating_sub(1 + indent).min(width)).filter(|&it| it >= 0) {
+        let end = number(name!("end_offset")).map_or(0, |offset| offset.saturating_sub(1 + indent).min(width));
+        let end = if number(name!("end_lineno")).is_some_and(|last| last > line) { width } else { end };
+        _ = writeln!(text, "    {}{}", " ".repeat(start as usize), "^".repeat(end.saturating_sub(start).max(1) as usize));
+    }
+    Some(text)
+}

@@ -1,0 +1,108 @@
+//! Start-up, in three stages. Each but the first waits until something needs it.
+//!
+//! 1. [`begin`] makes `builtins` and `__main__`, which is enough to evaluate code.
+//! 2. [`sys`] makes that module, for native code that reads it.
+//! 3. [`complete`] brings up importlib, the codecs and the standard streams, at the first import or use of a stream.
+
+use std::cell::Cell;
+
+use super::{blocking, import, importing, library, settings, signals, streams};
+use crate::object::{instance, state};
+use crate::prelude::*;
+use crate::types::NativeFunction;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Progress {
+    #[default]
+    Bare,
+    Completing,
+    Complete,
+}
+
+pub(super) fn begin() -> PyResult<()> {
+    let instance = instance();
+    instance.prepare()?;
+    instance.modules.set(Dict::new()?);
+    let builtins = importing::native("builtins")?;
+    let names = builtins.namespace()?;
+    instance.builtins.set(names.clone());
+    builtins.add("open", open_function())?;
+    builtins.add("__debug__", settings().flags.optimize == 0)?;
+    let known = &instance.known;
+    let functions = [(&known.len, "len"), (&known.isinstance, "isinstance"), (&known.all, "all"), (&known.any, "any")];
+    for (field, name) in functions.into_iter().chain([(&known.import, "__import__")]) {
+        field.set(names.get_str(&*Str::interned(name)?));
+    }
+    known.list_append.set(List::type_object().lookup(name!("append")));
+    importing::add_module(name!("__main__"))?.add("__builtins__", builtins)?;
+    if let Some(limit) = settings().flags.int_max_str_digits {
+        crate::types::int::set_digit_limit(limit);
+    }
+    if settings().owns_process {
+        blocking::own_process();
+        signals::install_defaults()?;
+    }
+    Ok(())
+}
+
+/// `_io.open`, without the rest of that module.
+fn open_function() -> PyResult<Owned<NativeFunction>> {
+    let mut functions = crate::modules::find("_io").into_iter().flat_map(|io| io.members).flat_map(|it| it.methods);
+    let open = functions.find(|function| function.name() == "open").expect("_io is built in and defines open");
+    NativeFunction::new(open, None, Some(name!("_io")), None)
+}
+
+/// The dict of the `sys` module.
+pub fn sys() -> PyResult<Owned<Dict>> {
+    instance().sys.get_or_try_init(|| importing::native("sys")?.namespace())
+}
+
+/// Finishes start-up, unless that has been done or is under way.
+#[inline]
+pub fn complete() -> PyResult<()> {
+    if instance().importlib.is_set() { Ok(()) } else { complete_now() }
+}
+
+#[cold]
+fn complete_now() -> PyResult<()> {
+    let progress = state::<Cell<Progress>>();
+    if progress.get() != Progress::Bare || super::is_finalizing() {
+        return Ok(());
+    }
+    progress.set(Progress::Completing);
+    let outcome = super::apart_from_caller(|| install_importers().and_then(|()| finish()));
+    // A failure, such as one for want of memory, leaves the instance as it was, to try again.
+    progress.set(if outcome.is_ok() { Progress::Complete } else { Progress::Bare });
+    outcome.inspect_err(|_| instance().importlib.set(None))
+}
+
+fn install_importers() -> PyResult<()> {
+    sys()?;
+    let (sys, imp) = (importing::native("sys")?, importing::native("_imp")?);
+    let importlib = importing::add_module(name!("_frozen_importlib"))?;
+    let code = library::Frozen::find("_frozen_importlib").expect("importlib is frozen").code()?;
+    super::run_code(&code, &*importlib.namespace()?, None)?;
+    instance().importlib.set(importlib.to_object());
+    importlib.call_method(name!("_install"), &[&sys, &imp])?;
+    importlib.call_method(name!("_install_external_importers"), &[])?;
+    import("_rvm_library")?.call_method(name!("install"), &[])?;
+    let main = importing::add_module(name!("__main__"))?;
+    if main.find_attr(name!("__loader__"))?.is_none_or(|loader| loader.is_none()) {
+        main.add("__loader__", importlib.get_attr(name!("BuiltinImporter")))?;
+    }
+    Ok(())
+}
+
+fn finish() -> PyResult<()> {
+    let settings = settings();
+    import("_io")?.set_attr(name!("open"), &*super::builtin(name!("open"))?)?;
+    import("encodings")?;
+    streams::create()?;
+    if !settings.warning_options.is_empty() {
+        import("warnings")?;
+    }
+    if settings.flags.site {
+        import("site")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! The standard streams.
+
+use super::{import, report_unraisable, settings, startup, sys_attribute};
+use crate::object::instance;
+use crate::os;
+use crate::prelude::*;
+
+/// Gives `sys` its three streams, or `None` for a descriptor that is closed.
+pub(super) fn create() -> PyResult<()> {
+    let (sys, io) = (startup::sys()?, import("_io")?);
+    for (fd, name) in [(0, "stdin"), (1, "stdout"), (2, "stderr")] {
+        let stream = os::descriptor::status(fd).ok().map(|_| open(&io, fd, name)).transpose()?;
+        sys.set_str(&format!("__{name}__"), stream.as_ref())?;
+        sys.set_str(name, stream)?;
+    }
+    Ok(())
+}
+
+fn open(io: &Object, fd: i32, name: &str) -> PyResult<Owned> {
+    let (settings, is_output) = (settings(), fd != 0);
+    // A host's own output must not overtake the script's, so there nothing waits in a buffer past the end of a line.
+    let (is_buffered, is_shared) = (!settings.unbuffered, !settings.owns_process);
+    let (mode, buffering) = (if is_output { "w" } else { "r" }, if is_output && !is_buffered { 0 } else { -1 });
+    let call = |function: &Str, arguments: Owned| io.call_method(function, arguments.extract::<&Tuple>()?.as_slice());
+    let buffer = call(name!("open"), (fd, format!("{mode}b"), buffering, (), (), (), false).into_py()?)?;
+    let raw = if buffering == 0 { buffer.clone() } else { buffer.get_attr(name!("raw"))? };
+    raw.set_attr(name!("name"), &*Str::format(format_args!("<{name}>"))?)?;
+    let by_line = is_buffered && (fd == 2 || is_shared || raw.call_method(name!("isatty"), &[])?.is_true()?);
+    let encoding = settings.stream_encoding.as_deref().unwrap_or("utf-8");
+    let errors = if fd == 2 { "backslashreplace" } else { settings.stream_errors.as_deref().unwrap_or("strict") };
+    let stream = call(name!("TextIOWrapper"), (buffer, encoding, errors, "\n", by_line, !is_buffered).into_py()?)?;
+    stream.set_attr(name!("mode"), &*Str::new(mode)?).map(|()| stream)
+}
+
+/// A stream of `sys`, unless it is missing or `None`.
+pub fn find(name: &Str) -> PyResult<Option<Owned>> {
+    Ok(sys_attribute(name)?.filter(|stream| !stream.is_none()))
+}
+
+pub fn write(stream: &Object, text: &str) -> PyResult<()> {
+    stream.call_method(name!("write"), &[&*Str::new(text)?]).map(drop)
+}
+
+/// Writes to `sys.stderr`, or straight to the descriptor if that fails.
+pub fn write_error(text: &str) {
+    let written = find(name!("stderr")).and_then(|stream| stream.map(|stream| write(&stream, text)).transpose());
+    if written.map_err(Raised::clear) != Ok(Some(())) {
+        _ = os::signal::without_sigpipe(|| os::descriptor::write(2, text.as_bytes()));
+    }
+}
+
+fn flush_one(name: &Str) -> Result<(), (Raised, Owned)> {
+    // Streams that were never made have nothing to flush.
+    let Some(stream) = instance().sys.get().and_then(|sys| sys.get_str(name)).filter(|it| !it.is_none()) else { return Ok(()) };
+    let is_closed = stream.get_attr(name!("closed")).and_then(|closed| closed.is_true()).map_err(Raised::clear);
+    if is_closed == Ok(true) { Ok(()) } else { stream.call_method(name!("flush"), &[]).map(drop).map_err(|it| (it, stream)) }
+}
+
+pub fn flush_quietly(name: &Str) {
+    flush_one(name).unwrap_or_else(|(raised, _)| raised.clear());
+}
+
+/// Flushes both output streams, and tells whether that worked.
+pub fn flush() -> bool {
+    let complain = |(raised, _)| report_unraisable(raised, format_args!("Exception ignored while flushing sys.stdout"), None);
+    flush_one(name!("stdout")).map_err(complain).is_ok() & flush_one(name!("stderr")).map_err(|(it, _)| it.clear()).is_ok()
+}
