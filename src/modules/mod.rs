@@ -8,6 +8,7 @@ mod contextvars;
 mod errno;
 mod faulthandler;
 mod fcntl;
+mod hashes;
 pub mod io;
 mod imp;
 mod locale;
@@ -41,6 +42,11 @@ pub static REGISTRY: &[NativeModule] = &[
     errno::ErrorNumbers::DEFINITION,
     faulthandler::FaultHandler::DEFINITION,
     fcntl::Fcntl::DEFINITION,
+    hashes::Blake2::DEFINITION,
+    hashes::Md5::DEFINITION,
+    hashes::Sha1::DEFINITION,
+    hashes::Sha2::DEFINITION,
+    hashes::Sha3::DEFINITION,
     imp::Imp::DEFINITION,
     io::Io::DEFINITION,
     locale::Locale::DEFINITION,
