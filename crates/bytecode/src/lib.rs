@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod borrows;
 mod code;
 pub mod exception_table;
 mod instruction;

@@ -301,6 +301,15 @@ impl Expr {
     }
 }
 
+impl TypeParam {
+    pub fn name(&self) -> &Name {
+        let (TypeParamKind::TypeVar { name, .. }
+        | TypeParamKind::ParamSpec { name, .. }
+        | TypeParamKind::TypeVarTuple { name, .. }) = &self.kind;
+        name
+    }
+}
+
 impl ExprKind {
     /// The operand through which `a + b + c` and `a.b()[c]` nest to the left.
     fn chained(&mut self) -> Option<&mut Expr> {

@@ -6,6 +6,7 @@ mod annotations;
 mod calls;
 mod comprehensions;
 mod definitions;
+mod displays;
 mod expressions;
 mod handlers;
 mod lints;
@@ -21,14 +22,14 @@ use rvm_bytecode::{Code, Constant, Opcode, Opcode::*};
 
 pub use expressions::binary_operator;
 use unit::{Unit, UnitKind};
-pub use unit::{Names, Tables};
+pub use unit::Tables;
 
 use crate::ast::{Mod, Name, Span, Stmt};
 use crate::docstring::{dedent, docstring};
 use crate::flow::{Instruction, Label, NOWHERE};
 use crate::future::Future;
 use crate::scopes::{CONDITIONAL_ANNOTATIONS, Scope, ScopeId, Scopes};
-use crate::{Host, Result, assemble};
+use crate::{Host, Result};
 
 /// Displays and calls that would put more values than this on the stack are built piece by piece.
 pub const MAX_STACK_USE: usize = 30;
@@ -44,8 +45,8 @@ pub fn generate(tree: &Mod, scopes: Scopes, future: Future, optimize: u8, host: 
         Mod::FunctionType { .. } => unreachable!("it has no scopes"),
     }
     generator.return_at_end(!matches!(tree, Mod::Expression { .. }));
-    let flags = generator.flags();
-    assemble::assemble(generator.unit.instructions, generator.unit.label_offsets, generator.unit.tables, flags, host)
+    generator.unit.tables.flags |= generator.flags();
+    generator.unit.assemble(host)
 }
 
 struct Generator<'a> {
@@ -155,9 +156,8 @@ impl<'a> Generator<'a> {
 
     /// Finishes the current code, which must not run off its end, and goes back to the scope around it.
     fn leave(&mut self) -> Result<Code> {
-        let flags = self.flags();
-        let unit = std::mem::replace(&mut self.unit, self.outer.pop().expect("a scope was entered"));
-        assemble::assemble(unit.instructions, unit.label_offsets, unit.tables, flags, self.host)
+        self.unit.tables.flags |= self.flags();
+        std::mem::replace(&mut self.unit, self.outer.pop().expect("a scope was entered")).assemble(self.host)
     }
 
     /// Returns `None`, or else what is on the stack.

@@ -70,7 +70,7 @@ impl Pool {
 }
 
 /// Equal to another when one can stand for the other: `1`, `1.0` and `True` differ, and so do `0.0` and `-0.0`.
-pub struct Key(Constant);
+pub struct Key(pub Constant);
 
 impl Key {
     /// A key that is the same for values which Python finds equal.

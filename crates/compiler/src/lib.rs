@@ -3,15 +3,26 @@
 
 #![forbid(unsafe_code)]
 
+mod assemble;
 pub mod ast;
+mod codegen;
+mod compile;
+mod constants;
+mod docstring;
 mod error;
+mod flow;
+mod future;
 mod host;
 mod parser;
+pub mod scopes;
+mod simplify;
 mod source;
 pub mod tokenizer;
 mod unparse;
 mod validate;
 
+pub use compile::{CompileOptions, analyze_scopes, compile, compile_source, finish_tree, mangle};
+pub use constants::Key as ConstantKey;
 pub use error::{Error, OtherKind, Result, SyntaxError, SyntaxKind};
 pub use host::{Host, PlainHost, Warned};
 pub use parser::{Mode, ParseOptions, parse};

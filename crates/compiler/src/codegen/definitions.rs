@@ -139,6 +139,7 @@ impl<'a> Generator<'a> {
         };
         let (span, line) = (stmt.span, first_line(stmt, decorator_list));
         let is_generic = !type_params.is_empty();
+        super::calls::check_keywords(keywords)?;
         self.expressions(decorator_list)?;
         if is_generic {
             self.enter_generic(stmt, name, line);

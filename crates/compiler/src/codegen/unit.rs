@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use rvm_bytecode::code_flag;
+use rvm_bytecode::{Code, code_flag};
 
 use super::Generator;
 use super::annotations::Deferred;
@@ -12,6 +12,7 @@ use crate::ast::Name;
 use crate::constants::Pool;
 use crate::flow::Instruction;
 use crate::scopes::{CLASS_CELLS, ScopeId, ScopeKind, Scopes, Storage, usage};
+use crate::{Host, Result, assemble};
 
 /// Names, numbered as they come.
 #[derive(Default)]
@@ -45,6 +46,16 @@ pub struct Tables {
     pub free: Names,
     /// The locals of a module or class, which come from inlined comprehensions, and whether each is in one just now.
     pub hidden: HashMap<Name, bool>,
+}
+
+impl Tables {
+    /// Where in the frame each cell and then each free variable is. A cell that is also a local shares its slot.
+    pub fn cell_slots(&self) -> Vec<u32> {
+        let mut unused = self.locals.0.len()..;
+        let shared = self.cells.0.iter().map(|name| self.locals.0.get_index_of(name));
+        let slots = shared.chain(self.free.0.iter().map(|_| None)).filter_map(|slot| slot.or_else(|| unused.next()));
+        slots.map(|slot| slot as u32).collect()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,6 +119,10 @@ impl Unit<'_> {
             conditional_annotations: 0,
             static_attributes: Vec::new(),
         }
+    }
+
+    pub fn assemble(self, host: &dyn Host) -> Result<Code> {
+        assemble::assemble(self.instructions, &self.label_offsets, self.tables, host)
     }
 }
 

@@ -1,0 +1,178 @@
+//! The assembler: lays a flow graph out as code units, and writes the tables that go with them.
+
+use rvm_bytecode::line_table::{self, Position};
+use rvm_bytecode::{Code, CodeUnit, Constant, Opcode::*, Operand, code_flag, exception_table, local_kind, op};
+
+use crate::ast::{Name, Span};
+use crate::codegen::Tables;
+use crate::flow::{AS_NEXT, Graph, Instruction, NOWHERE};
+use crate::{Host, Result};
+
+/// How far `END_SEND` is behind its `SEND`. `END_ASYNC_FOR` is generated with the one as its target, and names the other.
+const SEND_TO_END: usize = 5;
+
+pub fn assemble(instructions: Vec<Instruction>, label_offsets: &[usize], mut tables: Tables, host: &dyn Host) -> Result<Code> {
+    let mut graph = Graph::new(instructions, label_offsets);
+    graph.optimize(&mut tables, host)?;
+    let constants = used_constants(&mut graph, std::mem::take(&mut tables.constants).into_vec());
+    let stack_size = graph.lower(&tables);
+    let layout = Layout::of(&graph);
+    let (local_names, local_kinds) = variables(&tables).unzip();
+    Ok(Code {
+        units: layout.units(),
+        line_table: layout.line_table(tables.first_line),
+        exception_table: layout.exception_table(&graph),
+        name: tables.name,
+        qualified_name: tables.qualified_name,
+        flags: tables.flags,
+        argument_count: tables.argument_count,
+        positional_only_count: tables.positional_only_count,
+        keyword_only_count: tables.keyword_only_count,
+        stack_size,
+        first_line: tables.first_line,
+        constants,
+        names: tables.names.0.into_iter().collect(),
+        local_names,
+        local_kinds,
+    })
+}
+
+/// Renumbers the constants that are still loaded. The first stays in any case, since it may be the docstring.
+fn used_constants(graph: &mut Graph, constants: Vec<Constant>) -> Vec<Constant> {
+    let mut loads: Vec<_> = graph.instructions_mut().filter(|instruction| instruction.opcode == LoadConst).collect();
+    let mut numbers = vec![None; constants.len()];
+    loads.iter().for_each(|load| numbers[load.arg as usize] = Some(0));
+    let mut used = Vec::new();
+    for (constant, number) in constants.into_iter().zip(&mut numbers) {
+        if number.is_some() || used.is_empty() {
+            *number = Some(used.len() as u32);
+            used.push(constant);
+        }
+    }
+    loads.iter_mut().for_each(|load| load.arg = numbers[load.arg as usize].expect("it is used"));
+    used
+}
+
+/// The name and kind of each slot of the frame.
+fn variables(tables: &Tables) -> impl Iterator<Item = (Name, u8)> {
+    use local_kind::{CELL, FREE, HIDDEN, KEYWORD, LOCAL, POSITIONAL, VARIADIC};
+    let parameters = [
+        (tables.positional_only_count, POSITIONAL),
+        (tables.argument_count - tables.positional_only_count, POSITIONAL | KEYWORD),
+        (tables.keyword_only_count, KEYWORD),
+        (u32::from(tables.flags & code_flag::VARARGS != 0), VARIADIC | POSITIONAL),
+        (u32::from(tables.flags & code_flag::VARKEYWORDS != 0), VARIADIC | KEYWORD),
+    ];
+    let roles = parameters.into_iter().flat_map(|(count, role)| std::iter::repeat_n(role, count as usize));
+    let locals = tables.locals.0.iter().zip(roles.chain(std::iter::repeat(0))).map(|(name, role)| {
+        let hidden = if tables.hidden.contains_key(name) { HIDDEN } else { 0 };
+        (name, LOCAL | role | hidden | if tables.cells.0.contains(name) { CELL } else { 0 })
+    });
+    let cells = tables.cells.0.difference(&tables.locals.0).map(|name| (name, CELL));
+    locals.chain(cells).chain(tables.free.0.iter().map(|name| (name, FREE))).map(|(name, kind)| (name.clone(), kind))
+}
+
+fn prefixes(arg: u32) -> usize {
+    (arg | 1).ilog2() as usize / 8
+}
+
+fn size(instruction: &Instruction) -> usize {
+    prefixes(instruction.arg) + 1 + instruction.opcode.cache_size()
+}
+
+/// The instructions in their final order and form.
+struct Layout {
+    instructions: Vec<Instruction>,
+    /// Where each instruction starts, and lastly where the code ends.
+    offsets: Vec<usize>,
+    /// The index of each block's first instruction.
+    starts: Vec<usize>,
+}
+
+impl Layout {
+    fn of(graph: &Graph) -> Self {
+        let mut layout = Self { instructions: Vec::new(), offsets: Vec::new(), starts: vec![0; graph.blocks.len()] };
+        for id in graph.order() {
+            layout.starts[id] = layout.instructions.len();
+            layout.instructions.extend(&graph.blocks[id].instructions);
+        }
+        let mut following = NOWHERE;
+        for instruction in layout.instructions.iter_mut().rev() {
+            if instruction.span == AS_NEXT {
+                instruction.span = if instruction.ends_block() { NOWHERE } else { following };
+            }
+            following = instruction.span;
+        }
+        layout.resolve_jumps();
+        layout
+    }
+
+    fn resolve_jumps(&mut self) {
+        let mut jumps = Vec::new();
+        for (index, instruction) in self.instructions.iter_mut().enumerate() {
+            let Some(target) = instruction.jump_target().map(|block| self.starts[block]) else { continue };
+            instruction.opcode = match instruction.opcode {
+                Jump | JumpNoInterrupt if target > index => JumpForward,
+                Jump => JumpBackward,
+                JumpNoInterrupt => JumpBackwardNoInterrupt,
+                other => other,
+            };
+            instruction.arg = 0;
+            jumps.push((index, target));
+        }
+        // A jump that grows a prefix moves the targets of others.
+        let mut is_settled = false;
+        while !std::mem::replace(&mut is_settled, true) {
+            self.offsets.clear();
+            self.offsets.push(0);
+            self.offsets.extend(self.instructions.iter().scan(0, |end, instruction| {
+                *end += size(instruction);
+                Some(*end)
+            }));
+            for &(index, target) in &jumps {
+                let (jump, from, to) = (&mut self.instructions[index], self.offsets[index + 1], self.offsets[target]);
+                let distance = match jump.opcode.operand() {
+                    Operand::Forward => to - from,
+                    _ if jump.opcode == EndAsyncFor => from - to - SEND_TO_END,
+                    _ => from - to,
+                } as u32;
+                is_settled &= prefixes(distance) == prefixes(jump.arg);
+                jump.arg = distance;
+            }
+        }
+    }
+
+    fn units(&self) -> Vec<CodeUnit> {
+        let mut units = Vec::with_capacity(self.offsets[self.instructions.len()]);
+        for &Instruction { opcode, arg, .. } in &self.instructions {
+            units.extend((1..=prefixes(arg)).rev().map(|byte| CodeUnit::new(op::EXTENDED_ARG, (arg >> (8 * byte)) as u8)));
+            units.push(CodeUnit::new(opcode.byte(), arg as u8));
+            units.resize(units.len() + opcode.cache_size(), CodeUnit::CACHE);
+        }
+        units
+    }
+
+    fn line_table(&self, first_line: i32) -> Vec<u8> {
+        let mut writer = line_table::Writer::new(first_line);
+        for run in self.instructions.chunk_by(|left, right| left.span == right.span) {
+            let Span { line, column, end_line, end_column } = run[0].span;
+            writer.push(Position { line, end_line, column, end_column }, run.iter().map(size).sum());
+        }
+        writer.finish()
+    }
+
+    fn exception_table(&self, graph: &Graph) -> Vec<u8> {
+        let (mut table, mut end) = (Vec::new(), 0);
+        let target = |instruction: &Instruction| instruction.handler.map(|block| self.offsets[self.starts[block]] as u32);
+        for run in self.instructions.chunk_by(|left, right| target(left) == target(right)) {
+            let start = end;
+            end += run.iter().map(size).sum::<usize>() as u32;
+            if let (Some(handler), Some(target)) = (run[0].handler.map(|block| &graph.blocks[block]), target(&run[0])) {
+                let push_offset = handler.wants_offset;
+                let depth = handler.depth.expect("what sets it up is reachable") - 1 - u32::from(push_offset);
+                exception_table::write_entry(&mut table, exception_table::Entry { start, end, target, depth, push_offset });
+            }
+        }
+        table
+    }
+}
