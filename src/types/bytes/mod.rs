@@ -1,8 +1,14 @@
 //! The layout of `bytes`.
 
+pub mod common;
+mod like;
+mod methods;
+
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::slice;
+
+pub use like::{BytesLike, Source, byte_value};
 
 use super::str::hash_bytes;
 use crate::object::{Shared, allocate_uninitialized, release::never_dealloc};
@@ -78,6 +84,32 @@ impl Bytes {
         }
     }
 
+    /// `self * count`.
+    pub fn repeated(&self, count: usize) -> PyResult<Owned<Self>> {
+        let length = self.len().checked_mul(count).filter(|&length| length < isize::MAX as usize - size_of::<Self>());
+        let length = length.ok_or_else(|| raise!(OverflowError, "repeated bytes are too long"))?;
+        // SAFETY: `tile` writes all the bytes.
+        unsafe {
+            let repeated = Self::uninitialized(length)?;
+            super::text::tile(slice::from_raw_parts_mut(repeated.data().cast(), length), self.as_slice());
+            Ok(repeated)
+        }
+    }
+
+    /// The parts end to end.
+    pub fn concat(parts: &[&[u8]]) -> PyResult<Owned<Self>> {
+        // SAFETY: the lengths of the parts add up to that of the new bytes.
+        unsafe {
+            let joined = Self::uninitialized(parts.iter().map(|part| part.len()).sum())?;
+            let mut end = joined.data();
+            for part in parts {
+                end.copy_from_nonoverlapping(part.as_ptr(), part.len());
+                end = end.add(part.len());
+            }
+            Ok(joined)
+        }
+    }
+
     /// An instance of `class`, which is `bytes` or a subclass.
     pub fn new_as(class: &Type, content: &[u8]) -> PyResult<Owned<Self>> {
         if class.is(Self::type_object()) {
@@ -103,6 +135,15 @@ impl Bytes {
         unsafe { slice::from_raw_parts(self.data(), self.length.get()) }
     }
 
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.length.get()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub fn hash_value(&self) -> isize {
         if self.hash.get() == -1 {
             self.hash.set(hash_bytes(self.as_slice()));
@@ -126,7 +167,8 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 /// An immutable sequence of bytes.
 #[class(
     name = "bytes", export = "PyBytes_Type", subclass_flag = BYTES_SUBCLASS, flags(BASE_TYPE, MATCH_SELF),
-    basic_size = size_of::<Bytes>() + 1, item_size = 1, dealloc = dealloc
+    basic_size = size_of::<Bytes>() + 1, item_size = 1, dealloc = dealloc,
+    include(methods::BYTES, methods::TEXT, methods::COMMON)
 )]
 impl Bytes {}
 

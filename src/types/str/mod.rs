@@ -1,9 +1,13 @@
 //! The layout of `str`: CPython's three forms, each with the narrowest unit that holds its characters.
 
 mod builder;
+mod construct;
 mod hash;
 mod intern;
+mod methods;
+mod sequence;
 mod statics;
+mod translate;
 
 use std::cell::Cell;
 use std::ffi::CStr;
@@ -17,7 +21,7 @@ pub use intern::InternTable;
 pub use statics::StaticStr;
 
 use crate::heap;
-use crate::object::{Visitor, allocate_uninitialized, release};
+use crate::object::{Visitor, release};
 use crate::prelude::*;
 
 /// `PyASCIIObject`. The characters follow it if they are all ASCII, and otherwise follow an [`Extension`].
@@ -72,10 +76,12 @@ pub trait Unit: Copy + Ord + Default + 'static {
 
     /// The unit for a character that fits.
     fn of(code: u32) -> Self;
+    /// The units, if they are of this width.
+    fn select(units: Units<'_>) -> Option<&[Self]>;
 }
 
 macro_rules! units {
-    ($($unit:ty),*) => {$(
+    ($($unit:ty: $variant:ident),*) => {$(
         impl Unit for $unit {
             #[inline(always)]
             fn code(self) -> u32 {
@@ -86,17 +92,53 @@ macro_rules! units {
             fn of(code: u32) -> Self {
                 code as Self
             }
+
+            #[inline(always)]
+            fn select(units: Units<'_>) -> Option<&[Self]> {
+                if let Units::$variant(units) = units { Some(units) } else { None }
+            }
         }
     )*};
 }
 
-units!(u8, u16, u32);
+units!(u8: One, u16: Two, u32: Four);
 
 #[derive(Clone, Copy)]
 pub enum Units<'a> {
     One(&'a [u8]),
     Two(&'a [u16]),
     Four(&'a [u32]),
+}
+
+impl Units<'_> {
+    /// Itself, so that `with_units!` takes it.
+    #[inline(always)]
+    pub fn units(self) -> Self {
+        self
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        with_units!(self, |units| units.len())
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get(self, index: usize) -> Option<u32> {
+        with_units!(self, |units| units.get(index).map(|unit| unit.code()))
+    }
+
+    #[inline]
+    pub fn slice(self, range: std::ops::Range<usize>) -> Self {
+        match self {
+            Self::One(units) => Self::One(&units[range]),
+            Self::Two(units) => Self::Two(&units[range]),
+            Self::Four(units) => Self::Four(&units[range]),
+        }
+    }
 }
 
 /// A bound on the largest character that falls in the same range: ASCII, Latin-1, 16 bits or more.
@@ -127,159 +169,6 @@ unsafe fn copy_units<U: Unit>(units: &[U], to: *mut u8, width: usize) {
 }
 
 impl Str {
-    /// A string whose characters are still to be written, with a terminator after them.
-    ///
-    /// # Safety
-    /// The caller writes them all before the string is read, and the largest falls in the same range as `highest`.
-    #[inline]
-    pub unsafe fn uninitialized(length: usize, highest: u32) -> PyResult<Owned<Self>> {
-        let (width, start) = (width_for(highest), if highest < 0x80 { size_of::<Self>() } else { WIDE_DATA });
-        let size = length.saturating_add(1).saturating_mul(width).saturating_add(start);
-        let text = allocate_uninitialized::<Self>(size)?.as_ptr();
-        // SAFETY: the block has room for the struct, the extension if it needs one, and the terminator.
-        unsafe {
-            (&raw mut (*text).length).write(Cell::new(length));
-            (&raw mut (*text).hash).write(AtomicIsize::new(-1));
-            (&raw mut (*text).state).write(Cell::new(state::of(highest)));
-            if highest >= 0x80 {
-                text.add(1).cast::<Extension>().write_bytes(0, 1);
-            }
-            copy_units(&[0u32], text.cast::<u8>().add(size - width), width);
-            Ok(Owned::from_raw(NonNull::new_unchecked(text)))
-        }
-    }
-
-    pub fn new(text: &str) -> PyResult<Owned<Self>> {
-        if text.is_ascii() {
-            return Self::with_highest(text.as_bytes(), 0x7F);
-        }
-        let mut builder = StrBuilder::new();
-        builder.push_text(text)?;
-        builder.finish()
-    }
-
-    /// A string of these characters, of any width. Bytes are Latin-1.
-    #[inline]
-    pub fn from_units<U: Unit>(units: &[U]) -> PyResult<Owned<Self>> {
-        Self::with_highest(units, highest_of(units))
-    }
-
-    #[inline]
-    fn with_highest<U: Unit>(units: &[U], highest: u32) -> PyResult<Owned<Self>> {
-        match units {
-            [] => Ok(Owned::of_immortal(Self::empty())),
-            [only] if highest < 0x100 => Ok(Owned::of_immortal(Self::of_byte(only.code() as u8))),
-            // SAFETY: all the characters are written at once.
-            _ => unsafe {
-                Self::uninitialized(units.len(), highest).inspect(|it| copy_units(units, it.data(), it.width()))
-            },
-        }
-    }
-
-    #[inline]
-    pub fn from_char(code: u32) -> PyResult<Owned<Self>> {
-        Self::with_highest(&[code], code)
-    }
-
-    pub fn format(arguments: fmt::Arguments<'_>) -> PyResult<Owned<Self>> {
-        let mut builder = StrBuilder::new();
-        builder.write_fmt(arguments)?;
-        builder.finish()
-    }
-
-    /// The parts end to end with `separator` between them, in one allocation.
-    pub fn join<'a>(separator: &Self, parts: impl Iterator<Item = &'a Self> + Clone) -> PyResult<Owned<Self>> {
-        let pieces =
-            parts.enumerate().flat_map(|(index, part)| [(index > 0).then_some(separator), Some(part)]).flatten();
-        let measure =
-            |(length, highest): (usize, u32), it: &Self| (length.saturating_add(it.len()), highest.max(it.highest()));
-        let (length, highest) = pieces.clone().fold((0, 0), measure);
-        if length < 2 {
-            return pieces.flat_map(Self::chars).next().map_or(Ok(Self::empty().retain()), Self::from_char);
-        }
-        // SAFETY: the pieces were measured, and none is written unless it fits.
-        unsafe {
-            let joined = Self::uninitialized(length, highest)?;
-            let (data, width) = (joined.data(), joined.width());
-            let written = pieces.fold(0, |written, piece| {
-                assert!(written + piece.len() <= length);
-                with_units!(piece, |units| copy_units(units, data.add(written * width), width));
-                written + piece.len()
-            });
-            assert_eq!(written, length);
-            Ok(joined)
-        }
-    }
-
-    /// `self + other`.
-    pub fn concat(&self, other: &Self) -> PyResult<Owned<Self>> {
-        if self.is_empty() || other.is_empty() {
-            return if self.is_empty() { other.to_exact() } else { self.to_exact() };
-        }
-        // SAFETY: the two parts fill the new string.
-        unsafe {
-            let joined = Self::uninitialized(self.len() + other.len(), self.highest().max(other.highest()))?;
-            let (data, width) = (joined.data(), joined.width());
-            with_units!(self, |units| copy_units(units, data, width));
-            with_units!(other, |units| copy_units(units, data.add(self.len() * width), width));
-            Ok(joined)
-        }
-    }
-
-    /// `this + other`, growing `this` in place if nothing else can see it. On failure `this` is unchanged.
-    pub fn append(this: &mut Owned<Self>, other: &Self) -> PyResult<()> {
-        let is_private = this.reference_count() == 1 && this.is_exact::<Self>() && !this.is(other);
-        let (length, added) = (this.len(), other.len());
-        if !is_private || this.state.get() != state::of(0) || !other.is_ascii() {
-            return this.concat(other).map(|joined| *this = joined);
-        }
-        // SAFETY: this is the only reference to a compact ASCII string, and it is replaced by one to the moved block.
-        unsafe {
-            let size = size_of::<Self>() + length + added + 1;
-            let block =
-                thread().heap().try_reallocate(this.as_ptr().cast(), size).ok_or_else(crate::object::no_memory)?;
-            ptr::from_mut(this).write(Owned::from_raw(block.cast()));
-            this.data().add(length).copy_from_nonoverlapping(other.data(), added + 1);
-        }
-        this.length.set(length + added);
-        this.hash.store(-1, Ordering::Relaxed);
-        Ok(())
-    }
-
-    /// The same text as an exact `str`.
-    pub fn to_exact(&self) -> PyResult<Owned<Self>> {
-        if self.is_exact::<Self>() { Ok(self.retain()) } else { self.substring(0..self.len()) }
-    }
-
-    /// The characters in a range that lies within the string, as an exact `str`.
-    #[inline]
-    pub fn substring(&self, range: std::ops::Range<usize>) -> PyResult<Owned<Self>> {
-        match self.as_ascii() {
-            _ if range.len() == self.len() && self.is_exact::<Self>() => Ok(self.retain()),
-            Some(ascii) => Self::with_highest(&ascii.as_bytes()[range], 0x7F),
-            None => with_units!(self, |units| Self::from_units(&units[range])),
-        }
-    }
-
-    /// The same text as an instance of `class`, which is `str` or a subclass.
-    pub fn copy_as(&self, class: &Type) -> PyResult<Owned<Self>> {
-        if class.is(Self::type_object()) {
-            return self.to_exact();
-        }
-        let size = (self.len() + 1) * self.width();
-        let data = heap::allocate(size)?;
-        // SAFETY: a subclass's instance has the extension and the pointer, and is filled in before anything sees it.
-        unsafe {
-            data.as_ptr().copy_from_nonoverlapping(self.data(), size);
-            let copy = Owned::from_raw(class.allocate_zeroed::<Self>(0).inspect_err(|_| heap::free(data))?);
-            copy.at_offset::<NonNull<u8>>(WIDE_DATA as isize).write(data);
-            copy.length.set(self.len());
-            copy.hash.store(-1, Ordering::Relaxed);
-            copy.state.set(state::of(self.highest()) & !state::COMPACT);
-            Ok(copy)
-        }
-    }
-
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.length.get()
@@ -350,7 +239,12 @@ impl Str {
 
     #[inline]
     pub fn char_at(&self, index: usize) -> Option<u32> {
-        with_units!(self, |units| units.get(index).map(|unit| unit.code()))
+        self.units().get(index)
+    }
+
+    /// The character, if there is exactly one.
+    pub fn only_char(&self) -> Option<u32> {
+        self.char_at(0).filter(|_| self.len() == 1)
     }
 
     /// The characters, which may be surrogates.
@@ -466,7 +360,8 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 /// Immutable text: a sequence of Unicode code points.
 #[class(
     name = "str", export = "PyUnicode_Type", subclass_flag = STR_SUBCLASS, flags(BASE_TYPE, MATCH_SELF),
-    basic_size = WIDE_DATA + size_of::<usize>(), dealloc = dealloc
+    basic_size = WIDE_DATA + size_of::<usize>(), dealloc = dealloc,
+    include(methods::STR, methods::TEXT, sequence::SEQUENCE, translate::TRANSLATION)
 )]
 impl Str {}
 

@@ -1,13 +1,17 @@
-//! The algorithms that `str`, `bytes` and `bytearray` share. They work on slices of units and know no objects.
+//! What `str`, `bytes` and `bytearray` share: algorithms on slices of units, the operations on objects that use
+//! them, and the methods that bind those.
 
 pub mod case;
 pub mod edit;
+pub mod methods;
+pub mod operations;
 pub mod search;
 pub mod split;
 
 use crate::heap::HeapVec;
 use crate::object::PyResult;
-use crate::types::str::Unit;
+use crate::types::str::{StrBuilder, Unit};
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 /// Text under construction.
@@ -62,6 +66,36 @@ impl Sink for HeapVec<u8> {
             Some(bytes) => self.extend_from_slice(bytes),
             None => units.iter().try_for_each(|unit| self.put(unit.code())),
         }
+    }
+}
+
+impl Sink for StrBuilder {
+    fn expect(&mut self, count: usize) -> PyResult<()> {
+        self.reserve(count)
+    }
+
+    #[inline]
+    fn put(&mut self, code: u32) -> PyResult<()> {
+        self.push(code)
+    }
+
+    #[inline]
+    fn put_units<U: Unit>(&mut self, units: &[U]) -> PyResult<()> {
+        self.push_units(units)
+    }
+}
+
+/// Fills all of `out` with copies of `pattern`, which is empty only if `out` is.
+pub fn tile(out: &mut [MaybeUninit<u8>], pattern: &[u8]) {
+    if let [byte] = pattern {
+        return out.fill(MaybeUninit::new(*byte));
+    }
+    let mut filled = pattern.len().min(out.len());
+    out[..filled].write_copy_of_slice(&pattern[..filled]);
+    while filled < out.len() {
+        let count = filled.min(out.len() - filled);
+        out.copy_within(..count, filled);
+        filled += count;
     }
 }
 

@@ -1,0 +1,270 @@
+//! Where the items of an exported buffer lie, and all access to that memory.
+
+use std::ffi::CStr;
+use std::{ptr, slice};
+
+use crate::object::{RawBuffer, Visitor};
+use crate::prelude::*;
+use crate::types::slice::Selection;
+
+pub const MOST_DIMENSIONS: usize = 64;
+
+/// A buffer of any shape, which is released when this is dropped. It is boxed because it may point into itself.
+pub struct Export(Box<RawBuffer>);
+
+impl Export {
+    pub fn of(object: &Object) -> PyResult<Self> {
+        Self::requesting(object, RawBuffer::FULL_READONLY)
+    }
+
+    pub fn requesting(object: &Object, request: i32) -> PyResult<Self> {
+        let mut buffer = Box::new(RawBuffer::empty());
+        buffer.acquire(object, request).map(|()| Self(buffer))
+    }
+
+    /// Takes over a buffer that C code filled in.
+    ///
+    /// # Safety
+    /// It describes memory that stays valid for as long as it is used.
+    pub unsafe fn from_raw(buffer: Box<RawBuffer>) -> Self {
+        Self(buffer)
+    }
+
+    pub fn exporter(&self) -> Option<Owned> {
+        (*self.0.exporter).clone()
+    }
+
+    /// The buffer's geometry, which may be used only while the export lives.
+    pub fn geometry(&self) -> PyResult<Geometry> {
+        let raw = &*self.0;
+        let count = usize::try_from(raw.dimensions).ok().filter(|&count| count <= MOST_DIMENSIONS);
+        let count = count.ok_or_else(|| raise!(ValueError, "memoryview: number of dimensions must not exceed {MOST_DIMENSIONS}"))?;
+        // SAFETY: each of a buffer's arrays is null or has an entry for each dimension, and its format is null or a C string.
+        let (shape, strides, suboffsets, format) = unsafe {
+            let array = |start: *mut isize| (!start.is_null()).then(|| slice::from_raw_parts(start, count));
+            let format = if raw.format.is_null() { c"B" } else { CStr::from_ptr(raw.format) };
+            (array(raw.shape), array(raw.strides), array(raw.suboffsets), format)
+        };
+        let flat = [raw.length / raw.item_size.max(1)];
+        let shape = shape.unwrap_or(&flat[..count.min(1)]);
+        let mut geometry = Geometry::dense(raw.data, raw.item_size as usize, format, raw.readonly != 0, shape)?;
+        if let Some(strides) = strides.filter(|strides| strides.len() == shape.len()) {
+            geometry.numbers[count..].copy_from_slice(strides);
+        }
+        geometry.numbers.extend_from_slice(suboffsets.filter(|it| it.len() == shape.len()).unwrap_or_default())?;
+        Ok(geometry)
+    }
+}
+
+impl Drop for Export {
+    fn drop(&mut self) {
+        self.0.release();
+    }
+}
+
+impl Traverse for Export {
+    const CYCLIC: bool = true;
+
+    fn traverse(&self, visit: &mut Visitor) {
+        self.0.exporter.traverse(visit);
+    }
+}
+
+/// An array of items in memory that something else keeps in place.
+pub struct Geometry {
+    data: *mut u8,
+    pub item_size: usize,
+    format: *const CStr,
+    pub is_readonly: bool,
+    pub dimensions: usize,
+    /// The shape, the strides and, if the array is indirect, the suboffsets.
+    numbers: HeapVec<isize>,
+}
+
+impl Geometry {
+    /// Items one after another, in C's order.
+    fn dense(data: *mut u8, item_size: usize, format: &CStr, is_readonly: bool, shape: &[isize]) -> PyResult<Self> {
+        let mut numbers = HeapVec::filled(2 * shape.len(), 0)?;
+        let mut stride = item_size as isize;
+        for (axis, &extent) in shape.iter().enumerate().rev() {
+            (numbers[axis], numbers[shape.len() + axis]) = (extent, stride);
+            stride = stride.wrapping_mul(extent);
+        }
+        Ok(Self { data, item_size, format, is_readonly, dimensions: shape.len(), numbers })
+    }
+
+    pub fn duplicate(&self) -> PyResult<Self> {
+        Ok(Self { numbers: HeapVec::from_slice(&self.numbers)?, ..*self })
+    }
+
+    /// The same contiguous bytes as other items, unless they do not fill that shape exactly.
+    pub fn recast(&self, format: &'static CStr, item_size: usize, shape: &[isize]) -> PyResult<Option<Self>> {
+        let size = shape.iter().try_fold(item_size, |size, &extent| size.checked_mul(usize::try_from(extent).ok()?));
+        let fits = self.is_contiguous(b'C') && size == Some(self.size());
+        fits.then(|| Self::dense(self.data, item_size, format, self.is_readonly, shape)).transpose()
+    }
+
+    pub fn format(&self) -> &[u8] {
+        // SAFETY: the format is static, or lives as long as the memory.
+        unsafe { &*self.format }.to_bytes()
+    }
+
+    pub fn shape(&self) -> &[isize] {
+        &self.numbers[..self.dimensions]
+    }
+
+    pub fn strides(&self) -> &[isize] {
+        &self.numbers[self.dimensions..2 * self.dimensions]
+    }
+
+    pub fn suboffsets(&self) -> &[isize] {
+        &self.numbers[2 * self.dimensions..]
+    }
+
+    pub fn item_count(&self) -> usize {
+        self.shape().iter().fold(1, |count, &extent| count.wrapping_mul(extent as usize))
+    }
+
+    /// The size of all the items in bytes.
+    pub fn size(&self) -> usize {
+        self.item_count() * self.item_size
+    }
+
+    /// Whether the items lie one after another in order `C`, in order `F`, or for `A` in either.
+    pub fn is_contiguous(&self, order: u8) -> bool {
+        let step = |expected: isize, (&extent, &stride): (&isize, &isize)| {
+            (extent == 1 || stride == expected).then_some(expected.wrapping_mul(extent))
+        };
+        let mut axes = self.shape().iter().zip(self.strides());
+        let is_vacuous = self.dimensions > 1 && self.size() == 0;
+        self.suboffsets().is_empty()
+            && match order {
+                b'C' => is_vacuous || axes.try_rfold(self.item_size as isize, step).is_some(),
+                b'F' => is_vacuous || axes.try_fold(self.item_size as isize, step).is_some(),
+                _ => self.is_contiguous(b'C') || self.is_contiguous(b'F'),
+            }
+    }
+
+    /// Keeps only the selected positions of the first dimension.
+    pub fn narrow(&mut self, selection: Selection) {
+        assert!(selection.positions().next_back().is_none_or(|last| last.max(selection.start as usize) < self.shape()[0] as usize));
+        let stride = self.strides()[0];
+        self.data = self.data.wrapping_offset(stride.wrapping_mul(selection.start.max(0)));
+        self.numbers[0] = selection.count as isize;
+        self.numbers[self.dimensions] = stride.wrapping_mul(selection.step);
+    }
+
+    #[inline]
+    fn locate(&self, positions: &[usize]) -> *mut [u8] {
+        assert_eq!(positions.len(), self.dimensions);
+        let mut item = self.data;
+        for (axis, &position) in positions.iter().enumerate() {
+            assert!(position < self.shape()[axis] as usize);
+            item = item.wrapping_offset(self.strides()[axis] * position as isize);
+            if let Some(&offset @ 0..) = self.suboffsets().get(axis) {
+                // SAFETY: where a dimension has a suboffset, its entries are pointers.
+                item = unsafe { item.cast::<*mut u8>().read_unaligned() }.wrapping_offset(offset);
+            }
+        }
+        ptr::slice_from_raw_parts_mut(item, self.item_size)
+    }
+
+    /// The item at a position in each dimension.
+    #[inline]
+    pub fn item(&self, positions: &[usize]) -> &[u8] {
+        // SAFETY: the positions are within the shape.
+        unsafe { &*self.locate(positions) }
+    }
+
+    /// Lends an item to `write`, which runs no Python code.
+    #[inline]
+    pub fn edit_item(&self, positions: &[usize], write: impl FnOnce(&mut [u8])) {
+        assert!(!self.is_readonly);
+        // SAFETY: the positions are within the shape, and the memory is writable.
+        write(unsafe { &mut *self.locate(positions) });
+    }
+
+    /// Visits the positions of each item in order `C` or `F`, for as long as `visit` answers true.
+    pub fn all(&self, order: u8, mut visit: impl FnMut(&[usize]) -> PyResult<bool>) -> PyResult<bool> {
+        let positions = &mut [0; MOST_DIMENSIONS][..self.dimensions];
+        for _ in 0..self.item_count() {
+            if !visit(positions)? {
+                return Ok(false);
+            }
+            for place in 0..self.dimensions {
+                let axis = if order == b'F' { place } else { self.dimensions - 1 - place };
+                positions[axis] += 1;
+                if positions[axis] < self.shape()[axis] as usize {
+                    break;
+                }
+                positions[axis] = 0;
+            }
+        }
+        Ok(true)
+    }
+
+    fn memory(&self) -> *mut [u8] {
+        ptr::slice_from_raw_parts_mut(if self.size() == 0 { ptr::dangling_mut() } else { self.data }, self.size())
+    }
+
+    /// Hands `read` all the items in order `C` or `F`, or for `A` as they lie. They are copied only if need be.
+    pub fn with_bytes<R>(&self, order: u8, read: impl FnOnce(&[u8]) -> PyResult<R>) -> PyResult<R> {
+        if self.is_contiguous(order) {
+            // SAFETY: the items lie one after another.
+            return read(unsafe { &*self.memory() });
+        }
+        let mut bytes = HeapVec::with_capacity(self.size())?;
+        self.all(order, |positions| bytes.extend_from_slice(self.item(positions)).map(|()| true))?;
+        read(&bytes)
+    }
+
+    pub fn to_bytes(&self, order: u8) -> PyResult<Owned<Bytes>> {
+        self.with_bytes(order, Bytes::new)
+    }
+
+    /// Overwrites the items with those of an array of the same size, which may overlap this one.
+    pub fn copy_from(&self, source: &Self) -> PyResult<()> {
+        assert!(!self.is_readonly && self.size() == source.size());
+        if self.is_contiguous(b'C') && source.is_contiguous(b'C') {
+            // SAFETY: both are that many bytes in a row, and these are writable.
+            unsafe { self.memory().cast::<u8>().copy_from(source.memory().cast(), self.size()) };
+            return Ok(());
+        }
+        let copy = source.to_bytes(b'C')?;
+        let mut items = copy.as_slice().chunks_exact(self.item_size.max(1));
+        self.all(b'C', |at| Ok(items.next().map(|new| self.edit_item(at, |item| item.copy_from_slice(new))).is_some()))?;
+        Ok(())
+    }
+
+    /// Fills in a buffer for `exporter`, which keeps this geometry where it is until the buffer is released.
+    pub fn export(&self, exporter: &Object, view: &mut RawBuffer, request: i32) -> PyResult<()> {
+        let asks = |bits| request & bits == bits;
+        let refusals = [
+            (asks(RawBuffer::WRITABLE) && self.is_readonly, "underlying buffer is not writable"),
+            (asks(RawBuffer::C_CONTIGUOUS) && !self.is_contiguous(b'C'), "underlying buffer is not C-contiguous"),
+            (asks(RawBuffer::F_CONTIGUOUS) && !self.is_contiguous(b'F'), "underlying buffer is not Fortran contiguous"),
+            (asks(RawBuffer::ANY_CONTIGUOUS) && !self.is_contiguous(b'A'), "underlying buffer is not contiguous"),
+            (!asks(RawBuffer::INDIRECT) && !self.suboffsets().is_empty(), "underlying buffer requires suboffsets"),
+            (!asks(RawBuffer::STRIDES) && !self.is_contiguous(b'C'), "underlying buffer is not C-contiguous"),
+            (!asks(RawBuffer::SHAPE) && asks(RawBuffer::FORMAT), "cannot cast to unsigned bytes if the format flag is present"),
+        ];
+        if let Some((_, reason)) = refusals.iter().find(|(applies, _)| *applies) {
+            return Err(raise!(BufferError, "memoryview: {reason}"));
+        }
+        let array = |numbers: &[isize], bits| if asks(bits) && !numbers.is_empty() { numbers.as_ptr().cast_mut() } else { ptr::null_mut() };
+        *view = RawBuffer {
+            data: self.data,
+            exporter: std::mem::ManuallyDrop::new(Some(exporter.retain())),
+            length: self.size() as isize,
+            item_size: self.item_size as isize,
+            readonly: self.is_readonly.into(),
+            dimensions: if asks(RawBuffer::SHAPE) { self.dimensions as i32 } else { 1 },
+            format: if asks(RawBuffer::FORMAT) { self.format.cast() } else { ptr::null() },
+            shape: array(self.shape(), RawBuffer::SHAPE),
+            strides: array(self.strides(), RawBuffer::STRIDES),
+            suboffsets: array(self.suboffsets(), RawBuffer::INDIRECT),
+            internal: ptr::null_mut(),
+        };
+        Ok(())
+    }
+}
