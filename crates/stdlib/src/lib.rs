@@ -1,0 +1,61 @@
+//! The Python half of the standard library, as bytecode and compressed source that the build script prepared.
+
+#![forbid(unsafe_code)]
+
+use std::ops::Range;
+
+/// The folder, on no disk, in which the embedded modules appear to be.
+pub const ROOT: &str = env!("RVM_LIBRARY_ROOT");
+
+/// Every module, sorted by name.
+pub static MODULES: &[Module] = &include!(concat!(env!("OUT_DIR"), "/modules.rs"));
+
+// Sources are kept apart, so that running code pages in none of them.
+static CODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/code"));
+static SOURCES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/sources"));
+
+#[derive(Debug)]
+pub struct Module {
+    /// The dotted name.
+    pub name: &'static str,
+    /// Where its file is under [`ROOT`].
+    pub path: &'static str,
+    pub is_package: bool,
+    code: Range<usize>,
+    source: Range<usize>,
+}
+
+impl Module {
+    /// Its marshalled code.
+    pub fn code(&self) -> &'static [u8] {
+        &CODE[self.code.clone()]
+    }
+
+    pub fn source(&self) -> Vec<u8> {
+        miniz_oxide::inflate::decompress_to_vec(&SOURCES[self.source.clone()]).expect("the build script deflated it")
+    }
+}
+
+pub fn find(name: &str) -> Option<&'static Module> {
+    MODULES.binary_search_by_key(&name, |module| module.name).ok().map(|index| &MODULES[index])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packages_are_found_by_their_dotted_names() {
+        let package = find("xml.dom").unwrap();
+        assert_eq!((package.path, package.is_package), ("xml/dom/__init__.py", true));
+        assert!(find("xml.dom.__init__").is_none() && find("tkinter").is_none());
+    }
+
+    #[test]
+    fn site_packages_are_where_cpython_has_them() {
+        for name in ["site", "sysconfig"] {
+            let source = String::from_utf8(find(name).unwrap().source()).unwrap();
+            assert!(source.contains("return 'Python'") && !source.to_lowercase().contains("rustpython"));
+        }
+    }
+}
