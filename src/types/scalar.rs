@@ -3,7 +3,7 @@
 use std::ffi::c_long;
 
 use crate::prelude::*;
-use crate::types::float::binary::Format;
+use crate::types::float::binary::{HALF, SINGLE};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -53,11 +53,14 @@ impl Scalar {
         (if self.kind == Kind::Unsigned { 0 } else { -half }, if self.kind == Kind::Signed { half } else { 2 * half } - 1)
     }
 
-    fn float_format(self) -> Format {
+    /// The value of a float's bits.
+    #[inline]
+    pub fn decode_float(self, bits: u64) -> f64 {
         match self.size {
-            2 => Format::Half,
-            4 => Format::Single,
-            _ => Format::Double,
+            2 => HALF.unpack(bits),
+            4 if f32::from_bits(bits as u32).is_nan() => SINGLE.unpack(bits),
+            4 => f32::from_bits(bits as u32).into(),
+            _ => f64::from_bits(bits),
         }
     }
 
@@ -97,7 +100,7 @@ impl Scalar {
         match self.kind {
             Kind::Signed => ((bits << spare) as i64 >> spare).into_py(),
             Kind::Unsigned | Kind::Pointer => bits.into_py(),
-            Kind::Float => self.float_format().unpack(bits).into_py(),
+            Kind::Float => self.decode_float(bits).into_py(),
             Kind::Bool => (bits != 0).into_py(),
             Kind::Char => bytes[..1].into_py(),
         }
@@ -105,7 +108,12 @@ impl Scalar {
 
     /// The bits of a float, unless it is too large.
     pub fn encode_float(self, value: f64) -> Option<u64> {
-        self.float_format().pack(value)
+        match self.size {
+            2 => HALF.pack(value),
+            4 if (value as f32).is_finite() => Some((value as f32).to_bits().into()),
+            4 => SINGLE.pack(value),
+            _ => Some(value.to_bits()),
+        }
     }
 
     /// The bits for a value, or `None` if it is of the right type but out of range. This can run Python code.

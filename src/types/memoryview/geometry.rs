@@ -34,6 +34,12 @@ impl Export {
         (*self.0.exporter).clone()
     }
 
+    /// A full description of part of the buffer. It borrows the exporter, and is never released.
+    pub fn describe(&self, part: &Geometry) -> RawBuffer {
+        // SAFETY: the copy is never dropped, so the reference keeps its one owner.
+        RawBuffer { exporter: unsafe { ptr::read(&self.0.exporter) }, ..part.describe(RawBuffer::FULL_READONLY) }
+    }
+
     /// The buffer's geometry, which may be used only while the export lives.
     pub fn geometry(&self) -> PyResult<Geometry> {
         let raw = &*self.0;
@@ -251,10 +257,16 @@ impl Geometry {
         if let Some((_, reason)) = refusals.iter().find(|(applies, _)| *applies) {
             return Err(raise!(BufferError, "memoryview: {reason}"));
         }
+        *view = self.describe(request);
+        *view.exporter = Some(exporter.retain());
+        Ok(())
+    }
+
+    fn describe(&self, request: i32) -> RawBuffer {
+        let asks = |bits| request & bits == bits;
         let array = |numbers: &[isize], bits| if asks(bits) && !numbers.is_empty() { numbers.as_ptr().cast_mut() } else { ptr::null_mut() };
-        *view = RawBuffer {
+        RawBuffer {
             data: self.data,
-            exporter: std::mem::ManuallyDrop::new(Some(exporter.retain())),
             length: self.size() as isize,
             item_size: self.item_size as isize,
             readonly: self.is_readonly.into(),
@@ -263,8 +275,7 @@ impl Geometry {
             shape: array(self.shape(), RawBuffer::SHAPE),
             strides: array(self.strides(), RawBuffer::STRIDES),
             suboffsets: array(self.suboffsets(), RawBuffer::INDIRECT),
-            internal: ptr::null_mut(),
-        };
-        Ok(())
+            ..RawBuffer::empty()
+        }
     }
 }

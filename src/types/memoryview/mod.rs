@@ -1,0 +1,159 @@
+//! The layout and lifetime of `memoryview`. All views that derive from one another share one export.
+
+mod geometry;
+mod items;
+mod methods;
+
+use std::cell::Cell;
+
+pub use geometry::{Export, Geometry, MOST_DIMENSIONS};
+
+use crate::object::RawBuffer;
+use crate::prelude::*;
+
+/// An export, which ends when the last view of it is released.
+#[layout]
+struct Loan {
+    base: Object,
+    export: Export,
+}
+
+#[class(name = "managedbuffer", flags(DISALLOW_INSTANTIATION))]
+impl Loan {}
+
+#[layout]
+pub struct MemoryView {
+    base: Object,
+    /// C has a size and flags before the view, which are none of its API.
+    padding: [usize; 2],
+    /// Empty once the view is released.
+    loan: Field<Loan>,
+    hash: Cell<isize>,
+    /// While there are any, the view cannot be released.
+    exports: Cell<usize>,
+    /// The geometry as C reads it. It borrows the exporter from the loan.
+    #[untraced]
+    view: RawBuffer,
+    #[untraced]
+    geometry: Geometry,
+    #[weaklist]
+    weaklist: WeakList,
+}
+
+pin_layout!(MemoryView: _, view @ 56);
+
+/// Keeps a view from being released while Python code runs in the middle of using its memory.
+struct InUse<'a>(&'a MemoryView);
+
+impl Drop for InUse<'_> {
+    fn drop(&mut self) {
+        self.0.exports.update(|count| count - 1);
+    }
+}
+
+/// Another object's memory, read and written in place.
+#[class(
+    name = "memoryview",
+    export = "PyMemoryView_Type",
+    flags(SEQUENCE),
+    include(items::ITEMS, methods::METHODS, super::generic_alias::SUBSCRIPTABLE)
+)]
+impl MemoryView {
+    pub fn new(object: &Object) -> PyResult<Owned<Self>> {
+        Self::requesting(object, RawBuffer::FULL_READONLY)
+    }
+
+    pub fn requesting(object: &Object, request: i32) -> PyResult<Owned<Self>> {
+        match object.exact::<Self>() {
+            Some(view) => view.derive(view.geometry()?.duplicate()?),
+            None if object.has_buffer() => Self::of_export(Export::requesting(object, request)?),
+            None => Err(raise!(TypeError, "memoryview: a bytes-like object is required, not '{}'", object.type_name())),
+        }
+    }
+
+    pub fn of_export(export: Export) -> PyResult<Owned<Self>> {
+        let geometry = export.geometry()?;
+        Self::sharing(Loan { base: Object::blank(), export }.allocate()?, geometry)
+    }
+
+    /// A view of memory within this one's.
+    fn derive(&self, geometry: Geometry) -> PyResult<Owned<Self>> {
+        Self::sharing(self.loan.get().ok_or_else(released)?, geometry)
+    }
+
+    fn sharing(loan: Owned<Loan>, geometry: Geometry) -> PyResult<Owned<Self>> {
+        let view = loan.export.describe(&geometry);
+        let (loan, hash, exports) = (Field::new(loan), Cell::new(-1), Cell::new(0));
+        Self { base: Object::blank(), padding: [0; 2], loan, hash, exports, weaklist: WeakList::empty(), view, geometry }.allocate()
+    }
+
+    pub fn is_released(&self) -> bool {
+        !self.loan.is_set()
+    }
+
+    /// Python code can release the view, so ask again after running any.
+    #[inline]
+    pub fn geometry(&self) -> PyResult<&Geometry> {
+        if self.is_released() { Err(released()) } else { Ok(&self.geometry) }
+    }
+
+    fn hold(&self) -> PyResult<InUse<'_>> {
+        self.geometry()?;
+        self.exports.update(|count| count + 1);
+        Ok(InUse(self))
+    }
+
+    #[slot(new)]
+    fn construct(_class: &Type, #[named] object: &Object) -> PyResult<Owned<Self>> {
+        Self::new(object)
+    }
+
+    /// A view of the buffer that `object` gives for these request flags.
+    #[classmethod]
+    fn _from_flags(_class: &Type, #[named] object: &Object, flags: i32) -> PyResult<Owned<Self>> {
+        Self::requesting(object, flags)
+    }
+
+    /// The object whose memory this is.
+    #[getter]
+    pub fn obj(&self) -> PyResult<Option<Owned>> {
+        Ok(self.loan.get().ok_or_else(released)?.export.exporter())
+    }
+
+    /// Gives the memory back. The view cannot be used afterwards.
+    #[method]
+    pub fn release(&self) -> PyResult<()> {
+        match self.exports.get() {
+            0 => self.loan.set(None),
+            1 => return Err(raise!(BufferError, "memoryview has 1 exported buffer")),
+            count => return Err(raise!(BufferError, "memoryview has {count} exported buffers")),
+        }
+        Ok(())
+    }
+
+    #[method]
+    fn __enter__(&self) -> PyResult<&Self> {
+        self.geometry().map(|_| self)
+    }
+
+    /// Releases the view.
+    #[method]
+    fn __exit__(&self, #[rest] _exception: &[&Object]) -> PyResult<()> {
+        self.release()
+    }
+
+    #[slot]
+    fn get_buffer(&self, view: &mut RawBuffer, request: i32) -> PyResult<()> {
+        self.geometry()?.export(self, view, request).map(|()| self.exports.update(|count| count + 1))
+    }
+
+    #[slot]
+    fn release_buffer(&self, _view: &mut RawBuffer) {
+        self.exports.update(|count| count.saturating_sub(1));
+    }
+}
+
+#[cold]
+fn released() -> Raised {
+    raise!(ValueError, "operation forbidden on released memoryview object")
+}
