@@ -5,6 +5,7 @@
 //! which keeps the count off the fast path. A heap is used under its instance's lock, and has none of its own.
 
 mod arena;
+pub mod collector;
 mod large;
 mod page;
 mod ring;

@@ -89,8 +89,8 @@ impl GcHeader {
 }
 
 pub struct Generations {
-    /// The heads of the lists, youngest first.
-    pub lists: [GcHeader; GENERATIONS],
+    /// The heads of the lists, youngest first, and then that of the frozen objects.
+    pub lists: [GcHeader; GENERATIONS + 1],
     /// Collectable objects allocated, less those freed, since the last collection.
     pub young_count: Cell<isize>,
     /// The count that asks for a collection; `isize::MAX` while the collector is disabled.

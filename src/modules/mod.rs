@@ -8,6 +8,7 @@ mod contextvars;
 mod errno;
 mod faulthandler;
 mod fcntl;
+mod gc;
 mod hashes;
 pub mod io;
 mod imp;
@@ -29,6 +30,7 @@ mod time;
 mod tokenize;
 mod typing;
 mod warnings;
+mod weakref;
 
 use crate::object::NativeModule;
 
@@ -42,6 +44,7 @@ pub static REGISTRY: &[NativeModule] = &[
     errno::ErrorNumbers::DEFINITION,
     faulthandler::FaultHandler::DEFINITION,
     fcntl::Fcntl::DEFINITION,
+    gc::Gc::DEFINITION,
     hashes::Blake2::DEFINITION,
     hashes::Md5::DEFINITION,
     hashes::Sha1::DEFINITION,
@@ -67,6 +70,7 @@ pub static REGISTRY: &[NativeModule] = &[
     tokenize::Tokenize::DEFINITION,
     typing::Typing::DEFINITION,
     warnings::Warnings::DEFINITION,
+    weakref::WeakRef::DEFINITION,
 ];
 
 pub fn find(name: &str) -> Option<&'static NativeModule> {

@@ -87,6 +87,11 @@ pub fn finalize(object: &Object) {
     thread().exception.set(set_aside);
 }
 
+pub fn is_finalized(object: &Object) -> bool {
+    // SAFETY: checked first.
+    object.is_collectable() && unsafe { GcHeader::of(object) }.previous.get() & GcHeader::FINALIZED != 0
+}
+
 /// Runs the finalizer of an object whose count is zero, and tells whether that brought it back to life.
 ///
 /// # Safety

@@ -41,6 +41,14 @@ pub fn report_unraisable(raised: Raised, message: fmt::Arguments<'_>, object: Op
     report().unwrap_or_else(Raised::clear);
 }
 
+/// Reports the exception of a callback that no code is waiting for.
+pub fn report_failed_callback(raised: Raised, kind: &str, callback: &Object) {
+    let exception = raised.take();
+    let shown = callback.repr().map_err(Raised::clear);
+    let shown = shown.as_deref().unwrap_or(name!("<object repr() failed>"));
+    report_unraisable(exception.restore(), format_args!("Exception ignored while calling {kind} callback {shown}"), None);
+}
+
 /// What `sys.unraisablehook` does until it is replaced.
 pub fn write_unraisable(arguments: &Object) -> PyResult<()> {
     let fields = arguments.downcast::<Tuple>().filter(|it| it.has_type(UnraisableHookArgs::type_object())).map(Tuple::as_slice);

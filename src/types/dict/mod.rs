@@ -185,6 +185,11 @@ impl Dict {
         Ok(self.position(key, hash)?.and_then(|position| self.table.remove(position)).map(|(_, value)| value))
     }
 
+    /// Takes out the key and the value at a position.
+    pub fn remove_at(&self, position: usize) -> Option<(Owned, Owned)> {
+        self.table.remove(position)
+    }
+
     /// Takes out the newest key and its value.
     pub fn remove_last(&self) -> Option<(Owned, Owned)> {
         self.table.remove_last()

@@ -108,11 +108,15 @@ impl Tuple {
     /// Changes an item, and returns the old one.
     ///
     /// # Safety
-    /// No borrow of the old item is in use. If the new one is collectable, the tuple is tracked.
+    /// No borrow of the old item is in use.
     #[inline]
     pub unsafe fn replace(&self, index: usize, item: Option<Owned>) -> Option<Owned> {
         assert!(index < self.len());
         self.cached_hash.set(-1);
+        // The collector stops tracking a tuple that holds only atoms.
+        if item.as_ref().is_none_or(|item| item.class().has(flags::HAVE_GC)) {
+            track(self);
+        }
         // SAFETY: the index was just checked.
         unsafe { self.slots().add(index).replace(item) }
     }

@@ -1,0 +1,67 @@
+//! What becomes of unreachable objects: weak references die, finalizers run, and then the cycles are broken.
+
+use super::list::List;
+use super::reachability::{Destinations, separate};
+use super::{Collector, Debug};
+use crate::object::{Object, Raised, release, thread};
+use crate::runtime::{report_unraisable, streams};
+use crate::types::weakref::{self, Callbacks};
+
+/// Kills the weak references to the garbage, and gives the callbacks that are due.
+fn sever(garbage: List<'_>) -> Callbacks {
+    // A reference that is garbage itself goes first, and silently: its callback could see the rest.
+    garbage.objects().for_each(weakref::silence);
+    let mut callbacks = Callbacks::default();
+    garbage.objects().for_each(|object| callbacks.sever(object));
+    callbacks
+}
+
+/// Runs the finalizers, and tells whether there was one. Any of them may free any member of the list.
+fn finalize(garbage: List<'_>, seen: List<'_>, age: usize) -> bool {
+    if garbage.objects().all(|object| object.class().finalize.get().is_none()) {
+        return false;
+    }
+    while let Some(object) = garbage.first() {
+        seen.adopt(object, age);
+        release::finalize(&object.to_object());
+    }
+    garbage.append(seen);
+    true
+}
+
+fn break_cycles(object: &Object) {
+    let Some(clear) = object.class().clear.get() else { return };
+    let object = object.to_object();
+    // SAFETY: the slot is the object's own type's.
+    unsafe { clear(&object) };
+    if thread().exception.is_set() {
+        report_unraisable(Raised, format_args!("Exception ignored in tp_clear of {}", object.type_name()), None);
+    }
+}
+
+impl Collector {
+    /// Disposes of the `count` members of the unreachable list. Returns how many of them stayed unreachable.
+    pub(super) fn dispose(&self, lists: Destinations<'_>, spare: List<'_>, mut count: usize) -> usize {
+        let Destinations { survivors, age, unreachable } = lists;
+        if self.debugs(Debug::COLLECTABLE) {
+            let describe = |object: &Object| format!("gc: collectable <{} {:#x}>\n", object.type_name(), object.id());
+            streams::write_error(&unreachable.objects().map(describe).collect::<String>());
+        }
+        let called_back = sever(unreachable).run();
+        if finalize(unreachable, spare, age) | called_back {
+            count = separate(lists).1;
+            // Finalizers may have made new weak references, which must not lead to broken objects.
+            drop(sever(unreachable));
+        }
+        let kept = self.debugs(Debug::SAVE_ALL).then(|| self.garbage.get()).flatten();
+        while let Some(object) = unreachable.first() {
+            // Usually it is freed at once, or with the next few.
+            survivors.adopt(object, age);
+            match &kept {
+                Some(kept) => kept.push(object.to_object()).unwrap_or_else(Raised::clear),
+                None => break_cycles(object),
+            }
+        }
+        count
+    }
+}
