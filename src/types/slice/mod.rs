@@ -76,6 +76,19 @@ impl Bounds {
 }
 
 impl Selection {
+    /// Moves the items that are not selected to the front, and tells how many bytes they take.
+    pub fn close_gaps(self, bytes: &mut [u8], item_size: usize) -> usize {
+        let Some(lowest) = self.positions().take(1).chain(self.positions().next_back()).min() else { return bytes.len() };
+        let (mut end, step) = (lowest * item_size, self.step.unsigned_abs());
+        for gone in 0..self.count {
+            let start = (lowest + gone * step + 1) * item_size;
+            let stop = if gone + 1 == self.count { bytes.len() } else { start + (step - 1) * item_size };
+            bytes.copy_within(start..stop, end);
+            end += stop - start;
+        }
+        end
+    }
+
     /// The positions, if the step is one.
     #[inline]
     pub fn range(self) -> Option<std::ops::Range<usize>> {
