@@ -4,6 +4,7 @@ mod accounts;
 mod arguments;
 mod ast;
 mod atexit;
+mod codecs;
 mod contextvars;
 mod errno;
 mod faulthandler;
@@ -20,7 +21,9 @@ mod rvm;
 mod select;
 mod signal;
 mod socket;
+mod sre;
 mod stat;
+mod string;
 mod subprocess;
 mod suggestions;
 mod sysconfig;
@@ -40,6 +43,7 @@ pub static REGISTRY: &[NativeModule] = &[
     accounts::Groups::DEFINITION,
     ast::Ast::DEFINITION,
     atexit::AtExit::DEFINITION,
+    codecs::Codecs::DEFINITION,
     contextvars::ContextVars::DEFINITION,
     errno::ErrorNumbers::DEFINITION,
     faulthandler::FaultHandler::DEFINITION,
@@ -60,7 +64,9 @@ pub static REGISTRY: &[NativeModule] = &[
     select::Select::DEFINITION,
     signal::Signal::DEFINITION,
     socket::Sockets::DEFINITION,
+    sre::Sre::DEFINITION,
     stat::Stat::DEFINITION,
+    string::Strings::DEFINITION,
     subprocess::PosixSubprocess::DEFINITION,
     suggestions::Suggestions::DEFINITION,
     sysconfig::SysConfig::DEFINITION,

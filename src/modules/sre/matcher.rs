@@ -42,6 +42,7 @@ struct Choice {
 }
 
 /// The matcher's memory, which can be used again. After a match it holds the groups.
+#[derive(Default)]
 pub struct Memory {
     registers: HeapVec<usize>,
     choices: HeapVec<Choice>,
@@ -51,10 +52,6 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new() -> Self {
-        Self { registers: HeapVec::new(), choices: HeapVec::new(), undo_log: HeapVec::new(), turns: 0 }
-    }
-
     /// Whether it is small enough to be worth keeping between matches.
     pub fn is_small(&self) -> bool {
         self.choices.capacity() + self.undo_log.capacity() <= 512
