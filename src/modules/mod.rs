@@ -14,6 +14,7 @@ mod hashes;
 pub mod io;
 mod imp;
 mod locale;
+mod marshal;
 mod posix;
 mod queue;
 mod resource;
@@ -57,6 +58,7 @@ pub static REGISTRY: &[NativeModule] = &[
     imp::Imp::DEFINITION,
     io::Io::DEFINITION,
     locale::Locale::DEFINITION,
+    marshal::Marshal::DEFINITION,
     posix::Posix::DEFINITION,
     queue::Queue::DEFINITION,
     resource::Resource::DEFINITION,

@@ -18,6 +18,7 @@ pub mod int;
 pub mod iterator;
 pub mod list;
 pub mod memoryview;
+pub mod marshal;
 pub mod module;
 pub mod native_function;
 pub mod range;

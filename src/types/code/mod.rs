@@ -1,10 +1,16 @@
 //! The layout of code objects. What the interpreter runs is a private copy, made when the code first runs.
 
+mod attributes;
+mod compiled;
+mod construct;
+mod locations;
+
 use std::cell::Cell;
 
 use rvm_bytecode::line_table::{self, Position};
 use rvm_bytecode::{CodeUnit, code_flag, local_kind};
 
+pub use self::construct::Variables;
 use crate::interp::Executable;
 use crate::object::{Visitor, borrow_all};
 use crate::prelude::*;
@@ -190,6 +196,10 @@ impl Code {
         unsafe { std::mem::transmute(borrow_all(self.variable_names.items())) }
     }
 
+    pub fn variable_name_tuple(&self) -> &Tuple {
+        &self.variable_names
+    }
+
     /// Where in the source the code unit at `offset` comes from.
     pub fn position_at(&self, offset: usize) -> Position {
         line_table::position_at(self.line_table.as_slice(), self.first_line, offset as u32)
@@ -204,5 +214,5 @@ impl Traverse for Code {
 }
 
 /// Compiled Python code.
-#[class(name = "code", export = "PyCode_Type")]
+#[class(name = "code", export = "PyCode_Type", include(attributes::ATTRIBUTES, construct::CONSTRUCTION, locations::LOCATIONS))]
 impl Code {}
