@@ -15,8 +15,10 @@ pub mod io;
 mod imp;
 mod locale;
 mod marshal;
+mod math;
 mod posix;
 mod queue;
+mod random;
 mod resource;
 mod rvm;
 mod select;
@@ -59,8 +61,11 @@ pub static REGISTRY: &[NativeModule] = &[
     io::Io::DEFINITION,
     locale::Locale::DEFINITION,
     marshal::Marshal::DEFINITION,
+    math::Math::DEFINITION,
+    math::complex::ComplexMath::DEFINITION,
     posix::Posix::DEFINITION,
     queue::Queue::DEFINITION,
+    random::Randomness::DEFINITION,
     resource::Resource::DEFINITION,
     rvm::Rvm::DEFINITION,
     select::Select::DEFINITION,

@@ -6,6 +6,7 @@ pub mod constants;
 pub mod descriptor;
 pub mod library;
 pub mod locale;
+pub mod math;
 pub mod memory;
 pub mod path;
 pub mod poll;
