@@ -3,6 +3,8 @@
 #[macro_use]
 mod macros;
 
+mod cpython;
+pub mod embed;
 pub mod heap;
 pub mod interp;
 pub mod modules;

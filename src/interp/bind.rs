@@ -43,6 +43,21 @@ pub(super) unsafe fn push_frame(thread: &ThreadState, function: Slot, arguments:
     }
 }
 
+impl Function {
+    /// The values that a call would start the function's parameters with, in the order of its variables.
+    pub fn bind_arguments(&self, args: Args<'_>) -> PyResult<HeapVec<Owned>> {
+        let (thread, names) = (thread(), args.names().map_or(&[][..], Tuple::as_slice));
+        let take = &mut |index: usize| Slot::borrowed(args.values()[index]);
+        // SAFETY: the caller keeps the function and the arguments alive, and the frame is popped before this returns.
+        unsafe {
+            let frame = push_frame(thread, Slot::borrowed(self), Arguments { positional: args.positional().len(), names, take })?.as_ref();
+            let values = HeapVec::try_collect((0..frame.variables().len()).filter_map(|index| frame.variable(index).transpose()));
+            frame.pop_from_datastack(thread);
+            values
+        }
+    }
+}
+
 fn bind(frame: &Frame, arguments: Arguments<'_>) -> PyResult<()> {
     let Arguments { positional, names, take } = arguments;
     let (code, variables) = (frame.code(), frame.variables());

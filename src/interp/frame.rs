@@ -257,6 +257,13 @@ impl Frame {
         self.cell(index)?.map_or_else(|| self.variable(index), |cell| Ok(cell.value.get()))
     }
 
+    /// The value of a variable, or of a name in the namespace of a module or class body.
+    pub fn local(&self, name: &Str) -> PyResult<Option<Owned>> {
+        let mut places = self.code().variable_names().iter().enumerate().filter(|(_, candidate)| ***candidate == *name);
+        let value = places.find_map(|(index, _)| self.value(index).transpose());
+        value.or_else(|| self.locals.get()?.find_item(name).transpose()).transpose()
+    }
+
     /// Shows the collector the frame's references; those on the stack only if `top` is true.
     pub(super) fn show_references(&self, visit: &mut Visitor, with_stack: bool) {
         let end = if with_stack { self.top.get() } else { self.stack_start() };

@@ -1,5 +1,6 @@
 //! An instance from its creation to its end.
 
+use std::cell::OnceCell;
 use std::mem::ManuallyDrop;
 
 use super::{Settings, shutdown, signals, startup};
@@ -10,13 +11,15 @@ use crate::os;
 pub struct Runtime {
     main: ManuallyDrop<Box<ThreadState>>,
     instance: ManuallyDrop<Box<Instance>>,
+    ending: OnceCell<shutdown::Outcome>,
 }
 
 impl Runtime {
     /// Starts an instance that has `builtins` and `__main__`. The error is the text of what went wrong.
     pub fn new(settings: Settings) -> Result<Self, String> {
         let instance = Instance::new();
-        let runtime = Self { main: ManuallyDrop::new(ThreadState::new(&instance)), instance: ManuallyDrop::new(instance) };
+        let main = ManuallyDrop::new(ThreadState::new(&instance));
+        let runtime = Self { main, instance: ManuallyDrop::new(instance), ending: OnceCell::new() };
         // SAFETY: nothing else knows of the instance yet.
         let started = unsafe {
             runtime.enter(|| {
@@ -49,33 +52,35 @@ impl Runtime {
         result
     }
 
-    /// Finishes the instance as Python does at exit, and tells whether the standard streams could be flushed.
-    pub fn close(self) -> bool {
-        // SAFETY: this is the last use of the instance, and it is not dropped again.
-        unsafe { ManuallyDrop::new(self).end() }
+    /// Finishes the instance as Python does at exit, unless that has been done, and tells whether the standard streams
+    /// could be flushed. `after_modules` runs inside, once the modules are torn down.
+    ///
+    /// # Safety
+    /// As for [`Self::enter`]. Afterwards the runtime can only be dropped.
+    pub unsafe fn finish(&self, after_modules: &dyn Fn()) -> bool {
+        // SAFETY: as the caller promises.
+        self.ending.get_or_init(|| unsafe { self.enter(|| shutdown::run(after_modules)) }).flushed
     }
 
-    /// # Safety
-    /// As for [`Self::enter`], and the runtime is not used again.
-    unsafe fn end(&mut self) -> bool {
-        // SAFETY: as the caller promises.
-        let outcome = unsafe { self.enter(shutdown::run) };
-        signals::forget_thread(&self.main);
-        // Daemon threads and extensions still point into the instance, which then stays for as long as the process.
-        if outcome.may_free {
-            // SAFETY: nothing refers to either any more, and the state goes first since it names the instance.
-            unsafe {
-                ManuallyDrop::drop(&mut self.main);
-                ManuallyDrop::drop(&mut self.instance);
-            }
-        }
-        outcome.flushed
+    /// Finishes the instance and frees it.
+    pub fn close(self) -> bool {
+        // SAFETY: this is the last use of the runtime.
+        unsafe { self.finish(&|| ()) }
     }
 }
 
 impl Drop for Runtime {
     fn drop(&mut self) {
         // SAFETY: a runtime that is being dropped has no other user.
-        unsafe { self.end() };
+        unsafe { self.finish(&|| ()) };
+        signals::forget_thread(&self.main);
+        // Daemon threads and extensions still point into the instance, which then stays for as long as the process.
+        if self.ending.get().is_some_and(|ending| ending.may_free) {
+            // SAFETY: nothing refers to either any more, and the state goes first since it names the instance.
+            unsafe {
+                ManuallyDrop::drop(&mut self.main);
+                ManuallyDrop::drop(&mut self.instance);
+            }
+        }
     }
 }

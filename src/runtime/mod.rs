@@ -17,6 +17,7 @@ pub mod reporting;
 mod settings;
 mod shutdown;
 pub mod signals;
+pub mod snippets;
 pub mod source_lines;
 pub mod startup;
 pub mod streams;

@@ -17,7 +17,7 @@ pub fn is_finalizing() -> bool {
     instance().is_finalizing.get()
 }
 
-pub(super) fn run() -> Outcome {
+pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
     let (instance, mut flushed) = (instance(), true);
     let is_alone = || instance.threads().len() == 1;
     if instance.panic_message().is_none() {
@@ -28,6 +28,11 @@ pub(super) fn run() -> Outcome {
             instance.is_finalizing.set(true);
             instance.lock.reserve_for(thread());
             tear_down_modules().unwrap_or_else(Raised::clear);
+            });
+    }
+    boundary::contain(after_modules);
+    if instance.panic_message().is_none() {
+        boundary::contain(|| {
             flushed &= streams::flush();
             clear_core_modules(is_alone());
         });

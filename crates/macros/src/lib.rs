@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod class;
+mod export;
 mod layout;
 mod members;
 mod signature;
@@ -45,4 +46,10 @@ pub fn module(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn methods(name: TokenStream, item: TokenStream) -> TokenStream {
     finish(class::expand_methods(&parse_macro_input!(name), parse_macro_input!(item)))
+}
+
+/// Exports a function of CPython's C API under its own name, converting its arguments and result.
+#[proc_macro_attribute]
+pub fn export(_: TokenStream, item: TokenStream) -> TokenStream {
+    finish(export::expand(parse_macro_input!(item)))
 }

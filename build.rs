@@ -1,0 +1,25 @@
+//! Compiles the variadic shims, generates `rvm.h`, and says how to link.
+
+use std::env;
+use std::path::PathBuf;
+
+fn main() {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    for input in ["src/cpython/variadic.c", "src/embed", "cbindgen.toml"] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+
+    cc::Build::new().file("src/cpython/variadic.c").warnings_into_errors(true).compile("rvm_variadic");
+
+    // A test compares this with the committed `include/rvm.h`.
+    let config = cbindgen::Config::from_file("cbindgen.toml").expect("cbindgen.toml is valid");
+    let header = cbindgen::Builder::new().with_config(config).with_src("src/embed/mod.rs").generate();
+    header.expect("src/embed can be parsed").write_to_file(out.join("rvm.h"));
+
+    // Extensions find the C API in the executable.
+    for target in ["bins", "tests"] {
+        println!("cargo::rustc-link-arg-{target}=-Wl,--export-dynamic-symbol=Py*,--export-dynamic-symbol=_Py*");
+    }
+    // The library binds to itself even beside another Python, and stays loaded for its thread-local destructors.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-Bsymbolic,-z,nodelete,-soname,librvm.so");
+}

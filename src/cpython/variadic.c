@@ -1,0 +1,41 @@
+/* The variadic half of the C API, which stable Rust cannot define. Each export jumps to its shim here, which hands
+   the fixed arguments and a va_list to the body in Rust. Every fixed argument is one word. */
+
+#include <stdarg.h>
+#include <stdint.h>
+
+#define WORDS_1 void *a
+#define WORDS_2 WORDS_1, void *b
+#define WORDS_3 WORDS_2, void *c
+#define WORDS_4 WORDS_3, void *d
+
+#define SHIM(result, name, words, last, ...)                     \
+    result _rvm_body_##name(words, va_list *rest);               \
+    result rvm_shim_##name(words, ...) {                         \
+        va_list rest;                                            \
+        va_start(rest, last);                                    \
+        result outcome = _rvm_body_##name(__VA_ARGS__, &rest);   \
+        va_end(rest);                                            \
+        return outcome;                                          \
+    }
+
+#define AFTER_1(result, name) SHIM(result, name, WORDS_1, a, a)
+#define AFTER_2(result, name) SHIM(result, name, WORDS_2, b, a, b)
+#define AFTER_3(result, name) SHIM(result, name, WORDS_3, c, a, b, c)
+#define AFTER_4(result, name) SHIM(result, name, WORDS_4, d, a, b, c, d)
+
+AFTER_2(int, PyArg_ParseTuple)
+AFTER_4(int, PyArg_ParseTupleAndKeywords)
+AFTER_2(void *, PyErr_Format)
+AFTER_2(void *, PyObject_CallFunction)
+AFTER_1(void *, PyObject_CallFunctionObjArgs)
+AFTER_3(void *, PyObject_CallMethod)
+AFTER_2(void *, PyObject_CallMethodObjArgs)
+AFTER_1(void *, PyTuple_Pack)
+AFTER_1(void *, PyUnicode_FromFormat)
+AFTER_1(void *, Py_BuildValue)
+
+int32_t rvm_next_int(va_list *list) { return va_arg(*list, int32_t); }
+int64_t rvm_next_long(va_list *list) { return va_arg(*list, int64_t); }
+double rvm_next_double(va_list *list) { return va_arg(*list, double); }
+void *rvm_next_pointer(va_list *list) { return va_arg(*list, void *); }

@@ -1,0 +1,62 @@
+//! The arguments that stand for a C function's `...`, read through `variadic.c`.
+
+use std::ffi::c_void;
+
+use super::convert::FromC;
+use crate::prelude::*;
+
+unsafe extern "C" {
+    fn rvm_next_int(list: *mut c_void) -> i32;
+    fn rvm_next_long(list: *mut c_void) -> i64;
+    fn rvm_next_double(list: *mut c_void) -> f64;
+    fn rvm_next_pointer(list: *mut c_void) -> *mut c_void;
+}
+
+/// A pointer to a `va_list`. As the last parameter of an export, it makes that variadic.
+///
+/// Each reader is unsafe in the same way: the next argument must be there, and of that type.
+#[derive(Clone, Copy)]
+pub struct Variadic(*mut c_void);
+
+impl FromC for Variadic {
+    type Raw = *mut c_void;
+
+    unsafe fn from_c(list: *mut c_void) -> PyResult<Self> {
+        Ok(Self(list))
+    }
+}
+
+impl Variadic {
+    pub unsafe fn int(self) -> i32 {
+        // SAFETY: as the caller promises.
+        unsafe { rvm_next_int(self.0) }
+    }
+
+    /// Any integer of 64 bits.
+    pub unsafe fn long(self) -> i64 {
+        // SAFETY: as the caller promises.
+        unsafe { rvm_next_long(self.0) }
+    }
+
+    pub unsafe fn double(self) -> f64 {
+        // SAFETY: as the caller promises.
+        unsafe { rvm_next_double(self.0) }
+    }
+
+    pub unsafe fn pointer<T>(self) -> *mut T {
+        // SAFETY: as the caller promises.
+        unsafe { rvm_next_pointer(self.0) }.cast()
+    }
+
+    /// An object or a string, converted as a fixed argument is.
+    pub unsafe fn next<T: FromC<Raw = *const U>, U>(self) -> PyResult<T> {
+        // SAFETY: as the caller promises.
+        unsafe { T::from_c(self.pointer::<U>()) }
+    }
+
+    /// The objects up to a NULL.
+    pub unsafe fn objects<'a>(self) -> PyResult<HeapVec<&'a Object>> {
+        // SAFETY: as the caller promises.
+        HeapVec::collect(std::iter::from_fn(|| unsafe { self.pointer::<Object>().as_ref() }))
+    }
+}

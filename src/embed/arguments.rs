@@ -1,0 +1,106 @@
+//! Checking the host's pointers, sizes and text.
+
+use std::ffi::{CStr, c_char};
+use std::{ptr, slice};
+
+use super::RVM_NUL_TERMINATED;
+use crate::object::Raised;
+
+/// Why a call failed.
+pub(super) enum Fault {
+    Raised,
+    Misuse(String),
+}
+
+pub(super) type Outcome<T> = Result<T, Fault>;
+
+impl From<Raised> for Fault {
+    fn from(_: Raised) -> Self {
+        Self::Raised
+    }
+}
+
+#[cold]
+pub(super) fn misuse(complaint: std::fmt::Arguments<'_>) -> Fault {
+    Fault::Misuse(complaint.to_string())
+}
+
+/// # Safety
+/// The pointer is null, or valid for `'a`.
+pub(super) unsafe fn required<'a, T>(pointer: *const T, name: &str) -> Outcome<&'a T> {
+    // SAFETY: as the caller promises.
+    unsafe { pointer.as_ref() }.ok_or_else(|| misuse(format_args!("{name} is NULL")))
+}
+
+/// # Safety
+/// `first` is null, or starts `count` items that are valid for `'a`.
+pub(super) unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> Outcome<&'a [T]> {
+    if count > isize::MAX as usize / size_of::<T>() {
+        return Err(misuse(format_args!("the size of {name} is too large: {count}")));
+    }
+    // SAFETY: as the caller promises.
+    unsafe { if count == 0 { Ok(&[]) } else { required(first, name).map(|_| slice::from_raw_parts(first, count)) } }
+}
+
+/// # Safety
+/// As for [`array`], or the size is `RVM_NUL_TERMINATED` and `text` is null or a C string.
+pub(super) unsafe fn text<'a>(text: *const c_char, size: usize, name: &str) -> Outcome<&'a [u8]> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        match size {
+            RVM_NUL_TERMINATED => required(text, name).map(|_| CStr::from_ptr(text).to_bytes()),
+            _ => array(text.cast(), size, name),
+        }
+    }
+}
+
+/// A C string that must be UTF-8.
+///
+/// # Safety
+/// `word` is null, or a C string that is valid for `'a`.
+pub(super) unsafe fn word<'a>(word: *const c_char, name: &str) -> Outcome<&'a str> {
+    // SAFETY: as the caller promises.
+    let bytes = unsafe { text(word, RVM_NUL_TERMINATED, name) }?;
+    str::from_utf8(bytes).map_err(|error| misuse(format_args!("{name} is not UTF-8: {error}")))
+}
+
+/// Writes a result, if the host wants it.
+///
+/// # Safety
+/// `out` is null or writable.
+pub(super) unsafe fn give<T>(out: *mut T, value: T) {
+    if !out.is_null() {
+        // SAFETY: as the caller promises.
+        unsafe { out.write(value) };
+    }
+}
+
+/// The `struct_size` that an extensible struct starts with, which a host built against a later header makes larger.
+///
+/// # Safety
+/// `extensible` is null, or starts with a `size_t`.
+pub(super) unsafe fn struct_size<T>(extensible: *const T, name: &str) -> Outcome<usize> {
+    // SAFETY: as the caller promises.
+    match *unsafe { required(extensible.cast::<usize>(), name) }? {
+        size if size < size_of::<T>() => Err(misuse(format_args!("the struct_size of {name} is too small: {size}"))),
+        size => Ok(size),
+    }
+}
+
+/// Reads an extensible struct, in which fields that this version does not know must be zero.
+///
+/// # Safety
+/// `extensible` is null, or has as many bytes as its `struct_size` says.
+pub(super) unsafe fn options<T>(extensible: *const T, name: &str) -> Outcome<Option<T>> {
+    if extensible.is_null() {
+        return Ok(None);
+    }
+    // SAFETY: as the caller promises.
+    unsafe {
+        let bytes = array(extensible.cast::<u8>(), struct_size(extensible, name)?, name)?;
+        match bytes[size_of::<T>()..].iter().all(|&byte| byte == 0) {
+            true => Ok(Some(ptr::read(extensible))),
+            false => Err(misuse(format_args!("{name} sets a field that this version of rvm does not have"))),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What a host can say before an instance starts.
+
+use std::ffi::c_char;
+use std::ptr;
+
+use super::arguments::{Outcome, give, misuse, required, text, word};
+use super::vm::call_without_instance;
+use super::*;
+use crate::os;
+use crate::runtime::Settings;
+
+/// Options for `rvm_new`. One configuration can start any number of instances.
+#[derive(Default)]
+pub struct rvm_config {
+    pub(super) settings: Settings,
+}
+
+impl rvm_config {
+    fn set(&mut self, key: &str, value: &[u8]) -> Outcome<()> {
+        let (settings, path) = (&mut self.settings, os::path::from_bytes(value).to_path_buf());
+        let level = |highest: u8| match value {
+            [digit @ b'0'..=b'9'] if digit - b'0' <= highest => Ok(digit - b'0'),
+            _ => Err(misuse(format_args!("the option '{key}' takes a number from 0 to {highest}"))),
+        };
+        match key {
+            "path" => settings.path.push(path),
+            "argv" => settings.argv.push(path.into()),
+            "stdlib" => settings.library = Some(path),
+            "executable" => settings.executable = Some(path),
+            "optimize" => settings.flags.optimize = level(2)?,
+            "write_bytecode" => settings.flags.dont_write_bytecode = level(1)? == 0,
+            _ => return Err(misuse(format_args!("there is no option '{key}'"))),
+        }
+        Ok(())
+    }
+}
+
+/// Makes a configuration with every option at its default.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rvm_config_new(out: *mut *mut rvm_config) -> rvm_status {
+    // SAFETY: the pointer is as the header says.
+    call_without_instance(|| unsafe {
+        required(out.cast::<std::mem::MaybeUninit<usize>>(), "out")?;
+        give(out, Box::into_raw(Box::default()));
+        Ok(())
+    })
+}
+
+/// Sets an option, copying the value. If it fails, `rvm_error_text(NULL)` says why.
+///
+///   "path"            Adds a folder to `sys.path`, before the standard library.
+///   "argv"            Adds an item to `sys.argv`.
+///   "stdlib"          A folder to take the standard library from, instead of the embedded one.
+///   "executable"      `sys.executable`.
+///   "optimize"        "0", "1" or "2", as `python -O` counts.
+///   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rvm_config_set(config: *mut rvm_config, key: *const c_char, value: *const c_char) -> rvm_status {
+    // SAFETY: the pointers are as the header says.
+    call_without_instance(|| unsafe {
+        required(config, "the configuration")?;
+        Ok((*config).set(word(key, "the key")?, text(value, RVM_NUL_TERMINATED, "the value")?)?)
+    })
+}
+
+/// Frees a configuration, or does nothing with NULL. Instances that it started are not affected.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rvm_config_free(config: *mut rvm_config) {
+    // SAFETY: the pointer is null or from `rvm_config_new`.
+    drop(ptr::NonNull::new(config).map(|config| unsafe { Box::from_raw(config.as_ptr()) }));
+}

@@ -1,0 +1,110 @@
+//! The objects that the host holds, and the conversions between objects and `rvm_value`.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::arguments::{Outcome, misuse};
+use super::*;
+use crate::object::no_memory;
+use crate::prelude::*;
+
+/// A handle is an index in its low bits, under a stamp that no other handle in the process has had lately.
+const INDEX_BITS: u32 = 28;
+/// How many stamps a table takes from the process at a time.
+const STAMP_BATCH: u64 = 1 << 10;
+
+#[derive(Default)]
+struct Table {
+    entries: Vec<Option<(u64, Owned)>>,
+    vacant: Vec<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Handles {
+    table: RefCell<Table>,
+    next_stamp: Cell<u64>,
+}
+
+fn index_of(handle: u64) -> usize {
+    (handle % (1 << INDEX_BITS)) as usize
+}
+
+impl Handles {
+    fn new_stamp(&self) -> u64 {
+        static BATCHES: AtomicU64 = AtomicU64::new(1);
+        let stamp = match self.next_stamp.get() {
+            spent if spent.is_multiple_of(STAMP_BATCH) => BATCHES.fetch_add(1, Ordering::Relaxed) * STAMP_BATCH,
+            stamp => stamp,
+        };
+        self.next_stamp.set(stamp + 1);
+        stamp
+    }
+
+    fn insert(&self, object: Owned) -> PyResult<u64> {
+        let mut table = self.table.borrow_mut();
+        let index = table.vacant.pop().unwrap_or(table.entries.len());
+        if index >> INDEX_BITS != 0 {
+            drop(table);
+            return Err(no_memory());
+        }
+        if index == table.entries.len() {
+            table.entries.push(None);
+        }
+        let handle = self.new_stamp() << INDEX_BITS | index as u64;
+        table.entries[index] = Some((handle, object));
+        Ok(handle)
+    }
+
+    /// The host's form of an object, which the host then owns.
+    #[inline]
+    pub fn export(&self, object: &Object) -> PyResult<rvm_value> {
+        Ok(if let Some(int) = object.exact::<Int>().and_then(Int::to_i64) {
+            rvm_value::int(int)
+        } else if let Some(float) = object.exact::<Float>() {
+            rvm_value::of(RVM_FLOAT, rvm_payload { f: float.value() })
+        } else if object.is_none() {
+            rvm_value::default()
+        } else if object.is_exact::<Bool>() {
+            rvm_value::of(RVM_BOOL, rvm_payload { i: object.is(Bool::of(true)).into() })
+        } else {
+            rvm_value::of(RVM_OBJECT, rvm_payload { handle: self.insert(object.retain())? })
+        })
+    }
+
+    /// The object that a value stands for.
+    #[inline]
+    pub fn import(&self, value: &rvm_value, name: &str) -> Outcome<Owned> {
+        let bits = value.bits();
+        Ok(match value.kind {
+            _ if value.reserved != 0 => return Err(misuse(format_args!("the reserved field of {name} is not zero"))),
+            RVM_NONE => ().into_py()?,
+            RVM_BOOL => (bits != 0).into_py()?,
+            RVM_INT => (bits as i64).into_py()?,
+            RVM_FLOAT => f64::from_bits(bits).into_py()?,
+            RVM_OBJECT => match self.table.borrow().entries.get(index_of(bits)) {
+                Some(Some((handle, object))) if *handle == bits => object.clone(),
+                _ => return Err(misuse(format_args!("{name} has been released, or belongs to another instance"))),
+            },
+            kind => return Err(misuse(format_args!("{name} is of an unknown kind: {kind}"))),
+        })
+    }
+
+    /// Ends the host's hold on a value, if it has one.
+    #[inline]
+    pub fn release(&self, value: &rvm_value) {
+        if value.kind != RVM_OBJECT {
+            return;
+        }
+        let (mut table, index) = (self.table.borrow_mut(), index_of(value.bits()));
+        let entry = table.entries.get_mut(index).and_then(|entry| entry.take_if(|(handle, _)| *handle == value.bits()));
+        table.vacant.extend(entry.is_some().then_some(index));
+        // A finalizer may call the host, which may use the table.
+        drop(table);
+    }
+
+    pub fn release_all(&self) {
+        while !self.table.borrow().entries.is_empty() {
+            drop(self.table.take());
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Making, limiting and freeing an instance, and reading its errors.
+
+use std::cell::Cell;
+use std::ffi::c_char;
+use std::ptr;
+
+use super::arguments::{give, misuse};
+use super::visitor::Visitors;
+use super::vm::{call, call_without_instance, loose_error_text, outside_any_instance};
+use super::*;
+use crate::heap::collector;
+use crate::object::instance;
+use crate::runtime::Runtime;
+
+/// The most memory that the instance's objects may take. Past it, scripts get a `MemoryError`.
+pub const RVM_LIMIT_MEMORY_BYTES: u32 = 1;
+/// The longest that one call may run. Not implemented: setting it is `RVM_MISUSE`.
+pub const RVM_LIMIT_CALL_MILLISECONDS: u32 = 2;
+
+/// Starts an instance. `config` may be NULL. If it fails, `*out` is NULL and `rvm_error_text(NULL)` says why.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rvm_new(config: *const rvm_config, out: *mut *mut rvm_vm) -> rvm_status {
+    let start = || {
+        if out.is_null() {
+            return Err(misuse(format_args!("out is NULL")).into());
+        }
+        // SAFETY: the pointers are as the header says.
+        let settings = unsafe {
+            give(out, ptr::null_mut());
+            config.as_ref().map(|config| config.settings.clone()).unwrap_or_default()
+        };
+        let runtime = Runtime::new(settings).map_err(|text| (RVM_EXCEPTION, text))?;
+        let (handles, callbacks) = Default::default();
+        let vm = rvm_vm { runtime, visitors: Visitors::new(), handles, callbacks, has_memory_limit: Cell::new(false) };
+        // SAFETY: as above.
+        unsafe { give(out, Box::into_raw(Box::new(vm))) };
+        Ok(())
+    };
+    outside_any_instance(|| call_without_instance(start))
+}
+
+/// Ends an instance as Python does at exit: it waits for threads, runs `atexit` functions and finalizers, and flushes
+/// files. Then it releases the host's values, and calls each `free_data` that is still due.
+///
+/// No other thread may be calling the instance. From one of its own callbacks this is `RVM_MISUSE`; NULL is `RVM_OK`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
+    // SAFETY: the pointer is null or a live instance, and this call has the last use of it.
+    unsafe {
+        let Some(this) = vm.as_ref() else { return RVM_OK };
+        if this.is_entered() {
+            return call(vm, |_| Err(misuse(format_args!("an instance cannot be freed from inside a call to it"))));
+        }
+        outside_any_instance(|| {
+            call_without_instance(|| {
+                this.runtime.finish(&|| this.release_what_host_holds());
+                drop(Box::from_raw(vm));
+                Ok(())
+            })
+        })
+    }
+}
+
+impl rvm_vm {
+    /// Objects go first, so that their finalizers can still call the host.
+    fn release_what_host_holds(&self) {
+        let release_objects = || (self.visitors.retire_all(), self.handles.release_all());
+        if instance().panic_message().is_none() {
+            release_objects();
+            collector::collect_all();
+        }
+        self.callbacks.revoke_all();
+        release_objects();
+    }
+}
+
+/// Why the calling thread's last fallible call to this instance failed, as UTF-8: for an exception, its traceback. It
+/// is empty after a success, and lasts until the thread's next fallible call. With NULL, it tells of a call that had no
+/// instance, such as `rvm_new`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rvm_error_text(vm: *mut rvm_vm) -> *const c_char {
+    // SAFETY: the pointer is null or a live instance.
+    let Some(vm) = (unsafe { vm.as_ref() }) else { return loose_error_text() };
+    let text = vm.enter(|visitor| {
+        if let Some(message) = instance().panic_message() {
+            std::mem::forget(visitor.error.borrow_mut().exception.take());
+            visitor.error.borrow_mut().text = Some(super::visitor::c_text(message));
+        }
+        visitor.error_text()
+    });
+    text.unwrap_or(c"rvm: internal error".as_ptr())
+}
+
+/// Sets one of the `RVM_LIMIT_*` limits, or lifts it with 0. A call that ends because of it returns `RVM_LIMIT`.
+/// Limits do not bind native extensions, and rvm is not a security boundary.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rvm_set_limit(vm: *mut rvm_vm, limit: u32, value: u64) -> rvm_status {
+    let body = |vm: &rvm_vm| match limit {
+        RVM_LIMIT_MEMORY_BYTES => {
+            instance().heap().set_limit(usize::try_from(value).ok().filter(|&bytes| bytes > 0).unwrap_or(usize::MAX));
+            vm.has_memory_limit.set(value > 0);
+            Ok(())
+        }
+        RVM_LIMIT_CALL_MILLISECONDS => Err(misuse(format_args!("the limit on a call's time is not implemented"))),
+        _ => Err(misuse(format_args!("there is no limit number {limit}"))),
+    };
+    // SAFETY: the pointer is null or a live instance.
+    unsafe { call(vm, body) }
+}

@@ -1,0 +1,129 @@
+//! What an instance keeps for each system thread that has called it: a thread state, and the last error.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ffi::{CString, c_char};
+use std::ptr;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use crate::object::{Instance, ThreadState};
+use crate::prelude::*;
+use crate::runtime::rendering;
+
+/// Why a thread's last call failed.
+#[derive(Default)]
+pub(super) struct Error {
+    pub exception: Option<Owned<BaseException>>,
+    /// For an exception, this is rendered when the host first asks.
+    pub text: Option<CString>,
+}
+
+/// Text for the host. A NUL would cut it short, so it is spelled out.
+pub(super) fn c_text(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\x00")).expect("no NUL is left")
+}
+
+pub(super) struct Visitor {
+    /// Dead once the system thread has ended.
+    token: Weak<()>,
+    /// Whether it made the instance, and so uses the main state.
+    pub is_creator: bool,
+    state: OnceCell<Box<ThreadState>>,
+    /// Used only under the instance's lock.
+    pub error: RefCell<Error>,
+}
+
+impl Visitor {
+    pub fn own_state(&self, instance: &Instance) -> &ThreadState {
+        self.state.get_or_init(|| ThreadState::new(instance))
+    }
+
+    #[inline]
+    pub fn clear_error(&self) {
+        // Releasing an exception can call the host, which can fail again.
+        while matches!(*self.error.borrow(), Error { exception: Some(_), .. } | Error { text: Some(_), .. }) {
+            drop(self.error.take());
+        }
+    }
+
+    pub fn error_text(&self) -> *const c_char {
+        let mut error = self.error.take();
+        error.text = error.text.or_else(|| error.exception.as_deref().map(|it| c_text(&rendering::render(it))));
+        let text = error.text.as_deref().unwrap_or_default().as_ptr();
+        drop(self.error.replace(error));
+        text
+    }
+
+    fn retire(&self) {
+        self.clear_error();
+        self.state.get().inspect(|state| state.clear());
+    }
+}
+
+pub(super) struct Visitors {
+    /// Tells this set from any other that the process has had.
+    id: u64,
+    /// Boxed, since each thread keeps a pointer to its own.
+    #[allow(clippy::vec_box)]
+    all: Mutex<Vec<Box<Visitor>>>,
+}
+
+thread_local! {
+    static TOKEN: Arc<()> = Arc::new(());
+    /// The visitor that this thread used last, under the id of its set.
+    static RECENT: Cell<(u64, *const Visitor)> = const { Cell::new((0, ptr::null())) };
+}
+
+impl Visitors {
+    /// A set with the calling thread as the creator.
+    pub fn new() -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let visitors = Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), all: Mutex::default() };
+        visitors.find_or_add(true);
+        visitors
+    }
+
+    fn all(&self) -> MutexGuard<'_, Vec<Box<Visitor>>> {
+        self.all.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The calling thread's visitor, and whether it is new.
+    #[inline]
+    pub fn current(&self) -> (&Visitor, bool) {
+        // A thread that is ending has lost its token, and with it any claim on its visitor.
+        match RECENT.get() {
+            // SAFETY: a visitor lasts as long as its set and its thread's token.
+            (id, visitor) if id == self.id && TOKEN.try_with(|_| ()).is_ok() => (unsafe { &*visitor }, false),
+            _ => self.find_or_add(false),
+        }
+    }
+
+    #[cold]
+    fn find_or_add(&self, is_creator: bool) -> (&Visitor, bool) {
+        // Calls from destructors of thread-locals, and from `atexit` functions, get a token that never ends.
+        thread_local!(static LATE_TOKEN: &'static Arc<()> = Box::leak(Box::default()));
+        let token = TOKEN.try_with(Arc::downgrade).unwrap_or_else(|_| LATE_TOKEN.with(|token| Arc::downgrade(token)));
+        let mut all = self.all();
+        let found = all.iter().position(|visitor| visitor.token.ptr_eq(&token));
+        if found.is_none() {
+            all.push(Box::new(Visitor { token, is_creator, state: OnceCell::new(), error: RefCell::default() }));
+        }
+        let visitor = ptr::from_ref(&*all[found.unwrap_or(all.len() - 1)]);
+        RECENT.set((self.id, visitor));
+        // SAFETY: as in `current`.
+        (unsafe { &*visitor }, found.is_none())
+    }
+
+    /// Releases what ended threads have left. The instance's lock is held.
+    pub fn retire_ended(&self) {
+        let ended: Vec<_> = self.all().extract_if(.., |visitor| visitor.token.strong_count() == 0).collect();
+        ended.iter().for_each(|visitor| visitor.retire());
+    }
+
+    /// Releases all that visitors hold, from inside the main state of an instance that is being freed.
+    pub fn retire_all(&self) {
+        RECENT.set((0, ptr::null()));
+        let all = std::mem::take(&mut *self.all());
+        all.iter().for_each(|visitor| visitor.retire());
+    }
+}

@@ -1,0 +1,196 @@
+//! An instance as the host holds it, and the way into it that every call takes.
+
+use std::cell::Cell;
+use std::ffi::{CString, c_char};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{iter, ptr};
+
+use super::arguments::{Fault, Outcome, give, required};
+use super::functions::Callbacks;
+use super::handles::Handles;
+use super::visitor::{Error, Visitor, Visitors, c_text};
+use super::*;
+use crate::object::{ThreadState, boundary};
+use crate::prelude::*;
+use crate::runtime::Runtime;
+
+/// An instance of Python. It shares nothing that a script can change with any other.
+pub struct rvm_vm {
+    pub(super) runtime: Runtime,
+    pub(super) visitors: Visitors,
+    // The fields below are used only under the instance's lock.
+    pub(super) handles: Handles,
+    pub(super) callbacks: Callbacks,
+    pub(super) has_memory_limit: Cell<bool>,
+}
+
+/// A state that its thread has left in order to call another instance.
+struct Suspended {
+    state: &'static ThreadState,
+    earlier: *const Suspended,
+}
+
+thread_local! {
+    static SUSPENDED: Cell<*const Suspended> = const { Cell::new(ptr::null()) };
+    /// Why this thread's last call that had no instance failed.
+    static LOOSE_ERROR: Cell<Option<CString>> = const { Cell::new(None) };
+}
+
+/// Runs `work` outside whichever instance the thread is in. A thread that held two locks could deadlock.
+pub(super) fn outside_any_instance<R>(work: impl FnOnce() -> R) -> R {
+    let Some(state) = ThreadState::current() else { return work() };
+    let link = Suspended { state, earlier: SUSPENDED.get() };
+    SUSPENDED.set(&link);
+    // SAFETY: the state is current, and is entered again before the caller goes on. `work` does not unwind.
+    unsafe { state.leave() };
+    let result = work();
+    // SAFETY: as above.
+    unsafe { state.enter() };
+    SUSPENDED.set(link.earlier);
+    result
+}
+
+/// Runs the body of a call that has no instance to keep its error in.
+pub(super) fn call_without_instance(body: impl FnOnce() -> Result<(), (rvm_status, String)>) -> rvm_status {
+    let panicked = |_| Err((RVM_PANIC, "rvm: internal error".to_owned()));
+    let failure = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked).err();
+    _ = LOOSE_ERROR.try_with(|error| error.set(failure.as_ref().map(|(_, text)| c_text(text))));
+    failure.map_or(RVM_OK, |(status, _)| status)
+}
+
+pub(super) fn loose_error_text() -> *const c_char {
+    let text_of = |error: &Cell<Option<CString>>| {
+        let text = error.take();
+        let pointer = text.as_deref().unwrap_or_default().as_ptr();
+        error.set(text);
+        pointer
+    };
+    LOOSE_ERROR.try_with(text_of).unwrap_or(c"".as_ptr())
+}
+
+impl From<Fault> for (rvm_status, String) {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Misuse(complaint) => (RVM_MISUSE, complaint),
+            Fault::Raised => unreachable!("nothing raises outside an instance"),
+        }
+    }
+}
+
+impl rvm_vm {
+    fn owns(&self, state: &ThreadState) -> bool {
+        ptr::eq(state.instance(), self.runtime.instance())
+    }
+
+    fn suspended_state(&self) -> Option<&'static ThreadState> {
+        // SAFETY: each link is on the stack of a call that this thread is still in.
+        let links = iter::successors(unsafe { SUSPENDED.get().as_ref() }, |link| unsafe { link.earlier.as_ref() });
+        links.map(|link| link.state).find(|state| self.owns(state))
+    }
+
+    /// Whether the calling thread is in a call to this instance.
+    pub(super) fn is_entered(&self) -> bool {
+        ThreadState::current().is_some_and(|state| self.owns(state)) || self.suspended_state().is_some()
+    }
+
+    /// Runs `work` inside the instance. A panic in it poisons the instance, and gives `None`.
+    #[inline]
+    pub(super) fn enter<R>(&self, work: impl FnOnce(&Visitor) -> R) -> Option<R> {
+        let (visitor, is_new) = self.visitors.current();
+        let contained = || {
+            boundary::contain(|| {
+                if is_new {
+                    self.visitors.retire_ended();
+                }
+                Some(work(visitor))
+            })
+        };
+        if ThreadState::current().is_some_and(|state| self.owns(state)) {
+            return contained();
+        }
+        outside_any_instance(|| {
+            let state = self.suspended_state().unwrap_or_else(|| match visitor.is_creator {
+                true => self.runtime.main_thread(),
+                false => visitor.own_state(self.runtime.instance()),
+            });
+            // SAFETY: the state is this thread's alone, and the thread is in no instance.
+            unsafe { state.enter() };
+            let result = contained();
+            // SAFETY: the state was entered above.
+            unsafe { state.leave() };
+            result
+        })
+    }
+
+    /// Keeps a failure as the visitor's error, and gives its status.
+    #[cold]
+    fn record(&self, visitor: &Visitor, fault: Fault) -> rvm_status {
+        let (status, error) = match fault {
+            Fault::Misuse(complaint) => (RVM_MISUSE, Error { exception: None, text: Some(c_text(&complaint)) }),
+            Fault::Raised => {
+                let exception = Raised.take();
+                let status = match &exception {
+                    it if it.has_type(&exc::SystemExit) => RVM_EXIT,
+                    it if it.has_type(&exc::MemoryError) && self.has_memory_limit.get() => RVM_LIMIT,
+                    _ => RVM_EXCEPTION,
+                };
+                (status, Error { exception: Some(exception), text: None })
+            }
+        };
+        visitor.clear_error();
+        visitor.error.replace(error);
+        status
+    }
+
+    fn is_poisoned(&self) -> bool {
+        self.runtime.instance().panic_message().is_some()
+    }
+
+    /// # Safety
+    /// `value` is null or readable.
+    #[inline]
+    pub(super) unsafe fn object(&self, value: *const rvm_value, name: &str) -> Outcome<Owned> {
+        // SAFETY: as the caller promises.
+        self.handles.import(unsafe { required(value, name) }?, name)
+    }
+}
+
+/// Runs the body of a fallible call.
+///
+/// # Safety
+/// `vm` is null or a live instance.
+#[inline]
+pub(super) unsafe fn call(vm: *mut rvm_vm, body: impl FnOnce(&rvm_vm) -> Outcome<()>) -> rvm_status {
+    // SAFETY: as the caller promises.
+    let vm = match unsafe { required(vm, "the instance") } {
+        Ok(vm) if vm.is_poisoned() => return RVM_PANIC,
+        Ok(vm) => vm,
+        Err(fault) => return call_without_instance(|| Err(fault.into())),
+    };
+    let status = vm.enter(|visitor| {
+        visitor.clear_error();
+        body(vm).map_or_else(|fault| vm.record(visitor, fault), |()| RVM_OK)
+    });
+    status.filter(|_| !vm.is_poisoned()).unwrap_or(RVM_PANIC)
+}
+
+/// Runs the body of a call whose result is a value. `out` is written last, so it may be one of the arguments too.
+///
+/// # Safety
+/// As for [`call`], and `out` is null or writable.
+#[inline]
+pub(super) unsafe fn produce(vm: *mut rvm_vm, out: *mut rvm_value, body: impl FnOnce(&rvm_vm) -> Outcome<Owned>) -> rvm_status {
+    let mut value = rvm_value::default();
+    // SAFETY: as the caller promises.
+    unsafe {
+        let status = call(vm, |vm| {
+            let object = body(vm)?;
+            if !out.is_null() {
+                value = vm.handles.export(&object)?;
+            }
+            Ok(())
+        });
+        give(out, value);
+        status
+    }
+}

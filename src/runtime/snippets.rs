@@ -1,0 +1,54 @@
+//! Running the pieces of source that a host hands over, which are in no file.
+
+use rvm_compiler::ast::{Mod, Stmt, StmtKind};
+use rvm_compiler::{Mode, ParseOptions, Source};
+
+use super::compiling::{RuntimeHost, default_options};
+use super::{run_code, source_lines};
+use crate::interp::Function;
+use crate::prelude::*;
+
+/// Runs statements, and gives the value of the last if that is an expression.
+pub fn evaluate(source: &[u8], filename: &Str, globals: &Dict) -> PyResult<Owned> {
+    let host = RuntimeHost { filename };
+    let mut statements = host.parse(Source::Bytes(source), Mode::Module, &ParseOptions::default())?;
+    let last = take_last_expression(&mut statements);
+    let (kept, options) = (Bytes::new(source)?, default_options());
+    // Both parts are compiled before either runs, so that a syntax error leaves no effect.
+    let compile = |mut tree: Mod| {
+        let code = host.compile(&mut tree, &options)?;
+        source_lines::attach(&code, &kept).map(|()| code)
+    };
+    let has_statements = !matches!(&statements, Mod::Module { body, .. } if body.is_empty());
+    let parts = [has_statements.then(|| compile(statements)).transpose()?, last.map(compile).transpose()?];
+    parts.iter().flatten().try_fold(none().retain(), |_, code| run_code(code, globals, None))
+}
+
+fn take_last_expression(module: &mut Mod) -> Option<Mod> {
+    let Mod::Module { body, .. } = module else { return None };
+    let mut last = body.pop_if(|last| matches!(last.kind, StmtKind::Expr { .. }))?;
+    match std::mem::replace(&mut last.kind, StmtKind::Pass) {
+        StmtKind::Expr { value } => Some(Mod::Expression { body: value }),
+        _ => None,
+    }
+}
+
+/// A function that has a signature such as `move(x, y=0)`, and does nothing.
+pub fn empty_function(signature: &str) -> PyResult<Owned<Function>> {
+    let host = RuntimeHost { filename: name!("<signature>") };
+    let definition = format!("def {signature}:\n pass");
+    let mut tree = host.parse(Source::Text(&definition), Mode::Module, &ParseOptions::default())?;
+    let name = match &tree {
+        Mod::Module { body, .. } => match body.as_slice() {
+            [Stmt { kind: StmtKind::FunctionDef { name, body, .. }, .. }] => {
+                matches!(body.as_slice(), [Stmt { kind: StmtKind::Pass, .. }]).then(|| Str::new(name)).transpose()?
+            }
+            _ => None,
+        },
+        _ => None,
+    };
+    let refuse = || raise!(SyntaxError, "expected a signature such as 'move(x, y=0)'");
+    let (name, namespace) = (name.ok_or_else(refuse)?, Dict::new()?);
+    run_code(&*host.compile(&mut tree, &default_options())?, &namespace, None)?;
+    namespace.remove(&name)?.and_then(|function| function.downcast_into().ok()).ok_or_else(refuse)
+}
