@@ -44,12 +44,15 @@ impl Loans {
             }
             Copy => self.stack.push(self.stack[depth - arg as usize]),
             Swap => self.stack.swap(depth - 1, depth - arg as usize),
+            // CPython takes what these push for the work of the block's first instruction, and the output shows that.
+            GetAnext | GetLen | ImportFrom | MatchKeys | MatchMapping | MatchSequence | WithExceptStart => {
+                self.stack.push(Some(Loan { load: 0, local: u32::MAX }));
+            }
             _ => {
                 let (pops, pushes) = (opcode.pops(arg) as usize, opcode.pushes(arg) as usize);
                 // How many of the operands stay where they are, and whether the top one ends up on top again.
                 let (kept, keeps_top) = match opcode {
-                    FormatSimple | GetAnext | GetLen | GetYieldFromIter | ImportFrom | MatchKeys | MatchMapping
-                    | MatchSequence | WithExceptStart | ForIter | DictMerge | DictUpdate | ListAppend | ListExtend
+                    FormatSimple | GetYieldFromIter | ForIter | DictMerge | DictUpdate | ListAppend | ListExtend
                     | MapAdd | Reraise | SetAdd | SetUpdate => (pops.min(pushes), false),
                     CheckExcMatch | Send => (1, false),
                     EndSend | SetFunctionAttribute | LoadSpecial | PushExcInfo => (0, true),

@@ -10,6 +10,8 @@ use crate::{Host, Result};
 
 /// How far `END_SEND` is behind its `SEND`. `END_ASYNC_FOR` is generated with the one as its target, and names the other.
 const SEND_TO_END: usize = 5;
+/// After this many rounds of sizing jumps, all start again from the smallest size, from which they can only grow.
+const PATIENCE: u32 = 100;
 
 pub fn assemble(instructions: Vec<Instruction>, label_offsets: &[usize], mut tables: Tables, host: &dyn Host) -> Result<Code> {
     let mut graph = Graph::new(instructions, label_offsets);
@@ -117,12 +119,17 @@ impl Layout {
                 JumpNoInterrupt => JumpBackwardNoInterrupt,
                 other => other,
             };
-            instruction.arg = 0;
+            // CPython's first guess at the size, which decides where both 255 and 256 would be right.
+            instruction.arg = target as u32;
             jumps.push((index, target));
         }
         // A jump that grows a prefix moves the targets of others.
-        let mut is_settled = false;
+        let (mut is_settled, mut rounds) = (false, 0);
         while !std::mem::replace(&mut is_settled, true) {
+            rounds += 1;
+            if rounds == PATIENCE {
+                jumps.iter().for_each(|&(index, _)| self.instructions[index].arg = 0);
+            }
             self.offsets.clear();
             self.offsets.push(0);
             self.offsets.extend(self.instructions.iter().scan(0, |end, instruction| {

@@ -85,11 +85,19 @@ pub struct Block {
     predecessors: u32,
     is_labelled: bool,
     is_handler: bool,
+    /// The handlers of the instructions that have been at each index past the end, the nearest last. CPython's
+    /// `NOT_TAKEN` keeps the handler that it finds in its place, and that shows in the exception table.
+    vacated: Vec<Option<BlockId>>,
 }
 
 impl Block {
     fn falls_through(&self) -> bool {
         self.instructions.last().is_none_or(|last| last.opcode.falls_through())
+    }
+
+    /// Notes that the block has grown.
+    fn reoccupy(&mut self, count: usize) {
+        self.vacated.truncate(self.vacated.len().saturating_sub(count));
     }
 
     fn exits(&self) -> bool {

@@ -222,7 +222,7 @@ impl<'a> Generator<'a> {
         self.emit(NOWHERE, Reraise, 2);
         self.place(suppressed);
         self.emit_all(NOWHERE, [(PopTop, 0), (PopBlock, 0), (PopExcept, 0), (PopTop, 0), (PopTop, 0), (PopTop, 0)]);
-        self.jump(NOWHERE, Jump, handled);
+        self.jump(NOWHERE, JumpNoInterrupt, handled);
         self.place_cleanup(cleanup);
         self.place(handled);
         self.place(end);

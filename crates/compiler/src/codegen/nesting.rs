@@ -56,12 +56,14 @@ impl<'a> Generator<'a> {
         // A constant is loaded after the cleaning up, so that it is not in the way.
         let computed = value.filter(|value| !matches!(value.kind, ExprKind::Constant { .. }));
         computed.map(|value| self.expression(value)).transpose()?;
-        match value.filter(|value| value.span.line == span.line) {
-            Some(_) if computed.is_some() => {}
-            on_this_line => {
-                span = on_this_line.map_or(span, |value| value.span);
-                self.op(span, Nop);
-            }
+        let statement = span;
+        if let (Some(constant), None) = (value, computed) {
+            span = constant.span;
+            self.op(span, Nop);
+        }
+        if value.is_none_or(|value| value.span.line != statement.line) {
+            span = statement;
+            self.op(span, Nop);
         }
         self.unwind_to(0, &mut span, computed.is_some())?;
         match value.map(|value| &value.kind) {

@@ -1,7 +1,7 @@
 //! Instructions whose operands are constants.
 
 use num_traits::ToPrimitive;
-use rvm_bytecode::{BinaryOperator, Constant, Intrinsic1, Opcode::*};
+use rvm_bytecode::{BinaryOperator, Constant, Intrinsic1, Opcode, Opcode::*};
 
 use super::{Instruction, NOWHERE};
 use crate::codegen::MAX_STACK_USE;
@@ -96,9 +96,16 @@ pub fn fold(instructions: &mut [Instruction], index: usize, pool: &mut Pool) -> 
         UnaryNot => unary(Unary::Not)?,
         CallIntrinsic1 => match Intrinsic1::from_arg(instruction.arg)? {
             Intrinsic1::UnaryPositive => unary(Unary::Positive)?,
-            Intrinsic1::ListToTuple => appended_constants(before, pool)?,
+            Intrinsic1::ListToTuple => gathered_constants(before, BuildList, pool)?,
             _ => return None,
         },
+        ListAppend | SetAdd if is_only_read => {
+            let build = if instruction.opcode == ListAppend { BuildList } else { BuildSet };
+            let (start, result) = gathered_constants(&instructions[..=index], build, pool)?;
+            discard(&mut instructions[start..=index]);
+            instructions[index].load(result, pool);
+            return Some(());
+        }
         BinaryOp => {
             let (start, operands) = operands(before, 2, pool)?;
             (start, constants::binary(BinaryOperator::from_arg(instruction.arg)?, &operands[0], &operands[1])?)
@@ -115,10 +122,7 @@ pub fn fold(instructions: &mut [Instruction], index: usize, pool: &mut Pool) -> 
         }
         _ => return None,
     };
-    for operand in before[start..].iter_mut().filter(|operand| operand.opcode != Nop) {
-        operand.erase();
-        operand.span = NOWHERE;
-    }
+    discard(&mut before[start..]);
     match (instruction.opcode, before) {
         (BuildList | BuildSet, [.., build, load]) if !is_only_read => {
             build.set(instruction.opcode, 0);
@@ -129,6 +133,13 @@ pub fn fold(instructions: &mut [Instruction], index: usize, pool: &mut Pool) -> 
         _ => instruction.load(result, pool),
     }
     Some(())
+}
+
+fn discard(instructions: &mut [Instruction]) {
+    for instruction in instructions.iter_mut().filter(|instruction| instruction.opcode != Nop) {
+        instruction.erase();
+        instruction.span = NOWHERE;
+    }
 }
 
 fn backwards(instructions: &[Instruction]) -> impl Iterator<Item = (usize, &Instruction)> {
@@ -146,14 +157,15 @@ fn operands(instructions: &[Instruction], count: usize, pool: &Pool) -> Option<(
     (values.len() == count).then_some((start, values))
 }
 
-/// The tuple of the constants that `instructions` end by appending to a new list, and where that starts.
-fn appended_constants(instructions: &[Instruction], pool: &Pool) -> Option<(usize, Constant)> {
+/// The tuple or frozen set of the constants that `instructions` end by adding to a new list or set, and where that starts.
+fn gathered_constants(instructions: &[Instruction], build: Opcode, pool: &Pool) -> Option<(usize, Constant)> {
     let (mut steps, mut values) = (backwards(instructions), Vec::new());
     loop {
         let (index, step) = steps.next()?;
-        match (step.opcode, step.arg) {
-            (ListAppend, 1) => values.push(steps.next()?.1.constant(pool)?),
-            (BuildList, 0) => return Some((index, Constant::tuple(values.into_iter().rev()))),
+        match (build, step.opcode, step.arg) {
+            (BuildList, ListAppend, 1) | (BuildSet, SetAdd, 1) => values.push(steps.next()?.1.constant(pool)?),
+            (BuildList, BuildList, 0) => return Some((index, Constant::tuple(values.into_iter().rev()))),
+            (BuildSet, BuildSet, 0) => return Some((index, frozen_set(values.into_iter().rev()))),
             _ => return None,
         }
     }

@@ -46,6 +46,7 @@ impl Graph {
             let span = Span { line: tables.first_line, end_line: tables.first_line, ..NOWHERE };
             prologue.extend([ReturnGenerator, PopTop].map(|opcode| Instruction::new(opcode, 0, span)));
         }
+        self.blocks[ENTRY].reoccupy(prologue.len());
         self.blocks[ENTRY].instructions.splice(..0, prologue);
     }
 }

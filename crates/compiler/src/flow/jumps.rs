@@ -106,6 +106,7 @@ impl Graph {
                 let branch = if jump.opcode == JumpIfFalse { PopJumpIfFalse } else { PopJumpIfTrue };
                 let steps = [(Copy, 1), (ToBool, 0), (branch, jump.arg)];
                 block.instructions.extend(steps.map(|(opcode, arg)| Instruction { opcode, arg, ..jump }));
+                block.reoccupy(2);
             }
         }
     }
@@ -126,7 +127,7 @@ impl Graph {
                 let detour = self.insert_after(id, vec![not_taken, jump]);
                 self.blocks[detour].depth = self.blocks[jump.arg as BlockId].depth;
             } else {
-                block.instructions.push(not_taken);
+                block.instructions.push(Instruction { handler: block.vacated.pop().flatten(), ..not_taken });
             }
         }
     }

@@ -71,7 +71,7 @@ impl Graph {
             let mut instructions = self.blocks[next].instructions.iter();
             Some(instructions.find(|first| first.opcode != Nop || first.span.line != NOWHERE.line)?.span.line)
         });
-        let instructions = &mut self.blocks[id].instructions;
+        let Block { instructions, vacated, .. } = &mut self.blocks[id];
         let (length, mut kept) = (instructions.len(), 0);
         for index in 0..length {
             let instruction = instructions[index];
@@ -93,7 +93,7 @@ impl Graph {
             instructions[kept] = instruction;
             kept += 1;
         }
-        instructions.truncate(kept);
+        vacated.extend(instructions.drain(kept..).rev().map(|instruction| instruction.handler));
         kept < length
     }
 }

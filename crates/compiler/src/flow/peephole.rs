@@ -9,6 +9,9 @@ impl Graph {
     pub(super) fn peephole(&mut self, id: BlockId, constants: &mut Pool) {
         let instructions = &mut self.blocks[id].instructions;
         for index in 0..instructions.len() {
+            if instructions[index].opcode == CallIntrinsic1 {
+                folding::fold(instructions, index, constants);
+            }
             if let [first, second, ..] = &mut instructions[index..] {
                 combine(first, second);
             }
