@@ -51,6 +51,13 @@ macro_rules! fields {
     };
 }
 
+/// An array of values of any types, each converted to an object: what a struct sequence is made from.
+macro_rules! values {
+    ($($value:expr),* $(,)?) => {
+        [$($crate::object::IntoPy::into_py($value)),*]
+    };
+}
+
 /// Defines a tuple with named items. The first list has the items, with `_` for one that has no name, and the second
 /// has the fields that are only attributes. Further options of `#[class]` may follow.
 macro_rules! struct_sequence {

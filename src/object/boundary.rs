@@ -128,6 +128,13 @@ pub trait CallSlot<R> {
     unsafe fn call(this: &Object, args: Args<'_>) -> PyResult<R>;
 }
 
+/// The arguments for a built-in `__new__` or `__init__` that has no keywords. If `class` overrides the other of the
+/// two, whose address `other` gives, any keywords are meant for that.
+#[inline(always)]
+pub fn without_foreign_keywords<'a>(class: &Type, other: fn(&Type) -> Option<usize>, args: Args<'a>) -> Args<'a> {
+    if args.has_keywords() && other(class) != other(class.built_in_base().0) { Args::new(args.positional()) } else { args }
+}
+
 pub fn install_call<B: CallSlot<Owned>>(class: &Type) {
     unsafe extern "C" fn slot<B: CallSlot<Owned>>(
         this: &Object,

@@ -142,22 +142,27 @@ impl Object {
         if op.is_equality() && self.is(other) {
             return Ok(op == CompareOp::Equal);
         }
-        let small = |object: &Object| object.exact::<Int>().and_then(Int::compact);
-        if let (Some(left), Some(right)) = (small(self), small(other)) {
-            return Ok(op.holds(left.cmp(&right)));
-        }
         if let (true, Some(left), Some(right)) = (op.is_equality(), self.exact::<Str>(), other.exact::<Str>()) {
             return Ok((left == right) == (op == CompareOp::Equal));
         }
-        self.compare(other, op)?.is_true()
+        self.plain_order(other).map_or_else(|| self.compare(other, op)?.is_true(), |order| Ok(op.holds(order)))
+    }
+
+    /// The order of two small ints, two floats or two strings: what containers mostly compare.
+    #[inline(always)]
+    pub fn plain_order(&self, other: &Object) -> Option<Ordering> {
+        if let Some(left) = self.exact::<Int>() {
+            Some(left.compact()?.cmp(&other.exact::<Int>()?.compact()?))
+        } else if let Some(left) = self.exact::<Float>() {
+            left.value().partial_cmp(&other.exact::<Float>()?.value())
+        } else {
+            Some(self.exact::<Str>()?.compare_with(other.exact()?))
+        }
     }
 
     /// `self < other`, with short cuts for what sorts, heaps and searches mostly compare.
     #[inline]
     pub fn is_less_than(&self, other: &Object) -> PyResult<bool> {
-        if let (Some(left), Some(right)) = (self.exact::<Float>(), other.exact::<Float>()) {
-            return Ok(left.value() < right.value());
-        }
         if let (Some(left), Some(right)) = (self.exact::<Tuple>(), other.exact::<Tuple>()) {
             return left.precedes(right);
         }

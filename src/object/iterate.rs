@@ -100,8 +100,6 @@ impl Object {
 
     /// All of an iterable's items.
     pub fn to_vec(&self) -> PyResult<HeapVec<Owned>> {
-        /// A length hint may be wild, and is not worth more than this in advance.
-        const MOST_RESERVED: usize = 1 << 24;
         if let Some(list) = self.exact::<List>() {
             return list.snapshot();
         }
@@ -109,11 +107,16 @@ impl Object {
             return HeapVec::from_slice(tuple.items());
         }
         let source = self.iterate()?;
-        let mut items = HeapVec::with_capacity(self.length_hint()?.unwrap_or(0).min(MOST_RESERVED))?;
+        let mut items = HeapVec::with_capacity(self.expected_length()?)?;
         for item in source {
             items.push(item?)?;
         }
         Ok(items)
+    }
+
+    /// How many items are worth making room for before iterating. A length hint may be wild, so there is a limit.
+    pub fn expected_length(&self) -> PyResult<usize> {
+        Ok(self.length_hint()?.unwrap_or(0).min(1 << 24))
     }
 
     /// `list(self)`.
@@ -123,7 +126,11 @@ impl Object {
 
     /// `tuple(self)`.
     pub fn to_tuple(&self) -> PyResult<Owned<Tuple>> {
-        self.exact::<Tuple>().map_or_else(|| Tuple::collect(self.to_vec()?), |tuple| Ok(tuple.retain()))
+        match (self.exact::<Tuple>(), self.exact::<List>()) {
+            (Some(tuple), _) => Ok(tuple.retain()),
+            (_, Some(list)) => list.edit(|items| Tuple::collect(items.iter().cloned())),
+            _ => Tuple::collect(self.to_vec()?),
+        }
     }
 
     /// `operator.length_hint(self)`, or `None` if the object gives none.

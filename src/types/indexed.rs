@@ -19,12 +19,17 @@ macro_rules! indexed_iterator {
                 Self { base: Object::blank(), position: 0.into(), sequence }.allocate().into_py()
             }
 
+            #[inline(always)]
+            fn step<T>(&self, item: fn(&$sequence, usize) -> Option<T>) -> Option<T> {
+                // SAFETY: reading an item of a built-in sequence runs no Python code.
+                let item = item(unsafe { self.sequence.peek() }?, self.position.get());
+                if item.is_some() { self.position.update(|position| position + 1) } else { self.sequence.set(None) }
+                item
+            }
+
             #[slot]
             fn next(&self) -> PyResult<Option<Owned>> {
-                let Some(sequence) = self.sequence.get() else { return Ok(None) };
-                let item = $item(&*sequence, self.position.get()).map(IntoPy::into_py);
-                if item.is_some() { self.position.update(|position| position + 1) } else { self.sequence.set(None) }
-                item.transpose()
+                self.step($item).map(IntoPy::into_py).transpose()
             }
 
             /// How many items are left.

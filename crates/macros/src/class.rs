@@ -69,6 +69,10 @@ pub fn expand_class(options: TokenStream, mut block: ItemImpl) -> Result<TokenSt
     let doc = c_string(&signed_doc(short_name, signature, &doc_comment(&block.attrs)));
     let (owner, c_name, members, fields) = (&block.self_ty, c_string(name), members.value(), options.field_values());
     let export = options.export.iter();
+    let registration = options.export.is_some().then(|| quote! {
+        #[linkme::distributed_slice(crate::types::EXPORTED_TYPES)]
+        static EXPORTED: &crate::object::StaticType = &TYPE;
+    });
     let base = options.base.as_ref().map_or(quote!(crate::object::Object), |base| quote!(#base));
     let base = options.base_object.as_ref().map_or(quote!(<#base as crate::object::Class>::TYPE), |it| quote!(#it));
     let subclass_flag = options.subclass_flag.as_ref().map_or(quote!(0), |flag| quote!(crate::object::flags::#flag));
@@ -91,6 +95,8 @@ pub fn expand_class(options: TokenStream, mut block: ItemImpl) -> Result<TokenSt
 
             #(#[unsafe(export_name = #export)])*
             static TYPE: crate::object::StaticType = crate::object::StaticType::new(&DEFINITION);
+
+            #registration
 
             impl crate::object::Namespace for #owner {
                 const NAME: &'static str = #name;

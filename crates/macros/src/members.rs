@@ -185,7 +185,16 @@ impl Members {
         if slot != "call" {
             self.constructor = signature.text(None).or(self.constructor.take());
         }
-        let (bind, values) = signature.bind(&self.owner, "");
+        let (mut bind, values) = signature.bind(&self.owner, "");
+        if slot != "call" && signature.refuses_keywords() {
+            let (class, other) =
+                if slot == "new" { (quote!(this.cast()), quote!(init)) } else { (quote!(this.class()), quote!(new)) };
+            bind = quote! {
+                let other = |class: &crate::object::Type| class.#other.get().map(|slot| slot as usize);
+                let args = crate::object::boundary::without_foreign_keywords(#class, other, args);
+                #bind
+            };
+        }
         self.installs.push(quote!({
             struct Body;
             impl crate::object::boundary::CallSlot<#result> for Body {

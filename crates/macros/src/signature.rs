@@ -95,6 +95,10 @@ impl Signature {
         self.inputs.iter().any(|input| matches!(input, Input::Everything))
     }
 
+    pub fn refuses_keywords(&self) -> bool {
+        !self.takes_everything() && self.parameters.iter().all(|parameter| parameter.kind == Kind::PositionalOnly)
+    }
+
     /// Statements that bind the variable `args`, and the expressions to pass on to the Rust function.
     pub fn bind(&self, owner: &Type, name: &str) -> (TokenStream, Vec<TokenStream>) {
         let values = self.inputs.iter().map(|input| match input {
@@ -173,20 +177,28 @@ impl Signature {
 
 impl Parameter {
     fn text(&self) -> String {
-        const UNKNOWN: &str = "<unrepresentable>";
         let default = match &self.omitted {
             Omitted::Error => return self.name.clone(),
             Omitted::Absent => UNKNOWN.into(),
             Omitted::SameAsNone => "None".into(),
-            Omitted::Default(default) => match (default, default.to_token_stream().to_string().as_str()) {
-                (_, "true") => "True".into(),
-                (_, "false") => "False".into(),
-                (_, "none()") => "None".into(),
-                (_, "isize :: MAX" | "isize::MAX") => "sys.maxsize".into(),
-                (Expr::Lit(_) | Expr::Unary(_), text) => text.replace("- ", "-"),
-                _ => UNKNOWN.into(),
-            },
+            Omitted::Default(default) => python_text(default),
         };
         format!("{}={default}", self.name)
+    }
+}
+
+const UNKNOWN: &str = "<unrepresentable>";
+
+/// A default value as Python writes it. One that is wrapped, as in `Limit(0)`, is shown bare.
+fn python_text(value: &Expr) -> String {
+    match (value, value.to_token_stream().to_string().replace(' ', "").as_str()) {
+        (_, "true") => "True".into(),
+        (_, "false") => "False".into(),
+        (_, "none()") => "None".into(),
+        (_, "isize::MAX") => "sys.maxsize".into(),
+        (Expr::Lit(literal), _) => literal.to_token_stream().to_string(),
+        (Expr::Unary(_), text) => text.into(),
+        (Expr::Call(call), _) if call.args.len() == 1 => python_text(&call.args[0]),
+        _ => UNKNOWN.into(),
     }
 }

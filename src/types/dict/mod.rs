@@ -1,8 +1,15 @@
 //! The layout of `dict`, and its look-ups. None of these asks a subclass's overrides.
 
+mod iterator;
+mod methods;
+mod proxy;
 mod table;
+pub mod views;
 
+pub use proxy::MappingProxy;
 use table::{Table, Verdict};
+
+use super::generic_alias::SUBSCRIPTABLE;
 
 use crate::object::{Visitor, allocate_uninitialized, instance, move_body, track};
 use crate::prelude::*;
@@ -94,6 +101,12 @@ impl Dict {
             Some(None) => self.position_by_equality(key, hash),
             found => Ok(found.flatten()),
         }
+    }
+
+    /// The position of this very object among the keys. No Python code runs.
+    pub fn identical_position(&self, key: &Object, hash: isize) -> Option<usize> {
+        // SAFETY: the judge changes nothing.
+        unsafe { self.table.search(hash, |position, other| if other.is(key) { Verdict::Stop(position) } else { Verdict::Continue }) }
     }
 
     #[inline(never)]
@@ -213,6 +226,18 @@ impl Dict {
         Some(start + unsafe { self.table.entries() }.get(start..)?.iter().position(|entry| entry.key.is_set())?)
     }
 
+    /// The last position before `end` that holds an entry.
+    #[inline]
+    pub fn previous_position(&self, end: usize) -> Option<usize> {
+        // SAFETY: the entries are only read.
+        unsafe { self.table.entries() }[..end.min(self.end())].iter().rposition(|entry| entry.key.is_set())
+    }
+
+    #[inline(always)]
+    pub fn entry_at(&self, position: usize) -> Option<(Owned, Owned)> {
+        self.key_at(position).zip(self.value_at(position))
+    }
+
     #[inline(always)]
     pub fn key_at(&self, position: usize) -> Option<Owned> {
         // SAFETY: the key is retained at once.
@@ -264,12 +289,13 @@ impl Dict {
 
     /// The keys and values in order. The dict may change meanwhile, and then some may be missed or seen twice.
     pub fn entries(&self) -> impl Iterator<Item = (Owned, Owned)> {
+        self.positions().filter_map(|position| self.entry_at(position))
+    }
+
+    #[inline]
+    fn positions(&self) -> impl Iterator<Item = usize> {
         let mut start = 0;
-        std::iter::from_fn(move || {
-            let position = self.next_position(start)?;
-            start = position + 1;
-            self.key_at(position).zip(self.value_at(position))
-        })
+        std::iter::from_fn(move || self.next_position(start).inspect(|position| start = position + 1))
     }
 }
 
@@ -290,5 +316,6 @@ impl Traverse for Dict {
 }
 
 /// A mutable mapping that keeps its keys in the order of insertion.
-#[class(name = "dict", export = "PyDict_Type", subclass_flag = DICT_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, MAPPING))]
+#[class(name = "dict", export = "PyDict_Type", subclass_flag = DICT_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, MAPPING),
+    include(methods::METHODS, SUBSCRIPTABLE))]
 impl Dict {}

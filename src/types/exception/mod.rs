@@ -12,7 +12,7 @@ use std::cell::Cell;
 pub use group::{BaseExceptionGroup, exception_group, match_group, prepare_reraise_star};
 pub use os::{OSError, os_error};
 pub use simple::{
-    AttributeError, ImportError, NameError, StopIteration, SystemExit, name_missing_attribute, raise_stop_iteration,
+    AttributeError, ImportError, NameError, StopIteration, SystemExit, import_error, name_missing_attribute, raise_stop_iteration,
     take_return_value,
 };
 pub use syntax::SyntaxError;

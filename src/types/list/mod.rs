@@ -1,7 +1,15 @@
 //! The layout of `list`. No borrow of the items leaves this file, since any Python code may change them.
 
+mod merge;
+mod methods;
+mod sort;
+
 use std::cell::UnsafeCell;
 use std::mem;
+
+pub use methods::ListIterator;
+
+use super::generic_alias::SUBSCRIPTABLE;
 
 use crate::object::{Visitor, allocate_uninitialized, move_body, track};
 use crate::prelude::*;
@@ -97,6 +105,25 @@ impl List {
         mem::replace(unsafe { self.storage() }, items)
     }
 
+    /// Lends out the items. The list is empty meanwhile, so `work` should neither run Python code nor release anything.
+    #[inline(always)]
+    pub fn edit<R>(&self, work: impl FnOnce(&mut HeapVec<Owned>) -> R) -> R {
+        let mut items = self.replace_all(HeapVec::new());
+        let result = work(&mut items);
+        self.replace_all(items);
+        result
+    }
+
+    /// Gives memory back if most of the array is unused.
+    #[inline(always)]
+    fn trim(&self) {
+        // SAFETY: resizing runs no Python code.
+        let items = unsafe { self.storage() };
+        if items.capacity() > items.len() * 4 + 32 {
+            items.shrink_to(items.len() * 2 + 8);
+        }
+    }
+
     /// A copy of the items as they are now.
     pub fn snapshot(&self) -> PyResult<HeapVec<Owned>> {
         // SAFETY: copying runs no Python code.
@@ -114,14 +141,16 @@ impl List {
             // SAFETY: copying runs no Python code.
             return unsafe { self.storage() }.extend_from_slice(tuple.items());
         }
-        if iterable.is_exact::<Self>() || iterable.is(self) {
-            let items = iterable.downcast::<Self>().map_or(Ok(HeapVec::new()), Self::snapshot)?;
-            // SAFETY: after the room is made, no item can be released.
-            return unsafe { self.storage().reserve(items.len()).and_then(|()| self.storage().extend(items)) };
+        if iterable.is(self) {
+            let items = self.snapshot()?;
+            return self.edit(|own| own.extend_from_slice(&items));
         }
-        let mut items = iterable.iterate()?;
-        iterable.length_hint()?;
-        items.try_for_each(|item| self.push(item?))
+        if let Some(other) = iterable.exact::<Self>() {
+            return other.edit(|items| self.edit(|own| own.extend_from_slice(items)));
+        }
+        let (mut items, expected) = (iterable.iterate()?, iterable.expected_length()?);
+        self.edit(|own| own.reserve(expected))?;
+        items.try_for_each(|item| self.push(item?)).map(|()| self.trim())
     }
 
     fn take_nullable(&self) -> HeapVec<Option<Owned>> {
@@ -151,5 +180,6 @@ impl Traverse for List {
 }
 
 /// A mutable sequence.
-#[class(name = "list", export = "PyList_Type", subclass_flag = LIST_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, SEQUENCE))]
+#[class(name = "list", export = "PyList_Type", subclass_flag = LIST_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, SEQUENCE),
+    doc_signature = "(iterable=(), /)", include(methods::METHODS, SUBSCRIPTABLE))]
 impl List {}

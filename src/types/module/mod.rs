@@ -1,5 +1,9 @@
 //! The layout of modules.
 
+mod methods;
+
+pub use methods::{file_origin, may_shadow};
+
 use crate::object::{Members, NativeModule};
 use crate::prelude::*;
 use crate::types::NativeFunction;
@@ -63,5 +67,6 @@ impl Module {
 }
 
 /// A namespace that `import` fills.
-#[class(name = "module", export = "PyModule_Type", flags(BASE_TYPE))]
+#[class(name = "module", export = "PyModule_Type", flags(BASE_TYPE), doc_signature = "(name, doc=None)",
+    fields = fields!(Module: c"__dict__" readonly dict), include(methods::METHODS))]
 impl Module {}

@@ -1,5 +1,7 @@
 //! `slice`, and the positions that one selects in a sequence.
 
+mod methods;
+
 use crate::prelude::*;
 
 #[layout]
@@ -102,5 +104,6 @@ impl Selection {
 }
 
 /// The start, stop and step that `sequence[start:stop:step]` passes to the sequence.
-#[class(name = "slice", export = "PySlice_Type")]
+#[class(name = "slice", export = "PySlice_Type", include(methods::METHODS),
+    fields = fields!(Slice: c"start" readonly start, c"stop" readonly stop, c"step" readonly step))]
 impl Slice {}

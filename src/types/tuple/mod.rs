@@ -1,9 +1,16 @@
 //! The layout of `tuple`.
 
+mod methods;
+mod reused;
+
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::slice;
 
+pub use methods::{TupleIterator, combine_hashes};
+pub use reused::ReusedTuple;
+
+use super::generic_alias::SUBSCRIPTABLE;
 use crate::heap::{self, tracking::GcHeader};
 use crate::object::{Shared, Visitor, allocate_uninitialized, borrow_all, flags, release::never_dealloc, track};
 use crate::prelude::*;
@@ -183,6 +190,6 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 /// An immutable sequence.
 #[class(
     name = "tuple", export = "PyTuple_Type", subclass_flag = TUPLE_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, SEQUENCE),
-    item_size = 8, dealloc = dealloc
+    item_size = 8, dealloc = dealloc, doc_signature = "(iterable=(), /)", include(methods::METHODS, SUBSCRIPTABLE)
 )]
 impl Tuple {}

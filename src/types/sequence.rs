@@ -1,0 +1,115 @@
+//! What lists and tuples share. Each item is read when its turn comes, since Python code may change a list meanwhile.
+
+use std::ops::{Deref, Range};
+
+use super::Slice;
+use super::slice::Bounds;
+use crate::object::{no_memory, unless_being_shown};
+use crate::prelude::*;
+
+/// What is between the brackets of `sequence[key]`.
+pub enum Key {
+    Index(isize),
+    Slice(Bounds),
+}
+
+/// The start or the stop of a search.
+pub struct Limit(pub isize);
+
+impl FromPy<'_> for Limit {
+    fn from_py(object: &Object) -> Result<Self, crate::object::Mismatch> {
+        if !object.has_index() {
+            return Err(raise!(TypeError, "slice indices must be integers or have an __index__ method").into());
+        }
+        Ok(Self(object.to_isize_clamped()?))
+    }
+}
+
+pub trait Sequence: Class {
+    fn size(&self) -> usize;
+
+    fn at(&self, position: usize) -> Option<impl Deref<Target = Object>>;
+
+    #[inline]
+    fn key(key: &Object) -> PyResult<Key> {
+        match key.exact::<Slice>() {
+            Some(slice) => slice.bounds().map(Key::Slice),
+            None if key.has_index() => key.to_isize_or(exc::IndexError).map(Key::Index),
+            None => {
+                let (kind, found) = (Self::type_object().name(), key.type_name());
+                Err(raise!(TypeError, "{kind} indices must be integers or slices, not {found}"))
+            }
+        }
+    }
+
+    /// The first position in a range whose item equals `value`.
+    #[inline]
+    fn find(&self, value: &Object, range: Range<usize>) -> PyResult<Option<usize>> {
+        for position in range {
+            let Some(item) = self.at(position) else { break };
+            if item.equals(value)? {
+                return Ok(Some(position));
+            }
+            poll()?;
+        }
+        Ok(None)
+    }
+
+    fn find_between(&self, value: &Object, start: Limit, stop: Limit) -> PyResult<usize> {
+        let place = |Limit(at)| if at < 0 { self.size().saturating_add_signed(at) } else { at as usize };
+        self.find(value, place(start)..place(stop))?.ok_or_else(|| {
+            let kind = Self::type_object().name();
+            raise!(ValueError, "{kind}.index(x): x not in {kind}")
+        })
+    }
+
+    fn occurrences(&self, value: &Object) -> PyResult<usize> {
+        let (mut count, mut start) = (0, 0);
+        while let Some(position) = self.find(value, start..usize::MAX)? {
+            (count, start) = (count + 1, position + 1);
+        }
+        Ok(count)
+    }
+
+    /// Compares by the first items that differ, or else by length.
+    fn compare_items(&self, other: &Self, op: CompareOp) -> PyResult<Owned> {
+        poll()?;
+        let mut position = 0;
+        while let (Some(left), Some(right)) = (self.at(position), other.at(position))
+            && left.equals(&right)?
+        {
+            position += 1;
+        }
+        match (self.at(position), other.at(position)) {
+            (Some(left), Some(right)) => op.of_equality(false).map_or_else(|| left.compare(&right, op), IntoPy::into_py),
+            _ => op.holds(self.size().cmp(&other.size())).into_py(),
+        }
+    }
+
+    /// The `repr`s of the items between two brackets, or `marker` inside the sequence's own.
+    fn show_items(&self, open: &str, close: &str, marker: &Str) -> PyResult<Owned<Str>> {
+        let shown = unless_being_shown(self.as_object(), || {
+            let mut text = StrBuilder::new();
+            text.push_text(open)?;
+            for (position, item) in (0..).map_while(|position| Some((position, self.at(position)?))) {
+                if position > 0 {
+                    text.push_text(", ")?;
+                }
+                text.push_str(&*item.repr()?)?;
+            }
+            text.push_text(close)?;
+            text.finish()
+        });
+        Ok(shown?.unwrap_or_else(|| marker.retain()))
+    }
+}
+
+/// The items of `sequence * count`.
+pub fn repeated(items: &[Owned], count: isize) -> PyResult<HeapVec<Owned>> {
+    let count = if items.is_empty() { 0 } else { count.max(0) as usize };
+    if let [only] = items {
+        return HeapVec::filled(count, only.clone());
+    }
+    let mut all = HeapVec::with_capacity(items.len().checked_mul(count).ok_or_else(no_memory)?)?;
+    (0..count).try_for_each(|_| all.extend_from_slice(items)).map(|()| all)
+}

@@ -1,0 +1,38 @@
+//! The tuple that an iterator yields again and again, for as long as each one is let go before the next is asked for.
+
+use crate::object::{flags, track};
+use crate::prelude::*;
+
+#[derive(Default, Traverse)]
+pub struct ReusedTuple(Field<Tuple>);
+
+impl ReusedTuple {
+    /// A tuple of these items. Producing them may run Python code.
+    #[inline(always)]
+    pub fn fill(&self, items: impl ExactSizeIterator<Item = PyResult<Owned>>) -> PyResult<Owned<Tuple>> {
+        let tuple = match self.0.get() {
+            Some(tuple) if tuple.reference_count() == 2 && tuple.len() == items.len() => tuple,
+            kept => {
+                let tuple = Tuple::collect((0..items.len()).map(|_| Owned::of_immortal(none())))?;
+                if kept.is_none() {
+                    self.0.set(tuple.clone());
+                }
+                tuple
+            }
+        };
+        for (position, item) in items.enumerate() {
+            let item = item?;
+            if item.class().has(flags::HAVE_GC) {
+                track(&tuple);
+            }
+            // SAFETY: only the iterator refers to the tuple, and it borrows no item.
+            unsafe { tuple.replace(position, Some(item)) };
+        }
+        Ok(tuple)
+    }
+
+    #[inline]
+    pub fn pair(&self, first: Owned, second: Owned) -> PyResult<Owned<Tuple>> {
+        self.fill([Ok(first), Ok(second)].into_iter())
+    }
+}
