@@ -3,7 +3,7 @@
 use std::ptr::{null, null_mut};
 
 use super::Result;
-use super::call::{check_status, filled, system_calls, until_nul};
+use super::call::{check, check_status, filled, system_calls, until_nul};
 
 pub const CONTROLLING: &str = "/dev/tty";
 
@@ -15,6 +15,10 @@ system_calls! {
     fn grantpt(fd: i32) -> Result<()>;
     fn unlockpt(fd: i32) -> Result<()>;
     fn login_tty(fd: i32) -> Result<()>;
+    fn tcdrain(fd: i32) -> Result<()>;
+    fn tcflow(fd: i32, action: i32) -> Result<()>;
+    fn tcflush(fd: i32, queue: i32) -> Result<()>;
+    fn tcsendbreak(fd: i32, duration: i32) -> Result<()>;
 }
 
 pub fn name(fd: i32) -> Result<Vec<u8>> {
@@ -46,4 +50,52 @@ pub fn size(fd: i32) -> Result<[u16; 2]> {
     // SAFETY: the request writes one `winsize`.
     let size: libc::winsize = unsafe { filled(|size| libc::ioctl(fd, libc::TIOCGWINSZ, size)) }?;
     Ok([size.ws_col, size.ws_row])
+}
+
+pub fn set_size(fd: i32, [columns, lines]: [u16; 2]) -> Result<()> {
+    // SAFETY: the first request writes one `winsize`, and the second reads one.
+    unsafe {
+        let old: libc::winsize = filled(|size| libc::ioctl(fd, libc::TIOCGWINSZ, size))?;
+        check(libc::ioctl(fd, libc::TIOCSWINSZ, &libc::winsize { ws_col: columns, ws_row: lines, ..old })).map(drop)
+    }
+}
+
+/// How a terminal treats what passes through it.
+pub struct Modes {
+    /// Input, output, control and local.
+    pub flags: [u32; 4],
+    /// Input and output.
+    pub speeds: [u32; 2],
+    pub characters: [u8; libc::NCCS],
+}
+
+fn raw_modes(fd: i32) -> Result<libc::termios> {
+    // SAFETY: the call writes one `termios`.
+    unsafe { filled(|raw| libc::tcgetattr(fd, raw)) }
+}
+
+impl Modes {
+    pub fn of(fd: i32) -> Result<Self> {
+        let raw = raw_modes(fd)?;
+        // SAFETY: the calls only read the struct.
+        let speeds = unsafe { [libc::cfgetispeed(&raw), libc::cfgetospeed(&raw)] };
+        Ok(Self { flags: [raw.c_iflag, raw.c_oflag, raw.c_cflag, raw.c_lflag], speeds, characters: raw.c_cc })
+    }
+
+    pub fn apply(&self, fd: i32, when: i32) -> Result<()> {
+        let mut raw = raw_modes(fd)?;
+        [raw.c_iflag, raw.c_oflag, raw.c_cflag, raw.c_lflag] = self.flags;
+        raw.c_cc = self.characters;
+        // SAFETY: each call is given a whole struct.
+        unsafe {
+            check(libc::cfsetispeed(&mut raw, self.speeds[0]))?;
+            check(libc::cfsetospeed(&mut raw, self.speeds[1]))?;
+            check(libc::tcsetattr(fd, when, &raw)).map(drop)
+        }
+    }
+
+    /// Whether the control character at an index is a count instead, as two are while input is not read by the line.
+    pub fn is_count(&self, index: usize) -> bool {
+        self.flags[3] & libc::ICANON == 0 && [libc::VMIN, libc::VTIME].contains(&index)
+    }
 }

@@ -3,6 +3,7 @@
 pub mod errno;
 pub mod posix;
 pub mod socket;
+pub mod terminal;
 pub mod various;
 
 pub type Constants = &'static [(&'static str, i64)];

@@ -203,6 +203,27 @@ impl Dict {
         self.table.remove(position)
     }
 
+    /// Makes the entry at a position the newest.
+    pub fn move_to_back(&self, position: usize) -> PyResult<()> {
+        self.table.move_to_end(position, false)
+    }
+
+    /// Makes the entry at a position the oldest.
+    pub fn move_to_front(&self, position: usize) -> PyResult<()> {
+        self.table.move_to_end(position, true)
+    }
+
+    #[inline]
+    pub fn first_position(&self) -> Option<usize> {
+        self.table.first_position()
+    }
+
+    /// A value that differs once a key has been added, removed or moved.
+    pub fn order_stamp(&self) -> (usize, usize, u32) {
+        let (entries, _, room) = self.table.fingerprint();
+        (self.len(), entries.addr(), room)
+    }
+
     /// Takes out the newest key and its value.
     pub fn remove_last(&self) -> Option<(Owned, Owned)> {
         self.table.remove_last()

@@ -13,7 +13,8 @@ use crate::heap;
 use crate::object::no_memory;
 use crate::prelude::*;
 
-/// Both references are missing once the entry has been removed.
+/// Both references are missing once the entry has been removed. If that is the first, its `hash` is then a position
+/// before which all have been.
 #[repr(C)]
 pub struct Entry {
     pub hash: Cell<isize>,
@@ -175,7 +176,7 @@ impl Table {
         }
     }
 
-    /// A value that differs once the table has been rebuilt or given a key.
+    /// A value that differs once the table has been rebuilt, reordered or given a key.
     pub fn fingerprint(&self) -> (*mut Entry, u32, u32) {
         (self.entries.get(), self.mask.get(), self.room.get())
     }
@@ -211,9 +212,19 @@ impl Table {
     }
 
     /// Moves the entries, without the removed ones, to memory with room for `count` in all.
-    #[inline(never)]
     pub fn rebuild(&self, count: usize) -> PyResult<()> {
-        let new = Self::with_room(count.max(self.len()))?;
+        self.rebuild_after_gap(0, count)
+    }
+
+    /// The same, with `gap` removed entries in front.
+    #[inline(never)]
+    fn rebuild_after_gap(&self, gap: usize, count: usize) -> PyResult<()> {
+        let new = Self::with_room(count.max(self.len()).saturating_add(gap))?;
+        let removed = || Entry { hash: Cell::new(gap as isize), key: Field::empty(), value: Field::empty() };
+        // SAFETY: there is room for the gap.
+        (0..gap).for_each(|position| unsafe { new.entries.get().add(position).write(removed()) });
+        new.written.set(gap as u32);
+        new.room.set(new.room.get() - gap as u32);
         // SAFETY: each entry is moved once, and the old block then counts none of them.
         unsafe { self.entries().iter().filter(|it| it.key.is_set()).for_each(|entry| new.push(ptr::read(entry))) };
         self.written.set(0);
@@ -245,15 +256,66 @@ impl Table {
         unsafe {
             let entry = self.entries().get(position)?;
             let removed = (entry.key.take()?, entry.value.take()?);
-            let mut probe = self.probe(entry.hash.get());
+            self.vacate(position, REMOVED);
+            self.used.set(self.used.get() - 1);
+            Some(removed)
+        }
+    }
+
+    /// Gives another value to the index slot of an entry that was just emptied.
+    ///
+    /// # Safety
+    /// The index names that position.
+    #[inline(always)]
+    unsafe fn vacate(&self, position: usize, slot: u32) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let mut probe = self.probe(self.entry(position).hash.replace(0));
             while self.slot(&probe).get() != position as u32 + FIRST_POSITION {
                 probe.advance();
             }
-            self.slot(&probe).set(REMOVED);
-            self.used.set(self.used.get() - 1);
-            self.version.set(0);
-            Some(removed)
+            self.slot(&probe).set(slot);
         }
+        self.version.set(0);
+    }
+
+    /// The position of the oldest entry. Taking entries from the front one by one costs no more for each.
+    #[inline]
+    pub fn first_position(&self) -> Option<usize> {
+        // SAFETY: the entries are not changed.
+        let entries = unsafe { self.entries() };
+        let Some(known) = entries.first().filter(|it| !it.key.is_set()).map(|it| &it.hash) else { return (self.len() > 0).then_some(0) };
+        let first = (known.get() as usize..entries.len()).find(|&position| entries[position].key.is_set());
+        known.set(first.unwrap_or(entries.len()) as isize);
+        first
+    }
+
+    /// Makes the entry at a position the first, or the last.
+    pub fn move_to_end(&self, mut position: usize, to_front: bool) -> PyResult<()> {
+        // SAFETY: no Python code runs here. The entry goes to a removed one's place or to spare room, which owns nothing.
+        unsafe {
+            let is_used = |entry: &&Entry| entry.key.is_set();
+            let mut first = self.first_position().unwrap_or(0);
+            let beyond = if to_front { self.entries().get(first..position) } else { self.entries().get(position + 1..) };
+            if self.entries().get(position).filter(is_used).is_none() || beyond.is_none_or(|it| !it.iter().any(|it| is_used(&it))) {
+                return Ok(());
+            }
+            if self.room() == 0 || to_front && first == 0 {
+                first = if to_front { self.len() } else { 0 };
+                position = first + self.entries()[..position].iter().filter(is_used).count();
+                self.rebuild_after_gap(first, self.len() * 2)?;
+            }
+            let target = if to_front { first - 1 } else { self.written.replace(self.written.get() + 1) as usize };
+            let Entry { hash, key, value } = self.entry(position);
+            let moved = Entry { hash: hash.clone(), key: Field::new(key.take()), value: Field::new(value.take()) };
+            self.vacate(position, target as u32 + FIRST_POSITION);
+            if to_front {
+                self.entry(0).hash.set(target as isize);
+            }
+            self.entries.get().add(target).write(moved);
+        }
+        self.room.set(self.room.get() - 1);
+        Ok(())
     }
 
     pub fn remove_last(&self) -> Option<(Owned, Owned)> {
