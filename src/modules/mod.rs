@@ -5,14 +5,17 @@ mod arguments;
 mod ast;
 mod atexit;
 mod codecs;
+mod collections;
 mod contextvars;
 mod errno;
 mod faulthandler;
 mod fcntl;
+mod functools;
 mod gc;
 mod hashes;
 pub mod io;
 mod imp;
+mod itertools;
 mod locale;
 mod marshal;
 mod math;
@@ -31,6 +34,7 @@ mod subprocess;
 mod suggestions;
 mod sysconfig;
 mod sys;
+mod termios;
 mod thread;
 mod time;
 mod tokenize;
@@ -47,10 +51,12 @@ pub static REGISTRY: &[NativeModule] = &[
     ast::Ast::DEFINITION,
     atexit::AtExit::DEFINITION,
     codecs::Codecs::DEFINITION,
+    collections::Collections::DEFINITION,
     contextvars::ContextVars::DEFINITION,
     errno::ErrorNumbers::DEFINITION,
     faulthandler::FaultHandler::DEFINITION,
     fcntl::Fcntl::DEFINITION,
+    functools::Functools::DEFINITION,
     gc::Gc::DEFINITION,
     hashes::Blake2::DEFINITION,
     hashes::Md5::DEFINITION,
@@ -59,6 +65,7 @@ pub static REGISTRY: &[NativeModule] = &[
     hashes::Sha3::DEFINITION,
     imp::Imp::DEFINITION,
     io::Io::DEFINITION,
+    itertools::Itertools::DEFINITION,
     locale::Locale::DEFINITION,
     marshal::Marshal::DEFINITION,
     math::Math::DEFINITION,
@@ -78,6 +85,7 @@ pub static REGISTRY: &[NativeModule] = &[
     suggestions::Suggestions::DEFINITION,
     sysconfig::SysConfig::DEFINITION,
     sys::Sys::DEFINITION,
+    termios::Termios::DEFINITION,
     thread::Thread::DEFINITION,
     time::Time::DEFINITION,
     tokenize::Tokenize::DEFINITION,

@@ -16,11 +16,7 @@ impl DefaultDict {
         self.class().to_object().call(&[&self.factory.get_or_none(), items])
     }
 
-    /// Calls a method as `dict` has it.
-    fn call_inherited(&self, name: &Str, args: Args<'_>) -> PyResult<Owned> {
-        let method = Dict::type_object().as_object().get_attr(name)?;
-        args.with_first(self, |args| method.call_with(args))
-    }
+    
 }
 
 /// A dict in which looking up a missing key stores and returns `default_factory()`. The other arguments are those of dict.
@@ -41,7 +37,7 @@ impl DefaultDict {
             return Err(raise!(TypeError, "first argument must be callable or None"));
         }
         self.factory.set(factory.retain());
-        if args.is_empty() { Ok(()) } else { self.call_inherited(name!("__init__"), args).map(drop) }
+        if args.is_empty() { Ok(()) } else { self.update_from_arguments("dict", args) }
     }
 
     /// Gives a missing key the factory's result and returns that, or without a factory raises KeyError.
@@ -62,7 +58,8 @@ impl DefaultDict {
 
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
-        let (items, factory) = (self.call_inherited(name!("__repr__"), Args::default())?.str()?, self.factory.get_or_none());
+        let items = Dict::type_object().attributes().get_item(name!("__repr__"))?.call(&[self])?.str()?;
+        let factory = self.factory.get_or_none();
         let factory = unless_being_shown(&factory, || factory.repr())?;
         Str::format(format_args!("{}({}, {items})", self.class().short_name(), factory.as_deref().unwrap_or(name!("..."))))
     }

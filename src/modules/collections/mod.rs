@@ -4,6 +4,7 @@ mod default_dict;
 mod deque;
 mod deque_iterators;
 mod ordered_dict;
+mod ordered_views;
 mod ring;
 
 use crate::object::number;

@@ -82,7 +82,7 @@ impl OrderedDict {
 
     /// Sets the items of a mapping or of an iterable of pairs, and then those of the keywords.
     #[method(name = "update")]
-    fn update_from(&self, args: Args<'_>) -> PyResult<()> {
+    fn update_in_order(&self, args: Args<'_>) -> PyResult<()> {
         match args.positional().len() {
             0 | 1 => self.set_from(args),
             given => Err(raise!(TypeError, "update() takes at most 1 positional argument ({given} given)")),
@@ -173,7 +173,7 @@ impl OrderedDict {
         if !op.is_equality() || !other.is_a::<Dict>() {
             return or_not_implemented(None::<bool>);
         }
-        let has_same_items = Dict::type_object().as_object().call_method(name!("__eq__"), &[self, other])?.is_true()?;
+        let has_same_items = self.has_same_items(other.extract()?)?;
         or_not_implemented(op.of_equality(has_same_items && other.downcast().map_or(Ok(true), |other| self.has_order_of(other))?))
     }
 

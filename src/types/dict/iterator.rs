@@ -25,7 +25,7 @@ impl Cursor {
     }
 
     pub fn forwards(dict: &Dict) -> Self {
-        Self::at(dict, 0)
+        Self::at(dict, dict.first_position().unwrap_or(0))
     }
 
     pub fn backwards(dict: &Dict) -> Self {
