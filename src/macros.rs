@@ -111,3 +111,23 @@ macro_rules! vectorcall {
         wrapper as $crate::object::slots::VectorcallFunction
     }};
 }
+
+/// Defines a function that gives an exception class of a native module. Each instance makes its own on first use.
+macro_rules! exception_class {
+    ($visibility:vis fn $function:ident = $module:literal $name:literal ($($base:ident),+) $doc:literal) => {
+        $visibility fn $function() -> $crate::object::PyResult<$crate::object::Owned<$crate::object::Type>> {
+            #[derive(Default)]
+            struct Made($crate::object::Field<$crate::object::Type>);
+
+            let make = || $crate::types::class::new_class($module, $name, &[$(&$crate::types::exc::$base),+], $doc);
+            $crate::object::state::<Made>().0.get_or_try_init(make)
+        }
+    };
+}
+
+/// Like `raise!`, for a class that `exception_class!` defined.
+macro_rules! raise_own {
+    ($class:expr, $($message:tt)+) => {
+        $class().map_or_else(|raised| raised, |class| class.raise_message(format_args!($($message)+)))
+    };
+}

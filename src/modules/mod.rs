@@ -2,8 +2,10 @@
 
 mod accounts;
 mod arguments;
+mod array;
 mod ast;
 mod atexit;
+mod binascii;
 mod codecs;
 mod collections;
 mod contextvars;
@@ -30,6 +32,7 @@ mod socket;
 mod sre;
 mod stat;
 mod string;
+mod structs;
 mod subprocess;
 mod suggestions;
 mod sysconfig;
@@ -39,6 +42,7 @@ mod thread;
 mod time;
 mod tokenize;
 mod typing;
+mod unicodedata;
 mod warnings;
 mod weakref;
 
@@ -48,8 +52,10 @@ pub static REGISTRY: &[NativeModule] = &[
     // One module a line.
     accounts::Users::DEFINITION,
     accounts::Groups::DEFINITION,
+    array::Arrays::DEFINITION,
     ast::Ast::DEFINITION,
     atexit::AtExit::DEFINITION,
+    binascii::BinAscii::DEFINITION,
     codecs::Codecs::DEFINITION,
     collections::Collections::DEFINITION,
     contextvars::ContextVars::DEFINITION,
@@ -81,6 +87,7 @@ pub static REGISTRY: &[NativeModule] = &[
     sre::Sre::DEFINITION,
     stat::Stat::DEFINITION,
     string::Strings::DEFINITION,
+    structs::Structs::DEFINITION,
     subprocess::PosixSubprocess::DEFINITION,
     suggestions::Suggestions::DEFINITION,
     sysconfig::SysConfig::DEFINITION,
@@ -90,6 +97,7 @@ pub static REGISTRY: &[NativeModule] = &[
     time::Time::DEFINITION,
     tokenize::Tokenize::DEFINITION,
     typing::Typing::DEFINITION,
+    unicodedata::UnicodeData::DEFINITION,
     warnings::Warnings::DEFINITION,
     weakref::WeakRef::DEFINITION,
 ];
