@@ -34,8 +34,11 @@ unsafe fn PyEval_SaveThread() -> *const ThreadState {
 
 #[export]
 unsafe fn PyEval_RestoreThread(state: *const ThreadState) {
+    // The caller has yet to look at why its blocking call failed.
+    let errno = os::Errno::last();
     // SAFETY: the state is one that this thread saved.
-    os::preserving_errno(|| unsafe { (*state).enter() });
+    unsafe { (*state).enter() };
+    errno.store();
 }
 
 #[export]

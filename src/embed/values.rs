@@ -58,9 +58,13 @@ pub unsafe extern "C" fn rvm_to_utf8(vm: *mut rvm_vm, text: *const rvm_value, da
 pub unsafe extern "C" fn rvm_marshal_loads(vm: *mut rvm_vm, data: *const c_void, size: usize, flags: u32, out: *mut rvm_value) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     unsafe {
-        produce(vm, out, |_| match flags & !RVM_MARSHAL_ALLOW_CODE {
-            0 => Ok(marshal::loads_verified(array(data.cast(), size, "the data")?, flags != 0)?),
-            unknown => Err(misuse(format_args!("unknown flags: {unknown:#x}"))),
+        produce(vm, out, |_| {
+            let policy = match flags {
+                0 => marshal::CodePolicy::Refuse,
+                RVM_MARSHAL_ALLOW_CODE => marshal::CodePolicy::VerifyNow,
+                _ => return Err(misuse(format_args!("unknown flags: {flags:#x}"))),
+            };
+            Ok(marshal::loads_with(array(data.cast(), size, "the data")?, policy)?)
         })
     }
 }

@@ -174,6 +174,6 @@ fn unexpected_keyword(frame: &Frame, name: &Object, names: &[&Object]) -> PyResu
         return Ok(complain(frame, &format!("got some positional-only arguments passed as keyword arguments: '{listed}'")));
     }
     let name = name.str()?;
-    let hint = crate::runtime::closest_name(&name, named).map(|it| format!(". Did you mean '{it}'?")).unwrap_or_default();
+    let hint = crate::runtime::closest_name(&name, named.iter().copied()).map(|it| format!(". Did you mean '{it}'?")).unwrap_or_default();
     Ok(raise!(TypeError, "{}() got an unexpected keyword argument '{name}'{hint}", frame.function().qualified_name.get()))
 }

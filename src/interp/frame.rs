@@ -259,8 +259,8 @@ impl Frame {
 
     /// The value of a variable, or of a name in the namespace of a module or class body.
     pub fn local(&self, name: &Str) -> PyResult<Option<Owned>> {
-        let mut places = self.code().variable_names().iter().enumerate().filter(|(_, candidate)| ***candidate == *name);
-        let value = places.find_map(|(index, _)| self.value(index).transpose());
+        let places = self.code().variable_names().iter().enumerate().filter(|(_, candidate)| ***candidate == *name);
+        let value = places.map(|(index, _)| self.value(index)).find_map(Result::transpose);
         value.or_else(|| self.locals.get()?.find_item(name).transpose()).transpose()
     }
 

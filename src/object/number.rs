@@ -53,7 +53,7 @@ fn try_in_place(
 }
 
 #[cold]
-fn unsupported(symbol: &str, left: &Object, right: &Object) -> Raised {
+pub fn unsupported(symbol: &str, left: &Object, right: &Object) -> Raised {
     let (left, right) = (left.type_name(), right.type_name());
     raise!(TypeError, "unsupported operand type(s) for {symbol}: '{left}' and '{right}'")
 }

@@ -44,7 +44,7 @@ impl Errno {
         Errno(unsafe { *libc::__errno_location() })
     }
 
-    pub(super) fn store(self) {
+    pub fn store(self) {
         // SAFETY: the location is the thread's own.
         unsafe { *libc::__errno_location() = self.0 }
     }

@@ -38,3 +38,9 @@ pub use warnings::{warn, warn_unclosed};
 
 /// The version of Python that rvm implements.
 pub const PYTHON_VERSION: [u32; 3] = [3, 14, 0];
+
+/// `sys.version`.
+pub fn version_text() -> String {
+    let [major, minor, micro] = PYTHON_VERSION;
+    format!("{major}.{minor}.{micro} (main) [rvm {}]", env!("CARGO_PKG_VERSION"))
+}

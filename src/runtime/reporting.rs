@@ -24,7 +24,7 @@ pub fn report_unraisable(raised: Raised, message: fmt::Arguments<'_>, object: Op
     }
     let message = Some(message.to_string()).filter(|message| !message.is_empty());
     let describe = |exception: &BaseException, message: Option<&str>, object: Option<&Object>| {
-        UnraisableHookArgs::new((exception.class(), exception, exception.traceback.get(), message, object))
+        UnraisableHookArgs::new(values![exception.class(), exception, exception.traceback.get(), message, object])
     };
     let report = || {
         let arguments = describe(&exception, message.as_deref(), object)?;

@@ -11,7 +11,7 @@ use crate::prelude::*;
 /// Runs statements, and gives the value of the last if that is an expression.
 pub fn evaluate(source: &[u8], filename: &Str, globals: &Dict) -> PyResult<Owned> {
     let host = RuntimeHost { filename };
-    let mut statements = host.parse(Source::Bytes(source), Mode::Module, &ParseOptions::default())?;
+    let mut statements = host.parse(Source::Bytes(source), Mode::Exec, &ParseOptions::default())?;
     let last = take_last_expression(&mut statements);
     let (kept, options) = (Bytes::new(source)?, default_options());
     // Both parts are compiled before either runs, so that a syntax error leaves no effect.
@@ -37,7 +37,7 @@ fn take_last_expression(module: &mut Mod) -> Option<Mod> {
 pub fn empty_function(signature: &str) -> PyResult<Owned<Function>> {
     let host = RuntimeHost { filename: name!("<signature>") };
     let definition = format!("def {signature}:\n pass");
-    let mut tree = host.parse(Source::Text(&definition), Mode::Module, &ParseOptions::default())?;
+    let mut tree = host.parse(Source::Text(&definition), Mode::Exec, &ParseOptions::default())?;
     let name = match &tree {
         Mod::Module { body, .. } => match body.as_slice() {
             [Stmt { kind: StmtKind::FunctionDef { name, body, .. }, .. }] => {

@@ -46,7 +46,7 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     implementation.set_str("supports_isolated_interpreters", false)?;
     implementation.set_str("_rvm_version", OWN_VERSION)?;
     module.add("implementation", SimpleNamespace::type_object().call_unpacked(Tuple::empty(), Some(&implementation)))?;
-    module.add("version", format!("{major}.{minor}.{micro} (main) [rvm {OWN_VERSION}]"))?;
+    module.add("version", crate::runtime::version_text())?;
     module.add("version_info", version)?;
     module.add("hexversion", hexversion)?;
     module.add("api_version", 1013)?;
@@ -61,9 +61,9 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
         f64::MANTISSA_DIGITS, f64::EPSILON, f64::RADIX, 1
     ];
     module.add("float_info", FloatInfo::new(float_info))?;
-    module.add("int_info", IntInfo::new((30, size_of::<u32>(), DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT)))?;
+    module.add("int_info", IntInfo::new(values![30, size_of::<u32>(), DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT]))?;
     module.add("hash_info", HashInfo::new(values![64, (1_u64 << 61) - 1, 314_159, 0, 1_000_003, "siphash13", 64, 128, 0]))?;
-    module.add("thread_info", ThreadInfo::new(("pthread", "mutex+cond", ())))?;
+    module.add("thread_info", ThreadInfo::new(values!["pthread", "mutex+cond", ()]))?;
     let mut native: Vec<_> = crate::modules::REGISTRY.iter().map(|module| module.name).collect();
     native.sort_unstable();
     module.add("builtin_module_names", Tuple::try_collect(native.iter().copied()))?;

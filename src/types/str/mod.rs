@@ -2,7 +2,7 @@
 
 mod builder;
 mod construct;
-mod hash;
+pub mod hash;
 mod intern;
 mod methods;
 mod sequence;
