@@ -1,0 +1,95 @@
+// Configuration, isolation, threads, the memory limit and the table of functions.
+
+#include <pthread.h>
+
+#include "check.h"
+
+static void configuration_reaches_sys(void) {
+    rvm_config *config;
+    rvm_vm *vm;
+    CHECK_OK(NULL, rvm_config_new(&config));
+    CHECK_OK(NULL, rvm_config_set(config, "path", "/plugins/caf\xc3\xa9"));
+    CHECK_OK(NULL, rvm_config_set(config, "argv", "host"));
+    CHECK_OK(NULL, rvm_config_set(config, "optimize", "1"));
+    CHECK_FAILS(NULL, rvm_config_set(config, "optimize", "yes"), RVM_MISUSE, "from 0 to 2");
+    CHECK_FAILS(NULL, rvm_config_set(config, "colour", "red"), RVM_MISUSE, "no option 'colour'");
+    CHECK_FAILS(NULL, rvm_config_set(config, "path", NULL), RVM_MISUSE, "NULL");
+    CHECK_FAILS(NULL, rvm_new(config, NULL), RVM_MISUSE, "NULL");
+    CHECK_OK(NULL, rvm_new(config, &vm));
+    rvm_config_free(config);
+    rvm_config_free(NULL);
+    CHECK(is_text(vm, eval(vm, "import sys; sys.path[0]"), "/plugins/caf\xc3\xa9"));
+    CHECK(is_true(eval(vm, "assert False\nsys.argv == ['host'] and '' not in sys.path")));
+    CHECK(rvm_free(vm) == RVM_OK && rvm_free(NULL) == RVM_OK);
+}
+
+static void instances_share_nothing_that_can_change(void) {
+    rvm_vm *first = start(), *second = start();
+    CHECK_OK(first, run(first, "import builtins, json, sys\n"
+                               "builtins.len = json.mark = None\n"
+                               "sys.setrecursionlimit(50)\n"
+                               "class Mine(int): pass"));
+    CHECK_FAILS(first, run(first, "int.mark = 1"), RVM_EXCEPTION, "immutable type");
+    CHECK(is_true(eval(second, "import json, sys\n"
+                               "len('ab') == 2 and not hasattr(json, 'mark') and sys.getrecursionlimit() == 1000")));
+    CHECK(is_true(eval(second, "all(it.__name__ != 'Mine' for it in int.__subclasses__())")));
+    CHECK(rvm_free(first) == RVM_OK);
+    CHECK(is_text(second, eval(second, "json.dumps([1])"), "[1]"));
+    CHECK(rvm_free(second) == RVM_OK);
+}
+
+static void *use_shared_instance(void *vm) {
+    for (int round = 0; round < 200; round++) {
+        CHECK_FAILS(vm, run(vm, "calls.append(sum(range(1000))); 1 / 0"), RVM_EXCEPTION, "ZeroDivisionError");
+    }
+    return NULL;
+}
+
+static void *use_own_instance(void *unused) {
+    rvm_vm *vm = start();
+    CHECK(is_int(eval(vm, "import collections; len(collections.Counter(str(3 ** 1000)))"), 10));
+    CHECK(rvm_free(vm) == RVM_OK);
+    return unused;
+}
+
+static void any_thread_may_call(void) {
+    rvm_vm *vm = start();
+    pthread_t threads[6];
+    CHECK_FAILS(vm, run(vm, "calls = []; mine"), RVM_EXCEPTION, "NameError");
+    for (int at = 0; at < 6; at++) {
+        CHECK(pthread_create(&threads[at], NULL, at % 2 ? use_own_instance : use_shared_instance, vm) == 0);
+    }
+    for (int at = 0; at < 6; at++) {
+        CHECK(pthread_join(threads[at], NULL) == 0);
+    }
+    CHECK(strstr(rvm_error_text(vm), "NameError"));
+    CHECK(is_int(eval(vm, "len(calls)"), 600));
+    CHECK(rvm_free(vm) == RVM_OK);
+}
+
+static void the_memory_limit_holds(void) {
+    rvm_vm *vm = start();
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 4 << 20));
+    CHECK_FAILS(vm, run(vm, "hoard = []\nwhile True: hoard.append([0] * 100)"), RVM_LIMIT, "MemoryError");
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 0));
+    CHECK(is_int(eval(vm, "len(bytes(8 << 20))"), 8 << 20));
+    CHECK_FAILS(vm, rvm_set_limit(vm, 999, 1), RVM_MISUSE, "no limit");
+    CHECK(rvm_free(vm) == RVM_OK);
+}
+
+static void the_table_has_the_same_functions(void) {
+    const rvm_api *api = rvm_get_api(RVM_API_VERSION);
+    rvm_vm *vm;
+    rvm_value value;
+    CHECK(api && api->struct_size >= sizeof *api && !rvm_get_api(0) && !rvm_get_api(UINT32_MAX));
+    CHECK(api->vm_new(NULL, &vm) == RVM_OK && api->eval(vm, "6 * 7", 5, NULL, &value) == RVM_OK && is_int(value, 42));
+    CHECK(api->vm_free(vm) == RVM_OK);
+}
+
+int main(void) {
+    configuration_reaches_sys();
+    instances_share_nothing_that_can_change();
+    any_thread_may_call();
+    the_memory_limit_holds();
+    the_table_has_the_same_functions();
+}
