@@ -1,11 +1,13 @@
 //! The native modules of the standard library, and the registry that `import` finds them in.
 
+mod abc;
 mod accounts;
 mod arguments;
 mod array;
 mod ast;
 mod atexit;
 mod binascii;
+mod builtins;
 mod codecs;
 mod collections;
 mod contextvars;
@@ -41,6 +43,7 @@ mod termios;
 mod thread;
 mod time;
 mod tokenize;
+mod types;
 mod typing;
 mod unicodedata;
 mod warnings;
@@ -50,12 +53,14 @@ use crate::object::NativeModule;
 
 pub static REGISTRY: &[NativeModule] = &[
     // One module a line.
+    abc::Abc::DEFINITION,
     accounts::Users::DEFINITION,
     accounts::Groups::DEFINITION,
     array::Arrays::DEFINITION,
     ast::Ast::DEFINITION,
     atexit::AtExit::DEFINITION,
     binascii::BinAscii::DEFINITION,
+    builtins::Builtins::DEFINITION,
     codecs::Codecs::DEFINITION,
     collections::Collections::DEFINITION,
     contextvars::ContextVars::DEFINITION,
@@ -96,6 +101,7 @@ pub static REGISTRY: &[NativeModule] = &[
     thread::Thread::DEFINITION,
     time::Time::DEFINITION,
     tokenize::Tokenize::DEFINITION,
+    types::Types::DEFINITION,
     typing::Typing::DEFINITION,
     unicodedata::UnicodeData::DEFINITION,
     warnings::Warnings::DEFINITION,

@@ -1,5 +1,6 @@
 //! Iteration, and sending values into iterators.
 
+use super::slots::{AsyncSlots, UnaryFunction};
 use super::{Catch, Layout, Object, Owned, PyResult, Raised, boundary::contain, poll, thread};
 use crate::heap::HeapVec;
 use crate::types::{List, Tuple, exc, exception, iterator};
@@ -36,7 +37,7 @@ impl Iterator for Items {
 
 impl Object {
     pub fn is_iterator(&self) -> bool {
-        let absent = not_an_iterator as super::slots::UnaryFunction;
+        let absent = not_an_iterator as UnaryFunction;
         self.class().next.get().is_some_and(|next| !std::ptr::fn_addr_eq(next, absent))
     }
 
@@ -83,6 +84,12 @@ impl Object {
             Err(Raised) if !thread().exception.is_set() => Ok(None),
             failed => failed.catch(&exc::StopIteration),
         }
+    }
+
+    /// Calls one of the slots for `await` and `async for`, if the type has it.
+    pub fn call_async_slot(&self, select: fn(&AsyncSlots) -> Option<UnaryFunction>) -> Option<PyResult<Owned>> {
+        // SAFETY: the slot is the object's own type's.
+        self.class().asynchronous().and_then(select).map(|slot| unsafe { slot(self) })
     }
 
     /// Sends a value as `yield from` does.

@@ -84,7 +84,16 @@ fn insert_in_path(folder: &Object) -> PyResult<()> {
     required_sys_attribute(name!("path"))?.call_method(name!("insert"), &[Int::of_byte(0), folder]).map(drop)
 }
 
+#[derive(Default)]
+struct Folder(PathBuf);
+
+/// The folder that the program had put first in `sys.path`. Unless there was one, it is the current directory.
+pub fn folder() -> Option<PathBuf> {
+    Some(crate::object::state::<Folder>().0.clone()).filter(|it| *it != Path::new("")).or_else(|| std::env::current_dir().ok())
+}
+
 fn prepend_to_path(folder: &Path) -> PyResult<()> {
+    crate::object::set_state(Folder(folder.to_owned()));
     if settings().flags.safe_path { Ok(()) } else { insert_in_path(&*decode(folder)?) }
 }
 

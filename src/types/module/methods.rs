@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::object::instance;
 use crate::prelude::*;
-use crate::runtime::{settings, startup, sys_attribute};
+use crate::runtime::{program, settings, startup, sys_attribute};
 use crate::types::codecs;
 
 /// The file that a module's spec says it came from.
@@ -17,7 +17,7 @@ pub fn file_origin(spec: &Object) -> PyResult<Option<Owned<Str>>> {
 
 /// Whether the module in this file lies beside the program, where it hides any other of its name.
 pub fn may_shadow(origin: &Str) -> PyResult<bool> {
-    let Some(folder) = startup::program_folder().filter(|_| !settings().flags.safe_path) else { return Ok(false) };
+    let Some(folder) = program::folder().filter(|_| !settings().flags.safe_path) else { return Ok(false) };
     let origin = codecs::fs_encode(origin)?;
     let origin = String::from_utf8_lossy(origin.as_slice());
     let file = Path::new(&*origin);
