@@ -6,7 +6,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::{self, NonNull};
 
-use rvm_bytecode::{CodeUnit, code_flag, line_table};
+use rvm_bytecode::{CodeUnit, code_flag, line_table, verify};
 
 use super::cache::SiteRecord;
 use super::frame::Frame;
@@ -117,8 +117,16 @@ impl Code {
     }
 
     /// Checks and repairs a copy of the instructions, and gives the stack size that they need.
-    fn verify(&self, _units: &mut [CodeUnit]) -> PyResult<u32> {
-        Ok(self.stack_size)
+    fn verify(&self, units: &mut [CodeUnit]) -> PyResult<u32> {
+        let variadic = (self.flags.get() & (code_flag::VARARGS | code_flag::VARKEYWORDS)).count_ones();
+        let context = verify::Context {
+            constant_count: self.constants.len(),
+            name_count: self.names().len(),
+            parameter_count: (self.argument_count + self.keyword_only_count + variadic) as usize,
+            local_kinds: self.variable_kinds.as_slice(),
+            exception_table: self.exception_table.as_slice(),
+        };
+        verify::verify(units, &context).map_err(|fault| raise!(SystemError, "bad bytecode in {}: {fault}", self.name))
     }
 
     /// The unit of the private copy at an offset, as it is now.

@@ -181,6 +181,7 @@ impl Machine<'_> {
             }
             let table = frame.code().exception_table.as_slice();
             let handler = exception_table::find_handler(table, frame.offset_of(self.ip) as u32);
+            let handler = handler.filter(|_| exception_table::can_cover(self.unit(0).opcode));
             let floor = frame.stack_start().wrapping_add(handler.map_or(0, |it| it.depth as usize));
             let exception = Raised.take();
             while self.top > floor {

@@ -267,3 +267,13 @@ impl FromPy<'_> for os::signal::SignalSet {
         Ok(set)
     }
 }
+
+/// The name that source is compiled under.
+pub fn source_filename(filename: &Object) -> PyResult<Owned<Str>> {
+    let filename = fspath(filename)?;
+    let filename = filename.downcast::<Bytes>().map_or_else(|| filename.str(), |it| codecs::fs_decode(it.as_slice()))?;
+    if filename.chars().any(|code| code == 0) {
+        return Err(raise!(ValueError, "embedded null character"));
+    }
+    Ok(filename)
+}

@@ -23,6 +23,7 @@ mod itertools;
 mod locale;
 mod marshal;
 mod math;
+mod opcode;
 mod posix;
 mod queue;
 mod random;
@@ -37,6 +38,7 @@ mod string;
 mod structs;
 mod subprocess;
 mod suggestions;
+mod symtable;
 mod sysconfig;
 mod sys;
 mod termios;
@@ -81,6 +83,7 @@ pub static REGISTRY: &[NativeModule] = &[
     marshal::Marshal::DEFINITION,
     math::Math::DEFINITION,
     math::complex::ComplexMath::DEFINITION,
+    opcode::Opcodes::DEFINITION,
     posix::Posix::DEFINITION,
     queue::Queue::DEFINITION,
     random::Randomness::DEFINITION,
@@ -95,6 +98,7 @@ pub static REGISTRY: &[NativeModule] = &[
     structs::Structs::DEFINITION,
     subprocess::PosixSubprocess::DEFINITION,
     suggestions::Suggestions::DEFINITION,
+    symtable::SymbolTable::DEFINITION,
     sysconfig::SysConfig::DEFINITION,
     sys::Sys::DEFINITION,
     termios::Termios::DEFINITION,

@@ -102,3 +102,12 @@ pub fn compile(source: Source<'_>, filename: &Str, mode: Mode) -> PyResult<Owned
     let host = RuntimeHost { filename };
     host.compile(&mut host.parse(source, mode, &ParseOptions::default())?, &default_options())
 }
+
+/// Calls `use_it` with a string's text or a buffer's bytes. Those are copied, since a warning can run code.
+pub fn with_source<R>(source: &Object, function: &str, kinds: &str, use_it: impl FnOnce(Source<'_>) -> PyResult<R>) -> PyResult<R> {
+    match source.downcast::<Str>() {
+        Some(text) => use_it(Source::Text(text.to_str()?)),
+        None if source.has_buffer() => use_it(Source::Bytes(&HeapVec::from_slice(&source.buffer()?)?)),
+        None => Err(raise!(TypeError, "{function}() arg 1 must be a {kinds} object")),
+    }
+}

@@ -31,7 +31,7 @@ impl Loans {
         match opcode {
             LoadFast | LoadFastBorrow => self.load(arg),
             LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => [high, low].into_iter().for_each(|local| self.load(local)),
-            DeleteFast => self.overwrite(arg),
+            DeleteFast | MakeCell => self.overwrite(arg),
             LoadFastAndClear => {
                 self.overwrite(arg);
                 self.load(arg);
@@ -69,8 +69,13 @@ impl Loans {
 
     /// For each instruction of the block, whether it may borrow what it loads.
     pub fn finish_block(&mut self) -> &[bool] {
-        self.stack.iter().flatten().for_each(|loan| self.is_safe[loan.load] = false);
+        self.outlive(self.stack.len());
         &self.is_safe
+    }
+
+    /// Notes that the lowest `count` entries may be used in another block.
+    pub fn outlive(&mut self, count: usize) {
+        self.stack.iter().take(count).flatten().for_each(|loan| self.is_safe[loan.load] = false);
     }
 
     fn load(&mut self, local: u32) {

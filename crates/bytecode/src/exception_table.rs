@@ -30,6 +30,11 @@ pub fn entries(mut table: &[u8]) -> impl Iterator<Item = Result<Entry, Malformed
     })
 }
 
+/// Whether entries apply to an opcode. The one that covers a `NOT_TAKEN` is arbitrary, and may not fit the stack.
+pub const fn can_cover(opcode: u8) -> bool {
+    opcode != crate::op::NOT_TAKEN
+}
+
 /// The entry that covers `offset`.
 pub fn find_handler(table: &[u8], offset: u32) -> Option<Entry> {
     const WORTH_BISECTING: usize = 64;

@@ -11,6 +11,7 @@ pub mod line_table;
 pub mod marshal;
 mod opcode;
 mod operand;
+pub mod verify;
 
 pub use code::{Code, Constant, code_flag, local_kind};
 pub use instruction::{CodeUnit, Instruction, instructions};

@@ -1,7 +1,7 @@
 //! The assembler: lays a flow graph out as code units, and writes the tables that go with them.
 
 use rvm_bytecode::line_table::{self, Position};
-use rvm_bytecode::{Code, CodeUnit, Constant, Opcode::*, Operand, code_flag, exception_table, local_kind, op};
+use rvm_bytecode::{Code, CodeUnit, Constant, Opcode::*, Operand, code_flag, exception_table, local_kind, op, verify};
 
 use crate::ast::{Name, Span};
 use crate::codegen::Tables;
@@ -20,7 +20,7 @@ pub fn assemble(instructions: Vec<Instruction>, label_offsets: &[usize], mut tab
     let stack_size = graph.lower(&tables);
     let layout = Layout::of(&graph);
     let (local_names, local_kinds) = variables(&tables).unzip();
-    Ok(Code {
+    let code = Code {
         units: layout.units(),
         line_table: layout.line_table(tables.first_line),
         exception_table: layout.exception_table(&graph),
@@ -36,7 +36,24 @@ pub fn assemble(instructions: Vec<Instruction>, label_offsets: &[usize], mut tab
         names: tables.names.0.into_iter().collect(),
         local_names,
         local_kinds,
-    })
+    };
+    debug_assert_eq!(flaw_in(&code), None, "in {}", code.qualified_name);
+    Ok(code)
+}
+
+/// What the verifier has against the compiler's own output, which runs without it.
+fn flaw_in(code: &Code) -> Option<verify::Fault> {
+    let context = verify::Context {
+        constant_count: code.constants.len(),
+        name_count: code.names.len(),
+        parameter_count: code.local_kinds.iter().filter(|&kind| kind & (local_kind::POSITIONAL | local_kind::KEYWORD) != 0).count(),
+        local_kinds: &code.local_kinds,
+        exception_table: &code.exception_table,
+    };
+    match verify::verify(&mut code.units.clone(), &context) {
+        Ok(needed) => (needed > code.stack_size).then_some(verify::Fault(verify::Flaw::StackMismatch, 0)),
+        Err(fault) => Some(fault).filter(|fault| fault.0 != verify::Flaw::TooComplex),
+    }
 }
 
 /// Renumbers the constants that are still loaded. The first stays in any case, since it may be the docstring.

@@ -1,45 +1,33 @@
-"""What sysconfig reports of rvm's build: the ABI that it offers extensions, and how to compile one."""
+"""The build settings that sysconfig reports: those that extensions and packaging tools ask for."""
 
 import sys
 
-_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
-_MULTIARCH = "x86_64-linux-gnu"
-_SOABI = f"cpython-{_VERSION.replace('.', '')}-{_MULTIARCH}"
-_PREFIX = sys.base_prefix
+_LIBRARY = f"{sys.base_prefix}/lib"
+_INCLUDE = f"{sys.base_prefix}/include"
 
 build_time_vars: dict[str, str | int] = {
     "ABIFLAGS": "",
-    "ALIGNOF_LONG": 8,
-    "ALIGNOF_MAX_ALIGN_T": 16,
-    "ALIGNOF_SIZE_T": 8,
     "AR": "ar",
     "ARFLAGS": "rcs",
-    "BINDIR": f"{_PREFIX}/bin",
+    "BINDIR": f"{sys.base_prefix}/bin",
     "CC": "cc",
     "CCSHARED": "-fPIC",
-    "CFLAGS": "-fno-strict-overflow -DNDEBUG -O2 -Wall",
+    "CFLAGS": "-fno-strict-overflow -DNDEBUG -O2",
     "CONFIG_ARGS": "",
     "CXX": "c++",
-    "DOUBLE_IS_LITTLE_ENDIAN_IEEE754": 1,
     "EXE": "",
-    "EXT_SUFFIX": f".{_SOABI}.so",
+    "EXT_SUFFIX": ".cpython-314-x86_64-linux-gnu.so",
     "HOST_GNU_TYPE": "x86_64-pc-linux-gnu",
-    "INCLUDEDIR": f"{_PREFIX}/include",
-    "INCLUDEPY": f"{_PREFIX}/include/python{_VERSION}",
+    "INCLUDEDIR": _INCLUDE,
+    "INCLUDEPY": f"{_INCLUDE}/python3.14",
     "LDCXXSHARED": "c++ -shared",
     "LDFLAGS": "",
-    "LDLIBRARY": "librvm.so",
     "LDSHARED": "cc -shared",
-    "LDVERSION": _VERSION,
-    "LIBDEST": f"{_PREFIX}/lib/python{_VERSION}",
-    "LIBDIR": f"{_PREFIX}/lib",
-    "LIBPYTHON": "",
-    "LIBRARY": "librvm.a",
+    "LDVERSION": "3.14",
+    "LIBDEST": f"{_LIBRARY}/python3.14",
+    "LIBDIR": _LIBRARY,
     "MACHDEP": "linux",
-    "MULTIARCH": _MULTIARCH,
-    "OPT": "-DNDEBUG -O2 -Wall",
-    "PLATLIBDIR": "lib",
-    "PYTHONFRAMEWORK": "",
+    "MULTIARCH": "x86_64-linux-gnu",
     "Py_DEBUG": 0,
     "Py_ENABLE_SHARED": 0,
     "Py_GIL_DISABLED": 0,
@@ -47,13 +35,12 @@ build_time_vars: dict[str, str | int] = {
     "SHLIB_SUFFIX": ".so",
     "SIZEOF_LONG": 8,
     "SIZEOF_SIZE_T": 8,
-    "SIZEOF_TIME_T": 8,
     "SIZEOF_VOID_P": 8,
     "SIZEOF_WCHAR_T": 4,
-    "SOABI": _SOABI,
+    "SOABI": "cpython-314-x86_64-linux-gnu",
     "TZPATH": "/usr/share/zoneinfo:/usr/lib/zoneinfo:/usr/share/lib/zoneinfo:/etc/zoneinfo",
-    "VERSION": _VERSION,
+    "VERSION": "3.14",
     "WITH_DOC_STRINGS": 1,
     "exec_prefix": sys.base_exec_prefix,
-    "prefix": _PREFIX,
+    "prefix": sys.base_prefix,
 }

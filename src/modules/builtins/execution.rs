@@ -5,12 +5,11 @@ use rvm_compiler::{CompileOptions, Mode, ParseOptions, Source};
 
 use super::Builtins;
 use crate::interp::{CellObject, Frame, Function, current_frame, evaluate};
-use crate::modules::arguments::fspath;
-use crate::object::Buffer;
+use crate::modules::arguments::source_filename;
 use crate::prelude::*;
-use crate::runtime::compiling::{RuntimeHost, default_options};
+use crate::runtime::compiling::{RuntimeHost, default_options, with_source};
 use crate::runtime::{audit, current_builtins, importing};
-use crate::types::{Code, ast, codecs};
+use crate::types::{Code, ast};
 
 /// The flags of `compile` that are not `__future__` features.
 mod compile_flag {
@@ -45,18 +44,9 @@ fn parse_options(flags: u32) -> ParseOptions {
     }
 }
 
-/// Calls `use_it` with a string's text or a buffer's bytes. Those are copied, since a warning can run code.
-fn with_source<R>(source: &Object, function: &str, other: &str, use_it: impl FnOnce(Source<'_>) -> PyResult<R>) -> PyResult<R> {
-    match source.downcast::<Str>() {
-        Some(text) => use_it(Source::Text(text.to_str()?)),
-        None if source.has_buffer() => use_it(Source::Bytes(&HeapVec::from_slice(&source.extract::<Buffer>()?)?)),
-        None => Err(raise!(TypeError, "{function}() arg 1 must be a string, bytes or {other} object")),
-    }
-}
-
 fn compile_string(source: &Object, function: &str, mode: Mode) -> PyResult<Owned<Code>> {
     let (host, future_flags) = (RuntimeHost { filename: name!("<string>") }, inherited_flags());
-    let mut tree = with_source(source, function, "code", |mut text| {
+    let mut tree = with_source(source, function, "string, bytes or code", |mut text| {
         audit("compile", || (source, host.filename))?;
         if mode == Mode::Eval {
             text = match text {
@@ -100,11 +90,7 @@ impl Builtins {
         #[default(-1)] optimize: i32,
         #[keyword] #[default(-1)] _feature_version: i32,
     ) -> PyResult<Owned> {
-        let filename = fspath(filename)?;
-        let filename = filename.downcast::<Bytes>().map_or_else(|| filename.str(), |it| codecs::fs_decode(it.as_slice()))?;
-        if filename.chars().any(|code| code == 0) {
-            return Err(raise!(ValueError, "embedded null character"));
-        }
+        let filename = source_filename(filename)?;
         if flags as u32 & !(FUTURE_FLAGS | compile_flag::ALL) != 0 {
             return Err(raise!(ValueError, "compile(): unrecognised flags"));
         }
@@ -139,7 +125,7 @@ impl Builtins {
             if wants_tree && _feature_version >= 0 {
                 options.feature_version = _feature_version;
             }
-            with_source(source, "compile", "AST", |source| host.parse(source, mode, &options))?
+            with_source(source, "compile", "string, bytes or AST", |source| host.parse(source, mode, &options))?
         };
         if !wants_tree {
             return host.compile(&mut tree, &options).into_py();

@@ -63,7 +63,10 @@ impl<'a> Generator<'a> {
         self.comprehension_loop(clauses, 1, product)?;
         match kind {
             ComprehensionKind::Generator => self.finish_generator(),
-            _ => self.op(span, ReturnValue),
+            _ => {
+                self.op(span, ReturnValue);
+                self.return_at_end(true);
+            }
         }
         let code = self.leave()?;
         self.make_function(span, code, Attributes::new());

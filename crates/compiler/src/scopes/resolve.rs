@@ -3,7 +3,7 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::{CLASS_CELLS, ComprehensionKind, Scope, ScopeId, ScopeKind, Scopes, Storage, Symbol, usage};
+use super::{CLASS_CELLS, CLASS_DICT, ComprehensionKind, Scope, ScopeId, ScopeKind, Scopes, Storage, Symbol, usage};
 use crate::ast::Name;
 use crate::{Error, Host, Result};
 
@@ -62,7 +62,7 @@ impl Scopes {
                 Ok(Storage::Free)
             };
         }
-        let in_class = self.visible_class(id).map(|class| class.symbol(name)).unwrap_or_default();
+        let in_class = self.visible_class(id).filter(|_| &**name != CLASS_DICT).map(|class| class.symbol(name)).unwrap_or_default();
         Ok(if symbol.is(usage::GLOBAL) {
             Storage::DeclaredGlobal
         } else if symbol.is(usage::BOUND) {
