@@ -16,6 +16,9 @@ fn main() {
     let header = cbindgen::Builder::new().with_config(config).with_src("src/embed/mod.rs").generate();
     header.expect("src/embed can be parsed").write_to_file(out.join("rvm.h"));
 
+    // The tests compile C for the same machine.
+    println!("cargo::rustc-env=RVM_TARGET={}", env::var("TARGET").expect("cargo sets TARGET"));
+
     // Extensions find the C API in the executable.
     for target in ["bins", "tests"] {
         println!("cargo::rustc-link-arg-{target}=-Wl,--export-dynamic-symbol=Py*,--export-dynamic-symbol=_Py*");

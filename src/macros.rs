@@ -31,12 +31,14 @@ macro_rules! with_units {
 
 /// Fails the build unless a struct has this size (or `_`) and its fields these offsets, which C code relies on.
 macro_rules! pin_layout {
-    ($layout:ty: _ $(, $field:ident @ $offset:expr)* $(,)?) => {
+    ($layout:ty: $size:tt $(, $field:ident @ $offset:expr)* $(,)?) => {
+        static_assertions::const_assert!(matches!(size_of::<$layout>(), $size));
         $(static_assertions::const_assert_eq!(memoffset::offset_of!($layout, $field), $offset);)*
-    };
-    ($layout:ty: $size:literal $($fields:tt)*) => {
-        static_assertions::const_assert_eq!(size_of::<$layout>(), $size);
-        pin_layout!($layout: _ $($fields)*);
+        #[cfg(test)]
+        const _: () = {
+            #[linkme::distributed_slice($crate::cpython::layouts::PINS)]
+            static PIN: $crate::cpython::layouts::Pin = (stringify!($layout), stringify!($size), &[$($offset),*]);
+        };
     };
 }
 

@@ -12,6 +12,8 @@ mod containers;
 mod convert;
 mod errors;
 mod format;
+#[cfg(test)]
+pub mod layouts;
 mod memory;
 mod modules;
 mod numbers;

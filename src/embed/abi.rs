@@ -64,7 +64,7 @@ pub union rvm_code_unit {
     pub cache: u16,
 }
 
-pin_layout!(rvm_value: 16, kind @ 0, reserved @ 4);
+static_assertions::assert_eq_size!(rvm_value, [u64; 2]);
 static_assertions::assert_eq_size!(rvm_code_unit, rvm_bytecode::CodeUnit);
 static_assertions::assert_eq_align!(rvm_code_unit, rvm_bytecode::CodeUnit);
 

@@ -19,6 +19,8 @@ mod run;
 mod slot;
 mod specialize;
 mod table;
+#[cfg(test)]
+mod tests;
 pub mod trace;
 mod traceback;
 

@@ -1,0 +1,80 @@
+//! Checks what `pin_layout!` pins against CPython 3.14's real headers.
+
+use std::process::Command;
+
+/// A layout's name, its size or `_`, and its pinned offsets.
+pub type Pin = (&'static str, &'static str, &'static [usize]);
+
+#[linkme::distributed_slice]
+pub static PINS: [Pin];
+
+/// Each layout, its C struct, and the C names of its pinned fields in order. `@n` is `n` bytes into a field.
+const C_NAMES: &str = "
+    AnySet PySetObject fill
+    BaseException PyBaseExceptionObject dict args traceback context cause suppress_context
+    ByteArray PyByteArrayObject ob_base@16 ob_alloc ob_bytes ob_start ob_exports
+    Bytes PyBytesObject ob_base@16 ob_shash
+    CellObject PyCellObject ob_ref
+    Code PyCodeObject co_flags co_argcount co_nlocalsplus co_nfreevars co_filename co_name
+    Complex PyComplexObject cval
+    Descriptor PyDescrObject d_type d_name
+    Dict PyDictObject ma_used
+    Float PyFloatObject ob_fval
+    Function PyFunctionObject func_globals func_code func_defaults func_closure func_module func_annotations vectorcall
+    HeapType _heaptypeobject as_async ht_name ht_qualname ht_module
+    Int _longobject long_value long_value@8
+    List PyListObject ob_base@16
+    MemoryView PyMemoryViewObject view
+    Method PyMethodObject im_func im_self
+    MethodDescriptor PyMethodDescrObject d_method
+    ModuleDef PyModuleDef m_base@24 m_name m_size m_methods m_slots
+    NativeFunction PyCFunctionObject m_ml m_self m_module vectorcall
+    NumberSlots PyNumberMethods nb_bool nb_float nb_index
+    Object _object - ob_type
+    RawBuffer Py_buffer obj readonly format
+    SequenceSlots PySequenceMethods sq_ass_item sq_contains
+    Slice PySliceObject start stop step
+    Str PyASCIIObject length hash state
+    ThreadState _ts interp _status current_exception exc_info gilstate_counter async_gen_firstiter async_gen_finalizer
+    Traceback _traceback tb_next tb_frame tb_lasti
+    Tuple PyTupleObject ob_base@16 ob_hash
+    Type _typeobject tp_name tp_dealloc tp_flags tp_base tp_dict tp_mro tp_version_tag
+    Weak _PyWeakReference wr_object wr_callback
+";
+
+/// Layouts that CPython declares only in its internal headers, or that are parts of others.
+const NOT_PUBLIC: &[&str] = &["FrameObject", "Table", "View"];
+/// Layouts whose C struct counts the first item that follows it, or has more that no extension reads.
+const SHORTER: &[&str] = &["Bytes", "Tuple", "Weak"];
+
+/// What bindgen makes of `Python.h`, without white space.
+fn bindings() -> String {
+    let reference = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/reference")).output().expect("the tool runs");
+    let include = format!("{}/cpython/include/python3.14", str::from_utf8(&reference.stdout).expect("a path").trim());
+    let builder = bindgen::builder().header(format!("{include}/Python.h")).clang_args(["-I", &include]);
+    builder.generate().expect("the headers parse").to_string().split_whitespace().collect()
+}
+
+/// The number in one of bindgen's layout assertions.
+fn asserted(bindings: &str, label: &str) -> usize {
+    let (_, after) = bindings.split_once(&format!("[\"{label}\"]")).unwrap_or_else(|| panic!("the headers lack {label}"));
+    let number = after.split_once("usize]").and_then(|(expression, _)| expression.rsplit('-').next());
+    number.and_then(|number| number.parse().ok()).expect("an assertion ends with a number")
+}
+
+#[test]
+fn layouts_are_those_of_cpythons_headers() {
+    let bindings = bindings();
+    for &(layout, size, offsets) in PINS.iter().filter(|(layout, ..)| !NOT_PUBLIC.contains(layout)) {
+        let row = C_NAMES.lines().map(|row| row.split_whitespace().collect::<Vec<_>>()).find(|row| row.first() == Some(&layout));
+        let Some([_, c_struct, fields @ ..]) = row.as_deref() else { panic!("{layout} has no C names") };
+        if let (Ok(size), false) = (size.parse::<usize>(), SHORTER.contains(&layout)) {
+            assert_eq!(size, asserted(&bindings, &format!("Sizeof{c_struct}")), "the size of {layout}");
+        }
+        assert!(fields.len() <= offsets.len(), "{layout} has lost a pin");
+        for (field, &offset) in fields.iter().zip(offsets).filter(|(field, _)| **field != "-") {
+            let (field, within) = field.split_once('@').map_or((*field, 0), |(field, bytes)| (field, bytes.parse().unwrap()));
+            assert_eq!(offset, asserted(&bindings, &format!("Offsetoffield:{c_struct}::{field}")) + within, "{c_struct}.{field}");
+        }
+    }
+}
