@@ -55,7 +55,7 @@ fn PyList_Append(list: &List, item: &Object) -> PyResult<()> {
 
 #[export]
 fn PyList_Sort(list: &List) -> PyResult<()> {
-    list.sort(None, false)
+    list.sort()
 }
 
 #[export]

@@ -61,7 +61,7 @@ pub fn create(metaclass: &Type, args: Args<'_>) -> PyResult<Owned> {
         return unsafe { winner.call_new(&winner, args) };
     }
     let bases = if bases.is_empty() { Tuple::new(&[Object::type_object()])? } else { bases.retain() };
-    let class = build(&winner, name, bases, namespace.copy_entries()?)?;
+    let class = build(&winner, name, bases, namespace.duplicate()?)?;
     announce_names(&class)?;
     let keywords = Args::with_names(&args.values()[3..], args.names());
     Super::lookup(&class, &class, name!("__init_subclass__"))?.call(&class, keywords)?;

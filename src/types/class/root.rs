@@ -123,7 +123,7 @@ impl Object {
     #[method]
     fn __dir__(&self) -> PyResult<Owned<List>> {
         let own = self.find_attr(name!("__dict__"))?;
-        let names = own.as_deref().and_then(Object::downcast::<Dict>).map_or_else(Dict::new, Dict::copy_entries)?;
+        let names = own.as_deref().and_then(Object::downcast::<Dict>).map_or_else(Dict::new, Dict::duplicate)?;
         if let Some(class) = self.find_attr(name!("__class__"))? {
             merge_class_names(&names, &class)?;
         }

@@ -251,7 +251,7 @@ impl Dict {
     #[inline]
     pub fn previous_position(&self, end: usize) -> Option<usize> {
         // SAFETY: the entries are only read.
-        unsafe { self.table.entries() }[..end.min(self.end())].iter().rposition(|entry| entry.key.is_set())
+        unsafe { self.table.entries() }.get(..end.min(self.end()))?.iter().rposition(|entry| entry.key.is_set())
     }
 
     #[inline(always)]

@@ -86,6 +86,13 @@ impl List {
         }
     }
 
+    /// Exchanges two items, which must both be there.
+    #[inline(always)]
+    pub fn swap(&self, first: usize, second: usize) {
+        // SAFETY: both items are moved, not released.
+        unsafe { self.storage() }.swap(first, second);
+    }
+
     #[inline(always)]
     pub fn push(&self, item: Owned) -> PyResult<()> {
         // SAFETY: making room runs no Python code, and after it the push cannot fail and release the item.
