@@ -7,6 +7,7 @@ mod array;
 mod ast;
 mod atexit;
 mod binascii;
+mod bisect;
 mod builtins;
 mod codecs;
 mod collections;
@@ -17,6 +18,7 @@ mod fcntl;
 mod functools;
 mod gc;
 mod hashes;
+mod heapq;
 pub mod io;
 mod imp;
 mod itertools;
@@ -24,6 +26,7 @@ mod locale;
 mod marshal;
 mod math;
 mod opcode;
+mod operator;
 mod posix;
 mod queue;
 mod random;
@@ -62,6 +65,7 @@ pub static REGISTRY: &[NativeModule] = &[
     ast::Ast::DEFINITION,
     atexit::AtExit::DEFINITION,
     binascii::BinAscii::DEFINITION,
+    bisect::Bisect::DEFINITION,
     builtins::Builtins::DEFINITION,
     codecs::Codecs::DEFINITION,
     collections::Collections::DEFINITION,
@@ -76,6 +80,7 @@ pub static REGISTRY: &[NativeModule] = &[
     hashes::Sha1::DEFINITION,
     hashes::Sha2::DEFINITION,
     hashes::Sha3::DEFINITION,
+    heapq::HeapQueue::DEFINITION,
     imp::Imp::DEFINITION,
     io::Io::DEFINITION,
     itertools::Itertools::DEFINITION,
@@ -84,6 +89,7 @@ pub static REGISTRY: &[NativeModule] = &[
     math::Math::DEFINITION,
     math::complex::ComplexMath::DEFINITION,
     opcode::Opcodes::DEFINITION,
+    operator::Operator::DEFINITION,
     posix::Posix::DEFINITION,
     queue::Queue::DEFINITION,
     random::Randomness::DEFINITION,

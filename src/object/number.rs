@@ -102,6 +102,19 @@ pub fn try_concat(left: &Object, right: &Object, in_place: bool) -> Option<PyRes
     Some(unsafe { slot(left, right) })
 }
 
+/// `left + right` or `left += right`, but only for sequences.
+pub fn concatenate(left: &Object, right: &Object, in_place: bool) -> PyResult<Owned> {
+    if let Some(result) = try_concat(left, right, in_place) {
+        return result;
+    }
+    let sum = match left.is_sequence() && right.is_sequence() {
+        true if in_place => try_in_place(left, right, |it| it.inplace_add.get(), |it| it.add.get())?,
+        true => try_binary(left, right, |it| it.add.get())?,
+        false => None,
+    };
+    sum.ok_or_else(|| raise!(TypeError, "'{}' object can't be concatenated", left.type_name()))
+}
+
 fn try_repeat(left: &Object, right: &Object, in_place: bool) -> Option<PyResult<Owned>> {
     let slot_of = |sequence: &Object, in_place: bool| -> Option<IndexFunction> {
         let table = sequence.class().sequence()?;
