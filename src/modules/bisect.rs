@@ -13,9 +13,6 @@ enum End {
 fn search(end: End, sequence: &Object, value: &Object, low: isize, high: Option<isize>, key: Option<&Object>) -> PyResult<usize> {
     let mut low = usize::try_from(low).map_err(|_| raise!(ValueError, "lo must be non-negative"))?;
     let mut high = high.filter(|&high| high != -1).map_or_else(|| sequence.length(), |high| Ok(high.max(0) as usize))?;
-    if !sequence.is_sequence() {
-        sequence.item_at(0)?;
-    }
     while low < high {
         let middle = low.midpoint(high);
         let item = sequence.exact::<List>().and_then(|list| list.get(middle));

@@ -56,7 +56,7 @@ pub struct ItemGetter {
 impl ItemGetter {
     #[slot]
     fn new(_class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), call: vectorcall!(Self::get), keys: selectors("itemgetter", args)? }.allocate()
+        Self { base: Object::blank(), call: vectorcall!(ItemGetter::get), keys: selectors("itemgetter", args)? }.allocate()
     }
 
     fn get(&self, args: Args<'_>) -> PyResult<Owned> {
@@ -108,7 +108,7 @@ impl AttributeGetter {
             let parts = name.to_exact()?.call_method(name!("split"), &[name!(".")])?.to_tuple()?;
             Tuple::try_collect(parts.iter().filter_map(Object::downcast).map(Str::intern))
         }))?;
-        Self { base: Object::blank(), call: vectorcall!(Self::get), names, paths }.allocate()
+        Self { base: Object::blank(), call: vectorcall!(AttributeGetter::get), names, paths }.allocate()
     }
 
     fn get(&self, args: Args<'_>) -> PyResult<Owned> {
@@ -159,7 +159,7 @@ impl MethodCaller {
         let name = name.ok_or_else(|| raise!(TypeError, "methodcaller needs at least one argument, the method name"))?;
         let name = name.downcast::<Str>().ok_or_else(|| raise!(TypeError, "method name must be a string"))?.intern()?;
         let (values, keywords) = (Tuple::new(args.values())?, args.names().map(Tuple::retain));
-        Self { base: Object::blank(), call: vectorcall!(Self::get), name, values, keywords }.allocate()
+        Self { base: Object::blank(), call: vectorcall!(MethodCaller::get), name, values, keywords }.allocate()
     }
 
     /// The arguments from position `first` on.
