@@ -53,6 +53,7 @@ mod typing;
 mod unicodedata;
 mod warnings;
 mod weakref;
+mod zlib;
 
 use crate::object::NativeModule;
 
@@ -116,6 +117,7 @@ pub static REGISTRY: &[NativeModule] = &[
     unicodedata::UnicodeData::DEFINITION,
     warnings::Warnings::DEFINITION,
     weakref::WeakRef::DEFINITION,
+    zlib::Zlib::DEFINITION,
 ];
 
 pub fn find(name: &str) -> Option<&'static NativeModule> {

@@ -157,7 +157,7 @@ impl Pattern {
     #[method]
     fn finditer(&self, #[named] string: &Object, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Owned> {
         let search = self.scanner(string, pos, endpos)?.get_attr(name!("search"))?;
-        crate::types::iterator::CallIterator::new(&search, none()).into_py()
+        crate::types::iterator::until_sentinel(&search, none()).into_py()
     }
 
     /// An object whose `match` and `search` each go on where the last ended.
