@@ -1,33 +1,45 @@
-"""The build settings that sysconfig reports: those that extensions and packaging tools ask for."""
+"""What sysconfig reports of rvm's build: the ABI that it offers extensions, and how to compile one."""
 
 import sys
 
-_LIBRARY = f"{sys.base_prefix}/lib"
-_INCLUDE = f"{sys.base_prefix}/include"
+_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
+_MULTIARCH = "x86_64-linux-gnu"
+_SOABI = f"cpython-{_VERSION.replace('.', '')}-{_MULTIARCH}"
+_PREFIX = sys.base_prefix
 
 build_time_vars: dict[str, str | int] = {
     "ABIFLAGS": "",
+    "ALIGNOF_LONG": 8,
+    "ALIGNOF_MAX_ALIGN_T": 16,
+    "ALIGNOF_SIZE_T": 8,
     "AR": "ar",
     "ARFLAGS": "rcs",
-    "BINDIR": f"{sys.base_prefix}/bin",
+    "BINDIR": f"{_PREFIX}/bin",
     "CC": "cc",
     "CCSHARED": "-fPIC",
-    "CFLAGS": "-fno-strict-overflow -DNDEBUG -O2",
+    "CFLAGS": "-fno-strict-overflow -DNDEBUG -O2 -Wall",
     "CONFIG_ARGS": "",
     "CXX": "c++",
+    "DOUBLE_IS_LITTLE_ENDIAN_IEEE754": 1,
     "EXE": "",
-    "EXT_SUFFIX": ".cpython-314-x86_64-linux-gnu.so",
+    "EXT_SUFFIX": f".{_SOABI}.so",
     "HOST_GNU_TYPE": "x86_64-pc-linux-gnu",
-    "INCLUDEDIR": _INCLUDE,
-    "INCLUDEPY": f"{_INCLUDE}/python3.14",
+    "INCLUDEDIR": f"{_PREFIX}/include",
+    "INCLUDEPY": f"{_PREFIX}/include/python{_VERSION}",
     "LDCXXSHARED": "c++ -shared",
     "LDFLAGS": "",
+    "LDLIBRARY": "librvm.so",
     "LDSHARED": "cc -shared",
-    "LDVERSION": "3.14",
-    "LIBDEST": f"{_LIBRARY}/python3.14",
-    "LIBDIR": _LIBRARY,
+    "LDVERSION": _VERSION,
+    "LIBDEST": f"{_PREFIX}/lib/python{_VERSION}",
+    "LIBDIR": f"{_PREFIX}/lib",
+    "LIBPYTHON": "",
+    "LIBRARY": "librvm.a",
     "MACHDEP": "linux",
-    "MULTIARCH": "x86_64-linux-gnu",
+    "MULTIARCH": _MULTIARCH,
+    "OPT": "-DNDEBUG -O2 -Wall",
+    "PLATLIBDIR": "lib",
+    "PYTHONFRAMEWORK": "",
     "Py_DEBUG": 0,
     "Py_ENABLE_SHARED": 0,
     "Py_GIL_DISABLED": 0,
@@ -35,12 +47,13 @@ build_time_vars: dict[str, str | int] = {
     "SHLIB_SUFFIX": ".so",
     "SIZEOF_LONG": 8,
     "SIZEOF_SIZE_T": 8,
+    "SIZEOF_TIME_T": 8,
     "SIZEOF_VOID_P": 8,
     "SIZEOF_WCHAR_T": 4,
-    "SOABI": "cpython-314-x86_64-linux-gnu",
+    "SOABI": _SOABI,
     "TZPATH": "/usr/share/zoneinfo:/usr/lib/zoneinfo:/usr/share/lib/zoneinfo:/etc/zoneinfo",
-    "VERSION": "3.14",
+    "VERSION": _VERSION,
     "WITH_DOC_STRINGS": 1,
     "exec_prefix": sys.base_exec_prefix,
-    "prefix": sys.base_prefix,
+    "prefix": _PREFIX,
 }
