@@ -270,7 +270,7 @@ impl Frame {
         // SAFETY: these slots are live.
         unsafe {
             let slots = slice::from_raw_parts(self.variables_start(), end.offset_from_unsigned(self.variables_start()));
-            slots.iter().chain([&self.function.get()]).for_each(|slot| slot.traverse(visit));
+            slots.iter().copied().chain([self.function.get()]).for_each(|slot| slot.traverse(visit));
         }
         self.locals.traverse(visit);
         self.object.traverse(visit);

@@ -16,6 +16,10 @@ macro_rules! name_errors {
 name_errors!(
     ACCESS = EACCES,
     AGAIN = EAGAIN,
+    ALREADY = EALREADY,
+    NO_CHILD = ECHILD,
+    NO_PROCESS = ESRCH,
+    SHUT_DOWN = ESHUTDOWN,
     BAD_DESCRIPTOR = EBADF,
     IN_PROGRESS = EINPROGRESS,
     INTERRUPTED = EINTR,

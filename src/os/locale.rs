@@ -126,3 +126,18 @@ pub fn collation_key(text: &[u32]) -> Vec<u32> {
 pub fn adopt_character_type() -> String {
     set(libc::LC_CTYPE, Some(c"")).map_or_else(|| "C".into(), |name| String::from_utf8_lossy(&name).into_owned())
 }
+
+pub fn to_lower(byte: u8) -> u8 {
+    // SAFETY: it is defined for every byte.
+    unsafe { libc::tolower(byte.into()) as u8 }
+}
+
+pub fn to_upper(byte: u8) -> u8 {
+    // SAFETY: it is defined for every byte.
+    unsafe { libc::toupper(byte.into()) as u8 }
+}
+
+pub fn is_alphanumeric(byte: u8) -> bool {
+    // SAFETY: it is defined for every byte.
+    unsafe { libc::isalnum(byte.into()) != 0 }
+}

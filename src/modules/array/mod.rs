@@ -42,7 +42,6 @@ fn type_code(function: &str, position: usize, code: &Object) -> PyResult<u32> {
     name = "array.array",
     flags(BASE_TYPE, SEQUENCE),
     doc_signature = "(typecode, initializer=(), /)",
-    setup = |class| class.make_unhashable(),
     include(sequence::SEQUENCE, conversion::CONVERSION, SUBSCRIPTABLE)
 )]
 impl Array {

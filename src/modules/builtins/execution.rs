@@ -116,9 +116,9 @@ impl Builtins {
         };
         let host = RuntimeHost { filename: &filename };
         audit("compile", || (source, &filename))?;
-        let mut tree = if ast::is_node(source)? {
-            let tree = ast::from_object(source, mode)?;
-            rvm_compiler::validate(&tree, &host).map_err(|error| host.raise_error(error))?;
+        let mut tree = if ast::is_node(source) {
+            let mut tree = ast::from_object(source, mode)?;
+            rvm_compiler::validate(&mut tree, &host).map_err(|error| host.raise_error(error))?;
             tree
         } else {
             let mut options = parse_options(flags);

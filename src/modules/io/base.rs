@@ -244,7 +244,11 @@ impl RawStream {
     }
 
     #[method]
-    #[method(name = "write")]
+    fn write(&self, #[rest] args: &[&Object]) -> PyResult<()> {
+        self.readinto(args)
+    }
+
+    #[method]
     fn readinto(&self, #[rest] _args: &[&Object]) -> PyResult<()> {
         Err(raise!(NotImplementedError))
     }

@@ -1,7 +1,7 @@
 //! Sets of characters: what one step of a pattern accepts.
 
 use crate::heap::HeapVec;
-use crate::os::ctype;
+use crate::os::locale;
 use rvm_unicode as unicode;
 
 /// A set of the characters below 256.
@@ -51,7 +51,7 @@ impl Rules {
     #[inline]
     pub fn lower(self, code: u32) -> u32 {
         match (self, u8::try_from(code)) {
-            (Self::Locale, Ok(byte)) => ctype::to_lower(byte).into(),
+            (Self::Locale, Ok(byte)) => locale::to_lower(byte).into(),
             (Self::Unicode, _) if code >= 0x80 => unicode::to_lower(code).first(),
             (_, Ok(byte)) => byte.to_ascii_lowercase().into(),
             _ => code,
@@ -63,7 +63,7 @@ impl Rules {
         code == u32::from(b'_')
             || match self {
                 Self::Ascii => code < 0x80 && unicode::is_alphanumeric(code),
-                Self::Locale => u8::try_from(code).is_ok_and(ctype::is_alphanumeric),
+                Self::Locale => u8::try_from(code).is_ok_and(locale::is_alphanumeric),
                 Self::Unicode => unicode::is_alphanumeric(code),
             }
     }
@@ -164,7 +164,7 @@ impl Class {
         let found = match (self.ignore_case, u8::try_from(code)) {
             (None, _) => listed(code),
             (Some(Rules::Locale), Ok(byte)) => {
-                listed(code) || listed(ctype::to_lower(byte).into()) || listed(ctype::to_upper(byte).into())
+                listed(code) || listed(locale::to_lower(byte).into()) || listed(locale::to_upper(byte).into())
             }
             (Some(rules), _) => listed(rules.lower(code)),
         };

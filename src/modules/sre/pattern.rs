@@ -9,7 +9,7 @@ use super::program::Program;
 use super::subject::Subject;
 use crate::prelude::*;
 use crate::types::generic_alias::SUBSCRIPTABLE;
-use crate::types::mapping_proxy::MappingProxy;
+use crate::types::MappingProxy;
 
 const LOCALE: i32 = 4;
 const UNICODE: i32 = 32;
@@ -157,7 +157,7 @@ impl Pattern {
     #[method]
     fn finditer(&self, #[named] string: &Object, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Owned> {
         let search = self.scanner(string, pos, endpos)?.get_attr(name!("search"))?;
-        crate::types::iterator::until_sentinel(&search, none()).into_py()
+        crate::types::iterator::until_sentinel(&search, none())
     }
 
     /// An object whose `match` and `search` each go on where the last ended.

@@ -187,7 +187,7 @@ impl Program {
 
     /// Reads up to the end of the code, or up to a jump.
     fn sequence(&mut self, code: &mut Code) -> PyResult<bool> {
-        check_stack()?;
+        check_stack(" while compiling a pattern")?;
         let mut consumes = false;
         while code.0.first().is_some_and(|&word| word != Opcode::Jump as u32) {
             poll()?;

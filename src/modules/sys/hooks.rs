@@ -85,7 +85,7 @@ impl Sys {
     /// This thread's hooks for asynchronous generators.
     #[function]
     fn get_asyncgen_hooks() -> PyResult<Owned> {
-        AsyncGeneratorHooks::new((thread().async_generator_first_iteration.get(), thread().async_generator_finalizer.get()))
+        AsyncGeneratorHooks::new(values![thread().async_generator_first_iteration.get(), thread().async_generator_finalizer.get()])
     }
 
     /// Sets this thread's hooks for asynchronous generators. One that is left out stays as it is.

@@ -51,7 +51,6 @@ impl Drop for Pinned<'_> {
     name = "bytearray",
     export = "PyByteArray_Type",
     flags(BASE_TYPE, MATCH_SELF),
-    setup = |class| class.make_unhashable(),
     include(methods::BYTEARRAY, methods::TEXT, methods::COMMON)
 )]
 impl ByteArray {

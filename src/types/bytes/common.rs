@@ -107,11 +107,11 @@ pub fn warn_of_mixing(message: &str) -> PyResult<()> {
 
 /// Hands `join` the content of each item, with separators between them.
 pub fn join<R>(separator: &[u8], items: &[Owned], join: impl FnOnce(&[&[u8]]) -> PyResult<R>) -> PyResult<R> {
-    let mut pieces = HeapVec::with_capacity(2 * items.len())?;
     let exported = HeapVec::try_collect(items.iter().enumerate().filter(|(_, item)| !item.is_exact::<Bytes>()).map(|(index, item)| {
         let refuse = || raise!(TypeError, "sequence item {index}: expected a bytes-like object, {} found", item.type_name());
         item.extract::<BytesLike<'_>>().catch(&exc::Exception)?.ok_or_else(refuse)
     }))?;
+    let mut pieces = HeapVec::with_capacity(2 * items.len())?;
     let mut exported = exported.iter().map(|content| &**content);
     for item in items {
         if !pieces.is_empty() && !separator.is_empty() {

@@ -60,7 +60,7 @@ impl Operand {
         let is_real = object.converts_to_float();
         let hooked = if uses_hook { by_hook(object)? } else { None };
         let complaint = || {
-            Ok(format!("complex() argument '{name}' must be a real number, not {}", object.class().full_name()?))
+            PyResult::Ok(format!("complex() argument '{name}' must be a real number, not {}", object.class().full_name()?))
         };
         match hooked.or_else(|| object.downcast().map(Complex::value)) {
             Some(value) if is_real => Ok(Whole(value)),

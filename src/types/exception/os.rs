@@ -21,7 +21,7 @@ pub struct OSError {
 #[cold]
 pub fn os_error(number: i32, files: &[&Object]) -> Raised {
     let raise = || {
-        let (code, description) = (number.into_py()?, Errno(number).description().into_py()?);
+        let (code, description) = (number.into_py()?, crate::types::codecs::fs_decode(&Errno(number).describe()).into_py()?);
         Ok(match *files {
             [] => exc::OSError.raise(&[&code, &description]),
             [file] => exc::OSError.raise(&[&code, &description, file]),

@@ -186,7 +186,7 @@ impl<I: Iterator<Item = u32> + Clone> Cursor<I> {
     fn number(&mut self) -> PyResult<Option<usize>> {
         let mut number = None::<isize>;
         while let Some(digit) = self.take(rvm_unicode::decimal) {
-            let longer = number.unwrap_or(0).checked_mul(10).and_then(|tens| tens.checked_add(digit.into()));
+            let longer = number.unwrap_or(0).checked_mul(10).and_then(|tens| tens.checked_add(digit as isize));
             number = Some(longer.ok_or_else(|| raise!(ValueError, "Too many decimal digits in format string"))?);
         }
         Ok(number.map(isize::unsigned_abs))

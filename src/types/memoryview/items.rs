@@ -60,7 +60,7 @@ impl Geometry {
         let (Some(ours), Some(theirs)) = (Reader::of(self)?, Reader::of(other)?) else { return Ok(false) };
         self.all(b'C', |at| {
             poll()?;
-            ours.read(self.item(at))?.compare(&*theirs.read(other.item(at))?, CompareOp::Eq)?.is_true()
+            ours.read(self.item(at))?.compare(&*theirs.read(other.item(at))?, CompareOp::Equal)?.is_true()
         })
     }
 }

@@ -224,7 +224,7 @@ impl Slice {
         let lowest = Int::new(-i64::from(step.is_negative()))?;
         let highest = add(length, &lowest)?;
         let clip = |bound: &Object, default: &Owned<Int>| {
-            Ok(match number(bound)? {
+            PyResult::Ok(match number(bound)? {
                 None => default.clone(),
                 Some(index) if index.is_negative() => {
                     std::cmp::max_by(add(&index, length)?, lowest.clone(), |a, b| a.compare_with(b))
