@@ -16,7 +16,7 @@ unsafe fn PyBytes_FromStringAndSize(content: *const u8, size: isize) -> PyResult
     // SAFETY: the content is that long; or there is none, and the caller fills the object.
     unsafe {
         match size {
-            ..0 => Err(raise!(SystemError, "Negative size passed to PyBytes_FromStringAndSize")),
+            ..=-1 => Err(raise!(SystemError, "Negative size passed to PyBytes_FromStringAndSize")),
             1.. if content.is_null() => Bytes::uninitialized(size as usize),
             _ => Bytes::new(items(content, size)?),
         }

@@ -7,6 +7,7 @@ use rvm_bytecode::code_flag;
 use super::{CellObject, Method, evaluate};
 use crate::object::slots::VectorcallFunction;
 use crate::prelude::*;
+use crate::types::class::instance::DICT_PROPERTY;
 use crate::runtime::{self, audit};
 use crate::types::Code;
 
@@ -82,7 +83,7 @@ impl Function {
 
 /// A function that is written in Python.
 #[class(
-    name = "function", export = "PyFunction_Type", flags(METHOD_DESCRIPTOR),
+    name = "function", export = "PyFunction_Type", flags(METHOD_DESCRIPTOR), include(DICT_PROPERTY),
     vectorcall_offset = offset_of!(Function, vectorcall)
 )]
 impl Function {

@@ -80,6 +80,7 @@ fn install_importers() -> PyResult<()> {
     sys()?;
     let (sys, imp) = (importing::native("sys")?, importing::native("_imp")?);
     let importlib = importing::add_module(name!("_frozen_importlib"))?;
+    importlib.add("__origname__", "importlib._bootstrap")?;
     let code = library::Frozen::find("_frozen_importlib").expect("importlib is frozen").code()?;
     super::run_code(&code, &*importlib.namespace()?, None)?;
     instance().importlib.set(importlib.to_object());

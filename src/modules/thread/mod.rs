@@ -149,7 +149,7 @@ impl Thread {
     #[function]
     fn stack_size(#[default(0)] size: isize) -> PyResult<usize> {
         match size {
-            ..0 => Err(raise!(ValueError, "size must be 0 or a positive value")),
+            ..=-1 => Err(raise!(ValueError, "size must be 0 or a positive value")),
             1..0x8000 => Err(raise!(ValueError, "size not valid: {size} bytes")),
             _ => Ok(state::<Threads>().stack_size.replace(size as usize)),
         }

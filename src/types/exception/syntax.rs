@@ -37,7 +37,7 @@ impl SyntaxError {
         let [_, place] = args.positional() else { return Ok(()) };
         let place = place.to_tuple()?;
         match place.len() {
-            count @ ..4 => return Err(raise!(TypeError, "function takes at least 4 arguments ({count} given)")),
+            count @ ..=3 => return Err(raise!(TypeError, "function takes at least 4 arguments ({count} given)")),
             count @ 8.. => return Err(raise!(TypeError, "function takes at most 7 arguments ({count} given)")),
             5 => return Err(raise!(TypeError, "end_offset must be provided when end_lineno is provided")),
             _ => {}

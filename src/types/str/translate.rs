@@ -59,7 +59,7 @@ impl Str {
         out.reserve(self.len())?;
         with_units!(self, |units| for code in units.iter().map(|unit| unit.code()) {
             let memo = known.get_mut(code as usize);
-            if let Some(&mut mapped @ ..UNKNOWN) = memo {
+            if let Some(&mut mapped ) = memo&& mapped != UNKNOWN {
                 out.push(mapped.into())?;
                 continue;
             }
