@@ -3,8 +3,6 @@
 The library stands on sys.path as a folder that is on no disk, so that it can be shadowed and listed like any other.
 """
 
-from __future__ import annotations
-
 import sys
 
 import _frozen_importlib as _bootstrap
