@@ -36,7 +36,7 @@ impl Machine<'_> {
             let operand = it.peek(0);
             match Intrinsic1::from_arg(it.arg as u32).ok_or_else(unknown)? {
                 Intrinsic1::Print => runtime::required_sys_attribute(name!("displayhook"))?.call(&[operand]),
-                Intrinsic1::ImportStar => importing::import_all(operand, &*it.frame.namespace()?).into_py(),
+                Intrinsic1::ImportStar => importing::import_all(&*it.frame.namespace()?, operand).into_py(),
                 Intrinsic1::StopIterationError => disguise_stop(it.frame, it.operand(0)?),
                 Intrinsic1::AsyncGenWrap => WrappedValue::new(operand).into_py(),
                 Intrinsic1::UnaryPositive => number::positive(operand),
