@@ -48,23 +48,39 @@ impl Drop for Host {
 
 fn start_up(criterion: &mut Criterion) {
     criterion.bench_function("create, evaluate, destroy", |bencher| bencher.iter(|| Host::new().eval("1 + 1")));
-    criterion.bench_function("create, import json, destroy", |bencher| bencher.iter(|| Host::new().eval("import json")));
+    criterion
+        .bench_function("create, import json, destroy", |bencher| bencher.iter(|| Host::new().eval("import json")));
 }
 
 fn calls(criterion: &mut Criterion) {
-    extern "C" fn nothing(_: *mut rvm_vm, _: *mut c_void, _: *const rvm_value, _: usize, _: *mut rvm_value) -> rvm_status {
+    extern "C" fn nothing(
+        _: *mut rvm_vm,
+        _: *mut c_void,
+        _: *const rvm_value,
+        _: usize,
+        _: *mut rvm_value,
+    ) -> rvm_status {
         RVM_OK
     }
     let host = Host::new();
-    let (add, repeat) = (host.eval("lambda a, b: a + b"), host.eval("def repeat(f):\n for n in range(1000): f(n, 1)\nrepeat"));
+    let (add, repeat) =
+        (host.eval("lambda a, b: a + b"), host.eval("def repeat(f):\n for n in range(1000): f(n, 1)\nrepeat"));
     let callback = host.function(c"nothing(a, b)", Some(nothing));
-    criterion.bench_function("host calls Python", |bencher| bencher.iter(|| host.call(&add, &[1, 2].map(rvm_value::int))));
+    criterion
+        .bench_function("host calls Python", |bencher| bencher.iter(|| host.call(&add, &[1, 2].map(rvm_value::int))));
     criterion.bench_function("Python calls Python 1000 times", |bencher| bencher.iter(|| host.call(&repeat, &[add])));
-    criterion.bench_function("Python calls the host 1000 times", |bencher| bencher.iter(|| host.call(&repeat, &[callback])));
+    criterion
+        .bench_function("Python calls the host 1000 times", |bencher| bencher.iter(|| host.call(&repeat, &[callback])));
 }
 
 fn frames(criterion: &mut Criterion) {
-    extern "C" fn outermost_n(vm: *mut rvm_vm, _: *mut c_void, _: *const rvm_value, _: usize, out: *mut rvm_value) -> rvm_status {
+    extern "C" fn outermost_n(
+        vm: *mut rvm_vm,
+        _: *mut c_void,
+        _: *const rvm_value,
+        _: usize,
+        out: *mut rvm_value,
+    ) -> rvm_status {
         let mut count = 0;
         // SAFETY: as in `Host::new`.
         unsafe { rvm_frame_count(vm, &mut count) | rvm_frame_get_local(vm, count - 1, c"n".as_ptr(), out) }
@@ -77,7 +93,9 @@ fn frames(criterion: &mut Criterion) {
 
 fn marshal(criterion: &mut Criterion) {
     let host = Host::new();
-    host.eval("import marshal\ncode = __import__('argparse').__loader__.get_code('argparse')\ndata = marshal.dumps(code)");
+    host.eval(
+        "import marshal\ncode = __import__('argparse').__loader__.get_code('argparse')\ndata = marshal.dumps(code)",
+    );
     let (dump, load) = (host.eval("lambda: not marshal.dumps(code)"), host.eval("lambda: not marshal.loads(data)"));
     criterion.bench_function("dump the code of argparse", |bencher| bencher.iter(|| host.call(&dump, &[])));
     criterion.bench_function("load the code of argparse", |bencher| bencher.iter(|| host.call(&load, &[])));

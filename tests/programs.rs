@@ -37,7 +37,10 @@ fn compiler(is_cpp: bool) -> Command {
 
 /// Builds a host against the shared library, which cargo leaves beside this test.
 fn host(source: &Path) -> Result<Command, String> {
-    let (library, program) = (std::env::current_exe().unwrap().with_file_name("librvm.so"), Path::new(SCRATCH).join(source.file_stem().unwrap()));
+    let (library, program) = (
+        std::env::current_exe().unwrap().with_file_name("librvm.so"),
+        Path::new(SCRATCH).join(source.file_stem().unwrap()),
+    );
     output(compiler(false).arg("-pthread").args([source, &library]).arg("-o").arg(&program))?;
     let runner = std::env::var("RVM_TEST_RUNNER").unwrap_or_default();
     let mut command = Command::new("env");
@@ -58,15 +61,20 @@ fn c_programs_pass() {
 
 #[test]
 fn the_header_is_c_and_cpp() {
-    for (is_cpp, language, standard) in [(false, "c", "-std=c99"), (false, "c", "-std=c17"), (true, "c++", "-std=c++11")] {
-        output(compiler(is_cpp).args([standard, "-pedantic", "-fsyntax-only", "-x", language, "include/rvm.h"])).unwrap();
+    for (is_cpp, language, standard) in
+        [(false, "c", "-std=c99"), (false, "c", "-std=c17"), (true, "c++", "-std=c++11")]
+    {
+        output(compiler(is_cpp).args([standard, "-pedantic", "-fsyntax-only", "-x", language, "include/rvm.h"]))
+            .unwrap();
     }
 }
 
 #[test]
 fn the_example_host_shows_its_work() {
     let printed = output(host(Path::new("examples/host.c")).unwrap().arg("examples/report.py")).unwrap();
-    for expected in ["commonest at examples/report.py:12", "words = ['to', 'be',", "{\"to\": 2, \"be\": 2}", "code = 285"] {
+    for expected in
+        ["commonest at examples/report.py:12", "words = ['to', 'be',", "{\"to\": 2, \"be\": 2}", "code = 285"]
+    {
         assert!(printed.contains(expected), "{printed}");
     }
 }
@@ -78,8 +86,12 @@ fn python_programs_print_ok() {
 
 #[test]
 fn an_extension_built_for_cpython_works() {
-    let include = Path::new(output(&mut Command::new("tools/reference")).unwrap().trim()).join("cpython/include/python3.14");
+    let include =
+        Path::new(output(&mut Command::new("tools/reference")).unwrap().trim()).join("cpython/include/python3.14");
     let library = Path::new(SCRATCH).join("probe.so");
-    output(compiler(false).arg("-isystem").arg(include).args(["-shared", "tests/extension/probe.c", "-o"]).arg(library)).unwrap();
+    output(
+        compiler(false).arg("-isystem").arg(include).args(["-shared", "tests/extension/probe.c", "-o"]).arg(library),
+    )
+    .unwrap();
     check_all(files("tests/extension", "py"), |script| prints_ok(script, SCRATCH));
 }

@@ -27,7 +27,11 @@ fn PyTuple_Size(tuple: &Tuple) -> usize {
 
 #[export]
 fn PyTuple_GetItem(tuple: &Tuple, index: usize) -> PyResult<Borrowed> {
-    tuple.items().get(index).map(|item| Borrowed::of(item)).ok_or_else(|| raise!(IndexError, "tuple index out of range"))
+    tuple
+        .items()
+        .get(index)
+        .map(|item| Borrowed::of(item))
+        .ok_or_else(|| raise!(IndexError, "tuple index out of range"))
 }
 
 #[export]
@@ -89,7 +93,10 @@ unsafe fn PyDict_Next(dict: &Object, position: *mut usize, key: *mut *mut Object
     let pointer = |item: Option<Owned>| item.map_or(std::ptr::null_mut(), |item| item.as_ptr());
     // SAFETY: the position is the caller's, and the others are null or writable.
     unsafe {
-        let Some((dict, at)) = dict.downcast::<Dict>().and_then(|dict| Some((dict, dict.next_position(*position)?))) else { return false };
+        let Some((dict, at)) = dict.downcast::<Dict>().and_then(|dict| Some((dict, dict.next_position(*position)?)))
+        else {
+            return false;
+        };
         store(position, at + 1);
         store(key, pointer(dict.key_at(at)));
         store(value, pointer(dict.value_at(at)));

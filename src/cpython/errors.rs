@@ -18,7 +18,9 @@ fn instantiate(class: &Object, value: Option<&Object>) -> PyResult<Owned<BaseExc
     Raised.clear();
     match class.downcast::<Type>().filter(|class| class.is_exception_class()) {
         Some(class) => class.exception_for(value),
-        None => Err(raise!(SystemError, "_PyErr_SetObject: exception {} is not a BaseException subclass", class.repr()?)),
+        None => {
+            Err(raise!(SystemError, "_PyErr_SetObject: exception {} is not a BaseException subclass", class.repr()?))
+        }
     }
 }
 
@@ -36,7 +38,8 @@ fn PyErr_SetString(class: &Object, message: &str) {
 unsafe fn PyErr_Format(class: &Object, format: &CStr, rest: Variadic) -> Zero {
     Raised.clear();
     // SAFETY: the arguments are as the format says.
-    _ = unsafe { super::format::PyUnicode_FromFormat(format, rest) }.map(|message| PyErr_SetObject(class, Some(&message)));
+    _ = unsafe { super::format::PyUnicode_FromFormat(format, rest) }
+        .map(|message| PyErr_SetObject(class, Some(&message)));
     Zero
 }
 
@@ -97,7 +100,9 @@ fn PyErr_Restore(class: Option<Owned>, value: Option<Owned>, traceback: Option<O
 unsafe fn PyErr_NormalizeException(class: *mut *mut Object, value: *mut *mut Object, _traceback: *mut *mut Object) {
     // SAFETY: each points to a reference, or to NULL, that the caller owns.
     unsafe {
-        let (Ok(Some(given)), Ok(argument)) = (Option::<Owned>::from_c(*class), Option::<Owned>::from_c(*value)) else { return };
+        let (Ok(Some(given)), Ok(argument)) = (Option::<Owned>::from_c(*class), Option::<Owned>::from_c(*value)) else {
+            return;
+        };
         let exception = instantiate(&given, argument.as_deref()).unwrap_or_else(Raised::take);
         store(class.cast(), exception.class().to_object());
         store(value.cast(), exception);
@@ -110,7 +115,12 @@ fn PyErr_NewException(name: &str, bases: Option<&Object>, namespace: Option<&Dic
 }
 
 #[export]
-fn PyErr_NewExceptionWithDoc(name: &str, doc: Option<&str>, bases: Option<&Object>, namespace: Option<&Dict>) -> PyResult<Owned> {
+fn PyErr_NewExceptionWithDoc(
+    name: &str,
+    doc: Option<&str>,
+    bases: Option<&Object>,
+    namespace: Option<&Dict>,
+) -> PyResult<Owned> {
     let parts = name.rsplit_once('.');
     let (module, name) = parts.ok_or_else(|| raise!(SystemError, "PyErr_NewException: name must be module.class"))?;
     let namespace = namespace.map_or_else(Dict::new, |given| Ok(given.retain()))?;

@@ -37,7 +37,8 @@ impl Specification {
         let width = number(format)?;
         specification.left_aligned |= width < 0;
         specification.width = width.unsigned_abs() as usize;
-        specification.precision = accept(format, b".").map(|_| number(format)).transpose()?.and_then(|it| it.try_into().ok());
+        specification.precision =
+            accept(format, b".").map(|_| number(format)).transpose()?.and_then(|it| it.try_into().ok());
         specification.is_long = std::iter::from_fn(|| accept(format, b"lztj")).count() > 0;
         Ok(specification)
     }
@@ -68,7 +69,10 @@ impl Specification {
         // SAFETY: the string is readable up to its NUL or the precision.
         let bytes = unsafe {
             start.as_ref().ok_or_else(bad_call)?;
-            items(start, (0..self.precision.unwrap_or(usize::MAX)).take_while(|&at| *start.add(at) != 0).count() as isize)?
+            items(
+                start,
+                (0..self.precision.unwrap_or(usize::MAX)).take_while(|&at| *start.add(at) != 0).count() as isize,
+            )?
         };
         codecs::decode_utf8(bytes, "replace", Some(bytes.len()) != self.precision).map(|(text, _)| text)
     }
@@ -114,14 +118,21 @@ pub(super) unsafe fn PyUnicode_FromFormat(whole: &CStr, rest: Variadic) -> PyRes
     while let Some(&byte) = format.split_off_first() {
         if byte != b'%' {
             let complaint = "PyUnicode_FromFormatV() expects an ASCII-encoded format string, got a non-ASCII byte";
-            out.push(if byte.is_ascii() { byte.into() } else { return Err(raise!(ValueError, "{complaint}: {byte:#04x}")) })?;
+            out.push(if byte.is_ascii() {
+                byte.into()
+            } else {
+                return Err(raise!(ValueError, "{complaint}: {byte:#04x}"));
+            })?;
             continue;
         }
         // SAFETY: the arguments are as the format says.
         let (specification, text) = unsafe {
             let specification = Specification::read(&mut format, rest)?;
             let text = specification.convert(format.split_off_first().copied().unwrap_or(0), rest)?;
-            (specification, text.ok_or_else(|| raise!(SystemError, "invalid format string: {}", whole.to_string_lossy()))?)
+            (
+                specification,
+                text.ok_or_else(|| raise!(SystemError, "invalid format string: {}", whole.to_string_lossy()))?,
+            )
         };
         let padding = specification.width.saturating_sub(text.len());
         let (before, after) = if specification.left_aligned { (0, padding) } else { (padding, 0) };

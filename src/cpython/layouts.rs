@@ -49,7 +49,8 @@ const SHORTER: &[&str] = &["Bytes", "Tuple", "Weak"];
 
 /// What bindgen makes of `Python.h`, without white space.
 fn bindings() -> String {
-    let reference = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/reference")).output().expect("the tool runs");
+    let reference =
+        Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/reference")).output().expect("the tool runs");
     let include = format!("{}/cpython/include/python3.14", str::from_utf8(&reference.stdout).expect("a path").trim());
     let builder = bindgen::builder().header(format!("{include}/Python.h")).clang_args(["-I", &include]);
     builder.generate().expect("the headers parse").to_string().split_whitespace().collect()
@@ -57,7 +58,8 @@ fn bindings() -> String {
 
 /// The number in one of bindgen's layout assertions.
 fn asserted(bindings: &str, label: &str) -> usize {
-    let (_, after) = bindings.split_once(&format!("[\"{label}\"]")).unwrap_or_else(|| panic!("the headers lack {label}"));
+    let (_, after) =
+        bindings.split_once(&format!("[\"{label}\"]")).unwrap_or_else(|| panic!("the headers lack {label}"));
     let number = after.split_once("usize]").and_then(|(expression, _)| expression.rsplit('-').next());
     number.and_then(|number| number.parse().ok()).expect("an assertion ends with a number")
 }
@@ -66,15 +68,23 @@ fn asserted(bindings: &str, label: &str) -> usize {
 fn layouts_are_those_of_cpythons_headers() {
     let bindings = bindings();
     for &(layout, size, offsets) in PINS.iter().filter(|(layout, ..)| !NOT_PUBLIC.contains(layout)) {
-        let row = C_NAMES.lines().map(|row| row.split_whitespace().collect::<Vec<_>>()).find(|row| row.first() == Some(&layout));
+        let row = C_NAMES
+            .lines()
+            .map(|row| row.split_whitespace().collect::<Vec<_>>())
+            .find(|row| row.first() == Some(&layout));
         let Some([_, c_struct, fields @ ..]) = row.as_deref() else { panic!("{layout} has no C names") };
         if let (Ok(size), false) = (size.parse::<usize>(), SHORTER.contains(&layout)) {
             assert_eq!(size, asserted(&bindings, &format!("Sizeof{c_struct}")), "the size of {layout}");
         }
         assert!(fields.len() <= offsets.len(), "{layout} has lost a pin");
         for (field, &offset) in fields.iter().zip(offsets).filter(|(field, _)| **field != "-") {
-            let (field, within) = field.split_once('@').map_or((*field, 0), |(field, bytes)| (field, bytes.parse().unwrap()));
-            assert_eq!(offset, asserted(&bindings, &format!("Offsetoffield:{c_struct}::{field}")) + within, "{c_struct}.{field}");
+            let (field, within) =
+                field.split_once('@').map_or((*field, 0), |(field, bytes)| (field, bytes.parse().unwrap()));
+            assert_eq!(
+                offset,
+                asserted(&bindings, &format!("Offsetoffield:{c_struct}::{field}")) + within,
+                "{c_struct}.{field}"
+            );
         }
     }
 }

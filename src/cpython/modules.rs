@@ -66,7 +66,12 @@ fn PyModule_AddStringConstant(module: &Module, name: &str, value: &str) -> PyRes
 }
 
 #[export]
-unsafe fn PyCMethod_New(method: *const MethodDef, receiver: Option<&Object>, module: Option<&Object>, class: Option<&Type>) -> PyResult<Owned<NativeFunction>> {
+unsafe fn PyCMethod_New(
+    method: *const MethodDef,
+    receiver: Option<&Object>,
+    module: Option<&Object>,
+    class: Option<&Type>,
+) -> PyResult<Owned<NativeFunction>> {
     // SAFETY: the definition outlives the function.
     NativeFunction::new(unsafe { method.as_ref() }.ok_or_else(bad_call)?, receiver, module, class)
 }

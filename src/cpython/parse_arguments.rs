@@ -102,7 +102,11 @@ fn text_of(unit: &[u8], object: &Object) -> Result<*const [u8], Mismatch> {
 
 impl Parser {
     /// Takes the next pointer, and fills it if there is a value.
-    unsafe fn fill<'a, T>(&self, value: Option<&'a Object>, convert: impl FnOnce(&'a Object) -> Result<T, Mismatch>) -> Result<(), Mismatch> {
+    unsafe fn fill<'a, T>(
+        &self,
+        value: Option<&'a Object>,
+        convert: impl FnOnce(&'a Object) -> Result<T, Mismatch>,
+    ) -> Result<(), Mismatch> {
         // SAFETY: the next argument points to a `T`.
         unsafe {
             let out = self.rest.pointer();
@@ -132,12 +136,18 @@ impl Parser {
                 b"Y" => self.fill(value, <&ByteArray>::from_py),
                 b"O!" => {
                     let class = self.rest.next::<&'static Type, _>()?;
-                    self.fill(value, |it| if it.has_type(class) { Ok(it) } else { Err(Mismatch::Expected(class.name())) })
+                    self.fill(
+                        value,
+                        |it| if it.has_type(class) { Ok(it) } else { Err(Mismatch::Expected(class.name())) },
+                    )
                 }
                 b"O&" => self.through_converter(value),
                 b"s" | b"z" | b"y" => self.fill(value, |it| match text_of(unit, it)? {
                     text if text.is_null() || !(*text).contains(&0) => Ok(text.cast::<u8>()),
-                    _ => Err(raise!(ValueError, "embedded null {}", if unit == b"y" { "byte" } else { "character" }).into()),
+                    _ => {
+                        Err(raise!(ValueError, "embedded null {}", if unit == b"y" { "byte" } else { "character" })
+                            .into())
+                    }
                 }),
                 b"s#" | b"z#" | b"y#" => {
                     let text = value.map(|it| text_of(unit, it)).transpose()?;
@@ -155,7 +165,8 @@ impl Parser {
         const WANTS_CLEANUP: i32 = 0x20000;
         // SAFETY: a converter and its pointer come next.
         unsafe {
-            let (converter, out) = (std::mem::transmute::<*mut c_void, Converter>(self.rest.pointer()), self.rest.pointer());
+            let (converter, out) =
+                (std::mem::transmute::<*mut c_void, Converter>(self.rest.pointer()), self.rest.pointer());
             match value.map(|value| converter(Some(value), out)) {
                 Some(0) => return Err(bad_call().into()),
                 Some(WANTS_CLEANUP) => self.undo.push(Box::new(move || _ = converter(None, out))),
@@ -173,9 +184,16 @@ impl Parser {
             match (code, object.downcast::<Str>()) {
                 (b'z', _) if object.is_none() => {}
                 (b's' | b'z', Some(text)) => {
-                    (*view).export_bytes(object, ptr::from_ref(text.to_str()?.as_bytes()).cast_mut(), true, RawBuffer::SIMPLE)?;
+                    (*view).export_bytes(
+                        object,
+                        ptr::from_ref(text.to_str()?.as_bytes()).cast_mut(),
+                        true,
+                        RawBuffer::SIMPLE,
+                    )?;
                 }
-                (b'w', _) => (*view).acquire(object, RawBuffer::WRITABLE).map_err(|_| Mismatch::Expected("read-write bytes-like object"))?,
+                (b'w', _) => (*view)
+                    .acquire(object, RawBuffer::WRITABLE)
+                    .map_err(|_| Mismatch::Expected("read-write bytes-like object"))?,
                 _ => (*view).acquire(object, RawBuffer::SIMPLE)?,
             }
             self.undo.push(Box::new(move || (*view).release()));
@@ -190,7 +208,9 @@ unsafe fn PyArg_ParseTuple(args: &Tuple, format: &str, rest: Variadic) -> Succee
     let (least, most) = (format.required, format.units.len());
     Succeeded(match format.message {
         // SAFETY: the arguments are as the format says.
-        _ if (least..=most).contains(&given) => unsafe { format.convert(&args.iter().map(Some).collect::<Vec<_>>(), rest) },
+        _ if (least..=most).contains(&given) => unsafe {
+            format.convert(&args.iter().map(Some).collect::<Vec<_>>(), rest)
+        },
         Some(message) => Err(raise!(TypeError, "{message}")),
         None if least == most => Err(format.wrong_count("exactly", most, "", given)),
         None if given < least => Err(format.wrong_count("at least", least, "", given)),
@@ -199,13 +219,22 @@ unsafe fn PyArg_ParseTuple(args: &Tuple, format: &str, rest: Variadic) -> Succee
 }
 
 #[export]
-unsafe fn PyArg_ParseTupleAndKeywords(args: &Tuple, keywords: Option<&Dict>, format: &str, names: *const *const c_char, rest: Variadic) -> Succeeded {
+unsafe fn PyArg_ParseTupleAndKeywords(
+    args: &Tuple,
+    keywords: Option<&Dict>,
+    format: &str,
+    names: *const *const c_char,
+    rest: Variadic,
+) -> Succeeded {
     // SAFETY: the names end with a NULL, and the arguments are as the format says.
     unsafe {
         let names = (0..).map(|index| *names.add(index)).take_while(|name| !name.is_null());
         let names: Vec<_> = names.map(|name| CStr::from_ptr(name).to_str().unwrap_or_default()).collect();
         let format = Format::new(format);
-        Succeeded(bind(&format, &names, args, keywords).and_then(|values| format.convert(&values.iter().map(Option::as_deref).collect::<Vec<_>>(), rest)))
+        Succeeded(
+            bind(&format, &names, args, keywords)
+                .and_then(|values| format.convert(&values.iter().map(Option::as_deref).collect::<Vec<_>>(), rest)),
+        )
     }
 }
 
@@ -231,16 +260,30 @@ fn bind(format: &Format<'_>, names: &[&str], args: &Tuple, keywords: Option<&Dic
         let callee = format.name.map_or("this function".to_owned(), |_| format.callee());
         match names.iter().position(|name| !name.is_empty() && *key == **name) {
             Some(at) if at >= given => values[at] = Some(value),
-            Some(at) => return Err(raise!(TypeError, "argument for {} given by name ('{key}') and position ({})", format.callee(), at + 1)),
+            Some(at) => {
+                return Err(raise!(
+                    TypeError,
+                    "argument for {} given by name ('{key}') and position ({})",
+                    format.callee(),
+                    at + 1
+                ));
+            }
             None => return Err(raise!(TypeError, "{callee} got an unexpected keyword argument '{key}'")),
         }
     }
     match values[..format.required].iter().position(Option::is_none) {
         Some(at) if names[at].is_empty() => {
             let least = names[..format.required].iter().take_while(|name| name.is_empty()).count();
-            Err(format.wrong_count(if least < format.positional { "at least" } else { "exactly" }, least, "positional ", given))
+            Err(format.wrong_count(
+                if least < format.positional { "at least" } else { "exactly" },
+                least,
+                "positional ",
+                given,
+            ))
         }
-        Some(at) => Err(raise!(TypeError, "{} missing required argument '{}' (pos {})", format.callee(), names[at], at + 1)),
+        Some(at) => {
+            Err(raise!(TypeError, "{} missing required argument '{}' (pos {})", format.callee(), names[at], at + 1))
+        }
         None => Ok(values),
     }
 }

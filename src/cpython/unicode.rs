@@ -14,7 +14,9 @@ unsafe fn PyUnicode_New(length: isize, highest: u32) -> PyResult<Owned<Str>> {
     match length {
         0 => Str::new(""),
         ..0 => Err(raise!(SystemError, "Negative size passed to PyUnicode_New")),
-        _ if highest > HIGHEST_CHARACTER => Err(raise!(SystemError, "invalid maximum character passed to PyUnicode_New")),
+        _ if highest > HIGHEST_CHARACTER => {
+            Err(raise!(SystemError, "invalid maximum character passed to PyUnicode_New"))
+        }
         // SAFETY: the caller fills the string before anything reads it.
         _ => unsafe { Str::uninitialized(length as usize, highest) },
     }

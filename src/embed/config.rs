@@ -55,7 +55,11 @@ pub unsafe extern "C" fn rvm_config_new(out: *mut *mut rvm_config) -> rvm_status
 ///   "optimize"        "0", "1" or "2", as `python -O` counts.
 ///   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_config_set(config: *mut rvm_config, key: *const c_char, value: *const c_char) -> rvm_status {
+pub unsafe extern "C" fn rvm_config_set(
+    config: *mut rvm_config,
+    key: *const c_char,
+    value: *const c_char,
+) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     call_without_instance(|| unsafe {
         required(config, "the configuration")?;

@@ -40,7 +40,13 @@ unsafe fn namespace(vm: &rvm_vm, globals: *const rvm_value) -> Outcome<Owned<Dic
 /// Runs statements in `__main__`. The source is read as a file is: UTF-8, unless a coding line says otherwise. If the
 /// last statement is an expression, its value is the result. `size` may be `RVM_NUL_TERMINATED`, and `options` NULL.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_eval(vm: *mut rvm_vm, source: *const c_char, size: usize, options: *const rvm_eval_options, out: *mut rvm_value) -> rvm_status {
+pub unsafe extern "C" fn rvm_eval(
+    vm: *mut rvm_vm,
+    source: *const c_char,
+    size: usize,
+    options: *const rvm_eval_options,
+    out: *mut rvm_value,
+) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     unsafe {
         produce(vm, out, |vm| {
@@ -57,7 +63,12 @@ pub unsafe extern "C" fn rvm_eval(vm: *mut rvm_vm, source: *const c_char, size: 
 
 /// Runs the code of a module or an expression, in `globals` or with NULL in `__main__`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_run_code(vm: *mut rvm_vm, code: *const rvm_value, globals: *const rvm_value, out: *mut rvm_value) -> rvm_status {
+pub unsafe extern "C" fn rvm_run_code(
+    vm: *mut rvm_vm,
+    code: *const rvm_value,
+    globals: *const rvm_value,
+    out: *mut rvm_value,
+) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     unsafe {
         produce(vm, out, |vm| {
@@ -69,7 +80,13 @@ pub unsafe extern "C" fn rvm_run_code(vm: *mut rvm_vm, code: *const rvm_value, g
 
 /// Calls an object with positional arguments. `args` may be NULL if `count` is 0.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_call(vm: *mut rvm_vm, callable: *const rvm_value, args: *const rvm_value, count: usize, out: *mut rvm_value) -> rvm_status {
+pub unsafe extern "C" fn rvm_call(
+    vm: *mut rvm_vm,
+    callable: *const rvm_value,
+    args: *const rvm_value,
+    count: usize,
+    out: *mut rvm_value,
+) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     unsafe {
         produce(vm, out, |vm| {

@@ -28,7 +28,9 @@ fn frames() -> impl Iterator<Item = &'static Frame> {
 }
 
 fn frame_at(depth: usize) -> Outcome<&'static Frame> {
-    frames().nth(depth).ok_or_else(|| misuse(format_args!("there is no frame at depth {depth}: the stack has {}", frames().count())))
+    frames()
+        .nth(depth)
+        .ok_or_else(|| misuse(format_args!("there is no frame at depth {depth}: the stack has {}", frames().count())))
 }
 
 /// Counts the calling thread's Python frames. Outside a callback there are none.
@@ -69,7 +71,12 @@ pub unsafe extern "C" fn rvm_frame_info(vm: *mut rvm_vm, depth: usize, out: *mut
 
 /// Reads a local variable of a frame. One that does not exist or is not bound raises `NameError`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_frame_get_local(vm: *mut rvm_vm, depth: usize, name: *const c_char, out: *mut rvm_value) -> rvm_status {
+pub unsafe extern "C" fn rvm_frame_get_local(
+    vm: *mut rvm_vm,
+    depth: usize,
+    name: *const c_char,
+    out: *mut rvm_value,
+) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     unsafe {
         produce(vm, out, |_| {

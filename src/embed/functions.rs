@@ -27,7 +27,13 @@ use crate::types::codecs;
 /// `args` last until it returns. `*out` starts as `None`; rvm takes over the value that is left there, which may be one
 /// of `args`. To fail, return the status of `rvm_raise` or of another call that failed.
 pub type rvm_function = Option<
-    unsafe extern "C" fn(vm: *mut rvm_vm, data: *mut c_void, args: *const rvm_value, count: usize, out: *mut rvm_value) -> rvm_status,
+    unsafe extern "C" fn(
+        vm: *mut rvm_vm,
+        data: *mut c_void,
+        args: *const rvm_value,
+        count: usize,
+        out: *mut rvm_value,
+    ) -> rvm_status,
 >;
 
 /// Releases the `data` of a host's function.
@@ -90,7 +96,8 @@ impl HostFunction {
 
     fn invoke(&self, args: Args<'_>) -> PyResult<Owned> {
         let code = self.template.code.get();
-        let is_plain = code.keyword_only_count == 0 && !code.has(code_flag::VARARGS) && !code.has(code_flag::VARKEYWORDS);
+        let is_plain =
+            code.keyword_only_count == 0 && !code.has(code_flag::VARARGS) && !code.has(code_flag::VARKEYWORDS);
         if is_plain && !args.has_keywords() && args.values().len() == code.argument_count as usize {
             return self.pass(args.values());
         }
@@ -113,7 +120,10 @@ impl HostFunction {
             many = HeapVec::collect(objects.iter().map(|_| rvm_value::default()))?;
             &mut many
         };
-        let exported = values.iter_mut().zip(objects).try_for_each(|(value, object)| vm.handles.export(object).map(|it| *value = it));
+        let exported = values
+            .iter_mut()
+            .zip(objects)
+            .try_for_each(|(value, object)| vm.handles.export(object).map(|it| *value = it));
         let result = exported.and_then(|()| self.run(vm, values));
         values.iter().for_each(|value| vm.handles.release(value));
         result
@@ -125,7 +135,8 @@ impl HostFunction {
         let (visitor, _) = vm.visitors.current();
         let earlier = visitor.error.take();
         // SAFETY: the host gave the function and its data together.
-        let status = unsafe { function(self.vm.cast_mut(), self.callback.data, values.as_ptr(), values.len(), &mut out) };
+        let status =
+            unsafe { function(self.vm.cast_mut(), self.callback.data, values.as_ptr(), values.len(), &mut out) };
         let error = visitor.error.replace(earlier);
         let result = match status {
             RVM_OK => vm.handles.import(&out, "its result"),
@@ -134,7 +145,9 @@ impl HostFunction {
         vm.handles.release(&out);
         result.map_err(|fault| match fault {
             Fault::Raised => Raised,
-            Fault::Misuse(complaint) => raise!(SystemError, "the host's function {}() failed: {complaint}", self.__name__()),
+            Fault::Misuse(complaint) => {
+                raise!(SystemError, "the host's function {}() failed: {complaint}", self.__name__())
+            }
         })
     }
 }
@@ -201,7 +214,8 @@ pub unsafe extern "C" fn rvm_function_new(
         let template = snippets::empty_function(unsafe { word(signature, "the signature") }?)?;
         vm.callbacks.0.borrow_mut().insert(Rc::as_ptr(&callback), callback.clone());
         let (weaklist, vectorcall) = (WeakList::empty(), vectorcall!(HostFunction::invoke));
-        let object = HostFunction { base: Object::blank(), template, vm: ptr::from_ref(vm), callback, weaklist, vectorcall };
+        let object =
+            HostFunction { base: Object::blank(), template, vm: ptr::from_ref(vm), callback, weaklist, vectorcall };
         Ok(object.allocate().into_py()?)
     };
     // SAFETY: the pointers are as the header says.
@@ -216,7 +230,8 @@ pub unsafe extern "C" fn rvm_raise(vm: *mut rvm_vm, r#type: *const c_char, messa
     unsafe {
         call(vm, |_| {
             let name = Str::new(word(r#type, "the type")?)?;
-            let class = instance().builtins.get().and_then(|builtins| builtins.get_str(&name)?.downcast_into::<Type>().ok());
+            let class =
+                instance().builtins.get().and_then(|builtins| builtins.get_str(&name)?.downcast_into::<Type>().ok());
             let class = class.filter(|class| class.is_exception_class());
             let class = class.ok_or_else(|| misuse(format_args!("'{name}' is not a built-in exception")))?;
             if message.is_null() {

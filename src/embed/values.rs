@@ -30,14 +30,24 @@ pub unsafe extern "C" fn rvm_retain(vm: *mut rvm_vm, value: *const rvm_value, ou
 
 /// Makes a `str` of UTF-8 text. `size` may be `RVM_NUL_TERMINATED`. Invalid text raises `UnicodeDecodeError`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_str_new(vm: *mut rvm_vm, utf8: *const c_char, size: usize, out: *mut rvm_value) -> rvm_status {
+pub unsafe extern "C" fn rvm_str_new(
+    vm: *mut rvm_vm,
+    utf8: *const c_char,
+    size: usize,
+    out: *mut rvm_value,
+) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     unsafe { produce(vm, out, |_| Ok(codecs::decode(text(utf8, size, "the text")?, "utf-8", "strict").into_py()?)) }
 }
 
 /// Gives the UTF-8 form of a `str`, with a NUL after it. It lasts as long as the value.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_to_utf8(vm: *mut rvm_vm, text: *const rvm_value, data: *mut *const c_char, size: *mut usize) -> rvm_status {
+pub unsafe extern "C" fn rvm_to_utf8(
+    vm: *mut rvm_vm,
+    text: *const rvm_value,
+    data: *mut *const c_char,
+    size: *mut usize,
+) -> rvm_status {
     // SAFETY: the pointers are as the header says. The string keeps its UTF-8 form, and the handle keeps the string.
     unsafe {
         give(data, std::ptr::null());
@@ -55,7 +65,13 @@ pub unsafe extern "C" fn rvm_to_utf8(vm: *mut rvm_vm, text: *const rvm_value, da
 /// Reads one value from marshal data of any version, such as CPython 3.14 writes. Code objects need
 /// `RVM_MARSHAL_ALLOW_CODE`, and their bytecode is verified at once.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_marshal_loads(vm: *mut rvm_vm, data: *const c_void, size: usize, flags: u32, out: *mut rvm_value) -> rvm_status {
+pub unsafe extern "C" fn rvm_marshal_loads(
+    vm: *mut rvm_vm,
+    data: *const c_void,
+    size: usize,
+    flags: u32,
+    out: *mut rvm_value,
+) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     unsafe {
         produce(vm, out, |_| {

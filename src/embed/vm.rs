@@ -179,7 +179,11 @@ pub(super) unsafe fn call(vm: *mut rvm_vm, body: impl FnOnce(&rvm_vm) -> Outcome
 /// # Safety
 /// As for [`call`], and `out` is null or writable.
 #[inline]
-pub(super) unsafe fn produce(vm: *mut rvm_vm, out: *mut rvm_value, body: impl FnOnce(&rvm_vm) -> Outcome<Owned>) -> rvm_status {
+pub(super) unsafe fn produce(
+    vm: *mut rvm_vm,
+    out: *mut rvm_value,
+    body: impl FnOnce(&rvm_vm) -> Outcome<Owned>,
+) -> rvm_status {
     let mut value = rvm_value::default();
     // SAFETY: as the caller promises.
     unsafe {

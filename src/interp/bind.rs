@@ -29,12 +29,18 @@ pub(super) fn too_deep() -> Raised {
 /// # Safety
 /// The slot is a function, and is taken over even on failure. The caller pops the frame as
 /// [`Frame::new_on_datastack`] requires.
-pub(super) unsafe fn push_frame(thread: &ThreadState, function: Slot, arguments: Arguments<'_>) -> PyResult<NonNull<Frame>> {
+pub(super) unsafe fn push_frame(
+    thread: &ThreadState,
+    function: Slot,
+    arguments: Arguments<'_>,
+) -> PyResult<NonNull<Frame>> {
     // SAFETY: as the caller promises. The code is prepared and has room before the frame is pushed.
     unsafe {
         let code = function.object().cast::<Function>().code.get();
         let ready = if thread.recursion_remaining.get() <= 0 { Err(too_deep()) } else { code.prepare() };
-        ready.and_then(|()| thread.data_stack.reserve(code.executable.frame_size())).inspect_err(|_| function.release())?;
+        ready
+            .and_then(|()| thread.data_stack.reserve(code.executable.frame_size()))
+            .inspect_err(|_| function.release())?;
         let frame = Frame::new_on_datastack(thread, function, &code, 0);
         if !code.has(code_flag::OPTIMIZED) {
             frame.as_ref().locals.set(frame.as_ref().globals().to_object());
@@ -50,8 +56,15 @@ impl Function {
         let take = &mut |index: usize| Slot::borrowed(args.values()[index]);
         // SAFETY: the caller keeps the function and the arguments alive, and the frame is popped before this returns.
         unsafe {
-            let frame = push_frame(thread, Slot::borrowed(self), Arguments { positional: args.positional().len(), names, take })?.as_ref();
-            let values = HeapVec::try_collect((0..frame.variables().len()).filter_map(|index| frame.variable(index).transpose()));
+            let frame = push_frame(
+                thread,
+                Slot::borrowed(self),
+                Arguments { positional: args.positional().len(), names, take },
+            )?
+            .as_ref();
+            let values = HeapVec::try_collect(
+                (0..frame.variables().len()).filter_map(|index| frame.variable(index).transpose()),
+            );
             frame.pop_from_datastack(thread);
             values
         }
@@ -77,7 +90,9 @@ fn bind(frame: &Frame, arguments: Arguments<'_>) -> PyResult<()> {
     for (index, name) in (positional..).zip(names) {
         match (find_parameter(code, name)?, &surplus) {
             (Some(at), _) if variables[at].get().is_null() => variables[at].set(take(index)),
-            (Some(_), _) => return Err(complain(frame, &format!("got multiple values for argument '{}'", name.str()?))),
+            (Some(_), _) => {
+                return Err(complain(frame, &format!("got multiple values for argument '{}'", name.str()?)));
+            }
             (None, Some(surplus)) => drop(surplus.replace(name, into_owned(take(index)))?),
             (None, None) => return Err(unexpected_keyword(frame, name, names).unwrap_or_else(|raised| raised)),
         }
@@ -171,9 +186,18 @@ fn unexpected_keyword(frame: &Frame, name: &Object, names: &[&Object]) -> PyResu
     let misplaced: Vec<_> = positional_only.iter().filter(is_given).map(ToString::to_string).collect();
     if !misplaced.is_empty() {
         let listed = misplaced.join(", ");
-        return Ok(complain(frame, &format!("got some positional-only arguments passed as keyword arguments: '{listed}'")));
+        return Ok(complain(
+            frame,
+            &format!("got some positional-only arguments passed as keyword arguments: '{listed}'"),
+        ));
     }
     let name = name.str()?;
-    let hint = crate::runtime::closest_name(&name, named.iter().copied()).map(|it| format!(". Did you mean '{it}'?")).unwrap_or_default();
-    Ok(raise!(TypeError, "{}() got an unexpected keyword argument '{name}'{hint}", frame.function().qualified_name.get()))
+    let hint = crate::runtime::closest_name(&name, named.iter().copied())
+        .map(|it| format!(". Did you mean '{it}'?"))
+        .unwrap_or_default();
+    Ok(raise!(
+        TypeError,
+        "{}() got an unexpected keyword argument '{name}'{hint}",
+        frame.function().qualified_name.get()
+    ))
 }

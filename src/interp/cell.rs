@@ -25,7 +25,9 @@ impl CellObject {
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
         match self.value.get() {
-            Some(value) => Str::format(format_args!("<cell at {self:p}: {} object at {:p}>", value.type_name(), &*value)),
+            Some(value) => {
+                Str::format(format_args!("<cell at {self:p}: {} object at {:p}>", value.type_name(), &*value))
+            }
             None => Str::format(format_args!("<cell at {self:p}: empty>")),
         }
     }

@@ -144,7 +144,11 @@ impl Code {
         }
         let mut lines = HeapVec::filled(self.units().len(), -1)?;
         for entry in line_table::entries(self.line_table.as_slice(), self.first_line) {
-            lines.iter_mut().take(entry.end as usize).skip(entry.start as usize).for_each(|it| *it = entry.position.line);
+            lines
+                .iter_mut()
+                .take(entry.end as usize)
+                .skip(entry.start as usize)
+                .for_each(|it| *it = entry.position.line);
         }
         Ok(cache.get_or_init(|| lines))
     }

@@ -70,7 +70,12 @@ impl Frame {
     /// over. Frames are last in, first out: the caller passes this one to [`Self::pop_from_datastack`] once, on this
     /// thread, after every frame that was pushed later and before any that was pushed earlier.
     #[inline(always)]
-    pub(super) unsafe fn new_on_datastack(thread: &ThreadState, function: Slot, code: &Code, filled: usize) -> NonNull<Self> {
+    pub(super) unsafe fn new_on_datastack(
+        thread: &ThreadState,
+        function: Slot,
+        code: &Code,
+        filled: usize,
+    ) -> NonNull<Self> {
         // SAFETY: as the caller promises.
         unsafe {
             let frame = thread.data_stack.push(code.executable.frame_size()).cast::<Self>();

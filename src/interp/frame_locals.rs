@@ -138,7 +138,9 @@ impl FrameLocalsProxy {
 
     #[slot]
     fn or(left: &Object, right: &Object) -> PyResult<Owned> {
-        let merge = || Dict::new().and_then(|merged| [left, right].iter().try_for_each(|it| merged.update(it)).map(|()| merged));
+        let merge = || {
+            Dict::new().and_then(|merged| [left, right].iter().try_for_each(|it| merged.update(it)).map(|()| merged))
+        };
         or_not_implemented((Self::accepts(left) && Self::accepts(right)).then(merge))
     }
 

@@ -185,7 +185,11 @@ impl FrameObject {
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
         let (code, line) = (self.code(), self.line().unwrap_or(-1));
-        Str::format(format_args!("<frame at {self:p}, file {}, line {line}, code {}>", code.filename.get().repr()?, code.name))
+        Str::format(format_args!(
+            "<frame at {self:p}, file {}, line {line}, code {}>",
+            code.filename.get().repr()?,
+            code.name
+        ))
     }
 
     #[getter(name = "f_back")]
@@ -235,7 +239,9 @@ impl FrameObject {
         match value {
             None => Err(raise!(AttributeError, "cannot delete attribute")),
             Some(line) if !line.is_exact::<Int>() => Err(raise!(ValueError, "lineno must be an integer")),
-            Some(_) if !thread().in_tracer.get() => Err(raise!(ValueError, "f_lineno can only be set in a trace function")),
+            Some(_) if !thread().in_tracer.get() => {
+                Err(raise!(ValueError, "f_lineno can only be set in a trace function"))
+            }
             Some(_) => Err(raise!(NotImplementedError, "jumping to another line is not implemented")),
         }
     }
@@ -280,7 +286,9 @@ impl FrameObject {
     #[method]
     fn clear(&self) -> PyResult<()> {
         match self.generator().map(Layout::retain) {
-            Some(generator) if generator.is_suspended() => return Err(raise!(RuntimeError, "cannot clear a suspended frame")),
+            Some(generator) if generator.is_suspended() => {
+                return Err(raise!(RuntimeError, "cannot clear a suspended frame"));
+            }
             Some(generator) if !generator.is_running() => generator.finalize(),
             _ if self.own_frame().is_none() => return Err(raise!(RuntimeError, "cannot clear an executing frame")),
             _ => {}

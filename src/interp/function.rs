@@ -7,9 +7,9 @@ use rvm_bytecode::code_flag;
 use super::{CellObject, Method, evaluate};
 use crate::object::slots::VectorcallFunction;
 use crate::prelude::*;
-use crate::types::class::instance::DICT_PROPERTY;
 use crate::runtime::{self, audit};
 use crate::types::Code;
+use crate::types::class::instance::DICT_PROPERTY;
 
 /// `PyFunctionObject`.
 #[layout]
@@ -54,7 +54,9 @@ impl Function {
     /// A function with no defaults and no closure yet.
     pub fn new(code: &Code, globals: &Dict) -> PyResult<Owned<Self>> {
         let builtins = match globals.get(name!("__builtins__"))? {
-            Some(found) => found.downcast::<Module>().map_or(Ok(found.clone()), |module| module.namespace().into_py())?,
+            Some(found) => {
+                found.downcast::<Module>().map_or(Ok(found.clone()), |module| module.namespace().into_py())?
+            }
             None => runtime::current_builtins(),
         };
         let doc = code.constants.iter().next().filter(|doc| code.has(code_flag::HAS_DOCSTRING) && doc.is_a::<Str>());
@@ -122,7 +124,9 @@ impl Function {
 
     #[slot]
     fn descr_get(&self, instance: Option<&Object>, _owner: Option<&Object>) -> PyResult<Owned> {
-        instance.and_then(Object::unless_none).map_or_else(|| self.into_py(), |instance| Method::new(self, instance).into_py())
+        instance
+            .and_then(Object::unless_none)
+            .map_or_else(|| self.into_py(), |instance| Method::new(self, instance).into_py())
     }
 
     #[slot]
@@ -141,7 +145,11 @@ impl Function {
         audit("object.__setattr__", || (self, "__code__", &code))?;
         let (cells, needed) = (self.closure.get().map_or(0, |cells| cells.len()), code.free_count as usize);
         if cells != needed {
-            return Err(raise!(ValueError, "{}() requires a code object with {cells} free vars, not {needed}", self.name.get()));
+            return Err(raise!(
+                ValueError,
+                "{}() requires a code object with {cells} free vars, not {needed}",
+                self.name.get()
+            ));
         }
         if (code.flags.get() ^ self.code.get().flags.get()) & code_flag::ANY_GENERATOR != 0 {
             let message = "Assigning a code object of non-matching type is deprecated (e.g., from a generator to a plain function)";
@@ -198,7 +206,9 @@ impl Function {
             (None, None) => Dict::new()?.into_object(),
             (None, Some(annotate)) => match annotate.call(&[Int::of_byte(1)])? {
                 computed if computed.is_a::<Dict>() => computed,
-                other => return Err(raise!(TypeError, "__annotate__ returned non-dict of type '{}'", other.type_name())),
+                other => {
+                    return Err(raise!(TypeError, "__annotate__ returned non-dict of type '{}'", other.type_name()));
+                }
             },
         };
         self.annotations.set(annotations.clone());
@@ -212,7 +222,8 @@ impl Function {
 
     #[setter]
     fn set___annotations__(&self, value: Option<&Object>) -> PyResult<()> {
-        self.annotations.set(optional::<Dict>(value, "__annotations__ must be set to a dict object")?.map(Owned::into_object));
+        self.annotations
+            .set(optional::<Dict>(value, "__annotations__ must be set to a dict object")?.map(Owned::into_object));
         self.annotate.set(None);
         Ok(())
     }

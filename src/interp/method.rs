@@ -62,7 +62,9 @@ impl Method {
 
     #[slot]
     fn compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
-        let Some(other) = other.exact::<Self>().filter(|_| op.is_equality()) else { return or_not_implemented(None::<bool>) };
+        let Some(other) = other.exact::<Self>().filter(|_| op.is_equality()) else {
+            return or_not_implemented(None::<bool>);
+        };
         or_not_implemented(op.of_equality(self.function.equals(&other.function)? && self.receiver.is(&other.receiver)))
     }
 
@@ -89,6 +91,7 @@ impl Method {
 
     #[method]
     fn __reduce__(&self) -> PyResult<Owned> {
-        (crate::runtime::builtin(name!("getattr"))?, (&self.receiver, self.function.get_attr(name!("__name__"))?)).into_py()
+        (crate::runtime::builtin(name!("getattr"))?, (&self.receiver, self.function.get_attr(name!("__name__"))?))
+            .into_py()
     }
 }

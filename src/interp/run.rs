@@ -58,7 +58,11 @@ pub(super) fn can_push_exactly(thread: &ThreadState, code: &crate::types::Code, 
 /// # Safety
 /// The frame is not running, its `top` is true, and `ip` is an instruction that may run next in it.
 #[inline(always)]
-pub(super) unsafe fn run_root(thread: &ThreadState, frame: &Frame, ip: Option<*mut rvm_bytecode::CodeUnit>) -> PyResult<Owned> {
+pub(super) unsafe fn run_root(
+    thread: &ThreadState,
+    frame: &Frame,
+    ip: Option<*mut rvm_bytecode::CodeUnit>,
+) -> PyResult<Owned> {
     frame.link.set(Link::Root);
     frame.join_chain(thread);
     // SAFETY: as the caller promises. A throw runs no instruction before it has found a handler.
@@ -160,7 +164,11 @@ impl Machine<'_> {
                 if (base == op::JUMP_BACKWARD || self.arg & 2 == 0) && thread().pending() & !Pending::TRACE != 0 {
                     crate::runtime::attend(thread(), !Pending::TRACE)?;
                 }
-                self.ip = if base == op::RESUME { self.ip.wrapping_add(1) } else { self.ip.wrapping_add(2).wrapping_sub(self.arg) };
+                self.ip = if base == op::RESUME {
+                    self.ip.wrapping_add(1)
+                } else {
+                    self.ip.wrapping_add(2).wrapping_sub(self.arg)
+                };
                 Ok(())
             }
             _ => self.step(base),

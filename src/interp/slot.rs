@@ -88,7 +88,9 @@ impl Slot {
     #[inline(always)]
     pub unsafe fn into_owned(self) -> Owned {
         // SAFETY: as the caller promises.
-        unsafe { if self.is_counted() { Owned::from_raw(NonNull::from(self.object())) } else { self.object().retain() } }
+        unsafe {
+            if self.is_counted() { Owned::from_raw(NonNull::from(self.object())) } else { self.object().retain() }
+        }
     }
 
     /// The same value in a slot that depends on no lender.

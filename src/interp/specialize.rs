@@ -30,7 +30,8 @@ pub(super) fn special_function(object: &Object, name: &Str) -> Option<Owned<Func
 pub(super) fn operator_method(operator: BinaryOperator, left: &Object, right: &Object) -> Option<Owned<Function>> {
     let ([plain, _, inplace], class) = (special_names(operator)?, left.class());
     let is_sequence = class.sequence().is_some_and(|it| it.concat.get().is_some() || it.repeat.get().is_some());
-    let is_preceded = !class.is(right.class()) && right.has_type(class) || operator.is_inplace() && class.lookup(inplace).is_some();
+    let is_preceded =
+        !class.is(right.class()) && right.has_type(class) || operator.is_inplace() && class.lookup(inplace).is_some();
     if is_sequence || is_preceded || operator == BinaryOperator::Power { None } else { special_function(left, plain) }
 }
 
@@ -50,7 +51,8 @@ fn position_of(dict: &Dict, name: &Str) -> Option<usize> {
 fn locate(owner: &Object, name: &Str, inherited: Option<&Object>, writing: bool) -> Option<Location> {
     if let Some(member) = inherited.and_then(Object::exact::<MemberDescriptor>) {
         let definition = member.definition();
-        let is_plain = definition.kind == MemberDef::OBJECT && (definition.flags == 0 || !writing && definition.flags == MemberDef::READONLY);
+        let is_plain = definition.kind == MemberDef::OBJECT
+            && (definition.flags == 0 || !writing && definition.flags == MemberDef::READONLY);
         return (is_plain && owner.has_type(member.owner())).then_some(Location::Slot(definition.offset));
     }
     // The class of a mutable attribute could later turn it into a data descriptor.
@@ -114,7 +116,8 @@ impl Machine<'_> {
         if both(|it, depth| it.peek_real(depth).is_some()) {
             let floats = [quick::ADD_FLOAT, quick::SUBTRACT_FLOAT, quick::MULTIPLY_FLOAT, quick::DIVIDE_FLOAT];
             let mixed = [quick::ADD_MIXED, quick::SUBTRACT_MIXED, quick::MULTIPLY_MIXED, quick::DIVIDE_MIXED];
-            let is_pure = both(|it, depth| it.peek_exact::<Float>(depth).is_some()) && !mixed.contains(&self.unit(0).opcode);
+            let is_pure =
+                both(|it, depth| it.peek_exact::<Float>(depth).is_some()) && !mixed.contains(&self.unit(0).opcode);
             return Some(if is_pure { floats } else { mixed }[arithmetic?]);
         }
         if both(|it, depth| it.peek_exact::<Str>(depth).is_some()) {
@@ -151,7 +154,9 @@ impl Machine<'_> {
         let both = |test: fn(&Self, usize) -> bool| test(self, 0) && test(self, 1);
         let is_equality = matches!(Comparison::decode(self.arg as u32), Some(Comparison::Equal | Comparison::NotEqual));
         match () {
-            () if both(|it, depth| it.peek_int(depth).is_some()) && self.unit(0).opcode != quick::COMPARE_REAL => Some(quick::COMPARE_INT),
+            () if both(|it, depth| it.peek_int(depth).is_some()) && self.unit(0).opcode != quick::COMPARE_REAL => {
+                Some(quick::COMPARE_INT)
+            }
             () if both(|it, depth| it.peek_real(depth).is_some()) => Some(quick::COMPARE_REAL),
             () if both(|it, depth| it.peek_exact::<Str>(depth).is_some()) && is_equality => Some(quick::COMPARE_STR),
             () => None,
@@ -159,7 +164,10 @@ impl Machine<'_> {
     }
 
     fn choose_for_iter(&self) -> Option<u8> {
-        let is_stored = matches!(base_of(self.unit(size_of_instruction(op::FOR_ITER)).opcode), op::STORE_FAST | op::STORE_FAST_LOAD_FAST);
+        let is_stored = matches!(
+            base_of(self.unit(size_of_instruction(op::FOR_ITER)).opcode),
+            op::STORE_FAST | op::STORE_FAST_LOAD_FAST
+        );
         match self.peek(0) {
             iterator if iterator.is_exact::<ListIterator>() => Some(quick::FOR_ITER_LIST),
             iterator if iterator.is_exact::<TupleIterator>() => Some(quick::FOR_ITER_TUPLE),
@@ -172,10 +180,14 @@ impl Machine<'_> {
         let (callable, known, has_first) = (self.callable(), &instance().known, self.argument_count() > self.arg);
         match (self.arg, has_first) {
             _ if callable.is_exact::<Function>() => Some(quick::CALL_PYTHON),
-            (_, false) if callable.exact::<Method>().is_some_and(|it| it.function.is_exact::<Function>()) => Some(quick::CALL_BOUND_METHOD),
+            (_, false) if callable.exact::<Method>().is_some_and(|it| it.function.is_exact::<Function>()) => {
+                Some(quick::CALL_BOUND_METHOD)
+            }
             (1, false) if known.len.holds(callable) => Some(quick::CALL_LEN),
             (2, false) if known.isinstance.holds(callable) => Some(quick::CALL_ISINSTANCE),
-            (1, true) if known.list_append.holds(callable) && self.peek(1).is_exact::<List>() => Some(quick::CALL_LIST_APPEND),
+            (1, true) if known.list_append.holds(callable) && self.peek(1).is_exact::<List>() => {
+                Some(quick::CALL_LIST_APPEND)
+            }
             _ if callable.is_exact::<NativeFunction>() => Some(quick::CALL_NATIVE),
             _ if callable.is_exact::<MethodDescriptor>() => Some(quick::CALL_NATIVE_METHOD),
             (_, true) => None,
@@ -209,9 +221,13 @@ impl Machine<'_> {
         let found = class.assign_version().map(|version| (version, class.lookup(name)));
         let found = found.filter(|(version, _)| *version == class.version.get());
         let is_usual = owner.has_generic_getattr() || inherits_getattribute(class, Object::type_object());
-        let location = found.as_ref().filter(|_| is_usual).and_then(|(_, inherited)| locate(owner, name, inherited.as_deref(), false));
+        let location = found
+            .as_ref()
+            .filter(|_| is_usual)
+            .and_then(|(_, inherited)| locate(owner, name, inherited.as_deref(), false));
         // Whether the instance could hide a class attribute without the type's version changing.
-        let may_hide = owner.dict_field().is_some_and(Field::is_set) || class.shape().is_some_and(|it| it.position(name).is_some());
+        let may_hide = owner.dict_field().is_some_and(Field::is_set)
+            || class.shape().is_some_and(|it| it.position(name).is_some());
         let method = found.as_ref().and_then(|(_, inherited)| inherited.as_deref());
         let method = method.filter(|it| is_usual && is_call && !may_hide && it.class().has(flags::METHOD_DESCRIPTOR));
         let case = match (&location, method) {
@@ -219,7 +235,8 @@ impl Machine<'_> {
             (_, Some(method)) if class.shape().is_some() => Some((0, ptr::from_ref(method))),
             _ => None,
         };
-        let case = case.map(|(position, method)| Case { version: class.version.get(), position: position as u32, method });
+        let case =
+            case.map(|(position, method)| Case { version: class.version.get(), position: position as u32, method });
         if let Some(opcode) = self.record_case(case, quick::LOAD_ATTR_VARIOUS) {
             return Some(opcode);
         }
@@ -228,13 +245,18 @@ impl Machine<'_> {
             return self.cache_position(position_of(&*module.dict.get()?, name)?).map(|()| quick::LOAD_ATTR_MODULE);
         }
         if let (Some(owner), None) = (owner.downcast::<Type>(), inherited) {
-            return inherits_getattribute(class, Type::type_object()).then(|| self.choose_load_from_class(owner, *version))?;
+            return inherits_getattribute(class, Type::type_object())
+                .then(|| self.choose_load_from_class(owner, *version))?;
         }
         self.cache(VERSION, *version);
         let inherited = match (location, inherited) {
-            (Some(Location::Inline(position)), _) => return self.cache_position(position).map(|()| quick::LOAD_ATTR_INLINE),
+            (Some(Location::Inline(position)), _) => {
+                return self.cache_position(position).map(|()| quick::LOAD_ATTR_INLINE);
+            }
             (Some(Location::Slot(offset)), _) => return self.cache_position(offset).map(|()| quick::LOAD_ATTR_SLOT),
-            (Some(Location::Dict(position)), _) => return self.cache_position(position).map(|()| quick::LOAD_ATTR_DICT),
+            (Some(Location::Dict(position)), _) => {
+                return self.cache_position(position).map(|()| quick::LOAD_ATTR_DICT);
+            }
             (None, inherited) => inherited.as_deref().filter(|_| is_usual)?,
         };
         self.cache(VALUE, ptr::from_ref(inherited));
@@ -244,7 +266,8 @@ impl Machine<'_> {
             None if inherited.class().descr_get.get().is_none() => (!may_hide).then_some(quick::LOAD_ATTR_INHERITED),
             None => {
                 let getter = inherited.exact::<Property>()?.getter.get()?;
-                (getter.is_exact::<Function>() && !is_call && owner.has_generic_getattr()).then_some(quick::LOAD_ATTR_PROPERTY)
+                (getter.is_exact::<Function>() && !is_call && owner.has_generic_getattr())
+                    .then_some(quick::LOAD_ATTR_PROPERTY)
             }
         }
     }
@@ -268,7 +291,9 @@ impl Machine<'_> {
             (version == class.version.get()).then_some((version, location))
         });
         let case = match found {
-            Some((version, Location::Inline(position))) => Some(Case { version, position: position as u32, method: ptr::null() }),
+            Some((version, Location::Inline(position))) => {
+                Some(Case { version, position: position as u32, method: ptr::null() })
+            }
             _ => None,
         };
         if let Some(opcode) = self.record_case(case, quick::STORE_ATTR_VARIOUS) {

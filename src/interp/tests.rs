@@ -56,7 +56,12 @@ fn forms_of(code: &Code, base: u8) -> Vec<u8> {
 /// What a call must leave as it found it.
 fn thread_snapshot() -> (usize, i32, usize, usize) {
     let thread = thread();
-    (thread.frame.get().addr(), thread.recursion_remaining.get(), thread.handled.get().addr(), thread.data_stack.top().addr())
+    (
+        thread.frame.get().addr(),
+        thread.recursion_remaining.get(),
+        thread.handled.get().addr(),
+        thread.data_stack.top().addr(),
+    )
 }
 
 const CALLS: &str = "
@@ -83,7 +88,8 @@ fn f3_frames_leave_the_data_stack_last_in_first_out() {
         assert_eq!(thread_snapshot(), before);
     });
     // The contract is one that only `unsafe` code can take on, and the result is no reference.
-    let _: unsafe fn(&crate::object::ThreadState, slot::Slot, &Code, usize) -> std::ptr::NonNull<Frame> = Frame::new_on_datastack;
+    let _: unsafe fn(&crate::object::ThreadState, slot::Slot, &Code, usize) -> std::ptr::NonNull<Frame> =
+        Frame::new_on_datastack;
 }
 
 #[test]

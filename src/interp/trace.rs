@@ -132,7 +132,9 @@ impl Machine<'_> {
         self.save();
         match base {
             op::RESUME => notify_both(frame, name!("call"), none())?,
-            _ if frame.object.get().is_some_and(|object| object.trace.is_set()) => self.report_position(base, previous)?,
+            _ if frame.object.get().is_some_and(|object| object.trace.is_set()) => {
+                self.report_position(base, previous)?
+            }
             _ => {}
         }
         match base {

@@ -40,7 +40,8 @@ impl Traceback {
     }
 
     fn new(next: Option<Owned<Self>>, frame: &FrameObject, offset: i32, line: i32) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), next: Field::new(next), frame: frame.retain(), offset, line: Cell::new(line) }.allocate()
+        Self { base: Object::blank(), next: Field::new(next), frame: frame.retain(), offset, line: Cell::new(line) }
+            .allocate()
     }
 
     /// This entry and those further in.
@@ -58,7 +59,13 @@ impl Traceback {
 #[class(name = "traceback", export = "PyTraceBack_Type")]
 impl Traceback {
     #[slot(new)]
-    fn construct(_class: &Type, #[named] tb_next: &Object, tb_frame: &FrameObject, tb_lasti: i32, tb_lineno: i32) -> PyResult<Owned<Self>> {
+    fn construct(
+        _class: &Type,
+        #[named] tb_next: &Object,
+        tb_frame: &FrameObject,
+        tb_lasti: i32,
+        tb_lineno: i32,
+    ) -> PyResult<Owned<Self>> {
         Self::new(Self::as_next(tb_next)?, tb_frame, tb_lasti, tb_lineno)
     }
 

@@ -51,7 +51,9 @@ impl Classes {
 
     fn living(&self) -> PyResult<HeapVec<Owned>> {
         let references = self.references.get();
-        HeapVec::collect(references.iter().flat_map(|all| all.entries()).filter_map(|(_, reference)| target(&reference)))
+        HeapVec::collect(
+            references.iter().flat_map(|all| all.entries()).filter_map(|(_, reference)| target(&reference)),
+        )
     }
 
     fn to_set(&self) -> PyResult<Owned<Set>> {
@@ -80,7 +82,10 @@ impl Records {
     }
 
     fn of(class: &Object) -> PyResult<Owned<Self>> {
-        class.get_attr(name!("_abc_impl"))?.downcast_into().map_err(|_| raise!(TypeError, "_abc_impl is set to a wrong type"))
+        class
+            .get_attr(name!("_abc_impl"))?
+            .downcast_into()
+            .map_err(|_| raise!(TypeError, "_abc_impl is set to a wrong type"))
     }
 
     /// The answer that was found before, if it still holds.
@@ -109,7 +114,8 @@ impl Records {
             return Ok(true);
         }
         let derived = class.call_method(name!("__subclasses__"), &[])?;
-        let derived = derived.downcast::<List>().ok_or_else(|| raise!(TypeError, "__subclasses__() must return a list"))?;
+        let derived =
+            derived.downcast::<List>().ok_or_else(|| raise!(TypeError, "__subclasses__() must return a list"))?;
         derives_from_any(subclass, derived.iter())
     }
 }
@@ -175,7 +181,9 @@ impl Abc {
         let Some(class) = class.downcast::<Type>().filter(|class| !class.has(flags::IMMUTABLE)) else { return Ok(()) };
         let declared = class.store(name!("__abc_tpflags__"), None)?;
         match declared.as_deref().and_then(Object::exact::<Int>).map_or(0, |kind| kind.wrapped() & COLLECTION_KINDS) {
-            COLLECTION_KINDS => Err(raise!(TypeError, "__abc_tpflags__ cannot be both Py_TPFLAGS_SEQUENCE and Py_TPFLAGS_MAPPING")),
+            COLLECTION_KINDS => {
+                Err(raise!(TypeError, "__abc_tpflags__ cannot be both Py_TPFLAGS_SEQUENCE and Py_TPFLAGS_MAPPING"))
+            }
             kind => Ok(class.add_flags(kind)),
         }
     }
@@ -214,7 +222,8 @@ impl Abc {
     /// What issubclass() answers for an abstract base class.
     #[function]
     fn _abc_subclasscheck(#[name("self")] class: &Object, subclass: &Object) -> PyResult<bool> {
-        let subclass = subclass.downcast::<Type>().ok_or_else(|| raise!(TypeError, "issubclass() arg 1 must be a class"))?;
+        let subclass =
+            subclass.downcast::<Type>().ok_or_else(|| raise!(TypeError, "issubclass() arg 1 must be a class"))?;
         let records = Records::of(class)?;
         if let Some(answer) = records.cached(subclass)? {
             return Ok(answer);
@@ -228,7 +237,8 @@ impl Abc {
     #[function]
     fn _get_dump(#[name("self")] class: &Object) -> PyResult<Owned> {
         let records = Records::of(class)?;
-        (records.registered.to_set()?, records.accepted.to_set()?, records.refused.to_set()?, records.refused_at.get()).into_py()
+        (records.registered.to_set()?, records.accepted.to_set()?, records.refused.to_set()?, records.refused_at.get())
+            .into_py()
     }
 
     /// Forgets the registered classes.

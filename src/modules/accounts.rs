@@ -22,7 +22,15 @@ fn text(field: Option<Vec<u8>>) -> PyResult<Owned> {
 impl IntoPy for User {
     fn into_py(self) -> PyResult<Owned> {
         let (id, group) = (Account::<true>(self.id).into_py(), Account::<false>(self.group).into_py());
-        Passwd::new([text(self.name), text(self.password), id, group, text(self.comment), text(self.home), text(self.shell)])
+        Passwd::new([
+            text(self.name),
+            text(self.password),
+            id,
+            group,
+            text(self.comment),
+            text(self.home),
+            text(self.shell),
+        ])
     }
 }
 

@@ -95,8 +95,10 @@ impl Path {
 
     fn named(object: &Object, function: &str, parameter: &str, allowed: &str) -> PyResult<Path> {
         let found = object.class().short_name();
-        let path = find_path(object)?.ok_or_else(|| raise!(TypeError, "{function}: {parameter} should be {allowed}, not {found}"))?;
-        let name = encode(&path)?.ok_or_else(|| raise!(ValueError, "{function}: embedded null character in {parameter}"))?;
+        let path = find_path(object)?
+            .ok_or_else(|| raise!(TypeError, "{function}: {parameter} should be {allowed}, not {found}"))?;
+        let name =
+            encode(&path)?.ok_or_else(|| raise!(ValueError, "{function}: embedded null character in {parameter}"))?;
         Ok(Path { object: path, name, fd: None })
     }
 
@@ -117,7 +119,11 @@ impl Path {
 }
 
 pub fn warn_if_bool(descriptor: &Object) -> PyResult<()> {
-    if descriptor.is_exact::<Bool>() { warn(&exc::RuntimeWarning, "bool is used as a file descriptor", 1) } else { Ok(()) }
+    if descriptor.is_exact::<Bool>() {
+        warn(&exc::RuntimeWarning, "bool is used as a file descriptor", 1)
+    } else {
+        Ok(())
+    }
 }
 
 pub fn descriptor_number(object: &Object) -> PyResult<i32> {
@@ -137,7 +143,8 @@ impl FromPy<'_> for Descriptor {
             warn_if_bool(object).and_then(|()| object.extract())?
         } else {
             let method = object.find_attr(name!("fileno"))?;
-            let method = method.ok_or_else(|| raise!(TypeError, "argument must be an int, or have a fileno() method."))?;
+            let method =
+                method.ok_or_else(|| raise!(TypeError, "argument must be an int, or have a fileno() method."))?;
             let number = method.call(&[])?;
             number.downcast::<Int>().ok_or_else(|| raise!(TypeError, "fileno() returned a non-integer"))?.extract()?
         };
@@ -271,7 +278,8 @@ impl FromPy<'_> for os::signal::SignalSet {
 /// The name that source is compiled under.
 pub fn source_filename(filename: &Object) -> PyResult<Owned<Str>> {
     let filename = fspath(filename)?;
-    let filename = filename.downcast::<Bytes>().map_or_else(|| filename.str(), |it| codecs::fs_decode(it.as_slice()))?;
+    let filename =
+        filename.downcast::<Bytes>().map_or_else(|| filename.str(), |it| codecs::fs_decode(it.as_slice()))?;
     if filename.chars().any(|code| code == 0) {
         return Err(raise!(ValueError, "embedded null character"));
     }

@@ -10,9 +10,17 @@ enum End {
 }
 
 #[inline]
-fn search(end: End, sequence: &Object, value: &Object, low: isize, high: Option<isize>, key: Option<&Object>) -> PyResult<usize> {
+fn search(
+    end: End,
+    sequence: &Object,
+    value: &Object,
+    low: isize,
+    high: Option<isize>,
+    key: Option<&Object>,
+) -> PyResult<usize> {
     let mut low = usize::try_from(low).map_err(|_| raise!(ValueError, "lo must be non-negative"))?;
-    let mut high = high.filter(|&high| high != -1).map_or_else(|| sequence.length(), |high| Ok(high.max(0) as usize))?;
+    let mut high =
+        high.filter(|&high| high != -1).map_or_else(|| sequence.length(), |high| Ok(high.max(0) as usize))?;
     while low < high {
         let middle = low.midpoint(high);
         let item = sequence.exact::<List>().and_then(|list| list.get(middle));
@@ -27,7 +35,14 @@ fn search(end: End, sequence: &Object, value: &Object, low: isize, high: Option<
     Ok(low)
 }
 
-fn insert(end: End, sequence: &Object, item: &Object, low: isize, high: Option<isize>, key: Option<&Object>) -> PyResult<()> {
+fn insert(
+    end: End,
+    sequence: &Object,
+    item: &Object,
+    low: isize,
+    high: Option<isize>,
+    key: Option<&Object>,
+) -> PyResult<()> {
     let value = key.map_or(Ok(item.retain()), |key| key.call(&[item]))?;
     let position = search(end, sequence, &value, low, high, key)?;
     match sequence.exact::<List>() {

@@ -4,12 +4,12 @@ use crate::object::Mismatch;
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
 use crate::types::codecs::charmap::{Charmap, EncodingMap};
+use crate::types::codecs::engine::{Decoder, Encoder, Outcome};
 use crate::types::codecs::escape::{Dubious, Escapes, Literal};
 use crate::types::codecs::narrow::Identity;
 use crate::types::codecs::registry::{self, Direction};
 use crate::types::codecs::utf7::Utf7;
 use crate::types::codecs::wide::{ByteOrder, Wide};
-use crate::types::codecs::engine::{Decoder, Encoder, Outcome};
 use crate::types::codecs::{self, Name, run_decoder, run_encoder};
 use crate::types::text::edit;
 
@@ -51,8 +51,9 @@ fn warn_of(escape: Option<Dubious>, prefix: &str) -> PyResult<()> {
         Some(Dubious::Unknown(byte)) => (char::from(byte).to_string(), ""),
         Some(Dubious::LargeOctal(value)) => (format!("{value:o}"), "octal "),
     };
-    let message =
-        format!("{prefix}\"\\{spelling}\" is an invalid {kind}escape sequence. Such sequences will not work in the future. ");
+    let message = format!(
+        "{prefix}\"\\{spelling}\" is an invalid {kind}escape sequence. Such sequences will not work in the future. "
+    );
     crate::runtime::warn(&exc::DeprecationWarning, &message, 1)
 }
 
@@ -190,7 +191,13 @@ impl Codecs {
     }
 
     #[function]
-    fn utf_8_decode(data: BytesLike<'_>, #[default(None)] errors: Errors<'_>, #[default(false)] #[name("final")] is_final: bool) -> Decoded {
+    fn utf_8_decode(
+        data: BytesLike<'_>,
+        #[default(None)] errors: Errors<'_>,
+        #[default(false)]
+        #[name("final")]
+        is_final: bool,
+    ) -> Decoded {
         codecs::decode_utf8(&data, policy(errors), is_final)
     }
 
@@ -200,7 +207,13 @@ impl Codecs {
     }
 
     #[function]
-    fn utf_7_decode(data: BytesLike<'_>, #[default(None)] errors: Errors<'_>, #[default(false)] #[name("final")] is_final: bool) -> Decoded {
+    fn utf_7_decode(
+        data: BytesLike<'_>,
+        #[default(None)] errors: Errors<'_>,
+        #[default(false)]
+        #[name("final")]
+        is_final: bool,
+    ) -> Decoded {
         run_decoder(&mut Utf7, &data, 0, policy(errors), is_final)
     }
 
@@ -226,13 +239,21 @@ impl Codecs {
 
     /// Encodes by a mapping from code points to bytes, or as Latin-1 without one.
     #[function]
-    fn charmap_encode(str: &Str, #[default(None)] errors: Errors<'_>, #[default(None)] mapping: Option<&Object>) -> Encoded {
+    fn charmap_encode(
+        str: &Str,
+        #[default(None)] errors: Errors<'_>,
+        #[default(None)] mapping: Option<&Object>,
+    ) -> Encoded {
         mapping.map_or_else(|| Self::latin_1_encode(str, errors), |mapping| encode_with(&Charmap(mapping), str, errors))
     }
 
     /// Decodes by a mapping from bytes to characters, or as Latin-1 without one.
     #[function]
-    fn charmap_decode(data: BytesLike<'_>, #[default(None)] errors: Errors<'_>, #[default(None)] mapping: Option<&Object>) -> Decoded {
+    fn charmap_decode(
+        data: BytesLike<'_>,
+        #[default(None)] errors: Errors<'_>,
+        #[default(None)] mapping: Option<&Object>,
+    ) -> Decoded {
         let Some(mapping) = mapping else { return Self::latin_1_decode(data, errors) };
         Ok((run_decoder(&mut Charmap(mapping), &data, 0, policy(errors), true)?.0, data.len()))
     }
@@ -252,7 +273,13 @@ impl Codecs {
     }
 
     #[function]
-    fn unicode_escape_decode(data: Data<'_>, #[default(None)] errors: Errors<'_>, #[default(true)] #[name("final")] is_final: bool) -> Decoded {
+    fn unicode_escape_decode(
+        data: Data<'_>,
+        #[default(None)] errors: Errors<'_>,
+        #[default(true)]
+        #[name("final")]
+        is_final: bool,
+    ) -> Decoded {
         decode_escapes(Literal::Str, &data.0, policy(errors), is_final)
     }
 
@@ -262,13 +289,24 @@ impl Codecs {
     }
 
     #[function]
-    fn raw_unicode_escape_decode(data: Data<'_>, #[default(None)] errors: Errors<'_>, #[default(true)] #[name("final")] is_final: bool) -> Decoded {
+    fn raw_unicode_escape_decode(
+        data: Data<'_>,
+        #[default(None)] errors: Errors<'_>,
+        #[default(true)]
+        #[name("final")]
+        is_final: bool,
+    ) -> Decoded {
         decode_escapes(Literal::Raw, &data.0, policy(errors), is_final)
     }
 
     /// Bytes as they would stand between single quotes in a literal.
     #[function]
-    fn escape_encode(data: &Bytes, #[default(None)] #[name("errors")] _errors: Errors<'_>) -> Encoded {
+    fn escape_encode(
+        data: &Bytes,
+        #[default(None)]
+        #[name("errors")]
+        _errors: Errors<'_>,
+    ) -> Encoded {
         let mut out = HeapVec::with_capacity(data.len())?;
         edit::escape(data.as_slice(), Some(b'\''), edit::is_printable_ascii, &mut out)?;
         Ok((Bytes::new(&out)?, data.len()))
@@ -282,7 +320,12 @@ impl Codecs {
 
     /// A copy of a buffer.
     #[function]
-    fn readbuffer_encode(data: Data<'_>, #[default(None)] #[name("errors")] _errors: Errors<'_>) -> Encoded {
+    fn readbuffer_encode(
+        data: Data<'_>,
+        #[default(None)]
+        #[name("errors")]
+        _errors: Errors<'_>,
+    ) -> Encoded {
         Ok((Bytes::new(&data.0)?, data.0.len()))
     }
 }

@@ -56,12 +56,22 @@ impl Fcntl {
     #[function]
     fn fcntl(fd: Descriptor, cmd: i32, arg: Option<&Object>) -> PyResult<Owned> {
         audit("fcntl.fcntl", || (fd.0, cmd, arg))?;
-        control("fcntl", arg, |number| descriptor::control(fd.0, cmd, number), |data| descriptor::control_with(fd.0, cmd, data))
+        control(
+            "fcntl",
+            arg,
+            |number| descriptor::control(fd.0, cmd, number),
+            |data| descriptor::control_with(fd.0, cmd, data),
+        )
     }
 
     /// Like `fcntl`, for a device. A writable buffer is changed in place, unless `mutate_flag` is false.
     #[function]
-    fn ioctl(fd: Descriptor, request: i64, arg: Option<&Object>, #[default(true)] mutate_flag: bool) -> PyResult<Owned> {
+    fn ioctl(
+        fd: Descriptor,
+        request: i64,
+        arg: Option<&Object>,
+        #[default(true)] mutate_flag: bool,
+    ) -> PyResult<Owned> {
         audit("fcntl.ioctl", || (fd.0, request, arg))?;
         let with_buffer = |data: &mut [u8]| descriptor::device_control_with(fd.0, request as u64, data);
         if let Some(arg) = arg.filter(|arg| mutate_flag && arg.has_buffer())
@@ -83,7 +93,13 @@ impl Fcntl {
 
     /// Locks or unlocks `len` bytes from `start`, or for 0 all the rest.
     #[function]
-    fn lockf(fd: Descriptor, cmd: i32, #[default(0)] len: i64, #[default(0)] start: i64, #[default(0)] whence: i16) -> PyResult<()> {
+    fn lockf(
+        fd: Descriptor,
+        cmd: i32,
+        #[default(0)] len: i64,
+        #[default(0)] start: i64,
+        #[default(0)] whence: i16,
+    ) -> PyResult<()> {
         audit("fcntl.lockf", || (fd.0, cmd, len, start, whence))?;
         let done = blocking::call(|| descriptor::lock_range(fd.0, cmd, whence, start, len).transpose())?;
         done.ok_or_else(|| raise!(ValueError, "unrecognized lockf argument"))

@@ -41,7 +41,11 @@ impl Gc {
 
     /// Collects a generation and the younger ones, and returns how many objects were unreachable.
     #[function]
-    fn collect(#[named] #[default(2)] generation: i32) -> PyResult<usize> {
+    fn collect(
+        #[named]
+        #[default(2)]
+        generation: i32,
+    ) -> PyResult<usize> {
         let generation = usize::try_from(generation).ok().filter(|&generation| generation <= OLDEST);
         Ok(collector::current().collect(generation.ok_or_else(|| raise!(ValueError, "invalid generation"))?))
     }
@@ -93,14 +97,19 @@ impl Gc {
 
     /// A list of the objects that the collector tracks, in one generation or in all.
     #[function]
-    fn get_objects(#[named] #[default(None)] generation: Option<isize>) -> PyResult<HeapVec<Owned>> {
+    fn get_objects(
+        #[named]
+        #[default(None)]
+        generation: Option<isize>,
+    ) -> PyResult<HeapVec<Owned>> {
         let generation = generation.unwrap_or(-1);
         audit("gc.get_objects", || (generation,))?;
         match generation {
             ..-1 => Err(raise!(ValueError, "generation parameter cannot be negative")),
-            _ if generation > OLDEST as isize => {
-                Err(raise!(ValueError, "generation parameter must be less than the number of available generations (3)"))
-            }
+            _ if generation > OLDEST as isize => Err(raise!(
+                ValueError,
+                "generation parameter must be less than the number of available generations (3)"
+            )),
             _ => collector::objects(usize::try_from(generation).ok(), |_| true),
         }
     }
@@ -128,7 +137,9 @@ impl Gc {
             let mut count = 0;
             for_each_referent(object, &mut |_: &Object| count += 1);
             found.reserve(count)?;
-            for_each_referent(object, &mut |referent: &Object| found.push(referent.retain()).unwrap_or_else(Raised::clear));
+            for_each_referent(object, &mut |referent: &Object| {
+                found.push(referent.retain()).unwrap_or_else(Raised::clear)
+            });
         }
         Ok(found)
     }

@@ -29,7 +29,11 @@ impl<'a, const MAX: bool> Heap<'a, MAX> {
         let length = self.0.len();
         let answer = self.0.get(first).zip(self.0.get(second)).map(|(first, second)| Self::outranks(&first, &second));
         let answer = answer.ok_or_else(empty)??;
-        if self.0.len() == length { Ok(answer) } else { Err(raise!(RuntimeError, "list changed size during iteration")) }
+        if self.0.len() == length {
+            Ok(answer)
+        } else {
+            Err(raise!(RuntimeError, "list changed size during iteration"))
+        }
     }
 
     /// Moves an item towards `top` for as long as it outranks its parent.

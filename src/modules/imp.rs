@@ -60,7 +60,11 @@ impl Imp {
     /// Releases the import lock once.
     #[function]
     fn release_lock() -> PyResult<()> {
-        if state::<ImportLock>().0.release() { Ok(()) } else { Err(raise!(RuntimeError, "not holding the import lock")) }
+        if state::<ImportLock>().0.release() {
+            Ok(())
+        } else {
+            Err(raise!(RuntimeError, "not holding the import lock"))
+        }
     }
 
     /// Whether any thread holds the import lock.
@@ -82,7 +86,8 @@ impl Imp {
     #[function]
     fn create_builtin(spec: &Object) -> PyResult<Option<Owned<Module>>> {
         let name = spec.get_attr(name!("name"))?;
-        let name = name.downcast::<Str>().ok_or_else(|| raise!(TypeError, "name must be string, not {}", name.type_name()))?;
+        let name =
+            name.downcast::<Str>().ok_or_else(|| raise!(TypeError, "name must be string, not {}", name.type_name()))?;
         if Self::is_builtin(name) < 0 {
             let module = importing::add_module(name)?;
             let names = if *name == *"sys" { &thread().instance().sys } else { &thread().instance().builtins };
@@ -141,7 +146,12 @@ impl Imp {
 
     /// A frozen module's (data, whether it is a package, original name), or None.
     #[function]
-    fn find_frozen(name: &Str, #[keyword] #[default(false)] withdata: bool) -> PyResult<Owned> {
+    fn find_frozen(
+        name: &Str,
+        #[keyword]
+        #[default(false)]
+        withdata: bool,
+    ) -> PyResult<Owned> {
         let describe = |frozen: &Frozen| {
             let data = withdata.then(|| MemoryView::new(&*Bytes::new(frozen.module().code())?));
             (data, frozen.module().is_package, frozen.original)
@@ -154,7 +164,8 @@ impl Imp {
     fn get_frozen_object(name: &Str, #[default(None)] data: Option<&Object>) -> PyResult<Owned<Code>> {
         let Some(data) = data else { return required_frozen(name)?.code() };
         let shown = name.as_object().repr()?;
-        let loaded = marshal::loads(&data.buffer()?).map_err(|_| raise!(ImportError, "Frozen object named {shown} is invalid"))?;
+        let loaded = marshal::loads(&data.buffer()?)
+            .map_err(|_| raise!(ImportError, "Frozen object named {shown} is invalid"))?;
         loaded.downcast_into().map_err(|_| raise!(TypeError, "frozen object {shown} is not a code object"))
     }
 

@@ -20,27 +20,45 @@ impl Marshal {
         value: &Object,
         file: &Object,
         #[default(5)] version: i32,
-        #[keyword] #[default(true)] allow_code: bool,
+        #[keyword]
+        #[default(true)]
+        allow_code: bool,
     ) -> PyResult<Owned> {
         file.call_method(name!("write"), &[&*marshal::dumps_with(value, version, allow_code)?])
     }
 
     /// The bytes that stand for a value. A value of an unsupported type is a ValueError.
     #[function]
-    fn dumps(value: &Object, #[default(5)] version: i32, #[keyword] #[default(true)] allow_code: bool) -> PyResult<Owned<Bytes>> {
+    fn dumps(
+        value: &Object,
+        #[default(5)] version: i32,
+        #[keyword]
+        #[default(true)]
+        allow_code: bool,
+    ) -> PyResult<Owned<Bytes>> {
         marshal::dumps_with(value, version, allow_code)
     }
 
     /// Reads one value from a binary file, and leaves the file just after it.
     #[function]
-    fn load(file: &Object, #[keyword] #[default(true)] allow_code: bool) -> PyResult<Owned> {
+    fn load(
+        file: &Object,
+        #[keyword]
+        #[default(true)]
+        allow_code: bool,
+    ) -> PyResult<Owned> {
         audit("marshal.load", || ())?;
         marshal::load(file, policy(allow_code))
     }
 
     /// The value at the start of some bytes.
     #[function]
-    fn loads(bytes: Buffer, #[keyword] #[default(true)] allow_code: bool) -> PyResult<Owned> {
+    fn loads(
+        bytes: Buffer,
+        #[keyword]
+        #[default(true)]
+        allow_code: bool,
+    ) -> PyResult<Owned> {
         audit("marshal.loads", || (&bytes[..],))?;
         marshal::loads_with(&bytes, policy(allow_code))
     }

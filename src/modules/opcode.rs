@@ -7,16 +7,46 @@ use crate::types::Code;
 
 /// The opcodes that `opcode.opmap` names for CPython's monitoring, from [`FIRST_INSTRUMENTED`] on, as what they stand for.
 const INSTRUMENTED: [Opcode; 22] = [
-    EndFor, PopIter, EndSend, ForIter, Nop, JumpForward, NotTaken, PopJumpIfTrue, PopJumpIfFalse, PopJumpIfNone,
-    PopJumpIfNotNone, Resume, ReturnValue, YieldValue, EndAsyncFor, LoadSuperAttr, Call, CallKw, CallFunctionEx,
-    JumpBackward, Nop, ExtendedArg,
+    EndFor,
+    PopIter,
+    EndSend,
+    ForIter,
+    Nop,
+    JumpForward,
+    NotTaken,
+    PopJumpIfTrue,
+    PopJumpIfFalse,
+    PopJumpIfNone,
+    PopJumpIfNotNone,
+    Resume,
+    ReturnValue,
+    YieldValue,
+    EndAsyncFor,
+    LoadSuperAttr,
+    Call,
+    CallKw,
+    CallFunctionEx,
+    JumpBackward,
+    Nop,
+    ExtendedArg,
 ];
 const FIRST_INSTRUMENTED: i32 = 234;
 
 /// The names of [`BinaryOperator`]s, without `NB_` and `INPLACE_`.
 const OPERATOR_NAMES: [&str; 13] = [
-    "ADD", "AND", "FLOOR_DIVIDE", "LSHIFT", "MATRIX_MULTIPLY", "MULTIPLY", "REMAINDER", "OR", "POWER", "RSHIFT",
-    "SUBTRACT", "TRUE_DIVIDE", "XOR",
+    "ADD",
+    "AND",
+    "FLOOR_DIVIDE",
+    "LSHIFT",
+    "MATRIX_MULTIPLY",
+    "MULTIPLY",
+    "REMAINDER",
+    "OR",
+    "POWER",
+    "RSHIFT",
+    "SUBTRACT",
+    "TRUE_DIVIDE",
+    "XOR",
 ];
 
 fn known(number: i32) -> Option<Opcode> {
@@ -46,7 +76,13 @@ pub struct Opcodes;
 impl Opcodes {
     /// How an instruction changes the depth of the stack. Unless jump is given, it is the greater of both ways on.
     #[function]
-    fn stack_effect(opcode: i32, #[default(None)] oparg: Option<i32>, #[keyword] #[default(None)] jump: Option<&Object>) -> PyResult<i64> {
+    fn stack_effect(
+        opcode: i32,
+        #[default(None)] oparg: Option<i32>,
+        #[keyword]
+        #[default(None)]
+        jump: Option<&Object>,
+    ) -> PyResult<i64> {
         if jump.is_some_and(|jump| !jump.is_exact::<Bool>()) {
             return Err(raise!(ValueError, "stack_effect: jump must be False, True or None"));
         }
@@ -134,7 +170,12 @@ impl Opcodes {
 
     /// Raises RuntimeError, since rvm has none of CPython's executors.
     #[function]
-    fn get_executor(#[named] #[name("code")] _code: &Code, #[name("offset")] _offset: i32) -> PyResult<()> {
+    fn get_executor(
+        #[named]
+        #[name("code")]
+        _code: &Code,
+        #[name("offset")] _offset: i32,
+    ) -> PyResult<()> {
         Err(raise!(RuntimeError, "Executors not available in this build"))
     }
 }

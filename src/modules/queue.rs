@@ -81,7 +81,13 @@ impl SimpleQueue {
 
     /// Takes the oldest item, waiting for one if `block` is true. Raises Empty if none comes in `timeout` seconds.
     #[method]
-    fn get(&self, #[named] #[default(true)] block: bool, #[default(None)] timeout: Option<&Object>) -> PyResult<Owned> {
+    fn get(
+        &self,
+        #[named]
+        #[default(true)]
+        block: bool,
+        #[default(None)] timeout: Option<&Object>,
+    ) -> PyResult<Owned> {
         match timeout.filter(|_| block).map(Object::extract).transpose()? {
             Some(Duration(..0)) => Err(raise!(ValueError, "'timeout' must be a non-negative number")),
             timeout => self.take_by(if block { Deadline::after(timeout.map(|it| it.0)) } else { Deadline::PAST }),

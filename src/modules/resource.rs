@@ -16,7 +16,8 @@ struct_sequence! {
 }
 
 pub fn usage_result(usage: Usage) -> PyResult<Owned> {
-    let times = [usage.ru_utime, usage.ru_stime].map(|time| (time.tv_sec as f64 + time.tv_usec as f64 * 1e-6).into_py());
+    let times =
+        [usage.ru_utime, usage.ru_stime].map(|time| (time.tv_sec as f64 + time.tv_usec as f64 * 1e-6).into_py());
     let Usage { ru_maxrss, ru_ixrss, ru_idrss, ru_isrss, ru_minflt, ru_majflt, ru_nswap, .. } = usage;
     let Usage { ru_inblock, ru_oublock, ru_msgsnd, ru_msgrcv, ru_nsignals, ru_nvcsw, ru_nivcsw, .. } = usage;
     let memory = [ru_maxrss, ru_ixrss, ru_idrss, ru_isrss, ru_minflt, ru_majflt, ru_nswap];

@@ -16,7 +16,9 @@ const ANY_EVENT: i16 = POLLIN | POLLPRI | POLLOUT;
 
 fn timeout_in(unit: i64, timeout: Option<&Object>, expected: &str) -> PyResult<Option<i64>> {
     let convert = |timeout| nanoseconds(timeout, unit, away_from_zero).catch(&exc::TypeError);
-    timeout.map(|timeout| convert(timeout)?.ok_or_else(|| raise!(TypeError, "timeout must be {expected} or None"))).transpose()
+    timeout
+        .map(|timeout| convert(timeout)?.ok_or_else(|| raise!(TypeError, "timeout must be {expected} or None")))
+        .transpose()
 }
 
 /// A timeout as `poll` and `epoll` take it, where a negative one means none.
@@ -41,8 +43,14 @@ fn exec(module: &Module) -> PyResult<()> {
 impl Select {
     /// Waits for files to be readable, writable or in an exceptional state, and returns those of each list that are.
     #[function]
-    fn select(rlist: &Object, wlist: &Object, xlist: &Object, #[default(None)] timeout: Option<&Object>) -> PyResult<Owned<Tuple>> {
-        const READY: [(i16, i16); 3] = [(POLLIN, POLLIN | POLLHUP | POLLERR), (POLLOUT, POLLOUT | POLLERR), (POLLPRI, POLLPRI)];
+    fn select(
+        rlist: &Object,
+        wlist: &Object,
+        xlist: &Object,
+        #[default(None)] timeout: Option<&Object>,
+    ) -> PyResult<Owned<Tuple>> {
+        const READY: [(i16, i16); 3] =
+            [(POLLIN, POLLIN | POLLHUP | POLLERR), (POLLOUT, POLLOUT | POLLERR), (POLLPRI, POLLPRI)];
         let timeout = timeout_in(SECOND, timeout, "a float")?;
         if timeout.is_some_and(i64::is_negative) {
             return Err(raise!(ValueError, "timeout must be non-negative"));
@@ -136,7 +144,8 @@ impl Poll {
     /// Waits for at most that many milliseconds, and returns each descriptor that has events, with them.
     #[method]
     fn poll(&self, #[default(None)] timeout: Option<&Object>) -> PyResult<Owned<List>> {
-        let (deadline, mut watches) = (poll_deadline(MILLISECOND, timeout)?, HeapVec::from_slice(&self.watches.borrow())?);
+        let (deadline, mut watches) =
+            (poll_deadline(MILLISECOND, timeout)?, HeapVec::from_slice(&self.watches.borrow())?);
         if self.is_waiting.replace(true) {
             return Err(raise!(RuntimeError, "concurrent poll() invocation"));
         }
@@ -163,7 +172,13 @@ impl Drop for Epoll {
 #[class(name = "select.epoll")]
 impl Epoll {
     #[slot]
-    fn new(class: &Type, #[named] #[default(-1)] sizehint: i32, #[default(0)] flags: i32) -> PyResult<Owned<Self>> {
+    fn new(
+        class: &Type,
+        #[named]
+        #[default(-1)]
+        sizehint: i32,
+        #[default(0)] flags: i32,
+    ) -> PyResult<Owned<Self>> {
         if sizehint <= 0 && sizehint != -1 {
             return Err(raise!(ValueError, "negative sizehint"));
         }
@@ -227,7 +242,13 @@ impl Epoll {
 
     /// Waits for at most that many seconds, and returns each descriptor that has events, with them.
     #[method]
-    fn poll(&self, #[named] #[default(None)] timeout: Option<&Object>, #[default(-1)] maxevents: i32) -> PyResult<Owned<List>> {
+    fn poll(
+        &self,
+        #[named]
+        #[default(None)]
+        timeout: Option<&Object>,
+        #[default(-1)] maxevents: i32,
+    ) -> PyResult<Owned<List>> {
         let (fd, mut deadline) = (self.fileno()?, poll_deadline(SECOND, timeout)?);
         let most = match maxevents {
             -1 => SELECT_LIMIT - 1,

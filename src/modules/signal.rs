@@ -2,10 +2,10 @@
 
 use super::arguments::{Decoded, Duration, add_constants, seconds};
 use crate::object::{allow_threads, state};
+use crate::os::Errno;
 use crate::os::clock::Deadline;
 use crate::os::constants::various::SIGNAL;
 use crate::os::signal::{self, SignalInfo, SignalSet};
-use crate::os::Errno;
 use crate::prelude::*;
 use crate::runtime::{audit, blocking, signals};
 use crate::types::{Set, class};
@@ -101,7 +101,12 @@ impl Signal {
 
     /// Has the number of each signal that arrives written to a descriptor, or to none for -1. Returns the previous one.
     #[function]
-    fn set_wakeup_fd(fd: i32, #[keyword] #[default(true)] warn_on_full_buffer: bool) -> PyResult<i32> {
+    fn set_wakeup_fd(
+        fd: i32,
+        #[keyword]
+        #[default(true)]
+        warn_on_full_buffer: bool,
+    ) -> PyResult<i32> {
         signals::set_wakeup_fd(fd, warn_on_full_buffer)
     }
 

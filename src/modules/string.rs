@@ -44,7 +44,10 @@ impl Pieces {
         let Some(piece) = self.rest.scan(|scanner| scanner.next_piece())? else { return Ok(None) };
         let part = |range| self.rest.text.substring(range);
         match piece.field {
-            Some(field) => (part(piece.literal), part(field.name), part(field.spec), field.conversion.map(Str::from_char)).into_py(),
+            Some(field) => {
+                (part(piece.literal), part(field.name), part(field.spec), field.conversion.map(Str::from_char))
+                    .into_py()
+            }
             None => (part(piece.literal), (), (), ()).into_py(),
         }
         .map(Some)

@@ -18,7 +18,8 @@ fn group_list(groups: &Object) -> PyResult<Vec<u32>> {
     if groups.len() > MOST_GROUPS {
         return Err(raise!(ValueError, "too many extra_groups"));
     }
-    let groups = each::<GroupId>(groups).catch(&exc::OverflowError)?.ok_or_else(|| raise!(ValueError, "invalid group id"))?;
+    let groups =
+        each::<GroupId>(groups).catch(&exc::OverflowError)?.ok_or_else(|| raise!(ValueError, "invalid group id"))?;
     Ok(groups.into_iter().map(|group| group.0).collect())
 }
 

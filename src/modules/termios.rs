@@ -32,7 +32,8 @@ fn control_character(value: &Object) -> PyResult<u8> {
 fn parse_modes(attributes: &Object) -> PyResult<Modes> {
     let items = |list: &Object| list.downcast::<List>().map(List::snapshot).transpose().map(Option::unwrap_or_default);
     let fields = items(attributes)?;
-    let [numbers @ .., characters] = <&[Owned; 7]>::try_from(&fields[..]).map_err(|_| raise!(TypeError, "tcsetattr, arg 3: must be 7 element list"))?;
+    let [numbers @ .., characters] = <&[Owned; 7]>::try_from(&fields[..])
+        .map_err(|_| raise!(TypeError, "tcsetattr, arg 3: must be 7 element list"))?;
     let mut modes = Modes { flags: [0; _], speeds: [0; _], characters: [0; _] };
     for (field, number) in modes.flags.iter_mut().chain(&mut modes.speeds).zip(numbers) {
         *field = number.extract::<i64>()? as u32;
@@ -56,7 +57,9 @@ impl Termios {
     #[function]
     fn tcgetattr(fd: Descriptor) -> PyResult<Owned<List>> {
         let modes = call(|| Modes::of(fd.0))?;
-        let show = |(index, &byte): (usize, &u8)| if modes.is_count(index) { byte.into_py() } else { Bytes::new(&[byte]).into_py() };
+        let show = |(index, &byte): (usize, &u8)| {
+            if modes.is_count(index) { byte.into_py() } else { Bytes::new(&[byte]).into_py() }
+        };
         let characters = List::collect(modes.characters.iter().enumerate().map(show)).into_py();
         List::collect(modes.flags.into_iter().chain(modes.speeds).map(u32::into_py).chain([characters]))
     }

@@ -99,17 +99,24 @@ impl TokenizerIter {
 #[class(name = "_tokenize.TokenizerIter")]
 impl TokenizerIter {
     #[slot]
-    fn new(class: &Type, readline: &Object, #[keyword] extra_tokens: bool, encoding: Option<&Str>) -> PyResult<Owned<Self>> {
+    fn new(
+        class: &Type,
+        readline: &Object,
+        #[keyword] extra_tokens: bool,
+        encoding: Option<&Str>,
+    ) -> PyResult<Owned<Self>> {
         let mut tokenizer = Tokenizer::default();
         tokenizer.lenient = extra_tokens;
         let (lines, lines_range, counted, is_done) = Default::default();
         let (readline, encoding, tokenizer) = (readline.retain(), encoding.map(Str::retain), RefCell::new(tokenizer));
-        Self { base: Object::blank(), readline, encoding, tokenizer, lines, lines_range, counted, is_done }.allocate_as(class)
+        Self { base: Object::blank(), readline, encoding, tokenizer, lines, lines_range, counted, is_done }
+            .allocate_as(class)
     }
 
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {
-        let mut tokenizer = self.tokenizer.try_borrow_mut().map_err(|_| raise!(RuntimeError, "tokenizer already running"))?;
+        let mut tokenizer =
+            self.tokenizer.try_borrow_mut().map_err(|_| raise!(RuntimeError, "tokenizer already running"))?;
         if self.is_done.replace(true) {
             return Ok(None);
         }

@@ -6,7 +6,9 @@ use crate::prelude::*;
 use crate::types::descriptor::*;
 use crate::types::generic_alias::GenericAlias;
 use crate::types::union::Union;
-use crate::types::{Capsule, Code, EllipsisType, MappingProxy, NativeFunction, NoneType, NotImplementedType, SimpleNamespace};
+use crate::types::{
+    Capsule, Code, EllipsisType, MappingProxy, NativeFunction, NoneType, NotImplementedType, SimpleNamespace,
+};
 
 pub struct Types;
 

@@ -49,7 +49,10 @@ fn lookup(database: Database, name: &Object) -> PyResult<Owned<Str>> {
 }
 
 fn or_default(value: Option<impl IntoPy>, default: Option<&Object>, complaint: &str) -> PyResult<Owned> {
-    value.map(IntoPy::into_py).or(default.map(IntoPy::into_py)).unwrap_or_else(|| Err(raise!(ValueError, "{complaint}")))
+    value
+        .map(IntoPy::into_py)
+        .or(default.map(IntoPy::into_py))
+        .unwrap_or_else(|| Err(raise!(ValueError, "{complaint}")))
 }
 
 /// Defines each query as a function of the module and as a method of [`Version`].

@@ -17,7 +17,8 @@ fn exec(module: &Module) -> PyResult<()> {
 }
 
 fn category_of<'a>(message: &'a Object, category: Option<&'a Object>) -> PyResult<&'a Object> {
-    let category = if message.is_instance(&exc::Warning)? { message.class() } else { category.unwrap_or(&exc::UserWarning) };
+    let category =
+        if message.is_instance(&exc::Warning)? { message.class() } else { category.unwrap_or(&exc::UserWarning) };
     if category.is_subclass(&exc::Warning).catch(&exc::Exception)? != Some(true) {
         return Err(raise!(TypeError, "category must be a Warning subclass, not '{}'", category.type_name()));
     }
@@ -52,7 +53,8 @@ impl Warnings {
     ) -> PyResult<()> {
         let category = category_of(message, category)?;
         let wrong = |it: &Object| raise!(TypeError, "Found non-str '{}' in skip_file_prefixes.", it.type_name());
-        let prefixes = HeapVec::try_collect(skip_file_prefixes.iter().map(|it| it.downcast().ok_or_else(|| wrong(it))))?;
+        let prefixes =
+            HeapVec::try_collect(skip_file_prefixes.iter().map(|it| it.downcast().ok_or_else(|| wrong(it))))?;
         let level = if prefixes.is_empty() { stacklevel } else { stacklevel.max(2) };
         issue(category, message, &Origin::of_caller(level, &prefixes)?, source)
     }

@@ -132,7 +132,11 @@ pub trait CallSlot<R> {
 /// two, whose address `other` gives, any keywords are meant for that.
 #[inline(always)]
 pub fn without_foreign_keywords<'a>(class: &Type, other: fn(&Type) -> Option<usize>, args: Args<'a>) -> Args<'a> {
-    if args.has_keywords() && other(class) != other(class.built_in_base().0) { Args::new(args.positional()) } else { args }
+    if args.has_keywords() && other(class) != other(class.built_in_base().0) {
+        Args::new(args.positional())
+    } else {
+        args
+    }
 }
 
 pub fn install_call<B: CallSlot<Owned>>(class: &Type) {

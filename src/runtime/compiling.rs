@@ -1,7 +1,9 @@
 //! Compiling inside an instance: the compiler's host, and its errors as exceptions.
 
 use rvm_compiler::ast::Mod;
-use rvm_compiler::{CompileOptions, Error, Host, Mode, OtherKind, ParseOptions, Source, SyntaxError, SyntaxKind, Warned};
+use rvm_compiler::{
+    CompileOptions, Error, Host, Mode, OtherKind, ParseOptions, Source, SyntaxError, SyntaxKind, Warned,
+};
 
 use super::{settings, source_lines, warnings};
 use crate::object::check_stack;
@@ -48,7 +50,9 @@ impl RuntimeHost<'_> {
     #[cold]
     pub fn raise_error(&self, error: Error) -> Raised {
         match &error {
-            Error::Syntax(error) => self.syntax_error(error).map_or_else(|raised| raised, |exception| exception.raise()),
+            Error::Syntax(error) => {
+                self.syntax_error(error).map_or_else(|raised| raised, |exception| exception.raise())
+            }
             Error::Raised => Raised,
             Error::Recursion => raise!(RecursionError, "{error}"),
             Error::TooComplex => raise!(MemoryError, "{error}"),
@@ -104,7 +108,12 @@ pub fn compile(source: Source<'_>, filename: &Str, mode: Mode) -> PyResult<Owned
 }
 
 /// Calls `use_it` with a string's text or a buffer's bytes. Those are copied, since a warning can run code.
-pub fn with_source<R>(source: &Object, function: &str, kinds: &str, use_it: impl FnOnce(Source<'_>) -> PyResult<R>) -> PyResult<R> {
+pub fn with_source<R>(
+    source: &Object,
+    function: &str,
+    kinds: &str,
+    use_it: impl FnOnce(Source<'_>) -> PyResult<R>,
+) -> PyResult<R> {
     match source.downcast::<Str>() {
         Some(text) => use_it(Source::Text(text.to_str()?)),
         None if source.has_buffer() => use_it(Source::Bytes(&HeapVec::from_slice(&source.buffer()?)?)),

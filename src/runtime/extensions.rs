@@ -114,12 +114,17 @@ unsafe fn static_text(text: *const c_char) -> Option<std::borrow::Cow<'static, s
 /// `methods` is null or a table that ends with a null name and is never freed.
 pub unsafe fn add_functions(module: &Object, name: &Object, methods: *const MethodDef) -> PyResult<()> {
     // SAFETY: as the caller promises.
-    let entries = NonNull::new(methods.cast_mut()).into_iter().flat_map(|first| (0..).map(move |at| unsafe { first.add(at).as_ref() }));
+    let entries = NonNull::new(methods.cast_mut())
+        .into_iter()
+        .flat_map(|first| (0..).map(move |at| unsafe { first.add(at).as_ref() }));
     for method in entries.take_while(|method| !method.name.is_null()) {
         if method.flags & (MethodDef::CLASS | MethodDef::STATIC) != 0 {
             return Err(raise!(ValueError, "module functions cannot set METH_CLASS or METH_STATIC"));
         }
-        module.set_attr(&*Str::interned(method.name())?, &*NativeFunction::new(method, Some(module), Some(name), None)?)?;
+        module.set_attr(
+            &*Str::interned(method.name())?,
+            &*NativeFunction::new(method, Some(module), Some(name), None)?,
+        )?;
     }
     Ok(())
 }
@@ -138,14 +143,20 @@ impl ModuleDef {
 
     fn slots(&self) -> impl Iterator<Item = &ModuleSlot> {
         // SAFETY: the table ends with a slot of kind zero.
-        let all = NonNull::new(self.slots.cast_mut()).into_iter().flat_map(|first| (0..).map(move |at| unsafe { first.add(at).as_ref() }));
+        let all = NonNull::new(self.slots.cast_mut())
+            .into_iter()
+            .flat_map(|first| (0..).map(move |at| unsafe { first.add(at).as_ref() }));
         all.take_while(|slot| slot.kind != 0)
     }
 
     fn fill(&self, module: &Object, name: &Str) -> PyResult<()> {
         if let Some(module) = module.downcast::<Module>() {
             let (state, is_executed) = (Cell::new(None), Cell::new(false));
-            module.extension.set(Extension { base: Object::blank(), definition: self.retain(), state, is_executed }.allocate()?.into_object());
+            module.extension.set(
+                Extension { base: Object::blank(), definition: self.retain(), state, is_executed }
+                    .allocate()?
+                    .into_object(),
+            );
         }
         // SAFETY: both are the extension's statics.
         unsafe {
@@ -179,7 +190,9 @@ impl ModuleDef {
         let module = match self.slots().find(|slot| slot.kind == ModuleSlot::CREATE) {
             // SAFETY: a slot of this kind holds such a function.
             Some(slot) => checked(&name, unsafe {
-                std::mem::transmute::<*mut c_void, extern "C" fn(&Object, &Self) -> PyResult<Owned>>(slot.value)(spec, self)
+                std::mem::transmute::<*mut c_void, extern "C" fn(&Object, &Self) -> PyResult<Owned>>(slot.value)(
+                    spec, self,
+                )
             })?,
             None => Module::new(&name)?.into_object(),
         };
@@ -226,7 +239,12 @@ fn claim() -> Option<&'static str> {
         }
         Some(_) => {}
     }
-    _ = OWNER.compare_exchange(ptr::null_mut(), ptr::from_ref(instance()).cast_mut(), Ordering::AcqRel, Ordering::Acquire);
+    _ = OWNER.compare_exchange(
+        ptr::null_mut(),
+        ptr::from_ref(instance()).cast_mut(),
+        Ordering::AcqRel,
+        Ordering::Acquire,
+    );
     (!are_loaded()).then_some("another instance has loaded extensions, and a process has only one that can")
 }
 
@@ -234,7 +252,9 @@ fn claim() -> Option<&'static str> {
 pub fn create(spec: &Object) -> PyResult<Owned> {
     let (name, path) = (spec.get_attr(name!("name"))?, spec.get_attr(name!("origin"))?);
     let (name, path) = (name.extract::<&Str>()?, path.extract::<&Str>()?);
-    let refuse = |message: &Str| import_error(&exc::ImportError, message, Some(name), Some(path)).map_or_else(|it| it, |it| it.raise());
+    let refuse = |message: &Str| {
+        import_error(&exc::ImportError, message, Some(name), Some(path)).map_or_else(|it| it, |it| it.raise())
+    };
     if let Some(reason) = claim() {
         return Err(refuse(&*Str::format(format_args!("cannot load the extension {name}: {reason}"))?));
     }
@@ -253,10 +273,15 @@ pub fn create(spec: &Object) -> PyResult<Owned> {
     let short = name.to_str()?.rsplit('.').next().unwrap_or_default();
     let symbol = match short.is_ascii() {
         true => format!("PyInit_{short}"),
-        false => format!("PyInitU_{}", String::from_utf8_lossy(codecs::encode(&*Str::new(short)?, "punycode", "strict")?.as_slice())),
+        false => format!(
+            "PyInitU_{}",
+            String::from_utf8_lossy(codecs::encode(&*Str::new(short)?, "punycode", "strict")?.as_slice())
+        ),
     };
     let Some(init) = library.symbol(&c_text(symbol.replace('-', "_").into_bytes())?) else {
-        return Err(refuse(&*Str::format(format_args!("dynamic module does not define module export function ({symbol})"))?));
+        return Err(refuse(&*Str::format(format_args!(
+            "dynamic module does not define module export function ({symbol})"
+        ))?));
     };
     let outer = loader.loading.replace(name.retain());
     // SAFETY: a symbol of that name is such a function.
@@ -267,7 +292,8 @@ pub fn create(spec: &Object) -> PyResult<Owned> {
         return definition.create(spec);
     }
     let extension = made.downcast().and_then(Extension::of);
-    let extension = extension.ok_or_else(|| raise!(SystemError, "initialization of {short} did not return an extension module"))?;
+    let extension =
+        extension.ok_or_else(|| raise!(SystemError, "initialization of {short} did not return an extension module"))?;
     made.set_attr(name!("__file__"), path)?;
     extension.definition.remember_module(&made).map(|()| made)
 }

@@ -71,7 +71,9 @@ fn abandon_other_threads() {
 pub fn warn_if_threaded(function: &str) {
     if crate::os::thread::count().unwrap_or_else(|| instance().threads().len()) > 1 {
         let id = process::getpid();
-        let message = format!("This process (pid={id}) is multi-threaded, use of {function}() may lead to deadlocks in the child.");
+        let message = format!(
+            "This process (pid={id}) is multi-threaded, use of {function}() may lead to deadlocks in the child."
+        );
         warn(&exc::DeprecationWarning, &message, 1).unwrap_or_else(Raised::clear);
     }
 }

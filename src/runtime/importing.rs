@@ -30,7 +30,8 @@ pub(super) fn native(name: &str) -> PyResult<Owned<Module>> {
     if let Some(Ok(module)) = loaded(&key).map(Owned::downcast_into) {
         return Ok(module);
     }
-    let definition = crate::modules::find(name).ok_or_else(|| raise!(ImportError, "no built-in module named {name}"))?;
+    let definition =
+        crate::modules::find(name).ok_or_else(|| raise!(ImportError, "no built-in module named {name}"))?;
     let module = Module::of_native(definition)?;
     (definition.exec)(&module)?;
     modules()?.set(&key, &module).map(|()| module)
@@ -71,7 +72,8 @@ pub fn import_absolute(name: &Str) -> PyResult<Owned> {
         }
         return Ok(module);
     }
-    let hooks = || (sys_attribute(name!("path")), sys_attribute(name!("meta_path")), sys_attribute(name!("path_hooks")));
+    let hooks =
+        || (sys_attribute(name!("path")), sys_attribute(name!("meta_path")), sys_attribute(name!("path_hooks")));
     audit("import", || {
         let (path, meta_path, path_hooks) = hooks();
         (name, (), path, meta_path, path_hooks)
@@ -82,7 +84,8 @@ pub fn import_absolute(name: &Str) -> PyResult<Owned> {
 
 /// The `import` statement. `arguments` are those of `__import__`.
 pub fn import_name(builtins: &Object, arguments: [&Object; 5]) -> PyResult<Owned> {
-    let function = builtins.find_item(name!("__import__"))?.ok_or_else(|| raise!(ImportError, "__import__ not found"))?;
+    let function =
+        builtins.find_item(name!("__import__"))?.ok_or_else(|| raise!(ImportError, "__import__ not found"))?;
     let [name, globals, _, from_list, level] = arguments;
     match instance().known.import.holds(&function) {
         true => import_at_level(name, Some(globals), Some(from_list), level.extract()?),
@@ -91,7 +94,12 @@ pub fn import_name(builtins: &Object, arguments: [&Object; 5]) -> PyResult<Owned
 }
 
 /// `__import__`.
-pub fn import_at_level(name: &Object, globals: Option<&Object>, from_list: Option<&Object>, level: i32) -> PyResult<Owned> {
+pub fn import_at_level(
+    name: &Object,
+    globals: Option<&Object>,
+    from_list: Option<&Object>,
+    level: i32,
+) -> PyResult<Owned> {
     let name = name.downcast::<Str>().ok_or_else(|| raise!(TypeError, "module name must be a string"))?;
     let absolute = match level {
         ..0 => return Err(raise!(ValueError, "level must be >= 0")),
@@ -135,7 +143,8 @@ fn resolve_relative(name: &Str, package: &Str, level: i32) -> PyResult<Owned<Str
     }
     let mut base = package.retain();
     for _ in 1..level {
-        base = parent_of(&base)?.ok_or_else(|| raise!(ImportError, "attempted relative import beyond top-level package"))?;
+        base = parent_of(&base)?
+            .ok_or_else(|| raise!(ImportError, "attempted relative import beyond top-level package"))?;
     }
     if name.is_empty() { Ok(base) } else { Str::join(name!("."), [&*base, name].into_iter()) }
 }
@@ -146,7 +155,8 @@ fn package_of(globals: Option<&Object>) -> PyResult<Owned<Str>> {
     let globals = globals.ok_or_else(unnamed)?.downcast::<Dict>();
     let globals = globals.ok_or_else(|| raise!(TypeError, "globals must be a dict"))?;
     let entry = |name| globals.get_str(name).filter(|value| !value.is_none());
-    let text = |value: Owned, what| value.downcast_into::<Str>().map_err(|_| raise!(TypeError, "{what} must be a string"));
+    let text =
+        |value: Owned, what| value.downcast_into::<Str>().map_err(|_| raise!(TypeError, "{what} must be a string"));
     match (entry(name!("__package__")), entry(name!("__spec__"))) {
         (Some(package), spec) => {
             let package = text(package, "package")?;
@@ -180,7 +190,8 @@ fn hide_importlib_frames(raised: Raised) -> Raised {
     let (mut kept, mut run_start) = (Vec::new(), 0);
     for entry in first.chain() {
         let code = entry.frame.code();
-        let is_ours = code.filename.get().as_ascii().is_some_and(|name| name.starts_with("<frozen importlib._bootstrap"));
+        let is_ours =
+            code.filename.get().as_ascii().is_some_and(|name| name.starts_with("<frozen importlib._bootstrap"));
         kept.push(entry);
         if !is_ours {
             run_start = kept.len();
@@ -221,7 +232,9 @@ fn missing_attribute(module: &Object, package: Option<&Str>, name: &Str) -> PyRe
     let start = format!("cannot import name {} from", name.as_object().repr()?);
     let may_shadow = origin.as_deref().map_or(Ok(false), crate::types::module::may_shadow)?;
     let is_standard = match (package, sys_attribute(name!("stdlib_module_names"))?) {
-        (Some(package), Some(names)) => may_shadow && names.contains(package).unwrap_or_else(|it| (it.clear(), false).1),
+        (Some(package), Some(names)) => {
+            may_shadow && names.contains(package).unwrap_or_else(|it| (it.clear(), false).1)
+        }
         _ => false,
     };
     let renaming = origin.map(|it| it.as_object().repr()).transpose()?.map(|it| format!("consider renaming {it}"));
@@ -239,7 +252,12 @@ fn missing_attribute(module: &Object, package: Option<&Str>, name: &Str) -> PyRe
         (_, Some(path), false) => format!("{start} {shown} ({path})"),
         (_, None, false) => format!("{start} {shown} (unknown location)"),
     };
-    let error = import_error(&exc::ImportError, &*Str::new(&message)?, package.map(Str::as_object), path.as_deref().map(Str::as_object))?;
+    let error = import_error(
+        &exc::ImportError,
+        &*Str::new(&message)?,
+        package.map(Str::as_object),
+        path.as_deref().map(Str::as_object),
+    )?;
     error.set_attr(name!("name_from"), name).map(|()| error)
 }
 

@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 
 use rvm_compiler::{Mode, Source};
 
-use super::{Runtime, Settings, audit, compiling, import, import_from, importing, reporting, required_sys_attribute, run_code, settings, startup, streams};
+use super::{
+    Runtime, Settings, audit, compiling, import, import_from, importing, reporting, required_sys_attribute, run_code,
+    settings, startup, streams,
+};
 use crate::object::boundary;
 use crate::os;
 use crate::prelude::*;
@@ -16,7 +19,10 @@ pub enum Program {
     Command(OsString),
     Module(OsString),
     /// A source or `.pyc` file, or a folder or archive with a `__main__`.
-    File { path: PathBuf, skip_first_line: bool },
+    File {
+        path: PathBuf,
+        skip_first_line: bool,
+    },
     StandardInput,
 }
 
@@ -89,7 +95,9 @@ struct Folder(PathBuf);
 
 /// The folder that the program had put first in `sys.path`. Unless there was one, it is the current directory.
 pub fn folder() -> Option<PathBuf> {
-    Some(crate::object::state::<Folder>().0.clone()).filter(|it| *it != Path::new("")).or_else(|| std::env::current_dir().ok())
+    Some(crate::object::state::<Folder>().0.clone())
+        .filter(|it| *it != Path::new(""))
+        .or_else(|| std::env::current_dir().ok())
 }
 
 fn prepend_to_path(folder: &Path) -> PyResult<()> {
@@ -144,7 +152,9 @@ fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
     let filename = decode(&absolute)?;
     let external = import("_frozen_importlib_external")?;
     let is_source = path.extension().is_some_and(|it| it == "py") && path.is_file();
-    if !is_source && !external.get_attr(name!("PathFinder"))?.call_method(name!("_path_importer_cache"), &[&filename])?.is_none() {
+    if !is_source
+        && !external.get_attr(name!("PathFinder"))?.call_method(name!("_path_importer_cache"), &[&filename])?.is_none()
+    {
         insert_in_path(&filename)?;
         return run_module(name!("__main__"), false);
     }
@@ -160,13 +170,18 @@ fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
             return Ok(2);
         }
     };
-    let is_compiled = path.extension().is_some_and(|it| it == "pyc") || content.starts_with(&rvm_bytecode::marshal::MAGIC);
+    let is_compiled =
+        path.extension().is_some_and(|it| it == "pyc") || content.starts_with(&rvm_bytecode::marshal::MAGIC);
     let loader = if is_compiled { name!("SourcelessFileLoader") } else { name!("SourceFileLoader") };
     main_namespace()?.set_str("__loader__", external.call_method(loader, &[name!("__main__"), &filename]))?;
     let skipped = content.iter().position(|&byte| byte == b'\n').unwrap_or(content.len());
     let code = match is_compiled {
         true => load_compiled(&content)?,
-        false => compiling::compile(Source::Bytes(&content[if skip_first_line { skipped } else { 0 }..]), &filename, Mode::Exec)?,
+        false => compiling::compile(
+            Source::Bytes(&content[if skip_first_line { skipped } else { 0 }..]),
+            &filename,
+            Mode::Exec,
+        )?,
     };
     run_file(&filename, &code)
 }
@@ -177,7 +192,10 @@ fn load_compiled(content: &[u8]) -> PyResult<Owned<Code>> {
         return Err(raise!(RuntimeError, "Bad magic number in .pyc file"));
     }
     let code = marshal::loads(content.get(HEADER..).ok_or_else(|| raise!(EOFError, "EOF read where not expected"))?);
-    code.map_err(Raised::clear).ok().and_then(|it| it.downcast_into().ok()).ok_or_else(|| raise!(RuntimeError, "Bad code object in .pyc file"))
+    code.map_err(Raised::clear)
+        .ok()
+        .and_then(|it| it.downcast_into().ok())
+        .ok_or_else(|| raise!(RuntimeError, "Bad code object in .pyc file"))
 }
 
 fn run_file(filename: &Str, code: &Code) -> PyResult<i32> {
@@ -188,5 +206,7 @@ fn run_file(filename: &Str, code: &Code) -> PyResult<i32> {
 }
 
 fn interact(greets: bool) -> PyResult<i32> {
-    import("_rvm_console")?.call_method(name!("interact"), &[Bool::of(greets && settings().flags.quiet == 0)]).map(|_| 0)
+    import("_rvm_console")?
+        .call_method(name!("interact"), &[Bool::of(greets && settings().flags.quiet == 0)])
+        .map(|_| 0)
 }

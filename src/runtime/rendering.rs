@@ -48,7 +48,8 @@ impl Report {
                 let earlier = field.get()?.downcast_into::<BaseException>().ok()?;
                 self.seen.iter().all(|seen| !seen.is(&earlier)).then_some(earlier)
             };
-            let cause = unseen(&exception.cause).zip(Some("The above exception was the direct cause of the following exception"));
+            let cause = unseen(&exception.cause)
+                .zip(Some("The above exception was the direct cause of the following exception"));
             let context = unseen(&exception.context).filter(|_| !exception.suppress_context.get());
             let context = context.zip(Some("During handling of the above exception, another exception occurred"));
             if let Some((earlier, relation)) = cause.or(context) {
@@ -91,7 +92,8 @@ pub fn traceback(first: &Traceback) -> String {
         let (code, line) = &run[0];
         let number = line.map_or("None".to_owned(), |line| line.to_string());
         let mut entry = format!("  File \"{}\", line {number}, in {}\n", code.filename.get(), code.name);
-        if let Some(source) = line.and_then(|line| source_lines::of_code(code, line)).filter(|it| !it.trim().is_empty()) {
+        if let Some(source) = line.and_then(|line| source_lines::of_code(code, line)).filter(|it| !it.trim().is_empty())
+        {
             _ = writeln!(entry, "    {}", source.trim());
         }
         text += &entry.repeat(run.len().min(REPETITIONS_SHOWN));
@@ -104,7 +106,8 @@ pub fn traceback(first: &Traceback) -> String {
 
 /// A class's name, with its module unless that is `builtins` or `__main__`.
 pub(super) fn class_name(class: &Object) -> String {
-    let name = attribute(class, name!("__qualname__")).and_then(|it| text_of(&it)).unwrap_or_else(|| "<unknown>".into());
+    let name =
+        attribute(class, name!("__qualname__")).and_then(|it| text_of(&it)).unwrap_or_else(|| "<unknown>".into());
     match attribute(class, name!("__module__")).and_then(|it| Some(it.downcast::<Str>()?.to_string())).as_deref() {
         Some("builtins" | "__main__") => name,
         module => format!("{}.{name}", module.unwrap_or("<unknown>")),
@@ -136,10 +139,17 @@ fn syntax_error_place(error: &BaseException) -> Option<String> {
     let shown = source.trim_start_matches([' ', '\t', '\x0c']).trim_end();
     _ = writeln!(text, "    {shown}");
     let (indent, width) = ((source.trim_end().len().saturating_sub(shown.len())) as i64, shown.chars().count() as i64);
-    if let Some(start) = number(name!("offset")).map(|offset| offset.saturating_sub(1 + indent).min(width)).filter(|&it| it >= 0) {
+    if let Some(start) =
+        number(name!("offset")).map(|offset| offset.saturating_sub(1 + indent).min(width)).filter(|&it| it >= 0)
+    {
         let end = number(name!("end_offset")).map_or(0, |offset| offset.saturating_sub(1 + indent).min(width));
         let end = if number(name!("end_lineno")).is_some_and(|last| last > line) { width } else { end };
-        _ = writeln!(text, "    {}{}", " ".repeat(start as usize), "^".repeat(end.saturating_sub(start).max(1) as usize));
+        _ = writeln!(
+            text,
+            "    {}{}",
+            " ".repeat(start as usize),
+            "^".repeat(end.saturating_sub(start).max(1) as usize)
+        );
     }
     Some(text)
 }

@@ -31,11 +31,12 @@ pub fn report_unraisable(raised: Raised, message: fmt::Arguments<'_>, object: Op
         let Some(hook) = sys_attribute(name!("unraisablehook"))?.filter(|hook| !hook.is_none()) else {
             return write_unraisable(&arguments);
         };
-        let (raised, message, object) = match audit("sys.unraisablehook", || (&hook, &arguments)).map(|()| hook.call(&[&arguments])) {
-            Ok(Ok(_)) => return Ok(()),
-            Ok(Err(raised)) => (raised, "Exception ignored in sys.unraisablehook", Some(&*hook)),
-            Err(raised) => (raised, "Exception ignored in audit hook", None),
-        };
+        let (raised, message, object) =
+            match audit("sys.unraisablehook", || (&hook, &arguments)).map(|()| hook.call(&[&arguments])) {
+                Ok(Ok(_)) => return Ok(()),
+                Ok(Err(raised)) => (raised, "Exception ignored in sys.unraisablehook", Some(&*hook)),
+                Err(raised) => (raised, "Exception ignored in audit hook", None),
+            };
         write_unraisable(&*describe(&raised.take(), Some(message), object)?)
     };
     report().unwrap_or_else(Raised::clear);
@@ -46,17 +47,24 @@ pub fn report_failed_callback(raised: Raised, kind: &str, callback: &Object) {
     let exception = raised.take();
     let shown = callback.repr().map_err(Raised::clear);
     let shown = shown.as_deref().unwrap_or(name!("<object repr() failed>"));
-    report_unraisable(exception.restore(), format_args!("Exception ignored while calling {kind} callback {shown}"), None);
+    report_unraisable(
+        exception.restore(),
+        format_args!("Exception ignored while calling {kind} callback {shown}"),
+        None,
+    );
 }
 
 /// What `sys.unraisablehook` does until it is replaced.
 pub fn write_unraisable(arguments: &Object) -> PyResult<()> {
-    let fields = arguments.downcast::<Tuple>().filter(|it| it.has_type(UnraisableHookArgs::type_object())).map(Tuple::as_slice);
+    let fields =
+        arguments.downcast::<Tuple>().filter(|it| it.has_type(UnraisableHookArgs::type_object())).map(Tuple::as_slice);
     let Some(&[class, value, traceback, message, object]) = fields else {
         return Err(raise!(TypeError, "sys.unraisablehook argument type must be UnraisableHookArgs"));
     };
     let Some(stream) = streams::find(name!("stderr"))? else { return Ok(()) };
-    let show = |object: &Object| object.repr().map_or_else(|it| (it.clear(), "<object repr() failed>".into()).1, |it| it.to_string());
+    let show = |object: &Object| {
+        object.repr().map_or_else(|it| (it.clear(), "<object repr() failed>".into()).1, |it| it.to_string())
+    };
     let mut text = match (message.unless_none().map(Object::str).transpose()?, object.unless_none().map(show)) {
         (Some(message), Some(object)) => format!("{message}: {object}\n"),
         (Some(message), None) => format!("{message}:\n"),
@@ -77,7 +85,9 @@ pub fn display_exception(value: &Object) {
     let print = || import_from("traceback", name!("_print_exception_bltin"))?.call(&[value]).map(drop);
     let Some(exception) = value.downcast::<BaseException>() else {
         let kind = value.type_name();
-        return streams::write_error(&format!("TypeError: print_exception(): Exception expected for value, {kind} found\n"));
+        return streams::write_error(&format!(
+            "TypeError: print_exception(): Exception expected for value, {kind} found\n"
+        ));
     };
     match sys_attribute(name!("stderr")) {
         Ok(Some(stream)) if stream.is_none() => {}
@@ -107,7 +117,10 @@ pub fn report_uncaught(exception: &BaseException, remember: bool) -> Result<(), 
     let report = || {
         if remember {
             let (sys, names) = (super::startup::sys()?, ["last_type", "last_value", "last_traceback", "last_exc"]);
-            names.into_iter().zip(arguments.into_iter().chain([exception.as_object()])).try_for_each(|(name, it)| sys.set_str(name, it))?;
+            names
+                .into_iter()
+                .zip(arguments.into_iter().chain([exception.as_object()]))
+                .try_for_each(|(name, it)| sys.set_str(name, it))?;
         }
         let hook = sys_attribute(name!("excepthook"))?;
         audit("sys.excepthook", || (hook.as_ref(), arguments[0], exception, &traceback))?;

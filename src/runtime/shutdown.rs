@@ -28,7 +28,7 @@ pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
             instance.is_finalizing.set(true);
             instance.lock.reserve_for(thread());
             tear_down_modules().unwrap_or_else(Raised::clear);
-            });
+        });
     }
     boundary::contain(after_modules);
     if instance.panic_message().is_none() {

@@ -139,7 +139,11 @@ pub fn install_defaults() -> PyResult<()> {
 }
 
 pub fn check_number(number: i32) -> PyResult<usize> {
-    if (1..COUNT).contains(&number) { Ok(number as usize) } else { Err(raise!(ValueError, "signal number out of range")) }
+    if (1..COUNT).contains(&number) {
+        Ok(number as usize)
+    } else {
+        Err(raise!(ValueError, "signal number out of range"))
+    }
 }
 
 /// A callable, [`DEFAULT`], [`IGNORE`], or `None` for a handler that is not Python's.
@@ -160,7 +164,12 @@ pub fn set_handler(number: i32, new: &Object) -> PyResult<Owned> {
         Some(DEFAULT) => Action::Default,
         Some(IGNORE) => Action::Ignore,
         _ if new.is_callable() => Action::Handle(take_note),
-        _ => return Err(raise!(TypeError, "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object")),
+        _ => {
+            return Err(raise!(
+                TypeError,
+                "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object"
+            ));
+        }
     };
     poll()?;
     let (found, handlers) = (signal::set_action(number, action)?, state::<Handlers>());

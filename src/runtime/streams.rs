@@ -51,9 +51,15 @@ pub fn write_error(text: &str) {
 
 fn flush_one(name: &Str) -> Result<(), (Raised, Owned)> {
     // Streams that were never made have nothing to flush.
-    let Some(stream) = instance().sys.get().and_then(|sys| sys.get_str(name)).filter(|it| !it.is_none()) else { return Ok(()) };
+    let Some(stream) = instance().sys.get().and_then(|sys| sys.get_str(name)).filter(|it| !it.is_none()) else {
+        return Ok(());
+    };
     let is_closed = stream.get_attr(name!("closed")).and_then(|closed| closed.is_true()).map_err(Raised::clear);
-    if is_closed == Ok(true) { Ok(()) } else { stream.call_method(name!("flush"), &[]).map(drop).map_err(|it| (it, stream)) }
+    if is_closed == Ok(true) {
+        Ok(())
+    } else {
+        stream.call_method(name!("flush"), &[]).map(drop).map_err(|it| (it, stream))
+    }
 }
 
 pub fn flush_quietly(name: &Str) {
@@ -62,6 +68,8 @@ pub fn flush_quietly(name: &Str) {
 
 /// Flushes both output streams, and tells whether that worked.
 pub fn flush() -> bool {
-    let complain = |(raised, _)| report_unraisable(raised, format_args!("Exception ignored while flushing sys.stdout"), None);
-    flush_one(name!("stdout")).map_err(complain).is_ok() & flush_one(name!("stderr")).map_err(|(it, _)| it.clear()).is_ok()
+    let complain =
+        |(raised, _)| report_unraisable(raised, format_args!("Exception ignored while flushing sys.stdout"), None);
+    flush_one(name!("stdout")).map_err(complain).is_ok()
+        & flush_one(name!("stderr")).map_err(|(it, _)| it.clear()).is_ok()
 }

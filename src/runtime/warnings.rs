@@ -67,7 +67,8 @@ impl Settings {
 
     fn current_filters(&self) -> PyResult<Owned<List>> {
         let context = self.context.get().map_or(Ok(None), |variable| variable.find(None))?;
-        let filters = context.filter(|it| !it.is_none()).map_or_else(|| self.filters(), |it| it.get_attr(name!("_filters")));
+        let filters =
+            context.filter(|it| !it.is_none()).map_or_else(|| self.filters(), |it| it.get_attr(name!("_filters")));
         filters?.downcast_into().map_err(|_| raise!(ValueError, "_warnings.filters must be a list"))
     }
 
@@ -248,7 +249,9 @@ pub fn issue(category: &Object, message: &Object, origin: &Origin, source: Optio
         return Ok(());
     }
     let warning = match message.is_instance(&exc::Warning)? {
-        true => Warning { instance: message.retain(), text: message.str().into_py()?, category: message.class(), origin },
+        true => {
+            Warning { instance: message.retain(), text: message.str().into_py()?, category: message.class(), origin }
+        }
         false => Warning { instance: category.call(&[message])?, text: message.retain(), category, origin },
     };
     let settings = state::<Settings>();

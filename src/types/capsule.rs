@@ -21,7 +21,8 @@ pub struct Capsule {
 impl Capsule {
     pub fn new(pointer: *mut c_void, name: Option<&'static CStr>) -> PyResult<Owned<Self>> {
         let (name, context) = (Cell::new(name.map_or(ptr::null(), CStr::as_ptr)), Cell::new(ptr::null_mut()));
-        Self { base: Object::blank(), pointer: Cell::new(pointer), name, context, destructor: Cell::new(None) }.allocate()
+        Self { base: Object::blank(), pointer: Cell::new(pointer), name, context, destructor: Cell::new(None) }
+            .allocate()
     }
 
     pub fn name(&self) -> Option<&CStr> {

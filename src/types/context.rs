@@ -53,7 +53,10 @@ impl Context {
             return Err(raise!(RuntimeError, "cannot exit context: {} has not been entered", self.repr()?));
         }
         if !thread().context.holds(self) {
-            return Err(raise!(RuntimeError, "cannot exit context: thread state references a different context object"));
+            return Err(raise!(
+                RuntimeError,
+                "cannot exit context: thread state references a different context object"
+            ));
         }
         self.is_entered.set(false);
         thread().context.set(self.outer.take());

@@ -76,7 +76,10 @@ impl SimpleNamespace {
         let made = Object::call(&self.class().retain(), &[])?;
         let Some(copy) = made.downcast::<Self>() else {
             let (class, found) = (self.class().full_name()?, made.class().full_name()?);
-            return Err(raise!(TypeError, "expect types.SimpleNamespace type, but {class}() returned '{found}' object"));
+            return Err(raise!(
+                TypeError,
+                "expect types.SimpleNamespace type, but {class}() returned '{found}' object"
+            ));
         };
         copy.attributes()?.update(&*self.attributes()?)?;
         copy.attributes()?.update_from_arguments("__replace__", args).map(|()| copy.retain())

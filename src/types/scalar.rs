@@ -50,7 +50,10 @@ impl Scalar {
     /// The least and the greatest value of an integer.
     pub fn limits(self) -> (i128, i128) {
         let half = 1 << (8 * self.size - 1);
-        (if self.kind == Kind::Unsigned { 0 } else { -half }, if self.kind == Kind::Signed { half } else { 2 * half } - 1)
+        (
+            if self.kind == Kind::Unsigned { 0 } else { -half },
+            if self.kind == Kind::Signed { half } else { 2 * half } - 1,
+        )
     }
 
     /// The value of a float's bits.

@@ -81,7 +81,9 @@ pub trait Sequence: Class {
             position += 1;
         }
         match (self.at(position), other.at(position)) {
-            (Some(left), Some(right)) => op.of_equality(false).map_or_else(|| left.compare(&right, op), IntoPy::into_py),
+            (Some(left), Some(right)) => {
+                op.of_equality(false).map_or_else(|| left.compare(&right, op), IntoPy::into_py)
+            }
             _ => op.holds(self.size().cmp(&other.size())).into_py(),
         }
     }

@@ -111,7 +111,13 @@ impl StructSequence {
         let (least, given) = (class.get_attr(name!("n_sequence_fields"))?.extract::<usize>()?, values.len());
         let most = least + extra_count(class);
         if !(least..=most).contains(&given) {
-            let bound = if least == most { "a" } else if given < least { "an at least" } else { "an at most" };
+            let bound = if least == most {
+                "a"
+            } else if given < least {
+                "an at least"
+            } else {
+                "an at most"
+            };
             let wanted = given.clamp(least, most);
             return Err(raise!(TypeError, "{name}() takes {bound} {wanted}-sequence ({given}-sequence given)"));
         }
@@ -129,7 +135,9 @@ impl StructSequence {
         let rest = changes.duplicate()?;
         for field in named_fields(class) {
             let (name, position) = field?;
-            if position >= first && let Some(value) = rest.remove(&name)? {
+            if position >= first
+                && let Some(value) = rest.remove(&name)?
+            {
                 values[position] = value;
             }
         }

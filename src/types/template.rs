@@ -120,7 +120,10 @@ fn join<'a>(parts: impl Iterator<Item = &'a Object>) -> PyResult<Owned> {
             interpolations.push(part.retain())?;
         } else {
             let found = part.class().full_name()?;
-            return Err(raise!(TypeError, "Template.__new__ *args need to be of type 'str' or 'Interpolation', got {found}"));
+            return Err(raise!(
+                TypeError,
+                "Template.__new__ *args need to be of type 'str' or 'Interpolation', got {found}"
+            ));
         }
     }
     strings.push(text)?;

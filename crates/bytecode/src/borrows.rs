@@ -30,7 +30,9 @@ impl Loans {
         self.is_safe.push(true);
         match opcode {
             LoadFast | LoadFastBorrow => self.load(arg),
-            LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => [high, low].into_iter().for_each(|local| self.load(local)),
+            LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => {
+                [high, low].into_iter().for_each(|local| self.load(local))
+            }
             DeleteFast | MakeCell => self.overwrite(arg),
             LoadFastAndClear => {
                 self.overwrite(arg);

@@ -16,7 +16,8 @@ fn check(code: &[(Opcode, u8)], handlers: &[Entry]) -> Result<(u32, Vec<Opcode>)
     let (mut units, mut table) = (assemble(code), Vec::new());
     handlers.iter().for_each(|&entry| write_entry(&mut table, entry));
     let local_kinds = &[local_kind::LOCAL; 2];
-    let context = Context { constant_count: 1, name_count: 1, parameter_count: 1, local_kinds, exception_table: &table };
+    let context =
+        Context { constant_count: 1, name_count: 1, parameter_count: 1, local_kinds, exception_table: &table };
     let size = verify(&mut units, &context).map_err(|fault| fault.0)?;
     Ok((size, instructions(&units).map(|instruction| instruction.opcode).collect()))
 }
@@ -118,5 +119,8 @@ fn every_loop_must_poll() {
 
 #[test]
 fn an_enormous_stack_is_refused_at_once() {
-    assert_eq!(flaw(&[(LoadConst, 0), (ExtendedArg, 255), (ExtendedArg, 0), (ExtendedArg, 0), (UnpackSequence, 0)]), Some(Flaw::TooComplex));
+    assert_eq!(
+        flaw(&[(LoadConst, 0), (ExtendedArg, 255), (ExtendedArg, 0), (ExtendedArg, 0), (UnpackSequence, 0)]),
+        Some(Flaw::TooComplex)
+    );
 }

@@ -12,7 +12,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let path = path?;
         let (source, host) = (std::fs::read(&path)?, PlainHost::with_stack(4 << 20));
         match compile_source(Source::Bytes(&source), Mode::Exec, &CompileOptions::default(), &host) {
-            Ok(code) => std::fs::write(directory.join(number.to_string()), rvm_bytecode::marshal::write_code(&code, &path))?,
+            Ok(code) => {
+                std::fs::write(directory.join(number.to_string()), rvm_bytecode::marshal::write_code(&code, &path))?
+            }
             Err(error) => eprintln!("{path}:{error}"),
         }
     }

@@ -13,7 +13,12 @@ const SEND_TO_END: usize = 5;
 /// After this many rounds of sizing jumps, all start again from the smallest size, from which they can only grow.
 const PATIENCE: u32 = 100;
 
-pub fn assemble(instructions: Vec<Instruction>, label_offsets: &[usize], mut tables: Tables, host: &dyn Host) -> Result<Code> {
+pub fn assemble(
+    instructions: Vec<Instruction>,
+    label_offsets: &[usize],
+    mut tables: Tables,
+    host: &dyn Host,
+) -> Result<Code> {
     let mut graph = Graph::new(instructions, label_offsets);
     graph.optimize(&mut tables, host)?;
     let constants = used_constants(&mut graph, std::mem::take(&mut tables.constants).into_vec());
@@ -46,7 +51,11 @@ fn flaw_in(code: &Code) -> Option<verify::Fault> {
     let context = verify::Context {
         constant_count: code.constants.len(),
         name_count: code.names.len(),
-        parameter_count: code.local_kinds.iter().filter(|&kind| kind & (local_kind::POSITIONAL | local_kind::KEYWORD) != 0).count(),
+        parameter_count: code
+            .local_kinds
+            .iter()
+            .filter(|&kind| kind & (local_kind::POSITIONAL | local_kind::KEYWORD) != 0)
+            .count(),
         local_kinds: &code.local_kinds,
         exception_table: &code.exception_table,
     };
@@ -169,7 +178,9 @@ impl Layout {
     fn units(&self) -> Vec<CodeUnit> {
         let mut units = Vec::with_capacity(self.offsets[self.instructions.len()]);
         for &Instruction { opcode, arg, .. } in &self.instructions {
-            units.extend((1..=prefixes(arg)).rev().map(|byte| CodeUnit::new(op::EXTENDED_ARG, (arg >> (8 * byte)) as u8)));
+            units.extend(
+                (1..=prefixes(arg)).rev().map(|byte| CodeUnit::new(op::EXTENDED_ARG, (arg >> (8 * byte)) as u8)),
+            );
             units.push(CodeUnit::new(opcode.byte(), arg as u8));
             units.resize(units.len() + opcode.cache_size(), CodeUnit::CACHE);
         }
@@ -187,14 +198,18 @@ impl Layout {
 
     fn exception_table(&self, graph: &Graph) -> Vec<u8> {
         let (mut table, mut end) = (Vec::new(), 0);
-        let target = |instruction: &Instruction| instruction.handler.map(|block| self.offsets[self.starts[block]] as u32);
+        let target =
+            |instruction: &Instruction| instruction.handler.map(|block| self.offsets[self.starts[block]] as u32);
         for run in self.instructions.chunk_by(|left, right| target(left) == target(right)) {
             let start = end;
             end += run.iter().map(size).sum::<usize>() as u32;
             if let (Some(handler), Some(target)) = (run[0].handler.map(|block| &graph.blocks[block]), target(&run[0])) {
                 let push_offset = handler.wants_offset;
                 let depth = handler.depth.expect("what sets it up is reachable") - 1 - u32::from(push_offset);
-                exception_table::write_entry(&mut table, exception_table::Entry { start, end, target, depth, push_offset });
+                exception_table::write_entry(
+                    &mut table,
+                    exception_table::Entry { start, end, target, depth, push_offset },
+                );
             }
         }
         table

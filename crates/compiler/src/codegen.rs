@@ -21,8 +21,8 @@ use std::rc::Rc;
 use rvm_bytecode::{Code, Constant, Opcode, Opcode::*};
 
 pub use expressions::binary_operator;
-use unit::{Unit, UnitKind};
 pub use unit::Tables;
+use unit::{Unit, UnitKind};
 
 use crate::ast::{Mod, Name, Span, Stmt};
 use crate::docstring::{dedent, docstring};

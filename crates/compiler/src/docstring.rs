@@ -17,7 +17,8 @@ pub fn dedent(text: &[u8]) -> Vec<u8> {
     let indent = |line: &[u8]| line.iter().take_while(|&&byte| byte == b' ').count();
     let mut lines = text.split_inclusive(|&byte| byte == b'\n');
     let Some(first) = lines.next() else { return Vec::new() };
-    let margin = lines.clone().filter(|line| !matches!(line[indent(line)..], [] | [b'\n'])).map(indent).min().unwrap_or(0);
+    let margin =
+        lines.clone().filter(|line| !matches!(line[indent(line)..], [] | [b'\n'])).map(indent).min().unwrap_or(0);
     let mut result = first[indent(first)..].to_vec();
     for line in lines {
         result.extend(&line[indent(line).min(margin)..]);

@@ -132,7 +132,8 @@ impl Graph {
         let mut rest = &instructions[..];
         while !rest.is_empty() {
             let start = block_at.len();
-            let length = (1..rest.len()).find(|&at| rest[at - 1].ends_block() || is_target[start + at]).unwrap_or(rest.len());
+            let length =
+                (1..rest.len()).find(|&at| rest[at - 1].ends_block() || is_target[start + at]).unwrap_or(rest.len());
             let instructions = rest.split_off(..length).expect("the length is in range").to_vec();
             block_at.resize(start + length, blocks.len() as u32);
             let next = (!rest.is_empty()).then_some(blocks.len() + 1);
@@ -151,7 +152,9 @@ impl Graph {
         self.inline_short_exits();
         self.remove_unreachable();
         self.resolve_lines();
-        self.blocks.iter_mut().for_each(|block| folding::test_constants(&mut block.instructions, &mut tables.constants));
+        self.blocks
+            .iter_mut()
+            .for_each(|block| folding::test_constants(&mut block.instructions, &mut tables.constants));
         for id in self.order() {
             host.poll()?;
             self.peephole(id, &mut tables.constants);

@@ -85,9 +85,9 @@ impl Simplifier<'_> {
     fn fold_literal(&self, expr: &mut Expr) -> Result<()> {
         self.host.check_stack()?;
         let folded = match &mut expr.kind {
-            ExprKind::UnaryOp { op: UnaryOperator::USub, operand } => fold(&[operand], |values| {
-                crate::constants::unary(crate::constants::Unary::Negative, &values[0])
-            }),
+            ExprKind::UnaryOp { op: UnaryOperator::USub, operand } => {
+                fold(&[operand], |values| crate::constants::unary(crate::constants::Unary::Negative, &values[0]))
+            }
             ExprKind::BinOp { left, op: op @ (Operator::Add | Operator::Sub), right } => {
                 self.fold_literal(left)?;
                 let operator = crate::codegen::binary_operator(*op);
@@ -108,9 +108,10 @@ fn fold(
     operation: impl Fn(&[rvm_bytecode::Constant]) -> Option<rvm_bytecode::Constant>,
 ) -> Option<Constant> {
     let number = |operand: &&Expr| match &operand.kind {
-        ExprKind::Constant { value: value @ (Constant::Int(_) | Constant::Float(_) | Constant::Complex { .. }), .. } => {
-            Some(crate::constants::from_tree(value))
-        }
+        ExprKind::Constant {
+            value: value @ (Constant::Int(_) | Constant::Float(_) | Constant::Complex { .. }),
+            ..
+        } => Some(crate::constants::from_tree(value)),
         _ => None,
     };
     match operation(&operands.iter().map(number).collect::<Option<Vec<_>>>()?)? {
@@ -149,7 +150,8 @@ impl Visitor for Simplifier<'_> {
                 target.walk(self)?;
                 value.walk(self)
             }
-            StmtKind::For { target, iter, body, orelse, .. } | StmtKind::AsyncFor { target, iter, body, orelse, .. } => {
+            StmtKind::For { target, iter, body, orelse, .. }
+            | StmtKind::AsyncFor { target, iter, body, orelse, .. } => {
                 target.walk(self)?;
                 iter.walk(self)?;
                 self.within(Context::Loop, |pass| body.walk(pass))?;

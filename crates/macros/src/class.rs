@@ -69,9 +69,11 @@ pub fn expand_class(options: TokenStream, mut block: ItemImpl) -> Result<TokenSt
     let doc = c_string(&signed_doc(short_name, signature, &doc_comment(&block.attrs)));
     let (owner, c_name, members, fields) = (&block.self_ty, c_string(name), members.value(), options.field_values());
     let export = options.export.iter();
-    let registration = options.export.is_some().then(|| quote! {
-        #[linkme::distributed_slice(crate::types::EXPORTED_TYPES)]
-        static EXPORTED: &crate::object::StaticType = &TYPE;
+    let registration = options.export.is_some().then(|| {
+        quote! {
+            #[linkme::distributed_slice(crate::types::EXPORTED_TYPES)]
+            static EXPORTED: &crate::object::StaticType = &TYPE;
+        }
     });
     let base = options.base.as_ref().map_or(quote!(crate::object::Object), |base| quote!(#base));
     let base = options.base_object.as_ref().map_or(quote!(<#base as crate::object::Class>::TYPE), |it| quote!(#it));

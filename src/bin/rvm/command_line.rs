@@ -23,7 +23,8 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Request, String> {
 fn read(arguments: Vec<OsString>) -> Result<Request, lexopt::Error> {
     let mut parser = lexopt::Parser::from_iter(arguments.clone());
     let flags = Flags { site: true, use_environment: true, ..Flags::default() };
-    let mut settings = Box::new(Settings { flags, original_argv: arguments, owns_process: true, ..Settings::default() });
+    let mut settings =
+        Box::new(Settings { flags, original_argv: arguments, owns_process: true, ..Settings::default() });
     let mut skip_first_line = false;
     let (first, program) = loop {
         let (flags, count) = (&mut settings.flags, |counter: &mut u8| *counter = counter.saturating_add(1));
@@ -40,7 +41,9 @@ fn read(arguments: Vec<OsString>) -> Result<Request, lexopt::Error> {
             Short('d') => count(&mut flags.debug),
             Short('E') => flags.use_environment = false,
             Short('i') => [&mut flags.inspect, &mut flags.interactive].into_iter().for_each(count),
-            Short('I') => (flags.isolated, flags.use_environment, flags.safe_path, flags.no_user_site) = (true, false, true, true),
+            Short('I') => {
+                (flags.isolated, flags.use_environment, flags.safe_path, flags.no_user_site) = (true, false, true, true)
+            }
             Short('O') => count(&mut flags.optimize),
             Short('P') => flags.safe_path = true,
             Short('q') => count(&mut flags.quiet),

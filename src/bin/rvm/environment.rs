@@ -28,10 +28,12 @@ pub fn apply(settings: &mut Settings) -> Result<(), String> {
     flags.no_user_site |= level("PYTHONNOUSERSITE") > 0;
     flags.safe_path |= variable("PYTHONSAFEPATH").is_some();
     flags.dev_mode = x_option("dev").or_else(|| text("PYTHONDEVMODE")).is_some();
-    flags.warn_default_encoding = x_option("warn_default_encoding").or_else(|| text("PYTHONWARNDEFAULTENCODING")).is_some();
+    flags.warn_default_encoding =
+        x_option("warn_default_encoding").or_else(|| text("PYTHONWARNDEFAULTENCODING")).is_some();
     if let Some(limit) = x_option("int_max_str_digits").or_else(|| text("PYTHONINTMAXSTRDIGITS")) {
         let limit = limit.parse().ok().filter(|&limit| limit == 0 || limit >= 640);
-        flags.int_max_str_digits = Some(limit.ok_or("int_max_str_digits: invalid limit; must be >= 640 or 0 for unlimited.")?);
+        flags.int_max_str_digits =
+            Some(limit.ok_or("int_max_str_digits: invalid limit; must be >= 640 or 0 for unlimited.")?);
     }
     let locale = rvm::os::locale::adopt_character_type();
     flags.utf8_mode = match x_option("utf8").or_else(|| text("PYTHONUTF8")).as_deref() {
@@ -41,14 +43,16 @@ pub fn apply(settings: &mut Settings) -> Result<(), String> {
         Some(_) => return Err("invalid value of -X utf8 or PYTHONUTF8".into()),
     };
     if let Some(seed) = text("PYTHONHASHSEED").filter(|seed| seed != "random") {
-        let seed = seed.parse().map_err(|_| "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]")?;
+        let seed =
+            seed.parse().map_err(|_| "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]")?;
         rvm::types::str::hash::seed_hashes(seed);
     }
 
     let stream = text("PYTHONIOENCODING").unwrap_or_default();
     let (encoding, errors) = stream.split_once(':').unwrap_or((&stream, ""));
     let given = |part: &str| Some(part.to_owned()).filter(|part| !part.is_empty());
-    let is_lenient = encoding.is_empty() && (flags.utf8_mode || locale == "POSIX" || locale.split('.').next() == Some("C"));
+    let is_lenient =
+        encoding.is_empty() && (flags.utf8_mode || locale == "POSIX" || locale.split('.').next() == Some("C"));
     settings.stream_encoding = given(encoding);
     settings.stream_errors = given(errors).or_else(|| is_lenient.then(|| "surrogateescape".into()));
     settings.unbuffered |= level("PYTHONUNBUFFERED") > 0;
@@ -57,14 +61,25 @@ pub fn apply(settings: &mut Settings) -> Result<(), String> {
     let earlier = flags.dev_mode.then_some("default").into_iter().chain(filters.split(',').filter(|it| !it.is_empty()));
     settings.warning_options.splice(0..0, earlier.map(OsString::from));
     if flags.bytes_warning > 0 {
-        settings.warning_options.push(if flags.bytes_warning > 1 { "error::BytesWarning" } else { "default::BytesWarning" }.into());
+        settings
+            .warning_options
+            .push(if flags.bytes_warning > 1 { "error::BytesWarning" } else { "default::BytesWarning" }.into());
     }
 
     let absolute = |path: PathBuf| std::path::absolute(Path::new(".").join(&path)).unwrap_or(path);
-    settings.path = variable("PYTHONPATH").map(|list| env::split_paths(&list).map(absolute).collect()).unwrap_or_default();
+    settings.path =
+        variable("PYTHONPATH").map(|list| env::split_paths(&list).map(absolute).collect()).unwrap_or_default();
     settings.library = variable("RVM_LIBRARY").map(PathBuf::from).map(absolute);
-    settings.pycache_prefix = x_option("pycache_prefix").or_else(|| text("PYTHONPYCACHEPREFIX")).filter(|it| !it.is_empty()).map(PathBuf::from);
-    settings.executable = settings.original_argv.first().and_then(|name| locate(name.as_ref())).map(absolute).or_else(|| env::current_exe().ok());
+    settings.pycache_prefix = x_option("pycache_prefix")
+        .or_else(|| text("PYTHONPYCACHEPREFIX"))
+        .filter(|it| !it.is_empty())
+        .map(PathBuf::from);
+    settings.executable = settings
+        .original_argv
+        .first()
+        .and_then(|name| locate(name.as_ref()))
+        .map(absolute)
+        .or_else(|| env::current_exe().ok());
     let above = settings.executable.as_deref().and_then(|path| path.ancestors().nth(2));
     settings.prefix = above.filter(|folder| folder.join("pyvenv.cfg").is_file()).map(Path::to_owned);
     Ok(())

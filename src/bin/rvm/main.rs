@@ -14,7 +14,9 @@ fn main() -> ExitCode {
     let say = |text: &str| ExitCode::from(u8::from(writeln!(std::io::stdout(), "{text}").is_err()));
     match command_line::parse(std::env::args_os().collect()) {
         Ok(Request::Help) => say(&format!("{USAGE}\n{}", include_str!("help.txt").trim_end())),
-        Ok(Request::Version) => say(&format!("Python {}", rvm::runtime::PYTHON_VERSION.map(|part| part.to_string()).join("."))),
+        Ok(Request::Version) => {
+            say(&format!("Python {}", rvm::runtime::PYTHON_VERSION.map(|part| part.to_string()).join(".")))
+        }
         Ok(Request::Run(mut settings, program)) => match environment::apply(&mut settings) {
             Ok(()) => ExitCode::from(rvm::runtime::program::run(*settings, &program) as u8),
             Err(complaint) => (eprintln!("Fatal Python error: {complaint}"), ExitCode::FAILURE).1,

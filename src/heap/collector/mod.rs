@@ -231,7 +231,9 @@ impl Collector {
         statistics.collections.set(statistics.collections.get() + 1);
         statistics.collected.set(statistics.collected.get() + collected);
         if let Some(seconds) = start.map(|start| start.elapsed().as_secs_f64()) {
-            streams::write_error(&format!("gc: done, {collected} unreachable, 0 uncollectable, {seconds:.4}s elapsed\n"));
+            streams::write_error(&format!(
+                "gc: done, {collected} unreachable, 0 uncollectable, {seconds:.4}s elapsed\n"
+            ));
         }
         collected
     }

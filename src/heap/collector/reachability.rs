@@ -123,7 +123,8 @@ pub(super) fn sift(candidates: List<'_>, oldest: usize, to: Destinations<'_>) ->
 #[inline(always)]
 fn is_vouched_for(start: &GcHeader) -> bool {
     // SAFETY: a witness is a member of the list.
-    let witness = |of: &GcHeader| unsafe { ptr::with_exposed_provenance::<GcHeader>(of.previous.get() & WITNESS).as_ref() };
+    let witness =
+        |of: &GcHeader| unsafe { ptr::with_exposed_provenance::<GcHeader>(of.previous.get() & WITNESS).as_ref() };
     let mut header = start;
     loop {
         let notes = header.previous.get();
@@ -156,7 +157,9 @@ fn can_be_in_no_cycle(object: &Object) -> bool {
     let is_atom = |item: &Object| if item.is_exact::<Tuple>() { !is_tracked(item) } else { !item.is_collectable() };
     object.exact::<Tuple>().is_some_and(|tuple| {
         // SAFETY: that many nullable items follow.
-        unsafe { slice::from_raw_parts(tuple.slots(), tuple.len()) }.iter().all(|item| item.as_deref().is_some_and(is_atom))
+        unsafe { slice::from_raw_parts(tuple.slots(), tuple.len()) }
+            .iter()
+            .all(|item| item.as_deref().is_some_and(is_atom))
     })
 }
 
@@ -200,7 +203,8 @@ fn settle(to: Destinations<'_>) -> (usize, usize) {
     }
     let (mut survived, mut unreachable) = (0, 0);
     for header in to.unreachable.drain() {
-        let (list, count) = if is_doubtful(header) { (to.unreachable, &mut unreachable) } else { (to.survivors, &mut survived) };
+        let (list, count) =
+            if is_doubtful(header) { (to.unreachable, &mut unreachable) } else { (to.survivors, &mut survived) };
         list.push(header, to.age);
         *count += 1;
     }

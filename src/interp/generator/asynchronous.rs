@@ -188,9 +188,14 @@ impl Step {
     fn finalize(&self) {
         if self.progress.get() == Progress::Fresh {
             let (method, name) = (self.method(), self.generator.qualified_name.get());
-            let message = name.as_object().repr().map(|name| format!("coroutine method '{method}' of {name} was never awaited"));
+            let message =
+                name.as_object().repr().map(|name| format!("coroutine method '{method}' of {name} was never awaited"));
             if let Err(raised) = message.and_then(|message| warn(&exc::RuntimeWarning, &message, 1)) {
-                report_unraisable(raised, format_args!("Exception ignored while finalizing async generator"), Some(&self.generator));
+                report_unraisable(
+                    raised,
+                    format_args!("Exception ignored while finalizing async generator"),
+                    Some(&self.generator),
+                );
             }
         }
     }
@@ -202,7 +207,8 @@ impl Step {
         let (generator, is_fresh) = (&self.generator, self.progress.get() == Progress::Fresh);
         if let Operation::Send(first) = &self.operation {
             self.check_idle()?;
-            return self.drive(|it| it.resume(Resumption::Send(if is_fresh && value.is_none() { first } else { value })));
+            return self
+                .drive(|it| it.resume(Resumption::Send(if is_fresh && value.is_none() { first } else { value })));
         }
         if generator.state.get() == State::Finished {
             self.progress.set(Progress::Done);
@@ -240,7 +246,11 @@ impl Step {
         }
         match self.throw(&[&exc::GeneratorExit]) {
             Ok(_) => Err(raise!(RuntimeError, "coroutine ignored GeneratorExit")),
-            Err(raised) if [&exc::StopIteration, &exc::StopAsyncIteration, &exc::GeneratorExit].iter().any(|it| raised.is(it)) => {
+            Err(raised)
+                if [&exc::StopIteration, &exc::StopAsyncIteration, &exc::GeneratorExit]
+                    .iter()
+                    .any(|it| raised.is(it)) =>
+            {
                 raised.clear();
                 Ok(())
             }

@@ -14,7 +14,9 @@ use super::frame::{Frame, Owner};
 use super::run::run_root;
 use super::slot::Slot;
 use super::{FrameObject, Traceback};
-use crate::object::{HandledException, Sent, ThreadState, Visitor, allocate_uninitialized, check_stack, move_body, track};
+use crate::object::{
+    HandledException, Sent, ThreadState, Visitor, allocate_uninitialized, check_stack, move_body, track,
+};
 use crate::prelude::*;
 use crate::runtime::{self, report_unraisable};
 use crate::types::{Code, exception};
@@ -127,7 +129,8 @@ impl Resumable {
     /// Whether sending this value would simply run the frame.
     #[inline(always)]
     pub(super) fn can_resume(&self, value: &Object) -> bool {
-        (self.is_suspended() || self.state.get() == State::Created && value.is_none()) && thread().recursion_remaining.get() > 0
+        (self.is_suspended() || self.state.get() == State::Created && value.is_none())
+            && thread().recursion_remaining.get() > 0
     }
 
     /// Marks a generator that is not running or finished as running, and pushes the value of its `yield`.
@@ -169,7 +172,9 @@ impl Resumable {
 
     /// What the generator is waiting for.
     pub(super) fn delegated_to(&self) -> Option<Owned> {
-        let frame = self.frame().filter(|frame| self.state.get() == State::Delegating && frame.top.get() > frame.stack_start())?;
+        let frame = self
+            .frame()
+            .filter(|frame| self.state.get() == State::Delegating && frame.top.get() > frame.stack_start())?;
         // SAFETY: the top entry is live.
         let slot = unsafe { frame.top.get().sub(1).read() };
         // SAFETY: the entry was just seen to be an object.
@@ -194,7 +199,9 @@ impl Resumable {
         thread.check_stack("")?;
         let frame = self.start_running(thread, Slot::owned(value.retain()));
         let ip = matches!(how, Resumption::Send(_)).then(|| frame.ip.get().wrapping_add(1));
-        if ip.is_none() && let Some(Ok(handled)) = self.handled.value.get().map(Owned::downcast_into) {
+        if ip.is_none()
+            && let Some(Ok(handled)) = self.handled.value.get().map(Owned::downcast_into)
+        {
             let _: Raised = Raised.during(handled);
         }
         // SAFETY: the frame was suspended at the instruction before `ip`, and has been given what that pushes.
@@ -250,7 +257,11 @@ impl Resumable {
             None => match delegate.find_attr(name!("close")) {
                 Ok(close) => close.map_or(Ok(()), |close| close.call(&[]).map(drop)),
                 Err(raised) => {
-                    report_unraisable(raised, format_args!("Exception ignored while closing generator"), Some(delegate));
+                    report_unraisable(
+                        raised,
+                        format_args!("Exception ignored while closing generator"),
+                        Some(delegate),
+                    );
                     Ok(())
                 }
             },
@@ -264,7 +275,8 @@ impl Resumable {
             let outcome = if closes && class.is_subtype(&exc::GeneratorExit) {
                 self.close_delegate(&delegate).err().map(Err)
             } else {
-                let method = if Self::delegate(&delegate).is_some() { None } else { delegate.find_attr(name!("throw"))? };
+                let method =
+                    if Self::delegate(&delegate).is_some() { None } else { delegate.find_attr(name!("throw"))? };
                 let forward = || match (Self::delegate(&delegate), &method) {
                     (Some(generator), _) => Some(generator.yielded(generator.throw(arguments, closes))),
                     (None, method) => method.as_ref().map(|method| method.call(arguments)),
@@ -306,7 +318,8 @@ impl Resumable {
     }
 
     pub(super) fn finalize(&self) {
-        let hook = self.origin_or_finalizer.get().filter(|_| self.is_exact::<AsyncGenerator>() && !self.is_closed.get());
+        let hook =
+            self.origin_or_finalizer.get().filter(|_| self.is_exact::<AsyncGenerator>() && !self.is_closed.get());
         let (doing, result) = match (self.state.get(), hook) {
             (State::Finished, _) => return,
             (_, Some(hook)) => ("finalizing generator", hook.call(&[self])),
@@ -351,15 +364,18 @@ fn exception_to_throw(arguments: &[&Object]) -> PyResult<Owned<BaseException>> {
         return Err(raise!(TypeError, "throw() third argument must be a traceback object"));
     }
     let first = first.unwrap_or(none());
-    let exception = match (first.downcast::<Type>().filter(|it| it.is_exception_class()), first.downcast::<BaseException>()) {
-        (Some(class), _) => class.exception_for(value).unwrap_or_else(Raised::take),
-        (_, Some(_)) if value.is_some() => return Err(raise!(TypeError, "instance exception may not have a separate value")),
-        (_, Some(exception)) => exception.retain(),
-        _ => {
-            let expected = "exceptions must be classes or instances deriving from BaseException";
-            return Err(raise!(TypeError, "{expected}, not {}", first.type_name()));
-        }
-    };
+    let exception =
+        match (first.downcast::<Type>().filter(|it| it.is_exception_class()), first.downcast::<BaseException>()) {
+            (Some(class), _) => class.exception_for(value).unwrap_or_else(Raised::take),
+            (_, Some(_)) if value.is_some() => {
+                return Err(raise!(TypeError, "instance exception may not have a separate value"));
+            }
+            (_, Some(exception)) => exception.retain(),
+            _ => {
+                let expected = "exceptions must be classes or instances deriving from BaseException";
+                return Err(raise!(TypeError, "{expected}, not {}", first.type_name()));
+            }
+        };
     traceback.inspect(|traceback| exception.traceback.set(traceback.to_object()));
     Ok(exception)
 }

@@ -168,7 +168,8 @@ impl CoroutineWrapper {
 }
 
 fn is_coroutine(object: &Object) -> bool {
-    object.is_exact::<Coroutine>() || object.exact::<Generator>().is_some_and(|it| it.code.has(code_flag::ITERABLE_COROUTINE))
+    object.is_exact::<Coroutine>()
+        || object.exact::<Generator>().is_some_and(|it| it.code.has(code_flag::ITERABLE_COROUTINE))
 }
 
 /// What `await object` sends to: a coroutine itself, or the iterator that `__await__` returns.

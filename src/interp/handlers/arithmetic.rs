@@ -36,7 +36,9 @@ macro_rules! operators {
     };
 }
 
-use number::{add, and, floor_divide, lshift, matrix_multiply, multiply, or, remainder, rshift, subtract, true_divide, xor};
+use number::{
+    add, and, floor_divide, lshift, matrix_multiply, multiply, or, remainder, rshift, subtract, true_divide, xor,
+};
 
 fn power(base: &Object, exponent: &Object) -> PyResult<Owned> {
     number::power(base, exponent, none())
@@ -141,7 +143,8 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn float_operation(&mut self, operator: BinaryOperator) -> Step {
-        let (left, right) = (self.peek_exact::<Float>(1).ok_or_else(miss)?, self.peek_exact::<Float>(0).ok_or_else(miss)?);
+        let (left, right) =
+            (self.peek_exact::<Float>(1).ok_or_else(miss)?, self.peek_exact::<Float>(0).ok_or_else(miss)?);
         self.produce_float(on_floats(operator, left.value(), right.value()).ok_or_else(miss)?)
     }
 
@@ -192,9 +195,12 @@ impl Machine<'_> {
         self.fetch();
         self.compute(2, |it| {
             let (operator, left, right) = (it.operator(), it.peek(1), it.peek(0));
-            let name = special_names(operator).filter(|_| !left.class().is(right.class())).map(|[_, reflected, _]| reflected);
+            let name =
+                special_names(operator).filter(|_| !left.class().is(right.class())).map(|[_, reflected, _]| reflected);
             let result = name.map(|name| right.call_special(name, &[left])).transpose()?.flatten();
-            result.filter(|result| !result.is_not_implemented()).ok_or_else(|| number::unsupported(operator.text(), left, right))
+            result
+                .filter(|result| !result.is_not_implemented())
+                .ok_or_else(|| number::unsupported(operator.text(), left, right))
         })
     }
 

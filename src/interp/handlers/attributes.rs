@@ -207,7 +207,8 @@ impl<'a> Machine<'a> {
     pub fn store_attr_dict(&mut self) -> Step {
         let (dict, position) = (self.guarded_owner()?.dict_field().ok_or_else(miss)?, self.cached(POSITION).into());
         // SAFETY: the field is written before anything is released.
-        let field = unsafe { dict.peek().and_then(|dict| dict.field_if_key(position, self.name(self.arg))) }.ok_or_else(miss)?;
+        let field = unsafe { dict.peek().and_then(|dict| dict.field_if_key(position, self.name(self.arg))) }
+            .ok_or_else(miss)?;
         self.store_with(|value| field.replace(value))
     }
 
@@ -250,12 +251,19 @@ impl<'a> Machine<'a> {
             Enter | Exit => ("", &names[2..], "asynchronous ", "async with"),
             AsyncEnter | AsyncExit => ("asynchronous ", &names[..2], "", "with"),
         };
-        let is_method = |name: &&Str| manager.class().lookup(name).is_some_and(|it| it.class().descr_get.get().is_some());
+        let is_method =
+            |name: &&Str| manager.class().lookup(name).is_some_and(|it| it.class().descr_get.get().is_some());
         let hint = match others.iter().all(is_method) {
-            true => format!(" but it supports the {other_kind}context manager protocol. Did you mean to use '{keyword}'?"),
+            true => {
+                format!(" but it supports the {other_kind}context manager protocol. Did you mean to use '{keyword}'?")
+            }
             false => String::new(),
         };
         let (class, missed) = (manager.class().full_name()?, which.text());
-        Err(raise!(TypeError, "'{class}' object does not support the {kind}context manager protocol (missed {missed} method){hint}").into())
+        Err(raise!(
+            TypeError,
+            "'{class}' object does not support the {kind}context manager protocol (missed {missed} method){hint}"
+        )
+        .into())
     }
 }

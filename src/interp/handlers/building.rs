@@ -18,7 +18,9 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn take_operands(self) -> impl ExactSizeIterator<Item = Owned> {
         // SAFETY: each entry is an object, and is emptied as it is taken.
-        (0..self.arg).rev().map(move |depth| unsafe { self.entry(depth).replace(crate::interp::slot::Slot::NULL).into_owned() })
+        (0..self.arg)
+            .rev()
+            .map(move |depth| unsafe { self.entry(depth).replace(crate::interp::slot::Slot::NULL).into_owned() })
     }
 
     #[inline(always)]
@@ -95,7 +97,12 @@ impl<'a> Machine<'a> {
         self.consume(1, |it| {
             let (callable, keywords, mapping) = (it.peek(it.arg + 3), it.operand::<Dict>(it.arg)?, it.peek(0));
             let add = |key: &Object, value: &dyn Fn() -> PyResult<Owned>| match keywords.has(key)? {
-                true => Err(raise!(TypeError, "{} got multiple values for keyword argument '{}'", callable.call_name()?, key.str()?)),
+                true => Err(raise!(
+                    TypeError,
+                    "{} got multiple values for keyword argument '{}'",
+                    callable.call_name()?,
+                    key.str()?
+                )),
                 false => keywords.set(key, &*value()?),
             };
             if let Some(dict) = mapping.exact::<Dict>() {
@@ -157,13 +164,21 @@ impl<'a> Machine<'a> {
         let function = self.operand::<Function>(0)?;
         match FunctionAttribute::from_arg(self.arg as u32) {
             Some(FunctionAttribute::Defaults) => function.defaults.set(self.operand::<Tuple>(1)?.retain()),
-            Some(FunctionAttribute::KeywordDefaults) => function.keyword_defaults.set(self.operand::<Dict>(1)?.retain()),
+            Some(FunctionAttribute::KeywordDefaults) => {
+                function.keyword_defaults.set(self.operand::<Dict>(1)?.retain())
+            }
             Some(FunctionAttribute::Annotations) => function.annotations.set(self.peek(1).retain()),
             Some(FunctionAttribute::Annotate) => function.annotate.set(self.peek(1).retain()),
-            Some(FunctionAttribute::Closure) if self.operand::<Tuple>(1)?.iter().all(Object::is_exact::<CellObject>) => {
+            Some(FunctionAttribute::Closure)
+                if self.operand::<Tuple>(1)?.iter().all(Object::is_exact::<CellObject>) =>
+            {
                 function.closure.set(self.operand::<Tuple>(1)?.retain());
             }
-            _ => return Err(raise!(SystemError, "bad bytecode: {} is not a suitable function attribute", self.arg).into()),
+            _ => {
+                return Err(
+                    raise!(SystemError, "bad bytecode: {} is not a suitable function attribute", self.arg).into()
+                );
+            }
         }
         self.end_send()
     }

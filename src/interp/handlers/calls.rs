@@ -58,7 +58,8 @@ impl<'a> Machine<'a> {
         self.save();
         let take = &mut |index: usize| self.entry(count - 1 - index).replace(Slot::NULL);
         // SAFETY: the slot is a function, and the loop pops the frame when it ends.
-        let frame = unsafe { push_frame(thread(), function, Arguments { positional: count - names.len(), names, take }) }?;
+        let frame =
+            unsafe { push_frame(thread(), function, Arguments { positional: count - names.len(), names, take }) }?;
         self.forget(count);
         Ok(frame)
     }
@@ -231,14 +232,17 @@ impl<'a> Machine<'a> {
         let method = callable.exact::<Method>();
         let Some(function) = method.map_or(callable, |method| &method.function).exact::<Function>() else {
             return self.compute(4, |_| match trace::is_on() {
-                true => Args::from_tuple_and_dict(&positional, keywords, &mut |args| trace::call_native(callable, args)),
+                true => {
+                    Args::from_tuple_and_dict(&positional, keywords, &mut |args| trace::call_native(callable, args))
+                }
                 false => callable.call_unpacked(&positional, keywords),
             });
         };
         let receiver = method.map(|method| &*method.receiver);
         let callee = Args::from_tuple_and_dict(&positional, keywords, &mut |args| {
             let (skipped, names) = (usize::from(receiver.is_some()), args.names().map_or(&[][..], Tuple::as_slice));
-            let value = |index: usize| receiver.filter(|_| index == 0).unwrap_or_else(|| args.values()[index - skipped]);
+            let value =
+                |index: usize| receiver.filter(|_| index == 0).unwrap_or_else(|| args.values()[index - skipped]);
             let take = &mut |index| Slot::owned(value(index).retain());
             let arguments = Arguments { positional: args.positional().len() + skipped, names, take };
             // SAFETY: the slot is a function, and the loop pops the frame when it ends.

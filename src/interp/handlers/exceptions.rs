@@ -27,7 +27,8 @@ impl Machine<'_> {
     /// `exception, cause --`, with as many of the two as the argument says.
     pub fn raise_varargs(&mut self) -> Step {
         if self.arg == 0 {
-            let handled = thread().handled_exception().ok_or_else(|| raise!(RuntimeError, "No active exception to reraise"))?;
+            let handled =
+                thread().handled_exception().ok_or_else(|| raise!(RuntimeError, "No active exception to reraise"))?;
             let _: Raised = handled.restore();
             return Err(Exit::Reraised);
         }
@@ -47,7 +48,8 @@ impl Machine<'_> {
         let exception = self.operand::<BaseException>(0)?;
         if self.arg != 0 {
             let code = self.frame.code();
-            let offset = self.peek_optional(self.arg).and_then(|it| usize::try_from(it.exact::<Int>()?.compact()?).ok());
+            let offset =
+                self.peek_optional(self.arg).and_then(|it| usize::try_from(it.exact::<Int>()?.compact()?).ok());
             let offset = offset.filter(|&offset| offset < code.units().len());
             let offset = offset.ok_or_else(|| raise!(SystemError, "bad bytecode: RERAISE has no offset to restore"))?;
             self.frame.ip.set(code.executable.start().wrapping_add(offset));

@@ -21,7 +21,9 @@ fn unpack(iterable: &Object, before: usize, after: Option<usize>) -> PyResult<He
     let Some(after) = after else {
         let is_sized = iterable.is_exact::<List>() || iterable.is_exact::<Tuple>() || iterable.is_exact::<Dict>();
         return match items.len() {
-            got if got < before => Err(raise!(ValueError, "not enough values to unpack (expected {before}, got {got})")),
+            got if got < before => {
+                Err(raise!(ValueError, "not enough values to unpack (expected {before}, got {got})"))
+            }
             _ if source.next().transpose()?.is_none() => Ok(items),
             _ if is_sized && iterable.length()? > before => {
                 Err(raise!(ValueError, "too many values to unpack (expected {before}, got {})", iterable.length()?))

@@ -137,7 +137,10 @@ impl Machine<'_> {
     pub fn import_name(&mut self) -> Step {
         self.compute(2, |it| {
             let (frame, locals) = (it.frame, it.frame.locals.get_or_none());
-            importing::import_name(frame.builtins(), [it.name(it.arg), frame.globals(), &locals, it.peek(0), it.peek(1)])
+            importing::import_name(
+                frame.builtins(),
+                [it.name(it.arg), frame.globals(), &locals, it.peek(0), it.peek(1)],
+            )
         })
     }
 

@@ -23,13 +23,20 @@ fn values_of_keys(subject: &Object, keys: &Tuple) -> PyResult<Option<Owned<Tuple
 }
 
 /// The attributes that a class pattern's sub-patterns are for, or `None` if it does not match.
-fn attributes_of_class(subject: &Object, class: &Object, positional: usize, named: &Tuple) -> PyResult<Option<Owned<Tuple>>> {
+fn attributes_of_class(
+    subject: &Object,
+    class: &Object,
+    positional: usize,
+    named: &Tuple,
+) -> PyResult<Option<Owned<Tuple>>> {
     let class = class.downcast::<Type>().ok_or_else(|| raise!(TypeError, "called match pattern must be a class"))?;
     if !subject.is_instance(class)? {
         return Ok(None);
     }
     let declared = if positional > 0 { class.find_attr(name!("__match_args__"))? } else { None };
-    let not_a_tuple = |found: &Object| raise!(TypeError, "{}.__match_args__ must be a tuple (got {})", class.name(), found.type_name());
+    let not_a_tuple = |found: &Object| {
+        raise!(TypeError, "{}.__match_args__ must be a tuple (got {})", class.name(), found.type_name())
+    };
     let declared = declared.as_deref().map(|it| it.exact::<Tuple>().ok_or_else(|| not_a_tuple(it))).transpose()?;
     let allowed = declared.map_or(class.has(flags::MATCH_SELF).into(), Tuple::len);
     if positional > allowed {
@@ -42,7 +49,12 @@ fn attributes_of_class(subject: &Object, class: &Object, positional: usize, name
         let not_a_string = || raise!(TypeError, "__match_args__ elements must be strings (got {})", name.type_name());
         let name = name.exact::<Str>().ok_or_else(not_a_string)?;
         if names.clone().take(index).any(|earlier| earlier.exact() == Some(name)) {
-            return Err(raise!(TypeError, "{}() got multiple sub-patterns for attribute {}", class.name(), name.repr()?));
+            return Err(raise!(
+                TypeError,
+                "{}() got multiple sub-patterns for attribute {}",
+                class.name(),
+                name.repr()?
+            ));
         }
         let Some(value) = subject.find_attr(name)? else { return Ok(None) };
         values.push(value)?;

@@ -106,7 +106,9 @@ impl Machine<'_> {
                 return list.slice(Bounds::new(start, stop, none())?).into_py();
             }
             if let Some(text) = container.exact::<Str>() {
-                return text.substring(Bounds::new(start, stop, none())?.select(text.len()).range().unwrap_or_default()).into_py();
+                return text
+                    .substring(Bounds::new(start, stop, none())?.select(text.len()).range().unwrap_or_default())
+                    .into_py();
             }
             container.get_item(&Slice::new(start.retain(), stop.retain(), none().retain())?.into_object())
         }
@@ -119,7 +121,8 @@ impl Machine<'_> {
             let (items, container, start, stop) = (it.peek(3), it.peek(2), it.peek(1), it.peek(0));
             match container.exact::<List>() {
                 Some(list) => list.assign_slice(Bounds::new(start, stop, none())?, Some(items)),
-                None => container.set_item(&Slice::new(start.retain(), stop.retain(), none().retain())?.into_object(), items),
+                None => container
+                    .set_item(&Slice::new(start.retain(), stop.retain(), none().retain())?.into_object(), items),
             }
         })
     }

@@ -108,7 +108,9 @@ impl Machine<'_> {
 
     pub fn get_yield_from_iter(&mut self) -> Step {
         let iterable = self.peek(0);
-        if iterable.is_exact::<Coroutine>() && !self.frame.code().has(code_flag::COROUTINE | code_flag::ITERABLE_COROUTINE) {
+        if iterable.is_exact::<Coroutine>()
+            && !self.frame.code().has(code_flag::COROUTINE | code_flag::ITERABLE_COROUTINE)
+        {
             return Err(raise!(TypeError, "cannot 'yield from' a coroutine object in a non-coroutine generator").into());
         }
         if iterable.is_exact::<Coroutine>() || iterable.is_exact::<Generator>() { Ok(()) } else { self.get_iter() }
@@ -118,14 +120,15 @@ impl Machine<'_> {
     pub fn get_awaitable(&mut self) -> Step {
         let object = self.peek(0);
         let has_await = object.class().asynchronous().is_some_and(|it| it.awaiter.get().is_some());
-        let iterator = awaitable_iterator(object).map_err(|raised| match ["", "__aenter__", "__aexit__"].get(self.arg) {
-            Some(method) if self.arg != 0 && !has_await => raise!(
-                TypeError,
-                "'async with' received an object from {method} that does not implement __await__: {}",
-                object.type_name()
-            ),
-            _ => raised,
-        })?;
+        let iterator =
+            awaitable_iterator(object).map_err(|raised| match ["", "__aenter__", "__aexit__"].get(self.arg) {
+                Some(method) if self.arg != 0 && !has_await => raise!(
+                    TypeError,
+                    "'async with' received an object from {method} that does not implement __await__: {}",
+                    object.type_name()
+                ),
+                _ => raised,
+            })?;
         if iterator.exact::<Coroutine>().is_some_and(|coroutine| coroutine.delegated_to().is_some()) {
             return Err(raise!(RuntimeError, "coroutine is being awaited already").into());
         }
@@ -134,7 +137,8 @@ impl Machine<'_> {
 
     pub fn get_aiter(&mut self) -> Step {
         let object = self.peek(0);
-        let missing = || raise!(TypeError, "'async for' requires an object with __aiter__ method, got {}", object.type_name());
+        let missing =
+            || raise!(TypeError, "'async for' requires an object with __aiter__ method, got {}", object.type_name());
         let slot = object.class().asynchronous().and_then(|it| it.aiter.get()).ok_or_else(missing)?;
         // SAFETY: the slot is the object's own type's.
         let iterator = unsafe { slot(object) }?;
@@ -149,7 +153,9 @@ impl Machine<'_> {
     /// `iterator -- iterator, awaitable`
     pub fn get_anext(&mut self) -> Step {
         let iterator = self.peek(0);
-        let missing = || raise!(TypeError, "'async for' requires an iterator with __anext__ method, got {}", iterator.type_name());
+        let missing = || {
+            raise!(TypeError, "'async for' requires an iterator with __anext__ method, got {}", iterator.type_name())
+        };
         let slot = iterator.class().asynchronous().and_then(|it| it.anext.get()).ok_or_else(missing)?;
         // SAFETY: the slot is the object's own type's.
         let next = unsafe { slot(iterator) }?;
@@ -158,7 +164,8 @@ impl Machine<'_> {
         }
         let awaitable = awaitable_iterator(&next).map_err(|raised| {
             let cause = raised.take();
-            raise!(TypeError, "'async for' received an invalid object from __anext__: {}", next.type_name()).caused_by(cause)
+            raise!(TypeError, "'async for' received an invalid object from __anext__: {}", next.type_name())
+                .caused_by(cause)
         })?;
         self.produce(0, awaitable)
     }

@@ -157,10 +157,18 @@ impl<'a> Machine<'a> {
         let code = self.frame.code();
         let name = code.variable_names()[self.arg];
         if code.variable_kinds.as_slice()[self.arg] & local_kind::FREE == 0 {
-            let raised = raise!(UnboundLocalError, "cannot access local variable '{name}' where it is not associated with a value");
+            let raised = raise!(
+                UnboundLocalError,
+                "cannot access local variable '{name}' where it is not associated with a value"
+            );
             return raised;
         }
-        name_error(name, format_args!("cannot access free variable '{name}' where it is not associated with a value in enclosing scope"))
+        name_error(
+            name,
+            format_args!(
+                "cannot access free variable '{name}' where it is not associated with a value in enclosing scope"
+            ),
+        )
     }
 
     /// Puts a variable's value, if it has one, in a new cell.

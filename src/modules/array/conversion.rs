@@ -57,7 +57,10 @@ impl Array {
         const BLOCK: usize = 1 << 16;
         let block = |start: usize| self.bytes().get(start..)?.chunks(BLOCK).next().map(Bytes::new);
         let end = self.bytes().len();
-        (0..end).step_by(BLOCK).map_while(block).try_for_each(|block| f.call_method(name!("write"), &[&*block?]).map(drop))
+        (0..end)
+            .step_by(BLOCK)
+            .map_while(block)
+            .try_for_each(|block| f.call_method(name!("write"), &[&*block?]).map(drop))
     }
 
     /// Adds `n` items from a binary file. If it has fewer, they are added and EOFError is raised.
@@ -103,7 +106,9 @@ impl Array {
     fn tounicode(&self) -> PyResult<Owned<Str>> {
         self.require_text("tounicode")?;
         let mut text = StrBuilder::new();
-        self.bytes().chunks_exact(self.item_type.size()).try_for_each(|item| text.push(self.item_type.character(item)?))?;
+        self.bytes()
+            .chunks_exact(self.item_type.size())
+            .try_for_each(|item| text.push(self.item_type.character(item)?))?;
         text.finish()
     }
 
@@ -127,7 +132,8 @@ impl Array {
 
     #[method]
     fn __reduce_ex__(&self, value: &Object) -> PyResult<Owned> {
-        let protocol = value.downcast::<Int>().ok_or_else(|| raise!(TypeError, "__reduce_ex__ argument should be an integer"))?;
+        let protocol =
+            value.downcast::<Int>().ok_or_else(|| raise!(TypeError, "__reduce_ex__ argument should be an integer"))?;
         let (state, code) = (self.find_attr(name!("__dict__"))?, self.item_type.code);
         if protocol.extract::<i64>()? < 3 {
             return (self.class(), (code, self.tolist()), state).into_py();

@@ -55,7 +55,9 @@ impl ItemType {
             return self.scalar.encode_casting(value)?.ok_or_else(|| self.out_of_range(value));
         }
         let text = value.downcast::<Str>().ok_or_else(|| raise!(TypeError, "{WANTED}, not {}", value.type_name()))?;
-        text.only_char().map(u64::from).ok_or_else(|| raise!(TypeError, "{WANTED}, not a string of length {}", text.len()))
+        text.only_char()
+            .map(u64::from)
+            .ok_or_else(|| raise!(TypeError, "{WANTED}, not a string of length {}", text.len()))
     }
 
     #[cold]
@@ -84,7 +86,9 @@ impl ItemType {
         }
         let is_alike = |other: Scalar| (other.kind, other.size) == (self.scalar.kind, self.size());
         let fits = |other: Scalar| is_alike(other) && (other.size == 1 || other == self.scalar);
-        (0..FIRST_TEXT_FORMAT).find(|&number| matches!(MachineFormat::numbered(number), Some(MachineFormat::Numbers(other)) if fits(other)))
+        (0..FIRST_TEXT_FORMAT).find(
+            |&number| matches!(MachineFormat::numbered(number), Some(MachineFormat::Numbers(other)) if fits(other)),
+        )
     }
 }
 
@@ -101,7 +105,12 @@ impl MachineFormat {
             0 | 1 => (integer(number == 1), 1),
             2..FIRST_FLOAT_FORMAT => (integer((number - 2) % 4 >= 2), 2 << ((number - 2) / 4)),
             FIRST_FLOAT_FORMAT..FIRST_TEXT_FORMAT => (Kind::Float, 4 << ((number - FIRST_FLOAT_FORMAT) / 2)),
-            _ => return ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"].get(number - FIRST_TEXT_FORMAT).copied().map(Self::Text),
+            _ => {
+                return ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+                    .get(number - FIRST_TEXT_FORMAT)
+                    .copied()
+                    .map(Self::Text);
+            }
         };
         Some(Self::Numbers(Scalar { kind, size, is_big_endian: number % 2 == 1 }))
     }

@@ -30,7 +30,8 @@ pub struct Array {
 
 fn type_code(function: &str, position: usize, code: &Object) -> PyResult<u32> {
     let wanted = format_args!("argument {position} must be a unicode character");
-    let text = code.downcast::<Str>().ok_or_else(|| raise!(TypeError, "{function}() {wanted}, not {}", code.type_name()))?;
+    let text =
+        code.downcast::<Str>().ok_or_else(|| raise!(TypeError, "{function}() {wanted}, not {}", code.type_name()))?;
     text.only_char().ok_or_else(|| raise!(TypeError, "{function}() {wanted}, not a string of length {}", text.len()))
 }
 
@@ -47,7 +48,15 @@ fn type_code(function: &str, position: usize, code: &Object) -> PyResult<u32> {
 impl Array {
     fn with_bytes(class: &Type, item_type: ItemType, bytes: HeapVec<u8>) -> PyResult<Owned<Self>> {
         let length = Cell::new((bytes.len() / item_type.size()) as isize);
-        Self { base: Object::blank(), item_type, bytes: bytes.into(), length, exports: 0.into(), weaklist: WeakList::empty() }.allocate_as(class)
+        Self {
+            base: Object::blank(),
+            item_type,
+            bytes: bytes.into(),
+            length,
+            exports: 0.into(),
+            weaklist: WeakList::empty(),
+        }
+        .allocate_as(class)
     }
 
     /// A plain array with the same type of item.
@@ -57,30 +66,37 @@ impl Array {
 
     #[slot]
     fn new(class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {
-        let has_own_init = class.init.get().map(|it| it as usize) != Self::type_object().init.get().map(|it| it as usize);
-        let (code, initializer) = match if has_own_init { args.positional() } else { args.reject_keywords("array.array")? } {
-            [] => return Err(raise!(TypeError, "array() takes at least 1 argument (0 given)")),
-            [code] => (type_code("array", 1, code)?, None),
-            [code, initializer] => (type_code("array", 1, code)?, Some(*initializer)),
-            more => return Err(raise!(TypeError, "array() takes at most 2 arguments ({} given)", more.len())),
-        };
+        let has_own_init =
+            class.init.get().map(|it| it as usize) != Self::type_object().init.get().map(|it| it as usize);
+        let (code, initializer) =
+            match if has_own_init { args.positional() } else { args.reject_keywords("array.array")? } {
+                [] => return Err(raise!(TypeError, "array() takes at least 1 argument (0 given)")),
+                [code] => (type_code("array", 1, code)?, None),
+                [code, initializer] => (type_code("array", 1, code)?, Some(*initializer)),
+                more => return Err(raise!(TypeError, "array() takes at most 2 arguments ({} given)", more.len())),
+            };
         if code == 'u'.into() {
             let message = "The 'u' type code is deprecated and will be removed in Python 3.16";
             crate::runtime::warn(&exc::DeprecationWarning, message, 1)?;
         }
         crate::runtime::audit("array.__new__", || (Str::from_char(code), initializer))?;
         let item_type = ItemType::of(code);
-        let item_type = item_type.ok_or_else(|| raise!(ValueError, "bad typecode (must be b, B, u, w, h, H, i, I, l, L, q, Q, f or d)"))?;
+        let item_type = item_type
+            .ok_or_else(|| raise!(ValueError, "bad typecode (must be b, B, u, w, h, H, i, I, l, L, q, Q, f or d)"))?;
         let array = Self::with_bytes(class, item_type, HeapVec::new())?;
         initializer.map_or(Ok(()), |initializer| array.fill(initializer)).map(|()| array)
     }
 
     fn fill(&self, source: &Object) -> PyResult<()> {
-        let refuse = |what| raise!(TypeError, "cannot use {what} to initialize an array with typecode '{}'", self.item_type.code);
+        let refuse = |what| {
+            raise!(TypeError, "cannot use {what} to initialize an array with typecode '{}'", self.item_type.code)
+        };
         match (source.downcast::<Str>(), source.downcast::<Self>()) {
             (Some(text), _) if self.item_type.is_text() => self.fromunicode(text),
             (Some(_), _) => Err(refuse("a str")),
-            (_, Some(other)) if other.item_type.is_text() && !self.item_type.is_text() => Err(refuse("a unicode array")),
+            (_, Some(other)) if other.item_type.is_text() && !self.item_type.is_text() => {
+                Err(refuse("a unicode array"))
+            }
             (_, Some(other)) if other.item_type.code == self.item_type.code => self.append_bytes(&other.bytes()),
             _ if source.is_a::<Bytes>() || source.is_a::<ByteArray>() => self.frombytes(source),
             _ => self.append_all(source),
@@ -185,30 +201,42 @@ fn exec(module: &Module) -> PyResult<()> {
 impl Arrays {
     /// Unpickles an array, whose items may come from a machine of another kind.
     #[function]
-    fn _array_reconstructor(arraytype: &Object, typecode: &Object, mformat_code: i32, items: &Object) -> PyResult<Owned<Array>> {
+    fn _array_reconstructor(
+        arraytype: &Object,
+        typecode: &Object,
+        mformat_code: i32,
+        items: &Object,
+    ) -> PyResult<Owned<Array>> {
         let code = type_code("_array_reconstructor", 2, typecode)?;
         let class = arraytype.downcast::<Type>();
-        let class = class.ok_or_else(|| raise!(TypeError, "first argument must be a type object, not {}", arraytype.type_name()))?;
+        let class = class
+            .ok_or_else(|| raise!(TypeError, "first argument must be a type object, not {}", arraytype.type_name()))?;
         if !class.is_subtype(Array::type_object()) {
             return Err(raise!(TypeError, "{} is not a subtype of array.array", class.name()));
         }
-        let item_type = ItemType::of(code).ok_or_else(|| raise!(ValueError, "second argument must be a valid type code"))?;
+        let item_type =
+            ItemType::of(code).ok_or_else(|| raise!(ValueError, "second argument must be a valid type code"))?;
         let format = MachineFormat::numbered(mformat_code as usize);
         let format = format.ok_or_else(|| raise!(ValueError, "third argument must be a valid machine format code."))?;
-        let bytes = items.downcast::<Bytes>().ok_or_else(|| raise!(TypeError, "fourth argument should be bytes, not {}", items.type_name()))?;
+        let bytes = items
+            .downcast::<Bytes>()
+            .ok_or_else(|| raise!(TypeError, "fourth argument should be bytes, not {}", items.type_name()))?;
         let filled = |item_type, source: &Object| {
             Array::with_bytes(class, item_type, HeapVec::new()).and_then(|array| array.fill(source).map(|()| array))
         };
         match format {
             _ if item_type.machine_format() == Some(mformat_code as usize) => filled(item_type, bytes),
-            MachineFormat::Text(encoding) => filled(item_type, &*codecs::decode(bytes.as_slice(), encoding, "surrogatepass")?),
+            MachineFormat::Text(encoding) => {
+                filled(item_type, &*codecs::decode(bytes.as_slice(), encoding, "surrogatepass")?)
+            }
             MachineFormat::Numbers(scalar) if !bytes.len().is_multiple_of(scalar.size) => {
                 Err(raise!(ValueError, "bytes length is not a multiple of item size"))
             }
             MachineFormat::Numbers(scalar) => {
                 // Integers keep their width, whatever it is called here.
                 let mut known = TYPE_CODES.chars().rev().filter_map(|code| ItemType::of(code.into()));
-                let alike = known.find(|it| scalar.kind != Kind::Float && (it.scalar.kind, it.size()) == (scalar.kind, scalar.size));
+                let alike = known
+                    .find(|it| scalar.kind != Kind::Float && (it.scalar.kind, it.size()) == (scalar.kind, scalar.size));
                 let numbers = List::collect(bytes.as_slice().chunks_exact(scalar.size).map(|item| scalar.read(item)))?;
                 filled(alike.unwrap_or(item_type), &numbers)
             }

@@ -16,7 +16,11 @@ fn mismatch() -> Raised {
 
 #[inline]
 fn read_index(key: &Object) -> PyResult<isize> {
-    if key.has_index() { key.to_isize_or(&exc::IndexError) } else { Err(raise!(TypeError, "array indices must be integers")) }
+    if key.has_index() {
+        key.to_isize_or(&exc::IndexError)
+    } else {
+        Err(raise!(TypeError, "array indices must be integers"))
+    }
 }
 
 #[methods(SEQUENCE)]
@@ -49,7 +53,8 @@ impl Array {
     #[slot]
     fn subscript(&self, key: &Object) -> PyResult<Owned> {
         let Some(slice) = key.exact::<Slice>() else {
-            return read_index(key).and_then(|index| self.item(if index < 0 { index + self.len() as isize } else { index }));
+            return read_index(key)
+                .and_then(|index| self.item(if index < 0 { index + self.len() as isize } else { index }));
         };
         let selection = slice.bounds()?.select(self.len());
         let (bytes, mut part) = (self.bytes(), HeapVec::with_capacity(self.extent(0..selection.count).end)?);
@@ -63,17 +68,22 @@ impl Array {
     #[slot]
     fn set_item(&self, index: isize, value: Option<&Object>) -> PyResult<()> {
         let position = index as usize;
-        let check = || if position < self.len() { Ok(()) } else { Err(raise!(IndexError, "array assignment index out of range")) };
+        let check = || {
+            if position < self.len() { Ok(()) } else { Err(raise!(IndexError, "array assignment index out of range")) }
+        };
         check()?;
         let Some(value) = value else { return self.splice(position..position + 1, &[]) };
         let bits = self.item_type.encode(value)?;
-        check().map(|()| self.item_type.scalar.store(bits, &mut self.bytes.borrow_mut()[position * self.item_type.size()..]))
+        check().map(|()| {
+            self.item_type.scalar.store(bits, &mut self.bytes.borrow_mut()[position * self.item_type.size()..])
+        })
     }
 
     #[slot]
     fn set_subscript(&self, key: &Object, value: Option<&Object>) -> PyResult<()> {
         let Some(slice) = key.exact::<Slice>() else {
-            return read_index(key).and_then(|index| self.set_item(if index < 0 { index + self.len() as isize } else { index }, value));
+            return read_index(key)
+                .and_then(|index| self.set_item(if index < 0 { index + self.len() as isize } else { index }, value));
         };
         let selection = slice.bounds()?.select(self.len());
         let Some(value) = value else { return self.assign_slice(selection, &[]) };
@@ -85,9 +95,10 @@ impl Array {
         let size = self.item_type.size();
         match (selection.range(), new.len() / size, selection.count) {
             (Some(range), ..) => self.splice(range, new),
-            (None, given, wanted) if given == wanted => {
-                selection.positions().zip(new.chunks_exact(size)).try_for_each(|(at, item)| self.splice(at..at + 1, item))
-            }
+            (None, given, wanted) if given == wanted => selection
+                .positions()
+                .zip(new.chunks_exact(size))
+                .try_for_each(|(at, item)| self.splice(at..at + 1, item)),
             (None, 0, _) => self.resize(|bytes| {
                 let kept = selection.close_gaps(bytes, size);
                 bytes.resize(kept, 0)
@@ -183,7 +194,9 @@ impl Array {
     #[method]
     fn extend(&self, bb: &Object) -> PyResult<()> {
         let Some(other) = bb.downcast() else { return self.append_all(bb) };
-        self.append_bytes(&self.bytes_of(other).ok_or_else(|| raise!(TypeError, "can only extend with array of same kind"))??)
+        self.append_bytes(
+            &self.bytes_of(other).ok_or_else(|| raise!(TypeError, "can only extend with array of same kind"))??,
+        )
     }
 
     /// Puts an item in front of the one at `i`.
@@ -205,7 +218,8 @@ impl Array {
     /// Takes out the first item that equals `v`.
     #[method]
     fn remove(&self, v: &Object) -> PyResult<()> {
-        let position = self.find(v, 0, usize::MAX)?.ok_or_else(|| raise!(ValueError, "array.remove(x): x not in array"))?;
+        let position =
+            self.find(v, 0, usize::MAX)?.ok_or_else(|| raise!(ValueError, "array.remove(x): x not in array"))?;
         self.splice(position.min(self.len())..(position + 1).min(self.len()), &[])
     }
 

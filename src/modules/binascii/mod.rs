@@ -16,7 +16,8 @@ struct Ascii<'a>(BytesLike<'a>);
 
 impl<'a> FromPy<'a> for Ascii<'a> {
     fn from_py(object: &'a Object) -> Result<Self, Mismatch> {
-        let refuse = || raise!(TypeError, "argument should be bytes, buffer or ASCII string, not '{}'", object.type_name());
+        let refuse =
+            || raise!(TypeError, "argument should be bytes, buffer or ASCII string, not '{}'", object.type_name());
         match object.downcast::<Str>() {
             Some(text) if text.is_ascii() => Ok(Self(BytesLike::Fixed(text.raw_bytes()))),
             Some(_) => Err(raise!(ValueError, "string argument should contain only ASCII characters").into()),
@@ -61,19 +62,34 @@ fn exec(module: &Module) -> PyResult<()> {
 impl BinAscii {
     /// Encodes as one line of base 64.
     #[function]
-    fn b2a_base64(data: BytesLike<'_>, #[keyword] #[default(true)] newline: bool) -> PyResult<Owned<Bytes>> {
+    fn b2a_base64(
+        data: BytesLike<'_>,
+        #[keyword]
+        #[default(true)]
+        newline: bool,
+    ) -> PyResult<Owned<Bytes>> {
         sextets::encode_base64(&data, newline)
     }
 
     /// Decodes base 64. Unless `strict_mode` is set, whatever does not belong is skipped.
     #[function]
-    fn a2b_base64(data: Ascii<'_>, #[keyword] #[default(false)] strict_mode: bool) -> PyResult<HeapVec<u8>> {
+    fn a2b_base64(
+        data: Ascii<'_>,
+        #[keyword]
+        #[default(false)]
+        strict_mode: bool,
+    ) -> PyResult<HeapVec<u8>> {
         sextets::decode_base64(&data.0, strict_mode)
     }
 
     /// Uuencodes a line of at most 45 bytes. With `backtick`, a zero is ` instead of a space.
     #[function]
-    fn b2a_uu(data: BytesLike<'_>, #[keyword] #[default(false)] backtick: bool) -> PyResult<Owned<Bytes>> {
+    fn b2a_uu(
+        data: BytesLike<'_>,
+        #[keyword]
+        #[default(false)]
+        backtick: bool,
+    ) -> PyResult<Owned<Bytes>> {
         sextets::encode_uu(&data, backtick)
     }
 
@@ -102,14 +118,22 @@ impl BinAscii {
 
     /// Two hexadecimal digits for each byte, with `sep` between groups as in `bytes.hex`.
     #[function]
-    fn b2a_hex(#[named] data: BytesLike<'_>, sep: Option<&Object>, #[default(1)] bytes_per_sep: i32) -> PyResult<HeapVec<u8>> {
+    fn b2a_hex(
+        #[named] data: BytesLike<'_>,
+        sep: Option<&Object>,
+        #[default(1)] bytes_per_sep: i32,
+    ) -> PyResult<HeapVec<u8>> {
         let separator = sep.map(|sep| HexSeparator::read(sep, 0xFF)).transpose()?;
         to_hex(&data, separator, bytes_per_sep)
     }
 
     /// The same as `b2a_hex`.
     #[function]
-    fn hexlify(#[named] data: BytesLike<'_>, sep: Option<&Object>, #[default(1)] bytes_per_sep: i32) -> PyResult<HeapVec<u8>> {
+    fn hexlify(
+        #[named] data: BytesLike<'_>,
+        sep: Option<&Object>,
+        #[default(1)] bytes_per_sep: i32,
+    ) -> PyResult<HeapVec<u8>> {
         Self::b2a_hex(data, sep, bytes_per_sep)
     }
 
@@ -120,7 +144,9 @@ impl BinAscii {
         Bytes::build(pairs.len(), |out| {
             for (byte, &[high, low]) in out.iter_mut().zip(pairs) {
                 let digits = hex_value(high).zip(hex_value(low));
-                *byte = digits.map(|(high, low)| high << 4 | low).ok_or_else(|| raise_own!(error, "Non-hexadecimal digit found"))?;
+                *byte = digits
+                    .map(|(high, low)| high << 4 | low)
+                    .ok_or_else(|| raise_own!(error, "Non-hexadecimal digit found"))?;
             }
             Ok(())
         })

@@ -13,7 +13,9 @@ pub fn decode(mut text: &[u8], is_header: bool) -> PyResult<HeapVec<u8>> {
             [] | [b'='] => return Ok(out),
             [b'=', b'\n' | b'\r', ..] => (None, memchr::memchr(b'\n', text).map_or(&[][..], |end| &text[end + 1..])),
             [b'=', b'=', rest @ ..] => (Some(b'='), rest),
-            [b'=', high, low, rest @ ..] if let Some((high, low)) = hex_value(*high).zip(hex_value(*low)) => (Some(high << 4 | low), rest),
+            [b'=', high, low, rest @ ..] if let Some((high, low)) = hex_value(*high).zip(hex_value(*low)) => {
+                (Some(high << 4 | low), rest)
+            }
             [b'_', rest @ ..] if is_header => (Some(b' '), rest),
             [byte, rest @ ..] => (Some(*byte), rest),
         };
@@ -51,7 +53,9 @@ impl Style {
         let newline: &[u8] = if has_returns { b"\r\n" } else { b"\n" };
         let (mut out, mut column) = (HeapVec::with_capacity(data.len())?, 0);
         while let Some(&byte) = data.first() {
-            if self.is_text && let [b'\r', b'\n', rest @ ..] | [b'\n', rest @ ..] = data {
+            if self.is_text
+                && let [b'\r', b'\n', rest @ ..] | [b'\n', rest @ ..] = data
+            {
                 if let Some(&blank @ (b' ' | b'\t')) = out.last() {
                     out.pop();
                     out.extend(quote(blank))?;

@@ -13,7 +13,8 @@ fn resolve_bases(bases: &Tuple) -> PyResult<Option<Owned<Tuple>>> {
             continue;
         };
         let entries = method.call(&[bases])?;
-        let entries = entries.downcast::<Tuple>().ok_or_else(|| raise!(TypeError, "__mro_entries__ must return a tuple"))?;
+        let entries =
+            entries.downcast::<Tuple>().ok_or_else(|| raise!(TypeError, "__mro_entries__ must return a tuple"))?;
         resolved.extend_from_slice(entries.items())?;
         is_changed = true;
     }
@@ -34,7 +35,8 @@ pub(super) fn build_class(args: Args<'_>) -> PyResult<Owned> {
     let keywords = args.keyword_dict()?;
     let named = keywords.as_ref().map_or(Ok(None), |keywords| keywords.remove(name!("metaclass")))?;
     let named = named.unwrap_or_else(|| bases.iter().next().map_or(Type::type_object(), Object::class).to_object());
-    let metaclass = named.downcast::<Type>().map_or(Ok(named.clone()), |it| calculate_metaclass(it, bases).into_py())?;
+    let metaclass =
+        named.downcast::<Type>().map_or(Ok(named.clone()), |it| calculate_metaclass(it, bases).into_py())?;
     let namespace = match metaclass.find_attr(name!("__prepare__"))? {
         Some(prepare) => prepare.call_unpacked(&*Tuple::new(&[name, bases])?, keywords.as_deref())?,
         None => Dict::new()?.into_object(),

@@ -19,7 +19,9 @@ impl Builtins {
     #[function]
     fn print(
         #[rest] args: &[&Object],
-        #[keyword] #[default(None)] sep: Option<&Object>,
+        #[keyword]
+        #[default(None)]
+        sep: Option<&Object>,
         #[default(None)] end: Option<&Object>,
         #[default(None)] file: Option<&Object>,
         #[default(false)] flush: bool,

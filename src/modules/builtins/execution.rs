@@ -20,7 +20,8 @@ mod compile_flag {
     pub const TOP_LEVEL_AWAIT: u32 = 0x2000;
     pub const INCOMPLETE_INPUT: u32 = 0x4000;
     pub const OPTIMIZED_AST: u32 = 0x8000;
-    pub const ALL: u32 = OBSOLETE | DONT_IMPLY_DEDENT | ONLY_AST | TYPE_COMMENTS | TOP_LEVEL_AWAIT | INCOMPLETE_INPUT | OPTIMIZED_AST;
+    pub const ALL: u32 =
+        OBSOLETE | DONT_IMPLY_DEDENT | ONLY_AST | TYPE_COMMENTS | TOP_LEVEL_AWAIT | INCOMPLETE_INPUT | OPTIMIZED_AST;
 }
 
 /// The bits of `co_flags` that `__future__` imports set.
@@ -51,7 +52,9 @@ fn compile_string(source: &Object, function: &str, mode: Mode) -> PyResult<Owned
         if mode == Mode::Eval {
             text = match text {
                 Source::Text(text) => Source::Text(text.trim_start_matches([' ', '\t'])),
-                Source::Bytes(bytes) => Source::Bytes(&bytes[bytes.iter().take_while(|byte| b" \t".contains(byte)).count()..]),
+                Source::Bytes(bytes) => {
+                    Source::Bytes(&bytes[bytes.iter().take_while(|byte| b" \t".contains(byte)).count()..])
+                }
             };
         }
         host.parse(text, mode, &parse_options(future_flags))
@@ -88,7 +91,9 @@ impl Builtins {
         #[default(0)] flags: i32,
         #[default(false)] dont_inherit: bool,
         #[default(-1)] optimize: i32,
-        #[keyword] #[default(-1)] _feature_version: i32,
+        #[keyword]
+        #[default(-1)]
+        _feature_version: i32,
     ) -> PyResult<Owned> {
         let filename = source_filename(filename)?;
         if flags as u32 & !(FUTURE_FLAGS | compile_flag::ALL) != 0 {
@@ -111,7 +116,9 @@ impl Builtins {
             "single" => Mode::Single,
             "func_type" if wants_tree => Mode::FuncType,
             "func_type" => return Err(raise!(ValueError, "compile() mode 'func_type' requires flag PyCF_ONLY_AST")),
-            _ if wants_tree => return Err(raise!(ValueError, "compile() mode must be 'exec', 'eval', 'single' or 'func_type'")),
+            _ if wants_tree => {
+                return Err(raise!(ValueError, "compile() mode must be 'exec', 'eval', 'single' or 'func_type'"));
+            }
             _ => return Err(raise!(ValueError, "compile() mode must be 'exec', 'eval' or 'single'")),
         };
         let host = RuntimeHost { filename: &filename };
@@ -137,7 +144,13 @@ impl Builtins {
 
     /// Evaluates an expression, given as text or code, in the namespaces given or else the caller's.
     #[function]
-    fn eval(source: &Object, #[named] #[default(None)] globals: Option<&Object>, #[default(None)] locals: Option<&Object>) -> PyResult<Owned> {
+    fn eval(
+        source: &Object,
+        #[named]
+        #[default(None)]
+        globals: Option<&Object>,
+        #[default(None)] locals: Option<&Object>,
+    ) -> PyResult<Owned> {
         if locals.is_some_and(|locals| !locals.is_mapping()) {
             return Err(raise!(TypeError, "locals must be a mapping"));
         }
@@ -146,7 +159,9 @@ impl Builtins {
             false => raise!(TypeError, "globals must be a dict"),
         };
         let globals = globals.map(|globals| globals.downcast::<Dict>().ok_or_else(|| wrong(globals))).transpose()?;
-        let code = source.exact::<Code>().map_or_else(|| compile_string(source, "eval", Mode::Eval), |code| Ok(code.retain()))?;
+        let code = source
+            .exact::<Code>()
+            .map_or_else(|| compile_string(source, "eval", Mode::Eval), |code| Ok(code.retain()))?;
         if code.free_count > 0 {
             return Err(raise!(TypeError, "code object passed to eval() may not contain free variables"));
         }
@@ -159,9 +174,13 @@ impl Builtins {
     #[function]
     fn exec(
         source: &Object,
-        #[named] #[default(None)] globals: Option<&Object>,
+        #[named]
+        #[default(None)]
+        globals: Option<&Object>,
         #[default(None)] locals: Option<&Object>,
-        #[keyword] #[default(None)] closure: Option<&Object>,
+        #[keyword]
+        #[default(None)]
+        closure: Option<&Object>,
     ) -> PyResult<()> {
         let wrong = |globals: &Object| raise!(TypeError, "exec() globals must be a dict, not {}", globals.type_name());
         let globals = globals.map(|globals| globals.downcast::<Dict>().ok_or_else(|| wrong(globals))).transpose()?;
@@ -170,14 +189,20 @@ impl Builtins {
         }
         let code = match source.exact::<Code>() {
             Some(code) => code.retain(),
-            None if closure.is_some() => return Err(raise!(TypeError, "closure can only be used when source is a code object")),
+            None if closure.is_some() => {
+                return Err(raise!(TypeError, "closure can only be used when source is a code object"));
+            }
             None => compile_string(source, "exec", Mode::Exec)?,
         };
-        let fits = |cells: &&Tuple| cells.len() == code.free_count as usize && cells.iter().all(Object::is_exact::<CellObject>);
+        let fits = |cells: &&Tuple| {
+            cells.len() == code.free_count as usize && cells.iter().all(Object::is_exact::<CellObject>)
+        };
         let cells = closure.and_then(Object::exact::<Tuple>).filter(fits);
         match (code.free_count, closure, cells) {
             (0, Some(_), _) => Err(raise!(TypeError, "cannot use a closure with this code object")),
-            (count @ 1.., _, None) => Err(raise!(TypeError, "code object requires a closure of exactly length {count}")),
+            (count @ 1.., _, None) => {
+                Err(raise!(TypeError, "code object requires a closure of exactly length {count}"))
+            }
             _ => run(&code, globals, locals, cells).map(drop),
         }
     }
@@ -198,7 +223,9 @@ impl Builtins {
     #[function]
     fn vars(object: Option<&Object>) -> PyResult<Owned> {
         let Some(object) = object else { return Self::locals() };
-        object.find_attr(name!("__dict__"))?.ok_or_else(|| raise!(TypeError, "vars() argument must have __dict__ attribute"))
+        object
+            .find_attr(name!("__dict__"))?
+            .ok_or_else(|| raise!(TypeError, "vars() argument must have __dict__ attribute"))
     }
 
     /// A sorted list of an object's attribute names, or with no argument of the caller's local names.
@@ -206,7 +233,9 @@ impl Builtins {
     fn dir(object: Option<&Object>) -> PyResult<Owned<List>> {
         let names = match object {
             None => Self::locals()?.mapping_keys()?.into_object(),
-            Some(object) => object.call_special(name!("__dir__"), &[])?.ok_or_else(|| raise!(TypeError, "object does not provide __dir__"))?,
+            Some(object) => object
+                .call_special(name!("__dir__"), &[])?
+                .ok_or_else(|| raise!(TypeError, "object does not provide __dir__"))?,
         };
         let names = List::from_vec(names.to_vec()?)?;
         names.call_method(name!("sort"), &[]).map(|_| names)
@@ -217,7 +246,9 @@ impl Builtins {
     fn __import__(
         #[named] name: &Object,
         #[default(None)] globals: Option<&Object>,
-        #[default(None)] #[name("locals")] _locals: Option<&Object>,
+        #[default(None)]
+        #[name("locals")]
+        _locals: Option<&Object>,
         fromlist: Option<&Object>,
         #[default(0)] level: i32,
     ) -> PyResult<Owned> {

@@ -11,7 +11,9 @@ use crate::prelude::*;
 use crate::types::class::Super;
 use crate::types::descriptor::{ClassMethod, Property, StaticMethod};
 use crate::types::iterator::{self, Enumerate, Filter, Map, Reversed, Zip};
-use crate::types::{ByteArray, Complex, FrozenSet, MemoryView, Range, Set, Slice, ellipsis, exception, not_implemented};
+use crate::types::{
+    ByteArray, Complex, FrozenSet, MemoryView, Range, Set, Slice, ellipsis, exception, not_implemented,
+};
 
 pub struct Builtins;
 

@@ -17,7 +17,11 @@ fn has_item_that_is(wanted: bool, iterable: &Object) -> PyResult<bool> {
 
 /// The first item whose key `op` puts before those of all the others.
 #[inline(always)]
-fn best_of(items: impl Iterator<Item = PyResult<Owned>>, key: Option<&Object>, op: CompareOp) -> PyResult<Option<Owned>> {
+fn best_of(
+    items: impl Iterator<Item = PyResult<Owned>>,
+    key: Option<&Object>,
+    op: CompareOp,
+) -> PyResult<Option<Owned>> {
     let mut best: Option<(Owned, Owned)> = None;
     for item in items {
         let item = item?;
@@ -30,15 +34,24 @@ fn best_of(items: impl Iterator<Item = PyResult<Owned>>, key: Option<&Object>, o
 }
 
 #[inline(always)]
-fn extreme(name: &str, op: CompareOp, args: &[&Object], key: Option<&Object>, default: Option<&Object>) -> PyResult<Owned> {
+fn extreme(
+    name: &str,
+    op: CompareOp,
+    args: &[&Object],
+    key: Option<&Object>,
+    default: Option<&Object>,
+) -> PyResult<Owned> {
     let best = match (args, key, default) {
         ([], ..) => return Err(raise!(TypeError, "{name} expected at least 1 argument, got 0")),
         ([iterable], ..) => best_of(iterable.iterate()?, key, op)?,
-        ([first, second], None, None) => return if second.compare_bool(first, op)? { *second } else { *first }.into_py(),
+        ([first, second], None, None) => {
+            return if second.compare_bool(first, op)? { *second } else { *first }.into_py();
+        }
         (_, _, None) => best_of(args.iter().map(|item| Ok(item.to_object())), key, op)?,
         _ => return Err(raise!(TypeError, "Cannot specify a default for {name}() with multiple positional arguments")),
     };
-    best.or_else(|| default.map(Object::retain)).ok_or_else(|| raise!(ValueError, "{name}() iterable argument is empty"))
+    best.or_else(|| default.map(Object::retain))
+        .ok_or_else(|| raise!(ValueError, "{name}() iterable argument is empty"))
 }
 
 /// A sum of floats that keeps what each addition rounded away, by Neumaier's method.
@@ -85,7 +98,8 @@ fn add_unboxed<T>(
 
 #[inline(always)]
 fn absorb_int(total: &mut i64, item: &Object) -> PyResult<bool> {
-    let term = item.downcast::<Int>().filter(|int| int.is_exact::<Int>() || int.is_exact::<Bool>()).and_then(Int::to_i64);
+    let term =
+        item.downcast::<Int>().filter(|int| int.is_exact::<Int>() || int.is_exact::<Bool>()).and_then(Int::to_i64);
     Ok(term.and_then(|term| total.checked_add(term)).map(|sum| *total = sum).is_some())
 }
 
@@ -123,29 +137,52 @@ impl Builtins {
     /// The least of an iterable's items, or of several arguments, by their own order or by what `key` gives for each.
     /// An empty iterable gives the default, or raises ValueError if there is none.
     #[function]
-    fn min(#[rest] args: &[&Object], #[default(None)] key: Option<&Object>, default: Option<&Object>) -> PyResult<Owned> {
+    fn min(
+        #[rest] args: &[&Object],
+        #[default(None)] key: Option<&Object>,
+        default: Option<&Object>,
+    ) -> PyResult<Owned> {
         extreme("min", CompareOp::Less, args, key, default)
     }
 
     /// The greatest of an iterable's items, or of several arguments, by their own order or by what `key` gives for each.
     /// An empty iterable gives the default, or raises ValueError if there is none.
     #[function]
-    fn max(#[rest] args: &[&Object], #[default(None)] key: Option<&Object>, default: Option<&Object>) -> PyResult<Owned> {
+    fn max(
+        #[rest] args: &[&Object],
+        #[default(None)] key: Option<&Object>,
+        default: Option<&Object>,
+    ) -> PyResult<Owned> {
         extreme("max", CompareOp::Greater, args, key, default)
     }
 
     /// A new list of the items in ascending order: their own, or that of what `key` gives for each.
     #[function]
-    fn sorted(iterable: &Object, #[keyword] #[default(None)] key: Option<&Object>, #[default(false)] reverse: bool) -> PyResult<Owned<List>> {
+    fn sorted(
+        iterable: &Object,
+        #[keyword]
+        #[default(None)]
+        key: Option<&Object>,
+        #[default(false)] reverse: bool,
+    ) -> PyResult<Owned<List>> {
         let list = iterable.to_list()?;
         list.sort_by(key, reverse).map(|()| list)
     }
 
     /// `start` plus all the items. Floats are added with less rounding error than a loop would make.
     #[function]
-    fn sum(iterable: &Object, #[named] #[default(Int::of_byte(0))] start: &Object) -> PyResult<Owned> {
+    fn sum(
+        iterable: &Object,
+        #[named]
+        #[default(Int::of_byte(0))]
+        start: &Object,
+    ) -> PyResult<Owned> {
         let (mut items, mut total) = (iterable.iterate()?.fuse(), start.retain());
-        let texts = [(start.is_a::<Str>(), "strings", ""), (start.is_a::<Bytes>(), "bytes", "b"), (start.is_a::<ByteArray>(), "bytearray", "b")];
+        let texts = [
+            (start.is_a::<Str>(), "strings", ""),
+            (start.is_a::<Bytes>(), "bytes", "b"),
+            (start.is_a::<ByteArray>(), "bytearray", "b"),
+        ];
         if let Some((_, kind, prefix)) = texts.iter().find(|(is_text, ..)| *is_text) {
             return Err(raise!(TypeError, "sum() can't sum {kind} [use {prefix}''.join(seq) instead]"));
         }
@@ -155,8 +192,12 @@ impl Builtins {
         if let Some(sum) = total.exact::<Float>().map(|sum| Compensated::new(sum.value())) {
             total = add_unboxed(&mut items, sum, absorb_real, |sum| sum.value().into_py())?;
         }
-        if let Some(sum) = total.exact::<Complex>().map(|sum| [sum.value().real, sum.value().imag].map(Compensated::new)) {
-            total = add_unboxed(&mut items, sum, absorb_complex, |[real, imag]| Complex::new(real.value(), imag.value()).into_py())?;
+        if let Some(sum) =
+            total.exact::<Complex>().map(|sum| [sum.value().real, sum.value().imag].map(Compensated::new))
+        {
+            total = add_unboxed(&mut items, sum, absorb_complex, |[real, imag]| {
+                Complex::new(real.value(), imag.value()).into_py()
+            })?;
         }
         items.try_fold(total, |total, item| number::add(&total, &*item?))
     }

@@ -15,8 +15,6 @@ impl DefaultDict {
     fn with_items(&self, items: &Object) -> PyResult<Owned> {
         self.class().to_object().call(&[&self.factory.get_or_none(), items])
     }
-
-    
 }
 
 /// A dict in which looking up a missing key stores and returns `default_factory()`. The other arguments are those of dict.
@@ -61,12 +59,17 @@ impl DefaultDict {
         let items = Dict::type_object().attributes().get_item(name!("__repr__"))?.call(&[self])?.str()?;
         let factory = self.factory.get_or_none();
         let factory = unless_being_shown(&factory, || factory.repr())?;
-        Str::format(format_args!("{}({}, {items})", self.class().short_name(), factory.as_deref().unwrap_or(name!("..."))))
+        Str::format(format_args!(
+            "{}({}, {items})",
+            self.class().short_name(),
+            factory.as_deref().unwrap_or(name!("..."))
+        ))
     }
 
     #[slot]
     fn or(left: &Object, right: &Object) -> PyResult<Owned> {
-        let model = left.downcast::<Self>().or(right.downcast()).filter(|_| left.is_a::<Dict>() && right.is_a::<Dict>());
+        let model =
+            left.downcast::<Self>().or(right.downcast()).filter(|_| left.is_a::<Dict>() && right.is_a::<Dict>());
         or_not_implemented(model.map(|model| {
             let union = model.with_items(left)?;
             union.extract::<&Dict>()?.update(right).map(|()| union.clone())

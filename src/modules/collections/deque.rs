@@ -78,7 +78,12 @@ impl Deque {
     }
 
     /// The indices in `range` of the items that equal `value`. A change to the deque raises `error`.
-    fn matches(&self, value: &Object, range: std::ops::Range<usize>, error: &Type) -> impl Iterator<Item = PyResult<usize>> {
+    fn matches(
+        &self,
+        value: &Object,
+        range: std::ops::Range<usize>,
+        error: &Type,
+    ) -> impl Iterator<Item = PyResult<usize>> {
         let changes = self.changes.get();
         let test = move |index| {
             poll()?;
@@ -101,7 +106,9 @@ impl Deque {
 /// A sequence to which items are added, and from which they are taken, quickly at both ends. With `maxlen`, adding to a
 /// full deque pushes an item out at the other end.
 #[class(
-    name = "collections.deque", flags(BASE_TYPE, SEQUENCE), include(SUBSCRIPTABLE),
+    name = "collections.deque",
+    flags(BASE_TYPE, SEQUENCE),
+    include(SUBSCRIPTABLE),
     doc_signature = "(iterable=(), maxlen=None)"
 )]
 impl Deque {
@@ -179,7 +186,8 @@ impl Deque {
     fn copy(&self) -> PyResult<Owned<Self>> {
         let (class, limit) = (self.class().to_object(), self.limit.get().into_py()?);
         let copy = class.call(&[self.as_object(), &limit][..1 + usize::from(!limit.is_none())])?;
-        copy.downcast_into().map_err(|other| raise!(TypeError, "{}() must return a deque, not {}", self.type_name(), other.type_name()))
+        copy.downcast_into()
+            .map_err(|other| raise!(TypeError, "{}() must return a deque, not {}", self.type_name(), other.type_name()))
     }
 
     /// How many items equal the value.
@@ -289,8 +297,14 @@ impl Deque {
             // Further copies would only push out their like.
             let copies = (times as usize - 1).min(limit.map_or(usize::MAX, |limit| limit / items.len() + 1));
             let added = copies.saturating_mul(items.len());
-            self.ring.borrow_mut().reserve(added.min(limit.map_or(usize::MAX, |limit| limit.saturating_sub(items.len()))))?;
-            items.iter().cycle().take(added).try_for_each(|item| poll().and_then(|()| self.push(End::Right, item.clone())))?;
+            self.ring
+                .borrow_mut()
+                .reserve(added.min(limit.map_or(usize::MAX, |limit| limit.saturating_sub(items.len()))))?;
+            items
+                .iter()
+                .cycle()
+                .take(added)
+                .try_for_each(|item| poll().and_then(|()| self.push(End::Right, item.clone())))?;
         }
         Ok(self.retain())
     }
@@ -313,7 +327,9 @@ impl Deque {
 
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
-        let Some(items) = unless_being_shown(self, || self.to_list()?.as_object().repr())? else { return Str::new("[...]") };
+        let Some(items) = unless_being_shown(self, || self.to_list()?.as_object().repr())? else {
+            return Str::new("[...]");
+        };
         let limit = self.limit.get().map(|limit| format!(", maxlen={limit}")).unwrap_or_default();
         Str::format(format_args!("{}({items}{limit})", self.class().short_name()))
     }

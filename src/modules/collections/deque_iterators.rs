@@ -24,7 +24,13 @@ impl Namespace for Cursor {
 impl Cursor {
     fn after(deque: &Deque, skipped: isize) -> Self {
         let (changes, length) = (deque.changes.get(), deque.len());
-        Self { base: Object::blank(), deque: deque.retain(), changes, length, given: Cell::new(length.min(skipped.max(0) as usize)) }
+        Self {
+            base: Object::blank(),
+            deque: deque.retain(),
+            changes,
+            length,
+            given: Cell::new(length.min(skipped.max(0) as usize)),
+        }
     }
 
     /// Gives the item that `index` picks from the number already given.

@@ -69,13 +69,17 @@ impl Collections {
     /// Adds one to the mapping's value for each item.
     #[function]
     fn _count_elements(mapping: &Object, iterable: &Object) -> PyResult<()> {
-        let is_inherited = |name| mapping.class().lookup(name).map(|it| it.id()) == Dict::type_object().lookup(name).map(|it| it.id());
+        let is_inherited =
+            |name| mapping.class().lookup(name).map(|it| it.id()) == Dict::type_object().lookup(name).map(|it| it.id());
         let (zero, one, mut keys) = (Int::of_byte(0), Int::of_byte(1), iterable.iterate()?);
-        if let Some(counts) = mapping.downcast::<Dict>().filter(|_| is_inherited(name!("get")) && is_inherited(name!("__setitem__"))) {
+        if let Some(counts) =
+            mapping.downcast::<Dict>().filter(|_| is_inherited(name!("get")) && is_inherited(name!("__setitem__")))
+        {
             return keys.try_for_each(|key| {
                 let key = key?;
                 let hash = hash_as(&key, "dict key")?;
-                let count = counts.get_hashed(&key, hash)?.map_or_else(|| one.into_py(), |count| number::add(&count, one))?;
+                let count =
+                    counts.get_hashed(&key, hash)?.map_or_else(|| one.into_py(), |count| number::add(&count, one))?;
                 counts.replace_hashed(&key, hash, count).map(drop)
             });
         }

@@ -24,7 +24,10 @@ fn set_all(target: &Object, source: &Object) -> PyResult<()> {
     let pairs = if let Some(dict) = source.exact::<Dict>() {
         return HeapVec::collect(dict.entries())?.iter().try_for_each(|(key, value)| target.set_item(key, value));
     } else if let Some(keys) = source.find_attr(name!("keys"))? {
-        return keys.call(&[])?.iterate()?.try_for_each(|key| key.and_then(|key| target.set_item(&key, &*source.get_item(&key)?)));
+        return keys
+            .call(&[])?
+            .iterate()?
+            .try_for_each(|key| key.and_then(|key| target.set_item(&key, &*source.get_item(&key)?)));
     } else {
         source.find_attr(name!("items"))?.map_or_else(|| Ok(source.retain()), |items| items.call(&[]))?
     };
@@ -114,8 +117,14 @@ impl OrderedDict {
 
     /// Takes out the last key and its value, or the first, and returns them.
     #[method]
-    fn popitem(&self, #[named] #[default(true)] last: bool) -> PyResult<(Owned, Owned)> {
-        let item = if last { self.remove_last() } else { self.first_position().and_then(|first| self.remove_at(first)) };
+    fn popitem(
+        &self,
+        #[named]
+        #[default(true)]
+        last: bool,
+    ) -> PyResult<(Owned, Owned)> {
+        let item =
+            if last { self.remove_last() } else { self.first_position().and_then(|first| self.remove_at(first)) };
         item.ok_or_else(|| raise!(KeyError, "dictionary is empty"))
     }
 
@@ -174,12 +183,15 @@ impl OrderedDict {
             return or_not_implemented(None::<bool>);
         }
         let has_same_items = self.has_same_items(other.extract()?)?;
-        or_not_implemented(op.of_equality(has_same_items && other.downcast().map_or(Ok(true), |other| self.has_order_of(other))?))
+        or_not_implemented(
+            op.of_equality(has_same_items && other.downcast().map_or(Ok(true), |other| self.has_order_of(other))?),
+        )
     }
 
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
-        let show = || if self.length()? == 0 { Str::new("") } else { Dict::type_object().as_object().call(&[self])?.repr() };
+        let show =
+            || if self.length()? == 0 { Str::new("") } else { Dict::type_object().as_object().call(&[self])?.repr() };
         let Some(items) = unless_being_shown(self, show)? else { return Str::new("...") };
         Str::format(format_args!("{}({items})", self.class().short_name()))
     }

@@ -43,7 +43,11 @@ impl OrderedIterator {
             return Ok(None);
         };
         let (key, value) = dict.entry_at(position).filter(|_| dict.order_stamp() == self.stamp).ok_or_else(mutated)?;
-        self.position.set(if self.is_reversed { dict.previous_position(position) } else { dict.next_position(position + 1) });
+        self.position.set(if self.is_reversed {
+            dict.previous_position(position)
+        } else {
+            dict.next_position(position + 1)
+        });
         Ok(Some(match self.part {
             Part::Keys => key,
             Part::Values => value,
@@ -54,8 +58,11 @@ impl OrderedIterator {
     #[method]
     fn __reduce__(&self) -> PyResult<Owned> {
         reduce_as(|| {
-            let (dict, position, Self { stamp, part, is_reversed, .. }) = (Field::new(self.dict.get()), self.position.clone(), self);
-            Self { base: Object::blank(), dict, position, stamp: *stamp, part: *part, is_reversed: *is_reversed }.allocate()?.to_list()
+            let (dict, position, Self { stamp, part, is_reversed, .. }) =
+                (Field::new(self.dict.get()), self.position.clone(), self);
+            Self { base: Object::blank(), dict, position, stamp: *stamp, part: *part, is_reversed: *is_reversed }
+                .allocate()?
+                .to_list()
         })
     }
 }

@@ -59,7 +59,11 @@ impl Ring {
 
     #[inline]
     pub fn reserve(&mut self, additional: usize) -> PyResult<()> {
-        if additional > self.places.len() - self.length { self.resize(self.length.saturating_add(additional)) } else { Ok(()) }
+        if additional > self.places.len() - self.length {
+            self.resize(self.length.saturating_add(additional))
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]
@@ -106,7 +110,8 @@ impl Ring {
     /// Moves `steps` items from the right end to the left, or for a negative number the other way.
     pub fn rotate(&mut self, steps: isize) {
         let Some(steps) = steps.checked_rem_euclid(self.length as isize).map(isize::cast_unsigned) else { return };
-        let (from, steps) = if steps <= self.length / 2 { (End::Right, steps) } else { (End::Left, self.length - steps) };
+        let (from, steps) =
+            if steps <= self.length / 2 { (End::Right, steps) } else { (End::Left, self.length - steps) };
         for _ in 0..steps {
             if let Some(item) = self.pop(from) {
                 self.push(from.opposite(), item);

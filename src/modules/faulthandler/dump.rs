@@ -29,7 +29,9 @@ impl Write for Output {
 
 impl Output {
     fn name(&mut self, name: &Str) -> fmt::Result {
-        if let Some(plain) = name.as_ascii().filter(|name| name.len() <= LONGEST_NAME && !name.contains(char::is_control)) {
+        if let Some(plain) =
+            name.as_ascii().filter(|name| name.len() <= LONGEST_NAME && !name.contains(char::is_control))
+        {
             return self.write_str(plain);
         }
         name.chars().take(LONGEST_NAME).try_for_each(|code| match code {
@@ -44,7 +46,9 @@ impl Output {
     /// The stack of a thread that is not running, or is the caller.
     fn frames(&mut self, thread: &ThreadState) -> fmt::Result {
         // SAFETY: the frames of a thread stay in place while it does not run.
-        let Some(top) = (unsafe { thread.frame.get().as_ref() }) else { return self.write_str("  <no Python frame>\n") };
+        let Some(top) = (unsafe { thread.frame.get().as_ref() }) else {
+            return self.write_str("  <no Python frame>\n");
+        };
         let mut frames = top.chain();
         for frame in frames.by_ref().take(MOST_FRAMES) {
             self.write_str("  File \"")?;

@@ -63,7 +63,9 @@ impl Installed {
 
 extern "C" fn dump(number: i32) {
     signal::keeping_errno(|| {
-        let Ok(Some((mut report, previous))) = REPORTS[number as usize].try_lock().map(|report| *report) else { return };
+        let Ok(Some((mut report, previous))) = REPORTS[number as usize].try_lock().map(|report| *report) else {
+            return;
+        };
         let fatal = FATAL.iter().find(|fatal| fatal.0 == number);
         if report.passes_on {
             _ = previous.restore(number);

@@ -32,7 +32,11 @@ fn output_of(file: Option<&Object>) -> PyResult<(Output, Owned)> {
     if file.is_a::<Int>() {
         warn_if_bool(&file)?;
         let fd = file.extract()?;
-        return if fd < 0 { Err(raise!(ValueError, "file is not a valid file descriptor")) } else { Ok((Output(fd), file)) };
+        return if fd < 0 {
+            Err(raise!(ValueError, "file is not a valid file descriptor"))
+        } else {
+            Ok((Output(fd), file))
+        };
     }
     let fd = file.call_method(name!("fileno"), &[])?.downcast::<Int>().and_then(Int::to_i64);
     let fd = fd.and_then(|fd| i32::try_from(fd).ok()).filter(|&fd| fd >= 0);
@@ -78,18 +82,31 @@ pub struct FaultHandler;
 impl FaultHandler {
     /// Writes the stack of this thread, or of every thread, to a file.
     #[function]
-    fn dump_traceback(#[named] #[default(None)] file: Option<&Object>, #[default(true)] all_threads: bool) -> PyResult<()> {
+    fn dump_traceback(
+        #[named]
+        #[default(None)]
+        file: Option<&Object>,
+        #[default(true)] all_threads: bool,
+    ) -> PyResult<()> {
         let (mut output, _file) = output_of(file)?;
-        if all_threads { output.all_stacks(true) } else { _ = output.own_stack(thread(), false) }
+        if all_threads {
+            output.all_stacks(true)
+        } else {
+            _ = output.own_stack(thread(), false)
+        }
         Ok(())
     }
 
     /// Has a thread write its Python stack to a file when it crashes. The native stack is not written.
     #[function]
     fn enable(
-        #[named] #[default(None)] file: Option<&Object>,
+        #[named]
+        #[default(None)]
+        file: Option<&Object>,
         #[default(true)] all_threads: bool,
-        #[default(true)] #[name("c_stack")] _c_stack: bool,
+        #[default(true)]
+        #[name("c_stack")]
+        _c_stack: bool,
     ) -> PyResult<()> {
         let (output, file) = output_of(file)?;
         let report = Report { output, names_thread: all_threads, passes_on: true };

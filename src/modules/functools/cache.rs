@@ -74,7 +74,13 @@ impl Cached {
 )]
 impl Cached {
     #[slot]
-    fn new(_class: &Type, #[named] user_function: &Object, maxsize: &Object, typed: bool, cache_info_type: &Object) -> PyResult<Owned<Self>> {
+    fn new(
+        _class: &Type,
+        #[named] user_function: &Object,
+        maxsize: &Object,
+        typed: bool,
+        cache_info_type: &Object,
+    ) -> PyResult<Owned<Self>> {
         if !user_function.is_callable() {
             return Err(raise!(TypeError, "the first argument must be callable"));
         }

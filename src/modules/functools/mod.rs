@@ -23,7 +23,8 @@ impl KeyWrapper {
     #[slot]
     fn compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
         let other = other.exact::<Self>().ok_or_else(|| raise!(TypeError, "other argument must be K instance"))?;
-        let (left, right) = self.object.get().zip(other.object.get()).ok_or_else(|| raise!(AttributeError, "object"))?;
+        let (left, right) =
+            self.object.get().zip(other.object.get()).ok_or_else(|| raise!(AttributeError, "object"))?;
         self.comparison.call(&[&left, &right])?.compare(Int::of_byte(0), op)
     }
 

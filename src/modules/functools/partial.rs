@@ -117,7 +117,8 @@ impl Partial {
 impl Partial {
     #[slot]
     fn new(class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {
-        let (function, args) = args.split_first().ok_or_else(|| raise!(TypeError, "type 'partial' takes at least one argument"))?;
+        let (function, args) =
+            args.split_first().ok_or_else(|| raise!(TypeError, "type 'partial' takes at least one argument"))?;
         if !function.is_callable() {
             return Err(raise!(TypeError, "the first argument must be callable"));
         }
@@ -159,13 +160,17 @@ impl Partial {
     #[method]
     fn __setstate__(&self, state: &Object) -> PyResult<()> {
         let invalid = || raise!(TypeError, "invalid partial state");
-        let Some(&[function, arguments, keywords, dict]) = state.downcast().map(Tuple::as_slice) else { return Err(invalid()) };
-        let [keywords, dict] = [keywords, dict].map(|it| it.unless_none().map(|it| it.downcast::<Dict>().ok_or_else(invalid)));
+        let Some(&[function, arguments, keywords, dict]) = state.downcast().map(Tuple::as_slice) else {
+            return Err(invalid());
+        };
+        let [keywords, dict] =
+            [keywords, dict].map(|it| it.unless_none().map(|it| it.downcast::<Dict>().ok_or_else(invalid)));
         let (keywords, dict) = (keywords.transpose()?, dict.transpose()?);
         let arguments = arguments.downcast::<Tuple>().filter(|_| function.is_callable()).ok_or_else(invalid)?;
         refuse_trailing_placeholder(arguments.as_slice())?;
         let arguments = arguments.to_tuple()?;
-        let keywords = keywords.map_or_else(Dict::new, |it| if it.is_exact::<Dict>() { Ok(it.retain()) } else { it.duplicate() })?;
+        let keywords = keywords
+            .map_or_else(Dict::new, |it| if it.is_exact::<Dict>() { Ok(it.retain()) } else { it.duplicate() })?;
         self.function.set(function.retain());
         self.arguments.set(arguments);
         self.keywords.set(keywords);

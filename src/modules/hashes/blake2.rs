@@ -74,7 +74,9 @@ macro_rules! variant {
                 #[default(0)] node_depth: isize,
                 #[default(0)] inner_size: isize,
                 #[default(false)] last_node: bool,
-                #[default(true)] #[name("usedforsecurity")] _for_security: bool,
+                #[default(true)]
+                #[name("usedforsecurity")]
+                _for_security: bool,
                 string: Option<&Object>,
             ) -> PyResult<Owned<Hash>> {
                 use $library::{BLOCKBYTES, KEYBYTES, OUTBYTES, PERSONALBYTES, Params, SALTBYTES};

@@ -35,7 +35,8 @@ pub(super) fn require(stream: &Object, ability: &Str) -> PyResult<bool> {
 }
 
 fn returned_bytes(result: Owned, method: &str) -> PyResult<Owned<Bytes>> {
-    let wrong = |other: Owned| raise!(OSError, "{method}() should have returned a bytes object, not '{}'", other.type_name());
+    let wrong =
+        |other: Owned| raise!(OSError, "{method}() should have returned a bytes object, not '{}'", other.type_name());
     result.downcast_into().map_err(wrong)
 }
 
@@ -61,7 +62,11 @@ impl Stream {
         if let Err(raised) = self.call_method(name!("close"), &[]) {
             let exception = raised.take();
             let shown = self.repr().map_or_else(|raised| (raised.clear(), String::new()).1, |text| text.to_string());
-            report_unraisable(exception.restore(), format_args!("Exception ignored while finalizing file {shown}"), None);
+            report_unraisable(
+                exception.restore(),
+                format_args!("Exception ignored while finalizing file {shown}"),
+                None,
+            );
         }
     }
 
@@ -177,7 +182,8 @@ impl Stream {
             if can_peek {
                 let ahead = returned_bytes(call_uninterrupted(self, name!("peek"), &[Int::of_byte(1)])?, "peek")?;
                 let ahead = ahead.as_slice();
-                count = memchr::memchr(b'\n', ahead).map_or(ahead.len(), |at| at + 1).clamp(1, size.most() - line.len());
+                count =
+                    memchr::memchr(b'\n', ahead).map_or(ahead.len(), |at| at + 1).clamp(1, size.most() - line.len());
             }
             let piece = returned_bytes(call_uninterrupted(self, name!("read"), &[&*count.into_py()?])?, "read")?;
             if piece.as_slice().is_empty() {
@@ -234,7 +240,9 @@ impl RawStream {
         }
         let (count, data) = (count.to_isize_or(&exc::ValueError)?, space.buffer()?);
         let filled = usize::try_from(count).ok().and_then(|count| data.get(..count));
-        filled.ok_or_else(|| raise!(ValueError, "readinto returned {count} outside buffer size {}", data.len())).into_py()
+        filled
+            .ok_or_else(|| raise!(ValueError, "readinto returned {count} outside buffer size {}", data.len()))
+            .into_py()
     }
 
     /// Reads to the end.
@@ -317,7 +325,8 @@ impl BufferedStream {
         let room = buffer.len();
         let data = self.call_method(method, &[&*room.into_py()?])?;
         let data = data.downcast::<Bytes>().ok_or_else(|| raise!(TypeError, "read() should return bytes"))?.as_slice();
-        let too_much = || raise!(ValueError, "read() returned too much data: {room} bytes requested, {} returned", data.len());
+        let too_much =
+            || raise!(ValueError, "read() returned too much data: {room} bytes requested, {} returned", data.len());
         buffer.get_mut(..data.len()).ok_or_else(too_much)?.copy_from_slice(data);
         Ok(data.len())
     }

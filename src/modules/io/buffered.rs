@@ -135,7 +135,10 @@ impl Buffered {
             return Ok(());
         }
         let shown = self.ascii()?;
-        Err(raise!(RuntimeError, "could not acquire lock for {shown} at interpreter shutdown, possibly due to daemon threads"))
+        Err(raise!(
+            RuntimeError,
+            "could not acquire lock for {shown} at interpreter shutdown, possibly due to daemon threads"
+        ))
     }
 
     /// A turn at a stream that is open, or that still has something to read. `action` is for the error.
@@ -180,7 +183,8 @@ fn valid_count(result: &Object, room: usize, method: &str) -> PyResult<Option<us
         let cause = raised.take();
         raise!(OSError, "raw {method}() failed").caused_by(cause)
     })?;
-    let invalid = || raise!(OSError, "raw {method}() returned invalid length {count} (should have been between 0 and {room})");
+    let invalid =
+        || raise!(OSError, "raw {method}() returned invalid length {count} (should have been between 0 and {room})");
     usize::try_from(count).ok().filter(|&count| count <= room).map(Some).ok_or_else(invalid)
 }
 
@@ -391,7 +395,8 @@ impl Turn<'_> {
     pub(super) fn seek(&self, offset: i64, whence: i32) -> PyResult<i64> {
         let unread = self.0.unread_count() as i64;
         if unread > 0 && matches!(whence, SEEK_SET | SEEK_CUR) {
-            let current = self.0.position.get().map_or_else(|| self.0.current_position(), |raw| Ok((raw - unread).max(0)))?;
+            let current =
+                self.0.position.get().map_or_else(|| self.0.current_position(), |raw| Ok((raw - unread).max(0)))?;
             let distance = if whence == SEEK_SET { offset.saturating_sub(current) } else { offset };
             let mut ahead = self.0.ahead.borrow_mut();
             if let Some(start) = ahead.start.checked_add_signed(distance as isize).filter(|&start| start <= ahead.end) {
@@ -400,7 +405,8 @@ impl Turn<'_> {
             }
         }
         self.pass_on()?;
-        let position = self.seek_raw(if whence == SEEK_CUR { offset.saturating_sub(unread) } else { offset }, whence)?;
+        let position =
+            self.seek_raw(if whence == SEEK_CUR { offset.saturating_sub(unread) } else { offset }, whence)?;
         self.forget_unread();
         Ok(position)
     }

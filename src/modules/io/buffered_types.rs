@@ -309,7 +309,9 @@ impl Pair {
     /// Closes both streams.
     #[method]
     fn close(&self) -> PyResult<Owned> {
-        then_always(self.writer()?.call_method(name!("close"), &[]).map(drop), || self.reader()?.call_method(name!("close"), &[]))
+        then_always(self.writer()?.call_method(name!("close"), &[]).map(drop), || {
+            self.reader()?.call_method(name!("close"), &[])
+        })
     }
 
     /// Whether either stream is a terminal.

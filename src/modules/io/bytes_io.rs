@@ -28,12 +28,21 @@ pub(super) fn unpack_state<'a, const N: usize>(stream: &Object, state: &'a Objec
 }
 
 /// Restores the attributes from the last item of such a state, and gives the position from the one before.
-pub(super) fn restore_state(stream: &Object, [position, attributes]: [&Object; 2], ordinals: [&str; 2]) -> PyResult<usize> {
+pub(super) fn restore_state(
+    stream: &Object,
+    [position, attributes]: [&Object; 2],
+    ordinals: [&str; 2],
+) -> PyResult<usize> {
     let wrong = || raise!(TypeError, "{} item of state must be an integer, not {}", ordinals[0], position.type_name());
     let position: isize = position.downcast::<Int>().ok_or_else(wrong)?.extract()?;
     let position = position.try_into().map_err(|_| raise!(ValueError, "position value cannot be negative"))?;
     if !attributes.is_none() && !attributes.is_a::<Dict>() {
-        return Err(raise!(TypeError, "{} item of state should be a dict, got a {}", ordinals[1], attributes.type_name()));
+        return Err(raise!(
+            TypeError,
+            "{} item of state should be a dict, got a {}",
+            ordinals[1],
+            attributes.type_name()
+        ));
     }
     if let (Some(attributes), Some(dict)) = (attributes.unless_none(), stream.instance_dict()?) {
         dict.update(attributes)?;
@@ -49,7 +58,11 @@ impl BytesIo {
 
     #[inline]
     fn check_movable(&self) -> PyResult<()> {
-        if self.exports.get() > 0 { Err(raise!(BufferError, "Existing exports of data: object cannot be re-sized")) } else { Ok(()) }
+        if self.exports.get() > 0 {
+            Err(raise!(BufferError, "Existing exports of data: object cannot be re-sized"))
+        } else {
+            Ok(())
+        }
     }
 
     #[inline]
@@ -98,7 +111,12 @@ impl BytesIo {
     }
 
     #[slot]
-    fn init(&self, #[named] #[default(None)] initial_bytes: Option<&Object>) -> PyResult<()> {
+    fn init(
+        &self,
+        #[named]
+        #[default(None)]
+        initial_bytes: Option<&Object>,
+    ) -> PyResult<()> {
         self.empty()?;
         match initial_bytes {
             Some(bytes) if bytes.is_exact::<Bytes>() => self.shared.set(bytes.exact::<Bytes>().map(Bytes::retain)),
@@ -146,7 +164,10 @@ impl BytesIo {
     #[method]
     fn readline(&self, #[default(Limit::NONE)] size: Limit) -> PyResult<Owned<Bytes>> {
         let most = size.most();
-        self.consume(|ahead| memchr::memchr(b'\n', &ahead[..most.min(ahead.len())]).map_or(most, |end| end + 1), Bytes::new)?
+        self.consume(
+            |ahead| memchr::memchr(b'\n', &ahead[..most.min(ahead.len())]).map_or(most, |end| end + 1),
+            Bytes::new,
+        )?
     }
 
     /// Reads all the lines, or stops once they are as long as a positive `size` together.
@@ -198,7 +219,8 @@ impl BytesIo {
             2 => length,
             _ => return Err(raise!(ValueError, "invalid whence ({whence}, should be 0, 1 or 2)")),
         };
-        let position = pos.checked_add_unsigned(origin).ok_or_else(|| raise!(OverflowError, "new position too large"))?;
+        let position =
+            pos.checked_add_unsigned(origin).ok_or_else(|| raise!(OverflowError, "new position too large"))?;
         self.position.set(position.max(0) as usize);
         self.tell()
     }
@@ -249,7 +271,9 @@ impl BytesIo {
     #[method]
     fn __sizeof__(&self) -> usize {
         let shared = self.shared.get().filter(|shared| shared.reference_count() == 2);
-        self.class().basic_size.get() + self.own.borrow().capacity() + shared.map_or(0, |shared| shared.as_slice().len())
+        self.class().basic_size.get()
+            + self.own.borrow().capacity()
+            + shared.map_or(0, |shared| shared.as_slice().len())
     }
 
     #[method]

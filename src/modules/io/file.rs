@@ -46,7 +46,12 @@ fn flags_of(mode: &str) -> PyResult<i32> {
         (Some("w"), None, ..2) => (O_WRONLY, O_CREAT | O_TRUNC),
         (Some("x"), None, ..2) => (O_WRONLY, O_CREAT | O_EXCL),
         (Some("a"), None, ..2) => (O_WRONLY, O_CREAT | O_APPEND),
-        _ => return Err(raise!(ValueError, "Must have exactly one of create/read/write/append mode and at most one plus")),
+        _ => {
+            return Err(raise!(
+                ValueError,
+                "Must have exactly one of create/read/write/append mode and at most one plus"
+            ));
+        }
     };
     Ok(O_CLOEXEC | creation | if mode.contains('+') { O_RDWR } else { access })
 }
@@ -70,9 +75,11 @@ impl File {
 
     fn adopt(&self, fd: i32, name: &Object) -> PyResult<()> {
         let facts = match allow_threads(|| descriptor::status(fd)) {
-            Ok(status) => {
-                Facts { kind: status.st_mode & S_IFMT, size: status.st_size as usize, block_size: status.st_blksize as usize }
-            }
+            Ok(status) => Facts {
+                kind: status.st_mode & S_IFMT,
+                size: status.st_size as usize,
+                block_size: status.st_blksize as usize,
+            },
             // Some shared file systems refuse this for files that work otherwise.
             Err(error) if error != Errno::BAD_DESCRIPTOR => Facts::default(),
             Err(error) => return Err(error.into()),
@@ -100,11 +107,13 @@ impl File {
     }
 
     fn reading(&self) -> PyResult<i32> {
-        self.fileno().and_then(|fd| self.allows(O_RDONLY).then_some(fd).ok_or_else(|| unsupported("File not open for reading")))
+        self.fileno()
+            .and_then(|fd| self.allows(O_RDONLY).then_some(fd).ok_or_else(|| unsupported("File not open for reading")))
     }
 
     fn writing(&self) -> PyResult<i32> {
-        self.fileno().and_then(|fd| self.allows(O_WRONLY).then_some(fd).ok_or_else(|| unsupported("File not open for writing")))
+        self.fileno()
+            .and_then(|fd| self.allows(O_WRONLY).then_some(fd).ok_or_else(|| unsupported("File not open for writing")))
     }
 
     /// Gives nothing if the file does not block and has no data.
@@ -222,7 +231,9 @@ impl File {
         }
         let mut count = None;
         self.reading()?;
-        let data = Bytes::build_up_to(size.most(), |buffer| self.read_into(buffer).inspect(|read| count = *read).map(Option::unwrap_or_default))?;
+        let data = Bytes::build_up_to(size.most(), |buffer| {
+            self.read_into(buffer).inspect(|read| count = *read).map(Option::unwrap_or_default)
+        })?;
         Ok(count.map(|_| data))
     }
 
@@ -236,7 +247,9 @@ impl File {
         }
         // One byte more leaves room for the read that finds the end.
         let room = if expected == 0 { UNKNOWN_SIZE } else { expected + 1 };
-        let first = Bytes::build_up_to(room, |buffer| self.fill(buffer).inspect(|filled| last = filled.1).map(|filled| filled.0))?;
+        let first = Bytes::build_up_to(room, |buffer| {
+            self.fill(buffer).inspect(|filled| last = filled.1).map(|filled| filled.0)
+        })?;
         if first.as_slice().len() < room {
             return Ok((last.is_some() || !first.as_slice().is_empty()).then_some(first));
         }
@@ -309,7 +322,9 @@ impl File {
     #[method]
     fn seekable(&self) -> PyResult<bool> {
         let fd = self.fileno()?;
-        let probe = || self.facts.get().size > 0 && self.facts.get().kind == S_IFREG || descriptor::lseek(fd, 0, SEEK_CUR).is_ok();
+        let probe = || {
+            self.facts.get().size > 0 && self.facts.get().kind == S_IFREG || descriptor::lseek(fd, 0, SEEK_CUR).is_ok()
+        };
         let seekable = self.seekable.get().unwrap_or_else(probe);
         self.seekable.set(Some(seekable));
         Ok(seekable)

@@ -52,7 +52,9 @@ impl FromPy<'_> for Limit {
         match object.unless_none() {
             None => Ok(Limit(-1)),
             Some(size) if size.has_index() => Ok(Limit(size.to_isize_or(&exc::OverflowError)?)),
-            Some(other) => Err(raise!(TypeError, "argument should be integer or None, not '{}'", other.type_name()).into()),
+            Some(other) => {
+                Err(raise!(TypeError, "argument should be integer or None, not '{}'", other.type_name()).into())
+            }
         }
     }
 }

@@ -58,7 +58,8 @@ impl Newline {
     pub(super) fn find_end(self, text: Units<'_>, range: std::ops::Range<usize>) -> Option<usize> {
         let start = range.start;
         let find = |from: usize, wanted: [u8; 2]| find_either(text, from..range.end, wanted);
-        let is_at = |index: usize, wanted: u8| index < range.end && find_either(text, index..index + 1, [wanted; 2]).is_some();
+        let is_at =
+            |index: usize, wanted: u8| index < range.end && find_either(text, index..index + 1, [wanted; 2]).is_some();
         match self {
             Newline::Translated | Newline::Lf => find(start, *b"\n\n"),
             Newline::Cr => find(start, *b"\r\r"),
@@ -145,7 +146,9 @@ impl Endings {
 }
 
 pub(super) fn decoded_text(result: Owned) -> PyResult<Owned<Str>> {
-    result.downcast_into().map_err(|other| raise!(TypeError, "decoder should return a string result, not '{}'", other.type_name()))
+    result
+        .downcast_into()
+        .map_err(|other| raise!(TypeError, "decoder should return a string result, not '{}'", other.type_name()))
 }
 
 /// The two parts of what a decoder's `getstate` returns: the input that it holds, and its flags.
@@ -182,7 +185,8 @@ impl NewlineDecoder {
     }
 
     fn inner(&self) -> PyResult<Option<Owned>> {
-        let decoder = self.decoder.get().ok_or_else(|| raise!(ValueError, "IncrementalNewlineDecoder.__init__() not called"))?;
+        let decoder =
+            self.decoder.get().ok_or_else(|| raise!(ValueError, "IncrementalNewlineDecoder.__init__() not called"))?;
         Ok(Some(decoder).filter(|decoder| !decoder.is_none()))
     }
 
@@ -207,7 +211,9 @@ impl NewlineDecoder {
     fn setstate(&self, state: &Object) -> PyResult<()> {
         let (decoder, (input, flags)) = (self.inner()?, split_state(state)?);
         self.endings.holds_cr.set(flags & 1 != 0);
-        decoder.map_or(Ok(()), |decoder| decoder.call_method(name!("setstate"), &[&*(input, flags >> 1).into_py()?]).map(drop))
+        decoder.map_or(Ok(()), |decoder| {
+            decoder.call_method(name!("setstate"), &[&*(input, flags >> 1).into_py()?]).map(drop)
+        })
     }
 
     /// Goes back to the first state.

@@ -2,10 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 
+use super::Limit;
 use super::base::{Stream, TextStream};
 use super::bytes_io::{overwrite, restore_state, unpack_state};
 use super::newlines::{Endings, Newline};
-use super::Limit;
 use crate::prelude::*;
 use crate::types::str::Units;
 
@@ -98,7 +98,13 @@ impl StringIo {
     }
 
     #[slot]
-    fn init(&self, #[named] #[default(None)] initial_value: Option<&Object>, newline: Option<&Object>) -> PyResult<()> {
+    fn init(
+        &self,
+        #[named]
+        #[default(None)]
+        initial_value: Option<&Object>,
+        newline: Option<&Object>,
+    ) -> PyResult<()> {
         fn text<'a>(value: Option<&'a Object>, name: &str) -> PyResult<Option<&'a Str>> {
             let wrong = |value: &Object| raise!(TypeError, "{name} must be str or None, not {}", value.type_name());
             value.map(|value| value.downcast().ok_or_else(|| wrong(value))).transpose()
@@ -146,7 +152,9 @@ impl StringIo {
     /// Writes a string, and returns its length.
     #[method]
     fn write(&self, s: &Object) -> PyResult<usize> {
-        let text = s.downcast::<Str>().ok_or_else(|| raise!(TypeError, "string argument expected, got '{}'", s.type_name()))?;
+        let text = s
+            .downcast::<Str>()
+            .ok_or_else(|| raise!(TypeError, "string argument expected, got '{}'", s.type_name()))?;
         self.check_open()?;
         match self.newline.get() {
             _ if text.is_empty() => {}

@@ -71,7 +71,8 @@ impl Product {
     #[slot]
     fn new(class: &Type, #[rest] iterables: &[&Object], #[default(1)] repeat: isize) -> PyResult<Owned<Self>> {
         let repeat = usize::try_from(repeat).map_err(|_| raise!(ValueError, "repeat argument cannot be negative"))?;
-        let count = iterables.len().checked_mul(repeat).filter(|&count| count <= isize::MAX as usize / size_of::<usize>());
+        let count =
+            iterables.len().checked_mul(repeat).filter(|&count| count <= isize::MAX as usize / size_of::<usize>());
         let count = count.ok_or_else(|| raise!(OverflowError, "repeat argument too large"))?;
         let distinct = HeapVec::try_collect(iterables.iter().take(count).map(|iterable| iterable.to_tuple()))?;
         let pools = HeapVec::collect((0..count).map(|index| distinct[index % distinct.len()].clone()))?;
@@ -87,7 +88,9 @@ impl Product {
                 (*index != 0).then_some(())
             })
         };
-        self.step(advance, |indices| Tuple::collect(indices.iter().zip(&self.pools).map(|(&index, pool)| pool.items()[index].clone())))
+        self.step(advance, |indices| {
+            Tuple::collect(indices.iter().zip(&self.pools).map(|(&index, pool)| pool.items()[index].clone()))
+        })
     }
 }
 
@@ -130,7 +133,8 @@ impl Multisets {
     #[slot]
     fn new(class: &Type, #[named] iterable: &Object, r: isize) -> PyResult<Owned<Self>> {
         let (pool, r) = (iterable.to_tuple()?, length(r)?);
-        Self { base: Stepper::new((r == 0 || !pool.is_empty()).then(|| std::iter::repeat_n(0, r)))?, pool }.allocate_as(class)
+        Self { base: Stepper::new((r == 0 || !pool.is_empty()).then(|| std::iter::repeat_n(0, r)))?, pool }
+            .allocate_as(class)
     }
 
     #[slot]

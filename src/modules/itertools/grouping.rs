@@ -24,7 +24,14 @@ struct Batched {
 #[class(name = "itertools.batched", flags(BASE_TYPE))]
 impl Batched {
     #[slot]
-    fn new(class: &Type, #[named] iterable: &Object, n: isize, #[keyword] #[default(false)] strict: bool) -> PyResult<Owned<Self>> {
+    fn new(
+        class: &Type,
+        #[named] iterable: &Object,
+        n: isize,
+        #[keyword]
+        #[default(false)]
+        strict: bool,
+    ) -> PyResult<Owned<Self>> {
         if n < 1 {
             return Err(raise!(ValueError, "n must be at least one"));
         }
@@ -55,7 +62,8 @@ struct Pairwise {
 impl Pairwise {
     #[slot]
     fn new(class: &Type, iterable: &Object) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), source: Field::new(iterable.get_iter()?), previous: Field::empty() }.allocate_as(class)
+        Self { base: Object::blank(), source: Field::new(iterable.get_iter()?), previous: Field::empty() }
+            .allocate_as(class)
     }
 
     #[slot]
@@ -135,7 +143,8 @@ struct Group {
 impl Group {
     #[slot]
     fn new(_class: &Type, parent: &GroupBy, tgtkey: &Object) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), parent: parent.retain(), key: tgtkey.retain(), serial: parent.serial.get() }.allocate()
+        Self { base: Object::blank(), parent: parent.retain(), key: tgtkey.retain(), serial: parent.serial.get() }
+            .allocate()
     }
 
     #[slot]

@@ -35,13 +35,16 @@ impl Accumulate {
         #[default(None)]
         initial: Option<&Object>,
     ) -> PyResult<Owned<Self>> {
-        let (source, function, initial) = (iterable.get_iter()?, func.map(Object::retain), Field::new(initial.map(Object::retain)));
+        let (source, function, initial) =
+            (iterable.get_iter()?, func.map(Object::retain), Field::new(initial.map(Object::retain)));
         Self { base: Object::blank(), source, function, initial, total: Field::empty() }.allocate_as(class)
     }
 
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {
-        let Some(item) = self.initial.take().map_or_else(|| self.source.next_item(), |it| Ok(Some(it)))? else { return Ok(None) };
+        let Some(item) = self.initial.take().map_or_else(|| self.source.next_item(), |it| Ok(Some(it)))? else {
+            return Ok(None);
+        };
         let total = match (self.total.get(), &self.function) {
             (None, _) => item,
             (Some(total), None) => number::add(&total, &item)?,
@@ -70,7 +73,8 @@ impl Chain {
     /// Chains the iterables that an iterable gives, asking for each only when it is needed.
     #[classmethod]
     fn from_iterable(class: &Type, iterable: &Object) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), iterables: Field::new(iterable.get_iter()?), current: Field::empty() }.allocate_as(class)
+        Self { base: Object::blank(), iterables: Field::new(iterable.get_iter()?), current: Field::empty() }
+            .allocate_as(class)
     }
 
     #[slot]
@@ -123,9 +127,14 @@ struct ZipLongest {
 #[class(name = "itertools.zip_longest", flags(BASE_TYPE))]
 impl ZipLongest {
     #[slot]
-    fn new(class: &Type, #[rest] iterables: &[&Object], #[default(none())] fillvalue: &Object) -> PyResult<Owned<Self>> {
+    fn new(
+        class: &Type,
+        #[rest] iterables: &[&Object],
+        #[default(none())] fillvalue: &Object,
+    ) -> PyResult<Owned<Self>> {
         let sources = HeapVec::try_collect(iterables.iter().map(|iterable| iterable.get_iter().map(Field::new)))?;
-        Self { base: Object::blank(), unfinished: Cell::new(sources.len()), sources, filler: fillvalue.retain() }.allocate_as(class)
+        Self { base: Object::blank(), unfinished: Cell::new(sources.len()), sources, filler: fillvalue.retain() }
+            .allocate_as(class)
     }
 
     #[slot]

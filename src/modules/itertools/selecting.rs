@@ -65,7 +65,12 @@ struct Tested {
 
 impl Tested {
     fn new(test: &Object, iterable: &Object) -> PyResult<Self> {
-        Ok(Self { base: Object::blank(), test: test.retain(), source: iterable.get_iter()?, has_failed: Cell::new(false) })
+        Ok(Self {
+            base: Object::blank(),
+            test: test.retain(),
+            source: iterable.get_iter()?,
+            has_failed: Cell::new(false),
+        })
     }
 
     fn fails(&self, item: &Object) -> PyResult<bool> {
@@ -154,15 +159,23 @@ fn bound(value: Option<&Object>, default: usize) -> Option<usize> {
 #[class(name = "itertools.islice", flags(BASE_TYPE))]
 impl Islice {
     #[slot]
-    fn new(class: &Type, iterable: &Object, first: &Object, second: Option<&Object>, step: Option<&Object>) -> PyResult<Owned<Self>> {
+    fn new(
+        class: &Type,
+        iterable: &Object,
+        first: &Object,
+        second: Option<&Object>,
+        step: Option<&Object>,
+    ) -> PyResult<Owned<Self>> {
         const RANGE: &str = "must be None or an integer: 0 <= x <= sys.maxsize.";
         let (start, stop) = second.map_or((None, first), |stop| (Some(first), stop));
-        let stop = bound(Some(stop), usize::MAX).ok_or_else(|| raise!(ValueError, "Stop argument for islice() {RANGE}"))?;
+        let stop =
+            bound(Some(stop), usize::MAX).ok_or_else(|| raise!(ValueError, "Stop argument for islice() {RANGE}"))?;
         let start = bound(start, 0).ok_or_else(|| raise!(ValueError, "Indices for islice() {RANGE}"))?;
         let step = bound(step, 1).filter(|&step| step > 0);
         let step = step.ok_or_else(|| raise!(ValueError, "Step for islice() must be a positive integer or None."))?;
         let source = Field::new(iterable.get_iter()?);
-        Self { base: Object::blank(), source, taken: Cell::new(0), wanted: Cell::new(start), stop, step }.allocate_as(class)
+        Self { base: Object::blank(), source, taken: Cell::new(0), wanted: Cell::new(start), stop, step }
+            .allocate_as(class)
     }
 
     #[slot]

@@ -55,12 +55,16 @@ struct Tee {
 #[class(name = "itertools._tee")]
 impl Tee {
     fn at(block: Owned<Block>, index: usize) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), block: Held::new(block), index: Cell::new(index), weaklist: WeakList::empty() }.allocate()
+        Self { base: Object::blank(), block: Held::new(block), index: Cell::new(index), weaklist: WeakList::empty() }
+            .allocate()
     }
 
     #[slot]
     fn new(_class: &Type, iterable: &Object) -> PyResult<Owned<Self>> {
-        iterable.get_iter()?.downcast_into::<Self>().map_or_else(|source| Self::at(Block::over(source)?, 0), |tee| tee.__copy__())
+        iterable
+            .get_iter()?
+            .downcast_into::<Self>()
+            .map_or_else(|source| Self::at(Block::over(source)?, 0), |tee| tee.__copy__())
     }
 
     #[slot]

@@ -56,7 +56,8 @@ pub struct ItemGetter {
 impl ItemGetter {
     #[slot]
     fn new(_class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), call: vectorcall!(ItemGetter::get), keys: selectors("itemgetter", args)? }.allocate()
+        Self { base: Object::blank(), call: vectorcall!(ItemGetter::get), keys: selectors("itemgetter", args)? }
+            .allocate()
     }
 
     fn get(&self, args: Args<'_>) -> PyResult<Owned> {
@@ -156,7 +157,8 @@ impl MethodCaller {
     #[slot]
     fn new(_class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {
         let name = args.positional().first();
-        let name = name.ok_or_else(|| raise!(TypeError, "methodcaller needs at least one argument, the method name"))?;
+        let name =
+            name.ok_or_else(|| raise!(TypeError, "methodcaller needs at least one argument, the method name"))?;
         let name = name.downcast::<Str>().ok_or_else(|| raise!(TypeError, "method name must be a string"))?.intern()?;
         let (values, keywords) = (Tuple::new(args.values())?, args.names().map(Tuple::retain));
         Self { base: Object::blank(), call: vectorcall!(MethodCaller::get), name, values, keywords }.allocate()

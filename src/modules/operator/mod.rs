@@ -213,7 +213,8 @@ impl Operator {
     #[doc = "call($module, obj, /, *args, **kwargs)\n--\n\nobj(*args, **kwargs)"]
     #[function]
     fn call(args: Args<'_>) -> PyResult<Owned> {
-        let (callable, args) = args.split_first().ok_or_else(|| raise!(TypeError, "call expected at least 1 argument, got 0"))?;
+        let (callable, args) =
+            args.split_first().ok_or_else(|| raise!(TypeError, "call expected at least 1 argument, got 0"))?;
         callable.call_with(args)
     }
 
@@ -221,8 +222,12 @@ impl Operator {
     #[function]
     fn _compare_digest(a: &Object, b: &Object) -> PyResult<bool> {
         match (a.downcast::<Str>(), b.downcast::<Str>()) {
-            (Some(a), Some(b)) if a.is_ascii() && b.is_ascii() => Ok(equal_in_constant_time(a.raw_bytes(), b.raw_bytes())),
-            (Some(_), Some(_)) => Err(raise!(TypeError, "comparing strings with non-ASCII characters is not supported")),
+            (Some(a), Some(b)) if a.is_ascii() && b.is_ascii() => {
+                Ok(equal_in_constant_time(a.raw_bytes(), b.raw_bytes()))
+            }
+            (Some(_), Some(_)) => {
+                Err(raise!(TypeError, "comparing strings with non-ASCII characters is not supported"))
+            }
             _ if a.has_buffer() || b.has_buffer() => Ok(equal_in_constant_time(&a.buffer()?, &b.buffer()?)),
             _ => {
                 let (a, b) = (a.type_name(), b.type_name());

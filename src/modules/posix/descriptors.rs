@@ -131,7 +131,9 @@ impl Posix {
     #[function]
     fn sendfile(#[named] out_fd: i32, in_fd: i32, offset: &Object, count: isize) -> PyResult<usize> {
         let offset = offset.unless_none().map(Object::extract).transpose()?;
-        Ok(blocking::transfer(out_fd, Direction::Write, || descriptor::sendfile(out_fd, in_fd, offset, count as usize))??)
+        Ok(blocking::transfer(out_fd, Direction::Write, || {
+            descriptor::sendfile(out_fd, in_fd, offset, count as usize)
+        })??)
     }
 
     /// Moves at most `count` bytes into or out of a pipe, inside the kernel.
@@ -145,12 +147,20 @@ impl Posix {
         #[default(0)] flags: u32,
     ) -> PyResult<usize> {
         let count = usize::try_from(count).map_err(|_| raise!(ValueError, "negative value not allowed"))?;
-        Ok(blocking::transfer(dst, Direction::Write, || descriptor::splice((src, offset_src), (dst, offset_dst), count, flags))??)
+        Ok(blocking::transfer(dst, Direction::Write, || {
+            descriptor::splice((src, offset_src), (dst, offset_dst), count, flags)
+        })??)
     }
 
     /// Copies at most `count` bytes from one file to another, inside the kernel.
     #[function]
-    fn copy_file_range(#[named] src: i32, dst: i32, count: isize, #[default(None)] offset_src: Option<i64>, #[default(None)] offset_dst: Option<i64>) -> PyResult<usize> {
+    fn copy_file_range(
+        #[named] src: i32,
+        dst: i32,
+        count: isize,
+        #[default(None)] offset_src: Option<i64>,
+        #[default(None)] offset_dst: Option<i64>,
+    ) -> PyResult<usize> {
         let count = usize::try_from(count).map_err(|_| raise!(ValueError, "negative value not allowed"))?;
         blocking::call(|| descriptor::copy_file_range((src, offset_src), (dst, offset_dst), count))
     }
@@ -272,20 +282,39 @@ impl Posix {
 
     /// A new timer that can be waited for.
     #[function]
-    fn timerfd_create(clockid: i32, #[keyword] #[default(0)] flags: i32) -> PyResult<i32> {
+    fn timerfd_create(
+        clockid: i32,
+        #[keyword]
+        #[default(0)]
+        flags: i32,
+    ) -> PyResult<i32> {
         Ok(clock::timerfd_create(clockid, flags | O_CLOEXEC)?)
     }
 
     /// Sets such a timer in seconds, and returns its previous delay and interval.
     #[function]
-    fn timerfd_settime(fd: Descriptor, #[keyword] #[default(0)] flags: i32, initial: Option<&Object>, interval: Option<&Object>) -> PyResult<(f64, f64)> {
+    fn timerfd_settime(
+        fd: Descriptor,
+        #[keyword]
+        #[default(0)]
+        flags: i32,
+        initial: Option<&Object>,
+        interval: Option<&Object>,
+    ) -> PyResult<(f64, f64)> {
         let convert = |time: Option<&Object>| time.map_or(Ok(0), |time| nanoseconds(time, clock::SECOND, f64::floor));
         exchange_timer(fd, flags, Some([convert(initial)?, convert(interval)?])).map(in_seconds)
     }
 
     /// Like `timerfd_settime`, in nanoseconds.
     #[function]
-    fn timerfd_settime_ns(fd: Descriptor, #[keyword] #[default(0)] flags: i32, #[default(0)] initial: i64, #[default(0)] interval: i64) -> PyResult<(i64, i64)> {
+    fn timerfd_settime_ns(
+        fd: Descriptor,
+        #[keyword]
+        #[default(0)]
+        flags: i32,
+        #[default(0)] initial: i64,
+        #[default(0)] interval: i64,
+    ) -> PyResult<(i64, i64)> {
         exchange_timer(fd, flags, Some([initial, interval]))
     }
 

@@ -22,7 +22,11 @@ fn open(path: &Path) -> PyResult<Directory> {
 impl Posix {
     /// The names in a directory, in no particular order, and without `.` and `..`.
     #[function]
-    fn listdir(#[named] #[default(None)] path: Option<&Object>) -> PyResult<HeapVec<Owned>> {
+    fn listdir(
+        #[named]
+        #[default(None)]
+        path: Option<&Object>,
+    ) -> PyResult<HeapVec<Owned>> {
         const BATCH: usize = 256;
         let path = Path::or_current(path, "listdir")?;
         audit("os.listdir", || (&path.object,))?;
@@ -33,14 +37,20 @@ impl Posix {
             if batch.is_empty() {
                 break;
             }
-            batch.into_iter().try_for_each(|entry| names.push(path.similar(&entry.map_err(|error| path.error(error))?.name)?))?;
+            batch
+                .into_iter()
+                .try_for_each(|entry| names.push(path.similar(&entry.map_err(|error| path.error(error))?.name)?))?;
         }
         Ok(names)
     }
 
     /// An iterator over a directory's entries, which know their kind without a further call to the system.
     #[function]
-    fn scandir(#[named] #[default(None)] path: Option<&Object>) -> PyResult<Owned<Scan>> {
+    fn scandir(
+        #[named]
+        #[default(None)]
+        path: Option<&Object>,
+    ) -> PyResult<Owned<Scan>> {
         let path = Path::or_current(path, "scandir")?;
         audit("os.scandir", || (&path.object,))?;
         let directory = RefCell::new(Some(open(&path)?));
@@ -163,7 +173,12 @@ impl DirEntry {
 
     /// Facts about the file.
     #[method]
-    fn stat(&self, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<Owned> {
+    fn stat(
+        &self,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<Owned> {
         let follow_links = follow_symlinks && self.is_symlink()?;
         self.statuses[usize::from(follow_links)].get_or_try_init(|| {
             let target = Target::Named { directory: self.directory, path: &self.system_path, follow_links };
@@ -173,13 +188,23 @@ impl DirEntry {
 
     /// Whether it is a directory.
     #[method]
-    fn is_dir(&self, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<bool> {
+    fn is_dir(
+        &self,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<bool> {
         self.is_kind(S_IFDIR, follow_symlinks)
     }
 
     /// Whether it is an ordinary file.
     #[method]
-    fn is_file(&self, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<bool> {
+    fn is_file(
+        &self,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<bool> {
         self.is_kind(S_IFREG, follow_symlinks)
     }
 

@@ -78,7 +78,11 @@ fn remove(function: &str, path: &Object, dir_fd: Option<DirFd>, flags: i32) -> P
     path.call(|name| path::unlinkat(at(dir_fd), name, flags))
 }
 
-fn two_times(pair: &Object, complaint: &str, convert: fn(&Object) -> PyResult<(i64, i64)>) -> PyResult<[(i64, i64); 2]> {
+fn two_times(
+    pair: &Object,
+    complaint: &str,
+    convert: fn(&Object) -> PyResult<(i64, i64)>,
+) -> PyResult<[(i64, i64); 2]> {
     match pair.exact::<Tuple>().map(Tuple::as_slice) {
         Some([access, change]) => Ok([convert(access)?, convert(change)?]),
         _ => Err(raise!(TypeError, "utime: {complaint}")),
@@ -89,7 +93,9 @@ fn split_nanoseconds(time: &Object) -> PyResult<(i64, i64)> {
     let parts = number::divmod(time, &*clock::SECOND.into_py()?)?;
     match parts.exact::<Tuple>().map(Tuple::as_slice) {
         Some([seconds, rest]) => Ok((seconds.to_index()?.extract::<Timestamp>()?.seconds, rest.extract()?)),
-        _ => Err(raise!(TypeError, "{}.__divmod__() must return a 2-tuple, not {}", time.type_name(), parts.type_name())),
+        _ => {
+            Err(raise!(TypeError, "{}.__divmod__() must return a 2-tuple, not {}", time.type_name(), parts.type_name()))
+        }
     }
 }
 
@@ -117,7 +123,14 @@ fn device_part(part: u32) -> Device {
 impl Posix {
     /// Opens a file, and returns a descriptor that child programs don't inherit.
     #[function]
-    fn open(#[named] path: &Object, flags: i32, #[default(0o777)] mode: i32, #[keyword] #[default(None)] dir_fd: Option<DirFd>) -> PyResult<i32> {
+    fn open(
+        #[named] path: &Object,
+        flags: i32,
+        #[default(0o777)] mode: i32,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<i32> {
         let path = Path::new(path, "open", "path")?;
         audit("open", || (&path.object, (), flags | descriptor::O_CLOEXEC))?;
         path.call(|name| path::open(at(dir_fd), name, flags, mode as u32))
@@ -128,7 +141,9 @@ impl Posix {
     fn access(
         #[named] path: &Object,
         mode: i32,
-        #[keyword] #[default(None)] dir_fd: Option<DirFd>,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
         #[default(false)] effective_ids: bool,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<bool> {
@@ -165,7 +180,14 @@ impl Posix {
 
     /// Changes a file's permissions.
     #[function]
-    fn chmod(#[named] path: &Object, mode: i32, #[keyword] #[default(None)] dir_fd: Option<DirFd>, #[default(true)] follow_symlinks: bool) -> PyResult<()> {
+    fn chmod(
+        #[named] path: &Object,
+        mode: i32,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+        #[default(true)] follow_symlinks: bool,
+    ) -> PyResult<()> {
         let path = Path::or_descriptor(path, "chmod")?;
         audit("os.chmod", || (&path.object, mode, audited(dir_fd)))?;
         let target = target(&path, dir_fd, follow_symlinks);
@@ -183,7 +205,9 @@ impl Posix {
         #[named] path: &Object,
         uid: UserId,
         gid: GroupId,
-        #[keyword] #[default(None)] dir_fd: Option<DirFd>,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
         let path = Path::or_descriptor(path, "chown")?;
@@ -202,7 +226,9 @@ impl Posix {
     fn link(
         #[named] src: &Object,
         dst: &Object,
-        #[keyword] #[default(None)] src_dir_fd: Option<DirFd>,
+        #[keyword]
+        #[default(None)]
+        src_dir_fd: Option<DirFd>,
         #[default(None)] dst_dir_fd: Option<DirFd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
@@ -213,7 +239,14 @@ impl Posix {
 
     /// Makes `dst` a symbolic link to `src`.
     #[function]
-    fn symlink(#[named] src: &Object, dst: &Object, #[default(false)] _target_is_directory: bool, #[keyword] #[default(None)] dir_fd: Option<DirFd>) -> PyResult<()> {
+    fn symlink(
+        #[named] src: &Object,
+        dst: &Object,
+        #[default(false)] _target_is_directory: bool,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<()> {
         let pair = Pair::new("symlink", src, dst)?;
         audit("os.symlink", || (&pair.0.object, &pair.1.object, audited(dir_fd)))?;
         pair.call(|src, dst| path::symlinkat(src, at(dir_fd), dst))
@@ -221,44 +254,84 @@ impl Posix {
 
     /// What a symbolic link points to.
     #[function]
-    fn readlink(#[named] path: &Object, #[keyword] #[default(None)] dir_fd: Option<DirFd>) -> PyResult<Owned> {
+    fn readlink(
+        #[named] path: &Object,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<Owned> {
         let path = Path::new(path, "readlink", "path")?;
         path.similar(&path.call(|name| path::read_link(at(dir_fd), name))?)
     }
 
     /// Gives a file or directory another name.
     #[function]
-    fn rename(#[named] src: &Object, dst: &Object, #[keyword] #[default(None)] src_dir_fd: Option<DirFd>, #[default(None)] dst_dir_fd: Option<DirFd>) -> PyResult<()> {
+    fn rename(
+        #[named] src: &Object,
+        dst: &Object,
+        #[keyword]
+        #[default(None)]
+        src_dir_fd: Option<DirFd>,
+        #[default(None)] dst_dir_fd: Option<DirFd>,
+    ) -> PyResult<()> {
         Pair::new("rename", src, dst)?.rename(src_dir_fd, dst_dir_fd)
     }
 
     /// Gives a file or directory another name, in place of whatever has that name.
     #[function]
-    fn replace(#[named] src: &Object, dst: &Object, #[keyword] #[default(None)] src_dir_fd: Option<DirFd>, #[default(None)] dst_dir_fd: Option<DirFd>) -> PyResult<()> {
+    fn replace(
+        #[named] src: &Object,
+        dst: &Object,
+        #[keyword]
+        #[default(None)]
+        src_dir_fd: Option<DirFd>,
+        #[default(None)] dst_dir_fd: Option<DirFd>,
+    ) -> PyResult<()> {
         Pair::new("replace", src, dst)?.rename(src_dir_fd, dst_dir_fd)
     }
 
     /// Removes a file.
     #[function]
-    fn unlink(#[named] path: &Object, #[keyword] #[default(None)] dir_fd: Option<DirFd>) -> PyResult<()> {
+    fn unlink(
+        #[named] path: &Object,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<()> {
         remove("unlink", path, dir_fd, 0)
     }
 
     /// Removes a file.
     #[function]
-    fn remove(#[named] path: &Object, #[keyword] #[default(None)] dir_fd: Option<DirFd>) -> PyResult<()> {
+    fn remove(
+        #[named] path: &Object,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<()> {
         remove("remove", path, dir_fd, 0)
     }
 
     /// Removes an empty directory.
     #[function]
-    fn rmdir(#[named] path: &Object, #[keyword] #[default(None)] dir_fd: Option<DirFd>) -> PyResult<()> {
+    fn rmdir(
+        #[named] path: &Object,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<()> {
         remove("rmdir", path, dir_fd, AT_REMOVEDIR)
     }
 
     /// Creates a directory.
     #[function]
-    fn mkdir(#[named] path: &Object, #[default(0o777)] mode: i32, #[keyword] #[default(None)] dir_fd: Option<DirFd>) -> PyResult<()> {
+    fn mkdir(
+        #[named] path: &Object,
+        #[default(0o777)] mode: i32,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<()> {
         let path = Path::new(path, "mkdir", "path")?;
         audit("os.mkdir", || (&path.object, mode, audited(dir_fd)))?;
         path.call(|name| path::mkdirat(at(dir_fd), name, mode as u32))
@@ -266,14 +339,27 @@ impl Posix {
 
     /// Creates a named pipe.
     #[function]
-    fn mkfifo(#[named] path: &Object, #[default(0o666)] mode: i32, #[keyword] #[default(None)] dir_fd: Option<DirFd>) -> PyResult<()> {
+    fn mkfifo(
+        #[named] path: &Object,
+        #[default(0o666)] mode: i32,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<()> {
         let name = Path::new(path, "mkfifo", "path")?.name;
         blocking::call(|| path::mkfifoat(at(dir_fd), &name, mode as u32))
     }
 
     /// Creates a file of the kind that `mode` says.
     #[function]
-    fn mknod(#[named] path: &Object, #[default(0o600)] mode: i32, #[default(Device(0))] device: Device, #[keyword] #[default(None)] dir_fd: Option<DirFd>) -> PyResult<()> {
+    fn mknod(
+        #[named] path: &Object,
+        #[default(0o600)] mode: i32,
+        #[default(Device(0))] device: Device,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<()> {
         let name = Path::new(path, "mknod", "path")?.name;
         blocking::call(|| path::mknodat(at(dir_fd), &name, mode as u32, device.0))
     }
@@ -323,8 +409,12 @@ impl Posix {
         let path = Path::or_descriptor(path, "utime")?;
         let split_seconds = |time: &Object| time.extract().map(|time: Timestamp| (time.seconds, time.nanoseconds));
         let new = match (times, ns) {
-            (Some(_), Some(_)) => return Err(raise!(ValueError, "utime: you may specify either 'times' or 'ns' but not both")),
-            (Some(times), _) => Some(two_times(times, "'times' must be either a tuple of two ints or None", split_seconds)?),
+            (Some(_), Some(_)) => {
+                return Err(raise!(ValueError, "utime: you may specify either 'times' or 'ns' but not both"));
+            }
+            (Some(times), _) => {
+                Some(two_times(times, "'times' must be either a tuple of two ints or None", split_seconds)?)
+            }
             (_, Some(ns)) => Some(two_times(ns, "'ns' must be a tuple of two ints", split_nanoseconds)?),
             _ => None,
         };
@@ -346,16 +436,32 @@ impl Posix {
 
     /// The value of an extended attribute.
     #[function]
-    fn getxattr(#[named] path: &Object, attribute: &Object, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<Owned<Bytes>> {
-        let (path, Path { object, name, .. }) = (Path::or_descriptor(path, "getxattr")?, Path::new(attribute, "getxattr", "attribute")?);
+    fn getxattr(
+        #[named] path: &Object,
+        attribute: &Object,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<Owned<Bytes>> {
+        let (path, Path { object, name, .. }) =
+            (Path::or_descriptor(path, "getxattr")?, Path::new(attribute, "getxattr", "attribute")?);
         audit("os.getxattr", || (&path.object, object))?;
         Bytes::new(&call_on(("getxattr", &path), None, follow_symlinks, |target| target.attribute(&name))?)
     }
 
     /// Sets an extended attribute.
     #[function]
-    fn setxattr(#[named] path: &Object, attribute: &Object, value: Buffer, #[default(0)] flags: i32, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<()> {
-        let (path, Path { object, name, .. }) = (Path::or_descriptor(path, "setxattr")?, Path::new(attribute, "setxattr", "attribute")?);
+    fn setxattr(
+        #[named] path: &Object,
+        attribute: &Object,
+        value: Buffer,
+        #[default(0)] flags: i32,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<()> {
+        let (path, Path { object, name, .. }) =
+            (Path::or_descriptor(path, "setxattr")?, Path::new(attribute, "setxattr", "attribute")?);
         let value = &*value;
         audit("os.setxattr", || (&path.object, object, value, flags))?;
         call_on(("setxattr", &path), None, follow_symlinks, |target| target.set_attribute(&name, value, flags))
@@ -363,15 +469,29 @@ impl Posix {
 
     /// Removes an extended attribute.
     #[function]
-    fn removexattr(#[named] path: &Object, attribute: &Object, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<()> {
-        let (path, Path { object, name, .. }) = (Path::or_descriptor(path, "removexattr")?, Path::new(attribute, "removexattr", "attribute")?);
+    fn removexattr(
+        #[named] path: &Object,
+        attribute: &Object,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<()> {
+        let (path, Path { object, name, .. }) =
+            (Path::or_descriptor(path, "removexattr")?, Path::new(attribute, "removexattr", "attribute")?);
         audit("os.removexattr", || (&path.object, object))?;
         call_on(("removexattr", &path), None, follow_symlinks, |target| target.remove_attribute(&name))
     }
 
     /// The names of a file's extended attributes.
     #[function]
-    fn listxattr(#[named] #[default(None)] path: Option<&Object>, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<Owned<List>> {
+    fn listxattr(
+        #[named]
+        #[default(None)]
+        path: Option<&Object>,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<Owned<List>> {
         let path = Path::or_current(path, "listxattr")?;
         audit("os.listxattr", || (&path.object,))?;
         let names = call_on(("listxattr", &path), None, follow_symlinks, |target| target.attribute_names())?;

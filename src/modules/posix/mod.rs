@@ -52,7 +52,11 @@ fn exec(module: &Module) -> PyResult<()> {
 
 fn configuration_name(name: &Object, known: Constants) -> PyResult<i32> {
     match name.downcast::<Str>() {
-        Some(name) => known.iter().find(|known| *name == *known.0).map(|known| known.1 as i32).ok_or_else(|| raise!(ValueError, "unrecognized configuration name")),
+        Some(name) => known
+            .iter()
+            .find(|known| *name == *known.0)
+            .map(|known| known.1 as i32)
+            .ok_or_else(|| raise!(ValueError, "unrecognized configuration name")),
         None if name.has_index() => name.extract(),
         None => Err(raise!(TypeError, "configuration names must be strings or integers")),
     }

@@ -130,9 +130,17 @@ impl Posix {
 
     /// Adds functions to call around each fork: the latest first before it, and the earliest first after it.
     #[function]
-    fn register_at_fork(#[keyword] before: Option<&Object>, after_in_child: Option<&Object>, after_in_parent: Option<&Object>) -> PyResult<()> {
+    fn register_at_fork(
+        #[keyword] before: Option<&Object>,
+        after_in_child: Option<&Object>,
+        after_in_parent: Option<&Object>,
+    ) -> PyResult<()> {
         let hooks = state::<ForkHooks>();
-        let given = [("before", before, &hooks.before), ("after_in_child", after_in_child, &hooks.in_child), ("after_in_parent", after_in_parent, &hooks.in_parent)];
+        let given = [
+            ("before", before, &hooks.before),
+            ("after_in_child", after_in_child, &hooks.in_child),
+            ("after_in_parent", after_in_parent, &hooks.in_parent),
+        ];
         let mut given = given.into_iter().filter_map(|(name, hook, list)| Some((name, hook?, list)));
         if given.clone().count() == 0 {
             return Err(raise!(TypeError, "At least one argument is required."));
@@ -172,7 +180,8 @@ impl Posix {
     #[function]
     fn waitid(idtype: i32, id: i32, options: i32) -> PyResult<Option<Owned>> {
         let info = blocking::call(|| process::wait_for_id(idtype as u32, id as u32, options))?;
-        let values = [info.process.into(), i64::from(info.user), info.signal.into(), info.status.into(), info.code.into()];
+        let values =
+            [info.process.into(), i64::from(info.user), info.signal.into(), info.status.into(), info.code.into()];
         (info.process != 0).then(|| WaitidResult::new(values.map(IntoPy::into_py))).transpose()
     }
 

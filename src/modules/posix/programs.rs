@@ -28,7 +28,10 @@ fn argument_list(argv: &Object, complaints: [&str; 3]) -> PyResult<Vec<CString>>
 
 fn arguments_for(function: &str, argv: &Object) -> PyResult<Vec<CString>> {
     let complaints = ["must be a tuple or list", "must not be empty", "first element cannot be empty"];
-    argument_list(argv, complaints.map(|complaint| format!("{function}: argv {complaint}")).each_ref().map(String::as_str))
+    argument_list(
+        argv,
+        complaints.map(|complaint| format!("{function}: argv {complaint}")).each_ref().map(String::as_str),
+    )
 }
 
 fn environment_list(env: &Object) -> PyResult<Vec<CString>> {
@@ -48,9 +51,12 @@ fn file_action(action: &Object) -> PyResult<FileAction> {
         return Err(raise!(TypeError, "Each file_actions element must be a non-empty tuple"));
     };
     Ok(match (kind.extract::<i64>()?, details) {
-        (0, [fd, path, flags, mode]) => {
-            FileAction::Open { fd: fd.extract()?, path: path.extract::<SystemText>()?.0, flags: flags.extract()?, mode: mode.extract()? }
-        }
+        (0, [fd, path, flags, mode]) => FileAction::Open {
+            fd: fd.extract()?,
+            path: path.extract::<SystemText>()?.0,
+            flags: flags.extract()?,
+            mode: mode.extract()?,
+        },
         (1, [fd]) => FileAction::Close(fd.extract()?),
         (2, [fd, target]) => FileAction::Duplicate { fd: fd.extract()?, target: target.extract()? },
         (3, [fd]) => FileAction::CloseFrom(fd.extract()?),
@@ -64,7 +70,9 @@ fn file_action(action: &Object) -> PyResult<FileAction> {
 
 fn scheduling(function: &str, scheduler: &Object) -> PyResult<(Option<i32>, i32)> {
     match scheduler.downcast::<Tuple>().map(Tuple::as_slice) {
-        Some([policy, parameters]) => Ok((policy.unless_none().map(Object::extract).transpose()?, priority_of(parameters)?)),
+        Some([policy, parameters]) => {
+            Ok((policy.unless_none().map(Object::extract).transpose()?, priority_of(parameters)?))
+        }
         Some(_) => Err(raise!(TypeError, "A scheduler tuple must have two elements")),
         None => Err(raise!(TypeError, "{function}: scheduler must be a tuple or None")),
     }

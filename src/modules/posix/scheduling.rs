@@ -99,7 +99,9 @@ impl Posix {
     #[function]
     fn sched_setaffinity(pid: i32, mask: &Object) -> PyResult<()> {
         let index = |item: &Owned| {
-            let wrong = || raise!(TypeError, "expected an iterator of ints, but iterator yielded <class '{}'>", item.type_name());
+            let wrong = || {
+                raise!(TypeError, "expected an iterator of ints, but iterator yielded <class '{}'>", item.type_name())
+            };
             let index: i32 = item.downcast::<Int>().ok_or_else(wrong)?.extract()?;
             usize::try_from(index).map_err(|_| raise!(ValueError, "negative CPU number"))
         };

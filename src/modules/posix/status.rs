@@ -22,8 +22,13 @@ struct_sequence! {
 }
 
 pub(super) fn stat_result(status: Status) -> PyResult<Owned> {
-    let Status { st_mode, st_ino, st_dev, st_nlink, st_uid, st_gid, st_size, st_blksize, st_blocks, st_rdev, .. } = status;
-    let times = [(status.st_atime, status.st_atime_nsec), (status.st_mtime, status.st_mtime_nsec), (status.st_ctime, status.st_ctime_nsec)];
+    let Status { st_mode, st_ino, st_dev, st_nlink, st_uid, st_gid, st_size, st_blksize, st_blocks, st_rdev, .. } =
+        status;
+    let times = [
+        (status.st_atime, status.st_atime_nsec),
+        (status.st_mtime, status.st_mtime_nsec),
+        (status.st_ctime, status.st_ctime_nsec),
+    ];
     let identity = [st_mode.into_py(), st_ino.into_py(), Device(st_dev).into_py(), st_nlink.into_py()];
     let values = (identity.into_iter())
         .chain([Account::<true>(st_uid).into_py(), Account::<false>(st_gid).into_py(), st_size.into_py()])
@@ -44,13 +49,24 @@ fn statvfs_result(status: FileSystemStatus) -> PyResult<Owned> {
 impl Posix {
     /// Facts about a file.
     #[function]
-    fn stat(#[named] path: &Object, #[keyword] #[default(None)] dir_fd: Option<DirFd>, #[default(true)] follow_symlinks: bool) -> PyResult<Owned> {
+    fn stat(
+        #[named] path: &Object,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+        #[default(true)] follow_symlinks: bool,
+    ) -> PyResult<Owned> {
         stat_result(call_on(("stat", &Path::or_descriptor(path, "stat")?), dir_fd, follow_symlinks, |it| it.status())?)
     }
 
     /// Like `stat`, but for a symbolic link itself.
     #[function]
-    fn lstat(#[named] path: &Object, #[keyword] #[default(None)] dir_fd: Option<DirFd>) -> PyResult<Owned> {
+    fn lstat(
+        #[named] path: &Object,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<Owned> {
         stat_result(call_on(("lstat", &Path::new(path, "lstat", "path")?), dir_fd, false, |it| it.status())?)
     }
 
@@ -63,7 +79,9 @@ impl Posix {
     /// Facts about the file system that a file is on.
     #[function]
     fn statvfs(#[named] path: &Object) -> PyResult<Owned> {
-        statvfs_result(call_on(("statvfs", &Path::or_descriptor(path, "statvfs")?), None, true, |it| it.file_system_status())?)
+        statvfs_result(call_on(("statvfs", &Path::or_descriptor(path, "statvfs")?), None, true, |it| {
+            it.file_system_status()
+        })?)
     }
 
     /// Facts about the file system that an open file is on.

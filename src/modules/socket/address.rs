@@ -24,7 +24,9 @@ impl FromPy<'_> for HostName {
                 }
             },
             None if object.is_a::<Bytes>() || object.is_a::<ByteArray>() => CString::new(&*object.buffer()?),
-            None => return Err(raise!(TypeError, "str, bytes or bytearray expected, not {}", object.type_name()).into()),
+            None => {
+                return Err(raise!(TypeError, "str, bytes or bytearray expected, not {}", object.type_name()).into());
+            }
         };
         Ok(Self(name.map_err(|_| raise!(TypeError, "host name must not contain null character"))?))
     }
@@ -81,7 +83,9 @@ pub fn parse(object: &Object, family: i32, caller: &str) -> PyResult<Address> {
     };
     let not_a_tuple = || raise!(TypeError, "{caller}(): {name} address must be tuple, not {}", object.type_name());
     match (family, object.downcast::<Tuple>().ok_or_else(not_a_tuple)?.as_slice()) {
-        (AF_NETLINK, [process, groups]) => Ok(Address::Netlink { process: process.extract()?, groups: groups.extract()? }),
+        (AF_NETLINK, [process, groups]) => {
+            Ok(Address::Netlink { process: process.extract()?, groups: groups.extract()? })
+        }
         (AF_INET | AF_INET6, [host, port, rest @ ..]) if rest.len() <= if family == AF_INET { 0 } else { 2 } => {
             let (host, port) = (host.extract::<HostName>()?, bounded(port, u16::MAX.into(), caller, "port")? as u16);
             let flow = rest.first().map_or(Ok(0), |flow| bounded(flow, MOST_FLOW, caller, "flowinfo"))?;
@@ -104,7 +108,9 @@ impl IntoPy for &Address {
         match self {
             Address::Missing => ().into_py(),
             Address::V4(address) => (text(*address.ip()), address.port()).into_py(),
-            Address::V6(address) => (text(*address.ip()), address.port(), address.flowinfo(), address.scope_id()).into_py(),
+            Address::V6(address) => {
+                (text(*address.ip()), address.port(), address.flowinfo(), address.scope_id()).into_py()
+            }
             Address::Unix(name) if name.starts_with(&[0]) => name.as_slice().into_py(),
             Address::Unix(path) => Decoded(path).into_py(),
             Address::Netlink { process, groups } => (*process, *groups).into_py(),

@@ -63,7 +63,8 @@ fn timed_out() -> Raised {
 
 impl Socket {
     pub(super) fn around(fd: i32, family: i32, kind: i32, protocol: i32) -> PyResult<Owned<Self>> {
-        let socket = Self::new(Self::type_object(), Args::default()).inspect_err(|_| descriptor::close(fd).unwrap_or(()))?;
+        let socket =
+            Self::new(Self::type_object(), Args::default()).inspect_err(|_| descriptor::close(fd).unwrap_or(()))?;
         socket.adopt(fd, family, kind, protocol).map(|()| socket)
     }
 
@@ -97,7 +98,9 @@ impl Socket {
         loop {
             let (fd, Timeout(timeout)) = (self.fd.get(), self.timeout.get());
             match (timeout, blocking::transfer(fd, direction, || call(fd))?) {
-                (Some(1..), Err(Errno::AGAIN)) if !blocking::wait_for(fd, direction, deadline)? => return Err(timed_out()),
+                (Some(1..), Err(Errno::AGAIN)) if !blocking::wait_for(fd, direction, deadline)? => {
+                    return Err(timed_out());
+                }
                 (Some(1..), Err(Errno::AGAIN)) => {}
                 (_, outcome) => return Ok(outcome?),
             }
@@ -153,7 +156,9 @@ impl Socket {
         }
         let family = match socket::address(fd, false) {
             Ok(address) => or(family, address.family()),
-            Err(error) if family == -1 || matches!(error, Errno::BAD_DESCRIPTOR | Errno::NOT_SOCKET) => return Err(error.into()),
+            Err(error) if family == -1 || matches!(error, Errno::BAD_DESCRIPTOR | Errno::NOT_SOCKET) => {
+                return Err(error.into());
+            }
             Err(_) => family,
         };
         let or_option = |given, name| if given == -1 { socket::number_option(fd, SOL_SOCKET, name) } else { Ok(given) };
@@ -296,7 +301,9 @@ impl Socket {
         let fd = self.fd.get();
         match buffersize as usize {
             0 => socket::number_option(fd, level, option)?.into_py(),
-            size @ ..=LONGEST_OPTION => Bytes::build_up_to(size, |room| Ok(socket::option(fd, level, option, room)?)).into_py(),
+            size @ ..=LONGEST_OPTION => {
+                Bytes::build_up_to(size, |room| Ok(socket::option(fd, level, option, room)?)).into_py()
+            }
             _ => Err(raise!(OSError, "getsockopt buflen out of range")),
         }
     }
@@ -308,7 +315,9 @@ impl Socket {
         match (value.unless_none(), optlen) {
             (None, Some(length)) => set(Err(length)),
             (None, None) => Err(raise!(TypeError, "setsockopt() requires 4 arguments when the third argument is None")),
-            (Some(value), Some(_)) => Err(raise!(TypeError, "setsockopt() argument 3 must be NoneType, not {}", value.type_name())),
+            (Some(value), Some(_)) => {
+                Err(raise!(TypeError, "setsockopt() argument 3 must be NoneType, not {}", value.type_name()))
+            }
             (Some(value), None) if value.has_index() => set(Ok(&value.extract::<i32>()?.to_ne_bytes())),
             (Some(value), None) => set(Ok(&value.buffer()?)),
         }

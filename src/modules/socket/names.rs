@@ -15,7 +15,8 @@ use crate::types::codecs;
 
 impl IntoPy for Host {
     fn into_py(self) -> PyResult<Owned> {
-        let (aliases, addresses) = (self.aliases.into_iter().map(Decoded), self.addresses.into_iter().map(address::text));
+        let (aliases, addresses) =
+            (self.aliases.into_iter().map(Decoded), self.addresses.into_iter().map(address::text));
         (Decoded(self.name), List::collect(aliases), List::collect(addresses)).into_py()
     }
 }
@@ -73,12 +74,15 @@ impl Sockets {
     /// The host and the service of an address.
     #[function]
     fn getnameinfo(sockaddr: &Object, flags: i32) -> PyResult<Owned> {
-        let parts = sockaddr.downcast::<Tuple>().ok_or_else(|| raise!(TypeError, "getnameinfo() argument 1 must be a tuple"))?;
+        let parts = sockaddr
+            .downcast::<Tuple>()
+            .ok_or_else(|| raise!(TypeError, "getnameinfo() argument 1 must be a tuple"))?;
         let ([host, port, rest @ ..], ..=4) = (parts.as_slice(), parts.len()) else {
             return Err(raise!(TypeError, "getnameinfo(): illegal sockaddr argument"));
         };
         let (host, port) = (host.extract::<&CStr>()?, service_argument(&*port.extract::<i32>()?.into_py()?)?);
-        let flow = rest.first().map_or(Ok(0), |flow| address::bounded(flow, address::MOST_FLOW, "getnameinfo", "flowinfo"))?;
+        let flow =
+            rest.first().map_or(Ok(0), |flow| address::bounded(flow, address::MOST_FLOW, "getnameinfo", "flowinfo"))?;
         audit("socket.getnameinfo", || (sockaddr,))?;
         let mut endpoints = resolve::endpoints(Some(host), Some(&port), [AF_UNSPEC, SOCK_DGRAM, 0, AI_NUMERICHOST])?;
         let [Endpoint { address, .. }] = &mut endpoints[..] else {
@@ -139,7 +143,9 @@ impl Sockets {
     /// A service's port.
     #[function]
     fn getservbyname(servicename: &CStr, protocolname: Option<&CStr>) -> PyResult<u16> {
-        audit("socket.getservbyname", || (Decoded(servicename.to_bytes()), protocolname.map(CStr::to_bytes).map(Decoded)))?;
+        audit("socket.getservbyname", || {
+            (Decoded(servicename.to_bytes()), protocolname.map(CStr::to_bytes).map(Decoded))
+        })?;
         let port = allow_threads(|| resolve::port_of_service(servicename, protocolname));
         port.ok_or_else(|| raise!(OSError, "service/proto not found"))
     }

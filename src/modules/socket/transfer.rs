@@ -84,7 +84,12 @@ impl Socket {
 
     /// Receives into a buffer, or into its first `nbytes`, and returns the count.
     #[method]
-    fn recv_into(&self, #[named] mut buffer: WritableBuffer, #[default(0)] nbytes: isize, #[default(0)] flags: i32) -> PyResult<usize> {
+    fn recv_into(
+        &self,
+        #[named] mut buffer: WritableBuffer,
+        #[default(0)] nbytes: isize,
+        #[default(0)] flags: i32,
+    ) -> PyResult<usize> {
         let most = if nbytes == 0 { buffer.len() } else { size(nbytes, "recv_into")? };
         let room = buffer.get_mut(..most).ok_or_else(|| raise!(ValueError, "buffer too small for requested bytes"))?;
         Ok(if room.is_empty() { 0 } else { self.receive(room, flags)?.0 })
@@ -92,7 +97,12 @@ impl Socket {
 
     /// Receives into a buffer, or into its first `nbytes`, and returns the count and the sender's address.
     #[method]
-    fn recvfrom_into(&self, #[named] mut buffer: WritableBuffer, #[default(0)] nbytes: isize, #[default(0)] flags: i32) -> PyResult<Owned> {
+    fn recvfrom_into(
+        &self,
+        #[named] mut buffer: WritableBuffer,
+        #[default(0)] nbytes: isize,
+        #[default(0)] flags: i32,
+    ) -> PyResult<Owned> {
         let most = if nbytes == 0 { buffer.len() } else { size(nbytes, "recvfrom_into")? };
         let too_many = || raise!(ValueError, "nbytes is greater than the length of the buffer");
         let (count, sender) = self.receive(buffer.get_mut(..most).ok_or_else(too_many)?, flags)?;
@@ -110,7 +120,12 @@ impl Socket {
 
     /// Receives data into buffers, and ancillary data, as (count, ancdata, flags, address).
     #[method]
-    fn recvmsg_into(&self, buffers: &Object, #[default(0)] ancbufsize: isize, #[default(0)] flags: i32) -> PyResult<Owned> {
+    fn recvmsg_into(
+        &self,
+        buffers: &Object,
+        #[default(0)] ancbufsize: isize,
+        #[default(0)] flags: i32,
+    ) -> PyResult<Owned> {
         let mut buffers = each(buffers, "recvmsg_into() argument 1", Object::writable_buffer)?;
         let mut rooms = HeapVec::collect(buffers.iter_mut().map(|buffer| IoSliceMut::new(buffer)))?;
         let message = self.receive_message(&mut rooms, ancbufsize, flags)?;

@@ -97,10 +97,17 @@ pub enum Member {
     Range(u32, u32),
     /// A range that also takes the characters whose upper case is in it.
     RangeOrUpper(u32, u32),
-    Category { category: Category, rules: Rules, negated: bool },
+    Category {
+        category: Category,
+        rules: Rules,
+        negated: bool,
+    },
     Small(Bits),
     /// A set of the characters below 65536: for each high byte, the number of the block that holds its low bytes.
-    Large { blocks_by_page: HeapVec<u8>, blocks: HeapVec<Bits> },
+    Large {
+        blocks_by_page: HeapVec<u8>,
+        blocks: HeapVec<Bits>,
+    },
 }
 
 impl Member {

@@ -88,13 +88,23 @@ impl Match {
 
     /// The texts of all groups, with `default` for those that took no part.
     #[method]
-    fn groups(&self, #[named] #[default(None)] default: Option<&Object>) -> PyResult<Owned<Tuple>> {
+    fn groups(
+        &self,
+        #[named]
+        #[default(None)]
+        default: Option<&Object>,
+    ) -> PyResult<Owned<Tuple>> {
         Tuple::try_collect((1..self.spans.len() + 1).map(|number| self.text(number, default.unwrap_or(none()))))
     }
 
     /// The texts of the named groups, with `default` for those that took no part.
     #[method]
-    fn groupdict(&self, #[named] #[default(None)] default: Option<&Object>) -> PyResult<Owned<Dict>> {
+    fn groupdict(
+        &self,
+        #[named]
+        #[default(None)]
+        default: Option<&Object>,
+    ) -> PyResult<Owned<Dict>> {
         let texts = Dict::with_capacity(self.pattern.numbers_by_name.len())?;
         for (name, number) in self.pattern.numbers_by_name.entries() {
             texts.set(&name, &*self.text(self.number(Some(&number))?, default.unwrap_or(none()))?)?;

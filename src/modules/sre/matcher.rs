@@ -379,8 +379,9 @@ impl<U: Unit> Matcher<'_, U> {
     fn is_at(&self, anchor: Anchor, at: usize) -> bool {
         let code = |at: usize| self.text.get(at).map(|unit| unit.code());
         let (before, after) = (code(at.wrapping_sub(1)), code(at));
-        let is_boundary =
-            |rules: Rules| before.is_some_and(|code| rules.is_word(code)) != after.is_some_and(|code| rules.is_word(code));
+        let is_boundary = |rules: Rules| {
+            before.is_some_and(|code| rules.is_word(code)) != after.is_some_and(|code| rules.is_word(code))
+        };
         match anchor {
             Anchor::TextStart => before.is_none(),
             Anchor::LineStart => matches!(before, None | Some(0x0A)),

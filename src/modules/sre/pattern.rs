@@ -8,8 +8,8 @@ use super::matcher::{Memory, Mode};
 use super::program::Program;
 use super::subject::Subject;
 use crate::prelude::*;
-use crate::types::generic_alias::SUBSCRIPTABLE;
 use crate::types::MappingProxy;
+use crate::types::generic_alias::SUBSCRIPTABLE;
 
 const LOCALE: i32 = 4;
 const UNICODE: i32 = 32;
@@ -56,7 +56,8 @@ impl Scan {
         let found = with_units!(self.subject, |units| {
             program.find(&mut self.memory, &units[..end], self.next_start, mode, self.must_advance)
         })?;
-        (self.next_start, self.must_advance) = found.as_ref().map_or((usize::MAX, false), |span| (span.end, span.is_empty()));
+        (self.next_start, self.must_advance) =
+            found.as_ref().map_or((usize::MAX, false), |span| (span.end, span.is_empty()));
         Ok(found)
     }
 
@@ -92,7 +93,13 @@ impl Drop for Scan {
     include(super::substitution::SUBSTITUTION, SUBSCRIPTABLE)
 )]
 impl Pattern {
-    pub fn new(source: &Object, flag_bits: i32, program: Program, numbers: &Dict, names: &Tuple) -> PyResult<Owned<Self>> {
+    pub fn new(
+        source: &Object,
+        flag_bits: i32,
+        program: Program,
+        numbers: &Dict,
+        names: &Tuple,
+    ) -> PyResult<Owned<Self>> {
         Self {
             base: Object::blank(),
             source: source.retain(),
@@ -111,8 +118,12 @@ impl Pattern {
     pub fn scan(&self, string: &Object, start: isize, end: isize) -> PyResult<Scan> {
         let subject = Subject::new(string)?;
         match self.is_for_text {
-            Some(true) if !subject.is_text() => return Err(raise!(TypeError, "cannot use a string pattern on a bytes-like object")),
-            Some(false) if subject.is_text() => return Err(raise!(TypeError, "cannot use a bytes pattern on a string-like object")),
+            Some(true) if !subject.is_text() => {
+                return Err(raise!(TypeError, "cannot use a string pattern on a bytes-like object"));
+            }
+            Some(false) if subject.is_text() => {
+                return Err(raise!(TypeError, "cannot use a bytes pattern on a string-like object"));
+            }
             _ => {}
         }
         let clip = |index: isize| (index.max(0) as usize).min(subject.units().len());
@@ -122,25 +133,45 @@ impl Pattern {
 
     /// The match that starts at `pos`, or None.
     #[method(name = "match")]
-    fn match_start(&self, #[named] string: &Object, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Option<Owned<Match>>> {
+    fn match_start(
+        &self,
+        #[named] string: &Object,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Option<Owned<Match>>> {
         self.scan(string, pos, endpos)?.next_match(Mode::Match)
     }
 
     /// The match that reaches from `pos` to `endpos`, or None.
     #[method]
-    fn fullmatch(&self, #[named] string: &Object, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Option<Owned<Match>>> {
+    fn fullmatch(
+        &self,
+        #[named] string: &Object,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Option<Owned<Match>>> {
         self.scan(string, pos, endpos)?.next_match(Mode::FullMatch)
     }
 
     /// The first match from `pos` on, or None.
     #[method]
-    fn search(&self, #[named] string: &Object, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Option<Owned<Match>>> {
+    fn search(
+        &self,
+        #[named] string: &Object,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Option<Owned<Match>>> {
         self.scan(string, pos, endpos)?.next_match(Mode::Search)
     }
 
     /// A list with an entry for each match: its text, that of the only group, or a tuple of those of all groups.
     #[method]
-    fn findall(&self, #[named] string: &Object, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<HeapVec<Owned>> {
+    fn findall(
+        &self,
+        #[named] string: &Object,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<HeapVec<Owned>> {
         let (mut scan, mut found) = (self.scan(string, pos, endpos)?, HeapVec::new());
         while let Some(whole) = scan.next(Mode::Search)? {
             poll()?;
@@ -155,15 +186,26 @@ impl Pattern {
 
     /// An iterator over the matches, which do not overlap.
     #[method]
-    fn finditer(&self, #[named] string: &Object, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Owned> {
+    fn finditer(
+        &self,
+        #[named] string: &Object,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Owned> {
         let search = self.scanner(string, pos, endpos)?.get_attr(name!("search"))?;
         crate::types::iterator::until_sentinel(&search, none())
     }
 
     /// An object whose `match` and `search` each go on where the last ended.
     #[method]
-    fn scanner(&self, #[named] string: &Object, #[default(0)] pos: isize, #[default(isize::MAX)] endpos: isize) -> PyResult<Owned<Scanner>> {
-        Scanner { base: Object::blank(), pattern: self.retain(), scan: self.scan(string, pos, endpos)?.into() }.allocate()
+    fn scanner(
+        &self,
+        #[named] string: &Object,
+        #[default(0)] pos: isize,
+        #[default(isize::MAX)] endpos: isize,
+    ) -> PyResult<Owned<Scanner>> {
+        Scanner { base: Object::blank(), pattern: self.retain(), scan: self.scan(string, pos, endpos)?.into() }
+            .allocate()
     }
 
     /// The texts between the matches, and those of any groups. At most `maxsplit` matches count, unless it is zero.
@@ -198,7 +240,11 @@ impl Pattern {
     /// The numbers of the groups that have names.
     #[getter]
     fn groupindex(&self) -> PyResult<Owned> {
-        if self.numbers_by_name.is_empty() { Dict::new().into_py() } else { MappingProxy::new(&self.numbers_by_name).into_py() }
+        if self.numbers_by_name.is_empty() {
+            Dict::new().into_py()
+        } else {
+            MappingProxy::new(&self.numbers_by_name).into_py()
+        }
     }
 
     #[method]
@@ -215,7 +261,8 @@ impl Pattern {
     fn show(&self) -> PyResult<Owned<Str>> {
         let is_implied = self.is_for_text == Some(true) && self.flag_bits & (LOCALE | UNICODE | ASCII) == UNICODE;
         let flags = if is_implied { self.flag_bits & !UNICODE } else { self.flag_bits };
-        let named = FLAG_NAMES.iter().zip(1..).filter(|(_, bit)| flags >> bit & 1 == 1).map(|(name, _)| format!("re.{name}"));
+        let named =
+            FLAG_NAMES.iter().zip(1..).filter(|(_, bit)| flags >> bit & 1 == 1).map(|(name, _)| format!("re.{name}"));
         let unnamed = Some(flags & !0x1FE).filter(|&rest| rest != 0).map(|rest| format!("{rest:#x}"));
         let names = named.chain(unnamed).collect::<Vec<_>>().join("|");
         let comma = if names.is_empty() { "" } else { ", " };
@@ -229,7 +276,9 @@ impl Pattern {
 
     #[slot(compare)]
     fn rich_compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
-        let Some(other) = other.exact::<Self>().filter(|_| op.is_equality()) else { return or_not_implemented(None::<()>) };
+        let Some(other) = other.exact::<Self>().filter(|_| op.is_equality()) else {
+            return or_not_implemented(None::<()>);
+        };
         let is_alike = (self.flag_bits, self.is_for_text) == (other.flag_bits, other.is_for_text);
         let is_comparable = self.is(other) || !self.source.is_none();
         or_not_implemented(op.of_equality(is_alike && is_comparable && self.source.equals(&other.source)?))

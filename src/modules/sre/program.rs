@@ -45,26 +45,55 @@ pub enum Step {
     Fail,
     Literal(u32),
     One(Item),
-    Run { item: Item, min: u32, max: u32, appetite: Appetite },
+    Run {
+        item: Item,
+        min: u32,
+        max: u32,
+        appetite: Appetite,
+    },
     At(Anchor),
     /// Notes the position as the start (even) or end (odd) of a group.
     Mark(u32),
     Jump(u32),
     /// Goes to `first`, and to `second` if that fails.
-    Fork { first: u32, second: u32 },
+    Fork {
+        first: u32,
+        second: u32,
+    },
     /// Starts a loop: it has made no pass, and none that could have been left out.
-    EnterLoop { register: u32 },
+    EnterLoop {
+        register: u32,
+    },
     /// Decides between another pass and `exit`. An `OptionalPass` and the body follow.
-    Loop { register: u32, min: u32, max: u32, lazy: bool, exit: u32 },
-    OptionalPass { register: u32 },
+    Loop {
+        register: u32,
+        min: u32,
+        max: u32,
+        lazy: bool,
+        exit: u32,
+    },
+    OptionalPass {
+        register: u32,
+    },
     /// Notes the position and the number of open choices.
-    Remember { register: u32 },
+    Remember {
+        register: u32,
+    },
     /// Drops the choices made since `Remember`, and perhaps returns to its position.
-    Commit { register: u32, rewind: bool },
+    Commit {
+        register: u32,
+        rewind: bool,
+    },
     StepBack(u32),
     /// Matches the text of a group again. `mark` is the one at its start.
-    Again { mark: u32, ignore_case: Option<Rules> },
-    IfGroup { mark: u32, otherwise: u32 },
+    Again {
+        mark: u32,
+        ignore_case: Option<Rules>,
+    },
+    IfGroup {
+        mark: u32,
+        otherwise: u32,
+    },
 }
 
 /// What may come next if a step is to lead to a match. It errs only by allowing too much.

@@ -45,7 +45,9 @@ impl Subject {
         let range = range.start.min(length)..range.end.min(length);
         match (self.object.downcast::<Str>(), self.units()) {
             (Some(text), _) => text.substring(range).into_py(),
-            (None, Units::One(bytes)) if range.len() < length || !self.object.is_exact::<Bytes>() => bytes[range].into_py(),
+            (None, Units::One(bytes)) if range.len() < length || !self.object.is_exact::<Bytes>() => {
+                bytes[range].into_py()
+            }
             _ => Ok(self.object.clone()),
         }
     }

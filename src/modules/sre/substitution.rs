@@ -83,11 +83,19 @@ impl Template {
             None => source.retain(),
         };
         let compiled = crate::runtime::import_from("re", name!("_compile_template"))?.call(&[pattern, &source])?;
-        let refuse = |other: Owned| raise!(RuntimeError, "the result of compiling a replacement string is {}", other.type_name());
+        let refuse = |other: Owned| {
+            raise!(RuntimeError, "the result of compiling a replacement string is {}", other.type_name())
+        };
         compiled.downcast_into().map_err(refuse)
     }
 
-    pub fn expand(&self, subject: &Subject, groups: usize, span: impl Fn(usize) -> Option<Range<usize>>, out: &mut Output) -> PyResult<()> {
+    pub fn expand(
+        &self,
+        subject: &Subject,
+        groups: usize,
+        span: impl Fn(usize) -> Option<Range<usize>>,
+        out: &mut Output,
+    ) -> PyResult<()> {
         out.put_object(&self.opening)?;
         for (number, text) in &self.rest {
             if *number > groups {
@@ -142,7 +150,12 @@ impl Pattern {
             match &replacement {
                 Replacement::Literal(text) => out.put_object(text)?,
                 Replacement::Template(template) => {
-                    template.expand(&scan.subject, self.program.groups, |number| scan.span(&whole, number), &mut out)?;
+                    template.expand(
+                        &scan.subject,
+                        self.program.groups,
+                        |number| scan.span(&whole, number),
+                        &mut out,
+                    )?;
                 }
                 Replacement::Function(function) => {
                     let text = function.call(&[&*Match::new(&scan, whole)?])?;

@@ -251,7 +251,9 @@ impl Program {
             (Opcode::AnyAll, _) => return Ok(Item::Any),
             (Opcode::Literal, None) => return code.word().map(Item::Is),
             (Opcode::NotLiteral, None) => return code.word().map(Item::IsNot),
-            (Opcode::Literal | Opcode::NotLiteral, _) => members.push(code.word().map(|only| Member::Range(only, only))?)?,
+            (Opcode::Literal | Opcode::NotLiteral, _) => {
+                members.push(code.word().map(|only| Member::Range(only, only))?)?
+            }
             // An empty class.
             (Opcode::Failure, _) => {}
             (Opcode::In, _) => {
@@ -343,7 +345,8 @@ impl Program {
         let consumes = body(self)?;
         let end = self.gap()?;
         let exit = self.here();
-        let fork = if lazy { Step::Fork { first: exit, second: start } } else { Step::Fork { first: start, second: exit } };
+        let fork =
+            if lazy { Step::Fork { first: exit, second: start } } else { Step::Fork { first: start, second: exit } };
         // `?`, `*` and `+` need no count, unless a pass can be empty.
         (self.steps[entry], self.steps[end]) = match (min, max) {
             (0, 1) => (fork, Step::Jump(exit)),

@@ -59,7 +59,13 @@ impl Format {
         let text = match (source.downcast::<Str>(), source.downcast::<Bytes>()) {
             (Some(text), _) => crate::types::codecs::encode(text, "ascii", "strict")?,
             (_, Some(bytes)) => Bytes::new(bytes.as_slice())?,
-            _ => return Err(raise!(TypeError, "Struct() argument 1 must be a str or bytes object, not {}", source.type_name())),
+            _ => {
+                return Err(raise!(
+                    TypeError,
+                    "Struct() argument 1 must be a str or bytes object, not {}",
+                    source.type_name()
+                ));
+            }
         };
         if text.as_slice().contains(&0) {
             return Err(raise_own!(error, "embedded null character"));
@@ -76,7 +82,9 @@ impl Format {
                 b's' => (Item::Bytes, count, 1, 1),
                 b'p' => (Item::Counted, count, 1, 1),
                 b'x' => (Item::Bytes, 1, count, 1),
-                b'F' | b'D' if let Some(part) = scalar(code.to_ascii_lowercase(), order) => (Item::Complex(part), 2 * part.size, count, part.size),
+                b'F' | b'D' if let Some(part) = scalar(code.to_ascii_lowercase(), order) => {
+                    (Item::Complex(part), 2 * part.size, count, part.size)
+                }
                 _ if let Some(scalar) = scalar(code, order) => (Item::Scalar(scalar), scalar.size, count, scalar.size),
                 _ => return Err(raise_own!(error, "bad char in struct format")),
             };
@@ -113,12 +121,16 @@ impl Format {
     /// The values at the start of `bytes`.
     pub fn unpack(&self, bytes: &[u8]) -> PyResult<Owned<Tuple>> {
         let mut places = self.places();
-        Tuple::try_collect((0..self.value_count).map(|_| places.next().map(|(run, at)| run.read(&bytes[at..at + run.size]))))
+        Tuple::try_collect(
+            (0..self.value_count).map(|_| places.next().map(|(run, at)| run.read(&bytes[at..at + run.size]))),
+        )
     }
 
     pub fn pack(&self, values: &[&Object]) -> PyResult<Owned<Bytes>> {
         Bytes::build(self.size, |out| {
-            self.places().zip(values).try_for_each(|((run, at), value)| run.write(value, self.is_native, &mut out[at..at + run.size]))
+            self.places()
+                .zip(values)
+                .try_for_each(|((run, at), value)| run.write(value, self.is_native, &mut out[at..at + run.size]))
         })
     }
 }
@@ -158,8 +170,13 @@ impl Run {
     fn write(&self, value: &Object, is_native: bool, out: &mut [u8]) -> PyResult<()> {
         let code = char::from(self.code);
         let store_float = |scalar: Scalar, number: f64, out: &mut [u8]| {
-            let bits = if is_native && code == 'F' { Some((number as f32).to_bits().into()) } else { scalar.encode_float(number) };
-            let too_large = || raise!(OverflowError, "float too large to pack with {} format", code.to_ascii_lowercase());
+            let bits = if is_native && code == 'F' {
+                Some((number as f32).to_bits().into())
+            } else {
+                scalar.encode_float(number)
+            };
+            let too_large =
+                || raise!(OverflowError, "float too large to pack with {} format", code.to_ascii_lowercase());
             bits.map(|bits| scalar.store(bits, out)).ok_or_else(too_large)
         };
         match self.item {

@@ -61,7 +61,11 @@ fn pack(format: &Format, values: &[&Object]) -> PyResult<Owned<Bytes>> {
 
 fn pack_into(format: &Format, arguments: &[&Object]) -> PyResult<()> {
     let [buffer, offset, values @ ..] = arguments else {
-        return Err(raise_own!(error, "pack_into expected {} argument", if arguments.is_empty() { "buffer" } else { "offset" }));
+        return Err(raise_own!(
+            error,
+            "pack_into expected {} argument",
+            if arguments.is_empty() { "buffer" } else { "offset" }
+        ));
     };
     format.check_count("pack_into", values.len())?;
     let refuse = |_| raise!(TypeError, "argument must be read-write bytes-like object, not {}", buffer.type_name());
@@ -101,7 +105,11 @@ impl Records {
         }
         let buffer = buffer.buffer()?;
         if !buffer.len().is_multiple_of(format.size) {
-            return Err(raise_own!(error, "iterative unpacking requires a buffer of a multiple of {} bytes", format.size));
+            return Err(raise_own!(
+                error,
+                "iterative unpacking requires a buffer of a multiple of {} bytes",
+                format.size
+            ));
         }
         Self { base: Object::blank(), format, buffer: Some(buffer).into(), position: 0.into() }.allocate()
     }
@@ -250,7 +258,11 @@ impl Structs {
 
     /// The values at an offset in a buffer.
     #[function]
-    fn unpack_from(format: &Object, #[named] buffer: BytesLike<'_>, #[default(0)] offset: isize) -> PyResult<Owned<Tuple>> {
+    fn unpack_from(
+        format: &Object,
+        #[named] buffer: BytesLike<'_>,
+        #[default(0)] offset: isize,
+    ) -> PyResult<Owned<Tuple>> {
         unpack_from(&*cached(format)?, &buffer, offset)
     }
 

@@ -19,10 +19,27 @@ struct_sequence! {
 pub(super) fn flags() -> PyResult<Owned> {
     let (flags, number) = (&settings().flags, u8::from);
     Flags::new(values![
-        flags.debug, flags.inspect, flags.interactive, flags.optimize, number(flags.dont_write_bytecode),
-        number(flags.no_user_site), number(!flags.site), number(!flags.use_environment), flags.verbose,
-        flags.bytes_warning, flags.quiet, number(hash::is_randomized()), number(flags.isolated), flags.dev_mode,
-        number(flags.utf8_mode), number(flags.warn_default_encoding), flags.safe_path, int::digit_limit(), 1, 0, 0
+        flags.debug,
+        flags.inspect,
+        flags.interactive,
+        flags.optimize,
+        number(flags.dont_write_bytecode),
+        number(flags.no_user_site),
+        number(!flags.site),
+        number(!flags.use_environment),
+        flags.verbose,
+        flags.bytes_warning,
+        flags.quiet,
+        number(hash::is_randomized()),
+        number(flags.isolated),
+        flags.dev_mode,
+        number(flags.utf8_mode),
+        number(flags.warn_default_encoding),
+        flags.safe_path,
+        int::digit_limit(),
+        1,
+        0,
+        0
     ])
 }
 
@@ -33,7 +50,10 @@ fn decode(text: impl AsRef<OsStr>) -> PyResult<Owned<Str>> {
 pub(super) fn add(module: &Module) -> PyResult<()> {
     let settings = settings();
     module.add("flags", flags())?;
-    module.add("argv", if settings.argv.is_empty() { List::collect([""]) } else { List::collect(settings.argv.iter().map(decode)) })?;
+    module.add(
+        "argv",
+        if settings.argv.is_empty() { List::collect([""]) } else { List::collect(settings.argv.iter().map(decode)) },
+    )?;
     module.add("orig_argv", List::collect(settings.original_argv.iter().map(decode)))?;
     module.add("warnoptions", List::collect(settings.warning_options.iter().map(decode)))?;
     let x_options = Dict::new()?;
@@ -48,8 +68,15 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
 
     let library = settings.library.as_deref().unwrap_or(Path::new(rvm_stdlib::ROOT));
     let base = library.ancestors().nth(2).unwrap_or(library);
-    let (prefix, executable) = (settings.prefix.as_deref().unwrap_or(base), settings.executable.as_deref().unwrap_or(Path::new("")));
-    let places = [("_stdlib_dir", library), ("base_prefix", base), ("base_exec_prefix", base), ("prefix", prefix), ("exec_prefix", prefix)];
+    let (prefix, executable) =
+        (settings.prefix.as_deref().unwrap_or(base), settings.executable.as_deref().unwrap_or(Path::new("")));
+    let places = [
+        ("_stdlib_dir", library),
+        ("base_prefix", base),
+        ("base_exec_prefix", base),
+        ("prefix", prefix),
+        ("exec_prefix", prefix),
+    ];
     for (name, place) in places.into_iter().chain([("executable", executable), ("_base_executable", executable)]) {
         module.add(name, decode(place))?;
     }

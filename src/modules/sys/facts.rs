@@ -4,7 +4,6 @@ use crate::prelude::*;
 use crate::types::int::DEFAULT_DIGIT_LIMIT;
 use crate::types::{FrozenSet, SimpleNamespace};
 
-
 const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 pub(super) const LEAST_DIGIT_LIMIT: usize = 640;
 
@@ -45,7 +44,8 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     implementation.set_str("_multiarch", "x86_64-linux-gnu")?;
     implementation.set_str("supports_isolated_interpreters", false)?;
     implementation.set_str("_rvm_version", OWN_VERSION)?;
-    module.add("implementation", SimpleNamespace::type_object().call_unpacked(Tuple::empty(), Some(&implementation)))?;
+    module
+        .add("implementation", SimpleNamespace::type_object().call_unpacked(Tuple::empty(), Some(&implementation)))?;
     module.add("version", crate::runtime::version_text())?;
     module.add("version_info", version)?;
     module.add("hexversion", hexversion)?;
@@ -53,16 +53,31 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     module.add("copyright", "rvm is under the MIT or Apache 2.0 licence.\nIts standard library is Copyright (c) 2001 Python Software Foundation.")?;
     module.add("_git", ("CPython", "", ""))?;
     let texts = [("platform", "linux"), ("byteorder", "little"), ("platlibdir", "lib"), ("float_repr_style", "short")];
-    texts.into_iter().chain([("abiflags", ""), ("_framework", "")]).try_for_each(|(name, text)| module.add(name, text))?;
+    texts
+        .into_iter()
+        .chain([("abiflags", ""), ("_framework", "")])
+        .try_for_each(|(name, text)| module.add(name, text))?;
     module.add("maxsize", isize::MAX)?;
     module.add("maxunicode", u32::from(char::MAX))?;
     let float_info = values![
-        f64::MAX, f64::MAX_EXP, f64::MAX_10_EXP, f64::MIN_POSITIVE, f64::MIN_EXP, f64::MIN_10_EXP, f64::DIGITS,
-        f64::MANTISSA_DIGITS, f64::EPSILON, f64::RADIX, 1
+        f64::MAX,
+        f64::MAX_EXP,
+        f64::MAX_10_EXP,
+        f64::MIN_POSITIVE,
+        f64::MIN_EXP,
+        f64::MIN_10_EXP,
+        f64::DIGITS,
+        f64::MANTISSA_DIGITS,
+        f64::EPSILON,
+        f64::RADIX,
+        1
     ];
     module.add("float_info", FloatInfo::new(float_info))?;
     module.add("int_info", IntInfo::new(values![30, size_of::<u32>(), DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT]))?;
-    module.add("hash_info", HashInfo::new(values![64, (1_u64 << 61) - 1, 314_159, 0, 1_000_003, "siphash13", 64, 128, 0]))?;
+    module.add(
+        "hash_info",
+        HashInfo::new(values![64, (1_u64 << 61) - 1, 314_159, 0, 1_000_003, "siphash13", 64, 128, 0]),
+    )?;
     module.add("thread_info", ThreadInfo::new(values!["pthread", "mutex+cond", ()]))?;
     let mut native: Vec<_> = crate::modules::REGISTRY.iter().map(|module| module.name).collect();
     native.sort_unstable();

@@ -33,7 +33,8 @@ impl Sys {
         if stream.call_method(name!("write"), &[&text]).catch(&exc::UnicodeEncodeError)?.is_none() {
             let encoding = stream.get_attr(name!("encoding"))?;
             let escaped = codecs::encode(&text, encoding.extract()?, "backslashreplace")?;
-            stream.call_method(name!("write"), &[&*codecs::decode(escaped.as_slice(), encoding.extract()?, "strict")?])?;
+            stream
+                .call_method(name!("write"), &[&*codecs::decode(escaped.as_slice(), encoding.extract()?, "strict")?])?;
         }
         streams::write(&stream, "\n")?;
         builtins.set(name!("_"), object)
@@ -58,14 +59,19 @@ impl Sys {
     /// Calls the debugger that PYTHONBREAKPOINT names, which is pdb unless it is set.
     #[function]
     fn breakpointhook(args: Args<'_>) -> PyResult<Owned> {
-        let chosen = std::env::var("PYTHONBREAKPOINT").ok().filter(|it| !it.is_empty() && runtime::settings().flags.use_environment);
+        let chosen = std::env::var("PYTHONBREAKPOINT")
+            .ok()
+            .filter(|it| !it.is_empty() && runtime::settings().flags.use_environment);
         let name = chosen.as_deref().unwrap_or("pdb.set_trace");
         if name == "0" {
             return ().into_py();
         }
         match find_debugger(name)? {
             Some(debugger) => debugger.call_with(args),
-            None => runtime::warn(&exc::RuntimeWarning, &format!("Ignoring unimportable $PYTHONBREAKPOINT: \"{name}\""), 1).into_py(),
+            None => {
+                runtime::warn(&exc::RuntimeWarning, &format!("Ignoring unimportable $PYTHONBREAKPOINT: \"{name}\""), 1)
+                    .into_py()
+            }
         }
     }
 
@@ -85,14 +91,20 @@ impl Sys {
     /// This thread's hooks for asynchronous generators.
     #[function]
     fn get_asyncgen_hooks() -> PyResult<Owned> {
-        AsyncGeneratorHooks::new(values![thread().async_generator_first_iteration.get(), thread().async_generator_finalizer.get()])
+        AsyncGeneratorHooks::new(values![
+            thread().async_generator_first_iteration.get(),
+            thread().async_generator_finalizer.get()
+        ])
     }
 
     /// Sets this thread's hooks for asynchronous generators. One that is left out stays as it is.
     #[function]
     fn set_asyncgen_hooks(#[named] firstiter: Option<&Object>, finalizer: Option<&Object>) -> PyResult<()> {
         let thread = thread();
-        let all = [("finalizer", finalizer, &thread.async_generator_finalizer), ("firstiter", firstiter, &thread.async_generator_first_iteration)];
+        let all = [
+            ("finalizer", finalizer, &thread.async_generator_finalizer),
+            ("firstiter", firstiter, &thread.async_generator_first_iteration),
+        ];
         let given = || all.into_iter().filter_map(|(name, hook, field)| Some((name, hook?, field)));
         for (name, hook, _) in given() {
             if !hook.is_none() && !hook.is_callable() {

@@ -82,14 +82,20 @@ impl Sys {
     fn getsizeof(#[named] object: &Object, default: Option<&Object>) -> PyResult<Owned> {
         let measure = || {
             let size = object.call_special(name!("__sizeof__"), &[])?;
-            let size = size.ok_or_else(|| raise!(TypeError, "Type {} doesn't define __sizeof__", object.type_name()))?;
-            let size = size.downcast::<Int>().ok_or_else(|| raise!(TypeError, "an integer is required"))?.extract::<isize>()?;
+            let size =
+                size.ok_or_else(|| raise!(TypeError, "Type {} doesn't define __sizeof__", object.type_name()))?;
+            let size = size
+                .downcast::<Int>()
+                .ok_or_else(|| raise!(TypeError, "an integer is required"))?
+                .extract::<isize>()?;
             let size = usize::try_from(size).map_err(|_| raise!(ValueError, "__sizeof__() should return >= 0"))?;
             let has = |flags| usize::from(object.class().has(flags));
-            let words = 2 * has(flags::MANAGED_DICT | flags::MANAGED_WEAKREF) + 2 * usize::from(object.is_collectable());
+            let words =
+                2 * has(flags::MANAGED_DICT | flags::MANAGED_WEAKREF) + 2 * usize::from(object.is_collectable());
             (size + words * size_of::<usize>()).into_py()
         };
-        default.map_or_else(measure, |default| Ok(measure().catch(&exc::TypeError)?.unwrap_or_else(|| default.retain())))
+        default
+            .map_or_else(measure, |default| Ok(measure().catch(&exc::TypeError)?.unwrap_or_else(|| default.retain())))
     }
 
     /// How many blocks the instance's allocator has handed out.

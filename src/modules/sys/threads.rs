@@ -20,7 +20,11 @@ fn set_hook(event: &str, select: fn(&ThreadState) -> &Field, function: &Object, 
         replaced.push(select(thread).replace(function.unless_none().map(Object::retain)));
         trace::update(thread);
     };
-    if everywhere { instance().for_each_thread(set) } else { set(thread()) }
+    if everywhere {
+        instance().for_each_thread(set)
+    } else {
+        set(thread())
+    }
     Ok(())
 }
 
@@ -38,14 +42,19 @@ impl Sys {
     /// The frame that is `depth` calls up from the caller's.
     #[function]
     fn _getframe(#[default(0)] depth: i32) -> PyResult<Owned<FrameObject>> {
-        let frame = frame_at(depth).ok_or_else(|| raise!(ValueError, "call stack is not deep enough"))?.frame_object()?;
+        let frame =
+            frame_at(depth).ok_or_else(|| raise!(ValueError, "call stack is not deep enough"))?.frame_object()?;
         audit("sys._getframe", || (&frame,))?;
         Ok(frame)
     }
 
     /// The module of the function that is `depth` calls up from the caller, or None.
     #[function]
-    fn _getframemodulename(#[named] #[default(0)] depth: i32) -> PyResult<Option<Owned>> {
+    fn _getframemodulename(
+        #[named]
+        #[default(0)]
+        depth: i32,
+    ) -> PyResult<Option<Owned>> {
         audit("sys._getframemodulename", || (depth,))?;
         Ok(frame_at(depth).and_then(|frame| frame.function().module.get()))
     }
@@ -122,7 +131,10 @@ impl Sys {
         if let depth = depth(thread())
             && depth >= limit
         {
-            return Err(raise!(RecursionError, "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low"));
+            return Err(raise!(
+                RecursionError,
+                "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low"
+            ));
         }
         instance().recursion_limit.store(limit, Relaxed);
         instance().for_each_thread(|thread| {

@@ -98,7 +98,8 @@ impl Local {
         }
         let dict = self.add_dict()?;
         if let Some(args) = self.args.get()
-            && let Err(raised) = Args::from_tuple_and_dict(&args, self.kwargs.get().as_deref(), &mut |args| self.initialize(args))
+            && let Err(raised) =
+                Args::from_tuple_and_dict(&args, self.kwargs.get().as_deref(), &mut |args| self.initialize(args))
         {
             self.dicts.borrow_mut().remove(&this_thread());
             return Err(raised);

@@ -42,7 +42,13 @@ impl Lock {
 
     /// Takes the lock, waiting for it unless told not to, and returns whether it was taken.
     #[method]
-    fn acquire(&self, #[named] #[default(true)] blocking: bool, timeout: Option<Duration>) -> PyResult<bool> {
+    fn acquire(
+        &self,
+        #[named]
+        #[default(true)]
+        blocking: bool,
+        timeout: Option<Duration>,
+    ) -> PyResult<bool> {
         self.lock.acquire(deadline(blocking, timeout)?)
     }
 
@@ -107,7 +113,13 @@ impl RLock {
 
     /// Takes the lock, waiting for it unless told not to, and returns whether it was taken.
     #[method]
-    fn acquire(&self, #[named] #[default(true)] blocking: bool, timeout: Option<Duration>) -> PyResult<bool> {
+    fn acquire(
+        &self,
+        #[named]
+        #[default(true)]
+        blocking: bool,
+        timeout: Option<Duration>,
+    ) -> PyResult<bool> {
         self.lock.acquire(deadline(blocking, timeout)?)
     }
 

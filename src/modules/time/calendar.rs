@@ -12,7 +12,8 @@ struct_sequence! {
 }
 
 fn at(time: Option<Timestamp>, local: bool) -> PyResult<CalendarTime> {
-    let seconds = time.map_or_else(|| clock::read(CLOCK_REALTIME).map(|now| now.div_euclid(SECOND)), |time| Ok(time.seconds))?;
+    let seconds =
+        time.map_or_else(|| clock::read(CLOCK_REALTIME).map(|now| now.div_euclid(SECOND)), |time| Ok(time.seconds))?;
     Ok(CalendarTime::at(seconds, local)?)
 }
 
@@ -33,7 +34,9 @@ fn from_tuple(tuple: &Object, function: &str) -> PyResult<CalendarTime> {
     let [year, month, day, hour, minute, second, weekday, day_of_year, daylight_saving] = parts[..] else {
         return Err(raise!(TypeError, "{function}(): illegal time tuple argument"));
     };
-    let extra = |name: &Str| tuple.is_exact::<StructTime>().then(|| tuple.get_attr(name)).transpose().map(|it| it.filter(|it| !it.is_none()));
+    let extra = |name: &Str| {
+        tuple.is_exact::<StructTime>().then(|| tuple.get_attr(name)).transpose().map(|it| it.filter(|it| !it.is_none()))
+    };
     Ok(CalendarTime {
         year: year.checked_sub(1900).ok_or_else(|| raise!(OverflowError, "year out of range"))?,
         month: month.saturating_sub(1),

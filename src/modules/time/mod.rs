@@ -3,7 +3,9 @@
 mod calendar;
 
 use super::arguments::{Duration, add_constants, nanoseconds, seconds};
-use crate::os::clock::{self, CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, CLOCK_REALTIME, CLOCK_THREAD_CPUTIME_ID, Deadline};
+use crate::os::clock::{
+    self, CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, CLOCK_REALTIME, CLOCK_THREAD_CPUTIME_ID, Deadline,
+};
 use crate::os::constants::various::CLOCKS;
 use crate::prelude::*;
 use crate::runtime::{audit, blocking};

@@ -24,7 +24,9 @@ fn exec(module: &Module) -> PyResult<()> {
     constants!(Z_NO_COMPRESSION Z_BEST_SPEED Z_BEST_COMPRESSION Z_DEFAULT_COMPRESSION);
     constants!(Z_FILTERED Z_HUFFMAN_ONLY Z_RLE Z_FIXED Z_DEFAULT_STRATEGY);
     constants!(Z_NO_FLUSH Z_PARTIAL_FLUSH Z_SYNC_FLUSH Z_FULL_FLUSH Z_FINISH Z_BLOCK Z_TREES);
-    for (name, value) in [("DEFLATED", z::Z_DEFLATED), ("MAX_WBITS", 15), ("DEF_MEM_LEVEL", MEMORY_LEVEL), ("DEF_BUF_SIZE", 16384)] {
+    for (name, value) in
+        [("DEFLATED", z::Z_DEFLATED), ("MAX_WBITS", 15), ("DEF_MEM_LEVEL", MEMORY_LEVEL), ("DEF_BUF_SIZE", 16384)]
+    {
         module.add(name, value)?;
     }
     module.add("ZLIB_VERSION", stream::version())?;
@@ -53,7 +55,13 @@ pub struct Zlib;
 impl Zlib {
     /// Compresses data, at a level from 0 for not at all to 9 for the most.
     #[function]
-    fn compress(data: BytesLike<'_>, #[named] #[default(-1)] level: i32, #[default(15)] wbits: i32) -> PyResult<HeapVec<u8>> {
+    fn compress(
+        data: BytesLike<'_>,
+        #[named]
+        #[default(-1)]
+        level: i32,
+        #[default(15)] wbits: i32,
+    ) -> PyResult<HeapVec<u8>> {
         match Stream::deflating(level, z::Z_DEFLATED, wbits, MEMORY_LEVEL, z::Z_DEFAULT_STRATEGY) {
             Ok(stream) => convert(stream, &data, COMPRESSING),
             Err(z::Z_STREAM_ERROR) => Err(raise_own!(error, "Bad compression level")),
@@ -63,21 +71,32 @@ impl Zlib {
 
     /// Decompresses a whole stream. `bufsize` is a guess at the size of the result.
     #[function]
-    fn decompress(data: BytesLike<'_>, #[named] #[default(15)] wbits: i32, #[default(16384)] bufsize: isize) -> PyResult<HeapVec<u8>> {
+    fn decompress(
+        data: BytesLike<'_>,
+        #[named]
+        #[default(15)]
+        wbits: i32,
+        #[default(16384)] bufsize: isize,
+    ) -> PyResult<HeapVec<u8>> {
         if bufsize < 0 {
             return Err(raise!(ValueError, "bufsize must be non-negative"));
         }
-        let stream = Stream::inflating(wbits).map_err(|status| failure(status, "while preparing to decompress data", None))?;
+        let stream =
+            Stream::inflating(wbits).map_err(|status| failure(status, "while preparing to decompress data", None))?;
         convert(stream, &data, DECOMPRESSING)
     }
 
     /// An object that compresses piece by piece. `zdict` holds sequences that the data is likely to have.
     #[function]
     fn compressobj(
-        #[named] #[default(-1)] level: i32,
+        #[named]
+        #[default(-1)]
+        level: i32,
         #[default(8)] method: i32,
         #[default(15)] wbits: i32,
-        #[default(8)] #[name("memLevel")] memory_level: i32,
+        #[default(8)]
+        #[name("memLevel")]
+        memory_level: i32,
         #[default(0)] strategy: i32,
         zdict: Option<BytesLike<'_>>,
     ) -> PyResult<Owned<Compressor>> {
@@ -86,7 +105,12 @@ impl Zlib {
 
     /// An object that decompresses piece by piece. `zdict` is the one that the compressor had.
     #[function]
-    fn decompressobj(#[named] #[default(15)] wbits: i32, zdict: Option<&Object>) -> PyResult<Owned<Decompressor>> {
+    fn decompressobj(
+        #[named]
+        #[default(15)]
+        wbits: i32,
+        zdict: Option<&Object>,
+    ) -> PyResult<Owned<Decompressor>> {
         Decompressor::new(wbits, zdict)
     }
 

@@ -26,7 +26,8 @@ impl Shared {
 
     fn with<R>(&self, work: impl FnOnce(&mut Option<Stream>) -> PyResult<R>) -> PyResult<R> {
         self.lock.acquire(Deadline::after(None))?;
-        let stream = self.stream.try_borrow_mut().map_err(|_| raise!(RuntimeError, "reentrant call inside a zlib stream"));
+        let stream =
+            self.stream.try_borrow_mut().map_err(|_| raise!(RuntimeError, "reentrant call inside a zlib stream"));
         let result = stream.and_then(|mut stream| work(&mut stream));
         self.lock.release();
         result
@@ -39,7 +40,11 @@ fn duplicate(stream: &mut Option<Stream>) -> PyResult<Shared> {
 }
 
 fn refuse_options(status: Status) -> Raised {
-    if status == Z_STREAM_ERROR { raise!(ValueError, "Invalid initialization option") } else { failure(status, "while creating a stream", None) }
+    if status == Z_STREAM_ERROR {
+        raise!(ValueError, "Invalid initialization option")
+    } else {
+        failure(status, "while creating a stream", None)
+    }
 }
 
 #[layout]
@@ -59,7 +64,8 @@ impl Compressor {
 
     fn feed(&self, mut data: &[u8], mode: i32, activity: &str) -> PyResult<HeapVec<u8>> {
         self.shared.with(|slot| {
-            let (stream, mut out) = (slot.as_mut().ok_or_else(|| failure(Z_STREAM_ERROR, activity, None))?, HeapVec::new());
+            let (stream, mut out) =
+                (slot.as_mut().ok_or_else(|| failure(Z_STREAM_ERROR, activity, None))?, HeapVec::new());
             match stream.pump(&mut data, &mut out, usize::MAX, mode)? {
                 Z_OK | Z_BUF_ERROR => {}
                 Z_STREAM_END => *slot = None,
@@ -123,7 +129,13 @@ impl Inflation {
     }
 
     /// Inflates the start of `input`. Once the stream ends, the rest is set aside as unused.
-    fn run(&self, stream: &mut Option<Stream>, input: &mut &[u8], out: &mut HeapVec<u8>, limit: usize) -> PyResult<Result<(), Status>> {
+    fn run(
+        &self,
+        stream: &mut Option<Stream>,
+        input: &mut &[u8],
+        out: &mut HeapVec<u8>,
+        limit: usize,
+    ) -> PyResult<Result<(), Status>> {
         let Some(stream) = stream else { return Ok(Err(Z_STREAM_ERROR)) };
         let mut status = stream.pump(input, out, limit, Z_SYNC_FLUSH)?;
         if let (Z_NEED_DICT, Some(dictionary)) = (status, self.dictionary.get()) {
@@ -157,16 +169,28 @@ pub struct Decompressor {
 )]
 impl Decompressor {
     pub fn new(window: i32, dictionary: Option<&Object>) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), inflation: Inflation::new(window, dictionary)?, tail: Held::new(Bytes::new(&[])?) }.allocate()
+        Self {
+            base: Object::blank(),
+            inflation: Inflation::new(window, dictionary)?,
+            tail: Held::new(Bytes::new(&[])?),
+        }
+        .allocate()
     }
 
     /// Takes more data, and gives what it stands for: at most `max_length` bytes, unless that is zero.
     #[method]
-    fn decompress(&self, data: BytesLike<'_>, #[named] #[default(0)] max_length: isize) -> PyResult<HeapVec<u8>> {
+    fn decompress(
+        &self,
+        data: BytesLike<'_>,
+        #[named]
+        #[default(0)]
+        max_length: isize,
+    ) -> PyResult<HeapVec<u8>> {
         let limit = usize::try_from(max_length).map_err(|_| raise!(ValueError, "max_length must be non-negative"))?;
         self.inflation.shared.with(|stream| {
             let (mut input, mut out) = (&*data, HeapVec::new());
-            let outcome = self.inflation.run(stream, &mut input, &mut out, if limit == 0 { usize::MAX } else { limit })?;
+            let outcome =
+                self.inflation.run(stream, &mut input, &mut out, if limit == 0 { usize::MAX } else { limit })?;
             self.tail.set(Bytes::new(input)?);
             outcome.map(|()| out).map_err(|status| damaged(stream.as_ref(), status))
         })
@@ -231,7 +255,13 @@ pub struct BufferingDecompressor {
 #[class(name = "zlib._ZlibDecompressor", fields = fields!(BufferingDecompressor: c"unused_data" readonly inflation.unused))]
 impl BufferingDecompressor {
     #[slot]
-    fn new(_class: &Type, #[named] #[default(15)] wbits: i32, zdict: Option<&Object>) -> PyResult<Owned<Self>> {
+    fn new(
+        _class: &Type,
+        #[named]
+        #[default(15)]
+        wbits: i32,
+        zdict: Option<&Object>,
+    ) -> PyResult<Owned<Self>> {
         let (backlog, pending) = Default::default();
         Self { base: Object::blank(), inflation: Inflation::new(wbits, zdict)?, backlog, pending }.allocate()
     }
@@ -243,11 +273,14 @@ impl BufferingDecompressor {
             if self.eof() {
                 return Err(raise!(EOFError, "End of stream already reached"));
             }
-            let (mut pending, mut out, limit) = (self.pending.take(), HeapVec::new(), usize::try_from(max_length).unwrap_or(usize::MAX));
+            let (mut pending, mut out, limit) =
+                (self.pending.take(), HeapVec::new(), usize::try_from(max_length).unwrap_or(usize::MAX));
             let start = self.backlog.take().unwrap_or(0);
             pending.extend_from_slice(&data)?;
             let mut input = &pending[start..];
-            self.inflation.run(stream, &mut input, &mut out, limit)?.map_err(|status| damaged(stream.as_ref(), status))?;
+            self.inflation
+                .run(stream, &mut input, &mut out, limit)?
+                .map_err(|status| damaged(stream.as_ref(), status))?;
             if !self.eof() && (!input.is_empty() || out.len() == limit) {
                 // The used input is dropped only when it is the larger part, so that little is copied.
                 let (used, left) = (pending.len() - input.len(), input.len());

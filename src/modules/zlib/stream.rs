@@ -53,12 +53,16 @@ impl Stream {
     pub fn deflating(level: i32, method: i32, window: i32, memory: i32, strategy: i32) -> Result<Self, Status> {
         let size = size_of::<z::z_stream>() as i32;
         // SAFETY: the stream is blank but for its allocator.
-        Self::start(Direction::Deflate, |raw| unsafe { z::deflateInit2_(raw, level, method, window, memory, strategy, z::zlibVersion(), size) })
+        Self::start(Direction::Deflate, |raw| unsafe {
+            z::deflateInit2_(raw, level, method, window, memory, strategy, z::zlibVersion(), size)
+        })
     }
 
     pub fn inflating(window: i32) -> Result<Self, Status> {
         // SAFETY: the stream is blank but for its allocator.
-        Self::start(Direction::Inflate, |raw| unsafe { z::inflateInit2_(raw, window, z::zlibVersion(), size_of::<z::z_stream>() as i32) })
+        Self::start(Direction::Inflate, |raw| unsafe {
+            z::inflateInit2_(raw, window, z::zlibVersion(), size_of::<z::z_stream>() as i32)
+        })
     }
 
     pub fn duplicate(&mut self) -> Result<Self, Status> {
@@ -89,7 +93,8 @@ impl Stream {
         (raw.next_in, raw.avail_in) = (input.as_ptr(), input.len() as c_uint);
         (raw.next_out, raw.avail_out) = (out.as_mut_ptr(), out.len() as c_uint);
         // SAFETY: the stream is live, and has just been pointed at both slices.
-        let status = unsafe { if self.1 == Direction::Deflate { z::deflate(raw, flush) } else { z::inflate(raw, flush) } };
+        let status =
+            unsafe { if self.1 == Direction::Deflate { z::deflate(raw, flush) } else { z::inflate(raw, flush) } };
         (status, input.len() - raw.avail_in as usize, out.len() - raw.avail_out as usize)
     }
 
@@ -102,8 +107,11 @@ impl Stream {
             let room = (start + 2 * piece.len()).clamp(SHORT, PIECE).min(limit - start);
             out.resize(start + room, 0)?;
             let space = &mut out[start..];
-            let (status, read, written) =
-                if piece.len() < SHORT { self.step(piece, space, flush) } else { allow_threads(|| self.step(piece, space, flush)) };
+            let (status, read, written) = if piece.len() < SHORT {
+                self.step(piece, space, flush)
+            } else {
+                allow_threads(|| self.step(piece, space, flush))
+            };
             *input = &input[read..];
             out.truncate(start + written);
             if !matches!(status, z::Z_OK | z::Z_BUF_ERROR) || out.len() == limit || input.is_empty() && written < room {

@@ -137,7 +137,12 @@ impl Classes {
     }
 
     /// The first of a family's forms that the object is an instance of.
-    pub(super) fn alternative<'a, T>(&self, object: &Object, family: &str, forms: &'a [(Form, T)]) -> PyResult<&'a (Form, T)> {
+    pub(super) fn alternative<'a, T>(
+        &self,
+        object: &Object,
+        family: &str,
+        forms: &'a [(Form, T)],
+    ) -> PyResult<&'a (Form, T)> {
         match forms.iter().find(|(form, _)| object.has_type(self.of(*form))) {
             Some(found) => Ok(found),
             None => Err(raise!(TypeError, "expected some sort of {family}, but got {}", object.repr()?)),

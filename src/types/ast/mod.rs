@@ -33,7 +33,12 @@ pub fn from_object(object: &Object, mode: Mode) -> PyResult<Mod> {
         Mode::FuncType => Form::FunctionType,
     };
     if !object.has_type(classes.of(root)) {
-        return Err(raise!(TypeError, "expected {} node, got {}", root.description().name, object.class().short_name()));
+        return Err(raise!(
+            TypeError,
+            "expected {} node, got {}",
+            root.description().name,
+            object.class().short_name()
+        ));
     }
     Mod::from_object(object, &classes)
 }

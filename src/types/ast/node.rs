@@ -24,7 +24,9 @@ pub struct Node {
 fn declare_no_fields(class: &Type) -> PyResult<()> {
     let attributes = class.attributes();
     attributes.set_str("__module__", name!("ast"))?;
-    ["_fields", "__match_args__", "_attributes"].into_iter().try_for_each(|name| attributes.set_str(name, Tuple::empty()))
+    ["_fields", "__match_args__", "_attributes"]
+        .into_iter()
+        .try_for_each(|name| attributes.set_str(name, Tuple::empty()))
 }
 
 fn deprecate(message: &str) -> PyResult<()> {
@@ -170,7 +172,11 @@ impl Node {
         for (name, value) in args.keywords() {
             if !fields.as_object().contains(name)? && !positions.as_object().contains(name)? {
                 let shown = name.as_object().repr()?;
-                return Err(raise!(TypeError, "{}.__replace__ got an unexpected keyword argument {shown}.", class.name()));
+                return Err(raise!(
+                    TypeError,
+                    "{}.__replace__ got an unexpected keyword argument {shown}.",
+                    class.name()
+                ));
             }
             values.set(name, value)?;
         }

@@ -96,7 +96,11 @@ impl<'a> Reader<'a> {
         let Some(value) = self.object.find_attr(name)? else { return T::missing().ok_or_else(|| absent(name, owner)) };
         let Schema { class, is_optional, is_list } = T::SCHEMA;
         if is_list && !value.is_a::<List>() {
-            return Err(raise!(TypeError, "{owner} field \"{name}\" must be a list, not a {}", value.class().short_name()));
+            return Err(raise!(
+                TypeError,
+                "{owner} field \"{name}\" must be a list, not a {}",
+                value.class().short_name()
+            ));
         }
         if value.is_none() && !is_optional && matches!(class, "expr" | "pattern" | "identifier" | "string") {
             return Err(raise!(ValueError, "field '{name}' is required for {owner}"));
@@ -118,7 +122,12 @@ impl<'a> Reader<'a> {
         let [line, column, end_line, end_column] = position_names();
         let (line, column) = (read(line, None)?, read(column, None)?);
         let default = |start| (!description.needs_end()).then_some(start);
-        Ok(Span { line, column, end_line: read(end_line, default(line))?, end_column: read(end_column, default(column))? })
+        Ok(Span {
+            line,
+            column,
+            end_line: read(end_line, default(line))?,
+            end_column: read(end_column, default(column))?,
+        })
     }
 }
 
@@ -185,7 +194,11 @@ impl Part for i32 {
     }
 
     fn from_object(object: &Object, _: &Classes) -> PyResult<Self> {
-        if object.is_a::<Int>() { object.extract() } else { Err(raise!(ValueError, "invalid integer value: {}", object.repr()?)) }
+        if object.is_a::<Int>() {
+            object.extract()
+        } else {
+            Err(raise!(ValueError, "invalid integer value: {}", object.repr()?))
+        }
     }
 }
 

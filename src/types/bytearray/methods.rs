@@ -46,7 +46,12 @@ impl ByteArray {
     }
 
     #[slot]
-    fn init(&self, #[named] source: Option<&Object>, encoding: Option<codecs::Name<'_>>, errors: Option<codecs::Name<'_>>) -> PyResult<()> {
+    fn init(
+        &self,
+        #[named] source: Option<&Object>,
+        encoding: Option<codecs::Name<'_>>,
+        errors: Option<codecs::Name<'_>>,
+    ) -> PyResult<()> {
         self.set_length(0)?;
         match Source::read(source, encoding, errors)?.or_count()? {
             Source::Encoded(bytes) => self.extend_from(bytes.as_slice()),
@@ -64,7 +69,8 @@ impl ByteArray {
             return Export::of(source)?.geometry()?.with_bytes(b'C', |bytes| self.extend_from(bytes));
         }
         let items = source.iterate().catch(&exc::TypeError)?;
-        let mut items = items.ok_or_else(|| raise!(TypeError, "cannot convert '{}' object to bytearray", source.type_name()))?;
+        let mut items =
+            items.ok_or_else(|| raise!(TypeError, "cannot convert '{}' object to bytearray", source.type_name()))?;
         items.try_for_each(|item| self.append(&*item?))
     }
 
@@ -142,7 +148,9 @@ impl ByteArray {
         match (Key::read(key, "bytearray")?, value) {
             (Key::Index(index), _) => self.assign_byte(index, value),
             (Key::Slice(bounds), None) => self.assign_slice(bounds, &[]),
-            (Key::Slice(bounds), Some(value)) if let Some(bytes) = value.exact::<Bytes>() => self.assign_slice(bounds, bytes.as_slice()),
+            (Key::Slice(bounds), Some(value)) if let Some(bytes) = value.exact::<Bytes>() => {
+                self.assign_slice(bounds, bytes.as_slice())
+            }
             (Key::Slice(_), Some(value)) if value.is_real_number() || value.is_a::<Str>() => {
                 Err(raise!(TypeError, "can assign only bytes, buffers, or iterables of ints in range(0, 256)"))
             }
@@ -165,7 +173,10 @@ impl ByteArray {
         }
         if bytes.len() != selection.count {
             let (given, wanted) = (bytes.len(), selection.count);
-            return Err(raise!(ValueError, "attempt to assign bytes of size {given} to extended slice of size {wanted}"));
+            return Err(raise!(
+                ValueError,
+                "attempt to assign bytes of size {given} to extended slice of size {wanted}"
+            ));
         }
         self.edit(|content| selection.positions().zip(bytes).for_each(|(position, &byte)| content[position] = byte));
         Ok(())
@@ -242,7 +253,9 @@ impl ByteArray {
     /// Cuts the array to `size` bytes, or fills it up with zeroes.
     #[method]
     fn resize(&self, size: isize) -> PyResult<()> {
-        self.set_length(usize::try_from(size).map_err(|_| raise!(ValueError, "Can only resize to positive sizes, got {size}"))?)
+        self.set_length(
+            usize::try_from(size).map_err(|_| raise!(ValueError, "Can only resize to positive sizes, got {size}"))?,
+        )
     }
 
     /// Turns the order of the bytes around, in place.

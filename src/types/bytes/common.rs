@@ -20,7 +20,10 @@ impl<'a> FromPy<'a> for Needle<'a> {
         match object {
             _ if object.has_buffer() => BytesLike::from_py(object).map(Self::Bytes),
             _ if object.has_index() => Ok(Self::Byte([byte_value(object)?])),
-            _ => Err(raise!(TypeError, "argument should be integer or bytes-like object, not '{}'", object.type_name()).into()),
+            _ => {
+                Err(raise!(TypeError, "argument should be integer or bytes-like object, not '{}'", object.type_name())
+                    .into())
+            }
         }
     }
 }
@@ -80,7 +83,13 @@ pub fn fill_byte(method: &str, fill: &Object) -> PyResult<u32> {
     let kind = match fill {
         _ if fill.is_a::<Bytes>() => "bytes",
         _ if fill.is_a::<ByteArray>() => "bytearray",
-        _ => return Err(raise!(TypeError, "{method}() {WANTED}, not {}", if fill.is_none() { "None" } else { fill.type_name() })),
+        _ => {
+            return Err(raise!(
+                TypeError,
+                "{method}() {WANTED}, not {}",
+                if fill.is_none() { "None" } else { fill.type_name() }
+            ));
+        }
     };
     match *fill.buffer()? {
         [only] => Ok(only.into()),
@@ -107,10 +116,13 @@ pub fn warn_of_mixing(message: &str) -> PyResult<()> {
 
 /// Hands `join` the content of each item, with separators between them.
 pub fn join<R>(separator: &[u8], items: &[Owned], join: impl FnOnce(&[&[u8]]) -> PyResult<R>) -> PyResult<R> {
-    let exported = HeapVec::try_collect(items.iter().enumerate().filter(|(_, item)| !item.is_exact::<Bytes>()).map(|(index, item)| {
-        let refuse = || raise!(TypeError, "sequence item {index}: expected a bytes-like object, {} found", item.type_name());
-        item.extract::<BytesLike<'_>>().catch(&exc::Exception)?.ok_or_else(refuse)
-    }))?;
+    let exported = HeapVec::try_collect(items.iter().enumerate().filter(|(_, item)| !item.is_exact::<Bytes>()).map(
+        |(index, item)| {
+            let refuse =
+                || raise!(TypeError, "sequence item {index}: expected a bytes-like object, {} found", item.type_name());
+            item.extract::<BytesLike<'_>>().catch(&exc::Exception)?.ok_or_else(refuse)
+        },
+    ))?;
     let mut pieces = HeapVec::with_capacity(2 * items.len())?;
     let mut exported = exported.iter().map(|content| &**content);
     for item in items {
@@ -208,13 +220,21 @@ pub fn from_hex(source: &Object) -> PyResult<HeapVec<u8>> {
         Some(text) if text.is_ascii() => BytesLike::Fixed(text.raw_bytes()),
         Some(text) => return Err(not_hex(text.chars().take_while(|&code| code < 0x80).count())),
         None if source.has_buffer() => source.extract()?,
-        None => return Err(raise!(TypeError, "fromhex() argument must be str or bytes-like, not {}", source.class().full_name()?)),
+        None => {
+            return Err(raise!(
+                TypeError,
+                "fromhex() argument must be str or bytes-like, not {}",
+                source.class().full_name()?
+            ));
+        }
     };
     let (mut out, mut digits) = (HeapVec::with_capacity(digits.len() / 2)?, digits.iter().copied().enumerate());
     let value = |(at, digit)| hex_value(digit).ok_or_else(|| not_hex(at));
     while let Some(first) = digits.find(|&(_, digit)| !matches!(digit, 0x09..=0x0D | b' ')) {
         let high = value(first)?;
-        let second = digits.next().ok_or_else(|| raise!(ValueError, "fromhex() arg must contain an even number of hexadecimal digits"))?;
+        let second = digits
+            .next()
+            .ok_or_else(|| raise!(ValueError, "fromhex() arg must contain an even number of hexadecimal digits"))?;
         out.push(high << 4 | value(second)?)?;
     }
     Ok(out)
@@ -264,7 +284,11 @@ macro_rules! byte_string_methods {
 
             /// The text that the bytes encode. `errors` names the handler of those that encode none.
             #[method]
-            fn decode(&self, #[named] encoding: Option<codecs::Name<'_>>, errors: Option<codecs::Name<'_>>) -> PyResult<Owned<Str>> {
+            fn decode(
+                &self,
+                #[named] encoding: Option<codecs::Name<'_>>,
+                errors: Option<codecs::Name<'_>>,
+            ) -> PyResult<Owned<Str>> {
                 codecs::decode(&self.view(), encoding.map_or("utf-8", |it| it.0), errors.map_or("strict", |it| it.0))
             }
 
@@ -280,7 +304,12 @@ macro_rules! byte_string_methods {
 
             /// A copy with `new` in place of `old`: everywhere, or only the first `count` times.
             #[method]
-            fn replace(&self, old: BytesLike<'_>, new: BytesLike<'_>, #[default(-1)] count: isize) -> PyResult<Owned<Self>> {
+            fn replace(
+                &self,
+                old: BytesLike<'_>,
+                new: BytesLike<'_>,
+                #[default(-1)] count: isize,
+            ) -> PyResult<Owned<Self>> {
                 operations::replace(self, old.units(), new.units(), count)
             }
 
@@ -301,7 +330,11 @@ macro_rules! byte_string_methods {
             ///
             /// `sep` goes between groups of `bytes_per_sep`, counted from the right, or if negative from the left.
             #[method]
-            fn hex(&self, #[named] sep: Option<common::HexSeparator>, #[default(1)] bytes_per_sep: i32) -> PyResult<Owned<Str>> {
+            fn hex(
+                &self,
+                #[named] sep: Option<common::HexSeparator>,
+                #[default(1)] bytes_per_sep: i32,
+            ) -> PyResult<Owned<Str>> {
                 Str::from_units(&common::to_hex(&self.view(), sep, bytes_per_sep)?)
             }
 

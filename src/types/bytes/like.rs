@@ -62,9 +62,15 @@ pub enum Source<'a> {
 
 impl<'a> Source<'a> {
     /// Deals with the cases in which an encoding is given or needed.
-    pub fn read(source: Option<&'a Object>, encoding: Option<codecs::Name<'_>>, errors: Option<codecs::Name<'_>>) -> PyResult<Self> {
+    pub fn read(
+        source: Option<&'a Object>,
+        encoding: Option<codecs::Name<'_>>,
+        errors: Option<codecs::Name<'_>>,
+    ) -> PyResult<Self> {
         match (source.and_then(Object::downcast::<Str>), encoding) {
-            (Some(text), Some(name)) => codecs::encode(text, name.0, errors.map_or("strict", |it| it.0)).map(Self::Encoded),
+            (Some(text), Some(name)) => {
+                codecs::encode(text, name.0, errors.map_or("strict", |it| it.0)).map(Self::Encoded)
+            }
             (Some(text), None) if errors.is_some() || text.class().lookup(name!("__bytes__")).is_none() => {
                 Err(raise!(TypeError, "string argument without an encoding"))
             }

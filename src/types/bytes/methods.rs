@@ -24,7 +24,11 @@ impl Text for Bytes {
 
     #[inline]
     fn part(&self, range: Range<usize>) -> PyResult<Owned<Self>> {
-        if range.len() == self.len() && self.is_exact::<Self>() { Ok(self.retain()) } else { Self::new(&self.as_slice()[range]) }
+        if range.len() == self.len() && self.is_exact::<Self>() {
+            Ok(self.retain())
+        } else {
+            Self::new(&self.as_slice()[range])
+        }
     }
 
     fn from_builder(builder: HeapVec<u8>) -> PyResult<Owned<Self>> {

@@ -38,14 +38,16 @@ impl Type {
     /// Checks an assignment to an attribute that cannot be deleted.
     fn assignable<'a>(&self, name: &str, value: Option<&'a Object>) -> PyResult<(&HeapType, &'a Object)> {
         let class = self.mutable(name)?;
-        let value = value.ok_or_else(|| raise!(TypeError, "cannot delete '{name}' attribute of type '{}'", self.name()))?;
+        let value =
+            value.ok_or_else(|| raise!(TypeError, "cannot delete '{name}' attribute of type '{}'", self.name()))?;
         audit("object.__setattr__", || (self, name, value))?;
         Ok((class, value))
     }
 
     fn assignable_text<'a>(&self, name: &str, value: Option<&'a Object>) -> PyResult<(&HeapType, &'a Str)> {
         let (class, value) = self.assignable(name, value)?;
-        let wrong = || raise!(TypeError, "can only assign string to {}.{name}, not '{}'", self.name(), value.type_name());
+        let wrong =
+            || raise!(TypeError, "can only assign string to {}.{name}, not '{}'", self.name(), value.type_name());
         Ok((class, value.downcast().ok_or_else(wrong)?))
     }
 
@@ -181,7 +183,8 @@ impl Type {
             return Ok(known);
         }
         let annotate = self.get_attr(name!("__annotate__"))?;
-        let annotations = if annotate.is_callable() { annotate.call(&[Int::of_byte(1)]) } else { Dict::new().into_py() }?;
+        let annotations =
+            if annotate.is_callable() { annotate.call(&[Int::of_byte(1)]) } else { Dict::new().into_py() }?;
         if !annotations.is_a::<Dict>() {
             return Err(raise!(TypeError, "__annotate__ returned non-dict of type '{}'", annotations.type_name()));
         }

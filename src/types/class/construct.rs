@@ -41,7 +41,8 @@ impl Type {
         let (built_in, direct) = self.built_in_base();
         // SAFETY: as the caller promises; the direct form is of the very same slot.
         unsafe {
-            if let Some(direct) = direct.new.get().filter(|_| built_in.new.get().is_some_and(|it| fn_addr_eq(it, new))) {
+            if let Some(direct) = direct.new.get().filter(|_| built_in.new.get().is_some_and(|it| fn_addr_eq(it, new)))
+            {
                 return direct(class, args);
             }
             let (positional, keywords) = args.to_tuple_and_dict()?;

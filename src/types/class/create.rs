@@ -5,12 +5,12 @@ use std::ptr::{self, fn_addr_eq};
 
 use super::{best_base, instance, ready, special};
 use crate::heap;
+use crate::interp::{CellObject, Function};
 use crate::object::shape::Shape;
 use crate::object::{HeapType, MemberDef, flags, free_collectable, generic_alloc};
 use crate::prelude::*;
-use crate::types::descriptor::{ClassMethod, GetSetDescriptor, StaticMethod};
-use crate::interp::{CellObject, Function};
 use crate::types::Super;
+use crate::types::descriptor::{ClassMethod, GetSetDescriptor, StaticMethod};
 use crate::{interp, runtime};
 
 /// The most derived of a metaclass and those of the bases.
@@ -48,7 +48,8 @@ pub fn create(metaclass: &Type, args: Args<'_>) -> PyResult<Owned> {
     if given.len() != 3 {
         return Err(raise!(TypeError, "type.__new__() takes exactly 3 arguments ({} given)", given.len()));
     }
-    let (name, bases, namespace): (&Str, &Tuple, &Dict) = (argument(given, 0)?, argument(given, 1)?, argument(given, 2)?);
+    let (name, bases, namespace): (&Str, &Tuple, &Dict) =
+        (argument(given, 0)?, argument(given, 1)?, argument(given, 2)?);
     for base in bases.iter().filter(|base| !base.is_a::<Type>()) {
         if base.has_attr(name!("__mro_entries__"))? {
             return Err(raise!(TypeError, "type() doesn't support MRO entry resolution; use types.new_class()"));
@@ -141,7 +142,8 @@ fn read_namespace(class: &HeapType, name: &Str, dict: &Dict) -> PyResult<()> {
         dict.set_default(name!("__module__"), &module)?;
     }
     let qualname = dict.remove(name!("__qualname__"))?.unwrap_or_else(|| name.to_object()).downcast_into::<Str>();
-    let qualname = qualname.map_err(|it| raise!(TypeError, "type __qualname__ must be a str, not {}", it.type_name()))?;
+    let qualname =
+        qualname.map_err(|it| raise!(TypeError, "type __qualname__ must be a str, not {}", it.type_name()))?;
     class.qualname.set(qualname);
     if let Some(Ok(doc)) = dict.get_str(name!("__doc__")).map(Owned::downcast_into::<Str>) {
         class.doc.set(copy_text(doc.to_str()?)?);
@@ -180,7 +182,8 @@ impl Additions {
         let (mut names, mut dict, mut weak_references) = (HeapVec::new(), false, false);
         for item in slots.iter() {
             let name = item.downcast::<Str>();
-            let name = name.ok_or_else(|| raise!(TypeError, "__slots__ items must be strings, not '{}'", item.type_name()))?;
+            let name =
+                name.ok_or_else(|| raise!(TypeError, "__slots__ items must be strings, not '{}'", item.type_name()))?;
             if !name.is_identifier() {
                 return Err(raise!(TypeError, "__slots__ must be identifiers"));
             }
@@ -215,7 +218,15 @@ impl Additions {
             let name: &CStr = name.extract::<&Str>()?.to_c_str()?;
             let (name, offset) = (name.as_ptr(), size as isize);
             // SAFETY: the type has room for a definition of each slot, and keeps the names.
-            unsafe { members.add(index).write(MemberDef { name, kind: MemberDef::OBJECT, offset, flags: 0, doc: ptr::null() }) };
+            unsafe {
+                members.add(index).write(MemberDef {
+                    name,
+                    kind: MemberDef::OBJECT,
+                    offset,
+                    flags: 0,
+                    doc: ptr::null(),
+                })
+            };
             size += size_of::<Field>();
         }
         class.slot_names.set(self.slots);
@@ -273,7 +284,8 @@ fn announce_names(class: &Type) -> PyResult<()> {
         if let Err(raised) = value.call_special(name!("__set_name__"), &[class, &name]) {
             let exception = raised.take();
             let (kind, name, owner) = (value.type_name(), name.repr()?, class.name());
-            let note = Str::format(format_args!("Error calling __set_name__ on '{kind}' instance {name} in '{owner}'"))?;
+            let note =
+                Str::format(format_args!("Error calling __set_name__ on '{kind}' instance {name} in '{owner}'"))?;
             exception.add_note(&note)?;
             return Err(exception.restore());
         }

@@ -61,7 +61,8 @@ pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
         this.release_inline_values();
         added_dict(this, base).inspect(|dict| dict.set(None));
         // A heap base's deallocator gives up the reference to the class itself.
-        let counted = (class.has(flags::HEAP_TYPE) && !base.has(flags::HEAP_TYPE)).then(|| Owned::<Type>::from_raw(class.into()));
+        let counted =
+            (class.has(flags::HEAP_TYPE) && !base.has(flags::HEAP_TYPE)).then(|| Owned::<Type>::from_raw(class.into()));
         if base.base.is_set() {
             if base.has(flags::HAVE_GC) && !base.has(flags::SHARED) {
                 // A deallocator written in C may take it for granted that its object is tracked.

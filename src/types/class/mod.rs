@@ -13,7 +13,6 @@ mod reassign;
 mod root;
 pub mod special;
 
-
 use std::mem::offset_of;
 use std::ptr::NonNull;
 
@@ -194,7 +193,8 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
         GcHeader::of(class).untrack();
         class.base_list().iter().for_each(|base| base.remove_subclass(class));
         weakref::clear_references(class);
-        let (texts, free) = ([class.doc.get().cast_mut(), class.name_storage.get()], class.as_object().class().free.get());
+        let (texts, free) =
+            ([class.doc.get().cast_mut(), class.name_storage.get()], class.as_object().class().free.get());
         object.cast::<HeapType>().drop_in_place();
         texts.into_iter().filter_map(NonNull::new).for_each(|text| heap::free(text.cast()));
         free.unwrap_unchecked()(object);

@@ -79,7 +79,8 @@ fn custom_order(class: &Type) -> PyResult<Owned<Tuple>> {
     }
     for item in order.iter() {
         let ancestor = item.downcast::<Type>();
-        let ancestor = ancestor.ok_or_else(|| raise!(TypeError, "mro() returned a non-class ('{}')", item.type_name()))?;
+        let ancestor =
+            ancestor.ok_or_else(|| raise!(TypeError, "mro() returned a non-class ('{}')", item.type_name()))?;
         if !solid.is_subtype(&ancestor.solid_base()) {
             return Err(raise!(TypeError, "mro() returned base with unsuitable layout ('{}')", ancestor.name()));
         }

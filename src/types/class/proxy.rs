@@ -25,7 +25,11 @@ fn searched_class(after: &Type, receiver: &Object) -> PyResult<Owned<Type>> {
     let claimed = receiver.find_attr(name!("__class__"))?.and_then(|class| class.downcast_into::<Type>().ok());
     claimed.filter(|class| class.is_subtype(after)).ok_or_else(|| {
         let (kind, name) = as_class.map_or(("instance of", receiver.type_name()), |class| ("type", class.name()));
-        raise!(TypeError, "super(type, obj): obj ({kind} {name}) is not an instance or subtype of type ({}).", after.name())
+        raise!(
+            TypeError,
+            "super(type, obj): obj ({kind} {name}) is not an instance or subtype of type ({}).",
+            after.name()
+        )
     })
 }
 
@@ -66,14 +70,17 @@ impl Super {
 
     #[slot]
     fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), after: Field::empty(), receiver: Field::empty(), searched: Field::empty() }.allocate_as(class)
+        Self { base: Object::blank(), after: Field::empty(), receiver: Field::empty(), searched: Field::empty() }
+            .allocate_as(class)
     }
 
     #[slot]
     fn init(&self, args: Args<'_>) -> PyResult<()> {
         let (after, receiver) = match args.reject_keywords("super")? {
             [] => super_arguments()?,
-            given @ [_, _, _, ..] => return Err(raise!(TypeError, "super() expected at most 2 arguments, got {}", given.len())),
+            given @ [_, _, _, ..] => {
+                return Err(raise!(TypeError, "super() expected at most 2 arguments, got {}", given.len()));
+            }
             [after, rest @ ..] => {
                 let wrong = || raise!(TypeError, "super() argument 1 must be a type, not {}", after.type_name());
                 (after.downcast::<Type>().ok_or_else(wrong)?.retain(), rest.first().unwrap_or(&none()).to_object())
@@ -89,7 +96,8 @@ impl Super {
     #[slot]
     fn getattr(&self, name: &Str) -> PyResult<Owned> {
         let name = attribute_name(name)?;
-        if let (Some(after), Some(receiver), Some(searched)) = (self.after.get(), self.receiver.get(), self.searched.get())
+        if let (Some(after), Some(receiver), Some(searched)) =
+            (self.after.get(), self.receiver.get(), self.searched.get())
             && let Some(attribute) = inherited(&searched, &after, name)
         {
             return bind(&attribute, &receiver, &searched);

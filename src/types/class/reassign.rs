@@ -17,7 +17,8 @@ fn layout_origin(class: &Type) -> Owned<Type> {
     };
     let adds_nothing = |class: &Type, base: &Type| {
         let releases_alike = [Some(instance::dealloc as Destructor), base.dealloc.get()].into_iter().flatten();
-        let is_released_alike = class.dealloc.get().is_some_and(|own| releases_alike.clone().any(|it| fn_addr_eq(it, own)));
+        let is_released_alike =
+            class.dealloc.get().is_some_and(|own| releases_alike.clone().any(|it| fn_addr_eq(it, own)));
         // Built-in types may share a deallocator by accident, and still keep different things in their fields.
         layout(class) == layout(base) && is_released_alike && (!class.has(flags::SHARED) || class.is_exception_class())
     };
@@ -36,12 +37,14 @@ fn add_the_same_slots(first: &Type, second: &Type) -> PyResult<bool> {
 
 /// `same_flags` must agree too: those that a class does not simply pass on to its subclasses are left out for bases.
 fn check_compatible(old: &Type, new: &Type, attribute: &str, same_flags: u64) -> PyResult<()> {
-    let differs = |what| Err(raise!(TypeError, "{attribute} assignment: '{}' {what} differs from '{}'", new.name(), old.name()));
+    let differs =
+        |what| Err(raise!(TypeError, "{attribute} assignment: '{}' {what} differs from '{}'", new.name(), old.name()));
     if old.free.get().map(|it| it as usize) != new.free.get().map(|it| it as usize) {
         return differs("deallocator");
     }
     let (from, to) = (layout_origin(old), layout_origin(new));
-    let is_same = (from.is(&to) || add_the_same_slots(&from, &to)?) && (old.flags.get() ^ new.flags.get()) & same_flags == 0;
+    let is_same =
+        (from.is(&to) || add_the_same_slots(&from, &to)?) && (old.flags.get() ^ new.flags.get()) & same_flags == 0;
     if is_same { Ok(()) } else { differs("object layout") }
 }
 
@@ -53,7 +56,10 @@ pub(super) fn set_class(object: &Object, value: &Object) -> PyResult<()> {
     let old = object.class().retain();
     let are_modules = object.is_a::<Module>() && new.is_subtype(Module::type_object());
     if !are_modules && (old.has(flags::IMMUTABLE) || new.has(flags::IMMUTABLE)) {
-        return Err(raise!(TypeError, "__class__ assignment only supported for mutable types or ModuleType subclasses"));
+        return Err(raise!(
+            TypeError,
+            "__class__ assignment only supported for mutable types or ModuleType subclasses"
+        ));
     }
     check_compatible(&old, new, "__class__", MANAGED)?;
     if old.has(flags::INLINE_VALUES) {
@@ -94,14 +100,24 @@ fn relink(class: &Type, bases: Option<Owned<Tuple>>, base: Option<Owned<Type>>) 
 
 pub(super) fn set_bases(class: &Type, value: &Object) -> PyResult<()> {
     let Some(bases) = value.downcast::<Tuple>() else {
-        return Err(raise!(TypeError, "can only assign tuple to {}.__bases__, not {}", class.name(), value.type_name()));
+        return Err(raise!(
+            TypeError,
+            "can only assign tuple to {}.__bases__, not {}",
+            class.name(),
+            value.type_name()
+        ));
     };
     if bases.is_empty() {
         return Err(raise!(TypeError, "can only assign non-empty tuple to {}.__bases__, not ()", class.name()));
     }
     for item in bases.iter() {
         let Some(base) = item.downcast::<Type>() else {
-            return Err(raise!(TypeError, "{}.__bases__ must be tuple of classes, not '{}'", class.name(), item.type_name()));
+            return Err(raise!(
+                TypeError,
+                "{}.__bases__ must be tuple of classes, not '{}'",
+                class.name(),
+                item.type_name()
+            ));
         };
         if base.is_subtype(class) || base.lineage().any(|it| it.is(class)) {
             return Err(raise!(TypeError, "a __bases__ item causes an inheritance cycle"));

@@ -142,7 +142,8 @@ fn set_up(class: &Type) -> PyResult<()> {
 fn refuse_abstract(class: &Type) -> PyResult<Raised> {
     let names = class.get_attr(name!("__abstractmethods__"))?.to_list()?;
     names.sort()?;
-    let (plural, names) = (if names.len() == 1 { "" } else { "s" }, name!("', '").call_method(name!("join"), &[&names])?);
+    let (plural, names) =
+        (if names.len() == 1 { "" } else { "s" }, name!("', '").call_method(name!("join"), &[&names])?);
     let (names, class) = (names.str()?, class.name());
     Ok(raise!(
         TypeError,

@@ -105,8 +105,11 @@ impl Code {
 
     /// Code that only gives a frame its file, name and line. Running it raises `AssertionError`.
     pub fn empty(filename: &Str, name: &Str, first_line: i32) -> PyResult<Owned<Self>> {
-        const UNITS: [CodeUnit; 3] =
-            [CodeUnit::new(op::RESUME, 0), CodeUnit::new(op::LOAD_COMMON_CONSTANT, 0), CodeUnit::new(op::RAISE_VARARGS, 1)];
+        const UNITS: [CodeUnit; 3] = [
+            CodeUnit::new(op::RESUME, 0),
+            CodeUnit::new(op::LOAD_COMMON_CONSTANT, 0),
+            CodeUnit::new(op::RAISE_VARARGS, 1),
+        ];
         /// All three units are on the first line, with no columns.
         const LINE_TABLE: [u8; 2] = [0xEA, 0];
         let (no_items, no_bytes) = (Tuple::empty(), Bytes::empty());

@@ -51,7 +51,9 @@ impl CodeParts {
         audit("code.__new__", || {
             let names = [self.bytecode.to_object(), self.filename.to_object(), self.name.to_object()].map(Ok);
             let counts = [self.argument_count, self.positional_only_count, self.keyword_only_count, local_count];
-            Tuple::try_collect(names.into_iter().chain(counts.into_iter().chain([self.stack_size, self.flags]).map(u32::into_py)))
+            Tuple::try_collect(
+                names.into_iter().chain(counts.into_iter().chain([self.stack_size, self.flags]).map(u32::into_py)),
+            )
         })?;
         let locals = self.variable_kinds.as_slice().iter().filter(|&kind| kind & local_kind::LOCAL != 0);
         if locals.count() != local_count as usize {

@@ -214,5 +214,9 @@ impl Traverse for Code {
 }
 
 /// Compiled Python code.
-#[class(name = "code", export = "PyCode_Type", include(attributes::ATTRIBUTES, construct::CONSTRUCTION, locations::LOCATIONS))]
+#[class(
+    name = "code",
+    export = "PyCode_Type",
+    include(attributes::ATTRIBUTES, construct::CONSTRUCTION, locations::LOCATIONS)
+)]
 impl Code {}

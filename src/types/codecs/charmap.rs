@@ -49,7 +49,13 @@ impl Charmap<'_> {
                 let byte = u8::try_from(entry.to_isize_clamped()?);
                 out.push(byte.map_err(|_| raise!(TypeError, "character mapping must be in range(256)"))?)?;
             }
-            None => return Err(raise!(TypeError, "character mapping must return integer, bytes or None, not {}", entry.type_name())),
+            None => {
+                return Err(raise!(
+                    TypeError,
+                    "character mapping must return integer, bytes or None, not {}",
+                    entry.type_name()
+                ));
+            }
         }
         Ok(true)
     }

@@ -27,7 +27,12 @@ impl Report {
 }
 
 /// Calls a registered handler, and gives its replacement and the position at which to go on.
-fn consult(errors: &str, error: &BaseException, accepts: fn(&Object) -> bool, complaint: &str) -> PyResult<(Owned, isize)> {
+fn consult(
+    errors: &str,
+    error: &BaseException,
+    accepts: fn(&Object) -> bool,
+    complaint: &str,
+) -> PyResult<(Owned, isize)> {
     let answer = error_handler(errors)?.call(&[error])?;
     match answer.downcast::<Tuple>().map(Tuple::as_slice) {
         Some([replacement, position]) if accepts(replacement) => Ok((replacement.to_object(), position.extract()?)),
@@ -98,7 +103,10 @@ pub fn run_encoder(encoder: &impl Encoder, text: &Str, errors: &str, mut out: He
                 let complaint = "encoding error handler must return (str/bytes, int) tuple";
                 let (answer, position) = consult(errors, &*report.of(&fault, encoding, text)?, accepts, complaint)?;
                 let answer = answer.downcast_into().map(Replacement::Text);
-                (answer.or_else(|bytes| Bytes::new(&bytes.buffer()?).map(Replacement::Bytes))?, resume_at(position, text.len())?)
+                (
+                    answer.or_else(|bytes| Bytes::new(&bytes.buffer()?).map(Replacement::Bytes))?,
+                    resume_at(position, text.len())?,
+                )
             }
         };
         if !put_replacement(encoder, &replacement, &mut out)? {

@@ -31,7 +31,12 @@ impl Outcome {
     }
 
     /// For the run of characters from `start` on that are `refused`, if `start` is not the end of the text.
-    pub fn refusal<U: Unit>(text: &[U], start: usize, refused: impl Fn(u32) -> bool, reason: &'static str) -> PyResult<Self> {
+    pub fn refusal<U: Unit>(
+        text: &[U],
+        start: usize,
+        refused: impl Fn(u32) -> bool,
+        reason: &'static str,
+    ) -> PyResult<Self> {
         match text[start..].iter().take_while(|unit| refused(unit.code())).count() {
             0 => Ok(Self::Reached(start)),
             count => Self::fault(start..start + count, reason),
@@ -68,7 +73,8 @@ pub fn is_high_surrogate(code: u32) -> bool {
 
 /// The character that two UTF-16 units stand for, if they are a pair.
 pub fn join_surrogates(high: u32, low: u32) -> Option<u32> {
-    (is_high_surrogate(high) && (0xDC00..0xE000).contains(&low)).then(|| 0x1_0000 + ((high & 0x3FF) << 10 | low & 0x3FF))
+    (is_high_surrogate(high) && (0xDC00..0xE000).contains(&low))
+        .then(|| 0x1_0000 + ((high & 0x3FF) << 10 | low & 0x3FF))
 }
 
 /// The one or two UTF-16 units of a character.

@@ -66,7 +66,14 @@ impl Escapes {
         Ok(Outcome::Reached(end))
     }
 
-    fn hexadecimal(&self, input: &[u8], start: usize, digits: usize, is_final: bool, out: &mut impl Sink) -> PyResult<Outcome> {
+    fn hexadecimal(
+        &self,
+        input: &[u8],
+        start: usize,
+        digits: usize,
+        is_final: bool,
+        out: &mut impl Sink,
+    ) -> PyResult<Outcome> {
         let (code, count) = number(&input[start + 2..], 16, digits);
         let end = start + 2 + count;
         if count < digits {

@@ -42,20 +42,24 @@ fn encoding(error: &Object) -> PyResult<Owned<Str>> {
 
 fn handle(policy: Policy, error: &Object) -> PyResult<Owned> {
     use Policy::*;
-    let is_translating = error.has_type(&exc::UnicodeTranslateError) && matches!(policy, Ignore | Replace | BackslashReplace);
+    let is_translating =
+        error.has_type(&exc::UnicodeTranslateError) && matches!(policy, Ignore | Replace | BackslashReplace);
     let encoding = || if policy == SurrogatePass { encoding(error) } else { Ok(Str::empty().retain()) };
     let answer = if is_translating || error.has_type(&exc::UnicodeEncodeError) {
         let text = subject::<Str>(error)?;
         let span = span(error, text.len())?;
         match policy.replace_text(&text, span.clone(), encoding()?.to_str()?)? {
-            _ if is_translating && policy == Replace => Some((Str::new("\u{FFFD}")?.repeated(span.len()), span.end).into_py()),
+            _ if is_translating && policy == Replace => {
+                Some((Str::new("\u{FFFD}")?.repeated(span.len()), span.end).into_py())
+            }
             Some(Replacement::Text(text)) => Some((text, span.end).into_py()),
             Some(Replacement::Bytes(bytes)) => Some((bytes, span.end).into_py()),
             None => None,
         }
     } else if error.has_type(&exc::UnicodeDecodeError) && !matches!(policy, XmlCharRefReplace | NameReplace) {
         let (input, mut out) = (subject::<Bytes>(error)?, StrBuilder::new());
-        let resume = policy.replace_bytes(input.as_slice(), span(error, input.len())?, encoding()?.to_str()?, &mut out)?;
+        let resume =
+            policy.replace_bytes(input.as_slice(), span(error, input.len())?, encoding()?.to_str()?, &mut out)?;
         resume.map(|resume| (out.finish(), resume).into_py())
     } else {
         return Err(raise!(TypeError, "don't know how to handle {} in error callback", error.class().full_name()?));

@@ -97,7 +97,11 @@ pub fn decode_utf8(input: &[u8], errors: &str, is_final: bool) -> PyResult<(Owne
 }
 
 pub fn encode_identity(codec: Identity, text: &Str, errors: &str) -> PyResult<Owned<Bytes>> {
-    if text.highest() < codec as u32 { Bytes::new(text.raw_bytes()) } else { run_encoder(&codec, text, errors, HeapVec::new()) }
+    if text.highest() < codec as u32 {
+        Bytes::new(text.raw_bytes())
+    } else {
+        run_encoder(&codec, text, errors, HeapVec::new())
+    }
 }
 
 pub fn decode_identity(mut codec: Identity, input: &[u8], errors: &str) -> PyResult<Owned<Str>> {

@@ -37,7 +37,9 @@ impl Utf {
         let name = encoding.to_ascii_lowercase().replace(['-', '_'], "");
         let (size, order) = match name.strip_prefix("utf").or((name == "cp65001").then_some("8"))? {
             "8" => return Some(Self::Eight),
-            rest => (rest.strip_prefix("16").map(|order| (2, order))).or(rest.strip_prefix("32").map(|order| (4, order)))?,
+            rest => {
+                (rest.strip_prefix("16").map(|order| (2, order))).or(rest.strip_prefix("32").map(|order| (4, order)))?
+            }
         };
         let order = match order {
             "" => ByteOrder::Marked,
@@ -50,7 +52,9 @@ impl Utf {
 
     fn write_surrogate(&self, code: u32, out: &mut HeapVec<u8>) -> PyResult<()> {
         match self {
-            Self::Eight => out.extend([0xE0 | code >> 12, 0x80 | code >> 6 & 0x3F, 0x80 | code & 0x3F].map(|it| it as u8)),
+            Self::Eight => {
+                out.extend([0xE0 | code >> 12, 0x80 | code >> 6 & 0x3F, 0x80 | code & 0x3F].map(|it| it as u8))
+            }
             Self::Wide(codec) => codec.write(code, out),
         }
     }
@@ -62,7 +66,9 @@ impl Utf {
                 Some((0xD000 | u32::from(middle & 0x3F) << 6 | u32::from(last & 0x3F), 3))
             }
             (Self::Eight, _) => None,
-            (Self::Wide(codec), _) => codec.read(input, 0).filter(|&code| is_surrogate(code)).map(|code| (code, codec.size)),
+            (Self::Wide(codec), _) => {
+                codec.read(input, 0).filter(|&code| is_surrogate(code)).map(|code| (code, codec.size))
+            }
         }
     }
 }
@@ -91,7 +97,9 @@ impl Policy {
             Self::Ignore => {}
             Self::Replace => out.put_repeated(b'?'.into(), codes.count())?,
             Self::BackslashReplace => codes.try_for_each(|code| out.put_escape(code))?,
-            Self::XmlCharRefReplace => codes.try_for_each(|code| out.extend_from_slice(format!("&#{code};").as_bytes()))?,
+            Self::XmlCharRefReplace => {
+                codes.try_for_each(|code| out.extend_from_slice(format!("&#{code};").as_bytes()))?
+            }
             Self::NameReplace => codes.try_for_each(|code| match rvm_unicode::names::name(code) {
                 Some(name) => out.extend_from_slice(format!("\\N{{{name}}}").as_bytes()),
                 None => out.put_escape(code),
@@ -99,7 +107,10 @@ impl Policy {
             Self::SurrogateEscape if codes.clone().all(|code| (0xDC80..0xDD00).contains(&code)) => {
                 out.extend(codes.map(|code| code as u8))?;
             }
-            Self::SurrogatePass if let Some(utf) = Utf::named(encoding) && codes.clone().all(is_surrogate) => {
+            Self::SurrogatePass
+                if let Some(utf) = Utf::named(encoding)
+                    && codes.clone().all(is_surrogate) =>
+            {
                 codes.try_for_each(|code| utf.write_surrogate(code, &mut out))?;
             }
             Self::SurrogateEscape | Self::SurrogatePass => return Ok(None),
@@ -111,7 +122,13 @@ impl Policy {
     }
 
     /// Writes the replacement for a span of bytes and tells where to go on, or gives `None` if the error stands.
-    pub fn replace_bytes(self, input: &[u8], span: Range<usize>, encoding: &str, out: &mut StrBuilder) -> PyResult<Option<usize>> {
+    pub fn replace_bytes(
+        self,
+        input: &[u8],
+        span: Range<usize>,
+        encoding: &str,
+        out: &mut StrBuilder,
+    ) -> PyResult<Option<usize>> {
         let mut codes = input.get(span.clone()).unwrap_or_default().iter().map(|&byte| u32::from(byte));
         match self {
             Self::Strict | Self::XmlCharRefReplace | Self::NameReplace => return Ok(None),

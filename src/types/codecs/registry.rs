@@ -66,7 +66,10 @@ pub fn lookup_text(encoding: &str, alternative: &str) -> PyResult<Owned<Tuple>> 
     match codec.find_attr(name!("_is_text_encoding"))?.map_or(Ok(true), |flag| flag.is_true())? {
         true => Ok(codec),
         false if alternative.is_empty() => Err(raise!(LookupError, "'{encoding}' is not a text encoding")),
-        false => Err(raise!(LookupError, "'{encoding}' is not a text encoding; use {alternative} to handle arbitrary codecs")),
+        false => Err(raise!(
+            LookupError,
+            "'{encoding}' is not a text encoding; use {alternative} to handle arbitrary codecs"
+        )),
     }
 }
 
@@ -78,7 +81,13 @@ pub enum Direction {
 }
 
 /// Runs a codec that [`lookup`] gave for `encoding`.
-pub fn apply(codec: &Tuple, direction: Direction, input: &Object, encoding: &str, errors: Option<&str>) -> PyResult<Owned> {
+pub fn apply(
+    codec: &Tuple,
+    direction: Direction,
+    input: &Object,
+    encoding: &str,
+    errors: Option<&str>,
+) -> PyResult<Owned> {
     let function = codec.as_slice()[direction as usize];
     let result = match errors {
         Some(errors) => function.call(&[input, &*Str::new(errors)?]),
@@ -88,7 +97,8 @@ pub fn apply(codec: &Tuple, direction: Direction, input: &Object, encoding: &str
         Direction::Encode => ("encoding", "encoder must return a tuple (object, integer)"),
         Direction::Decode => ("decoding", "decoder must return a tuple (object,integer)"),
     };
-    let result = result.map_err(|raised| raised.with_note(format_args!("{activity} with '{encoding}' codec failed")))?;
+    let result =
+        result.map_err(|raised| raised.with_note(format_args!("{activity} with '{encoding}' codec failed")))?;
     match result.downcast::<Tuple>().map(Tuple::as_slice) {
         Some([output, _]) => Ok(output.to_object()),
         _ => Err(raise!(TypeError, "{complaint}")),

@@ -20,7 +20,9 @@ impl Decoder for Utf7 {
                 [] => return Ok(Outcome::Reached(at)),
                 [0x80..=0xFF, ..] => return Outcome::fault(at..at + 1, "unexpected special character"),
                 [b'+', b'-', ..] => (b'+', 2),
-                [b'+', next, ..] if digit_value(next).is_none() => return Outcome::fault(at..at + 2, "ill-formed sequence"),
+                [b'+', next, ..] if digit_value(next).is_none() => {
+                    return Outcome::fault(at..at + 2, "ill-formed sequence");
+                }
                 [b'+', ..] => match decode_shifted(input, at, is_final, out)? {
                     Outcome::Reached(end) if end > at => {
                         at = end;
@@ -95,7 +97,8 @@ impl Encoder for Utf7 {
             if let Some(digit) = queue.finish(6) {
                 out.push(DIGITS[digit as usize])?;
             }
-            if units.peek().map(|unit| unit.code() as u8).is_none_or(|next| next == b'-' || digit_value(next).is_some()) {
+            if units.peek().map(|unit| unit.code() as u8).is_none_or(|next| next == b'-' || digit_value(next).is_some())
+            {
                 out.push(b'-')?;
             }
         }

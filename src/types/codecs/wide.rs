@@ -101,7 +101,8 @@ impl Decoder for Wide {
 
 impl Encoder for Wide {
     fn encoder_name(&self) -> &'static str {
-        let names = if self.size == 2 { ["utf-16-le", "utf-16", "utf-16-be"] } else { ["utf-32-le", "utf-32", "utf-32-be"] };
+        let names =
+            if self.size == 2 { ["utf-16-le", "utf-16", "utf-16-be"] } else { ["utf-32-le", "utf-32", "utf-32-be"] };
         names[(self.order as isize + 1) as usize]
     }
 

@@ -60,7 +60,10 @@ impl Operand {
         let is_real = object.converts_to_float();
         let hooked = if uses_hook { by_hook(object)? } else { None };
         let complaint = || {
-            PyResult::Ok(format!("complex() argument '{name}' must be a real number, not {}", object.class().full_name()?))
+            PyResult::Ok(format!(
+                "complex() argument '{name}' must be a real number, not {}",
+                object.class().full_name()?
+            ))
         };
         match hooked.or_else(|| object.downcast().map(Complex::value)) {
             Some(value) if is_real => Ok(Whole(value)),
@@ -86,7 +89,8 @@ fn binary<R: IntoPy>(left: &Object, right: &Object, operation: impl FnOnce(Opera
 
 fn convert(object: &Object) -> PyResult<Value> {
     if object.is_a::<Str>() {
-        let parse = |text: &[u8]| Ok((float::text::parse_with(text, |it| Some(Value::parse(it)))?).map(|it| it.ok_or(())));
+        let parse =
+            |text: &[u8]| Ok((float::text::parse_with(text, |it| Some(Value::parse(it)))?).map(|it| it.ok_or(())));
         return match object.with_number_text(parse)?.flatten() {
             Some(value) => value.map_err(|()| raise!(ValueError, "complex() arg is a malformed string")),
             None => Err(raise!(ValueError, "could not convert string to complex: {}", object.repr()?)),
@@ -94,12 +98,12 @@ fn convert(object: &Object) -> PyResult<Value> {
     }
     match by_hook(object)? {
         Some(value) => Ok(value),
-        None if object.converts_to_float() => {
-            object.to_f64().map(Value::from)
-        }
-        None => {
-            Err(raise!(TypeError, "complex() argument must be a string or a number, not {}", object.class().full_name()?))
-        }
+        None if object.converts_to_float() => object.to_f64().map(Value::from),
+        None => Err(raise!(
+            TypeError,
+            "complex() argument must be a string or a number, not {}",
+            object.class().full_name()?
+        )),
     }
 }
 

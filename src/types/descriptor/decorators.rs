@@ -96,7 +96,12 @@ pub struct ClassMethod {
 }
 
 /// Makes a function get the class as its first argument, whether it is called on the class or on an instance.
-#[class(name = "classmethod", export = "PyClassMethod_Type", flags(BASE_TYPE), include(WRAPPING, DICT_PROPERTY, SUBSCRIPTABLE))]
+#[class(
+    name = "classmethod",
+    export = "PyClassMethod_Type",
+    flags(BASE_TYPE),
+    include(WRAPPING, DICT_PROPERTY, SUBSCRIPTABLE)
+)]
 impl ClassMethod {
     pub fn new(callable: &Object) -> PyResult<Owned<Self>> {
         Self { base: Decorator::around(callable) }.allocate()
@@ -129,7 +134,12 @@ pub struct StaticMethod {
 }
 
 /// Makes a function in a class get neither the instance nor the class.
-#[class(name = "staticmethod", export = "PyStaticMethod_Type", flags(BASE_TYPE), include(WRAPPING, DICT_PROPERTY, SUBSCRIPTABLE))]
+#[class(
+    name = "staticmethod",
+    export = "PyStaticMethod_Type",
+    flags(BASE_TYPE),
+    include(WRAPPING, DICT_PROPERTY, SUBSCRIPTABLE)
+)]
 impl StaticMethod {
     pub fn new(callable: &Object) -> PyResult<Owned<Self>> {
         Self { base: Decorator::around(callable) }.allocate()

@@ -107,13 +107,20 @@ impl ClassMethodDescriptor {
     fn descr_get(&self, instance: Option<&Object>, class: Option<&Object>) -> PyResult<Owned> {
         let (name, owner) = (&self.name, || self.owner.name());
         let Some(class) = class.or(instance.map(|instance| instance.class().as_object())) else {
-            return Err(raise!(TypeError, "descriptor '{name}' for type '{}' needs either an object or a type", owner()));
+            return Err(raise!(
+                TypeError,
+                "descriptor '{name}' for type '{}' needs either an object or a type",
+                owner()
+            ));
         };
         match class.downcast::<Type>() {
             Some(class) if class.is_subtype(&self.owner) => self.bound_to(class),
-            Some(class) => {
-                Err(raise!(TypeError, "descriptor '{name}' requires a subtype of '{}' but received '{}'", owner(), class.name()))
-            }
+            Some(class) => Err(raise!(
+                TypeError,
+                "descriptor '{name}' requires a subtype of '{}' but received '{}'",
+                owner(),
+                class.name()
+            )),
             None => Err(raise!(
                 TypeError,
                 "descriptor '{name}' for type '{}' needs a type, not a '{}' as arg 2",

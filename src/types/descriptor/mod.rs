@@ -86,7 +86,8 @@ impl Descriptor {
     #[getter]
     fn __qualname__(&self) -> PyResult<Owned<Str>> {
         let owner = self.owner.get_attr(name!("__qualname__"))?.downcast_into::<Str>();
-        let owner = owner.map_err(|_| raise!(TypeError, "<descriptor>.__objclass__.__qualname__ is not a unicode object"))?;
+        let owner =
+            owner.map_err(|_| raise!(TypeError, "<descriptor>.__objclass__.__qualname__ is not a unicode object"))?;
         Str::format(format_args!("{owner}.{}", self.name))
     }
 

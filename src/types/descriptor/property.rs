@@ -28,7 +28,8 @@ impl Property {
     #[slot]
     fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {
         let [getter, setter, deleter, doc, name] = [const { Field::empty() }; _];
-        Self { base: Object::blank(), getter, setter, deleter, doc, name, has_getter_doc: Cell::new(false) }.allocate_as(class)
+        Self { base: Object::blank(), getter, setter, deleter, doc, name, has_getter_doc: Cell::new(false) }
+            .allocate_as(class)
     }
 
     #[slot]
@@ -41,7 +42,8 @@ impl Property {
         #[default(None)] fdel: Option<&Object>,
         #[default(None)] doc: Option<&Object>,
     ) -> PyResult<()> {
-        let fields = [(&self.getter, fget), (&self.setter, fset), (&self.deleter, fdel), (&self.doc, None), (&self.name, None)];
+        let fields =
+            [(&self.getter, fget), (&self.setter, fset), (&self.deleter, fdel), (&self.doc, None), (&self.name, None)];
         fields.into_iter().for_each(|(field, value)| field.set(value.map(Object::retain)));
         let inherited = match (doc, fget) {
             (None, Some(getter)) => getter.find_attr(name!("__doc__"))?.filter(|doc| !doc.is_none()),
@@ -83,7 +85,9 @@ impl Property {
     #[slot]
     fn descr_set(&self, instance: &Object, value: Option<&Object>) -> PyResult<()> {
         let result = match value {
-            Some(value) => self.setter.get().map_or_else(|| self.lacks("setter", instance), |it| it.call(&[instance, value])),
+            Some(value) => {
+                self.setter.get().map_or_else(|| self.lacks("setter", instance), |it| it.call(&[instance, value]))
+            }
             None => self.deleter.get().map_or_else(|| self.lacks("deleter", instance), |it| it.call(&[instance])),
         };
         result.map(drop)
@@ -92,10 +96,14 @@ impl Property {
     /// A copy in which one of the three functions is another.
     fn copy_with(&self, replaced: &Field, function: &Object) -> PyResult<Owned> {
         let [getter, setter, deleter] = [&self.getter, &self.setter, &self.deleter].map(|field| {
-            function.unless_none().filter(|_| std::ptr::eq(field, replaced)).map_or_else(|| field.get_or_none(), Object::retain)
+            function
+                .unless_none()
+                .filter(|_| std::ptr::eq(field, replaced))
+                .map_or_else(|| field.get_or_none(), Object::retain)
         });
         let doc = self.doc.get().filter(|_| !self.has_getter_doc.get() || getter.is_none());
-        let copy = Object::call(&self.class().to_object(), &[&getter, &setter, &deleter, doc.as_deref().unwrap_or(none())])?;
+        let copy =
+            Object::call(&self.class().to_object(), &[&getter, &setter, &deleter, doc.as_deref().unwrap_or(none())])?;
         copy.downcast::<Self>().inspect(|copy| copy.name.set(self.name.get()));
         Ok(copy)
     }
@@ -123,7 +131,11 @@ impl Property {
     fn __set_name__(&self, args: Args<'_>) -> PyResult<()> {
         let given = args.reject_keywords("property.__set_name__")?;
         let &[_, name] = given else {
-            return Err(raise!(TypeError, "__set_name__() takes 2 positional arguments but {} were given", given.len()));
+            return Err(raise!(
+                TypeError,
+                "__set_name__() takes 2 positional arguments but {} were given",
+                given.len()
+            ));
         };
         self.name.set(name.retain());
         Ok(())

@@ -27,7 +27,11 @@ pub struct SlotWrapper {
 )]
 impl SlotWrapper {
     /// `function` is what `owner` has in the method's slot.
-    pub(in crate::types) fn new(owner: &Type, method: &'static SpecialMethod, function: Address) -> PyResult<Owned<Self>> {
+    pub(in crate::types) fn new(
+        owner: &Type,
+        method: &'static SpecialMethod,
+        function: Address,
+    ) -> PyResult<Owned<Self>> {
         let base = Descriptor { base: Object::blank(), owner: owner.retain(), name: method.name.retain(), reserved: 0 };
         Self { base, method, function, vectorcall: vectorcall!(SlotWrapper::invoke) }.allocate()
     }

@@ -34,7 +34,12 @@ impl Cursor {
 
     fn duplicate(&self) -> Self {
         let Self { dict, position, length, remaining } = self;
-        Self { dict: Field::new(dict.get()), position: position.clone(), length: length.clone(), remaining: remaining.clone() }
+        Self {
+            dict: Field::new(dict.get()),
+            position: position.clone(),
+            length: length.clone(),
+            remaining: remaining.clone(),
+        }
     }
 
     /// Moves past the next entry, and gives what `read` takes from it.

@@ -48,14 +48,20 @@ impl Dict {
     pub fn update_from_pairs(&self, pairs: &Object) -> PyResult<()> {
         for (index, pair) in pairs.iterate()?.enumerate() {
             let pair = pair?;
-            let items = if pair.is_iterable() { pair.to_tuple() } else { Err(raise!(TypeError, "object is not iterable")) };
+            let items =
+                if pair.is_iterable() { pair.to_tuple() } else { Err(raise!(TypeError, "object is not iterable")) };
             let items = items.map_err(|raised| match raised.is(exc::TypeError) {
-                true => raised.with_note(format_args!("Cannot convert dictionary update sequence element #{index} to a sequence")),
+                true => raised.with_note(format_args!(
+                    "Cannot convert dictionary update sequence element #{index} to a sequence"
+                )),
                 false => raised,
             })?;
             let [key, value] = items.as_slice() else {
                 let length = items.len();
-                return Err(raise!(ValueError, "dictionary update sequence element #{index} has length {length}; 2 is required"));
+                return Err(raise!(
+                    ValueError,
+                    "dictionary update sequence element #{index} has length {length}; 2 is required"
+                ));
             };
             self.set(key, value)?;
         }

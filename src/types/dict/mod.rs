@@ -106,7 +106,10 @@ impl Dict {
     /// The position of this very object among the keys. No Python code runs.
     pub fn identical_position(&self, key: &Object, hash: isize) -> Option<usize> {
         // SAFETY: the judge changes nothing.
-        unsafe { self.table.search(hash, |position, other| if other.is(key) { Verdict::Stop(position) } else { Verdict::Continue }) }
+        unsafe {
+            self.table
+                .search(hash, |position, other| if other.is(key) { Verdict::Stop(position) } else { Verdict::Continue })
+        }
     }
 
     #[inline(never)]

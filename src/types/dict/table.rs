@@ -284,7 +284,9 @@ impl Table {
     pub fn first_position(&self) -> Option<usize> {
         // SAFETY: the entries are not changed.
         let entries = unsafe { self.entries() };
-        let Some(known) = entries.first().filter(|it| !it.key.is_set()).map(|it| &it.hash) else { return (self.len() > 0).then_some(0) };
+        let Some(known) = entries.first().filter(|it| !it.key.is_set()).map(|it| &it.hash) else {
+            return (self.len() > 0).then_some(0);
+        };
         let first = (known.get() as usize..entries.len()).find(|&position| entries[position].key.is_set());
         known.set(first.unwrap_or(entries.len()) as isize);
         first
@@ -296,8 +298,11 @@ impl Table {
         unsafe {
             let is_used = |entry: &&Entry| entry.key.is_set();
             let mut first = self.first_position().unwrap_or(0);
-            let beyond = if to_front { self.entries().get(first..position) } else { self.entries().get(position + 1..) };
-            if self.entries().get(position).filter(is_used).is_none() || beyond.is_none_or(|it| !it.iter().any(|it| is_used(&it))) {
+            let beyond =
+                if to_front { self.entries().get(first..position) } else { self.entries().get(position + 1..) };
+            if self.entries().get(position).filter(is_used).is_none()
+                || beyond.is_none_or(|it| !it.iter().any(|it| is_used(&it)))
+            {
                 return Ok(());
             }
             if self.room() == 0 || to_front && first == 0 {

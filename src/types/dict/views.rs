@@ -32,7 +32,8 @@ impl View {
 
     #[slot(repr)]
     fn show(&self) -> PyResult<Owned<Str>> {
-        let show = || self.to_list()?.repr().and_then(|items| Str::format(format_args!("{}({items})", self.type_name())));
+        let show =
+            || self.to_list()?.repr().and_then(|items| Str::format(format_args!("{}({items})", self.type_name())));
         Ok(unless_being_shown(self, show)?.unwrap_or_else(|| name!("...").retain()))
     }
 
@@ -119,7 +120,8 @@ impl View {
         if other.is_exact::<Set>() && view.length()? <= other.length()? {
             return other.call_method(name!("intersection"), &[view]);
         }
-        let (view, other) = if is_set_like_view(other) && other.length()? > view.length()? { (other, view) } else { (view, other) };
+        let (view, other) =
+            if is_set_like_view(other) && other.length()? > view.length()? { (other, view) } else { (view, other) };
         let common = Set::new()?;
         for item in other.iterate()? {
             let item = item?;
@@ -134,7 +136,11 @@ impl View {
     #[method]
     fn isdisjoint(&self, other: &Object) -> PyResult<bool> {
         let is_searchable = AnySet::exact(other).is_some() || is_set_like_view(other);
-        if is_searchable && other.length()? > self.length()? { all_are(false, self, other) } else { all_are(false, other, self) }
+        if is_searchable && other.length()? > self.length()? {
+            all_are(false, self, other)
+        } else {
+            all_are(false, other, self)
+        }
     }
 }
 

@@ -21,7 +21,9 @@ pub fn exception_group() -> PyResult<Owned<Type>> {
     #[derive(Default)]
     struct Made(Field<Type>);
     let doc = "Several errors that are raised together.";
-    state::<Made>().0.get_or_try_init(|| new_class("builtins", "ExceptionGroup", &[exc::BaseExceptionGroup, exc::Exception], doc))
+    state::<Made>()
+        .0
+        .get_or_try_init(|| new_class("builtins", "ExceptionGroup", &[exc::BaseExceptionGroup, exc::Exception], doc))
 }
 
 type Predicate<'a> = &'a dyn Fn(&BaseException) -> PyResult<bool>;
@@ -80,7 +82,9 @@ impl BaseExceptionGroup {
         let narrower = exception_group()?;
         let class = match members.iter().all(|member| member.has_type(exc::Exception)) {
             true if class.is(Self::type_object()) => &narrower,
-            false if class.is(&narrower) => return Err(raise!(TypeError, "Cannot nest BaseExceptions in an ExceptionGroup")),
+            false if class.is(&narrower) => {
+                return Err(raise!(TypeError, "Cannot nest BaseExceptions in an ExceptionGroup"));
+            }
             false if class.is_subtype(exc::Exception) => {
                 return Err(raise!(TypeError, "Cannot nest BaseExceptions in '{}'", class.name()));
             }
@@ -148,10 +152,14 @@ impl BaseExceptionGroup {
         let is_class = |it: &Object| it.downcast().is_some_and(Type::is_exception_class);
         if condition.is_callable() && !condition.is_a::<Type>() {
             split(self, &|exception| condition.call(&[exception])?.is_true(), wants_rest)
-        } else if is_class(condition) || condition.exact::<Tuple>().is_some_and(|classes| classes.iter().all(is_class)) {
+        } else if is_class(condition) || condition.exact::<Tuple>().is_some_and(|classes| classes.iter().all(is_class))
+        {
             split(self, &|exception| Ok(exception.matches(condition)), wants_rest)
         } else {
-            Err(raise!(TypeError, "expected an exception type, a tuple of exception types, or a callable (other than a class)"))
+            Err(raise!(
+                TypeError,
+                "expected an exception type, a tuple of exception types, or a callable (other than a class)"
+            ))
         }
     }
 
@@ -183,7 +191,9 @@ pub fn match_group(raised: &Object, pattern: &Object) -> PyResult<(Owned, Owned)
             let (parts, class) = (raised.call_method(name!("split"), &[pattern])?, raised.type_name());
             match parts.exact::<Tuple>().map(Tuple::items) {
                 Some([matched, rest, ..]) => Ok((matched.clone(), rest.clone())),
-                Some(few) => Err(raise!(TypeError, "{class}.split must return a 2-tuple, got tuple of size {}", few.len())),
+                Some(few) => {
+                    Err(raise!(TypeError, "{class}.split must return a 2-tuple, got tuple of size {}", few.len()))
+                }
                 None => Err(raise!(TypeError, "{class}.split must return a tuple, not {}", parts.type_name())),
             }
         }

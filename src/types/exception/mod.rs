@@ -12,8 +12,8 @@ use std::cell::Cell;
 pub use group::{BaseExceptionGroup, exception_group, match_group, prepare_reraise_star};
 pub use os::{OSError, os_error};
 pub use simple::{
-    AttributeError, ImportError, NameError, StopIteration, SystemExit, import_error, name_missing_attribute, raise_stop_iteration,
-    take_return_value,
+    AttributeError, ImportError, NameError, StopIteration, SystemExit, import_error, name_missing_attribute,
+    raise_stop_iteration, take_return_value,
 };
 pub use syntax::SyntaxError;
 pub use unicode::{UnicodeDecodeError, UnicodeEncodeError, UnicodeError, UnicodeTranslateError};
@@ -130,7 +130,10 @@ impl BaseException {
             return Ok(self.dict.get());
         }
         let state = self.dict.get().map_or_else(Dict::new, |dict| dict.duplicate())?;
-        fields.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))).try_for_each(|(name, value)| state.set_str(name, value))?;
+        fields
+            .iter()
+            .filter_map(|(name, value)| Some((name, value.as_ref()?)))
+            .try_for_each(|(name, value)| state.set_str(name, value))?;
         Ok(Some(state))
     }
 
@@ -160,7 +163,10 @@ impl BaseException {
         let Some(notes) = self.find_attr(name!("__notes__"))? else {
             return self.set_attr(name!("__notes__"), &*List::collect([note])?);
         };
-        notes.downcast::<List>().ok_or_else(|| raise!(TypeError, "Cannot add note: __notes__ is not a list"))?.push(note.to_object())
+        notes
+            .downcast::<List>()
+            .ok_or_else(|| raise!(TypeError, "Cannot add note: __notes__ is not a list"))?
+            .push(note.to_object())
     }
 
     #[getter]

@@ -21,7 +21,8 @@ pub struct OSError {
 #[cold]
 pub fn os_error(number: i32, files: &[&Object]) -> Raised {
     let raise = || {
-        let (code, description) = (number.into_py()?, crate::types::codecs::fs_decode(&Errno(number).describe()).into_py()?);
+        let (code, description) =
+            (number.into_py()?, crate::types::codecs::fs_decode(&Errno(number).describe()).into_py()?);
         Ok(match *files {
             [] => exc::OSError.raise(&[&code, &description]),
             [file] => exc::OSError.raise(&[&code, &description, file]),
@@ -72,9 +73,11 @@ impl OSError {
     #[slot]
     fn new(class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {
         let class = match args.positional() {
-            given @ [number, _, ..] if given.len() <= 5 && class.is(exc::OSError) => {
-                number.downcast().and_then(Int::to_i64).and_then(|it| it.try_into().ok()).map_or(class, |it| class_for(it))
-            }
+            given @ [number, _, ..] if given.len() <= 5 && class.is(exc::OSError) => number
+                .downcast()
+                .and_then(Int::to_i64)
+                .and_then(|it| it.try_into().ok())
+                .map_or(class, |it| class_for(it)),
             _ => class,
         };
         let error = super::allocate::<Self>(class, &[])?;
@@ -131,12 +134,15 @@ impl OSError {
 
     #[getter]
     fn characters_written(&self) -> PyResult<isize> {
-        Some(self.written.get()).filter(|&count| count != -1).ok_or_else(|| raise!(AttributeError, "characters_written"))
+        Some(self.written.get())
+            .filter(|&count| count != -1)
+            .ok_or_else(|| raise!(AttributeError, "characters_written"))
     }
 
     #[setter]
     fn set_characters_written(&self, value: Option<&Object>) -> PyResult<()> {
-        let count = value.map_or_else(|| self.characters_written().map(|_| -1), |it| it.to_isize_or(exc::ValueError))?;
+        let count =
+            value.map_or_else(|| self.characters_written().map(|_| -1), |it| it.to_isize_or(exc::ValueError))?;
         self.written.set(count);
         Ok(())
     }

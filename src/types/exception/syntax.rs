@@ -42,7 +42,8 @@ impl SyntaxError {
             5 => return Err(raise!(TypeError, "end_offset must be provided when end_lineno is provided")),
             _ => {}
         }
-        let fields = [&self.filename, &self.line, &self.offset, &self.text, &self.end_line, &self.end_offset, &self.metadata];
+        let fields =
+            [&self.filename, &self.line, &self.offset, &self.text, &self.end_line, &self.end_offset, &self.metadata];
         fields.into_iter().enumerate().for_each(|(index, field)| field.set(place.items().get(index).cloned()));
         Ok(())
     }

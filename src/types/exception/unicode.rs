@@ -59,7 +59,10 @@ impl UnicodeError {
 fn text_argument(given: &[&Object], index: usize) -> PyResult<Owned> {
     let value = given[index];
     let found = if value.is_none() { "None" } else { value.type_name() };
-    value.is_a::<Str>().then(|| value.retain()).ok_or_else(|| raise!(TypeError, "argument {} must be str, not {found}", index + 1))
+    value
+        .is_a::<Str>()
+        .then(|| value.retain())
+        .ok_or_else(|| raise!(TypeError, "argument {} must be str, not {found}", index + 1))
 }
 
 impl UnicodeError {
@@ -71,7 +74,12 @@ impl UnicodeError {
     }
 
     /// The arguments are an encoding if `has_encoding`, the input, which `input` checks, two positions and a reason.
-    fn init_with(&self, args: Args<'_>, has_encoding: bool, input: fn(&[&Object], usize) -> PyResult<Owned>) -> PyResult<()> {
+    fn init_with(
+        &self,
+        args: Args<'_>,
+        has_encoding: bool,
+        input: fn(&[&Object], usize) -> PyResult<Owned>,
+    ) -> PyResult<()> {
         self.init_plain(args)?;
         let (given, first) = (args.positional(), usize::from(has_encoding));
         if given.len() != first + 4 {
@@ -88,7 +96,12 @@ impl UnicodeError {
     }
 
     /// The message. `show` words the unit at a position of the input, if there is one there.
-    fn describe<T: Class>(&self, verb: &str, unit: &str, show: fn(&T, usize) -> Option<String>) -> PyResult<Owned<Str>> {
+    fn describe<T: Class>(
+        &self,
+        verb: &str,
+        unit: &str,
+        show: fn(&T, usize) -> Option<String>,
+    ) -> PyResult<Owned<Str>> {
         if !self.object.is_set() {
             return Ok(Str::empty().retain());
         }
@@ -99,7 +112,8 @@ impl UnicodeError {
         }
         let input = self.object.get().ok_or_else(|| raise!(TypeError, "UnicodeError 'object' attribute is not set"))?;
         let kind = if unit == "byte" { "bytes" } else { "string" };
-        let input = input.downcast().ok_or_else(|| raise!(TypeError, "UnicodeError 'object' attribute must be a {kind}"))?;
+        let input =
+            input.downcast().ok_or_else(|| raise!(TypeError, "UnicodeError 'object' attribute must be a {kind}"))?;
         let (start, last) = (self.start.get(), self.end.get().wrapping_sub(1));
         match usize::try_from(start).ok().filter(|_| start == last).and_then(|position| show(input, position)) {
             Some(shown) => write!(message, "can't {verb} {unit} {shown} in position {start}: {reason}")?,
@@ -154,7 +168,9 @@ impl UnicodeDecodeError {
 
     #[slot(str)]
     fn text(&self) -> PyResult<Owned<Str>> {
-        self.describe("decode", "byte", |bytes: &Bytes, position| Some(format!("{:#04x}", bytes.as_slice().get(position)?)))
+        self.describe("decode", "byte", |bytes: &Bytes, position| {
+            Some(format!("{:#04x}", bytes.as_slice().get(position)?))
+        })
     }
 }
 

@@ -35,7 +35,9 @@ pub fn compare_with_int(float: f64, int: &Int) -> Option<Ordering> {
     match int.compact().filter(|value| value.abs() >> f64::MANTISSA_DIGITS == 0) {
         Some(value) => float.partial_cmp(&(value as f64)),
         None if !float.is_finite() => float.partial_cmp(&0.0),
-        None if (float < 0.0) != int.is_negative() => Some(if float < 0.0 { Ordering::Less } else { Ordering::Greater }),
+        None if (float < 0.0) != int.is_negative() => {
+            Some(if float < 0.0 { Ordering::Less } else { Ordering::Greater })
+        }
         None if float < 0.0 => Some(real::compare_with_float(int.digits(), float)),
         None => Some(real::compare_with_float(int.digits(), float).reverse()),
     }
@@ -49,7 +51,8 @@ impl Object {
         }
         if let Some(result) = self.call_number_slot(|it| it.float.get()) {
             let result = result?;
-            let checked = || number::converted::<Float>(result.clone(), &format!("{}.__float__", self.type_name()), "float");
+            let checked =
+                || number::converted::<Float>(result.clone(), &format!("{}.__float__", self.type_name()), "float");
             return result.exact::<Float>().map_or_else(|| Ok(checked()?.value()), |float| Ok(float.value()));
         }
         if self.has_index() {
@@ -214,7 +217,9 @@ impl Float {
     fn as_integer_ratio(&self) -> PyResult<Owned> {
         let (mantissa, exponent) = match self.value() {
             value if value.is_nan() => return Err(raise!(ValueError, "cannot convert NaN to integer ratio")),
-            value if value.is_infinite() => return Err(raise!(OverflowError, "cannot convert Infinity to integer ratio")),
+            value if value.is_infinite() => {
+                return Err(raise!(OverflowError, "cannot convert Infinity to integer ratio"));
+            }
             0.0 => return (0, 1).into_py(),
             value => binary::decompose(value),
         };
@@ -275,7 +280,9 @@ impl Type {
             args.reject_keywords(base.name())?;
         }
         match args.positional() {
-            all @ [_, _, ..] => Err(raise!(TypeError, "{} expected at most 1 argument, got {}", base.name(), all.len())),
+            all @ [_, _, ..] => {
+                Err(raise!(TypeError, "{} expected at most 1 argument, got {}", base.name(), all.len()))
+            }
             all => Ok(all.first().copied()),
         }
     }

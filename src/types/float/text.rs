@@ -39,8 +39,13 @@ pub struct Style {
 }
 
 impl Style {
-    pub const REPR: Self =
-        Self { notation: Notation::Shortest, uppercase: false, alternate: false, unsigned_zero: false, point_zero: true };
+    pub const REPR: Self = Self {
+        notation: Notation::Shortest,
+        uppercase: false,
+        alternate: false,
+        unsigned_zero: false,
+        point_zero: true,
+    };
 }
 
 /// A magnitude as `0.digits * 10 ** point`, with no zero at either end of the digits. Zero has its point at 1.
@@ -163,7 +168,9 @@ pub fn round(value: f64, places: isize) -> f64 {
         Ok(MOST_PLACES..) => return value,
         Ok(places) => match scaled_to_places(value, places) {
             // Both operands are exact, so the quotient is correctly rounded.
-            Some(scaled @ ..0x20_0000_0000_0000) => return (scaled as f64 / 10u64.pow(places as u32) as f64).copysign(value),
+            Some(scaled @ ..0x20_0000_0000_0000) => {
+                return (scaled as f64 / 10u64.pow(places as u32) as f64).copysign(value);
+            }
             _ => write!(text, "{value:.places$}"),
         },
         Err(_) => {

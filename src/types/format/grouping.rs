@@ -1,7 +1,7 @@
 //! Separators between groups of digits, from a specification or from the locale.
 
-use crate::types::text::Sink;
 use crate::object::{PyResult, poll};
+use crate::types::text::Sink;
 
 /// The numeric conventions that the `n` presentation type follows.
 #[derive(Clone, Debug)]

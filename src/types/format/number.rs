@@ -2,12 +2,12 @@
 
 use super::grouping::{Grouping, write_text};
 use super::{Align, Locale, Sign, Spec};
-use crate::types::text::Sink;
 use crate::heap::HeapVec;
 use crate::object::PyResult;
 use crate::types::complex::Value;
 use crate::types::float::text::{self as float_text, Notation, Style};
 use crate::types::int::digits::{self, Digit};
+use crate::types::text::Sink;
 
 /// Writes an int as `format` does. The caller has sent the float types elsewhere, and checked the limit on digits.
 pub fn write_int(

@@ -201,12 +201,17 @@ impl<'a> Formatter<'a> {
     fn number<N: for<'b> FromPy<'b> + TryFrom<i64> + Into<i64>>(&mut self, what: &str) -> PyResult<i64> {
         if self.skip(b'*') {
             let value = self.next_value()?;
-            return if value.is_a::<Int>() { value.extract().map(N::into) } else { Err(raise!(TypeError, "* wants int")) };
+            return if value.is_a::<Int>() {
+                value.extract().map(N::into)
+            } else {
+                Err(raise!(TypeError, "* wants int"))
+            };
         }
         let mut number = 0i64;
         while let Some(digit @ b'0'..=b'9') = self.peek() {
             let longer = number.checked_mul(10).and_then(|tens| tens.checked_add((digit - b'0').into()));
-            number = longer.filter(|&it| N::try_from(it).is_ok()).ok_or_else(|| raise!(ValueError, "{what} too big"))?;
+            number =
+                longer.filter(|&it| N::try_from(it).is_ok()).ok_or_else(|| raise!(ValueError, "{what} too big"))?;
             self.at += 1;
         }
         Ok(number)

@@ -69,7 +69,9 @@ impl Scanner<'_> {
                 None
             }
             Some(b'{') if !self.rest.is_empty() => Some(self.replacement()?),
-            Some(brace) => return Err(raise!(ValueError, "Single '{}' encountered in format string", char::from(brace))),
+            Some(brace) => {
+                return Err(raise!(ValueError, "Single '{}' encountered in format string", char::from(brace)));
+            }
         };
         Ok(Some(Piece { literal, field }))
     }
@@ -87,7 +89,8 @@ impl Scanner<'_> {
         let name = start..self.rest.start - 1;
         let mut field = Replacement { name, conversion: None, spec: 0..0, has_nested_fields: false };
         if mark == b'!' {
-            let conversion = self.peek().ok_or_else(|| malformed("end of string while looking for conversion specifier"))?;
+            let conversion =
+                self.peek().ok_or_else(|| malformed("end of string while looking for conversion specifier"))?;
             field.conversion = Some(conversion).filter(|&code| code != 0);
             self.rest.start += 1;
             mark = self.next_byte().unwrap_or(b':');
@@ -243,7 +246,9 @@ impl Filler<'_> {
         let index;
         (index, self.numbering) = match (written, self.numbering) {
             (None, Numbering::Manual) => return Err(raise!(ValueError, "cannot switch from {MANUAL} to {AUTOMATIC}")),
-            (Some(_), Numbering::Next(_)) => return Err(raise!(ValueError, "cannot switch from {AUTOMATIC} to {MANUAL}")),
+            (Some(_), Numbering::Next(_)) => {
+                return Err(raise!(ValueError, "cannot switch from {AUTOMATIC} to {MANUAL}"));
+            }
             (Some(index), _) => (index, Numbering::Manual),
             (None, Numbering::Undecided) => (0, Numbering::Next(1)),
             (None, Numbering::Next(index)) => (index, Numbering::Next(index + 1)),

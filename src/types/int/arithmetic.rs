@@ -95,7 +95,11 @@ pub fn invert(value: &Int) -> PyResult<Owned<Int>> {
 #[inline(always)]
 pub fn word_divmod(dividend: i64, divisor: i64) -> (i64, i64) {
     let (quotient, remainder) = (dividend / divisor, dividend % divisor);
-    if remainder != 0 && (remainder ^ divisor) < 0 { (quotient - 1, remainder + divisor) } else { (quotient, remainder) }
+    if remainder != 0 && (remainder ^ divisor) < 0 {
+        (quotient - 1, remainder + divisor)
+    } else {
+        (quotient, remainder)
+    }
 }
 
 #[inline(always)]

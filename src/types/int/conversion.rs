@@ -157,7 +157,10 @@ impl Int {
 #[cold]
 fn invalid_literal(text: &Object, base: u32) -> Raised {
     let shown = text.repr();
-    shown.map_or_else(|raised| raised, |text| raise!(ValueError, "invalid literal for int() with base {base}: {text:.200}"))
+    shown.map_or_else(
+        |raised| raised,
+        |text| raise!(ValueError, "invalid literal for int() with base {base}: {text:.200}"),
+    )
 }
 
 impl Object {

@@ -21,7 +21,13 @@ pub struct Enumerate {
 }
 
 /// An iterator of pairs: a count that begins at `start`, and the next item.
-#[class(name = "enumerate", export = "PyEnum_Type", flags(BASE_TYPE), include(SUBSCRIPTABLE), doc_signature = "(iterable, start=0)")]
+#[class(
+    name = "enumerate",
+    export = "PyEnum_Type",
+    flags(BASE_TYPE),
+    include(SUBSCRIPTABLE),
+    doc_signature = "(iterable, start=0)"
+)]
 impl Enumerate {
     #[slot]
     fn new(class: &Type, #[named] iterable: &Object, start: Option<&Object>) -> PyResult<Owned<Self>> {
@@ -143,7 +149,12 @@ pub struct Map {
 
 /// An iterator of what a function gives for an item from each iterable. It ends with the shortest, which `strict`
 /// makes an error unless all end together.
-#[class(name = "map", export = "PyMap_Type", flags(BASE_TYPE), doc_signature = "(function, iterable, /, *iterables, strict=False)")]
+#[class(
+    name = "map",
+    export = "PyMap_Type",
+    flags(BASE_TYPE),
+    doc_signature = "(function, iterable, /, *iterables, strict=False)"
+)]
 impl Map {
     #[slot]
     fn new(class: &Type, #[rest] arguments: &[&Object], #[default(false)] strict: bool) -> PyResult<Owned<Self>> {

@@ -33,7 +33,11 @@ impl SequenceIterator {
             return Err(raise!(OverflowError, "iter index too large"));
         }
         let item = item_unless_end(&sequence, self.position.get())?;
-        if item.is_some() { self.position.update(|position| position + 1) } else { self.sequence.set(None) }
+        if item.is_some() {
+            self.position.update(|position| position + 1)
+        } else {
+            self.sequence.set(None)
+        }
         Ok(item)
     }
 
@@ -87,7 +91,9 @@ impl Reversed {
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {
         let item = match (self.sequence.get(), self.remaining.get().checked_sub(1)) {
-            (Some(sequence), Some(position)) => item_unless_end(&sequence, position).inspect(|_| self.remaining.set(position)),
+            (Some(sequence), Some(position)) => {
+                item_unless_end(&sequence, position).inspect(|_| self.remaining.set(position))
+            }
             _ => Ok(None),
         };
         if !matches!(item, Ok(Some(_))) {

@@ -259,7 +259,12 @@ impl List {
 
     /// The position of the first item that equals a value. Raises ValueError if there is none.
     #[method]
-    fn index(&self, value: &Object, #[default(Limit(0))] start: Limit, #[default(Limit(isize::MAX))] stop: Limit) -> PyResult<usize> {
+    fn index(
+        &self,
+        value: &Object,
+        #[default(Limit(0))] start: Limit,
+        #[default(Limit(isize::MAX))] stop: Limit,
+    ) -> PyResult<usize> {
         self.find_between(value, start, stop)
     }
 
@@ -271,7 +276,13 @@ impl List {
 
     /// Puts the items in ascending order: their own, or that of what `key` gives for each. Equal ones keep their order.
     #[method(name = "sort")]
-    fn sort_method(&self, #[keyword] #[default(None)] key: Option<&Object>, #[default(false)] reverse: bool) -> PyResult<()> {
+    fn sort_method(
+        &self,
+        #[keyword]
+        #[default(None)]
+        key: Option<&Object>,
+        #[default(false)] reverse: bool,
+    ) -> PyResult<()> {
         self.sort_by(key, reverse)
     }
 }
@@ -299,7 +310,11 @@ impl ReverseIterator {
     fn next(&self) -> PyResult<Option<Owned>> {
         let position = self.remaining.get().wrapping_sub(1);
         let item = self.list.get().and_then(|list| list.get(position));
-        if item.is_some() { self.remaining.set(position) } else { self.list.set(None) }
+        if item.is_some() {
+            self.remaining.set(position)
+        } else {
+            self.list.set(None)
+        }
         Ok(item)
     }
 

@@ -118,7 +118,9 @@ impl<I: Input> Reader<I> {
             tag::DICT => self.dict(number).into_py(),
             tag::SET => self.set(number).into_py(),
             tag::FROZEN_SET => self.frozen_set(),
-            tag::SLICE => Slice::new(self.required("slice")?, self.required("slice")?, self.required("slice")?).into_py(),
+            tag::SLICE => {
+                Slice::new(self.required("slice")?, self.required("slice")?, self.required("slice")?).into_py()
+            }
             tag::CODE => self.code().into_py(),
             _ => self.atom(kind),
         }?;

@@ -94,7 +94,8 @@ impl Writer {
         if let Some((_, tag)) = fixed.into_iter().find(|(object, _)| value.is(object)) {
             return self.output.push(tag);
         }
-        let may_recur = value.reference_count() > known_references || value.exact::<Str>().is_some_and(Str::is_interned);
+        let may_recur =
+            value.reference_count() > known_references || value.exact::<Str>().is_some_and(Str::is_interned);
         if self.version >= since::REFERENCES && may_recur { self.shared_value(value) } else { self.content(value) }
     }
 
@@ -127,7 +128,8 @@ impl Writer {
             list.snapshot()?.iter().try_for_each(|item| self.copied_value(item))?;
         } else if let Some(dict) = value.exact::<Dict>() {
             self.output.push(tag::DICT)?;
-            dict.entries().try_for_each(|(key, value)| self.copied_value(&key).and_then(|()| self.copied_value(&value)))?;
+            dict.entries()
+                .try_for_each(|(key, value)| self.copied_value(&key).and_then(|()| self.copied_value(&value)))?;
             self.output.push(tag::NULL)?;
         } else if value.is_exact::<Set>() || value.is_exact::<FrozenSet>() {
             self.set(value)?;
@@ -203,7 +205,8 @@ impl Writer {
     #[inline(never)]
     fn set(&mut self, set: &Object) -> PyResult<()> {
         let alone = |member: PyResult<Owned>| {
-            let (member, mut writer) = (member?, Self { depth: self.depth, ..Self::new(self.version, self.allow_code) });
+            let (member, mut writer) =
+                (member?, Self { depth: self.depth, ..Self::new(self.version, self.allow_code) });
             writer.copied_value(&member).map(|()| (writer.output, member))
         };
         let mut members = HeapVec::try_collect(set.iterate()?.map(alone))?;

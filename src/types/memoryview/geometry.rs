@@ -44,7 +44,8 @@ impl Export {
     pub fn geometry(&self) -> PyResult<Geometry> {
         let raw = &*self.0;
         let count = usize::try_from(raw.dimensions).ok().filter(|&count| count <= MOST_DIMENSIONS);
-        let count = count.ok_or_else(|| raise!(ValueError, "memoryview: number of dimensions must not exceed {MOST_DIMENSIONS}"))?;
+        let count = count
+            .ok_or_else(|| raise!(ValueError, "memoryview: number of dimensions must not exceed {MOST_DIMENSIONS}"))?;
         // SAFETY: each of a buffer's arrays is null or has an entry for each dimension, and its format is null or a C string.
         let (shape, strides, suboffsets, format) = unsafe {
             let array = |start: *mut isize| (!start.is_null()).then(|| slice::from_raw_parts(start, count));
@@ -153,7 +154,12 @@ impl Geometry {
 
     /// Keeps only the selected positions of the first dimension.
     pub fn narrow(&mut self, selection: Selection) {
-        assert!(selection.positions().next_back().is_none_or(|last| last.max(selection.start as usize) < self.shape()[0] as usize));
+        assert!(
+            selection
+                .positions()
+                .next_back()
+                .is_none_or(|last| last.max(selection.start as usize) < self.shape()[0] as usize)
+        );
         let stride = self.strides()[0];
         self.data = self.data.wrapping_offset(stride.wrapping_mul(selection.start.max(0)));
         self.numbers[0] = selection.count as isize;
@@ -238,7 +244,9 @@ impl Geometry {
         }
         let copy = source.to_bytes(b'C')?;
         let mut items = copy.as_slice().chunks_exact(self.item_size.max(1));
-        self.all(b'C', |at| Ok(items.next().map(|new| self.edit_item(at, |item| item.copy_from_slice(new))).is_some()))?;
+        self.all(b'C', |at| {
+            Ok(items.next().map(|new| self.edit_item(at, |item| item.copy_from_slice(new))).is_some())
+        })?;
         Ok(())
     }
 
@@ -252,7 +260,10 @@ impl Geometry {
             (asks(RawBuffer::ANY_CONTIGUOUS) && !self.is_contiguous(b'A'), "underlying buffer is not contiguous"),
             (!asks(RawBuffer::INDIRECT) && !self.suboffsets().is_empty(), "underlying buffer requires suboffsets"),
             (!asks(RawBuffer::STRIDES) && !self.is_contiguous(b'C'), "underlying buffer is not C-contiguous"),
-            (!asks(RawBuffer::SHAPE) && asks(RawBuffer::FORMAT), "cannot cast to unsigned bytes if the format flag is present"),
+            (
+                !asks(RawBuffer::SHAPE) && asks(RawBuffer::FORMAT),
+                "cannot cast to unsigned bytes if the format flag is present",
+            ),
         ];
         if let Some((_, reason)) = refusals.iter().find(|(applies, _)| *applies) {
             return Err(raise!(BufferError, "memoryview: {reason}"));
@@ -264,7 +275,9 @@ impl Geometry {
 
     fn describe(&self, request: i32) -> RawBuffer {
         let asks = |bits| request & bits == bits;
-        let array = |numbers: &[isize], bits| if asks(bits) && !numbers.is_empty() { numbers.as_ptr().cast_mut() } else { ptr::null_mut() };
+        let array = |numbers: &[isize], bits| {
+            if asks(bits) && !numbers.is_empty() { numbers.as_ptr().cast_mut() } else { ptr::null_mut() }
+        };
         RawBuffer {
             data: self.data,
             length: self.size() as isize,

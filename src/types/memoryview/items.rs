@@ -109,7 +109,8 @@ impl MemoryView {
         let geometry = self.geometry()?;
         let (dimensions, parts) = (geometry.dimensions, key.downcast::<Tuple>().map(Tuple::as_slice));
         let locate = |indexes: &[&Object]| {
-            let position = |(axis, index): (usize, &&Object)| geometry.position(axis, index.to_isize_or(&exc::IndexError)?);
+            let position =
+                |(axis, index): (usize, &&Object)| geometry.position(axis, index.to_isize_or(&exc::IndexError)?);
             indexes.iter().enumerate().map(position).collect::<PyResult<_>>().map(Key::Item)
         };
         let is_slice = |part: &&Object| part.is_exact::<Slice>();
@@ -131,7 +132,9 @@ impl MemoryView {
                 count => Err(raise!(TypeError, "cannot index {dimensions}-dimension view with {count}-element tuple")),
             },
             Some(parts) if parts.iter().all(is_slice) && is_assignment => Err(unsupported(only_one_dimension)),
-            Some(parts) if parts.iter().all(is_slice) => Err(unsupported("multi-dimensional slicing is not implemented")),
+            Some(parts) if parts.iter().all(is_slice) => {
+                Err(unsupported("multi-dimensional slicing is not implemented"))
+            }
             _ => Err(raise!(TypeError, "memoryview: invalid slice key")),
         }
     }
@@ -205,7 +208,10 @@ impl MemoryView {
                 let (source, target) = (export.geometry()?, self.narrowed(selection)?);
                 let same_items = source.plain_format() == target.plain_format() && source.item_size == target.item_size;
                 if !(same_items && source.has_shape_of(&target)) {
-                    return Err(raise!(ValueError, "memoryview assignment: lvalue and rvalue have different structures"));
+                    return Err(raise!(
+                        ValueError,
+                        "memoryview assignment: lvalue and rvalue have different structures"
+                    ));
                 }
                 target.copy_from(&source)
             }

@@ -71,7 +71,12 @@ impl MemoryView {
 
     /// A copy of the items' bytes: row by row for order 'C', column by column for 'F', and as they lie for 'A'.
     #[method]
-    fn tobytes(&self, #[named] #[default(None)] order: Option<&str>) -> PyResult<Owned<Bytes>> {
+    fn tobytes(
+        &self,
+        #[named]
+        #[default(None)]
+        order: Option<&str>,
+    ) -> PyResult<Owned<Bytes>> {
         match (self.geometry()?, order.unwrap_or("C").as_bytes()) {
             (geometry, &[order @ (b'C' | b'F' | b'A')]) => geometry.to_bytes(order),
             _ => Err(raise!(ValueError, "order must be 'C', 'F' or 'A'")),
@@ -119,7 +124,8 @@ impl MemoryView {
         }
         let wanted = "destination format must be a native single character format prefixed with an optional '@'";
         let format = crate::types::codecs::encode(format, "ascii", "strict")?;
-        let (format, scalar) = native_format(format.as_slice()).ok_or_else(|| raise!(ValueError, "memoryview: {wanted}"))?;
+        let (format, scalar) =
+            native_format(format.as_slice()).ok_or_else(|| raise!(ValueError, "memoryview: {wanted}"))?;
         if !is_byte_format(self.geometry()?.format()) && !is_byte_format(format.to_bytes()) {
             return Err(raise!(TypeError, "memoryview: cannot cast between two non-byte formats"));
         }

@@ -84,7 +84,17 @@ impl MemoryView {
     fn sharing(loan: Owned<Loan>, geometry: Geometry) -> PyResult<Owned<Self>> {
         let view = loan.export.describe(&geometry);
         let (loan, hash, exports) = (Field::new(loan), Cell::new(-1), Cell::new(0));
-        Self { base: Object::blank(), padding: [0; 2], loan, hash, exports, weaklist: WeakList::empty(), view, geometry }.allocate()
+        Self {
+            base: Object::blank(),
+            padding: [0; 2],
+            loan,
+            hash,
+            exports,
+            weaklist: WeakList::empty(),
+            view,
+            geometry,
+        }
+        .allocate()
     }
 
     pub fn is_released(&self) -> bool {

@@ -69,8 +69,10 @@ impl Module {
         let spec = namespace.get(name!("__spec__"))?.unwrap_or_else(|| none().retain());
         let (origin, lacks) = (file_origin(&spec)?, format_args!("has no attribute '{name}'"));
         let shadows = origin.as_deref().map_or(Ok(false), may_shadow)?;
-        let is_standard = || sys_attribute(name!("stdlib_module_names"))?.map_or(Ok(false), |names| is_among(&own, &names));
-        let is_submodule = || spec.find_attr(name!("_uninitialized_submodules"))?.map_or(Ok(false), |it| it.contains(name));
+        let is_standard =
+            || sys_attribute(name!("stdlib_module_names"))?.map_or(Ok(false), |names| is_among(&own, &names));
+        let is_submodule =
+            || spec.find_attr(name!("_uninitialized_submodules"))?.map_or(Ok(false), |it| it.contains(name));
         let circular = "(most likely due to a circular import)";
         Err(match (origin, is_initializing(&spec)?) {
             (Some(origin), _) if shadows && is_standard()? => raise!(
@@ -87,14 +89,18 @@ impl Module {
                 raise!(AttributeError, "partially initialized module '{own}' from '{origin}' {lacks} {circular}")
             }
             (None, true) => raise!(AttributeError, "partially initialized module '{own}' {lacks} {circular}"),
-            _ if is_submodule()? => raise!(AttributeError, "cannot access submodule '{name}' of module '{own}' {circular}"),
+            _ if is_submodule()? => {
+                raise!(AttributeError, "cannot access submodule '{name}' of module '{own}' {circular}")
+            }
             _ => raise!(AttributeError, "module '{own}' {lacks}"),
         })
     }
 
     /// What `__dict__` gives, which a subclass may have overridden.
     fn visible_namespace(&self) -> PyResult<Owned<Dict>> {
-        self.get_attr(name!("__dict__"))?.downcast_into().map_err(|_| raise!(TypeError, "<module>.__dict__ is not a dictionary"))
+        self.get_attr(name!("__dict__"))?
+            .downcast_into()
+            .map_err(|_| raise!(TypeError, "<module>.__dict__ is not a dictionary"))
     }
 
     /// The names in the module, or what its own __dir__ function gives.
@@ -133,11 +139,16 @@ impl Module {
         }
         let is_running = namespace.get(name!("__spec__"))?.map_or(Ok(false), |spec| is_initializing(&spec))?;
         let annotate = namespace.get(name!("__annotate__"))?.filter(|annotate| annotate.is_callable());
-        let annotations = annotate.map_or_else(|| Dict::new().into_py(), |annotate| annotate.call(&[Int::of_byte(1)]))?;
+        let annotations =
+            annotate.map_or_else(|| Dict::new().into_py(), |annotate| annotate.call(&[Int::of_byte(1)]))?;
         if !annotations.is_a::<Dict>() {
             return Err(raise!(TypeError, "__annotate__ returned non-dict of type '{}'", annotations.type_name()));
         }
-        if is_running { Ok(annotations) } else { namespace.set(name!("__annotations__"), &annotations).map(|()| annotations) }
+        if is_running {
+            Ok(annotations)
+        } else {
+            namespace.set(name!("__annotations__"), &annotations).map(|()| annotations)
+        }
     }
 
     #[setter]

@@ -110,8 +110,11 @@ impl LongRangeIterator {
             return Err(raise!(TypeError, "state must be an int, not {}", state.class().full_name()?));
         };
         let remaining = self.remaining.get();
-        let skipped =
-            if state.is_negative() { Int::of_byte(0) } else { std::cmp::min_by(state, &remaining, |a, b| a.compare_with(b)) };
+        let skipped = if state.is_negative() {
+            Int::of_byte(0)
+        } else {
+            std::cmp::min_by(state, &remaining, |a, b| a.compare_with(b))
+        };
         self.next.set(advanced(&self.next.get(), skipped, &self.step)?);
         self.remaining.set(subtract(&remaining, skipped)?);
         Ok(())

@@ -63,13 +63,16 @@ impl Range {
 
     fn position_of_int(&self, value: &Int) -> PyResult<Option<Owned<Int>>> {
         let (index, remainder) = arithmetic::divmod(&*subtract(value, &self.start)?, &self.step)?;
-        Ok(Some(index).filter(|index| remainder.is_zero() && !index.is_negative() && index.compare_with(&self.size).is_lt()))
+        Ok(Some(index)
+            .filter(|index| remainder.is_zero() && !index.is_negative() && index.compare_with(&self.size).is_lt()))
     }
 
     /// The positions of the items that equal an object, found by asking it about each.
     fn matches(&self, value: &Object) -> PyResult<impl Iterator<Item = PyResult<usize>>> {
         let items = self.iterate()?.enumerate();
-        Ok(items.filter_map(|(index, item)| item.and_then(|it| it.equals(value)).map(|equal| equal.then_some(index)).transpose()))
+        Ok(items.filter_map(|(index, item)| {
+            item.and_then(|it| it.equals(value)).map(|equal| equal.then_some(index)).transpose()
+        }))
     }
 
     fn position(&self, value: &Object) -> PyResult<Option<Owned>> {

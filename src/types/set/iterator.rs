@@ -51,7 +51,9 @@ impl SetIterator {
     fn __reduce__(&self) -> PyResult<Owned> {
         reduce_as(|| {
             let (slot, length, remaining) = (self.slot.clone(), self.length.clone(), self.remaining.clone());
-            Self { base: Object::blank(), set: Field::new(self.set.get()), slot, length, remaining }.allocate()?.to_list()
+            Self { base: Object::blank(), set: Field::new(self.set.get()), slot, length, remaining }
+                .allocate()?
+                .to_list()
         })
     }
 }

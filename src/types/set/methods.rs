@@ -127,7 +127,8 @@ impl AnySet {
     /// Whether every element is among the items of the iterable.
     #[method]
     fn issubset(&self, other: &Object) -> PyResult<bool> {
-        Self::of(other).map_or_else(|| Ok(self.intersection_with(other)?.len() == self.len()), |other| self.is_subset(other))
+        Self::of(other)
+            .map_or_else(|| Ok(self.intersection_with(other)?.len() == self.len()), |other| self.is_subset(other))
     }
 
     /// Whether every item of the iterable is an element.

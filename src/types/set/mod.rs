@@ -53,7 +53,9 @@ impl AnySet {
 
     #[inline]
     pub fn of(object: &Object) -> Option<&Self> {
-        Self::exact(object).or_else(|| Some(&object.downcast::<Set>()?.base)).or_else(|| Some(&object.downcast::<FrozenSet>()?.base))
+        Self::exact(object)
+            .or_else(|| Some(&object.downcast::<Set>()?.base))
+            .or_else(|| Some(&object.downcast::<FrozenSet>()?.base))
     }
 
     /// Like [`Self::of`], but not for an instance of a subclass.
@@ -123,7 +125,8 @@ impl AnySet {
 
     /// `self.difference_update(iterable)`.
     pub fn remove_all(&self, iterable: &Object) -> PyResult<()> {
-        let remove = |other: &Self| other.hashed_keys().try_for_each(|(key, hash)| self.table.remove(&key, hash).map(drop));
+        let remove =
+            |other: &Self| other.hashed_keys().try_for_each(|(key, hash)| self.table.remove(&key, hash).map(drop));
         match Self::of(iterable) {
             Some(other) if other.is(self) => self.clear(),
             Some(other) if other.len() / 8 > self.len() => remove(&*self.intersection_with(other)?)?,
@@ -193,8 +196,12 @@ impl AnySet {
         // Where little is taken away, it is quicker to copy everything first.
         let is_large = |length: usize| length >= self.len() / 4;
         match (Self::of(iterable), iterable.exact::<Dict>()) {
-            (Some(other), _) if is_large(other.len()) => self.select(self, |key, hash| Ok(!other.table.has(key, hash)?)),
-            (_, Some(dict)) if is_large(dict.len()) => self.select(self, |key, hash| Ok(dict.position(key, hash)?.is_none())),
+            (Some(other), _) if is_large(other.len()) => {
+                self.select(self, |key, hash| Ok(!other.table.has(key, hash)?))
+            }
+            (_, Some(dict)) if is_large(dict.len()) => {
+                self.select(self, |key, hash| Ok(dict.position(key, hash)?.is_none()))
+            }
             _ => self.alike_with(self).and_then(|copy| copy.remove_all(iterable).map(|()| copy)),
         }
     }
@@ -236,7 +243,10 @@ impl AnySet {
 
 /// A mutable collection of distinct, hashable objects, in no particular order.
 #[class(
-    name = "set", export = "PySet_Type", flags(BASE_TYPE, MATCH_SELF), doc_signature = "(iterable=(), /)",
+    name = "set",
+    export = "PySet_Type",
+    flags(BASE_TYPE, MATCH_SELF),
+    doc_signature = "(iterable=(), /)",
     include(methods::COMMON, mutable::MUTABLE, SUBSCRIPTABLE)
 )]
 impl Set {
@@ -274,7 +284,10 @@ impl Set {
 
 /// An immutable collection of distinct, hashable objects, in no particular order.
 #[class(
-    name = "frozenset", export = "PyFrozenSet_Type", flags(BASE_TYPE, MATCH_SELF), doc_signature = "(iterable=(), /)",
+    name = "frozenset",
+    export = "PyFrozenSet_Type",
+    flags(BASE_TYPE, MATCH_SELF),
+    doc_signature = "(iterable=(), /)",
     include(methods::COMMON, SUBSCRIPTABLE)
 )]
 impl FrozenSet {

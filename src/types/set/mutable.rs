@@ -53,7 +53,8 @@ impl Set {
     /// Takes out any one element and returns it, or raises KeyError.
     #[method]
     pub fn pop(&self) -> PyResult<Owned> {
-        let found = self.table.next_entry(self.next_to_pop.get() % self.table.size()).or_else(|| self.table.next_entry(0));
+        let found =
+            self.table.next_entry(self.next_to_pop.get() % self.table.size()).or_else(|| self.table.next_entry(0));
         let (slot, key, _) = found.ok_or_else(|| raise!(KeyError, "pop from an empty set"))?;
         self.table.remove_at(slot);
         self.next_to_pop.set(slot + 1);

@@ -213,7 +213,9 @@ impl Table {
         let old = self.replace(Self { filled, used, large: UnsafeCell::new(large), small: Default::default() });
         // SAFETY: the keys are moved, not released.
         let (from, to) = unsafe { (old.entries(), self.entries()) };
-        from.iter().filter_map(|entry| Some((entry.key.take()?, entry.hash.get()))).for_each(|(key, hash)| place_new(to, key, hash));
+        from.iter()
+            .filter_map(|entry| Some((entry.key.take()?, entry.hash.get())))
+            .for_each(|(key, hash)| place_new(to, key, hash));
         Ok(())
     }
 
@@ -234,7 +236,9 @@ impl Table {
         // SAFETY: the keys are known to differ, so none is compared, and none is released.
         let (from, to) = unsafe { (other.entries(), self.entries()) };
         let is_alike = from.len() == to.len() && other.filled.get() == other.len();
-        for (slot, key, hash) in from.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.key.get()?, it.hash.get()))) {
+        for (slot, key, hash) in
+            from.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.key.get()?, it.hash.get())))
+        {
             if is_alike { to[slot].fill(key, hash) } else { place_new(to, key, hash) }
         }
         self.filled.set(other.len());

@@ -7,7 +7,12 @@ use crate::types::tuple::combine_hashes;
 #[methods(METHODS)]
 impl Slice {
     #[slot(new)]
-    fn construct(_class: &Type, first: &Object, stop: Option<&Object>, #[default(none())] step: &Object) -> PyResult<Owned<Self>> {
+    fn construct(
+        _class: &Type,
+        first: &Object,
+        stop: Option<&Object>,
+        #[default(none())] step: &Object,
+    ) -> PyResult<Owned<Self>> {
         let (start, stop) = stop.map_or((none(), first), |stop| (first, stop));
         Self::new(start.retain(), stop.retain(), step.retain())
     }

@@ -80,7 +80,9 @@ impl Bounds {
 impl Selection {
     /// Moves the items that are not selected to the front, and tells how many bytes they take.
     pub fn close_gaps(self, bytes: &mut [u8], item_size: usize) -> usize {
-        let Some(lowest) = self.positions().take(1).chain(self.positions().next_back()).min() else { return bytes.len() };
+        let Some(lowest) = self.positions().take(1).chain(self.positions().next_back()).min() else {
+            return bytes.len();
+        };
         let (mut end, step) = (lowest * item_size, self.step.unsigned_abs());
         for gone in 0..self.count {
             let start = (lowest + gone * step + 1) * item_size;

@@ -40,7 +40,11 @@ impl Text for Str {
 text_methods!(Str, &Str, &Str);
 
 /// `str(object, encoding, errors)`.
-fn decode_object(object: &Object, encoding: Option<codecs::Name<'_>>, errors: Option<codecs::Name<'_>>) -> PyResult<Owned<Str>> {
+fn decode_object(
+    object: &Object,
+    encoding: Option<codecs::Name<'_>>,
+    errors: Option<codecs::Name<'_>>,
+) -> PyResult<Owned<Str>> {
     if object.is_a::<Str>() {
         return Err(raise!(TypeError, "decoding str is not supported"));
     }
@@ -92,7 +96,11 @@ impl Str {
 
     /// The text as bytes in an encoding. `errors` names the handler of what that cannot express.
     #[method]
-    fn encode(&self, #[named] encoding: Option<codecs::Name<'_>>, errors: Option<codecs::Name<'_>>) -> PyResult<Owned<Bytes>> {
+    fn encode(
+        &self,
+        #[named] encoding: Option<codecs::Name<'_>>,
+        errors: Option<codecs::Name<'_>>,
+    ) -> PyResult<Owned<Bytes>> {
         codecs::encode(self, encoding.map_or("utf-8", |it| it.0), errors.map_or("strict", |it| it.0))
     }
 
@@ -113,7 +121,14 @@ impl Str {
 
     /// A copy with `new` in place of `old`: everywhere, or only the first `count` times.
     #[method]
-    pub fn replace(&self, old: &Str, new: &Str, #[named] #[default(-1)] count: isize) -> PyResult<Owned<Str>> {
+    pub fn replace(
+        &self,
+        old: &Str,
+        new: &Str,
+        #[named]
+        #[default(-1)]
+        count: isize,
+    ) -> PyResult<Owned<Str>> {
         operations::replace(self, old.units(), new.units(), count)
     }
 

@@ -20,7 +20,9 @@ fn look_up(table: &Object, code: u32) -> PyResult<Entry> {
     let Some(found) = found else { return Ok(Entry::Character(code)) };
     if let Some(number) = found.downcast::<Int>() {
         let code = number.compact().and_then(|it| u32::try_from(it).ok()).filter(|&code| code <= rvm_unicode::MAX);
-        return code.map(Entry::Character).ok_or_else(|| raise!(ValueError, "character mapping must be in range(0x110000)"));
+        return code
+            .map(Entry::Character)
+            .ok_or_else(|| raise!(ValueError, "character mapping must be in range(0x110000)"));
     }
     match found.downcast_into::<Str>() {
         Ok(text) => Ok(Entry::Text(text)),
@@ -59,7 +61,9 @@ impl Str {
         out.reserve(self.len())?;
         with_units!(self, |units| for code in units.iter().map(|unit| unit.code()) {
             let memo = known.get_mut(code as usize);
-            if let Some(&mut mapped ) = memo&& mapped != UNKNOWN {
+            if let Some(&mut mapped) = memo
+                && mapped != UNKNOWN
+            {
                 out.push(mapped.into())?;
                 continue;
             }

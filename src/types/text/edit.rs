@@ -5,7 +5,13 @@ use crate::object::{PyResult, poll};
 use crate::types::str::Unit;
 
 /// Replaces the first `limit` occurrences of `old`. If there is none, it writes nothing and answers false.
-pub fn replace<U: Unit, N: Unit>(text: &[U], old: &[U], new: &[N], limit: usize, out: &mut impl Sink) -> PyResult<bool> {
+pub fn replace<U: Unit, N: Unit>(
+    text: &[U],
+    old: &[U],
+    new: &[N],
+    limit: usize,
+    out: &mut impl Sink,
+) -> PyResult<bool> {
     let mut copied = None;
     for at in search::occurrences(text, old).take(limit) {
         if copied.is_none() {

@@ -13,47 +13,82 @@ macro_rules! text_methods {
         impl $text {
             /// The first position of `sub` within `[start:end]`, or -1.
             #[method]
-            fn find(&self, sub: $needle, #[default(None)] start: Option<Bound>, #[default(None)] end: Option<Bound>) -> PyResult<isize> {
+            fn find(
+                &self,
+                sub: $needle,
+                #[default(None)] start: Option<Bound>,
+                #[default(None)] end: Option<Bound>,
+            ) -> PyResult<isize> {
                 let found = operations::find(Left, self.view().units(), sub.units(), &Bounds(start, end))?;
                 Ok(found.map_or(-1, |at| at as isize))
             }
 
             /// The last position of `sub` within `[start:end]`, or -1.
             #[method]
-            fn rfind(&self, sub: $needle, #[default(None)] start: Option<Bound>, #[default(None)] end: Option<Bound>) -> PyResult<isize> {
+            fn rfind(
+                &self,
+                sub: $needle,
+                #[default(None)] start: Option<Bound>,
+                #[default(None)] end: Option<Bound>,
+            ) -> PyResult<isize> {
                 let found = operations::find(Right, self.view().units(), sub.units(), &Bounds(start, end))?;
                 Ok(found.map_or(-1, |at| at as isize))
             }
 
             /// The first position of `sub` within `[start:end]`. If it has none, that is a ValueError.
             #[method]
-            fn index(&self, sub: $needle, #[default(None)] start: Option<Bound>, #[default(None)] end: Option<Bound>) -> PyResult<usize> {
+            fn index(
+                &self,
+                sub: $needle,
+                #[default(None)] start: Option<Bound>,
+                #[default(None)] end: Option<Bound>,
+            ) -> PyResult<usize> {
                 let found = operations::find(Left, self.view().units(), sub.units(), &Bounds(start, end))?;
                 operations::required::<Self>(found)
             }
 
             /// The last position of `sub` within `[start:end]`. If it has none, that is a ValueError.
             #[method]
-            fn rindex(&self, sub: $needle, #[default(None)] start: Option<Bound>, #[default(None)] end: Option<Bound>) -> PyResult<usize> {
+            fn rindex(
+                &self,
+                sub: $needle,
+                #[default(None)] start: Option<Bound>,
+                #[default(None)] end: Option<Bound>,
+            ) -> PyResult<usize> {
                 let found = operations::find(Right, self.view().units(), sub.units(), &Bounds(start, end))?;
                 operations::required::<Self>(found)
             }
 
             /// How often `sub` occurs within `[start:end]`, without overlaps.
             #[method]
-            fn count(&self, sub: $needle, #[default(None)] start: Option<Bound>, #[default(None)] end: Option<Bound>) -> PyResult<usize> {
+            fn count(
+                &self,
+                sub: $needle,
+                #[default(None)] start: Option<Bound>,
+                #[default(None)] end: Option<Bound>,
+            ) -> PyResult<usize> {
                 operations::count(self.view().units(), sub.units(), &Bounds(start, end))
             }
 
             /// Whether `[start:end]` begins with `prefix`, or with one of a tuple of them.
             #[method]
-            fn startswith(&self, prefix: &Object, #[default(None)] start: Option<Bound>, #[default(None)] end: Option<Bound>) -> PyResult<bool> {
+            fn startswith(
+                &self,
+                prefix: &Object,
+                #[default(None)] start: Option<Bound>,
+                #[default(None)] end: Option<Bound>,
+            ) -> PyResult<bool> {
                 operations::has_any_affix(self, Left, prefix, &Bounds(start, end))
             }
 
             /// Whether `[start:end]` ends with `suffix`, or with one of a tuple of them.
             #[method]
-            fn endswith(&self, suffix: &Object, #[default(None)] start: Option<Bound>, #[default(None)] end: Option<Bound>) -> PyResult<bool> {
+            fn endswith(
+                &self,
+                suffix: &Object,
+                #[default(None)] start: Option<Bound>,
+                #[default(None)] end: Option<Bound>,
+            ) -> PyResult<bool> {
                 operations::has_any_affix(self, Right, suffix, &Bounds(start, end))
             }
 
@@ -73,7 +108,13 @@ macro_rules! text_methods {
             ///
             /// Unless `maxsplit` is negative, only that many cuts are made, starting from the left.
             #[method]
-            fn split(&self, #[named] #[default(None)] sep: Option<&Object>, #[default(-1)] maxsplit: isize) -> PyResult<Owned<List>> {
+            fn split(
+                &self,
+                #[named]
+                #[default(None)]
+                sep: Option<&Object>,
+                #[default(-1)] maxsplit: isize,
+            ) -> PyResult<Owned<List>> {
                 operations::split(self, Left, sep, maxsplit)
             }
 
@@ -81,13 +122,24 @@ macro_rules! text_methods {
             ///
             /// Unless `maxsplit` is negative, only that many cuts are made, starting from the right.
             #[method]
-            fn rsplit(&self, #[named] #[default(None)] sep: Option<&Object>, #[default(-1)] maxsplit: isize) -> PyResult<Owned<List>> {
+            fn rsplit(
+                &self,
+                #[named]
+                #[default(None)]
+                sep: Option<&Object>,
+                #[default(-1)] maxsplit: isize,
+            ) -> PyResult<Owned<List>> {
                 operations::split(self, Right, sep, maxsplit)
             }
 
             /// The lines, with their endings only if `keepends` is true.
             #[method]
-            fn splitlines(&self, #[named] #[default(false)] keepends: bool) -> PyResult<Owned<List>> {
+            fn splitlines(
+                &self,
+                #[named]
+                #[default(false)]
+                keepends: bool,
+            ) -> PyResult<Owned<List>> {
                 operations::split_lines(self, keepends)
             }
 
@@ -139,7 +191,13 @@ macro_rules! text_methods {
                 self.justified("rjust", width, Justify::Right, fillchar)
             }
 
-            fn justified(&self, method: &str, width: isize, justify: Justify, fill: Option<&Object>) -> PyResult<Owned<Self>> {
+            fn justified(
+                &self,
+                method: &str,
+                width: isize,
+                justify: Justify,
+                fill: Option<&Object>,
+            ) -> PyResult<Owned<Self>> {
                 let fill = fill.map_or(Ok(b' '.into()), |fill| Self::fill_character(method, fill))?;
                 operations::pad(self, width, justify, fill)
             }
@@ -152,7 +210,12 @@ macro_rules! text_methods {
 
             /// A copy in which each tab has become spaces, up to the next multiple of `tabsize`.
             #[method]
-            fn expandtabs(&self, #[named] #[default(8)] tabsize: i32) -> PyResult<Owned<Self>> {
+            fn expandtabs(
+                &self,
+                #[named]
+                #[default(8)]
+                tabsize: i32,
+            ) -> PyResult<Owned<Self>> {
                 operations::expand_tabs(self, tabsize)
             }
 

@@ -134,12 +134,15 @@ pub fn has_any_affix<T: Text>(text: &T, side: Side, affixes: &Object, bounds: &B
     let matches = |affix: T::View<'_>| part.is_some_and(|part| has_affix(side, part, affix.units()));
     let Some(affixes) = affixes.downcast::<Tuple>() else {
         let kind = if T::ALPHABET == Alphabet::Unicode { "str" } else { "bytes" };
-        let refuse = |found: &str| raise!(TypeError, "{method} first arg must be {kind} or a tuple of {kind}, not {found}");
+        let refuse =
+            |found: &str| raise!(TypeError, "{method} first arg must be {kind} or a tuple of {kind}, not {found}");
         let is_foreign = T::ALPHABET == Alphabet::Ascii && !affixes.has_buffer();
         return if is_foreign { Err(refuse(affixes.type_name())) } else { T::operand(affixes, refuse).map(matches) };
     };
     for affix in affixes.iter() {
-        if matches(T::operand(affix, |found| raise!(TypeError, "tuple for {method} must only contain str, not {found}"))?) {
+        if matches(T::operand(affix, |found| {
+            raise!(TypeError, "tuple for {method} must only contain str, not {found}")
+        })?) {
             return Ok(true);
         }
     }

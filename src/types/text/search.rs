@@ -37,7 +37,8 @@ const SHORT: usize = 48;
 
 fn find_in_short<U: Unit>(text: &[U], needle: &[U]) -> Option<usize> {
     let (Some(first), Some(last)) = (needle.first(), needle.last()) else { return Some(0) };
-    text.windows(needle.len()).position(|part| part.first() == Some(first) && part.last() == Some(last) && part == needle)
+    text.windows(needle.len())
+        .position(|part| part.first() == Some(first) && part.last() == Some(last) && part == needle)
 }
 
 fn find_in_long<U: Unit>(text: &[U], needle: &[U]) -> Option<usize> {
@@ -158,7 +159,8 @@ mod tests {
 
     #[test]
     fn wide_search_ignores_matches_that_straddle_units() {
-        let spell = |bits: u32, length: u32| (0..length).map(move |place| [0x0102, 0x0201][(bits >> place) as usize & 1]);
+        let spell =
+            |bits: u32, length: u32| (0..length).map(move |place| [0x0102, 0x0201][(bits >> place) as usize & 1]);
         for length in 2..7 {
             for (needle, text) in (0..1 << length).flat_map(|needle| (0..512).map(move |text| (needle, text))) {
                 let needle: Vec<u16> = spell(needle, length).collect();

@@ -133,7 +133,11 @@ impl Tuple {
 
     #[slot]
     fn repeat(&self, count: isize) -> PyResult<Owned<Self>> {
-        if count == 1 && self.is_exact::<Self>() { Ok(self.retain()) } else { Self::collect(repeated(self.items(), count)?) }
+        if count == 1 && self.is_exact::<Self>() {
+            Ok(self.retain())
+        } else {
+            Self::collect(repeated(self.items(), count)?)
+        }
     }
 
     #[slot(iter)]
@@ -143,7 +147,12 @@ impl Tuple {
 
     /// The position of the first item that equals a value. Raises ValueError if there is none.
     #[method]
-    fn index(&self, value: &Object, #[default(Limit(0))] start: Limit, #[default(Limit(isize::MAX))] stop: Limit) -> PyResult<usize> {
+    fn index(
+        &self,
+        value: &Object,
+        #[default(Limit(0))] start: Limit,
+        #[default(Limit(isize::MAX))] stop: Limit,
+    ) -> PyResult<usize> {
         self.find_between(value, start, stop)
     }
 

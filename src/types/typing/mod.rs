@@ -45,7 +45,9 @@ fn iterate_unpacked(object: &Object) -> PyResult<Owned> {
 
 /// Type parameters as they are written in a subscript, where a variadic one is unpacked.
 fn as_arguments(parameters: &Tuple) -> PyResult<Owned<Tuple>> {
-    Tuple::try_collect(parameters.iter().map(|it| if it.is_exact::<TypeVarTuple>() { unpack(it) } else { it.into_py() }))
+    Tuple::try_collect(
+        parameters.iter().map(|it| if it.is_exact::<TypeVarTuple>() { unpack(it) } else { it.into_py() }),
+    )
 }
 
 /// The name of the module whose code is running.

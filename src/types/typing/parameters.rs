@@ -101,7 +101,9 @@ impl Parameter {
 
     pub(super) fn of(object: &Object) -> Option<&Self> {
         let variable = object.exact::<TypeVar>().map(|it| &it.base);
-        variable.or(object.exact::<ParamSpec>().map(|it| &it.base)).or(object.exact::<TypeVarTuple>().map(|it| &it.base))
+        variable
+            .or(object.exact::<ParamSpec>().map(|it| &it.base))
+            .or(object.exact::<TypeVarTuple>().map(|it| &it.base))
     }
 }
 

@@ -93,7 +93,11 @@ impl Bindings<'_> {
                 results.push(argument.clone())?;
             } else if is_nested(argument) {
                 let inner = self.apply(&argument.to_vec()?)?;
-                results.push(if argument.is_a::<List>() { inner.into_py() } else { Tuple::collect(inner).into_py() }?)?;
+                results.push(if argument.is_a::<List>() {
+                    inner.into_py()
+                } else {
+                    Tuple::collect(inner).into_py()
+                }?)?;
             } else {
                 self.add_replacement(argument, &mut results)?;
             }
@@ -114,7 +118,10 @@ impl Bindings<'_> {
         }
         let Some(several) = replacement.downcast::<Tuple>() else {
             let (class, found) = (argument.class().full_name()?, replacement.class().full_name()?);
-            return Err(raise!(TypeError, "expected __typing_subst__ of {class} objects to return a tuple, not {found}"));
+            return Err(raise!(
+                TypeError,
+                "expected __typing_subst__ of {class} objects to return a tuple, not {found}"
+            ));
         };
         results.extend_from_slice(several.items())
     }

@@ -75,7 +75,8 @@ impl Weak {
         let callback = callback.and_then(Object::unless_none);
         let suits = |it: &&Self| callback.is_none() && it.class().is(class) && it.is_shared() && it.is_in_use();
         let shared = with_list(target, |list| members(list).take(2).find(suits).map(Self::retain));
-        let shared = shared.ok_or_else(|| raise!(TypeError, "cannot create weak reference to '{}' object", target.type_name()))?;
+        let shared = shared
+            .ok_or_else(|| raise!(TypeError, "cannot create weak reference to '{}' object", target.type_name()))?;
         shared.map_or_else(|| make(Self::unallocated(callback)).inspect(|new| new.attach(target)), Ok)
     }
 

@@ -16,7 +16,9 @@ pub struct CallableProxy {
 
 pub fn new_proxy(target: &Object, callback: Option<&Object>) -> PyResult<Owned<Weak>> {
     if target.is_callable() {
-        Weak::obtain(CallableProxy::type_object(), target, callback, |base| Ok(CallableProxy { base }.allocate()?.base.retain()))
+        Weak::obtain(CallableProxy::type_object(), target, callback, |base| {
+            Ok(CallableProxy { base }.allocate()?.base.retain())
+        })
     } else {
         Weak::obtain(Proxy::type_object(), target, callback, |base| Ok(Proxy { base }.allocate()?.base.retain()))
     }
@@ -62,8 +64,14 @@ impl Forwarder {
     #[slot]
     fn repr(proxy: &Weak) -> PyResult<Owned<Str>> {
         let address = proxy.id();
-        let Some(target) = proxy.target() else { return Str::format(format_args!("<weakproxy at {address:#x}; dead>")) };
-        Str::format(format_args!("<weakproxy at {address:#x}; to '{}' at {:#x}>", target.class().full_name()?, target.id()))
+        let Some(target) = proxy.target() else {
+            return Str::format(format_args!("<weakproxy at {address:#x}; dead>"));
+        };
+        Str::format(format_args!(
+            "<weakproxy at {address:#x}; to '{}' at {:#x}>",
+            target.class().full_name()?,
+            target.id()
+        ))
     }
 
     #[slot]

@@ -67,8 +67,13 @@ impl Reference {
         let address = self.id();
         let Some(target) = self.target() else { return Str::format(format_args!("<weakref at {address:#x}; dead>")) };
         let name = target.find_special(name!("__name__"))?;
-        let name = name.as_deref().and_then(Object::downcast::<Str>).map_or_else(String::new, |name| format!(" ({name})"));
-        Str::format(format_args!("<weakref at {address:#x}; to '{}' at {:#x}{name}>", target.class().full_name()?, target.id()))
+        let name =
+            name.as_deref().and_then(Object::downcast::<Str>).map_or_else(String::new, |name| format!(" ({name})"));
+        Str::format(format_args!(
+            "<weakref at {address:#x}; to '{}' at {:#x}{name}>",
+            target.class().full_name()?,
+            target.id()
+        ))
     }
 
     #[slot]
@@ -84,7 +89,9 @@ impl Reference {
     /// Live references compare as their targets do, and a dead one equals only itself.
     #[slot]
     fn compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
-        let Some(other) = other.downcast::<Self>().filter(|_| op.is_equality()) else { return or_not_implemented(None::<bool>) };
+        let Some(other) = other.downcast::<Self>().filter(|_| op.is_equality()) else {
+            return or_not_implemented(None::<bool>);
+        };
         match self.target().zip(other.target()) {
             Some((left, right)) => left.compare(&right, op),
             None => or_not_implemented(op.of_equality(self.is(other))),

@@ -100,7 +100,9 @@ impl Graph {
         edges.iter().for_each(|&(_, to)| ways_in[to] += 1);
         let mut peeled: Vec<_> = (0..ways_in.len()).filter(|&block| ways_in[block] == 0).collect();
         while let Some(block) = peeled.pop() {
-            for &(_, to) in edges[edges.partition_point(|edge| edge.0 < block)..].iter().take_while(|edge| edge.0 == block) {
+            for &(_, to) in
+                edges[edges.partition_point(|edge| edge.0 < block)..].iter().take_while(|edge| edge.0 == block)
+            {
                 ways_in[to] -= 1;
                 peeled.extend((ways_in[to] == 0).then_some(to));
             }

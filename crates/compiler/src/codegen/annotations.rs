@@ -44,7 +44,12 @@ impl<'a> Generator<'a> {
         self.leave()
     }
 
-    fn annotate_function(&mut self, span: Span, scope: ScopeId, value: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    fn annotate_function(
+        &mut self,
+        span: Span,
+        scope: ScopeId,
+        value: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let mut code = self.evaluator(span, scope, "__annotate__".into(), value)?;
         // Until now, the parameter had a name that no annotation could mention.
         code.local_names[0] = "format".into();

@@ -26,7 +26,13 @@ pub fn check_keywords(keywords: &[Keyword]) -> Result<()> {
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn call(&mut self, span: Span, callee: &'a Expr, arguments: &'a [Expr], keywords: &'a [Keyword]) -> Result<()> {
+    pub(super) fn call(
+        &mut self,
+        span: Span,
+        callee: &'a Expr,
+        arguments: &'a [Expr],
+        keywords: &'a [Keyword],
+    ) -> Result<()> {
         check_keywords(keywords)?;
         if let ExprKind::Attribute { value: owner, attr, .. } = &callee.kind
             && !self.is_imported(owner)
@@ -164,7 +170,9 @@ impl<'a> Generator<'a> {
         self.jump(span, ForIter, exhausted);
         match goes_on_if {
             None => self.emit_all(span, [(ListAppend, 2), (Jump, start.0)]),
-            Some(truth) => self.emit_all(span, [(ToBool, 0), (if truth { PopJumpIfTrue } else { PopJumpIfFalse }, start.0)]),
+            Some(truth) => {
+                self.emit_all(span, [(ToBool, 0), (if truth { PopJumpIfTrue } else { PopJumpIfFalse }, start.0)])
+            }
         }
         self.op(NOWHERE, PopIter);
         goes_on_if.iter().for_each(|truth| self.constant(span, Constant::Bool(!truth)));

@@ -115,7 +115,12 @@ impl<'a> Generator<'a> {
     }
 
     /// Deals with the item on top of the stack. Returns the position for the jump back to the next one.
-    fn comprehension_round(&mut self, clauses: &'a [Comprehension], iterators: u32, product: Product<'a>) -> Result<Span> {
+    fn comprehension_round(
+        &mut self,
+        clauses: &'a [Comprehension],
+        iterators: u32,
+        product: Product<'a>,
+    ) -> Result<Span> {
         self.host.check_stack()?;
         let (rejected, rest) = (self.label(), &clauses[1..]);
         self.expression(&clauses[0].target)?;
@@ -147,7 +152,12 @@ impl<'a> Generator<'a> {
         Ok(span)
     }
 
-    fn inlined_comprehension(&mut self, scope: ScopeId, clauses: &'a [Comprehension], product: Product<'a>) -> Result<()> {
+    fn inlined_comprehension(
+        &mut self,
+        scope: ScopeId,
+        clauses: &'a [Comprehension],
+        product: Product<'a>,
+    ) -> Result<()> {
         let (span, failed) = (product.span, self.label());
         self.iterator(&clauses[0])?;
         let Shadowing { symbols, hidden, saved } = self.shadow(span, scope);

@@ -121,7 +121,12 @@ impl<'a> Generator<'a> {
 
     pub(super) fn lambda(&mut self, expr: &Expr, arguments: &'a Arguments, body: &'a Expr) -> Result<()> {
         let attributes = self.defaults(expr.span, arguments)?;
-        self.enter(UnitKind::Lambda, self.scopes.opened_by(expr, ScopeKind::Function), "<lambda>".into(), expr.span.line);
+        self.enter(
+            UnitKind::Lambda,
+            self.scopes.opened_by(expr, ScopeKind::Function),
+            "<lambda>".into(),
+            expr.span.line,
+        );
         self.set_signature(arguments);
         self.expression(body)?;
         if !self.scope().is_generator {
@@ -204,7 +209,13 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    pub(super) fn type_alias(&mut self, stmt: &Stmt, target: &Expr, parameters: &'a [TypeParam], value: &'a Expr) -> Result<()> {
+    pub(super) fn type_alias(
+        &mut self,
+        stmt: &Stmt,
+        target: &Expr,
+        parameters: &'a [TypeParam],
+        value: &'a Expr,
+    ) -> Result<()> {
         let ExprKind::Name { id: name, .. } = &target.kind else { unreachable!("the tree is valid") };
         let span = stmt.span;
         if parameters.is_empty() {
@@ -256,7 +267,9 @@ impl<'a> Generator<'a> {
                     };
                     ((CallIntrinsic2, intrinsic as u32), default_value)
                 }
-                TypeParamKind::TypeVar { default_value, .. } => ((CallIntrinsic1, Intrinsic1::TypeVar as u32), default_value),
+                TypeParamKind::TypeVar { default_value, .. } => {
+                    ((CallIntrinsic1, Intrinsic1::TypeVar as u32), default_value)
+                }
                 TypeParamKind::ParamSpec { default_value, .. } => {
                     ((CallIntrinsic1, Intrinsic1::ParamSpec as u32), default_value)
                 }
@@ -289,7 +302,13 @@ impl<'a> Generator<'a> {
     }
 
     /// Makes a function that computes a value on demand, by default in the format `VALUE`.
-    fn lazy_value(&mut self, span: Span, scope: ScopeId, name: &Name, value: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    fn lazy_value(
+        &mut self,
+        span: Span,
+        scope: ScopeId,
+        name: &Name,
+        value: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         self.constant(span, Constant::tuple([Constant::int(1)]));
         let code = self.evaluator(span, scope, name.clone(), value)?;
         self.make_function(span, code, vec![FunctionAttribute::Defaults]);

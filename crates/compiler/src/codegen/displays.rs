@@ -26,7 +26,14 @@ pub fn unpacking(length: usize, star: Option<usize>) -> Option<(Opcode, u32)> {
 
 impl<'a> Generator<'a> {
     /// Gathers `pushed` values from the stack, then `items`, then the variable `last`.
-    pub(super) fn display(&mut self, span: Span, build: Opcode, pushed: usize, items: &'a [Expr], last: Option<&Name>) -> Result<()> {
+    pub(super) fn display(
+        &mut self,
+        span: Span,
+        build: Opcode,
+        pushed: usize,
+        items: &'a [Expr],
+        last: Option<&Name>,
+    ) -> Result<()> {
         let total = pushed + items.len() + usize::from(last.is_some());
         let first_star = items.iter().position(|item| starred(item).is_some());
         let Some(at_once) = (if total > MAX_STACK_USE { Some(0) } else { first_star }) else {

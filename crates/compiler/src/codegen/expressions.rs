@@ -286,7 +286,13 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn compare(&mut self, span: Span, left: &'a Expr, operators: &[CompareOperator], operands: &'a [Expr]) -> Result<()> {
+    fn compare(
+        &mut self,
+        span: Span,
+        left: &'a Expr,
+        operators: &[CompareOperator],
+        operands: &'a [Expr],
+    ) -> Result<()> {
         let [failed, end] = self.labels();
         self.comparison_chain(span, (left, operators, operands), |this| {
             this.emit_all(span, [(Copy, 1), (ToBool, 0), (PopJumpIfFalse, failed.0), (PopTop, 0)]);

@@ -96,7 +96,11 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn except_clause(&mut self, ExceptHandler { r#type, name, body, span }: &'a ExceptHandler, end: Label) -> Result<()> {
+    fn except_clause(
+        &mut self,
+        ExceptHandler { r#type, name, body, span }: &'a ExceptHandler,
+        end: Label,
+    ) -> Result<()> {
         let (span, [failed, next]) = (*span, self.labels());
         if let Some(class) = r#type {
             self.expression(class)?;
@@ -138,7 +142,9 @@ impl<'a> Generator<'a> {
 
         self.begin_handler(NOWHERE, handler, cleanup);
         self.emit_all(first.span, [(BuildList, 0), (Copy, 2)]);
-        self.nested(span, Nesting::GroupHandlers, |this| clauses.iter().try_for_each(|clause| this.group_clause(clause)))?;
+        self.nested(span, Nesting::GroupHandlers, |this| {
+            clauses.iter().try_for_each(|clause| this.group_clause(clause))
+        })?;
         self.emit(NOWHERE, ListAppend, 1);
         self.jump(NOWHERE, JumpNoInterrupt, gathered);
 

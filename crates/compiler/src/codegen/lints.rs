@@ -66,7 +66,13 @@ impl Generator<'_> {
         self.warn(&format!("{complaint}; {MISSED_COMMA}"), owner.span)
     }
 
-    pub(super) fn lint_comparison(&self, span: Span, first: &Expr, operators: &[CompareOperator], operands: &[Expr]) -> Result<()> {
+    pub(super) fn lint_comparison(
+        &self,
+        span: Span,
+        first: &Expr,
+        operators: &[CompareOperator],
+        operands: &[Expr],
+    ) -> Result<()> {
         let lefts = std::iter::once(first).chain(operands);
         let complaint = operators.iter().zip(lefts.zip(operands)).find_map(|(operator, (left, right))| {
             let (written, meant) = match operator {

@@ -11,7 +11,11 @@ const MAX_NESTING: usize = 21;
 
 #[derive(Clone, Copy)]
 pub enum Nesting<'a> {
-    Loop { start: Label, end: Label, has_iterator: bool },
+    Loop {
+        start: Label,
+        end: Label,
+        has_iterator: bool,
+    },
     /// The body of a `try` that has `except` clauses.
     Try,
     /// What this `finally` block guards.
@@ -22,7 +26,10 @@ pub enum Nesting<'a> {
     Handler(Option<&'a Name>),
     /// The clauses of an `except*`, which cannot be left.
     GroupHandlers,
-    With { is_async: bool, span: Span },
+    With {
+        is_async: bool,
+        span: Span,
+    },
     /// A `finally` block that runs above a value being returned.
     Returning,
     /// Needs no cleaning up, but counts towards the limit.

@@ -140,7 +140,9 @@ impl<'a> Generator<'a> {
                 let what = name.as_ref().map_or("wildcard".to_owned(), |name| format!("name capture '{name}'"));
                 Err(Error::syntax(format!("{what} makes remaining patterns unreachable"), span))
             }
-            PatternKind::MatchAs { pattern: None, name } | PatternKind::MatchStar { name } => self.capture(span, attempt, name),
+            PatternKind::MatchAs { pattern: None, name } | PatternKind::MatchStar { name } => {
+                self.capture(span, attempt, name)
+            }
             PatternKind::MatchAs { pattern: Some(inner), name } => {
                 self.emit(span, Copy, 1);
                 attempt.held += 1;
@@ -149,7 +151,9 @@ impl<'a> Generator<'a> {
                 self.capture(span, attempt, name)
             }
             PatternKind::MatchSequence { patterns } => self.sequence_pattern(span, attempt, patterns),
-            PatternKind::MatchMapping { keys, patterns, rest } => self.mapping_pattern(span, attempt, keys, patterns, rest),
+            PatternKind::MatchMapping { keys, patterns, rest } => {
+                self.mapping_pattern(span, attempt, keys, patterns, rest)
+            }
             PatternKind::MatchClass { cls, patterns, kwd_attrs, kwd_patterns } => {
                 self.class_pattern(span, attempt, cls, patterns, (kwd_attrs, kwd_patterns))
             }
@@ -244,7 +248,10 @@ impl<'a> Generator<'a> {
             }
             if matches!(&key.kind, ExprKind::Constant { value, .. } if !seen.insert(Key::by_value(&from_tree(value)))) {
                 let key = unparse(key, self.host)?;
-                return Err(Error::syntax(format!("mapping pattern checks duplicate key ({})", key.to_string_lossy()), span));
+                return Err(Error::syntax(
+                    format!("mapping pattern checks duplicate key ({})", key.to_string_lossy()),
+                    span,
+                ));
             }
             self.expression(key)?;
         }
@@ -292,7 +299,13 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn alternatives(&mut self, span: Span, attempt: &mut Attempt, patterns: &'a [Pattern], is_last: bool) -> Result<()> {
+    fn alternatives(
+        &mut self,
+        span: Span,
+        attempt: &mut Attempt,
+        patterns: &'a [Pattern],
+        is_last: bool,
+    ) -> Result<()> {
         let (mut captures, matched) = (Vec::new(), self.label());
         for (index, pattern) in patterns.iter().enumerate() {
             let mut own = Attempt::default();

@@ -108,7 +108,14 @@ impl<'a> Generator<'a> {
         }
     }
 
-    fn for_loop(&mut self, span: Span, target: &'a Expr, iter: &'a Expr, body: &'a [Stmt], orelse: &'a [Stmt]) -> Result<()> {
+    fn for_loop(
+        &mut self,
+        span: Span,
+        target: &'a Expr,
+        iter: &'a Expr,
+        body: &'a [Stmt],
+        orelse: &'a [Stmt],
+    ) -> Result<()> {
         let [start, exhausted, end] = self.labels();
         self.nested(span, Nesting::Loop { start, end, has_iterator: true }, |this| {
             this.expression(iter)?;
@@ -127,7 +134,14 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn async_loop(&mut self, span: Span, target: &'a Expr, iter: &'a Expr, body: &'a [Stmt], orelse: &'a [Stmt]) -> Result<()> {
+    fn async_loop(
+        &mut self,
+        span: Span,
+        target: &'a Expr,
+        iter: &'a Expr,
+        body: &'a [Stmt],
+        orelse: &'a [Stmt],
+    ) -> Result<()> {
         self.expression(iter)?;
         self.op(iter.span, GetAiter);
         let (start, [exhausted, end]) = (self.here(), self.labels());
@@ -145,7 +159,13 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn augmented_assignment(&mut self, span: Span, target: &'a Expr, operator: Operator, value: &'a Expr) -> Result<()> {
+    fn augmented_assignment(
+        &mut self,
+        span: Span,
+        target: &'a Expr,
+        operator: Operator,
+        value: &'a Expr,
+    ) -> Result<()> {
         let update = |this: &mut Self| {
             this.expression(value)?;
             this.emit(span, BinaryOp, binary_operator(operator).inplace() as u32);

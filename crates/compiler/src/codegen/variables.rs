@@ -19,7 +19,8 @@ impl Generator<'_> {
     pub(super) fn variable(&mut self, span: Span, name: &Name, context: ExprContext) {
         let name = self.mangled(name);
         let scope = self.scope();
-        let (storage, is_optimized, sees_class) = (scope.symbol(&name).storage, scope.kind.is_optimized(), scope.sees_class);
+        let (storage, is_optimized, sees_class) =
+            (scope.symbol(&name).storage, scope.kind.is_optimized(), scope.sees_class);
         let in_class = self.unit.kind == UnitKind::Class;
         let is_inlined = self.unit.inlined_comprehensions > 0;
         let is_load = context == ExprContext::Load;
@@ -51,8 +52,11 @@ impl Generator<'_> {
                 let is_global = storage == Storage::DeclaredGlobal
                     || storage == Storage::Global && is_optimized
                     || is_load && in_class && is_inlined;
-                let opcode =
-                    pick(if is_global { [LoadGlobal, StoreGlobal, DeleteGlobal] } else { [LoadName, StoreName, DeleteName] });
+                let opcode = pick(if is_global {
+                    [LoadGlobal, StoreGlobal, DeleteGlobal]
+                } else {
+                    [LoadName, StoreName, DeleteName]
+                });
                 let index = self.unit.tables.names.add(&name);
                 self.emit(span, opcode, index << u32::from(opcode == LoadGlobal));
             }
@@ -67,7 +71,11 @@ impl Generator<'_> {
     /// The argument with which an instruction names a cell, which is the code's own unless `storage` is `Free`.
     pub(super) fn cell_index(&mut self, name: &Name, storage: Storage) -> u32 {
         let tables = &mut self.unit.tables;
-        if storage == Storage::Free { count(tables.cells.0.len()) + tables.free.add(name) } else { tables.cells.add(name) }
+        if storage == Storage::Free {
+            count(tables.cells.0.len()) + tables.free.add(name)
+        } else {
+            tables.cells.add(name)
+        }
     }
 
     /// Where the variable is that an inner scope would share.

@@ -66,7 +66,9 @@ fn repeat(sequence: &Constant, count: i64) -> Option<Constant> {
     let within = |length: usize, limit: usize| usize::try_from(count).ok().filter(|&count| count <= limit / length);
     match sequence {
         _ if !super::is_true(sequence) => Some(sequence.clone()),
-        Constant::Str(text) => Some(Constant::Str(text.repeat(within(code_points(text).len(), MAX_STRING_LENGTH)?).into())),
+        Constant::Str(text) => {
+            Some(Constant::Str(text.repeat(within(code_points(text).len(), MAX_STRING_LENGTH)?).into()))
+        }
         Constant::Bytes(bytes) => Some(Constant::Bytes(bytes.repeat(within(bytes.len(), MAX_STRING_LENGTH)?).into())),
         Constant::Tuple(items) => {
             let count = within(items.len(), MAX_TUPLE_LENGTH).and(within(total_items(sequence), MAX_TOTAL_ITEMS))?;

@@ -69,7 +69,9 @@ pub fn test_constants(instructions: &mut [Instruction], pool: &mut Pool) {
             IsOp if index_on_top.is_some_and(|index| matches!(pool.get(index), Constant::None)) => {
                 let conversions = usize::from(rest.first().is_some_and(|next| next.opcode == ToBool));
                 rest[..conversions].iter_mut().for_each(Instruction::erase);
-                if let Some(branch) = rest.get_mut(conversions).filter(|next| matches!(next.opcode, PopJumpIfFalse | PopJumpIfTrue)) {
+                if let Some(branch) =
+                    rest.get_mut(conversions).filter(|next| matches!(next.opcode, PopJumpIfFalse | PopJumpIfTrue))
+                {
                     let on_none = (second.arg == 0) == (branch.opcode == PopJumpIfTrue);
                     branch.opcode = if on_none { PopJumpIfNone } else { PopJumpIfNotNone };
                     first.erase();

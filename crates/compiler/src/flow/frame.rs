@@ -20,7 +20,12 @@ impl Graph {
                 deepest = deepest.max(depth);
                 let after = |jumping| depth + instruction.opcode.stack_effect(instruction.arg, jumping);
                 // `END_ASYNC_FOR` only refers to its target.
-                pending.extend(instruction.target().filter(|_| instruction.opcode != EndAsyncFor).map(|target| (target, after(true))));
+                pending.extend(
+                    instruction
+                        .target()
+                        .filter(|_| instruction.opcode != EndAsyncFor)
+                        .map(|target| (target, after(true))),
+                );
                 depth = after(false);
             }
             pending.extend(block.successor().map(|next| (next, depth)));

@@ -54,7 +54,9 @@ impl Graph {
 
     /// Lets the jump that ends a block skip the jump at its target. Returns whether it did.
     pub(super) fn thread_jump(&mut self, id: BlockId) -> bool {
-        let Some(&jump) = self.blocks[id].instructions.last().filter(|last| last.opcode.is_jump()) else { return false };
+        let Some(&jump) = self.blocks[id].instructions.last().filter(|last| last.opcode.is_jump()) else {
+            return false;
+        };
         let target = &self.blocks[jump.arg as BlockId];
         let Some(&onward) = target.instructions.first() else { return false };
         let opcode = match (jump.opcode, onward.opcode) {

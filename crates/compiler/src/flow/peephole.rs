@@ -52,7 +52,9 @@ fn combine(first: &mut Instruction, second: &mut Instruction) {
     const LIST_TO_TUPLE: u32 = Intrinsic1::ListToTuple as u32;
     let (opcode, arg) = (first.opcode, first.arg);
     match (opcode, arg, second.opcode) {
-        (StoreFast, _, StoreFast) if arg == second.arg && first.span.line == second.span.line => return first.set(PopTop, 0),
+        (StoreFast, _, StoreFast) if arg == second.arg && first.span.line == second.span.line => {
+            return first.set(PopTop, 0);
+        }
         (LoadGlobal, _, PushNull) if arg & 1 == 0 => {
             first.arg |= 1;
             return second.erase();

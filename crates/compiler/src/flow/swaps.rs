@@ -60,7 +60,9 @@ fn reorder_consumers(instructions: &mut [Instruction], last: usize) {
         if instruction.opcode == Nop || only_consumes(&instruction) {
             continue;
         }
-        let Some((top, deep)) = (instruction.opcode == Swap).then(|| consumers(instructions, index)).flatten() else { return };
+        let Some((top, deep)) = (instruction.opcode == Swap).then(|| consumers(instructions, index)).flatten() else {
+            return;
+        };
         instructions[index].erase();
         instructions.swap(top, deep);
     }
@@ -70,7 +72,9 @@ fn reorder_consumers(instructions: &mut [Instruction], last: usize) {
 fn consumers(instructions: &[Instruction], swap: usize) -> Option<(usize, usize)> {
     let top = (swap + 1..instructions.len()).find(|&index| instructions[index].opcode != Nop)?;
     let deep = (top..instructions.len())
-        .take_while(|&index| instructions[top].span.line < 0 || instructions[index].span.line == instructions[top].span.line)
+        .take_while(|&index| {
+            instructions[top].span.line < 0 || instructions[index].span.line == instructions[top].span.line
+        })
         .filter(|&index| instructions[index].opcode != Nop)
         .take_while(|&index| only_consumes(&instructions[index]))
         .nth(instructions[swap].arg as usize - 1)?;

@@ -2,9 +2,7 @@
 
 mod expressions;
 
-use super::{
-    CLASS_DICT, CONDITIONAL_ANNOTATIONS, Privacy, Scope, ScopeId, ScopeKind, Scopes, Symbol, address, usage,
-};
+use super::{CLASS_DICT, CONDITIONAL_ANNOTATIONS, Privacy, Scope, ScopeId, ScopeKind, Scopes, Symbol, address, usage};
 use crate::ast::{
     Alias, Arguments, Expr, ExprKind, Keyword, Mod, Name, Pattern, PatternKind, Span, Stmt, StmtKind, TypeParam,
     TypeParamKind, Visitor, Walk,
@@ -100,7 +98,9 @@ impl Collector<'_> {
         let scope = &mut self.scopes[id];
         if kind != ScopeKind::TypeParameters {
             scope.parameters.push(".format".into());
-            scope.symbols.insert(".format".into(), Symbol { usage: usage::PARAMETER | usage::READ, ..Symbol::default() });
+            scope
+                .symbols
+                .insert(".format".into(), Symbol { usage: usage::PARAMETER | usage::READ, ..Symbol::default() });
         }
         if sees_class {
             scope.sees_class = true;
@@ -167,7 +167,9 @@ impl Collector<'_> {
                 used if used.is(usage::PARAMETER) => format!("name '{name}' is parameter and {keyword}"),
                 used if used.is(usage::READ) => format!("name '{name}' is used prior to {keyword} declaration"),
                 used if used.is(usage::ANNOTATED) => format!("annotated name '{name}' can't be {keyword}"),
-                used if used.is(usage::ASSIGNED) => format!("name '{name}' is assigned to before {keyword} declaration"),
+                used if used.is(usage::ASSIGNED) => {
+                    format!("name '{name}' is assigned to before {keyword} declaration")
+                }
                 _ => {
                     self.declare(name, how, span)?;
                     continue;

@@ -62,7 +62,11 @@ impl Scopes {
                 Ok(Storage::Free)
             };
         }
-        let in_class = self.visible_class(id).filter(|_| &**name != CLASS_DICT).map(|class| class.symbol(name)).unwrap_or_default();
+        let in_class = self
+            .visible_class(id)
+            .filter(|_| &**name != CLASS_DICT)
+            .map(|class| class.symbol(name))
+            .unwrap_or_default();
         Ok(if symbol.is(usage::GLOBAL) {
             Storage::DeclaredGlobal
         } else if symbol.is(usage::BOUND) {

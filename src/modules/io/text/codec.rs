@@ -65,7 +65,11 @@ impl Codec {
         let can = |ability: &Str| buffer.call_method(ability, &[])?.is_true();
         let (can_read, can_write) = (can(name!("readable"))?, can(name!("writable"))?);
         let make = |is_needed: bool, kind: &Str| {
-            info.as_ref().filter(|_| is_needed).map(|info| info.call_method(kind, &[errors])).transpose().map(Field::new)
+            info.as_ref()
+                .filter(|_| is_needed)
+                .map(|info| info.call_method(kind, &[errors]))
+                .transpose()
+                .map(Field::new)
         };
         Codec {
             base: Object::blank(),
@@ -89,9 +93,11 @@ impl Codec {
         let encoded = match (self.native, text.as_ascii()) {
             (Some(_), Some(ascii)) => return deliver(ascii.as_bytes()),
             (Some(name), None) => codecs::encode(text, name, self.errors.to_str()?)?,
-            (None, _) => self.encoder.get_or_none().call_method(name!("encode"), &[text])?.downcast_into().map_err(|other| {
-                raise!(TypeError, "encoder should return a bytes object, not '{}'", other.type_name())
-            })?,
+            (None, _) => {
+                self.encoder.get_or_none().call_method(name!("encode"), &[text])?.downcast_into().map_err(|other| {
+                    raise!(TypeError, "encoder should return a bytes object, not '{}'", other.type_name())
+                })?
+            }
         };
         deliver(encoded.as_slice())
     }
@@ -114,7 +120,9 @@ impl Codec {
     pub fn decode(&self, data: &[u8], is_last: bool) -> PyResult<Owned<Str>> {
         let text = match self.native {
             Some(name) => self.decode_natively(name, data, is_last)?,
-            None => decoded_text(self.decoder.get_or_none().call_method(name!("decode"), &[&*data.into_py()?, Bool::of(is_last)])?)?,
+            None => decoded_text(
+                self.decoder.get_or_none().call_method(name!("decode"), &[&*data.into_py()?, Bool::of(is_last)])?,
+            )?,
         };
         if !self.newline.is_universal() {
             return Ok(text);
@@ -146,7 +154,10 @@ impl Codec {
                 (held.downcast::<Bytes>().ok_or_else(wrong)?.retain(), flags)
             }
         };
-        Ok((held, if self.newline.is_universal() { flags << 1 | u64::from(self.endings.holds_cr.get()) } else { flags }))
+        Ok((
+            held,
+            if self.newline.is_universal() { flags << 1 | u64::from(self.endings.holds_cr.get()) } else { flags },
+        ))
     }
 
     pub fn set_state(&self, held: &[u8], mut flags: u64) -> PyResult<()> {

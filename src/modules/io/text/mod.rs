@@ -44,7 +44,8 @@ pub struct TextWrapper {
 
 fn parse_newline(argument: Option<&Str>) -> PyResult<Newline> {
     argument.map(Str::to_c_str).transpose()?;
-    Newline::parse(argument).ok_or_else(|| raise!(ValueError, "illegal newline value: {}", argument.unwrap_or(name!(""))))
+    Newline::parse(argument)
+        .ok_or_else(|| raise!(ValueError, "illegal newline value: {}", argument.unwrap_or(name!(""))))
 }
 
 fn resolve(encoding: &Str) -> PyResult<Owned<Str>> {
@@ -86,7 +87,9 @@ impl TextWrapper {
     fn write_to_buffer(&self, data: &[u8]) -> PyResult<()> {
         let buffer = self.attached()?;
         match Buffered::exactly(&buffer) {
-            Some(native) if !native.is_a::<Reader>() && !native.dict.is_set() => native.begin("write to")?.write(data).map(drop),
+            Some(native) if !native.is_a::<Reader>() && !native.dict.is_set() => {
+                native.begin("write to")?.write(data).map(drop)
+            }
             _ => call_uninterrupted(&buffer, name!("write"), &[&*data.into_py()?]).map(drop),
         }
     }
@@ -159,7 +162,8 @@ impl TextWrapper {
         self.is_detached.set(false);
         drop((self.buffer.take(), self.codec.take(), self.pending.take()));
         self.forget_decoded();
-        let encoding = encoding.map_or_else(|| Str::new(super::default_encoding(1)?), |encoding| Ok(encoding.retain()))?;
+        let encoding =
+            encoding.map_or_else(|| Str::new(super::default_encoding(1)?), |encoding| Ok(encoding.retain()))?;
         if let Some(errors) = errors
             && *errors != *"strict"
             && super::has_flag(name!("dev_mode"))?
@@ -192,14 +196,23 @@ impl TextWrapper {
     ) -> PyResult<()> {
         let old = self.current_codec()?;
         let changes_codec = encoding.is_some() || errors.is_some() || newline.is_some();
-        let newline = newline.map(|newline| parse_newline(newline.unless_none().map(Object::extract).transpose()?)).transpose()?;
+        let newline = newline
+            .map(|newline| parse_newline(newline.unless_none().map(Object::extract).transpose()?))
+            .transpose()?;
         if changes_codec && self.decoded.is_set() {
-            return Err(unsupported("It is not possible to set the encoding or newline of stream after the first read"));
+            return Err(unsupported(
+                "It is not possible to set the encoding or newline of stream after the first read",
+            ));
         }
         self.call_flush()?;
         if changes_codec {
             let errors = errors.unwrap_or(if encoding.is_some() { name!("strict") } else { &old.errors });
-            self.install(&*self.attached()?, encoding.unwrap_or(&old.encoding), errors, newline.unwrap_or(old.newline))?;
+            self.install(
+                &*self.attached()?,
+                encoding.unwrap_or(&old.encoding),
+                errors,
+                newline.unwrap_or(old.newline),
+            )?;
         }
         line_buffering.inspect(|&flag| self.line_buffering.set(flag != 0));
         write_through.inspect(|&flag| self.write_through.set(flag != 0));

@@ -137,7 +137,10 @@ impl TextWrapper {
         let cookie = match whence {
             0 => cookie.retain(),
             1 | 2 if !cookie.equals(zero)? => {
-                return Err(unsupported(&format!("can't do nonzero {}-relative seeks", if whence == 1 { "cur" } else { "end" })));
+                return Err(unsupported(&format!(
+                    "can't do nonzero {}-relative seeks",
+                    if whence == 1 { "cur" } else { "end" }
+                )));
             }
             1 => self.call_method(name!("tell"), &[])?,
             2 => {

@@ -13,7 +13,9 @@ fn data_from(result: &Object, method: &Str) -> PyResult<Buffer> {
         return Err(raise!(BlockingIOError, "Read returned None."));
     }
     let found = result.type_name();
-    result.buffer().map_err(|_| raise!(TypeError, "underlying {method}() should have returned a bytes-like object, not '{found}'"))
+    result
+        .buffer()
+        .map_err(|_| raise!(TypeError, "underlying {method}() should have returned a bytes-like object, not '{found}'"))
 }
 
 impl TextWrapper {
@@ -57,7 +59,9 @@ impl TextWrapper {
                 let (start, room) = (self.used.get().min(text.len()), most - result.len());
                 let limit = start + room.min(text.len() - start);
                 let line_end = match ending {
-                    Some(Newline::CrLf) if after_cr && start < limit && text.char_at(start) == Some(b'\n'.into()) => Some(start + 1),
+                    Some(Newline::CrLf) if after_cr && start < limit && text.char_at(start) == Some(b'\n'.into()) => {
+                        Some(start + 1)
+                    }
                     Some(ending) => ending.find_end(text.units(), start..limit),
                     None => None,
                 };

@@ -264,7 +264,9 @@ pub fn call_python_call(this: &Object, args: Args<'_>) -> PyResult<Owned> {
 /// The vectorcall form of [`dispatch_init`].
 pub fn call_python_init(this: &Object, args: Args<'_>) -> PyResult<()> {
     let result = call_required(this, name!("__init__"), args)?;
-    result.unless_none().map_or(Ok(()), |it| Err(raise!(TypeError, "__init__() should return None, not '{}'", it.type_name())))
+    result
+        .unless_none()
+        .map_or(Ok(()), |it| Err(raise!(TypeError, "__init__() should return None, not '{}'", it.type_name())))
 }
 
 /// The vectorcall form of [`dispatch_new`].

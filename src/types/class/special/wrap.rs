@@ -24,7 +24,11 @@ fn one_or_two<'a>(given: &[&'a Object]) -> PyResult<[&'a Object; 2]> {
 
 /// The key and the value of an assignment, or the key of a deletion.
 fn assignment<'a>(given: &[&'a Object], has_value: bool) -> PyResult<(&'a Object, Option<&'a Object>)> {
-    if has_value { exactly(given).map(|[key, value]| (key, Some(value))) } else { exactly(given).map(|[key]| (key, None)) }
+    if has_value {
+        exactly(given).map(|[key, value]| (key, Some(value)))
+    } else {
+        exactly(given).map(|[key]| (key, None))
+    }
 }
 
 fn position(sequence: &Object, index: &Object) -> PyResult<isize> {

@@ -67,7 +67,9 @@ pub fn locate(bit: u64) -> (usize, u32) {
 pub fn bits_from(digits: &[Digit], start: u64) -> u128 {
     let (index, offset) = locate(start);
     match digits.get(index..) {
-        Some([lowest, above @ ..]) => load(&above[..above.len().min(5)]) << (BITS - offset) | u128::from(lowest >> offset),
+        Some([lowest, above @ ..]) => {
+            load(&above[..above.len().min(5)]) << (BITS - offset) | u128::from(lowest >> offset)
+        }
         _ => 0,
     }
 }

@@ -26,7 +26,8 @@ pub fn power(base: &[Digit], exponent: u64) -> PyResult<Natural> {
 /// `base ** exponent % modulus`, for a modulus above one and a base below it.
 pub fn modular_power(base: &[Digit], exponent: &[Digit], modulus: &[Digit]) -> PyResult<Natural> {
     if let (Some(base), Some(modulus)) = (to_u64(base), to_u64(modulus)) {
-        let multiply = |left: &u64, right: &u64| Ok((u128::from(*left) * u128::from(*right) % u128::from(modulus)) as u64);
+        let multiply =
+            |left: &u64, right: &u64| Ok((u128::from(*left) * u128::from(*right) % u128::from(modulus)) as u64);
         return Natural::new(sliding_window(1, base, exponent, multiply)?.into());
     }
     sliding_window(Natural::new(1)?, Natural::copy(base)?, exponent, |left, right| {
