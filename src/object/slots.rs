@@ -39,6 +39,7 @@ pub type Destructor = unsafe extern "C" fn(NonNull<Object>);
 pub type Finalizer = unsafe extern "C" fn(&Object);
 pub type VisitFunction = unsafe extern "C" fn(&Object, *mut c_void) -> i32;
 pub type TraverseFunction = unsafe extern "C" fn(&Object, VisitFunction, *mut c_void) -> i32;
+pub type GetBufferFunction = unsafe extern "C" fn(&Object, &mut RawBuffer, i32) -> i32;
 /// Gives 0 for a return, 1 for a yield and -1 for an error.
 pub type SendFunction = unsafe extern "C" fn(&Object, &Object, *mut Option<Owned>) -> i32;
 
@@ -118,7 +119,7 @@ pub struct AsyncSlots {
 #[repr(C)]
 #[derive(Default, Clone)]
 pub struct BufferSlots {
-    pub get_buffer: Slot<unsafe extern "C" fn(&Object, &mut RawBuffer, i32) -> i32>,
+    pub get_buffer: Slot<GetBufferFunction>,
     pub release_buffer: Slot<unsafe extern "C" fn(&Object, &mut RawBuffer)>,
 }
 

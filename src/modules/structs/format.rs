@@ -34,7 +34,6 @@ pub struct Format {
     pub text: Owned<Bytes>,
     pub size: usize,
     value_count: usize,
-    is_native: bool,
     #[untraced]
     runs: HeapVec<Run>,
 }
@@ -97,7 +96,7 @@ impl Format {
         }
         let value_count = runs.iter().map(|run| run.count).sum();
         isize::try_from(value_count).map_err(|_| too_long())?;
-        Self { base: Object::blank(), text, size: end, value_count, is_native: order.is_none(), runs }.allocate()
+        Self { base: Object::blank(), text, size: end, value_count, runs }.allocate()
     }
 
     /// The bytes that the parsed form takes up.
@@ -128,9 +127,7 @@ impl Format {
 
     pub fn pack(&self, values: &[&Object]) -> PyResult<Owned<Bytes>> {
         Bytes::build(self.size, |out| {
-            self.places()
-                .zip(values)
-                .try_for_each(|((run, at), value)| run.write(value, self.is_native, &mut out[at..at + run.size]))
+            self.places().zip(values).try_for_each(|((run, at), value)| run.write(value, &mut out[at..at + run.size]))
         })
     }
 }
@@ -167,14 +164,10 @@ impl Run {
 
     /// Writes a value over zeroes.
     #[inline]
-    fn write(&self, value: &Object, is_native: bool, out: &mut [u8]) -> PyResult<()> {
+    fn write(&self, value: &Object, out: &mut [u8]) -> PyResult<()> {
         let code = char::from(self.code);
         let store_float = |scalar: Scalar, number: f64, out: &mut [u8]| {
-            let bits = if is_native && code == 'F' {
-                Some((number as f32).to_bits().into())
-            } else {
-                scalar.encode_float(number)
-            };
+            let bits = if code == 'F' { Some((number as f32).to_bits().into()) } else { scalar.encode_float(number) };
             let too_large =
                 || raise!(OverflowError, "float too large to pack with {} format", code.to_ascii_lowercase());
             bits.map(|bits| scalar.store(bits, out)).ok_or_else(too_large)

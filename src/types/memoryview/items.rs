@@ -184,7 +184,7 @@ impl MemoryView {
             return self.read_item(&[self.geometry.position(0, index as isize)?]);
         }
         // Reading a slice's bounds may release this view, and the slice is made all the same.
-        let loan = self.loan.get().filter(|_| key.is_exact::<Slice>());
+        let loan = key.is_exact::<Slice>().then(|| self.share()).transpose()?;
         match (self.read_key(key, false)?, loan) {
             (Key::Item(positions), _) => self.read_item(&positions),
             (Key::Slice(selection), Some(loan)) => Self::sharing(loan, self.narrowed(selection)?).into_py(),
@@ -225,7 +225,7 @@ impl MemoryView {
         }
         let _held = self.hold()?;
         let export = other.has_buffer().then(|| Export::of(other).catch(&exc::Exception)).transpose()?.flatten();
-        let equal = export.map(|export| self.geometry.equals(&export.geometry()?)).transpose()?;
+        let equal = export.map(|export| self.geometry()?.equals(&export.geometry()?)).transpose()?;
         or_not_implemented(equal.and_then(|equal| op.of_equality(equal)))
     }
 

@@ -90,7 +90,7 @@ impl MemoryView {
     fn hex(&self, #[named] sep: Option<&Object>, #[default(1)] bytes_per_sep: i32) -> PyResult<Owned<Str>> {
         let _held = self.hold()?;
         let separator = sep.map(Object::extract::<HexSeparator>).transpose()?;
-        self.geometry.with_bytes(b'C', |bytes| Str::from_units(&to_hex(bytes, separator, bytes_per_sep)?))
+        self.geometry()?.with_bytes(b'C', |bytes| Str::from_units(&to_hex(bytes, separator, bytes_per_sep)?))
     }
 
     /// The items as a list, with a level of nesting for each dimension.

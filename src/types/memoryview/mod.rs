@@ -24,8 +24,10 @@ impl Loan {}
 #[layout]
 pub struct MemoryView {
     base: Object,
-    /// C has a size and flags before the view, which are none of its API.
-    padding: [usize; 2],
+    /// Brings `view` to where C reads it.
+    padding: usize,
+    /// Its memory is about to go, so nothing may derive from it.
+    is_restricted: Cell<bool>,
     /// Empty once the view is released.
     loan: Field<Loan>,
     hash: Cell<isize>,
@@ -78,7 +80,35 @@ impl MemoryView {
 
     /// A view of memory within this one's.
     fn derive(&self, geometry: Geometry) -> PyResult<Owned<Self>> {
-        Self::sharing(self.loan.get().ok_or_else(released)?, geometry)
+        Self::sharing(self.share()?, geometry)
+    }
+
+    fn share(&self) -> PyResult<Owned<Loan>> {
+        if self.is_restricted.get() {
+            return Err(raise!(ValueError, "cannot create new view on restricted memoryview"));
+        }
+        self.loan.get().ok_or_else(released)
+    }
+
+    /// Shows `look` a view of a buffer, which lasts only until it returns.
+    pub fn lend(buffer: &RawBuffer, look: impl FnOnce(&Self) -> PyResult<()>) -> PyResult<()> {
+        let borrowed = Box::new(RawBuffer { exporter: Default::default(), ..*buffer });
+        // SAFETY: the view is the only one of this export, and is released before the buffer is.
+        let view = Self::of_export(unsafe { Export::from_raw(borrowed) })?;
+        view.is_restricted.set(true);
+        let result = look(&view);
+        view.loan.set(None);
+        result
+    }
+
+    pub fn exporter(&self) -> Option<Owned> {
+        self.loan.get()?.export.exporter()
+    }
+
+    pub fn release_unless_exported(&self) {
+        if self.exports.get() == 0 {
+            self.loan.set(None);
+        }
     }
 
     fn sharing(loan: Owned<Loan>, geometry: Geometry) -> PyResult<Owned<Self>> {
@@ -86,7 +116,8 @@ impl MemoryView {
         let (loan, hash, exports) = (Field::new(loan), Cell::new(-1), Cell::new(0));
         Self {
             base: Object::blank(),
-            padding: [0; 2],
+            padding: 0,
+            is_restricted: false.into(),
             loan,
             hash,
             exports,
@@ -127,7 +158,7 @@ impl MemoryView {
     /// The object whose memory this is.
     #[getter]
     pub fn obj(&self) -> PyResult<Option<Owned>> {
-        Ok(self.loan.get().ok_or_else(released)?.export.exporter())
+        self.geometry().map(|_| self.exporter())
     }
 
     /// Gives the memory back. The view cannot be used afterwards.
@@ -154,11 +185,12 @@ impl MemoryView {
 
     #[slot]
     fn get_buffer(&self, view: &mut RawBuffer, request: i32) -> PyResult<()> {
-        self.geometry()?.export(self, view, request).map(|()| self.exports.update(|count| count + 1))
+        self.share()?;
+        self.geometry.export(self, view, request).map(|()| self.exports.update(|count| count + 1))
     }
 
     #[slot]
-    fn release_buffer(&self, _view: &mut RawBuffer) {
+    pub fn release_buffer(&self, _view: &mut RawBuffer) {
         self.exports.update(|count| count.saturating_sub(1));
     }
 }

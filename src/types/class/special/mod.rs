@@ -1,5 +1,6 @@
 //! Special methods and slots, in both directions: a native slot shows as a method, and a method fills a slot.
 
+mod buffer;
 mod dispatch;
 mod table;
 mod wrap;

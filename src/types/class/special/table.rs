@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::mem::offset_of;
 use std::ptr;
 
+use super::buffer::{dispatch_get_buffer, dispatch_release_buffer};
 use super::dispatch::{self, *};
-use crate::object::slots::{AsyncSlots, MappingSlots, NumberSlots, SequenceSlots};
+use crate::object::slots::{AsyncSlots, BufferSlots, MappingSlots, NumberSlots, SequenceSlots};
 use crate::prelude::*;
 
 /// A slot's function, whatever its signature.
@@ -16,6 +17,7 @@ pub type Address = *const ();
 pub(super) enum Place {
     Type(usize),
     AsyncSlots(usize),
+    BufferSlots(usize),
     NumberSlots(usize),
     MappingSlots(usize),
     SequenceSlots(usize),
@@ -28,6 +30,7 @@ impl Place {
         let (table, offset): (Address, _) = match self {
             Self::Type(offset) => (ptr::from_ref(class).cast(), offset),
             Self::AsyncSlots(offset) => (class.async_table.get().cast(), offset),
+            Self::BufferSlots(offset) => (class.buffer_table.get().cast(), offset),
             Self::NumberSlots(offset) => (class.number_table.get().cast(), offset),
             Self::MappingSlots(offset) => (class.mapping_table.get().cast(), offset),
             Self::SequenceSlots(offset) => (class.sequence_table.get().cast(), offset),
@@ -76,6 +79,8 @@ pub(super) enum Convention {
     Call,
     Init,
     Finalize,
+    GetBuffer,
+    ReleaseBuffer,
 }
 
 pub struct SpecialMethod {
@@ -129,6 +134,10 @@ pub(super) static SPECIAL_METHODS: &[SpecialMethod] = special_methods! {
         init: "__init__" Init "Fills in a new instance. The class's own help has the parameters." => dispatch_init;
         new: "__new__" Hidden "" => dispatch_new;
         finalize: "__del__" Finalize "Runs before the object is destroyed." => dispatch_finalize;
+    }
+    BufferSlots {
+        get_buffer: "__buffer__" GetBuffer "A view of the object's memory." => dispatch_get_buffer;
+        release_buffer: "__release_buffer__" ReleaseBuffer "Ends the use of a view." => dispatch_release_buffer;
     }
     AsyncSlots {
         awaiter: "__await__" Unary "The iterator that `await` drives." => { unary };

@@ -2,6 +2,7 @@
 
 use std::mem::transmute;
 
+use super::buffer::{call_get_buffer, call_release_buffer};
 use super::table::{Address, Convention, SpecialMethod};
 use crate::object::attribute::attribute_name;
 use crate::object::boundary::check;
@@ -114,6 +115,10 @@ impl SpecialMethod {
                 }
             },
             Finalize => exactly(given).map(|[]| slot!(Finalizer, this)).into_py(),
+            GetBuffer => call_get_buffer(exactly::<1>(given)?[0], |buffer, request| {
+                check(slot!(GetBufferFunction, this, buffer, request)).map(drop)
+            }),
+            ReleaseBuffer => exactly(given).and_then(|[view]| call_release_buffer(this, view)).into_py(),
             Hidden => unreachable!("a hidden method has no wrapper"),
         }
     }
@@ -133,6 +138,8 @@ impl SpecialMethod {
             DescriptorGet => "($self, instance, owner=None, /)",
             DescriptorSet => "($self, instance, value, /)",
             DescriptorDelete => "($self, instance, /)",
+            GetBuffer => "($self, flags, /)",
+            ReleaseBuffer => "($self, buffer, /)",
             Call | Init | Hidden => "($self, /, *args, **kwargs)",
         }
     }
