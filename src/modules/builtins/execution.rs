@@ -93,7 +93,8 @@ impl Builtins {
         #[default(-1)] optimize: i32,
         #[keyword]
         #[default(-1)]
-        _feature_version: i32,
+        #[name("_feature_version")]
+        feature_version: i32,
     ) -> PyResult<Owned> {
         let filename = source_filename(filename)?;
         if flags as u32 & !(FUTURE_FLAGS | compile_flag::ALL) != 0 {
@@ -129,8 +130,8 @@ impl Builtins {
             tree
         } else {
             let mut options = parse_options(flags);
-            if wants_tree && _feature_version >= 0 {
-                options.feature_version = _feature_version;
+            if wants_tree && feature_version >= 0 {
+                options.feature_version = feature_version;
             }
             with_source(source, "compile", "string, bytes or AST", |source| host.parse(source, mode, &options))?
         };

@@ -3,6 +3,8 @@
 mod configuration;
 mod facts;
 mod hooks;
+mod jit;
+mod monitoring;
 mod threads;
 
 use crate::object::{flags, instance, state};
@@ -16,6 +18,8 @@ fn exec(module: &Module) -> PyResult<()> {
     module.add("modules", instance().modules.get())?;
     facts::add(module)?;
     configuration::add(module)?;
+    module.add("_jit", Module::of_native(&jit::Jit::DEFINITION))?;
+    module.add("monitoring", monitoring::module())?;
     for name in ["displayhook", "excepthook", "unraisablehook", "breakpointhook"] {
         module.add(&format!("__{name}__"), module.get_attr(&*Str::interned(name)?))?;
     }
