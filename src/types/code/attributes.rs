@@ -23,7 +23,7 @@ fn key(constant: &Object) -> PyResult<Owned> {
     } else if constant.is_exact::<Tuple>() {
         keys().into_py()
     } else if constant.is_exact::<FrozenSet>() {
-        Object::call(FrozenSet::type_object(), &[&*keys()?])
+        FrozenSet::of_items(&*keys()?).into_py()
     } else if let Some(slice) = constant.exact::<Slice>() {
         (key(&slice.start)?, key(&slice.stop)?, key(&slice.step)?).into_py()
     } else {

@@ -85,7 +85,7 @@ impl Converter<'_> {
             }
             Constant::Bytes(bytes) => Bytes::new(bytes).into_py(),
             Constant::Tuple(items) => self.tuple(items).into_py(),
-            Constant::FrozenSet(items) => Object::call(FrozenSet::type_object(), &[&*self.tuple(items)?]),
+            Constant::FrozenSet(items) => FrozenSet::of_items(&*self.tuple(items)?).into_py(),
             Constant::Slice(parts) => {
                 Slice::new(self.shared(&parts[0])?, self.shared(&parts[1])?, self.shared(&parts[2])?).into_py()
             }

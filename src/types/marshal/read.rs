@@ -241,7 +241,7 @@ impl<I: Input> Reader<I> {
 
     fn frozen_set(&mut self) -> PyResult<Owned> {
         let members = Tuple::try_collect((0..self.promised_size("set")?).map(|_| self.item("set")))?;
-        Object::call(FrozenSet::type_object(), &[&members])
+        FrozenSet::of_items(&members).into_py()
     }
 
     #[inline(never)]
