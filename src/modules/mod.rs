@@ -22,17 +22,20 @@ mod heapq;
 mod imp;
 pub mod io;
 mod itertools;
+mod json;
 mod locale;
 mod marshal;
 mod math;
 mod opcode;
 mod operator;
+mod pickle;
 mod posix;
 mod queue;
 mod random;
 mod resource;
 mod rvm;
 mod select;
+mod serializing;
 mod signal;
 mod socket;
 mod sre;
@@ -85,12 +88,14 @@ pub static REGISTRY: &[NativeModule] = &[
     imp::Imp::DEFINITION,
     io::Io::DEFINITION,
     itertools::Itertools::DEFINITION,
+    json::Json::DEFINITION,
     locale::Locale::DEFINITION,
     marshal::Marshal::DEFINITION,
     math::Math::DEFINITION,
     math::complex::ComplexMath::DEFINITION,
     opcode::Opcodes::DEFINITION,
     operator::Operator::DEFINITION,
+    pickle::Pickle::DEFINITION,
     posix::Posix::DEFINITION,
     queue::Queue::DEFINITION,
     random::Randomness::DEFINITION,

@@ -35,11 +35,7 @@ impl PickleBuffer {
     /// A flat view of the bytes, which must be contiguous.
     #[method]
     fn raw(&self) -> PyResult<Owned<MemoryView>> {
-        let view = self.view()?;
-        if !view.geometry()?.is_contiguous(b'A') {
-            return Err(raise!(BufferError, "cannot extract raw buffer from non-contiguous buffer"));
-        }
-        view.flattened()
+        self.view()?.flattened()?.ok_or_else(|| raise!(BufferError, "cannot extract raw buffer from non-contiguous buffer"))
     }
 
     /// Gives the buffer back to its owner.

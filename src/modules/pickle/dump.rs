@@ -241,11 +241,10 @@ impl<'a> Dumper<'a> {
         if self.protocol < 5 {
             return Err(pickling_error(format_args!("PickleBuffer can only be pickled with protocol >= 5")));
         }
-        let view = buffer.view()?;
-        if !view.geometry()?.is_contiguous(b'A') {
+        let Some(view) = buffer.view()?.flattened()? else {
             return Err(pickling_error(format_args!("PickleBuffer can not be pickled when pointing to a non-contiguous buffer")));
-        }
-        let (is_readonly, content) = (view.geometry()?.readonly, view.flattened()?.buffer()?);
+        };
+        let (is_readonly, content) = (view.geometry()?.is_readonly, view.buffer()?);
         let is_in_band = self.pickler.buffer_callback.get().map_or(Ok(true), |callback| callback.call(&[buffer])?.is_true())?;
         match (is_in_band, is_readonly) {
             (true, true) => self.immutable_content(&content, buffer),

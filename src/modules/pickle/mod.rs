@@ -138,7 +138,7 @@ impl Pickle {
 fn hook_or_attribute(object: &Object, name: &Str, hook_name: &Str, hook: &Field) -> PyResult<Owned> {
     match hook.get().filter(|_| name == hook_name) {
         Some(hook) => Ok(hook),
-        None => object.generic_attribute(name)?.ok_or_else(|| crate::object::no_attribute(object, name)),
+        None => object.generic_attribute(name)?.ok_or_else(|| crate::object::attribute::no_attribute(object, name)),
     }
 }
 

@@ -88,7 +88,7 @@ impl Global {
     }
 
     pub fn resolve(&self, allow_dots: bool) -> PyResult<Owned> {
-        let (module, name) = (import(&self.module)?, crate::object::attribute_name(&self.name)?);
+        let (module, name) = (import(&self.module)?, crate::object::attribute::attribute_name(&self.name)?);
         if !allow_dots || name.chars().all(|code| code != u32::from(b'.')) {
             return module.get_attr(name);
         }

@@ -55,7 +55,7 @@ impl Output {
         self.with(opcode, length)?;
         match self.write.clone() {
             Some(write) => {
-                let payload = whole.map_or_else(|| content.into_py(), Object::into_py)?;
+                let payload = whole.map_or_else(|| content.into_py(), IntoPy::into_py)?;
                 self.flush()?;
                 write.call(&[&payload])?;
             }

@@ -125,7 +125,7 @@ impl Pickler {
 
     #[getter]
     fn dispatch_table(&self) -> PyResult<Owned> {
-        self.dispatch_table.get().ok_or_else(|| crate::object::no_attribute(self, name!("dispatch_table")))
+        self.dispatch_table.get().ok_or_else(|| crate::object::attribute::no_attribute(self, name!("dispatch_table")))
     }
 
     #[setter]

@@ -115,7 +115,7 @@ impl Loader<'_> {
         }
         if let Some(slots) = slots.unless_none() {
             let slots = slots.downcast::<Dict>().ok_or_else(|| malformed("slot state is not a dictionary"))?;
-            slots.entries().try_for_each(|(name, value)| instance.set_attr(crate::object::attribute_name(&name)?, &value))?;
+            slots.entries().try_for_each(|(name, value)| instance.set_attr(crate::object::attribute::attribute_name(&name)?, &value))?;
         }
         Ok(())
     }

@@ -104,6 +104,12 @@ impl Geometry {
         Ok(Self { numbers: HeapVec::from_slice(&self.numbers)?, ..*self })
     }
 
+    /// The bytes of contiguous items, in the order in which they lie.
+    pub fn flattened(&self) -> PyResult<Self> {
+        debug_assert!(self.is_contiguous(b'A'));
+        Self::dense(self.data, 1, c"B", self.is_readonly, &[self.size() as isize])
+    }
+
     /// The same contiguous bytes as other items, unless they do not fill that shape exactly.
     pub fn recast(&self, format: &'static CStr, item_size: usize, shape: &[isize]) -> PyResult<Option<Self>> {
         let size = shape.iter().try_fold(item_size, |size, &extent| size.checked_mul(usize::try_from(extent).ok()?));

@@ -111,6 +111,12 @@ impl MemoryView {
         }
     }
 
+    /// A view of the same memory as plain bytes, if it is contiguous in either order.
+    pub fn flattened(&self) -> PyResult<Option<Owned<Self>>> {
+        let geometry = self.geometry()?;
+        geometry.is_contiguous(b'A').then(|| self.derive(geometry.flattened()?)).transpose()
+    }
+
     fn sharing(loan: Owned<Loan>, geometry: Geometry) -> PyResult<Owned<Self>> {
         let view = loan.export.describe(&geometry);
         let (loan, hash, exports) = (Field::new(loan), Cell::new(-1), Cell::new(0));
