@@ -47,9 +47,14 @@ impl Encoder {
         allow_nan: bool,
     ) -> PyResult<Owned<Self>> {
         if !markers.is_none() && !markers.is_a::<Dict>() {
-            return Err(raise!(TypeError, "make_encoder() argument 1 must be dict or None, not {}", markers.type_name()));
+            return Err(raise!(
+                TypeError,
+                "make_encoder() argument 1 must be dict or None, not {}",
+                markers.type_name()
+            ));
         }
-        let own = crate::runtime::importing::loaded(name!("_json")).and_then(|module| module.downcast_into::<Module>().ok());
+        let own =
+            crate::runtime::importing::loaded(name!("_json")).and_then(|module| module.downcast_into::<Module>().ok());
         let own = own.map(|module| module.namespace()).transpose()?;
         let is_own = |name| {
             encoder.is_exact::<crate::types::NativeFunction>()
@@ -189,7 +194,11 @@ impl Writing<'_> {
             None if write_scalar(key, self.encoder.allow_nan, &mut spelt)? => spelt.finish()?,
             None if self.encoder.skip_keys => return Ok(()),
             None => {
-                return Err(raise!(TypeError, "keys must be str, int, float, bool or None, not {}", key.class().short_name()));
+                return Err(raise!(
+                    TypeError,
+                    "keys must be str, int, float, bool or None, not {}",
+                    key.class().short_name()
+                ));
             }
         };
         self.start_member(*count)?;

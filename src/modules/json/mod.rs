@@ -17,7 +17,9 @@ fn invalid(message: &str, document: &Str, position: usize) -> Raised {
 }
 
 fn text_argument(argument: &Object) -> PyResult<&Str> {
-    argument.downcast().ok_or_else(|| raise!(TypeError, "first argument must be a string, not {}", argument.type_name()))
+    argument
+        .downcast()
+        .ok_or_else(|| raise!(TypeError, "first argument must be a string, not {}", argument.type_name()))
 }
 
 fn quoted(text: &Object, only_ascii: bool) -> PyResult<Owned<Str>> {

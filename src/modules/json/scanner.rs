@@ -184,8 +184,8 @@ impl<U: Unit> Reading<'_, U> {
         self.eat("-");
         _ = self.eat("0") || self.digits_after(0);
         let has_fraction = self.peek(0) == b'.' && self.digits_after(1);
-        let has_exponent =
-            matches!(self.peek(0), b'e' | b'E') && self.digits_after(1 + usize::from(matches!(self.peek(1), b'+' | b'-')));
+        let has_exponent = matches!(self.peek(0), b'e' | b'E')
+            && self.digits_after(1 + usize::from(matches!(self.peek(1), b'+' | b'-')));
         let (text, is_float) = (&self.units[start..self.at], has_fraction || has_exponent);
         let parser = if is_float { &self.scanner.parse_float } else { &self.scanner.parse_int };
         if text.len() <= 32 {

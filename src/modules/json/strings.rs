@@ -76,7 +76,9 @@ fn unescape<U: Unit>(document: &Str, units: &[U], at: usize) -> PyResult<(u32, u
     let letter = units[at + 1].code();
     if letter != u32::from(b'u') {
         let known = SHORT_ESCAPES.iter().chain(&[(b'/', b'/')]).find(|(_, known)| u32::from(*known) == letter);
-        return known.map(|&(plain, _)| (plain.into(), at + 2)).ok_or_else(|| invalid("Invalid \\escape", document, at));
+        return known
+            .map(|&(plain, _)| (plain.into(), at + 2))
+            .ok_or_else(|| invalid("Invalid \\escape", document, at));
     }
     let first = number(at)?;
     if (0xD800..0xDC00).contains(&first)

@@ -23,7 +23,8 @@ impl PickleBuffer {
     #[slot]
     fn new(_class: &Type, buffer: &Object) -> PyResult<Owned<Self>> {
         let export = crate::types::memoryview::Export::of(buffer)?;
-        Self { base: Object::blank(), view: Field::new(MemoryView::of_export(export)?), weaklist: WeakList::empty() }.allocate()
+        Self { base: Object::blank(), view: Field::new(MemoryView::of_export(export)?), weaklist: WeakList::empty() }
+            .allocate()
     }
 
     #[slot]
@@ -35,7 +36,9 @@ impl PickleBuffer {
     /// A flat view of the bytes, which must be contiguous.
     #[method]
     fn raw(&self) -> PyResult<Owned<MemoryView>> {
-        self.view()?.flattened()?.ok_or_else(|| raise!(BufferError, "cannot extract raw buffer from non-contiguous buffer"))
+        self.view()?
+            .flattened()?
+            .ok_or_else(|| raise!(BufferError, "cannot extract raw buffer from non-contiguous buffer"))
     }
 
     /// Gives the buffer back to its owner.

@@ -28,7 +28,8 @@ pub struct Dumper<'a> {
 
 impl<'a> Dumper<'a> {
     pub fn new(pickler: &'a Pickler) -> Self {
-        let (protocol, is_binary, output) = (pickler.protocol.get(), pickler.binary.get() != 0, Output::new(pickler.write.get()));
+        let (protocol, is_binary, output) =
+            (pickler.protocol.get(), pickler.binary.get() != 0, Output::new(pickler.write.get()));
         Self { pickler, protocol, is_binary, output, persistent_id: None, reducer_override: None, open: HeapVec::new() }
     }
 
@@ -111,7 +112,10 @@ impl<'a> Dumper<'a> {
         }
         if self.open.iter().skip(UNWATCHED_DEPTH).any(|&id| id == container.id()) {
             let kind = container.type_name();
-            return Err(raise!(ValueError, "fast mode: can't pickle cyclic objects including object type {kind} at {container:p}"));
+            return Err(raise!(
+                ValueError,
+                "fast mode: can't pickle cyclic objects including object type {kind} at {container:p}"
+            ));
         }
         self.open.push(container.id())?;
         write(self).inspect(|()| _ = self.open.pop())
@@ -142,7 +146,11 @@ impl<'a> Dumper<'a> {
         }
         let number = self.pickler.memo.borrow().len();
         self.pickler.memo.borrow_mut().set(object, number)?;
-        if self.protocol >= 4 { self.output.op(op::MEMOIZE) } else { self.memo_number([op::PUT, op::BINPUT, op::LONG_BINPUT], number) }
+        if self.protocol >= 4 {
+            self.output.op(op::MEMOIZE)
+        } else {
+            self.memo_number([op::PUT, op::BINPUT, op::LONG_BINPUT], number)
+        }
     }
 
     #[inline]
@@ -176,12 +184,22 @@ impl<'a> Dumper<'a> {
 
     /// Writes content with the opcode for a length of one, four or eight bytes.
     #[inline]
-    fn sized(&mut self, (short, usual, long): (Option<u8>, u8, u8), content: &[u8], whole: Option<&Object>) -> PyResult<()> {
+    fn sized(
+        &mut self,
+        (short, usual, long): (Option<u8>, u8, u8),
+        content: &[u8],
+        whole: Option<&Object>,
+    ) -> PyResult<()> {
         let (opcode, width) = match (short, content.len()) {
             (Some(short), ..=0xFF) => (short, 1),
             (_, ..=0xFFFF_FFFF) => (usual, 4),
             _ if self.protocol >= 4 => (long, 8),
-            _ => return Err(raise!(OverflowError, "serializing more than 4 GiB at once requires pickle protocol 4 or higher")),
+            _ => {
+                return Err(raise!(
+                    OverflowError,
+                    "serializing more than 4 GiB at once requires pickle protocol 4 or higher"
+                ));
+            }
         };
         self.output.counted(opcode, width, content, whole)
     }
@@ -242,10 +260,13 @@ impl<'a> Dumper<'a> {
             return Err(pickling_error(format_args!("PickleBuffer can only be pickled with protocol >= 5")));
         }
         let Some(view) = buffer.view()?.flattened()? else {
-            return Err(pickling_error(format_args!("PickleBuffer can not be pickled when pointing to a non-contiguous buffer")));
+            return Err(pickling_error(format_args!(
+                "PickleBuffer can not be pickled when pointing to a non-contiguous buffer"
+            )));
         };
         let (is_readonly, content) = (view.geometry()?.is_readonly, view.buffer()?);
-        let is_in_band = self.pickler.buffer_callback.get().map_or(Ok(true), |callback| callback.call(&[buffer])?.is_true())?;
+        let is_in_band =
+            self.pickler.buffer_callback.get().map_or(Ok(true), |callback| callback.call(&[buffer])?.is_true())?;
         match (is_in_band, is_readonly) {
             (true, true) => self.immutable_content(&content, buffer),
             (true, false) => self.mutable_content(&content, buffer),
@@ -323,7 +344,11 @@ impl<'a> Dumper<'a> {
         let (length, one) = (dict.len(), (self.protocol == 0 || dict.len() == 1).then_some(op::SETITEM));
         self.batches(dict.entries().map(Ok), (one, op::SETITEMS), |this, _, (key, value)| {
             this.entry(dict, &key, &value)?;
-            if dict.len() == length { Ok(()) } else { Err(raise!(RuntimeError, "dictionary changed size during iteration")) }
+            if dict.len() == length {
+                Ok(())
+            } else {
+                Err(raise!(RuntimeError, "dictionary changed size during iteration"))
+            }
         })
     }
 

@@ -79,7 +79,12 @@ impl Input {
         self.settle()?;
         let Some(file) = self.file.as_mut().filter(|_| self.position == self.data.len()) else { return Ok(false) };
         if let Some(peek) = file.peek.as_ref().filter(|_| count < LOOK_AHEAD) {
-            match peek.call(&[&*LOOK_AHEAD.into_py()?]).catch(&exc::NotImplementedError)?.map(|it| it.buffer()).transpose()? {
+            match peek
+                .call(&[&*LOOK_AHEAD.into_py()?])
+                .catch(&exc::NotImplementedError)?
+                .map(|it| it.buffer())
+                .transpose()?
+            {
                 Some(shown) if shown.len() >= count => {
                     (self.data, self.position, self.is_peeked) = (shown, 0, true);
                     return Ok(true);
@@ -114,7 +119,11 @@ impl Input {
     pub fn size<const N: usize>(&mut self) -> PyResult<usize> {
         let size = self.array::<N>()?.iter().rfold(0, |high, &byte| high << 8 | usize::from(byte));
         if size > isize::MAX as usize {
-            return Err(raise!(OverflowError, "a length in the pickle exceeds system's maximum size of {} bytes", isize::MAX));
+            return Err(raise!(
+                OverflowError,
+                "a length in the pickle exceeds system's maximum size of {} bytes",
+                isize::MAX
+            ));
         }
         Ok(size)
     }

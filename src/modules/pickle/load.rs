@@ -46,7 +46,9 @@ impl<'a> Loader<'a> {
     #[inline]
     fn last(&self, count: usize) -> PyResult<usize> {
         let start = self.stack.len().checked_sub(count).filter(|start| start >= self.marks.last().unwrap_or(&0));
-        start.ok_or_else(|| malformed(if self.marks.is_empty() { "unpickling stack underflow" } else { "unexpected MARK found" }))
+        start.ok_or_else(|| {
+            malformed(if self.marks.is_empty() { "unpickling stack underflow" } else { "unexpected MARK found" })
+        })
     }
 
     #[inline]
@@ -146,7 +148,9 @@ impl<'a> Loader<'a> {
             op::EMPTY_LIST => List::new().into_py(),
             op::EMPTY_DICT => Dict::new().into_py(),
             op::EMPTY_SET => Set::new().into_py(),
-            op::TUPLE1..=op::TUPLE3 => self.take(self.last(usize::from(opcode - op::TUPLE1) + 1)?, Tuple::new).into_py(),
+            op::TUPLE1..=op::TUPLE3 => {
+                self.take(self.last(usize::from(opcode - op::TUPLE1) + 1)?, Tuple::new).into_py()
+            }
             op::TUPLE => self.take_marked(Tuple::new).into_py(),
             _ => self.rare_value(opcode),
         }
@@ -168,7 +172,11 @@ impl<'a> Loader<'a> {
                 b"01" => true.into_py(),
                 digits => Int::parse(digits, 10).into_py(),
             },
-            op::LONG => self.input.nonempty_line().and_then(|line| Int::parse(line.strip_suffix(b"L").unwrap_or(line), 10)).into_py(),
+            op::LONG => self
+                .input
+                .nonempty_line()
+                .and_then(|line| Int::parse(line.strip_suffix(b"L").unwrap_or(line), 10))
+                .into_py(),
             op::FLOAT => {
                 let number = parse_exact(self.input.nonempty_line()?);
                 number.ok_or_else(|| raise!(ValueError, "could not convert string to float")).into_py()
@@ -176,7 +184,8 @@ impl<'a> Loader<'a> {
             op::UNICODE => codecs::decode(self.input.line()?, "raw_unicode_escape", "strict").into_py(),
             op::STRING | op::BINSTRING | op::SHORT_BINSTRING => self.old_string(opcode),
             op::NEXT_BUFFER => {
-                let missing = || malformed("pickle stream refers to out-of-band data but no *buffers* argument was given");
+                let missing =
+                    || malformed("pickle stream refers to out-of-band data but no *buffers* argument was given");
                 let buffer = self.unpickler.buffers.get().ok_or_else(missing)?.next_item()?;
                 buffer.ok_or_else(|| malformed("not enough out-of-band buffers"))
             }
@@ -246,7 +255,9 @@ fn append(container: &Object, items: &[&Object]) -> PyResult<()> {
 fn set_items(container: &Object, items: &[&Object]) -> PyResult<()> {
     let (pairs, []) = items.as_chunks() else { return Err(malformed("odd number of items for SETITEMS")) };
     match container.exact::<Dict>() {
-        Some(dict) => dict.reserve(pairs.len()).and_then(|()| pairs.iter().try_for_each(|[key, value]| dict.set(key, value))),
+        Some(dict) => {
+            dict.reserve(pairs.len()).and_then(|()| pairs.iter().try_for_each(|[key, value]| dict.set(key, value)))
+        }
         None => pairs.iter().try_for_each(|[key, value]| container.set_item(key, value)),
     }
 }

@@ -42,7 +42,6 @@ impl Traverse for Numbers {
     fn traverse(&self, visit: &mut Visitor) {
         self.0.values().for_each(|(_, object)| visit.object(object));
     }
-
 }
 
 /// The objects that have been read, by number. Picklers count from 0, and any other number costs no more than one entry.

@@ -35,9 +35,14 @@ struct Errors {
 /// `PickleError`, `PicklingError` and `UnpicklingError`.
 fn error_classes() -> PyResult<[Owned<Type>; 3]> {
     let errors = state::<Errors>();
-    let class = |field: &Field<Type>, name, base: &Type| field.get_or_try_init(|| new_class("_pickle", name, &[base], ""));
+    let class =
+        |field: &Field<Type>, name, base: &Type| field.get_or_try_init(|| new_class("_pickle", name, &[base], ""));
     let base = class(&errors.base, "PickleError", &exc::Exception)?;
-    Ok([base.clone(), class(&errors.pickling, "PicklingError", &base)?, class(&errors.unpickling, "UnpicklingError", &base)?])
+    Ok([
+        base.clone(),
+        class(&errors.pickling, "PicklingError", &base)?,
+        class(&errors.unpickling, "UnpicklingError", &base)?,
+    ])
 }
 
 #[cold]
@@ -64,7 +69,8 @@ fn exclusively<R>(is_running: &Cell<bool>, kind: &str, work: impl FnOnce() -> Py
 fn overridden(object: &Object, name: &Str) -> PyResult<Option<Owned>> {
     let method = object.get_attr(name)?;
     let native = method.exact::<crate::types::NativeFunction>();
-    Ok((!native.and_then(|native| native.first_argument()).is_some_and(|receiver| receiver.is(object))).then_some(method))
+    Ok((!native.and_then(|native| native.first_argument()).is_some_and(|receiver| receiver.is(object)))
+        .then_some(method))
 }
 
 fn set_up(module: &Module) -> PyResult<()> {
@@ -85,7 +91,9 @@ impl Pickle {
         #[named] obj: &Object,
         file: &Object,
         #[default(None)] protocol: Option<i64>,
-        #[keyword] #[default(true)] fix_imports: bool,
+        #[keyword]
+        #[default(true)]
+        fix_imports: bool,
         #[default(None)] buffer_callback: Option<&Object>,
     ) -> PyResult<()> {
         let pickler = Pickler::blank(Pickler::type_object())?;
@@ -98,7 +106,9 @@ impl Pickle {
     fn dumps(
         #[named] obj: &Object,
         #[default(None)] protocol: Option<i64>,
-        #[keyword] #[default(true)] fix_imports: bool,
+        #[keyword]
+        #[default(true)]
+        fix_imports: bool,
         #[default(None)] buffer_callback: Option<&Object>,
     ) -> PyResult<HeapVec<u8>> {
         let pickler = Pickler::blank(Pickler::type_object())?;
@@ -110,7 +120,9 @@ impl Pickle {
     #[function]
     fn load(
         #[named] file: &Object,
-        #[keyword] #[default(true)] fix_imports: bool,
+        #[keyword]
+        #[default(true)]
+        fix_imports: bool,
         #[default("ASCII")] encoding: &str,
         #[default("strict")] errors: &str,
         #[default(None)] buffers: Option<&Object>,
@@ -124,7 +136,9 @@ impl Pickle {
     #[function]
     fn loads(
         data: Buffer,
-        #[keyword] #[default(true)] fix_imports: bool,
+        #[keyword]
+        #[default(true)]
+        fix_imports: bool,
         #[default("ASCII")] encoding: &str,
         #[default("strict")] errors: &str,
         #[default(None)] buffers: Option<&Object>,
@@ -142,7 +156,13 @@ fn hook_or_attribute(object: &Object, name: &Str, hook_name: &Str, hook: &Field)
     }
 }
 
-fn set_hook_or_attribute(object: &Object, name: &Str, value: Option<&Object>, hook_name: &Str, hook: &Field) -> PyResult<()> {
+fn set_hook_or_attribute(
+    object: &Object,
+    name: &Str,
+    value: Option<&Object>,
+    hook_name: &Str,
+    hook: &Field,
+) -> PyResult<()> {
     if name != hook_name {
         return object.set_generic_attribute(name, value);
     }

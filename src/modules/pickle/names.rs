@@ -14,7 +14,9 @@ pub fn registry(name: &Str) -> PyResult<Owned> {
 pub fn path_of(name: &Str) -> PyResult<HeapVec<Owned<Str>>> {
     let dots = name.chars().enumerate().filter(|&(_, code)| code == u32::from(b'.')).map(|(index, _)| index);
     let mut start = 0;
-    HeapVec::try_collect(dots.chain([name.len()]).map(|end| name.substring(std::mem::replace(&mut start, end + 1)..end)))
+    HeapVec::try_collect(
+        dots.chain([name.len()]).map(|end| name.substring(std::mem::replace(&mut start, end + 1)..end)),
+    )
 }
 
 fn follow(start: &Object, path: &[Owned<Str>]) -> PyResult<Owned> {
@@ -60,17 +62,22 @@ impl Global {
         }
         let declared = object.find_attr(name!("__module__"))?.filter(|module| !module.is_none());
         let module = declared.map_or_else(|| search_modules(object, &path), Ok)?;
-        let imported = import(&module).map_err(|raised| match raised.is(&exc::ImportError) || raised.is(&exc::ValueError) {
-            true => unnameable(raised, object, Object::str),
-            false => raised,
-        })?;
+        let imported =
+            import(&module).map_err(|raised| match raised.is(&exc::ImportError) || raised.is(&exc::ValueError) {
+                true => unnameable(raised, object, Object::str),
+                false => raised,
+            })?;
         let found = follow(&imported, &path).map_err(|raised| match raised.is(&exc::AttributeError) {
-            true => unnameable(raised, object, |_| Str::format(format_args!("it's not found as {}.{name}", module.str()?))),
+            true => {
+                unnameable(raised, object, |_| Str::format(format_args!("it's not found as {}.{name}", module.str()?)))
+            }
             false => raised,
         })?;
         if !found.is(object) {
             let (object, module) = (object.repr()?, module.str()?);
-            return Err(pickling_error(format_args!("Can't pickle {object}: it's not the same object as {module}.{name}")));
+            return Err(pickling_error(format_args!(
+                "Can't pickle {object}: it's not the same object as {module}.{name}"
+            )));
         }
         Ok(Self { module, name: name.to_object() })
     }
@@ -82,7 +89,11 @@ impl Global {
             return Ok(Self { module: look_up(modules, &self.module)?.unwrap_or(self.module), name: self.name });
         };
         let Some(&[module, name]) = pair.downcast::<Tuple>().map(Tuple::as_slice) else {
-            return Err(raise!(RuntimeError, "_compat_pickle.{names} values should be 2-tuples, not {}", pair.type_name()));
+            return Err(raise!(
+                RuntimeError,
+                "_compat_pickle.{names} values should be 2-tuples, not {}",
+                pair.type_name()
+            ));
         };
         Ok(Self { module: module.retain(), name: name.retain() })
     }
@@ -97,7 +108,8 @@ impl Global {
                 return raised;
             }
             let context = raised.take();
-            let raise = || Ok(raise!(AttributeError, "Can't resolve path {} on module {}", name.repr()?, self.module.repr()?));
+            let raise =
+                || Ok(raise!(AttributeError, "Can't resolve path {} on module {}", name.repr()?, self.module.repr()?));
             raise().unwrap_or_else(|raised| raised).during(context)
         })
     }

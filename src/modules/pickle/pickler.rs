@@ -37,17 +37,37 @@ impl Pickler {
         let (memo, write, buffer_callback, dispatch_table, persistent_id) = Default::default();
         let (protocol, binary, fast, fix_imports, is_running) = Default::default();
         let base = Object::blank();
-        Self { base, memo, write, buffer_callback, dispatch_table, persistent_id, protocol, binary, fast, fix_imports, is_running }
-            .allocate_as(class)
+        Self {
+            base,
+            memo,
+            write,
+            buffer_callback,
+            dispatch_table,
+            persistent_id,
+            protocol,
+            binary,
+            fast,
+            fix_imports,
+            is_running,
+        }
+        .allocate_as(class)
     }
 
-    pub fn configure(&self, file: Option<&Object>, protocol: Option<i64>, fix_imports: bool, buffer_callback: Option<&Object>) -> PyResult<()> {
+    pub fn configure(
+        &self,
+        file: Option<&Object>,
+        protocol: Option<i64>,
+        fix_imports: bool,
+        buffer_callback: Option<&Object>,
+    ) -> PyResult<()> {
         let protocol = match protocol {
             None | Some(..0) => HIGHEST_PROTOCOL,
             Some(protocol) if protocol <= HIGHEST_PROTOCOL.into() => protocol as u8,
             Some(_) => return Err(raise!(ValueError, "pickle protocol must be <= {HIGHEST_PROTOCOL}")),
         };
-        let write = |file: &Object| file.find_attr(name!("write"))?.ok_or_else(|| raise!(TypeError, "file must have a 'write' attribute"));
+        let write = |file: &Object| {
+            file.find_attr(name!("write"))?.ok_or_else(|| raise!(TypeError, "file must have a 'write' attribute"))
+        };
         let write = file.map(write).transpose()?;
         if buffer_callback.is_some() && protocol < 5 {
             return Err(raise!(ValueError, "buffer_callback needs protocol >= 5"));
@@ -103,7 +123,10 @@ impl Pickler {
     #[method]
     fn dump(&self, obj: &Object) -> PyResult<()> {
         if !self.write.is_set() {
-            return Err(pickling_error(format_args!("Pickler.__init__() was not called by {}.__init__()", self.type_name())));
+            return Err(pickling_error(format_args!(
+                "Pickler.__init__() was not called by {}.__init__()",
+                self.type_name()
+            )));
         }
         exclusively(&self.is_running, "Pickler", || {
             let mut dumper = Dumper::new(self);
@@ -141,8 +164,12 @@ impl Pickler {
     #[setter]
     fn set_memo(&self, memo: Option<&Object>) -> PyResult<()> {
         let memo = memo.ok_or_else(|| raise!(TypeError, "attribute deletion is not supported"))?;
-        let wrong = || raise!(TypeError, "'memo' attribute must be a PicklerMemoProxy object or dict, not {}", memo.type_name());
-        let entries = memo.exact::<MemoProxy>().map_or_else(|| memo.downcast().map(Dict::retain).ok_or_else(wrong), MemoProxy::copy)?;
+        let wrong = || {
+            raise!(TypeError, "'memo' attribute must be a PicklerMemoProxy object or dict, not {}", memo.type_name())
+        };
+        let entries = memo
+            .exact::<MemoProxy>()
+            .map_or_else(|| memo.downcast().map(Dict::retain).ok_or_else(wrong), MemoProxy::copy)?;
         let mut numbers = Numbers::default();
         for (_, entry) in entries.entries() {
             let Some(&[number, object]) = entry.downcast::<Tuple>().map(Tuple::as_slice) else {

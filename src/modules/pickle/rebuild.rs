@@ -27,7 +27,8 @@ impl Loader<'_> {
             op::EXT4 => self.input.size::<4>().and_then(|code| self.extension(code as i32)),
             op::REDUCE => {
                 let (arguments, function) = (self.pop()?, self.pop()?);
-                let arguments = arguments.downcast::<Tuple>().ok_or_else(|| raise!(TypeError, "argument list must be a tuple"))?;
+                let arguments =
+                    arguments.downcast::<Tuple>().ok_or_else(|| raise!(TypeError, "argument list must be a tuple"))?;
                 function.call(arguments.as_slice())
             }
             op::NEWOBJ => self.new_object("NEWOBJ", None),
@@ -85,7 +86,9 @@ impl Loader<'_> {
     fn new_object(&mut self, opcode: &str, keywords: Option<&Object>) -> PyResult<Owned> {
         fn operand<'a, T: Class>(value: &'a Object, opcode: &str, role: &str) -> PyResult<&'a T> {
             let (kind, found) = (T::type_object().name(), value.type_name());
-            value.downcast().ok_or_else(|| unpickling_error(format_args!("{opcode} {role} argument must be a {kind}, not {found}")))
+            value
+                .downcast()
+                .ok_or_else(|| unpickling_error(format_args!("{opcode} {role} argument must be a {kind}, not {found}")))
         }
         let (arguments, class) = (self.pop()?, self.pop()?);
         operand::<Type>(&class, opcode, "class")?;
@@ -110,12 +113,17 @@ impl Loader<'_> {
             let attributes = attributes.downcast::<Dict>().ok_or_else(|| malformed("state is not a dictionary"))?;
             let namespace = instance.get_attr(name!("__dict__"))?;
             for (key, value) in attributes.entries() {
-                namespace.set_item(&*key.exact::<Str>().map_or_else(|| Ok(key.clone()), |name| name.intern().into_py())?, &value)?;
+                namespace.set_item(
+                    &*key.exact::<Str>().map_or_else(|| Ok(key.clone()), |name| name.intern().into_py())?,
+                    &value,
+                )?;
             }
         }
         if let Some(slots) = slots.unless_none() {
             let slots = slots.downcast::<Dict>().ok_or_else(|| malformed("slot state is not a dictionary"))?;
-            slots.entries().try_for_each(|(name, value)| instance.set_attr(crate::object::attribute::attribute_name(&name)?, &value))?;
+            slots.entries().try_for_each(|(name, value)| {
+                instance.set_attr(crate::object::attribute::attribute_name(&name)?, &value)
+            })?;
         }
         Ok(())
     }

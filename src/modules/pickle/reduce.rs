@@ -29,7 +29,9 @@ impl Dumper<'_> {
         match reduced {
             None => self.global(object, None),
             Some(name) if name.is_a::<Str>() => self.global(object, name.downcast()),
-            Some(reduced) => self.reduced(object, &reduced).map_err(|raised| locate(raised, object, || Ok("object".into()))),
+            Some(reduced) => {
+                self.reduced(object, &reduced).map_err(|raised| locate(raised, object, || Ok("object".into())))
+            }
         }
     }
 
@@ -62,11 +64,14 @@ impl Dumper<'_> {
     }
 
     fn reduced(&mut self, object: &Object, reduced: &Object) -> PyResult<()> {
-        let parts = reduced.downcast::<Tuple>().ok_or_else(|| unsuitable("__reduce__ must return a string or tuple", reduced))?;
+        let parts = reduced
+            .downcast::<Tuple>()
+            .ok_or_else(|| unsuitable("__reduce__ must return a string or tuple", reduced))?;
         let (&[function, arguments, ref rest @ ..], ..=6) = (parts.as_slice(), parts.len()) else {
             return Err(pickling_error(format_args!("tuple returned by __reduce__ must contain 2 through 6 elements")));
         };
-        let [state, items, entries, set_state] = std::array::from_fn(|index| rest.get(index).and_then(|it| it.unless_none()));
+        let [state, items, entries, set_state] =
+            std::array::from_fn(|index| rest.get(index).and_then(|it| it.unless_none()));
         let checks: [(Option<&Object>, fn(&Object) -> bool, &str, &str); 5] = [
             (Some(function), Object::is_callable, "first", "callable"),
             (Some(arguments), Object::is_a::<Tuple>, "second", "a tuple"),
@@ -76,7 +81,10 @@ impl Dumper<'_> {
         ];
         for (part, suits, ordinal, kind) in checks {
             if let Some(part) = part.filter(|part| !suits(part)) {
-                return Err(unsuitable(&format!("{ordinal} item of the tuple returned by __reduce__ must be {kind}"), part));
+                return Err(unsuitable(
+                    &format!("{ordinal} item of the tuple returned by __reduce__ must be {kind}"),
+                    part,
+                ));
             }
         }
         self.construction(object, function, arguments.extract()?)?;
@@ -86,7 +94,9 @@ impl Dumper<'_> {
             None => self.memoize(object)?,
         }
         if let Some(items) = items {
-            self.batches(items.iterate()?, (Some(op::APPEND), op::APPENDS), |this, index, item| this.item(object, index, &item))?;
+            self.batches(items.iterate()?, (Some(op::APPEND), op::APPENDS), |this, index, item| {
+                this.item(object, index, &item)
+            })?;
         }
         if let Some(entries) = entries {
             self.batches(entries.iterate()?, (Some(op::SETITEM), op::SETITEMS), |this, _, entry| {
@@ -167,7 +177,8 @@ impl Dumper<'_> {
         };
         let global = Global::of(object, name.extract()?)?;
         if self.protocol >= 2
-            && let Some(code) = registry(name!("_extension_registry"))?.find_item(&*(&global.module, &name).into_py()?)?
+            && let Some(code) =
+                registry(name!("_extension_registry"))?.find_item(&*(&global.module, &name).into_py()?)?
         {
             return match code.extract::<i64>()? {
                 code @ 1..=0xFF => self.output.with(op::EXT1, &[code as u8]),
@@ -208,10 +219,13 @@ impl Dumper<'_> {
 
     fn identifier(&mut self, kind: &str, name: &Object) -> PyResult<()> {
         let (protocol, shown) = (self.protocol, name.repr()?);
-        let encoded = codecs::encode(name.extract()?, if protocol < 3 { "ascii" } else { "utf-8" }, "strict").map_err(|raised| {
-            let context = raised.take();
-            pickling_error(format_args!("can't pickle {kind} identifier {shown} using pickle protocol {protocol}")).during(context)
-        })?;
+        let encoded = codecs::encode(name.extract()?, if protocol < 3 { "ascii" } else { "utf-8" }, "strict").map_err(
+            |raised| {
+                let context = raised.take();
+                pickling_error(format_args!("can't pickle {kind} identifier {shown} using pickle protocol {protocol}"))
+                    .during(context)
+            },
+        )?;
         self.output.raw(encoded.as_slice())?;
         self.output.raw(b"\n")
     }

@@ -35,8 +35,18 @@ pub struct Unpickler {
 impl Unpickler {
     pub fn blank(class: &Type) -> PyResult<Owned<Self>> {
         let (memo, file, buffers, persistent_load, decoding, protocol, fix_imports, is_running) = Default::default();
-        Self { base: Object::blank(), memo, file, buffers, persistent_load, decoding, protocol, fix_imports, is_running }
-            .allocate_as(class)
+        Self {
+            base: Object::blank(),
+            memo,
+            file,
+            buffers,
+            persistent_load,
+            decoding,
+            protocol,
+            fix_imports,
+            is_running,
+        }
+        .allocate_as(class)
     }
 
     pub fn configure(&self, fix_imports: bool, encoding: &str, errors: &str, buffers: Option<&Object>) -> PyResult<()> {
@@ -56,7 +66,9 @@ impl Unpickler {
     fn init(
         &self,
         #[named] file: &Object,
-        #[keyword] #[default(true)] fix_imports: bool,
+        #[keyword]
+        #[default(true)]
+        fix_imports: bool,
         #[default("ASCII")] encoding: &str,
         #[default("strict")] errors: &str,
         #[default(None)] buffers: Option<&Object>,
@@ -85,7 +97,8 @@ impl Unpickler {
     /// Reads the next pickled object from the file.
     #[method]
     fn load(&self) -> PyResult<Owned> {
-        let unready = || unpickling_error(format_args!("Unpickler.__init__() was not called by {}.__init__()", self.type_name()));
+        let unready =
+            || unpickling_error(format_args!("Unpickler.__init__() was not called by {}.__init__()", self.type_name()));
         let file = self.file.get().ok_or_else(unready)?;
         exclusively(&self.is_running, "Unpickler", || {
             let mut loader = Loader::new(self, Input::of_file(&file)?);
@@ -97,7 +110,8 @@ impl Unpickler {
     /// Raises UnpicklingError. A subclass can return the object that an ID stands for.
     #[method]
     fn persistent_load(&self, #[name("pid")] _id: &Object) -> PyResult<()> {
-        let complaint = "A load persistent id instruction was encountered, but no persistent_load function was specified.";
+        let complaint =
+            "A load persistent id instruction was encountered, but no persistent_load function was specified.";
         Err(unpickling_error(format_args!("{complaint}")))
     }
 
@@ -120,8 +134,12 @@ impl Unpickler {
     #[setter]
     fn set_memo(&self, memo: Option<&Object>) -> PyResult<()> {
         let memo = memo.ok_or_else(|| raise!(TypeError, "attribute deletion is not supported"))?;
-        let wrong = || raise!(TypeError, "'memo' attribute must be an UnpicklerMemoProxy object or dict, not {}", memo.type_name());
-        let entries = memo.exact::<MemoProxy>().map_or_else(|| memo.downcast().map(Dict::retain).ok_or_else(wrong), MemoProxy::copy)?;
+        let wrong = || {
+            raise!(TypeError, "'memo' attribute must be an UnpicklerMemoProxy object or dict, not {}", memo.type_name())
+        };
+        let entries = memo
+            .exact::<MemoProxy>()
+            .map_or_else(|| memo.downcast().map(Dict::retain).ok_or_else(wrong), MemoProxy::copy)?;
         let mut objects = Objects::default();
         for (number, object) in entries.entries() {
             if !number.is_a::<Int>() {
