@@ -28,8 +28,7 @@ pub struct Encoder {
 #[class(
     name = "_json.Encoder",
     fields = fields!(Encoder: c"markers" readonly markers, c"default" readonly default, c"encoder" readonly encoder,
-        c"indent" readonly indent, c"key_separator" readonly key_separator, c"item_separator" readonly item_separator,
-        c"sort_keys" readonly sort_keys, c"skipkeys" readonly skip_keys)
+        c"indent" readonly indent, c"key_separator" readonly key_separator, c"item_separator" readonly item_separator)
 )]
 impl Encoder {
     #[slot]
@@ -75,6 +74,16 @@ impl Encoder {
             only_ascii: (only_ascii || is_own(name!("encode_basestring"))).then_some(only_ascii),
         }
         .allocate()
+    }
+
+    #[getter]
+    fn sort_keys(&self) -> bool {
+        self.sort_keys
+    }
+
+    #[getter]
+    fn skipkeys(&self) -> bool {
+        self.skip_keys
     }
 
     #[slot(call)]

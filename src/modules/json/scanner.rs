@@ -22,7 +22,7 @@ pub struct Scanner {
 /// Reads the value at an index of a string, with the settings of a JSONDecoder.
 #[class(
     name = "_json.Scanner",
-    fields = fields!(Scanner: c"strict" readonly strict, c"object_hook" readonly object_hook,
+    fields = fields!(Scanner: c"object_hook" readonly object_hook,
         c"object_pairs_hook" readonly object_pairs_hook, c"parse_float" readonly parse_float,
         c"parse_int" readonly parse_int, c"parse_constant" readonly parse_constant)
 )]
@@ -39,6 +39,11 @@ impl Scanner {
             parse_constant: context.get_attr(name!("parse_constant"))?,
         }
         .allocate()
+    }
+
+    #[getter]
+    fn strict(&self) -> bool {
+        self.strict
     }
 
     #[slot(call)]

@@ -25,12 +25,16 @@ pub struct Pickler {
     is_running: Cell<bool>,
 }
 
+fn set_switch(switch: &Cell<i32>, value: Option<&Object>) -> PyResult<()> {
+    let value = value.ok_or_else(|| raise!(TypeError, "can't delete numeric/char attribute"))?;
+    value.extract().map(|value| switch.set(value))
+}
+
 /// Writes pickles to a binary file.
 #[class(
     name = "_pickle.Pickler",
     flags(BASE_TYPE),
-    doc_signature = "(file, protocol=None, fix_imports=True, buffer_callback=None)",
-    fields = fields!(Pickler: c"bin" writable binary, c"fast" writable fast)
+    doc_signature = "(file, protocol=None, fix_imports=True, buffer_callback=None)"
 )]
 impl Pickler {
     pub fn blank(class: &Type) -> PyResult<Owned<Self>> {
@@ -144,6 +148,26 @@ impl Pickler {
     #[method]
     fn clear_memo(&self) {
         drop(self.memo.take());
+    }
+
+    #[getter]
+    fn bin(&self) -> i32 {
+        self.binary.get()
+    }
+
+    #[setter]
+    fn set_bin(&self, value: Option<&Object>) -> PyResult<()> {
+        set_switch(&self.binary, value)
+    }
+
+    #[getter]
+    fn fast(&self) -> i32 {
+        self.fast.get()
+    }
+
+    #[setter]
+    fn set_fast(&self, value: Option<&Object>) -> PyResult<()> {
+        set_switch(&self.fast, value)
     }
 
     #[getter]
