@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CHECK(condition) check((condition), #condition, "", __FILE__, __LINE__)
+#define CHECK(condition) check(!!(condition), #condition, "", __FILE__, __LINE__)
 #define CHECK_OK(vm, call) CHECK_FAILS(vm, call, RVM_OK, "")
 // The call gives that status, and its error has that text in it.
 #define CHECK_FAILS(vm, call, status, text)                                                                        \
