@@ -1,7 +1,5 @@
 //! Objects as text: `repr`, `str` and `format`.
 
-use std::ptr;
-
 use super::slots::UnaryFunction;
 use super::{Layout, Object, Owned, PyResult, check_stack, poll, thread};
 use crate::types::Str;
@@ -62,21 +60,14 @@ impl Object {
 
 /// Runs `show` for a container's `repr`, unless that is already under way further up, which gives `None`.
 pub fn unless_being_shown<R>(container: &Object, show: impl FnOnce() -> PyResult<R>) -> PyResult<Option<R>> {
-    struct Link(*const Object, *const Link);
+    struct Showing(usize);
 
-    impl Drop for Link {
+    impl Drop for Showing {
         fn drop(&mut self) {
-            thread().being_shown.set(self.1.cast());
+            thread().being_shown.borrow_mut().remove(&self.0);
         }
     }
 
-    let outer = thread().being_shown.get().cast::<Link>();
-    // SAFETY: each link lives in a call of this function that has not returned.
-    let mut links = std::iter::successors(unsafe { outer.as_ref() }, |link| unsafe { link.1.as_ref() });
-    if links.any(|link| ptr::eq(link.0, container)) {
-        return Ok(None);
-    }
-    let link = Link(container, outer);
-    thread().being_shown.set(ptr::from_ref(&link).cast());
-    show().map(Some)
+    let is_new = thread().being_shown.borrow_mut().insert(container.id());
+    is_new.then(|| Showing(container.id())).map(|_showing| show()).transpose()
 }

@@ -1,9 +1,10 @@
 //! The state of one thread in one instance, with its poll word and its native stack check.
 
-use std::cell::Cell;
-use std::ffi::c_void;
+use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rustc_hash::FxHashSet;
 
 use super::{Field, Instance, Owned, PyResult, Raised};
 use crate::heap::{Heap, tracking::GcHeader};
@@ -75,8 +76,7 @@ pub struct ThreadState {
     pub sent_exception: Field,
     /// `threading.get_ident()`.
     pub ident: Cell<u64>,
-    /// The containers whose `repr` is under way, as a chain on the native stack.
-    pub(super) being_shown: Cell<*const c_void>,
+    unused: usize,
     own_handled: HandledException,
     pub coroutine_origin_depth: Cell<i32>,
     pub async_generator_first_iteration: Field,
@@ -84,6 +84,8 @@ pub struct ThreadState {
     /// The current `contextvars.Context`.
     pub context: Field,
     pub data_stack: DataStack,
+    /// The addresses of the containers whose `repr` is under way.
+    pub(super) being_shown: RefCell<FxHashSet<usize>>,
     /// Ends the thread's wait, if it is in one.
     pub waker: Waker,
 }
@@ -132,7 +134,8 @@ impl ThreadState {
             gilstate_counter: Cell::new(1),
             sent_exception: Field::empty(),
             ident: Cell::new(crate::os::thread::pthread_self()),
-            being_shown: Cell::new(ptr::null()),
+            unused: 0,
+            being_shown: RefCell::default(),
             own_handled: HandledException::empty(),
             coroutine_origin_depth: Cell::new(0),
             async_generator_first_iteration: Field::empty(),
