@@ -209,8 +209,8 @@ impl Abc {
     /// What isinstance() answers for an abstract base class.
     #[function]
     fn _abc_instancecheck(#[name("self")] class: &Object, instance: &Object) -> PyResult<Owned> {
-        let (records, claimed) = (Records::of(class)?, instance.get_attr(name!("__class__"))?);
-        let actual = instance.class().retain();
+        let (records, actual) = (Records::of(class)?, instance.class().retain());
+        let claimed = instance.find_attr(name!("__class__"))?.unwrap_or_else(|| actual.to_object());
         if let Some(answer) = records.cached(&claimed)?.filter(|&answer| answer || claimed.is(&actual)) {
             return answer.into_py();
         }

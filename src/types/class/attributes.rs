@@ -38,8 +38,8 @@ impl Type {
     /// Checks an assignment to an attribute that cannot be deleted.
     fn assignable<'a>(&self, name: &str, value: Option<&'a Object>) -> PyResult<(&HeapType, &'a Object)> {
         let class = self.mutable(name)?;
-        let value =
-            value.ok_or_else(|| raise!(TypeError, "cannot delete '{name}' attribute of type '{}'", self.name()))?;
+        let value = value
+            .ok_or_else(|| raise!(TypeError, "cannot delete '{name}' attribute of immutable type '{}'", self.name()))?;
         audit("object.__setattr__", || (self, name, value))?;
         Ok((class, value))
     }

@@ -64,6 +64,9 @@ pub fn create(metaclass: &Type, args: Args<'_>) -> PyResult<Owned> {
     let bases = if bases.is_empty() { Tuple::new(&[Object::type_object()])? } else { bases.retain() };
     let class = build(&winner, name, bases, namespace.duplicate()?)?;
     announce_names(&class)?;
+    if class.search_mro(|ancestor| ancestor.is(&class).then_some(())).is_none() {
+        return Err(raise!(TypeError, "mro() returned an order without the class itself ('{}')", class.name()));
+    }
     let keywords = Args::with_names(&args.values()[3..], args.names());
     Super::lookup(&class, &class, name!("__init_subclass__"))?.call(&class, keywords)?;
     Ok(class.into_object())

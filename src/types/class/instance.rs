@@ -9,7 +9,7 @@ use crate::object::release::is_resurrected_by_finalizer;
 use crate::object::slots::{Destructor, Inquiry, TraverseFunction, VisitFunction};
 use crate::object::{GetSetDef, MemberDef, Visitor, flags, track};
 use crate::prelude::*;
-use crate::types::weakref;
+use crate::types::{MappingProxy, weakref};
 
 /// Goes up from the object's class for as long as `is_ours` holds, showing each `__slots__` field on the way. Gives
 /// the native base where that ends.
@@ -100,7 +100,8 @@ pub unsafe extern "C" fn traverse(object: &Object, visit: VisitFunction, argumen
     })
 }
 
-/// Their `tp_clear`. A dict is left in place: in a cycle, it clears itself.
+/// Their `tp_clear`. A `__dict__` is left in place, since in a cycle it clears itself, unless the object is a dict and so
+/// may be its own.
 ///
 /// # Safety
 /// The object is an instance of such a class.
@@ -109,7 +110,9 @@ pub unsafe extern "C" fn clear(object: &Object) -> i32 {
     let is_ours = |class: &Type| class.clear.get().is_some_and(|it| fn_addr_eq(it, clear as Inquiry));
     // SAFETY: as the caller promises; the base's slot suits the instances of its subclasses.
     contain(|| unsafe {
-        let inherited = walk_slots(object, is_ours, |field| field.set(None)).clear.get();
+        let base = walk_slots(object, is_ours, |field| field.set(None));
+        let inherited = base.clear.get();
+        added_dict(object, base).filter(|_| object.is_a::<Dict>()).inspect(|dict| dict.set(None));
         object.clear_inline_values();
         inherited.map_or(0, |clear| clear(object))
     })
@@ -120,6 +123,14 @@ pub unsafe extern "C" fn clear(object: &Object) -> i32 {
 impl Object {
     /// The dict that holds the object's attributes.
     #[getter(name = "__dict__")]
+    fn visible_dict(&self) -> PyResult<Owned> {
+        match self.downcast::<Type>() {
+            Some(class) => MappingProxy::new(&class.attributes()).into_py(),
+            None => self.dict_attribute().into_py(),
+        }
+    }
+
+    /// The `__dict__` of anything but a type.
     pub fn dict_attribute(&self) -> PyResult<Owned<Dict>> {
         self.refuse_if_type()?;
         if self.is_immortal() && self.dict_field().is_some_and(|dict| !dict.is_set()) {

@@ -250,11 +250,11 @@ impl Dict {
         Some(start + unsafe { self.table.entries() }.get(start..)?.iter().position(|entry| entry.key.is_set())?)
     }
 
-    /// The last position before `end` that holds an entry.
+    /// The last position before `end` that holds an entry. There is none if the table no longer reaches that far.
     #[inline]
     pub fn previous_position(&self, end: usize) -> Option<usize> {
         // SAFETY: the entries are only read.
-        unsafe { self.table.entries() }.get(..end.min(self.end()))?.iter().rposition(|entry| entry.key.is_set())
+        unsafe { self.table.entries() }.get(..end)?.iter().rposition(|entry| entry.key.is_set())
     }
 
     #[inline(always)]

@@ -20,7 +20,8 @@ pub(super) fn call_required(this: &Object, name: &Str, args: Args<'_>) -> PyResu
 
 /// Calls an operator's method, which declines if it is missing.
 fn call_operator(this: &Object, name: &Str, operands: &[&Object]) -> PyResult<Owned> {
-    or_not_implemented(this.call_special(name, operands)?)
+    let callee = this.find_special_callee(name).catch(exc::AttributeError)?.flatten();
+    or_not_implemented(callee.map(|callee| callee.call(this, Args::new(operands))))
 }
 
 /// Calls a special method, unless the class has turned it off by setting it to `None`.
