@@ -63,6 +63,7 @@ macro_rules! queries {
             #[doc = $doc]
             #[function]
             fn $name($($parameter: $($kind)*),*) -> $result {
+                #[allow(unused_variables, reason = "one query is the same in every version")]
                 let $database = Database::Current;
                 $body
             }
@@ -73,6 +74,7 @@ macro_rules! queries {
             #[doc = $doc]
             #[method]
             fn $name(&self, $($parameter: $($kind)*),*) -> $result {
+                #[allow(unused_variables, reason = "one query is the same in every version")]
                 let $database = self.database;
                 $body
             }
@@ -90,7 +92,7 @@ queries! {
 
     /// The value of a digit of any kind.
     fn digit(chr: [Character], default: [Option<&Object>]) -> PyResult<Owned> {
-        or_default(rvm_unicode::digit(chr.0).filter(|_| !database.predates(chr.0)), default, "not a digit")
+        or_default(rvm_unicode::digit(chr.0), default, "not a digit")
     }
 
     /// The number that a character stands for, as a float.

@@ -35,6 +35,22 @@ view = memoryview(data)
 with raises(ValueError, "released"):
     view[0] = Releasing()
 
+class Lender:
+    returned = 0
+
+    def __buffer__(self, flags):
+        return memoryview(b"lent")
+
+    def __release_buffer__(self, view):
+        self.returned += 1
+
+
+lender = Lender()
+assert b"".join([lender, lender]) == b"lentlent" and lender.returned == 2
+with raises(BufferError, "re-sized"):
+    data += b"\0"
+    data.find(Releasing())
+
 numbers = array.array("h", range(-3, 4))
 del numbers[::-3]
 numbers[1:1] = numbers
@@ -66,6 +82,10 @@ stream = zlib.decompressobj()
 start = stream.decompress(packed + b"rest", 10)
 assert start + stream.copy().flush() == start + stream.decompress(stream.unconsumed_tail) == text
 assert stream.eof and stream.unused_data == b"rest"
+stream = zlib.decompressobj()
+stream.decompress(packed[:-1] + bytes([packed[-1] ^ 1]), 1)
+with raises(zlib.error, "incorrect data check"):
+    stream.flush()
 with raises(zlib.error, "truncated"):
     zlib.decompress(packed[:-1])
 

@@ -1,12 +1,11 @@
 """The native json and pickle give what the ones in Python give."""
 
+import _json
+import _pickle
 import collections
 import io
 import json
 import pickle
-
-import _json
-import _pickle
 
 
 def failure(function, *arguments):

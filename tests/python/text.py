@@ -18,6 +18,9 @@ assert b"\xff".decode("utf-8", "surrogateescape") == "\udcff"
 with raises(UnicodeDecodeError, "position 1-2: invalid continuation byte"):
     b"a\xe2\x82b".decode()
 
+codecs.register({"my_codec": codecs.lookup("utf-8")}.get)
+assert codecs.lookup("My -Codec").name == "utf-8"
+
 assert sample[:1].isascii() and sample.upper() == "AÉ€😀" and sample.rpartition("€") == ("aé", "€", "😀")
 assert list(string.Formatter().parse("a{0.b!r:>3}{{")) == [("a", "0.b", ">3", "r"), ("{", None, None, None)]
 assert unicodedata.normalize("NFD", "é") == "e\u0301" and unicodedata.name("€") == "EURO SIGN"

@@ -3,10 +3,10 @@
 The library stands on sys.path as a folder that is on no disk, so that it can be shadowed and listed like any other.
 """
 
-import sys
-
 import _frozen_importlib as _bootstrap
 import _frozen_importlib_external as _external
+import sys
+
 import _rvm
 
 TYPE_CHECKING = False
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from importlib.machinery import ModuleSpec
     from types import CodeType, ModuleType
+
+    from _typeshed.importlib import PathEntryFinderProtocol
 
 ROOT: str = _rvm.LIBRARY_ROOT
 
@@ -65,7 +67,8 @@ class LibraryFinder:
         if entry is None:
             return None
         path = f"{ROOT}/{entry[0]}"
-        spec = _bootstrap.ModuleSpec(fullname, LibraryLoader(fullname, path, name), origin=path)
+        loader = LibraryLoader(fullname, path, name)
+        spec = _bootstrap.ModuleSpec(fullname, loader, origin=path)  # type: ignore[arg-type]
         spec.has_location = True
         if entry[1]:
             spec.submodule_search_locations = [path.rpartition("/")[0]]
@@ -86,7 +89,7 @@ class LibraryFinder:
         return f"LibraryFinder({self.path!r})"
 
 
-def find_in_archive(path: str) -> object:
+def find_in_archive(path: str) -> PathEntryFinderProtocol:
     """The path hook for zip files, which spares every other path the import of zipimport."""
     import zipimport
 

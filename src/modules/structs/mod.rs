@@ -13,11 +13,16 @@ exception_class!(fn error = "struct" "error" (Exception) "A format is malformed,
 
 /// The formats that the module's functions have met lately.
 #[derive(Default)]
-struct Cache(Field<Dict>);
+struct Cache {
+    of_text: Field<Dict>,
+    /// Apart from the others, since comparing bytes with a string can warn.
+    of_bytes: Field<Dict>,
+}
 
 fn cached(source: &Object) -> PyResult<Owned<Format>> {
     const CAPACITY: usize = 100;
-    let cache = state::<Cache>().0.get_or_try_init(Dict::new)?;
+    let caches = state::<Cache>();
+    let cache = if source.is_a::<Str>() { &caches.of_text } else { &caches.of_bytes }.get_or_try_init(Dict::new)?;
     if let Some(format) = cache.get(source)?.and_then(|format| format.downcast_into().ok()) {
         return Ok(format);
     }
@@ -275,6 +280,8 @@ impl Structs {
     /// Forgets the formats parsed so far.
     #[function]
     fn _clearcache() {
-        state::<Cache>().0.set(None);
+        let caches = state::<Cache>();
+        caches.of_text.set(None);
+        caches.of_bytes.set(None);
     }
 }

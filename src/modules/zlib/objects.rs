@@ -205,9 +205,11 @@ impl Decompressor {
         self.inflation.shared.with(|stream| {
             let (tail, mut out) = (self.tail.get(), HeapVec::new());
             let mut input = tail.as_slice();
-            // Damage is not reported here, only a missing `eof` shows it.
-            let _outcome = self.inflation.run(stream, &mut input, &mut out, usize::MAX)?;
+            let outcome = self.inflation.run(stream, &mut input, &mut out, usize::MAX)?;
             self.tail.set(Bytes::new(input)?);
+            if let (Some(stream), Err(status)) = (&*stream, outcome) {
+                return Err(stream.failure(status, DECOMPRESSING));
+            }
             stream.take_if(|_| self.eof());
             Ok(out)
         })

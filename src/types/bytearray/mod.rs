@@ -46,7 +46,9 @@ impl Drop for Pinned<'_> {
     }
 }
 
-/// A mutable sequence of bytes.
+/// bytearray(source, encoding, errors): a mutable sequence of bytes.
+///
+/// The source is a count of zeroes, a buffer, an iterable of ints, or a string with its encoding.
 #[class(
     name = "bytearray",
     export = "PyByteArray_Type",

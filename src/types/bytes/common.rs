@@ -243,7 +243,7 @@ pub fn from_hex(source: &Object) -> PyResult<HeapVec<u8>> {
 /// Defines the members `TEXT` and `COMMON` for a type that has `len` and `concat`.
 macro_rules! byte_string_methods {
     ($bytes:ty) => {
-        $crate::types::text::methods::text_methods!($bytes, common::Needle<'_>, BytesLike<'_>);
+        $crate::types::text::methods::text_methods!($bytes, common::Needle<'a>, BytesLike<'_>);
 
         #[methods(COMMON)]
         impl $bytes {
@@ -330,12 +330,10 @@ macro_rules! byte_string_methods {
             ///
             /// `sep` goes between groups of `bytes_per_sep`, counted from the right, or if negative from the left.
             #[method]
-            fn hex(
-                &self,
-                #[named] sep: Option<common::HexSeparator>,
-                #[default(1)] bytes_per_sep: i32,
-            ) -> PyResult<Owned<Str>> {
-                Str::from_units(&common::to_hex(&self.view(), sep, bytes_per_sep)?)
+            fn hex(&self, #[named] sep: Option<&Object>, #[default(1)] bytes_per_sep: i32) -> PyResult<Owned<Str>> {
+                let bytes = self.view();
+                let separator = sep.map(Object::extract).transpose()?;
+                Str::from_units(&common::to_hex(&bytes, separator, bytes_per_sep)?)
             }
 
             /// The bytes that pairs of hexadecimal digits stand for. White space may come between the pairs.

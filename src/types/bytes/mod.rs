@@ -164,7 +164,9 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     }
 }
 
-/// An immutable sequence of bytes.
+/// bytes(source, encoding, errors): an immutable sequence of bytes.
+///
+/// The source is a count of zeroes, a buffer, an iterable of ints, or a string with its encoding.
 #[class(
     name = "bytes", export = "PyBytes_Type", subclass_flag = BYTES_SUBCLASS, flags(BASE_TYPE, MATCH_SELF),
     basic_size = size_of::<Bytes>() + 1, item_size = 1, dealloc = dealloc,

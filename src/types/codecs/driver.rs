@@ -61,7 +61,7 @@ pub fn run_decoder(
     loop {
         let input = replaced.as_deref().map_or(original, Bytes::as_slice);
         let fault = match decoder.decode(input, at, is_final, &mut out)? {
-            Outcome::Reached(end) => return Ok((out.finish()?, end)),
+            Outcome::Reached(end) => return Ok((out.finish()?, if is_final { original.len() } else { end })),
             Outcome::Fault(fault) => fault,
         };
         poll()?;

@@ -63,8 +63,19 @@ impl Native {
     }
 }
 
+fn is_development_mode() -> bool {
+    crate::runtime::settings().flags.dev_mode
+}
+
+/// In development mode, a misspelled handler is an error before anything needs it.
+#[inline]
+fn check_handler(errors: &str) -> PyResult<()> {
+    if errors != "strict" && is_development_mode() { error_handler(errors).map(drop) } else { Ok(()) }
+}
+
 /// `text.encode(encoding, errors)`.
 pub fn encode(text: &Str, encoding: &str, errors: &str) -> PyResult<Owned<Bytes>> {
+    check_handler(errors)?;
     match Native::named(encoding) {
         Some(Native::Utf8) => encode_utf8(text, errors),
         Some(Native::Identity(codec)) => encode_identity(codec, text, errors),
@@ -75,7 +86,9 @@ pub fn encode(text: &Str, encoding: &str, errors: &str) -> PyResult<Owned<Bytes>
 
 /// `input.decode(encoding, errors)`.
 pub fn decode(input: &[u8], encoding: &str, errors: &str) -> PyResult<Owned<Str>> {
+    check_handler(errors)?;
     match Native::named(encoding) {
+        None if input.is_empty() && is_development_mode() => lookup(encoding).map(|_| Str::empty().retain()),
         _ if input.is_empty() => Ok(Str::empty().retain()),
         Some(Native::Utf8) => Ok(decode_utf8(input, errors, true)?.0),
         Some(Native::Identity(codec)) => decode_identity(codec, input, errors),

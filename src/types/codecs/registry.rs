@@ -45,7 +45,8 @@ pub fn unregister(search: &Object) -> PyResult<()> {
 /// The `CodecInfo` of an encoding: a tuple of four.
 pub fn lookup(encoding: &str) -> PyResult<Owned<Tuple>> {
     let registry = loaded()?;
-    let name = Str::interned(&encoding.to_ascii_lowercase().replace(' ', "-"))?;
+    let words = encoding.split(|it: char| !it.is_ascii_alphanumeric() && it != '.').filter(|word| !word.is_empty());
+    let name = Str::interned(&words.collect::<Vec<_>>().join("_").to_ascii_lowercase())?;
     let known = registry.codecs.get_or_try_init(Dict::new)?;
     if let Some(codec) = known.get_str(&name).and_then(|codec| codec.downcast_into().ok()) {
         return Ok(codec);

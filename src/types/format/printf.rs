@@ -252,7 +252,7 @@ impl<'a> Formatter<'a> {
     fn write<T: Target>(&self, out: &mut T, value: &Object, spec: Spec) -> PyResult<()> {
         match spec.letter() {
             b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => {
-                let number = integer(value, if T::IS_BYTES && spec.letter() == b'i' { b'd' } else { spec.letter() })?;
+                let number = integer(value, spec.letter())?;
                 if spec.precision > Some(i32::MAX as usize - 3) {
                     return Err(raise!(OverflowError, "precision too large"));
                 }

@@ -37,7 +37,7 @@ impl Text for Str {
     }
 }
 
-text_methods!(Str, &Str, &Str);
+text_methods!(Str, &'a Str, &Str);
 
 /// `str(object, encoding, errors)`.
 fn decode_object(
@@ -205,7 +205,7 @@ impl Str {
 
     #[method]
     fn __getnewargs__(&self) -> impl IntoPy {
-        (self.to_exact(),)
+        (with_units!(self, |units| Self::from_units(units)),)
     }
 
     /// The bytes that the string takes up.
@@ -220,7 +220,14 @@ impl Object {
     pub fn with_items_to_join<R>(&self, join: impl FnOnce(&[Owned]) -> PyResult<R>) -> PyResult<R> {
         match self.exact::<Tuple>() {
             Some(tuple) => join(tuple.items()),
-            None if self.is_iterable() => join(&self.to_vec()?),
+            None if self.is_iterable() => {
+                let items = self.to_vec()?;
+                let joined = join(&items)?;
+                if self.exact::<List>().is_some_and(|list| list.len() != items.len()) {
+                    return Err(raise!(RuntimeError, "sequence changed size during iteration"));
+                }
+                Ok(joined)
+            }
             None => Err(raise!(TypeError, "can only join an iterable")),
         }
     }

@@ -11,15 +11,26 @@ macro_rules! text_methods {
 
         #[methods(TEXT)]
         impl $text {
+            /// The text is held in place first, since converting the needle can run Python code.
+            #[inline]
+            fn search_operands<'a>(&self, method: &str, sub: &'a Object) -> PyResult<(impl Content, $needle)> {
+                let refuse = |found: &str| {
+                    let found = if sub.is_none() { "None" } else { found };
+                    raise!(TypeError, "{method}() argument 1 must be str, not {found}")
+                };
+                Ok((self.view(), operations::argument(sub, refuse)?))
+            }
+
             /// The first position of `sub` within `[start:end]`, or -1.
             #[method]
             fn find(
                 &self,
-                sub: $needle,
+                sub: &Object,
                 #[default(None)] start: Option<Bound>,
                 #[default(None)] end: Option<Bound>,
             ) -> PyResult<isize> {
-                let found = operations::find(Left, self.view().units(), sub.units(), &Bounds(start, end))?;
+                let (text, sub) = self.search_operands("find", sub)?;
+                let found = operations::find(Left, text.units(), sub.units(), &Bounds(start, end))?;
                 Ok(found.map_or(-1, |at| at as isize))
             }
 
@@ -27,11 +38,12 @@ macro_rules! text_methods {
             #[method]
             fn rfind(
                 &self,
-                sub: $needle,
+                sub: &Object,
                 #[default(None)] start: Option<Bound>,
                 #[default(None)] end: Option<Bound>,
             ) -> PyResult<isize> {
-                let found = operations::find(Right, self.view().units(), sub.units(), &Bounds(start, end))?;
+                let (text, sub) = self.search_operands("rfind", sub)?;
+                let found = operations::find(Right, text.units(), sub.units(), &Bounds(start, end))?;
                 Ok(found.map_or(-1, |at| at as isize))
             }
 
@@ -39,11 +51,12 @@ macro_rules! text_methods {
             #[method]
             fn index(
                 &self,
-                sub: $needle,
+                sub: &Object,
                 #[default(None)] start: Option<Bound>,
                 #[default(None)] end: Option<Bound>,
             ) -> PyResult<usize> {
-                let found = operations::find(Left, self.view().units(), sub.units(), &Bounds(start, end))?;
+                let (text, sub) = self.search_operands("index", sub)?;
+                let found = operations::find(Left, text.units(), sub.units(), &Bounds(start, end))?;
                 operations::required::<Self>(found)
             }
 
@@ -51,11 +64,12 @@ macro_rules! text_methods {
             #[method]
             fn rindex(
                 &self,
-                sub: $needle,
+                sub: &Object,
                 #[default(None)] start: Option<Bound>,
                 #[default(None)] end: Option<Bound>,
             ) -> PyResult<usize> {
-                let found = operations::find(Right, self.view().units(), sub.units(), &Bounds(start, end))?;
+                let (text, sub) = self.search_operands("rindex", sub)?;
+                let found = operations::find(Right, text.units(), sub.units(), &Bounds(start, end))?;
                 operations::required::<Self>(found)
             }
 
@@ -63,11 +77,12 @@ macro_rules! text_methods {
             #[method]
             fn count(
                 &self,
-                sub: $needle,
+                sub: &Object,
                 #[default(None)] start: Option<Bound>,
                 #[default(None)] end: Option<Bound>,
             ) -> PyResult<usize> {
-                operations::count(self.view().units(), sub.units(), &Bounds(start, end))
+                let (text, sub) = self.search_operands("count", sub)?;
+                operations::count(text.units(), sub.units(), &Bounds(start, end))
             }
 
             /// Whether `[start:end]` begins with `prefix`, or with one of a tuple of them.

@@ -35,11 +35,17 @@ pub trait Text: Class {
     /// An argument as text. `refuse` words the error, unless the conversion has words of its own.
     #[inline]
     fn operand<'a>(value: &'a Object, refuse: impl FnOnce(&str) -> Raised) -> PyResult<Self::View<'a>> {
-        FromPy::from_py(value).map_err(|mismatch| match mismatch {
-            Mismatch::Expected(_) => refuse(value.type_name()),
-            Mismatch::Raised => Raised,
-        })
+        argument(value, refuse)
     }
+}
+
+/// Converts a value. `refuse` words the error from the name of its type, unless the conversion has words of its own.
+#[inline]
+pub fn argument<'a, T: FromPy<'a>>(value: &'a Object, refuse: impl FnOnce(&str) -> Raised) -> PyResult<T> {
+    T::from_py(value).map_err(|mismatch| match mismatch {
+        Mismatch::Expected(_) => refuse(value.type_name()),
+        Mismatch::Raised => Raised,
+    })
 }
 
 /// The `start` or `end` of a search.
