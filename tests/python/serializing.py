@@ -26,7 +26,8 @@ for options in {}, {"indent": 2}, {"ensure_ascii": False, "separators": (",", ":
 for text, position in ("[1,]", 2), ('{"a" 1}', 5), ('"\\x"', 1), ('"a', 0), ("[-]", 1), ('"\\u12"', 2):
     assert failure(json.loads, text).pos == position
 assert isinstance(failure(json.loads, "[" * 10**6), RecursionError)
-assert failure(json.dumps, {"a": [object()]}).__notes__ == ["when serializing list item 0", "when serializing dict item 'a'"]
+notes = failure(json.dumps, {"a": [object()]}).__notes__
+assert notes == ["when serializing list item 0", "when serializing dict item 'a'"]
 
 
 class Point:
