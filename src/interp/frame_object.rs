@@ -268,7 +268,8 @@ impl FrameObject {
     }
 
     #[setter]
-    fn set_f_trace_lines(&self, value: &Object) -> PyResult<()> {
+    fn set_f_trace_lines(&self, value: Option<&Object>) -> PyResult<()> {
+        let value = value.ok_or_else(|| raise!(TypeError, "can't delete numeric/char attribute"))?;
         exact_bool(value).map(|value| self.traces_lines.set(value))
     }
 
@@ -278,7 +279,8 @@ impl FrameObject {
     }
 
     #[setter]
-    fn set_f_trace_opcodes(&self, value: &Object) -> PyResult<()> {
+    fn set_f_trace_opcodes(&self, value: Option<&Object>) -> PyResult<()> {
+        let value = value.ok_or_else(|| raise!(AttributeError, "attribute 'f_trace_opcodes' cannot be deleted"))?;
         exact_bool(value).map(|value| self.traces_opcodes.set(value))
     }
 

@@ -72,8 +72,10 @@ impl Object {
     pub fn next_or_stop(&self) -> PyResult<Owned> {
         // Iterators can be wrapped in one another to any depth.
         super::check_stack(" while iterating")?;
+        let next = self.class().next.get();
+        let next = next.ok_or_else(|| raise!(TypeError, "'{}' object is not an iterator", self.type_name()))?;
         // SAFETY: the slot is the object's own type's.
-        unsafe { self.class().next.get().unwrap_or(not_an_iterator)(self) }
+        unsafe { next(self) }
     }
 
     /// An iterator's next item, or `None` at its end.

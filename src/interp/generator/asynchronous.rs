@@ -145,10 +145,8 @@ impl Step {
             return Ok(());
         }
         self.progress.set(Progress::Done);
-        Err(match self.method() {
-            "asend" => raise!(RuntimeError, "asynchronous generator is already running"),
-            method => raise!(RuntimeError, "{method}(): asynchronous generator is already running"),
-        })
+        let method = if self.method() == "asend" { "anext" } else { self.method() };
+        Err(raise!(RuntimeError, "{method}(): asynchronous generator is already running"))
     }
 
     /// Resumes the generator. Its `await`s pass through, and its `yield` ends this step.

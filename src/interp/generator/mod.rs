@@ -164,6 +164,8 @@ impl Resumable {
     fn finish(&self) {
         if let Some(frame) = self.frame() {
             self.state.set(State::Finished);
+            // A frame object that outlives the generator must not keep its last caller alive.
+            frame.previous.set(ptr::null());
             // SAFETY: the frame is out of the chain, its `top` is true, and the state keeps it from being used again.
             unsafe { frame.release() };
             self.handled.value.set(None);
@@ -323,18 +325,33 @@ impl Resumable {
         let (doing, result) = match (self.state.get(), hook) {
             (State::Finished, _) => return,
             (_, Some(hook)) => ("finalizing generator", hook.call(&[self])),
-            (State::Created, _) if self.is_exact::<Coroutine>() => {
-                let warn = runtime::import_from("warnings", name!("_warn_unawaited_coroutine"));
-                ("finalizing coroutine", warn.and_then(|warn| warn.call(&[self])))
-            }
+            (State::Created, _) if self.is_exact::<Coroutine>() => ("finalizing coroutine", self.warn_unawaited()),
             _ => ("closing generator", self.close()),
         };
-        if let Err(raised) = result {
-            let error = raised.take();
-            if let Ok(shown) = self.as_object().repr() {
-                report_unraisable(error.restore(), format_args!("Exception ignored while {doing} {shown}"), None);
+        result.map_or_else(|raised| self.report(raised, doing), drop);
+    }
+
+    fn report(&self, raised: Raised, doing: &str) {
+        let error = raised.take();
+        if let Ok(shown) = self.as_object().repr() {
+            report_unraisable(error.restore(), format_args!("Exception ignored while {doing} {shown}"), None);
+        }
+    }
+
+    /// The library's warning tells where the coroutine was made. It may be out of order, as it is during shutdown.
+    fn warn_unawaited(&self) -> PyResult<Owned> {
+        let library = match runtime::is_finalizing() {
+            true => Ok(runtime::importing::loaded(name!("warnings"))),
+            false => runtime::import("warnings").catch(&exc::ImportError),
+        }?;
+        if let Some(warn) = library.map_or(Ok(None), |it| it.find_attr(name!("_warn_unawaited_coroutine")))? {
+            match warn.call(&[self]) {
+                Err(raised) if !raised.is(&exc::RuntimeWarning) => self.report(raised, "finalizing coroutine"),
+                warned => return warned,
             }
         }
+        let message = format!("coroutine '{}' was never awaited", self.qualified_name.get());
+        runtime::warn(&exc::RuntimeWarning, &message, 1).into_py()
     }
 
     fn frame_object(&self) -> PyResult<Option<Owned<FrameObject>>> {

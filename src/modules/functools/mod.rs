@@ -13,7 +13,7 @@ struct KeyWrapper {
 }
 
 /// A sort key that compares through a function. Calling it gives the key of an object.
-#[class(name = "functools.KeyWrapper", fields = fields!(KeyWrapper: c"obj" writable object))]
+#[class(name = "functools.KeyWrapper", flags(DISALLOW_INSTANTIATION), fields = fields!(KeyWrapper: c"obj" writable object))]
 impl KeyWrapper {
     #[slot(call)]
     fn wrap(&self, #[named] obj: &Object) -> PyResult<Owned<Self>> {
