@@ -101,7 +101,7 @@ impl Opcodes {
     /// Whether the opcode uses its argument.
     #[function]
     fn has_arg(#[named] opcode: i32) -> bool {
-        !matches!(operand(opcode), Operand::Unused | Operand::Handler)
+        operand(opcode) != Operand::Unused
     }
 
     /// Whether the opcode's argument is an index into co_consts.

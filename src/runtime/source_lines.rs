@@ -1,12 +1,15 @@
 //! Finding a line of source for an error message, without running any Python code.
 
+use rvm_compiler::{PlainHost, Source};
+
 use super::library;
 use crate::prelude::*;
 use crate::types::{Code, codecs};
 
 /// The line of that number, counting from 1, with a newline at its end if it had one.
 fn line_of(source: &[u8], number: i32) -> Option<String> {
-    let text = String::from_utf8_lossy(source).replace("\r\n", "\n").replace('\r', "\n");
+    let as_it_is = |_| String::from_utf8_lossy(source).replace("\r\n", "\n").replace('\r', "\n");
+    let text = Source::Bytes(source).decode(&PlainHost::default()).unwrap_or_else(as_it_is);
     let mut lines = text.trim_start_matches('\u{feff}').split_inclusive('\n');
     lines.nth(usize::try_from(number).ok()?.checked_sub(1)?).map(str::to_owned)
 }

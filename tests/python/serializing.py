@@ -50,6 +50,9 @@ for protocol in range(6):
         assert isinstance(failure(pickle.loads, data[:length]), (pickle.UnpicklingError, EOFError))
 copy = pickle.loads(pickle.dumps(point))
 assert copy.x == 1 and copy.y[0] is copy
+for straddling in b"\3" + bytes(7) + b"C\2ab.", b"\13" + bytes(7) + b"\x95" + bytes(8) + b"N.":
+    assert isinstance(failure(pickle.loads, b"\x80\4\x95" + straddling), pickle.UnpicklingError)
+assert isinstance(failure(pickle.dumps, vars(dict)["fromkeys"]), TypeError)
 
 buffers = []
 data = pickle.dumps(pickle.PickleBuffer(b"beside"), 5, buffer_callback=buffers.append)

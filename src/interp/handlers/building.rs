@@ -65,8 +65,12 @@ impl<'a> Machine<'a> {
         Ok(self.operand::<List>(self.arg)?.push(self.pop())?)
     }
 
+    /// A module can rebind `__conditional_annotations__`, so even the compiler's code may find no set here.
     pub fn set_add(&mut self) -> Step {
-        self.consume(1, |it| it.operand::<Set>(it.arg)?.add(it.peek(0)).map(drop))
+        self.consume(1, |it| match it.peek(it.arg).downcast::<Set>() {
+            Some(set) => set.add(it.peek(0)).map(drop),
+            None => Err(raise!(TypeError, "'{}' object is not a set", it.peek(it.arg).type_name())),
+        })
     }
 
     /// `dict, others, key, value -- dict, others`
@@ -168,7 +172,11 @@ impl<'a> Machine<'a> {
                 function.keyword_defaults.set(self.operand::<Dict>(1)?.retain())
             }
             Some(FunctionAttribute::Annotations) => function.annotations.set(self.peek(1).retain()),
-            Some(FunctionAttribute::Annotate) => function.annotate.set(self.peek(1).retain()),
+            Some(FunctionAttribute::Annotate) => {
+                let name = Str::format(format_args!("{}.__annotate__", function.qualified_name.get()))?;
+                self.operand::<Function>(1)?.qualified_name.set(name);
+                function.annotate.set(self.peek(1).retain());
+            }
             Some(FunctionAttribute::Closure)
                 if self.operand::<Tuple>(1)?.iter().all(Object::is_exact::<CellObject>) =>
             {

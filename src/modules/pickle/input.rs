@@ -44,11 +44,13 @@ pub struct Input {
     file: Option<File>,
     /// The file has only shown `data`, and is still at its start.
     is_peeked: bool,
+    /// How much of the current frame is unread. Nothing may reach across its end.
+    left_in_frame: usize,
 }
 
 impl Input {
     pub fn of_buffer(data: Buffer) -> Self {
-        Self { data, position: 0, file: None, is_peeked: false }
+        Self { data, position: 0, file: None, is_peeked: false, left_in_frame: 0 }
     }
 
     pub fn of_file(file: &Object) -> PyResult<Self> {
@@ -97,14 +99,26 @@ impl Input {
         Ok(count <= self.data.len())
     }
 
+    pub fn start_frame(&mut self) -> PyResult<()> {
+        let length = self.size::<8>()?;
+        if self.left_in_frame > 0 {
+            return Err(unpickling_error(format_args!("beginning of a new frame before end of current frame")));
+        }
+        self.require(length).map(|()| self.left_in_frame = length)
+    }
+
     #[inline]
-    pub fn require(&mut self, count: usize) -> PyResult<()> {
+    fn require(&mut self, count: usize) -> PyResult<()> {
         if self.has(count)? { Ok(()) } else { Err(truncated()) }
     }
 
     #[inline]
     pub fn take(&mut self, count: usize) -> PyResult<&[u8]> {
+        if (1..count).contains(&self.left_in_frame) {
+            return Err(unpickling_error(format_args!("pickle exhausted before end of frame")));
+        }
         self.require(count)?;
+        self.left_in_frame = self.left_in_frame.saturating_sub(count);
         self.position += count;
         Ok(&self.data[self.position - count..self.position])
     }

@@ -93,7 +93,7 @@ impl<'a> Loader<'a> {
                 [protocol @ ..=HIGHEST_PROTOCOL] => self.unpickler.protocol.set(protocol),
                 [protocol] => return Err(raise!(ValueError, "unsupported pickle protocol: {protocol}")),
             },
-            op::FRAME => self.input.size::<8>().and_then(|length| self.input.require(length))?,
+            op::FRAME => self.input.start_frame()?,
             op::MARK => self.marks.push(self.stack.len())?,
             op::POP if self.marks.last() == Some(&self.stack.len()) => _ = self.marks.pop(),
             op::POP => drop(self.pop()?),

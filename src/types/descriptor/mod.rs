@@ -93,6 +93,10 @@ impl Descriptor {
 
     #[method]
     fn __reduce__(&self) -> PyResult<Owned> {
+        // Looking a class method up would bind it.
+        if self.is_exact::<ClassMethodDescriptor>() {
+            return Err(raise!(TypeError, "cannot pickle '{}' object", self.type_name()));
+        }
         (builtin(name!("getattr"))?, (&self.owner, &self.name)).into_py()
     }
 }
