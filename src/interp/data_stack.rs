@@ -37,6 +37,11 @@ impl DataStack {
         self.top.get().addr() + size <= self.limit.get().addr()
     }
 
+    #[cfg(test)]
+    pub(super) fn top(&self) -> *mut u8 {
+        self.top.get()
+    }
+
     /// Sees to it that there is room for `size` bytes.
     #[inline(always)]
     pub(super) fn reserve(&self, size: usize) -> PyResult<()> {
