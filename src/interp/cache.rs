@@ -91,7 +91,12 @@ pub(super) struct SiteRecord {
 impl SiteRecord {
     #[inline(always)]
     pub fn find(&self, version: u32) -> Option<Case> {
-        self.cases.iter().map(Cell::get).find(|case| case.version == version).filter(|_| version != 0)
+        for case in &self.cases {
+            if case.get().version == version {
+                return (version != 0).then(|| case.get());
+            }
+        }
+        None
     }
 
     /// Adds a case, in place of the oldest if there is no room.

@@ -57,6 +57,11 @@ macro_rules! generate {
         )*
         rare { $($rare:ident => $rare_handler:ident $rare_arguments:tt;)* }
     ) => {
+        /// Whether one of CPython's opcodes can be executed.
+        pub(super) fn has_handler(base: u8) -> bool {
+            matches!(base, $($(| op::$public)*)* $(| op::$rare)*)
+        }
+
         impl Machine<'_> {
             /// Runs until the root frame returns or yields, or an exception leaves it.
             #[inline(never)]
@@ -77,9 +82,9 @@ macro_rules! generate {
                                     opcode = arm!(machine, 'slow, $private, $base, machine.$special $special_arguments);
                                     break $group;
                                 })*)*
-                                // Naming the last byte makes the jump table whole, so that it needs no range check.
-                                u8::MAX => break 'slow Exit::Extended,
-                                _ => break 'slow Exit::Miss,
+                                op::CACHE $(| op::$rare)* => break 'slow Exit::Miss,
+                                // SAFETY: quickening leaves no other opcode. This spares the jump table a range check.
+                                _ => unsafe { std::hint::unreachable_unchecked() },
                             }
                         })
                     };

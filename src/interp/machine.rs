@@ -56,6 +56,8 @@ pub(super) fn miss() -> Exit {
     Exit::Miss
 }
 
+/// The loop's copy must stay in registers, so nothing that may be left out of line, such as a closure, borrows it.
+///
 /// The references that its methods give last for `'a` only as far as the compiler knows: each is good while its slot,
 /// or the frame, is.
 #[derive(Clone, Copy)]
@@ -83,6 +85,17 @@ impl<'a> Machine<'a> {
         let result = work(&mut copy);
         *self = copy;
         result
+    }
+
+    /// Runs a handler that is common enough for the loop, and too long to be inlined there.
+    #[inline(always)]
+    pub fn apart(&mut self, handler: impl FnOnce(&mut Self) -> Step) -> Step {
+        #[inline(never)]
+        fn run<'a>(machine: &mut Machine<'a>, handler: impl FnOnce(&mut Machine<'a>) -> Step) -> Step {
+            handler(machine)
+        }
+        self.save();
+        self.out_of_line(|machine| run(machine, handler))
     }
 
     /// The code unit that is `distance` after the instruction.
@@ -199,7 +212,8 @@ impl<'a> Machine<'a> {
         fn complain(expected: &Type, found: &Object) -> Raised {
             raise!(SystemError, "bad bytecode: the operand must be {}, not {}", expected.name(), found.type_name())
         }
-        self.peek(depth).downcast().ok_or_else(|| (self.save(), complain(T::type_object(), self.peek(depth))).1)
+        let (object, machine) = (self.peek(depth), *self);
+        object.downcast().ok_or_else(move || (machine.save(), complain(T::type_object(), object)).1)
     }
 
     #[inline(always)]

@@ -6,6 +6,7 @@
 use rvm_bytecode::{CodeUnit, Instruction, Opcode, exception_table, instructions, op};
 
 use super::cache::{COUNTER, Counter, MAY_TAG};
+use super::dispatch::has_handler;
 use super::table::{is_adaptive, quick};
 use crate::prelude::*;
 
@@ -75,6 +76,9 @@ pub(super) fn quicken(units: &mut [CodeUnit], exception_table: &[u8]) -> PyResul
         }
         start = instruction.end();
         units[offset + 1..start].fill(CodeUnit::CACHE);
+        if !has_handler(opcode.byte()) {
+            units[offset] = CodeUnit::CACHE;
+        }
         if is_adaptive(opcode.byte()) {
             units[offset + COUNTER.0] = Counter::FIRST.as_unit();
         }

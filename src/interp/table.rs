@@ -163,17 +163,28 @@ macro_rules! with_instructions {
                 CALL_ISINSTANCE: CALL => call_isinstance();
                 CALL_LIST_APPEND: CALL => call_list_append();
             }
+            'lengthy {
+                BUILD_MAP => apart(Self::build_map);
+                BUILD_SLICE => apart(Self::build_slice);
+                BUILD_STRING => apart(Self::build_string);
+                CALL_KW => apart(Self::call_kw);
+                FORMAT_SIMPLE => apart(Self::format_simple);
+                LOAD_SUPER_ATTR => apart(Self::load_super_attr);
+                MAKE_CELL => apart(Self::make_cell);
+                MAKE_FUNCTION => apart(Self::make_function);
+                MAP_ADD => apart(Self::map_add);
+                RETURN_GENERATOR => apart(Self::return_generator);
+                SET_FUNCTION_ATTRIBUTE => apart(Self::set_function_attribute);
+                STORE_GLOBAL => apart(Self::store_global);
+                STORE_SLICE => apart(Self::store_slice);
+            } {}
             rare {
                 BUILD_INTERPOLATION => build_interpolation();
-                BUILD_MAP => build_map();
                 BUILD_SET => build_set();
-                BUILD_SLICE => build_slice();
-                BUILD_STRING => build_string();
                 BUILD_TEMPLATE => build_template();
                 CALL_FUNCTION_EX => call_function_ex();
                 CALL_INTRINSIC_1 => call_intrinsic_1();
                 CALL_INTRINSIC_2 => call_intrinsic_2();
-                CALL_KW => call_kw();
                 CHECK_EG_MATCH => check_eg_match();
                 CHECK_EXC_MATCH => check_exc_match();
                 CLEANUP_THROW => cleanup_throw();
@@ -187,7 +198,6 @@ macro_rules! with_instructions {
                 DICT_MERGE => dict_merge();
                 DICT_UPDATE => dict_update();
                 END_ASYNC_FOR => end_async_for();
-                FORMAT_SIMPLE => format_simple();
                 FORMAT_WITH_SPEC => format_with_spec();
                 GET_AITER => get_aiter();
                 GET_ANEXT => get_anext();
@@ -204,10 +214,6 @@ macro_rules! with_instructions {
                 LOAD_LOCALS => load_locals();
                 LOAD_NAME => load_name();
                 LOAD_SPECIAL => load_special();
-                LOAD_SUPER_ATTR => load_super_attr();
-                MAKE_CELL => make_cell();
-                MAKE_FUNCTION => make_function();
-                MAP_ADD => map_add();
                 MATCH_CLASS => match_class();
                 MATCH_KEYS => match_keys();
                 MATCH_MAPPING => match_kind(flags::MAPPING);
@@ -220,14 +226,10 @@ macro_rules! with_instructions {
                 PUSH_EXC_INFO => push_exc_info();
                 RAISE_VARARGS => raise_varargs();
                 RERAISE => reraise();
-                RETURN_GENERATOR => return_generator();
                 SETUP_ANNOTATIONS => setup_annotations();
                 SET_ADD => set_add();
-                SET_FUNCTION_ATTRIBUTE => set_function_attribute();
                 SET_UPDATE => set_update();
-                STORE_GLOBAL => store_global();
                 STORE_NAME => store_name();
-                STORE_SLICE => store_slice();
                 UNARY_INVERT => unary_invert();
                 UNPACK_EX => unpack_ex();
                 WITH_EXCEPT_START => with_except_start();
@@ -275,10 +277,17 @@ pub(super) fn base_of(opcode: u8) -> u8 {
 /// How many code units an instruction takes up, with its cache.
 #[inline(always)]
 pub(super) const fn size_of_instruction(base: u8) -> usize {
-    match Opcode::from_byte(base) {
-        Some(opcode) => 1 + opcode.cache_size(),
-        None => 1,
-    }
+    const SIZES: [u8; 256] = {
+        let (mut sizes, mut byte) = ([1; 256], 0);
+        while byte < sizes.len() {
+            if let Some(opcode) = Opcode::from_byte(byte as u8) {
+                sizes[byte] += opcode.cache_size() as u8;
+            }
+            byte += 1;
+        }
+        sizes
+    };
+    SIZES[base as usize] as usize
 }
 
 /// Whether the instruction has a counter, and specializes.

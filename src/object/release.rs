@@ -7,7 +7,7 @@ use super::boundary::contain;
 use super::slots::VisitFunction;
 use super::{Layout, Object, ThreadState, Visitor, flags, thread};
 use crate::heap::tracking::GcHeader;
-use crate::types::weakref;
+use crate::types::{Float, weakref};
 
 /// Containers nested deeper than this wait for the outermost release, so that no chain can exhaust the native stack.
 const DEEPEST_RELEASE: u32 = 48;
@@ -22,7 +22,9 @@ pub unsafe extern "C" fn destroy(object: NonNull<Object>) {
     // SAFETY: the object is still whole, and every type has a deallocator.
     unsafe {
         let class = object.as_ref().class();
-        if class.has(flags::HAVE_GC) {
+        if object.as_ref().is_exact::<Float>() {
+            Float::free(object)
+        } else if class.has(flags::HAVE_GC) {
             destroy_container(object)
         } else {
             class.dealloc.get().unwrap_unchecked()(object)

@@ -114,7 +114,9 @@ impl Machine<'_> {
             return self.out_of_line(|it| it.unpack_slowly(count, None));
         };
         let iterable = self.pop_slot();
-        items.iter().rev().for_each(|item| self.push(item.clone()));
+        for item in items.iter().rev() {
+            self.push(item.clone());
+        }
         self.release(iterable);
         Ok(())
     }
