@@ -10,6 +10,7 @@ use super::{Layout, Object, Owned, Traverse, Visitor};
 pub struct Field<T: Layout = Object>(Cell<Option<Owned<T>>>);
 
 impl<T: Layout> Field<T> {
+    #[inline(always)]
     pub const fn empty() -> Self {
         Self(Cell::new(None))
     }
@@ -150,6 +151,7 @@ impl<T: Layout> Traverse for Held<T> {
 pub struct WeakList(pub Cell<Option<ptr::NonNull<Object>>>);
 
 impl WeakList {
+    #[inline(always)]
     pub const fn empty() -> Self {
         Self(Cell::new(None))
     }

@@ -73,6 +73,7 @@ impl Object {
     const STATIC_FLAGS: u32 = 5 << 16;
 
     /// The header to write in a struct that is about to be allocated, which fills it in.
+    #[inline(always)]
     pub const fn blank() -> Self {
         Self::new(ptr::null())
     }

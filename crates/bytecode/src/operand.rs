@@ -12,6 +12,7 @@ macro_rules! operands {
         impl $name {
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
+            #[inline]
             pub const fn from_arg(arg: u32) -> Option<Self> {
                 match arg {
                     $($value => Some(Self::$variant),)*
@@ -140,6 +141,7 @@ operands! {
 impl BinaryOperator {
     const INPLACE_DISTANCE: usize = Self::InplaceAdd as usize;
 
+    #[inline]
     pub const fn is_inplace(self) -> bool {
         self as usize >= Self::INPLACE_DISTANCE && !matches!(self, Self::Subscript)
     }
@@ -150,6 +152,7 @@ impl BinaryOperator {
     }
 
     /// `+` for `+=`.
+    #[inline]
     pub const fn plain(self) -> Self {
         if self.is_inplace() { Self::ALL[self as usize - Self::INPLACE_DISTANCE] } else { self }
     }
