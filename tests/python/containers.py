@@ -89,6 +89,19 @@ def test_a_comparison_may_empty_the_container():
         assert Vandal() not in victim and not victim
 
 
+def test_a_copied_dict_is_whole_and_can_grow():
+    for size, popped, deleted in itertools.product([3, 5, 6, 100], range(3), range(2)):
+        table = {n * 8: n for n in range(size)}
+        for _ in range(popped):
+            table.popitem()
+        if deleted:
+            del table[0]
+        copy, added = table.copy(), [(~n, n) for n in range(200)]
+        assert table == copy and 1 not in copy
+        copy.update(added)
+        assert list(copy.items()) == list(table.items()) + added
+
+
 def test_iterators_resume_after_pickling():
     table = dict.fromkeys("abc", 1)
     for make in [

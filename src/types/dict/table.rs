@@ -240,13 +240,23 @@ impl Table {
 
     pub fn duplicate(&self) -> PyResult<Self> {
         let copy = Self::with_room(self.len())?;
-        // SAFETY: the copy has room, and retaining runs no Python code.
+        // With no gaps among the entries, an index of the same size suits the copy as it is.
+        let is_alike = self.written.get() as usize == self.len() && self.mask == copy.mask;
+        // SAFETY: the copy has room, retaining runs no Python code, and tables with one mask have blocks of one size.
         unsafe {
-            for entry in self.entries().iter().filter(|entry| entry.key.is_set()) {
-                let (key, value) = (Field::new(entry.key.get()), Field::new(entry.value.get()));
-                copy.push(Entry { hash: entry.hash.clone(), key, value });
-            }
+            let entries = self.entries().iter().filter(|entry| entry.key.is_set()).map(|Entry { hash, key, value }| {
+                Entry { hash: hash.clone(), key: Field::new(key.get()), value: Field::new(value.get()) }
+            });
+            let Some((from, to)) = self.block().zip(copy.block()).filter(|_| is_alike) else {
+                entries.for_each(|entry| copy.push(entry));
+                return Ok(copy);
+            };
+            from.cast::<u32>().copy_to_nonoverlapping(to.cast(), self.mask.get() as usize + 1);
+            entries.enumerate().for_each(|(position, entry)| copy.entries.get().add(position).write(entry));
         }
+        copy.used.set(self.len());
+        copy.written.set(self.written.get());
+        copy.room.set(self.room.get());
         Ok(copy)
     }
 
