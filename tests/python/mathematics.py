@@ -18,6 +18,7 @@ assert math.frexp(5e-324) == (0.5, -1073) and math.ldexp(0.75, -1074) == 5e-324
 assert math.nextafter(5e-324, -1, steps=2) == -5e-324 and math.log2(1 << 5000) == 5000
 with raises(ValueError, "expected a nonnegative input, got -1.0"):
     math.sqrt(-1)
+assert repr((math.nextafter(-5e-324, 0.0), math.nextafter(-5e-324, 0.0, steps=1))) == "(-0.0, 0.0)"
 with raises(OverflowError, "math range error"):
     math.exp(1000)
 

@@ -270,6 +270,7 @@ impl Math {
         #[default(None)]
         steps: Option<&Object>,
     ) -> PyResult<f64> {
+        let is_counted = steps.is_some();
         let steps = steps.map_or_else(|| Int::new(1), Object::to_index)?;
         if steps.is_negative() {
             return Err(raise!(ValueError, "steps must be a non-negative integer"));
@@ -280,7 +281,8 @@ impl Math {
         // The bits of a magnitude count the floats between it and zero.
         let rank = |it: f64| i128::from(it.abs().to_bits()) * if it < 0.0 { -1 } else { 1 };
         let (steps, distance) = (steps.to_i128().unwrap_or(i128::MAX), rank(y) - rank(x));
-        if steps >= distance.abs() {
+        // A plain step to zero keeps the sign of `x`, as in C.
+        if steps > distance.abs() || steps == distance.abs() && is_counted {
             return Ok(y);
         }
         let reached = rank(x) + steps * distance.signum();
