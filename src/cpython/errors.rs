@@ -126,7 +126,7 @@ fn PyErr_NewExceptionWithDoc(
     let namespace = namespace.map_or_else(Dict::new, |given| Ok(given.retain()))?;
     doc.map_or(Ok(()), |doc| namespace.set_str("__doc__", doc))?;
     namespace.set_default(name!("__module__"), &*Str::new(module)?)?;
-    let bases = bases.unwrap_or(&exc::Exception);
+    let bases = bases.unwrap_or(exc::Exception);
     let bases = bases.downcast::<Tuple>().map_or_else(|| Tuple::new(&[bases]), |bases| Ok(bases.retain()))?;
     Type::type_object().as_object().call(&[&*Str::new(name)?, &bases, &namespace])
 }
@@ -145,7 +145,7 @@ fn PyErr_PrintEx(remember: bool) {
 
 #[export]
 fn PyErr_WarnEx(category: Option<&Type>, message: &str, level: isize) -> PyResult<()> {
-    runtime::warn(category.unwrap_or(&exc::RuntimeWarning), message, level.max(0) as usize)
+    runtime::warn(category.unwrap_or(exc::RuntimeWarning), message, level.max(0) as usize)
 }
 
 #[export]

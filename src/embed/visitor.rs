@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::{CString, c_char};
+use std::pin::Pin;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -63,9 +64,7 @@ impl Visitor {
 pub(super) struct Visitors {
     /// Tells this set from any other that the process has had.
     id: u64,
-    /// Boxed, since each thread keeps a pointer to its own.
-    #[allow(clippy::vec_box)]
-    all: Mutex<Vec<Box<Visitor>>>,
+    all: Mutex<Vec<Pin<Box<Visitor>>>>,
 }
 
 thread_local! {
@@ -83,7 +82,7 @@ impl Visitors {
         visitors
     }
 
-    fn all(&self) -> MutexGuard<'_, Vec<Box<Visitor>>> {
+    fn all(&self) -> MutexGuard<'_, Vec<Pin<Box<Visitor>>>> {
         self.all.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -106,7 +105,7 @@ impl Visitors {
         let mut all = self.all();
         let found = all.iter().position(|visitor| visitor.token.ptr_eq(&token));
         if found.is_none() {
-            all.push(Box::new(Visitor { token, is_creator, state: OnceCell::new(), error: RefCell::default() }));
+            all.push(Box::pin(Visitor { token, is_creator, state: OnceCell::new(), error: RefCell::default() }));
         }
         let visitor = ptr::from_ref(&*all[found.unwrap_or(all.len() - 1)]);
         RECENT.set((self.id, visitor));

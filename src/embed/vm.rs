@@ -130,8 +130,8 @@ impl rvm_vm {
             Fault::Raised => {
                 let exception = Raised.take();
                 let status = match &exception {
-                    it if it.has_type(&exc::SystemExit) => RVM_EXIT,
-                    it if it.has_type(&exc::MemoryError) && self.has_memory_limit.get() => RVM_LIMIT,
+                    it if it.has_type(exc::SystemExit) => RVM_EXIT,
+                    it if it.has_type(exc::MemoryError) && self.has_memory_limit.get() => RVM_LIMIT,
                     _ => RVM_EXCEPTION,
                 };
                 (status, Error { exception: Some(exception), text: None })

@@ -153,7 +153,7 @@ impl Function {
         }
         if (code.flags.get() ^ self.code.get().flags.get()) & code_flag::ANY_GENERATOR != 0 {
             let message = "Assigning a code object of non-matching type is deprecated (e.g., from a generator to a plain function)";
-            runtime::warn(&exc::DeprecationWarning, message, 1)?;
+            runtime::warn(exc::DeprecationWarning, message, 1)?;
         }
         self.code.set(code);
         Ok(())

@@ -13,7 +13,8 @@ use crate::types::{Code, code::CodeParts};
 
 struct Probes;
 
-#[methods(PROBES)]
+/// What the tests' scripts can call.
+#[module(name = "probes")]
 impl Probes {
     #[function]
     fn panic() {
@@ -37,8 +38,7 @@ impl Script {
 fn with_script(source: &str, test: impl FnOnce(&Script)) {
     let runtime = Runtime::new(Settings::default()).unwrap();
     let body = || {
-        let module = Module::new(name!("test")).unwrap();
-        module.add_functions(&PROBES).unwrap();
+        let module = Module::of_native(&Probes::DEFINITION).unwrap();
         let script = Script(module.namespace().unwrap());
         script.eval(source);
         test(&script);
@@ -121,7 +121,7 @@ fn f6_every_kind_of_callee_gets_a_frame_inside_the_loop() {
 fn f8_a_frame_too_large_is_an_exception() {
     with_script("def f(): pass", |script| {
         let code = Code::new(CodeParts { stack_size: i32::MAX as u32, ..script.code("f").parts() }).unwrap();
-        assert!(code.prepare().unwrap_err().take().has_type(&exc::OverflowError));
+        assert!(code.prepare().unwrap_err().take().has_type(exc::OverflowError));
     });
 }
 

@@ -184,7 +184,10 @@ impl Abc {
             COLLECTION_KINDS => {
                 Err(raise!(TypeError, "__abc_tpflags__ cannot be both Py_TPFLAGS_SEQUENCE and Py_TPFLAGS_MAPPING"))
             }
-            kind => Ok(class.add_flags(kind)),
+            kind => {
+                class.add_flags(kind);
+                Ok(())
+            }
         }
     }
 

@@ -54,7 +54,7 @@ impl Users {
     /// The user with that number.
     #[function]
     fn getpwuid(uid: &Object) -> PyResult<User> {
-        let id = uid.extract::<UserId>().catch(&exc::OverflowError)?;
+        let id = uid.extract::<UserId>().catch(exc::OverflowError)?;
         let Account(id) = id.ok_or_else(|| raise!(KeyError, "getpwuid(): uid not found"))?;
         allow_threads(|| User::with_id(id)).ok_or_else(|| raise!(KeyError, "getpwuid(): uid not found: {id}"))
     }

@@ -120,7 +120,7 @@ impl Path {
 
 pub fn warn_if_bool(descriptor: &Object) -> PyResult<()> {
     if descriptor.is_exact::<Bool>() {
-        warn(&exc::RuntimeWarning, "bool is used as a file descriptor", 1)
+        warn(exc::RuntimeWarning, "bool is used as a file descriptor", 1)
     } else {
         Ok(())
     }

@@ -54,7 +54,7 @@ fn warn_of(escape: Option<Dubious>, prefix: &str) -> PyResult<()> {
     let message = format!(
         "{prefix}\"\\{spelling}\" is an invalid {kind}escape sequence. Such sequences will not work in the future. "
     );
-    crate::runtime::warn(&exc::DeprecationWarning, &message, 1)
+    crate::runtime::warn(exc::DeprecationWarning, &message, 1)
 }
 
 fn decode_bytes_literal(input: &[u8], errors: &str) -> PyResult<Owned<Bytes>> {

@@ -75,7 +75,7 @@ impl Fcntl {
         audit("fcntl.ioctl", || (fd.0, request, arg))?;
         let with_buffer = |data: &mut [u8]| descriptor::device_control_with(fd.0, request as u64, data);
         if let Some(arg) = arg.filter(|arg| mutate_flag && arg.has_buffer())
-            && let Some(mut buffer) = arg.writable_buffer().catch(&exc::BufferError)?
+            && let Some(mut buffer) = arg.writable_buffer().catch(exc::BufferError)?
         {
             let (result, copy) = call_with_copy(&buffer, with_buffer)?;
             buffer.copy_from_slice(&copy);

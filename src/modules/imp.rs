@@ -36,7 +36,7 @@ fn required_frozen(name: &Str) -> PyResult<&'static Frozen> {
         Some(frozen) => Ok(frozen),
         None => {
             let message = Str::format(format_args!("No such frozen object named {}", name.as_object().repr()?))?;
-            Err(import_error(&exc::ImportError, &message, Some(name), None)?.raise())
+            Err(import_error(exc::ImportError, &message, Some(name), None)?.raise())
         }
     }
 }

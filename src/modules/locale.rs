@@ -13,7 +13,7 @@ use crate::types::class;
 struct LocaleError(Field<Type>);
 
 fn error_class() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("locale", "Error", &[&exc::Exception], "The system has no such locale.");
+    let make = || class::new_class("locale", "Error", &[exc::Exception], "The system has no such locale.");
     state::<LocaleError>().0.get_or_try_init(make)
 }
 

@@ -14,7 +14,7 @@ use crate::types::generic_alias::SUBSCRIPTABLE;
 struct Empty(Field<Type>);
 
 fn empty_class() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("_queue", "Empty", &[&exc::Exception], "A queue had no item in time.");
+    let make = || class::new_class("_queue", "Empty", &[exc::Exception], "A queue had no item in time.");
     state::<Empty>().0.get_or_try_init(make)
 }
 

@@ -38,7 +38,7 @@ impl Twister {
         let wrap = |index: usize| if index < WORDS { index } else { index - WORDS };
         for index in 0..WORDS {
             let joined = self.words[index] & 1 << 31 | self.words[wrap(index + 1)] & !(1 << 31);
-            self.words[index] = self.words[wrap(index + 397)] ^ joined >> 1 ^ (joined & 1) * 0x9908_B0DF;
+            self.words[index] = self.words[wrap(index + 397)] ^ (joined >> 1) ^ ((joined & 1) * 0x9908_B0DF);
         }
         self.next = 0;
     }

@@ -48,7 +48,7 @@ pub struct Resource;
 
 fn exec(module: &Module) -> PyResult<()> {
     add_constants(module, RESOURCE)?;
-    module.add("error", &*exc::OSError)?;
+    module.add("error", exc::OSError)?;
     module.add_class::<Rusage>()
 }
 

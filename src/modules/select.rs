@@ -15,7 +15,7 @@ const MILLISECOND: i64 = SECOND / 1000;
 const ANY_EVENT: i16 = POLLIN | POLLPRI | POLLOUT;
 
 fn timeout_in(unit: i64, timeout: Option<&Object>, expected: &str) -> PyResult<Option<i64>> {
-    let convert = |timeout| nanoseconds(timeout, unit, away_from_zero).catch(&exc::TypeError);
+    let convert = |timeout| nanoseconds(timeout, unit, away_from_zero).catch(exc::TypeError);
     timeout
         .map(|timeout| convert(timeout)?.ok_or_else(|| raise!(TypeError, "timeout must be {expected} or None")))
         .transpose()
@@ -34,7 +34,7 @@ pub struct Select;
 
 fn exec(module: &Module) -> PyResult<()> {
     add_constants(module, SELECT)?;
-    module.add("error", &*exc::OSError)?;
+    module.add("error", exc::OSError)?;
     module.add_class::<Epoll>()
 }
 

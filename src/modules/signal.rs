@@ -19,7 +19,7 @@ struct_sequence! {
 struct TimerError(Field<Type>);
 
 fn timer_error() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("signal", "ItimerError", &[&exc::OSError], "An interval timer was refused.");
+    let make = || class::new_class("signal", "ItimerError", &[exc::OSError], "An interval timer was refused.");
     state::<TimerError>().0.get_or_try_init(make)
 }
 

@@ -19,7 +19,7 @@ fn group_list(groups: &Object) -> PyResult<Vec<u32>> {
         return Err(raise!(ValueError, "too many extra_groups"));
     }
     let groups =
-        each::<GroupId>(groups).catch(&exc::OverflowError)?.ok_or_else(|| raise!(ValueError, "invalid group id"))?;
+        each::<GroupId>(groups).catch(exc::OverflowError)?.ok_or_else(|| raise!(ValueError, "invalid group id"))?;
     Ok(groups.into_iter().map(|group| group.0).collect())
 }
 

@@ -12,7 +12,7 @@ use crate::types::{class, codecs};
 struct Error(Field<Type>);
 
 fn error_class() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("termios", "error", &[&exc::Exception], "A call on a terminal failed.");
+    let make = || class::new_class("termios", "error", &[exc::Exception], "A call on a terminal failed.");
     state::<Error>().0.get_or_try_init(make)
 }
 

@@ -41,7 +41,7 @@ fn explain(fault: Fault, tokenizer: &Tokenizer) -> Error {
 
 impl TokenizerIter {
     fn read_line(&self) -> PyResult<String> {
-        let Some(line) = self.readline.call(&[]).catch(&exc::StopIteration)? else { return Ok(String::new()) };
+        let Some(line) = self.readline.call(&[]).catch(exc::StopIteration)? else { return Ok(String::new()) };
         let line = match &self.encoding {
             Some(encoding) => {
                 let wrong = || raise!(TypeError, "readline() returned a non-bytes object");

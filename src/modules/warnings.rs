@@ -18,8 +18,8 @@ fn exec(module: &Module) -> PyResult<()> {
 
 fn category_of<'a>(message: &'a Object, category: Option<&'a Object>) -> PyResult<&'a Object> {
     let category =
-        if message.is_instance(&exc::Warning)? { message.class() } else { category.unwrap_or(&exc::UserWarning) };
-    if category.is_subclass(&exc::Warning).catch(&exc::Exception)? != Some(true) {
+        if message.is_instance(exc::Warning)? { message.class() } else { category.unwrap_or(exc::UserWarning) };
+    if category.is_subclass(exc::Warning).catch(exc::Exception)? != Some(true) {
         return Err(raise!(TypeError, "category must be a Warning subclass, not '{}'", category.type_name()));
     }
     Ok(category)

@@ -78,7 +78,7 @@ impl Object {
     /// The attribute, or `None` where [`Self::get_attr`] would raise `AttributeError`.
     pub fn find_attr(&self, name: &Str) -> PyResult<Option<Owned>> {
         if self.has_generic_getattr() {
-            return Ok(self.generic_attribute(name).catch(&exc::AttributeError)?.flatten());
+            return Ok(self.generic_attribute(name).catch(exc::AttributeError)?.flatten());
         }
         // These two are asked for what they lack so often that making the exception would show.
         let found = match (self.exact::<Type>(), self.exact::<Module>()) {
@@ -86,7 +86,7 @@ impl Object {
             (_, Some(module)) => module.module_attribute(name),
             _ => self.get_attr(name).map(Some),
         };
-        Ok(found.catch(&exc::AttributeError)?.flatten())
+        Ok(found.catch(exc::AttributeError)?.flatten())
     }
 
     pub fn has_attr(&self, name: &Str) -> PyResult<bool> {

@@ -64,7 +64,7 @@ impl Object {
 
     /// `self[key]`, or `None` where that raises `KeyError`.
     pub fn find_item(&self, key: &Object) -> PyResult<Option<Owned>> {
-        self.exact::<Dict>().map_or_else(|| self.get_item(key).catch(&exc::KeyError), |dict| dict.get(key))
+        self.exact::<Dict>().map_or_else(|| self.get_item(key).catch(exc::KeyError), |dict| dict.get(key))
     }
 
     pub fn set_item(&self, key: &Object, value: &Object) -> PyResult<()> {
@@ -97,7 +97,7 @@ impl Object {
         if !self.has_index() {
             return Err(raise!(TypeError, "sequence index must be integer, not '{}'", self.type_name()));
         }
-        self.to_isize_or(&exc::IndexError)
+        self.to_isize_or(exc::IndexError)
     }
 
     /// Makes a negative index count from the end, if the sequence has a length.
@@ -136,7 +136,7 @@ impl Object {
     }
 
     pub fn contains_by_iteration(&self, value: &Object) -> PyResult<bool> {
-        let Some(items) = self.iterate().catch(&exc::TypeError)? else {
+        let Some(items) = self.iterate().catch(exc::TypeError)? else {
             return Err(raise!(TypeError, "argument of type '{}' is not a container or iterable", self.type_name()));
         };
         for item in items {

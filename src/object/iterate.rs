@@ -84,7 +84,7 @@ impl Object {
         match self.next_or_stop() {
             Ok(item) => Ok(Some(item)),
             Err(Raised) if !thread().exception.is_set() => Ok(None),
-            failed => failed.catch(&exc::StopIteration),
+            failed => failed.catch(exc::StopIteration),
         }
     }
 
@@ -145,12 +145,12 @@ impl Object {
     /// `operator.length_hint(self)`, or `None` if the object gives none.
     pub fn length_hint(&self) -> PyResult<Option<usize>> {
         if self.has_length()
-            && let Some(length) = self.length().catch(&exc::TypeError)?
+            && let Some(length) = self.length().catch(exc::TypeError)?
         {
             return Ok(Some(length));
         }
         let Some(method) = self.find_special_callee(name!("__length_hint__"))? else { return Ok(None) };
-        let hint = method.call(self, super::Args::default()).catch(&exc::TypeError)?;
+        let hint = method.call(self, super::Args::default()).catch(exc::TypeError)?;
         let Some(hint) = hint.filter(|hint| !hint.is_not_implemented()) else { return Ok(None) };
         if !hint.is_a::<crate::types::Int>() {
             return Err(raise!(TypeError, "__length_hint__ must be an integer, not {}", hint.type_name()));

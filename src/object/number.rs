@@ -126,7 +126,7 @@ fn try_repeat(left: &Object, right: &Object, in_place: bool) -> Option<PyResult<
         return Some(Err(raise!(TypeError, "can't multiply sequence by non-int of type '{}'", count.type_name())));
     }
     // SAFETY: the slot is the sequence's own type's.
-    Some(count.to_isize_or(&exc::OverflowError).and_then(|count| unsafe { slot(sequence, count) }))
+    Some(count.to_isize_or(exc::OverflowError).and_then(|count| unsafe { slot(sequence, count) }))
 }
 
 pub fn divmod(left: &Object, right: &Object) -> PyResult<Owned> {
@@ -257,7 +257,7 @@ pub fn converted<T: super::Class>(result: Owned, method: &str, kind: &str) -> Py
             "{method} returned non-{kind} (type {found}).  The ability to return an instance of a strict subclass of \
              {kind} is deprecated, and may be removed in a future version of Python."
         );
-        warn(&exc::DeprecationWarning, &message, 1)?;
+        warn(exc::DeprecationWarning, &message, 1)?;
     }
     Ok(result)
 }

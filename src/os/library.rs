@@ -31,11 +31,11 @@ impl Library {
 }
 
 /// Puts the library that holds `address` in the global scope, even if its host loaded it privately.
-pub fn make_global(address: *const c_void) {
+pub fn make_global(address: usize) {
     let mut info = MaybeUninit::uninit();
     // SAFETY: on success `dladdr` has filled `info`, and with `RTLD_NOLOAD` no new code runs.
     unsafe {
-        if libc::dladdr(address, info.as_mut_ptr()) != 0 {
+        if libc::dladdr(std::ptr::without_provenance(address), info.as_mut_ptr()) != 0 {
             libc::dlopen(info.assume_init().dli_fname, libc::RTLD_NOW | libc::RTLD_GLOBAL | libc::RTLD_NOLOAD);
         }
     }

@@ -26,7 +26,7 @@ fn call_hooks(hooks: &List, event: &str, arguments: Owned) -> PyResult<()> {
 
 /// Adds a hook, unless one that is there already objects.
 pub fn add_audit_hook(hook: &Object) -> PyResult<()> {
-    match audit("sys.addaudithook", || ()).catch(&exc::Exception)? {
+    match audit("sys.addaudithook", || ()).catch(exc::Exception)? {
         Some(()) => instance().audit_hooks.get_or_try_init(List::new)?.push(hook.retain()),
         None => Ok(()),
     }

@@ -18,7 +18,7 @@ pub struct RuntimeHost<'a> {
 impl Host for RuntimeHost<'_> {
     fn decode(&self, source: &[u8], encoding: &str) -> rvm_compiler::Result<Result<String, String>> {
         let decode = || Ok(codecs::decode(source, encoding, "strict")?.to_str()?.to_owned());
-        let complaint = |raised: Raised| match raised.is(&exc::ValueError) || raised.is(&exc::LookupError) {
+        let complaint = |raised: Raised| match raised.is(exc::ValueError) || raised.is(exc::LookupError) {
             true => Ok(Err(raised.take().as_object().str()?.to_string())),
             false => Err(raised),
         };
@@ -27,8 +27,8 @@ impl Host for RuntimeHost<'_> {
 
     fn warn(&self, message: &str, line: i32) -> rvm_compiler::Result<Warned> {
         let origin = warnings::Origin::in_file(self.filename, line);
-        let issued = Str::new(message).and_then(|text| warnings::issue(&exc::SyntaxWarning, &text, &origin, None));
-        let issued = issued.catch(&exc::SyntaxWarning).map_err(|Raised| Error::Raised)?;
+        let issued = Str::new(message).and_then(|text| warnings::issue(exc::SyntaxWarning, &text, &origin, None));
+        let issued = issued.catch(exc::SyntaxWarning).map_err(|Raised| Error::Raised)?;
         Ok(issued.map_or(Warned::AsError, |()| Warned::Passed))
     }
 
@@ -67,10 +67,10 @@ impl RuntimeHost<'_> {
 
     fn syntax_error(&self, error: &SyntaxError) -> PyResult<Owned<BaseException>> {
         let class: &Type = match error.kind {
-            SyntaxKind::SyntaxError => &exc::SyntaxError,
-            SyntaxKind::IndentationError => &exc::IndentationError,
-            SyntaxKind::TabError => &exc::TabError,
-            SyntaxKind::IncompleteInput => &exc::_IncompleteInputError,
+            SyntaxKind::SyntaxError => exc::SyntaxError,
+            SyntaxKind::IndentationError => exc::IndentationError,
+            SyntaxKind::TabError => exc::TabError,
+            SyntaxKind::IncompleteInput => exc::_IncompleteInputError,
         };
         let message = Str::new(&error.message)?;
         let Some((line, offset)) = error.start else { return class.new_exception(&[&message]) };

@@ -231,7 +231,7 @@ pub fn execute(module: &Module) -> PyResult<()> {
 /// Why this instance cannot load extensions, if it cannot. Otherwise it now is the one that does.
 fn claim() -> Option<&'static str> {
     let own_type = Int::TYPE.cast::<c_void>();
-    library::make_global(own_type);
+    library::make_global(own_type.addr());
     match Library::GLOBAL.symbol(c"PyLong_Type") {
         None => return Some("the host does not export the Python C API: link it with -rdynamic, or use librvm.so"),
         Some(found) if !ptr::eq(found.as_ptr(), own_type) => {
@@ -253,7 +253,7 @@ pub fn create(spec: &Object) -> PyResult<Owned> {
     let (name, path) = (spec.get_attr(name!("name"))?, spec.get_attr(name!("origin"))?);
     let (name, path) = (name.extract::<&Str>()?, path.extract::<&Str>()?);
     let refuse = |message: &Str| {
-        import_error(&exc::ImportError, message, Some(name), Some(path)).map_or_else(|it| it, |it| it.raise())
+        import_error(exc::ImportError, message, Some(name), Some(path)).map_or_else(|it| it, |it| it.raise())
     };
     if let Some(reason) = claim() {
         return Err(refuse(&*Str::format(format_args!("cannot load the extension {name}: {reason}"))?));

@@ -74,6 +74,6 @@ pub fn warn_if_threaded(function: &str) {
         let message = format!(
             "This process (pid={id}) is multi-threaded, use of {function}() may lead to deadlocks in the child."
         );
-        warn(&exc::DeprecationWarning, &message, 1).unwrap_or_else(Raised::clear);
+        warn(exc::DeprecationWarning, &message, 1).unwrap_or_else(Raised::clear);
     }
 }

@@ -163,14 +163,14 @@ fn package_of(globals: Option<&Object>) -> PyResult<Owned<Str>> {
             if let Some(spec) = spec
                 && !spec.get_attr(name!("parent"))?.equals(&package)?
             {
-                warn(&exc::DeprecationWarning, "__package__ != __spec__.parent", 1)?;
+                warn(exc::DeprecationWarning, "__package__ != __spec__.parent", 1)?;
             }
             Ok(package)
         }
         (None, Some(spec)) => text(spec.get_attr(name!("parent"))?, "__spec__.parent"),
         (None, None) => {
             let message = "can't resolve package from __spec__ or __package__, falling back on __name__ and __path__";
-            warn(&exc::ImportWarning, message, 1)?;
+            warn(exc::ImportWarning, message, 1)?;
             let name = text(globals.get_str(name!("__name__")).ok_or_else(unnamed)?, "__name__")?;
             if globals.has(name!("__path__"))? {
                 return Ok(name);
@@ -195,7 +195,7 @@ fn hide_importlib_frames(raised: Raised) -> Raised {
         kept.push(entry);
         if !is_ours {
             run_start = kept.len();
-        } else if exception.has_type(&exc::ImportError) || *code.name == *"_call_with_frames_removed" {
+        } else if exception.has_type(exc::ImportError) || *code.name == *"_call_with_frames_removed" {
             kept.truncate(run_start);
         }
     }
@@ -228,7 +228,7 @@ fn missing_attribute(module: &Object, package: Option<&Str>, name: &Str) -> PyRe
     let origin = spec.as_deref().map(crate::types::module::file_origin).transpose()?.flatten();
     let file = || module.downcast::<Module>()?.dict.get()?.get_str(name!("__file__"))?.downcast_into::<Str>().ok();
     let path = origin.clone().or_else(file);
-    let shown = package.map_or_else(|| name!("<unknown module name>"), |package| package).as_object().repr()?;
+    let shown = package.unwrap_or(name!("<unknown module name>")).as_object().repr()?;
     let start = format!("cannot import name {} from", name.as_object().repr()?);
     let may_shadow = origin.as_deref().map_or(Ok(false), crate::types::module::may_shadow)?;
     let is_standard = match (package, sys_attribute(name!("stdlib_module_names"))?) {
@@ -253,7 +253,7 @@ fn missing_attribute(module: &Object, package: Option<&Str>, name: &Str) -> PyRe
         (_, None, false) => format!("{start} {shown} (unknown location)"),
     };
     let error = import_error(
-        &exc::ImportError,
+        exc::ImportError,
         &*Str::new(&message)?,
         package.map(Str::as_object),
         path.as_deref().map(Str::as_object),
@@ -272,7 +272,7 @@ pub fn import_all(namespace: &Object, module: &Object) -> PyResult<()> {
     };
     for index in 0.. {
         poll()?;
-        let Some(item) = names.item_at(index).catch(&exc::IndexError)? else { break };
+        let Some(item) = names.item_at(index).catch(exc::IndexError)? else { break };
         let Some(name) = item.downcast::<Str>() else {
             let owner = module.get_attr(name!("__name__"))?;
             if !owner.is_a::<Str>() {

@@ -67,10 +67,10 @@ fn report(outcome: PyResult<i32>, inspects: bool) -> Ending {
         Err(raised) => raised.take(),
     };
     streams::flush_quietly(name!("stdout"));
-    let exit = match exception.has_type(&exc::SystemExit) && !inspects {
+    let exit = match exception.has_type(exc::SystemExit) && !inspects {
         true => exception,
         false => match reporting::report_uncaught(&exception, true) {
-            Ok(()) if exception.has_type(&exc::KeyboardInterrupt) => return Ending::Interrupted,
+            Ok(()) if exception.has_type(exc::KeyboardInterrupt) => return Ending::Interrupted,
             Ok(()) => return Ending::Status(1),
             Err(exit) => exit,
         },

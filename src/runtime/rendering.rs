@@ -63,7 +63,7 @@ impl Report {
     fn single(&mut self, exception: &BaseException, depth: usize) -> String {
         let mut text = frames(exception) + &summary(exception);
         let members = attribute(exception, name!("exceptions")).and_then(|it| it.downcast_into::<Tuple>().ok());
-        let members = members.filter(|_| exception.has_type(&exc::BaseExceptionGroup) && depth < DEEPEST_GROUP);
+        let members = members.filter(|_| exception.has_type(exc::BaseExceptionGroup) && depth < DEEPEST_GROUP);
         let members = members.iter().flat_map(|members| members.iter()).filter_map(Object::downcast::<BaseException>);
         for (index, member) in members.enumerate() {
             if index == WIDEST_GROUP {
@@ -120,7 +120,7 @@ pub(super) fn message_of(value: &Object) -> String {
 
 /// The class and message, after the place of a syntax error and before any notes.
 fn summary(exception: &BaseException) -> String {
-    let place = Some(exception).filter(|it| it.has_type(&exc::SyntaxError)).and_then(syntax_error_place);
+    let place = Some(exception).filter(|it| it.has_type(exc::SyntaxError)).and_then(syntax_error_place);
     let message = place.as_ref().and_then(|_| attribute(exception, name!("msg")));
     let message = message_of(message.as_deref().unwrap_or(exception));
     let separator = if message.is_empty() { "" } else { ": " };

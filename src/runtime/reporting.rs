@@ -129,7 +129,7 @@ pub fn report_uncaught(exception: &BaseException, remember: bool) -> Result<(), 
     match report().map_err(Raised::take) {
         Ok(Some(_)) => return Ok(()),
         Ok(None) => streams::write_error("sys.excepthook is missing\n"),
-        Err(failure) if failure.has_type(&exc::SystemExit) => return Err(failure),
+        Err(failure) if failure.has_type(exc::SystemExit) => return Err(failure),
         Err(failure) => {
             streams::write_error("Error in sys.excepthook:\n");
             display_exception(&failure);

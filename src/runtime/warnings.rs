@@ -29,8 +29,8 @@ fn loaded_module() -> Option<Owned> {
 }
 
 fn default_filters() -> PyResult<Owned> {
-    let (deprecated, pending) = (&*exc::DeprecationWarning, &*exc::PendingDeprecationWarning);
-    let ignored = [deprecated, pending, &exc::ImportWarning, &exc::ResourceWarning].map(|it| ("ignore", it, None));
+    let (deprecated, pending) = (exc::DeprecationWarning, exc::PendingDeprecationWarning);
+    let ignored = [deprecated, pending, exc::ImportWarning, exc::ResourceWarning].map(|it| ("ignore", it, None));
     let filters = [("default", deprecated, Some("__main__"))].into_iter().chain(ignored);
     List::collect(filters.map(|(action, category, module)| (action, (), category, module, 0))).into_py()
 }
@@ -211,12 +211,12 @@ impl Warning<'_> {
     fn show(&self, source: Option<&Object>) -> PyResult<()> {
         // Only the module can read source lines, but it is too late to import one while the instance shuts down.
         let module = match loaded_module() {
-            None if !is_finalizing() => import("warnings").catch(&exc::ImportError)?,
+            None if !is_finalizing() => import("warnings").catch(exc::ImportError)?,
             loaded => loaded,
         };
         let show = module.as_ref().map_or(Ok(None), |module| module.find_attr(name!("_showwarnmsg")))?;
         let Some((module, show)) = module.zip(show) else {
-            return self.show_plainly().catch(&exc::Exception).map(drop);
+            return self.show_plainly().catch(exc::Exception).map(drop);
         };
         if !show.is_callable() {
             return Err(raise!(TypeError, "warnings._showwarnmsg() must be set to a callable"));
@@ -234,7 +234,7 @@ impl Warning<'_> {
         let category = self.category.get_attr(name!("__name__"))?.str()?;
         writeln!(report, "{filename}:{line}: {category}: {}", self.text.str()?)?;
         let read_line = || import("linecache")?.call_method(name!("getline"), &[filename, &*line.into_py()?]);
-        let text = text.as_ref().map_or_else(read_line, IntoPy::into_py).catch(&exc::Exception)?;
+        let text = text.as_ref().map_or_else(read_line, IntoPy::into_py).catch(exc::Exception)?;
         if let Some(text) = text.filter(|text| text.is_true() == Ok(true)) {
             writeln!(report, "  {}", text.call_method(name!("strip"), &[])?.str()?)?;
         }
@@ -248,7 +248,7 @@ pub fn issue(category: &Object, message: &Object, origin: &Origin, source: Optio
     if origin.module.as_ref().is_some_and(|module| module.is_none()) {
         return Ok(());
     }
-    let warning = match message.is_instance(&exc::Warning)? {
+    let warning = match message.is_instance(exc::Warning)? {
         true => {
             Warning { instance: message.retain(), text: message.str().into_py()?, category: message.class(), origin }
         }
@@ -272,10 +272,10 @@ pub fn warn_unclosed(kind: &str, source: &Object) {
     let separator = if kind.is_empty() { "" } else { " " };
     let outcome = source.repr().and_then(|shown| {
         let message = Str::format(format_args!("unclosed {kind}{separator}{shown}"))?;
-        let Err(raised) = issue(&exc::ResourceWarning, &message, &Origin::of_caller(1, &[])?, Some(source)) else {
+        let Err(raised) = issue(exc::ResourceWarning, &message, &Origin::of_caller(1, &[])?, Some(source)) else {
             return Ok(());
         };
-        if raised.is(&exc::Warning) {
+        if raised.is(exc::Warning) {
             let kind = if kind.is_empty() { "socket" } else { kind };
             report_unraisable(raised, format_args!("Exception ignored while finalizing {kind} {shown}"), None);
         }

@@ -108,7 +108,7 @@ impl GenericAlias {
     #[slot(call)]
     fn instantiate(&self, args: Args<'_>) -> PyResult<Owned> {
         let instance = self.origin.call_with(args)?;
-        instance.set_attr(name!("__orig_class__"), self).catch(&exc::Exception)?;
+        instance.set_attr(name!("__orig_class__"), self).catch(exc::Exception)?;
         Ok(instance)
     }
 

@@ -77,7 +77,7 @@ fn is_among(item: &Object, others: &[Owned]) -> PyResult<bool> {
 impl Gathered {
     fn add(&mut self, member: &Object) -> PyResult<()> {
         let member = member.unless_none().unwrap_or(NoneType::type_object());
-        let is_new = match member.hash().catch(&exc::Exception)? {
+        let is_new = match member.hash().catch(exc::Exception)? {
             Some(hash) => self.hashable.replace_hashed(member, hash, none().retain())?.is_none(),
             None if is_among(member, &self.unhashable)? => false,
             None => self.unhashable.push(member.retain()).map(|()| true)?,

@@ -1,4 +1,4 @@
-"""Classes in their odd corners: descriptors that fail, orders without the class, and objects that are their own dict."""
+"""Odd corners of classes: descriptors that fail, orders without the class, and objects that are their own dict."""
 
 import abc
 import gc

@@ -155,7 +155,7 @@ impl Step {
         self.progress.set(Progress::UnderWay);
         generator.is_being_awaited.set(true);
         let result = generator.yielded(resume(generator)).map(Owned::downcast_into::<WrappedValue>);
-        let has_ended = result.is_err() && (Raised.is(&exc::StopAsyncIteration) || Raised.is(&exc::GeneratorExit));
+        let has_ended = result.is_err() && (Raised.is(exc::StopAsyncIteration) || Raised.is(exc::GeneratorExit));
         let raised = match result {
             Ok(Err(awaited)) => return Ok(awaited),
             Ok(Ok(_)) if is_closing => raise!(RuntimeError, "async generator ignored GeneratorExit"),
@@ -188,7 +188,7 @@ impl Step {
             let (method, name) = (self.method(), self.generator.qualified_name.get());
             let message =
                 name.as_object().repr().map(|name| format!("coroutine method '{method}' of {name} was never awaited"));
-            if let Err(raised) = message.and_then(|message| warn(&exc::RuntimeWarning, &message, 1)) {
+            if let Err(raised) = message.and_then(|message| warn(exc::RuntimeWarning, &message, 1)) {
                 report_unraisable(
                     raised,
                     format_args!("Exception ignored while finalizing async generator"),
@@ -223,7 +223,7 @@ impl Step {
             Operation::Throw(arguments) => self.drive(|it| it.throw(arguments.as_slice(), false)),
             _ => {
                 generator.is_closed.set(true);
-                self.drive(|it| it.throw(&[&exc::GeneratorExit], false))
+                self.drive(|it| it.throw(&[exc::GeneratorExit], false))
             }
         }
     }
@@ -242,12 +242,10 @@ impl Step {
         if self.progress.get() == Progress::Done {
             return Ok(());
         }
-        match self.throw(&[&exc::GeneratorExit]) {
+        match self.throw(&[exc::GeneratorExit]) {
             Ok(_) => Err(raise!(RuntimeError, "coroutine ignored GeneratorExit")),
             Err(raised)
-                if [&exc::StopIteration, &exc::StopAsyncIteration, &exc::GeneratorExit]
-                    .iter()
-                    .any(|it| raised.is(it)) =>
+                if [exc::StopIteration, exc::StopAsyncIteration, exc::GeneratorExit].iter().any(|it| raised.is(it)) =>
             {
                 raised.clear();
                 Ok(())

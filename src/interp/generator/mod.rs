@@ -274,7 +274,7 @@ impl Resumable {
     fn throw(&self, arguments: &[&Object], closes: bool) -> PyResult<Sent> {
         if let Some((delegate, frame)) = self.delegated_to().zip(self.frame()) {
             let class = arguments[0].downcast::<Type>().unwrap_or(arguments[0].class());
-            let outcome = if closes && class.is_subtype(&exc::GeneratorExit) {
+            let outcome = if closes && class.is_subtype(exc::GeneratorExit) {
                 self.close_delegate(&delegate).err().map(Err)
             } else {
                 let method =
@@ -312,7 +312,7 @@ impl Resumable {
             }
             let _: Raised = raise!(GeneratorExit);
         }
-        match self.resume(Resumption::Close).catch(&exc::GeneratorExit)? {
+        match self.resume(Resumption::Close).catch(exc::GeneratorExit)? {
             Some(Sent::Yielded(_)) => Err(raise!(RuntimeError, "{} ignored GeneratorExit", self.kind())),
             Some(Sent::Returned(value)) => Ok(value),
             None => ().into_py(),
@@ -342,16 +342,16 @@ impl Resumable {
     fn warn_unawaited(&self) -> PyResult<Owned> {
         let library = match runtime::is_finalizing() {
             true => Ok(runtime::importing::loaded(name!("warnings"))),
-            false => runtime::import("warnings").catch(&exc::ImportError),
+            false => runtime::import("warnings").catch(exc::ImportError),
         }?;
         if let Some(warn) = library.map_or(Ok(None), |it| it.find_attr(name!("_warn_unawaited_coroutine")))? {
             match warn.call(&[self]) {
-                Err(raised) if !raised.is(&exc::RuntimeWarning) => self.report(raised, "finalizing coroutine"),
+                Err(raised) if !raised.is(exc::RuntimeWarning) => self.report(raised, "finalizing coroutine"),
                 warned => return warned,
             }
         }
         let message = format!("coroutine '{}' was never awaited", self.qualified_name.get());
-        runtime::warn(&exc::RuntimeWarning, &message, 1).into_py()
+        runtime::warn(exc::RuntimeWarning, &message, 1).into_py()
     }
 
     fn frame_object(&self) -> PyResult<Option<Owned<FrameObject>>> {
@@ -368,7 +368,7 @@ fn throw_arguments<'a>(method: &str, arguments: &'a [&'a Object]) -> PyResult<&'
             let message = format!(
                 "the (type, exc, tb) signature of {method}() is deprecated, use the single-arg signature instead."
             );
-            runtime::warn(&exc::DeprecationWarning, &message, 1)?;
+            runtime::warn(exc::DeprecationWarning, &message, 1)?;
         }
         count => return Err(raise!(TypeError, "{method} expected at most 3 arguments, got {count}")),
     }

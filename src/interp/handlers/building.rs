@@ -91,7 +91,7 @@ impl<'a> Machine<'a> {
 
     pub fn dict_update(&mut self) -> Step {
         self.consume(1, |it| {
-            let updated = it.operand::<Dict>(it.arg)?.update(it.peek(0)).catch(&exc::AttributeError)?;
+            let updated = it.operand::<Dict>(it.arg)?.update(it.peek(0)).catch(exc::AttributeError)?;
             updated.ok_or_else(|| raise!(TypeError, "'{}' object is not a mapping", it.peek(0).type_name()))
         })
     }
@@ -113,7 +113,7 @@ impl<'a> Machine<'a> {
                 keywords.reserve(dict.len())?;
                 return dict.entries().try_for_each(|(key, value)| add(&key, &|| Ok(value.clone())));
             }
-            let Some(keys) = mapping.mapping_keys().catch(&exc::AttributeError)? else {
+            let Some(keys) = mapping.mapping_keys().catch(exc::AttributeError)? else {
                 let (name, found) = (callable.call_name()?, mapping.type_name());
                 return Err(raise!(TypeError, "{name} argument after ** must be a mapping, not {found}"));
             };

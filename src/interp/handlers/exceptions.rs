@@ -79,7 +79,7 @@ impl Machine<'_> {
     /// `exception, pattern -- rest, match`
     pub fn check_eg_match(&mut self) -> Step {
         let (raised, pattern) = (self.peek(1), self.peek(0));
-        if caught_classes(&pattern)?.any(|class| class.is_subtype(&exc::BaseExceptionGroup)) {
+        if caught_classes(&pattern)?.any(|class| class.is_subtype(exc::BaseExceptionGroup)) {
             let advice = "Use except instead.";
             return Err(raise!(TypeError, "catching ExceptionGroups with except* is not allowed. {advice}").into());
         }

@@ -14,8 +14,8 @@ use crate::types::{exception, typing};
 fn disguise_stop(frame: &Frame, exception: &BaseException) -> PyResult<Owned> {
     let is_async = frame.code().has(code_flag::ASYNC_GENERATOR);
     let stop = match () {
-        () if exception.has_type(&exc::StopIteration) => "StopIteration",
-        () if exception.has_type(&exc::StopAsyncIteration) && is_async => "StopAsyncIteration",
+        () if exception.has_type(exc::StopIteration) => "StopIteration",
+        () if exception.has_type(exc::StopAsyncIteration) && is_async => "StopAsyncIteration",
         () => return Ok(exception.to_object()),
     };
     let kind = match () {

@@ -66,10 +66,10 @@ impl Machine<'_> {
             if result.is_err() && !thread().exception.is_set() {
                 return Ok(None);
             }
-            if result.is_err() && trace::is_on() && Raised.is(&exc::StopIteration) {
+            if result.is_err() && trace::is_on() && Raised.is(exc::StopIteration) {
                 trace::exception(machine.frame);
             }
-            result.catch(&exc::StopIteration)
+            result.catch(exc::StopIteration)
         }
         self.save();
         self.continue_loop(next(*self)?.map(Slot::owned))

@@ -98,7 +98,7 @@ impl Machine<'_> {
     /// `receiver, last sent value, exception -- None, value`: an exception that was thrown into a delegation.
     pub fn cleanup_throw(&mut self) -> Step {
         let raised = self.operand::<BaseException>(0)?.restore();
-        if !raised.is(&exc::StopIteration) {
+        if !raised.is(exc::StopIteration) {
             return Err(Exit::Reraised);
         }
         let value = exception::take_return_value(raised)?;
@@ -173,7 +173,7 @@ impl Machine<'_> {
     /// `iterator, exception --`
     pub fn end_async_for(&mut self) -> Step {
         let exception = self.operand::<BaseException>(0)?;
-        if !exception.has_type(&exc::StopAsyncIteration) {
+        if !exception.has_type(exc::StopAsyncIteration) {
             let _: Raised = exception.restore();
             return Err(Exit::Reraised);
         }

@@ -77,7 +77,7 @@ impl Array {
             };
         if code == 'u'.into() {
             let message = "The 'u' type code is deprecated and will be removed in Python 3.16";
-            crate::runtime::warn(&exc::DeprecationWarning, message, 1)?;
+            crate::runtime::warn(exc::DeprecationWarning, message, 1)?;
         }
         crate::runtime::audit("array.__new__", || (Str::from_char(code), initializer))?;
         let item_type = ItemType::of(code);

@@ -17,7 +17,7 @@ fn mismatch() -> Raised {
 #[inline]
 fn read_index(key: &Object) -> PyResult<isize> {
     if key.has_index() {
-        key.to_isize_or(&exc::IndexError)
+        key.to_isize_or(exc::IndexError)
     } else {
         Err(raise!(TypeError, "array indices must be integers"))
     }

@@ -21,7 +21,7 @@ impl<'a> FromPy<'a> for Ascii<'a> {
         match object.downcast::<Str>() {
             Some(text) if text.is_ascii() => Ok(Self(BytesLike::Fixed(text.raw_bytes()))),
             Some(_) => Err(raise!(ValueError, "string argument should contain only ASCII characters").into()),
-            None => Ok(Self(object.extract().catch(&exc::Exception)?.ok_or_else(refuse)?)),
+            None => Ok(Self(object.extract().catch(exc::Exception)?.ok_or_else(refuse)?)),
         }
     }
 }

@@ -193,7 +193,7 @@ impl Deque {
     /// How many items equal the value.
     #[method]
     fn count(&self, value: &Object) -> PyResult<usize> {
-        self.matches(value, 0..self.len(), &exc::RuntimeError).map(|found| found.map(|_| 1)).sum()
+        self.matches(value, 0..self.len(), exc::RuntimeError).map(|found| found.map(|_| 1)).sum()
     }
 
     /// The index of the first item that equals the value, from `start` up to `stop`. Raises ValueError if none does.
@@ -205,7 +205,7 @@ impl Deque {
             index.ok_or_else(|| raise!(TypeError, "slice indices must be integers or have an __index__ method"))
         };
         let (start, stop) = (bound(start, 0)?, bound(stop, isize::MAX)?);
-        let found = self.matches(value, self.clamp(start)..self.clamp(stop), &exc::RuntimeError).next();
+        let found = self.matches(value, self.clamp(start)..self.clamp(stop), exc::RuntimeError).next();
         found.unwrap_or_else(|| Err(raise!(ValueError, "deque.index(x): x not in deque")))
     }
 
@@ -224,7 +224,7 @@ impl Deque {
     /// Takes out the first item that equals the value. Raises ValueError if none does.
     #[method]
     fn remove(&self, value: &Object) -> PyResult<()> {
-        let found = self.matches(value, 0..self.len(), &exc::IndexError).next();
+        let found = self.matches(value, 0..self.len(), exc::IndexError).next();
         let index = found.unwrap_or_else(|| Err(raise!(ValueError, "deque.remove(x): x not in deque")))?;
         self.set_item(index as isize, None)
     }
@@ -267,7 +267,7 @@ impl Deque {
 
     #[slot]
     fn contains(&self, value: &Object) -> PyResult<bool> {
-        Ok(self.matches(value, 0..self.len(), &exc::RuntimeError).next().transpose()?.is_some())
+        Ok(self.matches(value, 0..self.len(), exc::RuntimeError).next().transpose()?.is_some())
     }
 
     #[slot]

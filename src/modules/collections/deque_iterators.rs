@@ -39,7 +39,7 @@ impl Cursor {
         let given = self.given.get();
         if self.deque.changes.get() != self.changes {
             self.given.set(self.length);
-            return Err(mutated(&exc::RuntimeError));
+            return Err(mutated(exc::RuntimeError));
         }
         if given == self.length {
             return Ok(None);

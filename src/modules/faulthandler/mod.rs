@@ -41,7 +41,7 @@ fn output_of(file: Option<&Object>) -> PyResult<(Output, Owned)> {
     let fd = file.call_method(name!("fileno"), &[])?.downcast::<Int>().and_then(Int::to_i64);
     let fd = fd.and_then(|fd| i32::try_from(fd).ok()).filter(|&fd| fd >= 0);
     let fd = fd.ok_or_else(|| raise!(RuntimeError, "file.fileno() is not a valid file descriptor"))?;
-    file.call_method(name!("flush"), &[]).catch(&exc::Exception)?;
+    file.call_method(name!("flush"), &[]).catch(exc::Exception)?;
     Ok((Output(fd), file))
 }
 

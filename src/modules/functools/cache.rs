@@ -86,7 +86,7 @@ impl Cached {
         }
         let limit = match maxsize.unless_none() {
             None => None,
-            Some(size) if size.has_index() => Some(size.to_isize_or(&exc::OverflowError)?.max(0) as usize),
+            Some(size) if size.has_index() => Some(size.to_isize_or(exc::OverflowError)?.max(0) as usize),
             Some(_) => return Err(raise!(TypeError, "maxsize should be integer or None")),
         };
         Self {

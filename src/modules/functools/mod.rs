@@ -50,7 +50,7 @@ impl Functools {
     /// before the items.
     #[function]
     fn reduce(function: &Object, iterable: &Object, #[named] initial: Option<&Object>) -> PyResult<Owned> {
-        let items = iterable.iterate().catch(&exc::TypeError)?;
+        let items = iterable.iterate().catch(exc::TypeError)?;
         let mut items = items.ok_or_else(|| raise!(TypeError, "reduce() arg 2 must support iteration"))?;
         let first = initial.map(|initial| Ok(initial.retain())).or_else(|| items.next());
         let first = first.ok_or_else(|| raise!(TypeError, "reduce() of empty iterable with no initial value"))??;

@@ -238,7 +238,7 @@ impl RawStream {
         if count.is_none() {
             return Ok(count);
         }
-        let (count, data) = (count.to_isize_or(&exc::ValueError)?, space.buffer()?);
+        let (count, data) = (count.to_isize_or(exc::ValueError)?, space.buffer()?);
         let filled = usize::try_from(count).ok().and_then(|count| data.get(..count));
         filled
             .ok_or_else(|| raise!(ValueError, "readinto returned {count} outside buffer size {}", data.len()))

@@ -159,7 +159,7 @@ impl Buffered {
 
     fn note_position(&self, position: PyResult<Owned>) -> PyResult<i64> {
         self.position.set(None);
-        match position?.to_isize_or(&exc::ValueError)? as i64 {
+        match position?.to_isize_or(exc::ValueError)? as i64 {
             position @ ..0 => Err(raise!(OSError, "Raw stream returned invalid position {position}")),
             position => Ok(position).inspect(|&position| self.position.set(Some(position))),
         }
@@ -179,7 +179,7 @@ impl Buffered {
 /// Checks the count that a raw stream's method has returned.
 fn valid_count(result: &Object, room: usize, method: &str) -> PyResult<Option<usize>> {
     let Some(count) = result.unless_none() else { return Ok(None) };
-    let count = count.to_isize_or(&exc::ValueError).map_err(|raised| {
+    let count = count.to_isize_or(exc::ValueError).map_err(|raised| {
         let cause = raised.take();
         raise!(OSError, "raw {method}() failed").caused_by(cause)
     })?;

@@ -34,7 +34,7 @@ forward_methods!(FORWARDED for Buffered, raw_stream: seekable fileno isatty);
 impl Buffered {
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
-        show_once(self, || match self.find_attr(name!("name")).catch(&exc::ValueError)?.flatten() {
+        show_once(self, || match self.find_attr(name!("name")).catch(exc::ValueError)?.flatten() {
             Some(name) => Str::format(format_args!("<{} name={}>", self.type_name(), name.repr()?)),
             None => Str::format(format_args!("<{}>", self.type_name())),
         })
@@ -76,7 +76,7 @@ impl Buffered {
         if !(0..=4).contains(&whence) {
             return Err(raise!(ValueError, "whence value {whence} unsupported"));
         }
-        let (offset, turn) = (target.to_isize_or(&exc::ValueError)?, self.begin("seek of")?);
+        let (offset, turn) = (target.to_isize_or(exc::ValueError)?, self.begin("seek of")?);
         require(&raw, name!("seekable"))?;
         turn.seek(offset as i64, whence)
     }

@@ -165,7 +165,7 @@ impl File {
     ) -> PyResult<()> {
         self.close_descriptor()?;
         warn_if_bool(file)?;
-        let number = file.has_index().then(|| file.extract::<i32>()).transpose().catch(&exc::Exception)?.flatten();
+        let number = file.has_index().then(|| file.extract::<i32>()).transpose().catch(exc::Exception)?.flatten();
         let source = match number {
             Some(..0) => return Err(raise!(ValueError, "negative file descriptor")),
             Some(fd) => Ok(fd),

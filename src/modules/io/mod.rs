@@ -27,7 +27,7 @@ struct UnsupportedOperation(Field<Type>);
 
 fn unsupported_class() -> PyResult<Owned<Type>> {
     let doc = "The stream cannot do what was asked of it.";
-    let make = || class::new_class("io", "UnsupportedOperation", &[&exc::OSError, &exc::ValueError], doc);
+    let make = || class::new_class("io", "UnsupportedOperation", &[exc::OSError, exc::ValueError], doc);
     state::<UnsupportedOperation>().0.get_or_try_init(make)
 }
 
@@ -51,7 +51,7 @@ impl FromPy<'_> for Limit {
     fn from_py(object: &Object) -> Result<Self, crate::object::Mismatch> {
         match object.unless_none() {
             None => Ok(Limit(-1)),
-            Some(size) if size.has_index() => Ok(Limit(size.to_isize_or(&exc::OverflowError)?)),
+            Some(size) if size.has_index() => Ok(Limit(size.to_isize_or(exc::OverflowError)?)),
             Some(other) => {
                 Err(raise!(TypeError, "argument should be integer or None, not '{}'", other.type_name()).into())
             }
@@ -78,7 +78,7 @@ fn view_of(exporter: &Object) -> PyResult<Owned> {
 /// Calls a method of a lower layer, and again if it raises `InterruptedError`.
 fn call_uninterrupted(stream: &Object, method: &Str, args: &[&Object]) -> PyResult<Owned> {
     loop {
-        if let Some(result) = stream.call_method(method, args).catch(&exc::InterruptedError)? {
+        if let Some(result) = stream.call_method(method, args).catch(exc::InterruptedError)? {
             return Ok(result);
         }
         poll()?;
@@ -107,7 +107,7 @@ fn has_flag(name: &Str) -> PyResult<bool> {
 /// The encoding for a caller, `level` frames up, that has named none.
 fn default_encoding(level: usize) -> PyResult<&'static str> {
     if has_flag(name!("warn_default_encoding"))? {
-        warn(&exc::EncodingWarning, "'encoding' argument not specified", level)?;
+        warn(exc::EncodingWarning, "'encoding' argument not specified", level)?;
     }
     Ok(if has_flag(name!("utf8_mode"))? { "utf-8" } else { "locale" })
 }
@@ -117,7 +117,7 @@ pub struct Io;
 fn exec(module: &Module) -> PyResult<()> {
     module.add("DEFAULT_BUFFER_SIZE", DEFAULT_BUFFER_SIZE)?;
     module.add("UnsupportedOperation", unsupported_class())?;
-    module.add("BlockingIOError", &*exc::BlockingIOError)?;
+    module.add("BlockingIOError", exc::BlockingIOError)?;
     module.add_class::<base::Stream>()?;
     module.add_class::<base::RawStream>()?;
     module.add_class::<base::BufferedStream>()?;

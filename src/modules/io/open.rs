@@ -42,7 +42,7 @@ fn check_mode(mode: &str, options: &Options<'_>) -> PyResult<()> {
         _ if is_binary && options.buffering == 1 => {
             let message =
                 "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used";
-            return warn(&exc::RuntimeWarning, message, 1);
+            return warn(exc::RuntimeWarning, message, 1);
         }
         _ => return Ok(()),
     };

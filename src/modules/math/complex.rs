@@ -118,7 +118,7 @@ impl ComplexMath {
     fn log(z: Value, base: Option<Value>) -> PyResult<Value> {
         let natural = logarithm(z)?;
         let Some(base) = base else { return Ok(natural) };
-        natural.divide(logarithm(base)?).catch(&exc::ZeroDivisionError)?.ok_or_else(domain_error)
+        natural.divide(logarithm(base)?).catch(exc::ZeroDivisionError)?.ok_or_else(domain_error)
     }
 
     /// The logarithm to base ten.

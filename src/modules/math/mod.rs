@@ -52,7 +52,7 @@ fn logarithm(x: &Object, function: fn(f64) -> f64) -> PyResult<f64> {
     match x.downcast::<Int>() {
         None => x.to_f64().and_then(|x| defined(x, function(x), "a positive input")),
         Some(int) if int.is_negative() || int.is_zero() => Err(raise!(ValueError, "expected a positive input")),
-        Some(int) => Ok(int.to_f64().catch(&exc::OverflowError)?.map(function).unwrap_or_else(|| {
+        Some(int) => Ok(int.to_f64().catch(exc::OverflowError)?.map(function).unwrap_or_else(|| {
             let (fraction, exponent) = to_scaled_float(int.digits());
             function(fraction) + function(2.0) * exponent as f64
         })),

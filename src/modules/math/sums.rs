@@ -86,7 +86,7 @@ fn as_floats(left: &Object, right: &Object) -> PyResult<Option<(f64, f64)>> {
     if !(is_plain(left) && is_plain(right) && (left.is_exact::<Float>() || right.is_exact::<Float>())) {
         return Ok(None);
     }
-    left.to_f64().and_then(|left| Ok((left, right.to_f64()?))).catch(&exc::OverflowError)
+    left.to_f64().and_then(|left| Ok((left, right.to_f64()?))).catch(exc::OverflowError)
 }
 
 /// The Euclidean norm, nearly always correctly rounded.

@@ -83,7 +83,7 @@ impl Input {
         if let Some(peek) = file.peek.as_ref().filter(|_| count < LOOK_AHEAD) {
             match peek
                 .call(&[&*LOOK_AHEAD.into_py()?])
-                .catch(&exc::NotImplementedError)?
+                .catch(exc::NotImplementedError)?
                 .map(|it| it.buffer())
                 .transpose()?
             {

@@ -37,7 +37,7 @@ fn error_classes() -> PyResult<[Owned<Type>; 3]> {
     let errors = state::<Errors>();
     let class =
         |field: &Field<Type>, name, base: &Type| field.get_or_try_init(|| new_class("_pickle", name, &[base], ""));
-    let base = class(&errors.base, "PickleError", &exc::Exception)?;
+    let base = class(&errors.base, "PickleError", exc::Exception)?;
     Ok([
         base.clone(),
         class(&errors.pickling, "PicklingError", &base)?,

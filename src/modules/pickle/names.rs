@@ -29,7 +29,7 @@ fn search_modules(object: &Object, path: &[Owned<Str>]) -> PyResult<Owned> {
     for name in modules.to_tuple()?.iter() {
         let is_main = name.downcast::<Str>().is_some_and(|name| name == "__main__" || name == "__mp_main__");
         if let Some(module) = modules.find_item(name)?.filter(|module| !is_main && !module.is_none())
-            && follow(&module, path).catch(&exc::AttributeError)?.is_some_and(|found| found.is(object))
+            && follow(&module, path).catch(exc::AttributeError)?.is_some_and(|found| found.is(object))
         {
             return Ok(name.retain());
         }
@@ -63,11 +63,11 @@ impl Global {
         let declared = object.find_attr(name!("__module__"))?.filter(|module| !module.is_none());
         let module = declared.map_or_else(|| search_modules(object, &path), Ok)?;
         let imported =
-            import(&module).map_err(|raised| match raised.is(&exc::ImportError) || raised.is(&exc::ValueError) {
+            import(&module).map_err(|raised| match raised.is(exc::ImportError) || raised.is(exc::ValueError) {
                 true => unnameable(raised, object, Object::str),
                 false => raised,
             })?;
-        let found = follow(&imported, &path).map_err(|raised| match raised.is(&exc::AttributeError) {
+        let found = follow(&imported, &path).map_err(|raised| match raised.is(exc::AttributeError) {
             true => {
                 unnameable(raised, object, |_| Str::format(format_args!("it's not found as {}.{name}", module.str()?)))
             }
@@ -104,7 +104,7 @@ impl Global {
             return module.get_attr(name);
         }
         follow(&module, &path_of(name)?).map_err(|raised| {
-            if !raised.is(&exc::AttributeError) {
+            if !raised.is(exc::AttributeError) {
                 return raised;
             }
             let context = raised.take();

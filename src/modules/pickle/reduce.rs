@@ -72,7 +72,8 @@ impl Dumper<'_> {
         };
         let [state, items, entries, set_state] =
             std::array::from_fn(|index| rest.get(index).and_then(|it| it.unless_none()));
-        let checks: [(Option<&Object>, fn(&Object) -> bool, &str, &str); 5] = [
+        type Test = fn(&Object) -> bool;
+        let checks: [(Option<&Object>, Test, &str, &str); 5] = [
             (Some(function), Object::is_callable, "first", "callable"),
             (Some(arguments), Object::is_a::<Tuple>, "second", "a tuple"),
             (items, Object::is_iterator, "fourth", "an iterator"),

@@ -139,7 +139,7 @@ impl DirEntry {
         if let Some(kind) = self.kind.filter(|&kind| kind != S_IFLNK || !follow_links) {
             return Ok(kind == wanted);
         }
-        let Some(status) = self.stat(follow_links).catch(&exc::FileNotFoundError)? else { return Ok(false) };
+        let Some(status) = self.stat(follow_links).catch(exc::FileNotFoundError)? else { return Ok(false) };
         Ok(status.item_at(0)?.extract::<u32>()? & S_IFMT == wanted)
     }
 }

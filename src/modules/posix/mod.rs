@@ -38,7 +38,7 @@ fn exec(module: &Module) -> PyResult<()> {
         module.add(name, names)?;
     }
     module.add("environ", Posix::_create_environ())?;
-    module.add("error", &*exc::OSError)?;
+    module.add("error", exc::OSError)?;
     module.add("_have_functions", List::collect(ABILITIES.split(' ').map(|name| format!("HAVE_{name}"))))?;
     module.add_class::<UnameResult>()?;
     module.add_class::<directories::DirEntry>()?;

@@ -19,7 +19,7 @@ impl FromPy<'_> for HostName {
             Some(text) => match text.as_ascii() {
                 Some(ascii) => CString::new(ascii),
                 None => {
-                    let encoded = codecs::encode(text, "idna", "strict").catch(&exc::UnicodeError)?;
+                    let encoded = codecs::encode(text, "idna", "strict").catch(exc::UnicodeError)?;
                     CString::new(encoded.ok_or_else(|| raise!(TypeError, "encoding of hostname failed"))?.as_slice())
                 }
             },

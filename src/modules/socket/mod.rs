@@ -27,12 +27,12 @@ struct State {
 }
 
 fn address_error() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("socket", "gaierror", &[&exc::OSError], "");
+    let make = || class::new_class("socket", "gaierror", &[exc::OSError], "");
     state::<State>().address_error.get_or_try_init(make)
 }
 
 fn host_error() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("socket", "herror", &[&exc::OSError], "");
+    let make = || class::new_class("socket", "herror", &[exc::OSError], "");
     state::<State>().host_error.get_or_try_init(make)
 }
 
@@ -69,8 +69,8 @@ fn exec(module: &Module) -> PyResult<()> {
     add_constants(module, os::constants::socket::SOCKET)?;
     module.add_class::<Socket>()?;
     module.add("SocketType", Socket::type_object())?;
-    module.add("error", &*exc::OSError)?;
-    module.add("timeout", &*exc::TimeoutError)?;
+    module.add("error", exc::OSError)?;
+    module.add("timeout", exc::TimeoutError)?;
     module.add("gaierror", address_error())?;
     module.add("herror", host_error())?;
     module.add("has_ipv6", true)

@@ -231,7 +231,7 @@ impl<U: Unit> Matcher<'_, U> {
                     }
                     true
                 }
-                Step::StepBack(distance) => at.checked_sub(distance as usize).map(|back| at = back).is_some(),
+                Step::Retreat(distance) => at.checked_sub(distance as usize).map(|back| at = back).is_some(),
                 Step::Again { mark, ignore_case } => {
                     let group = memory.between_marks(mark as usize);
                     group.and_then(|group| self.again(group, ignore_case, at)).map(|end| at = end).is_some()

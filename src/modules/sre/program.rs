@@ -84,7 +84,7 @@ pub enum Step {
         register: u32,
         rewind: bool,
     },
-    StepBack(u32),
+    Retreat(u32),
     /// Matches the text of a group again. `mark` is the one at its start.
     Again {
         mark: u32,
@@ -205,7 +205,7 @@ impl Program {
             Step::Loop { exit: other, .. } | Step::IfGroup { otherwise: other, .. } => next().union(of(other)),
             // Reaching a commit has an effect even if what follows it fails.
             Step::Commit { .. } => Guard::OPEN,
-            Step::Accept | Step::StepBack(_) | Step::Again { .. } => Guard::OPEN,
+            Step::Accept | Step::Retreat(_) | Step::Again { .. } => Guard::OPEN,
         }
     }
 

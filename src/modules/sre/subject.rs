@@ -20,7 +20,7 @@ impl Subject {
             return Ok(Self { object: object.retain(), buffer: None });
         }
         let refuse = || raise!(TypeError, "expected string or bytes-like object, got '{}'", object.type_name());
-        let buffer = object.buffer().catch(&exc::Exception)?.ok_or_else(refuse)?;
+        let buffer = object.buffer().catch(exc::Exception)?.ok_or_else(refuse)?;
         Ok(Self { object: object.retain(), buffer: Some(buffer) })
     }
 

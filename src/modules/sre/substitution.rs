@@ -120,7 +120,7 @@ impl<'a> Replacement<'a> {
             return Ok(Self::Function(replacement));
         }
         let is_literal = |text: Subject| with_units!(text, |units| search::find_code(units, b'\\'.into()).is_none());
-        if Subject::new(replacement).catch(&exc::TypeError)?.is_some_and(is_literal) {
+        if Subject::new(replacement).catch(exc::TypeError)?.is_some_and(is_literal) {
             return Ok(Self::Literal(replacement));
         }
         Template::compile(pattern, replacement).map(Self::Template)

@@ -315,7 +315,7 @@ impl Program {
         self.emit(Step::Remember { register })?;
         let fork = negated.then(|| self.gap()).transpose()?;
         if let distance @ 1.. = body.word()? {
-            self.emit(Step::StepBack(distance))?;
+            self.emit(Step::Retreat(distance))?;
         }
         self.whole_sequence(body)?;
         self.emit(Step::Commit { register, rewind: true })?;

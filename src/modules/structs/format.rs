@@ -174,12 +174,12 @@ impl Run {
         };
         match self.item {
             Item::Scalar(scalar) if scalar.kind == Kind::Float => {
-                let number = value.to_f64().catch(&exc::Exception)?;
+                let number = value.to_f64().catch(exc::Exception)?;
                 store_float(scalar, number.ok_or_else(|| raise_own!(error, "required argument is not a float"))?, out)
             }
             Item::Scalar(scalar) => encode(scalar, code, value).map(|bits| scalar.store(bits, out)),
             Item::Complex(part) => {
-                let number = value.extract::<Value>().catch(&exc::Exception)?;
+                let number = value.extract::<Value>().catch(exc::Exception)?;
                 let number = number.ok_or_else(|| raise_own!(error, "required argument is not a complex"))?;
                 store_float(part, number.real, out).and_then(|()| store_float(part, number.imag, &mut out[part.size..]))
             }

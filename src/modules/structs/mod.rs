@@ -75,7 +75,7 @@ fn pack_into(format: &Format, arguments: &[&Object]) -> PyResult<()> {
     format.check_count("pack_into", values.len())?;
     let refuse = |_| raise!(TypeError, "argument must be read-write bytes-like object, not {}", buffer.type_name());
     let mut buffer = WritableBuffer::from_py(buffer).map_err(refuse)?;
-    let start = start_within(format, offset.to_isize_or(&exc::IndexError)?, buffer.len(), "pack")?;
+    let start = start_within(format, offset.to_isize_or(exc::IndexError)?, buffer.len(), "pack")?;
     // Converting a value can run code that uses the buffer, so the bytes are put together elsewhere.
     let packed = format.pack(values)?;
     buffer[start..start + format.size].copy_from_slice(packed.as_slice());

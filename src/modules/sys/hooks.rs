@@ -17,7 +17,7 @@ fn find_debugger(name: &str) -> PyResult<Option<Owned>> {
     if module.is_empty() {
         return Ok(None);
     }
-    let module = importing::import_through_hook(&*Str::new(module)?).catch(&exc::ImportError)?;
+    let module = importing::import_through_hook(&*Str::new(module)?).catch(exc::ImportError)?;
     module.map_or(Ok(None), |module| module.find_attr(&*Str::new(attribute)?))
 }
 
@@ -30,7 +30,7 @@ impl Sys {
         builtins.set(name!("_"), none())?;
         let stream = streams::find(name!("stdout"))?.ok_or_else(|| raise!(RuntimeError, "lost sys.stdout"))?;
         let text = object.repr()?;
-        if stream.call_method(name!("write"), &[&text]).catch(&exc::UnicodeEncodeError)?.is_none() {
+        if stream.call_method(name!("write"), &[&text]).catch(exc::UnicodeEncodeError)?.is_none() {
             let encoding = stream.get_attr(name!("encoding"))?;
             let escaped = codecs::encode(&text, encoding.extract()?, "backslashreplace")?;
             stream
@@ -69,7 +69,7 @@ impl Sys {
         match find_debugger(name)? {
             Some(debugger) => debugger.call_with(args),
             None => {
-                runtime::warn(&exc::RuntimeWarning, &format!("Ignoring unimportable $PYTHONBREAKPOINT: \"{name}\""), 1)
+                runtime::warn(exc::RuntimeWarning, &format!("Ignoring unimportable $PYTHONBREAKPOINT: \"{name}\""), 1)
                     .into_py()
             }
         }

@@ -98,8 +98,7 @@ impl Sys {
                 2 * has(flags::MANAGED_DICT | flags::MANAGED_WEAKREF) + 2 * usize::from(object.is_collectable());
             (size + words * size_of::<usize>()).into_py()
         };
-        default
-            .map_or_else(measure, |default| Ok(measure().catch(&exc::TypeError)?.unwrap_or_else(|| default.retain())))
+        default.map_or_else(measure, |default| Ok(measure().catch(exc::TypeError)?.unwrap_or_else(|| default.retain())))
     }
 
     /// How many blocks the instance's allocator has handed out.
@@ -119,7 +118,7 @@ impl Sys {
     fn _clear_type_cache() -> PyResult<()> {
         let message = "sys._clear_type_cache() is deprecated and scheduled for removal in a future version. \
                        Use sys._clear_internal_caches() instead.";
-        runtime::warn(&exc::DeprecationWarning, message, 1).map(|()| Self::_clear_internal_caches())
+        runtime::warn(exc::DeprecationWarning, message, 1).map(|()| Self::_clear_internal_caches())
     }
 
     /// Drops the __dict__ and __weakref__ descriptors of a class that is about to be replaced.

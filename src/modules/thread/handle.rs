@@ -82,7 +82,7 @@ impl ThreadHandle {
         let body = move || {
             starting.runner.set(std::ptr::from_ref(thread()).addr());
             count_running(1);
-            if let Err(raised) = function.call_unpacked(&args, kwargs.as_deref()).catch(&exc::SystemExit) {
+            if let Err(raised) = function.call_unpacked(&args, kwargs.as_deref()).catch(exc::SystemExit) {
                 report_unraisable(raised, format_args!("Exception ignored in thread started by"), Some(&function));
             }
         };
@@ -161,8 +161,10 @@ impl ThreadHandle {
             }
         }
         let deadline = Deadline::after(timeout.map(|timeout| timeout.0).filter(|&timeout| timeout >= 0));
-        if self.joiners.wait(deadline, || self.is_done())? {
-            self.system_thread.take().map(SystemThread::join);
+        if self.joiners.wait(deadline, || self.is_done())?
+            && let Some(thread) = self.system_thread.take()
+        {
+            thread.join();
         }
         Ok(())
     }

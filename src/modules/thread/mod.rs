@@ -34,7 +34,7 @@ fn exec(module: &Module) -> PyResult<()> {
     module.add_class::<ThreadHandle>()?;
     module.add_class::<local::Local>()?;
     module.add("LockType", Lock::type_object())?;
-    module.add("error", &*exc::RuntimeError)?;
+    module.add("error", exc::RuntimeError)?;
     module.add("TIMEOUT_MAX", (i64::MAX / os::clock::SECOND) as f64)?;
     module.add("_NAME_MAXLEN", os::thread::LONGEST_NAME)
 }

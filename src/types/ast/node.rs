@@ -30,7 +30,7 @@ fn declare_no_fields(class: &Type) -> PyResult<()> {
 }
 
 fn deprecate(message: &str) -> PyResult<()> {
-    warn(&exc::DeprecationWarning, message, 1)
+    warn(exc::DeprecationWarning, message, 1)
 }
 
 impl Node {

@@ -68,7 +68,7 @@ impl ByteArray {
         if source.has_buffer() {
             return Export::of(source)?.geometry()?.with_bytes(b'C', |bytes| self.extend_from(bytes));
         }
-        let items = source.iterate().catch(&exc::TypeError)?;
+        let items = source.iterate().catch(exc::TypeError)?;
         let mut items =
             items.ok_or_else(|| raise!(TypeError, "cannot convert '{}' object to bytearray", source.type_name()))?;
         items.try_for_each(|item| self.append(&*item?))
@@ -94,7 +94,7 @@ impl ByteArray {
         if op.is_equality() && other.is_a::<Str>() {
             common::warn_of_mixing("Comparison between bytearray and string")?;
         }
-        let other = other.has_buffer().then(|| other.extract::<BytesLike<'_>>().catch(&exc::Exception));
+        let other = other.has_buffer().then(|| other.extract::<BytesLike<'_>>().catch(exc::Exception));
         or_not_implemented(other.transpose()?.flatten().map(|other| op.holds(<[u8]>::cmp(&self.pin(), &other))))
     }
 
@@ -202,9 +202,9 @@ impl ByteArray {
         }
         if source.has_buffer() {
             let refuse = || raise!(TypeError, "can't set bytearray slice from {}", source.type_name());
-            return self.extend_from(&source.extract::<BytesLike<'_>>().catch(&exc::Exception)?.ok_or_else(refuse)?);
+            return self.extend_from(&source.extract::<BytesLike<'_>>().catch(exc::Exception)?.ok_or_else(refuse)?);
         }
-        let items = source.iterate().catch(&exc::TypeError)?;
+        let items = source.iterate().catch(exc::TypeError)?;
         let items = items.ok_or_else(|| raise!(TypeError, "can't extend bytearray with {}", source.type_name()))?;
         let mut bytes = HeapVec::with_capacity(source.length_hint()?.unwrap_or(0).min(1 << 20))?;
         for item in items {

@@ -39,7 +39,7 @@ impl Content for Needle<'_> {
 }
 
 pub fn contains(text: &[u8], needle: &Object) -> PyResult<bool> {
-    if needle.has_index() && (!needle.has_buffer() || needle.to_index().catch(&exc::Exception)?.is_some()) {
+    if needle.has_index() && (!needle.has_buffer() || needle.to_index().catch(exc::Exception)?.is_some()) {
         return Ok(memchr::memchr(byte_value(needle)?, text).is_some());
     }
     Ok(search::find(text, &needle.extract::<BytesLike<'_>>()?).is_some())
@@ -57,7 +57,7 @@ impl Key {
     pub fn read(key: &Object, kind: &str) -> PyResult<Self> {
         match key.exact::<Slice>() {
             Some(slice) => slice.bounds().map(Self::Slice),
-            None if key.has_index() => key.to_isize_or(&exc::IndexError).map(Self::Index),
+            None if key.has_index() => key.to_isize_or(exc::IndexError).map(Self::Index),
             None => Err(raise!(TypeError, "{kind} indices must be integers or slices, not {}", key.type_name())),
         }
     }
@@ -71,7 +71,7 @@ pub fn position(index: isize, length: usize) -> isize {
 /// The right operand of `+`.
 pub fn addend<'a>(left: &Object, right: &'a Object) -> PyResult<BytesLike<'a>> {
     let refuse = || raise!(TypeError, "can't concat {} to {}", right.type_name(), left.type_name());
-    right.extract().catch(&exc::Exception)?.ok_or_else(refuse)
+    right.extract().catch(exc::Exception)?.ok_or_else(refuse)
 }
 
 pub fn gather(text: &[u8], selection: Selection) -> PyResult<HeapVec<u8>> {
@@ -109,7 +109,7 @@ pub fn write_literal(out: &mut StrBuilder, text: &[u8], escaped: Option<u8>) -> 
 /// Issues a `BytesWarning`, if they were asked for with `-b`.
 pub fn warn_of_mixing(message: &str) -> PyResult<()> {
     if crate::runtime::sys_flag(name!("bytes_warning"))? {
-        crate::runtime::warn(&exc::BytesWarning, message, 1)?;
+        crate::runtime::warn(exc::BytesWarning, message, 1)?;
     }
     Ok(())
 }
@@ -120,7 +120,7 @@ pub fn join<R>(separator: &[u8], items: &[Owned], join: impl FnOnce(&[&[u8]]) ->
         |(index, item)| {
             let refuse =
                 || raise!(TypeError, "sequence item {index}: expected a bytes-like object, {} found", item.type_name());
-            item.extract::<BytesLike<'_>>().catch(&exc::Exception)?.ok_or_else(refuse)
+            item.extract::<BytesLike<'_>>().catch(exc::Exception)?.ok_or_else(refuse)
         },
     ))?;
     let mut pieces = HeapVec::with_capacity(2 * items.len())?;

@@ -83,7 +83,7 @@ impl<'a> Source<'a> {
     /// Takes an integer for a count of zeroes.
     pub fn or_count(self) -> PyResult<Self> {
         let Self::Other(source) = self else { return Ok(self) };
-        let count = source.has_index().then(|| source.to_isize_or(&exc::OverflowError).catch(&exc::TypeError));
+        let count = source.has_index().then(|| source.to_isize_or(exc::OverflowError).catch(exc::TypeError));
         match count.transpose()?.flatten().map(usize::try_from) {
             Some(Ok(count)) => Ok(Self::Zeroes(count)),
             Some(Err(_)) => Err(raise!(ValueError, "negative count")),
@@ -110,7 +110,7 @@ impl Object {
         if self.has_buffer() {
             return Export::of(self)?.geometry()?.to_bytes(b'C');
         }
-        let items = (!self.is_a::<Str>()).then(|| self.iterate().catch(&exc::TypeError)).transpose()?.flatten();
+        let items = (!self.is_a::<Str>()).then(|| self.iterate().catch(exc::TypeError)).transpose()?.flatten();
         let items = items.ok_or_else(|| raise!(TypeError, "cannot convert '{}' object to bytes", self.type_name()))?;
         let mut bytes = HeapVec::with_capacity(self.length_hint()?.unwrap_or(0).min(1 << 20))?;
         for item in items {

@@ -114,7 +114,7 @@ fn build(metaclass: &Type, name: &Str, bases: Owned<Tuple>, dict: Owned<Dict>) -
     ready(&class, &[])?;
     special::update_all_slots(&class);
     if dict.entries().any(|(key, _)| !key.is_a::<Str>()) {
-        runtime::warn(&exc::RuntimeWarning, &format!("non-string key in the __dict__ of class {}", class.name()), 1)?;
+        runtime::warn(exc::RuntimeWarning, &format!("non-string key in the __dict__ of class {}", class.name()), 1)?;
     }
     Ok(class.class.retain())
 }

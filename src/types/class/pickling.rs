@@ -116,8 +116,7 @@ fn default_state(object: &Object, is_all: bool) -> PyResult<Owned> {
     if is_all && class.item_size.get() != 0 {
         return Err(raise!(TypeError, "cannot pickle {} objects", class.name()));
     }
-    let dict =
-        object.dict_field().is_some().then(|| object.dict_attribute().catch(&exc::AttributeError)).transpose()?;
+    let dict = object.dict_field().is_some().then(|| object.dict_attribute().catch(exc::AttributeError)).transpose()?;
     let dict = dict.flatten().filter(|dict| !dict.is_empty());
     let names = slot_names(&class)?;
     let count = names.as_ref().map_or(0, |names| names.len());

@@ -115,7 +115,7 @@ impl Code {
 
     #[getter]
     fn co_lnotab(&self) -> PyResult<HeapVec<u8>> {
-        warn(&exc::DeprecationWarning, "co_lnotab is deprecated, use co_lines instead.", 1)?;
+        warn(exc::DeprecationWarning, "co_lnotab is deprecated, use co_lines instead.", 1)?;
         let (mut table, mut offset, mut line) = (HeapVec::new(), 0, self.first_line);
         for Entry { start, position, .. } in line_table::entries(self.line_table.as_slice(), self.first_line) {
             if position.line != -1 && position.line != line {

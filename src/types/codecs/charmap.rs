@@ -14,7 +14,7 @@ pub struct Charmap<'a>(pub &'a Object);
 
 impl Charmap<'_> {
     fn entry(&self, code: u32) -> PyResult<Option<Owned>> {
-        Ok(self.0.get_item(&*code.into_py()?).catch(&exc::LookupError)?.filter(|entry| !entry.is_none()))
+        Ok(self.0.get_item(&*code.into_py()?).catch(exc::LookupError)?.filter(|entry| !entry.is_none()))
     }
 
     /// Tells whether the table has the byte.

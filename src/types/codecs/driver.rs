@@ -54,7 +54,7 @@ pub fn run_decoder(
     errors: &str,
     is_final: bool,
 ) -> PyResult<(Owned<Str>, usize)> {
-    let mut report = Report { class: &exc::UnicodeDecodeError, exception: None };
+    let mut report = Report { class: exc::UnicodeDecodeError, exception: None };
     // A handler may put other input in the exception.
     let (mut out, mut replaced) = (StrBuilder::new(), None::<Owned<Bytes>>);
     out.reserve(original.len())?;
@@ -82,7 +82,7 @@ pub fn run_decoder(
 
 /// Encodes the text, after what is in `out` already.
 pub fn run_encoder(encoder: &impl Encoder, text: &Str, errors: &str, mut out: HeapVec<u8>) -> PyResult<Owned<Bytes>> {
-    let mut report = Report { class: &exc::UnicodeEncodeError, exception: None };
+    let mut report = Report { class: exc::UnicodeEncodeError, exception: None };
     let (encoding, mut at) = (encoder.encoder_name(), 0);
     out.reserve(text.len() + text.len() / 4)?;
     while let Outcome::Fault(mut fault) = with_units!(text, |units| encoder.encode(units, at, &mut out))? {

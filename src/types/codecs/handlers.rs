@@ -43,9 +43,9 @@ fn encoding(error: &Object) -> PyResult<Owned<Str>> {
 fn handle(policy: Policy, error: &Object) -> PyResult<Owned> {
     use Policy::*;
     let is_translating =
-        error.has_type(&exc::UnicodeTranslateError) && matches!(policy, Ignore | Replace | BackslashReplace);
+        error.has_type(exc::UnicodeTranslateError) && matches!(policy, Ignore | Replace | BackslashReplace);
     let encoding = || if policy == SurrogatePass { encoding(error) } else { Ok(Str::empty().retain()) };
-    let answer = if is_translating || error.has_type(&exc::UnicodeEncodeError) {
+    let answer = if is_translating || error.has_type(exc::UnicodeEncodeError) {
         let text = subject::<Str>(error)?;
         let span = span(error, text.len())?;
         match policy.replace_text(&text, span.clone(), encoding()?.to_str()?)? {
@@ -56,7 +56,7 @@ fn handle(policy: Policy, error: &Object) -> PyResult<Owned> {
             Some(Replacement::Bytes(bytes)) => Some((bytes, span.end).into_py()),
             None => None,
         }
-    } else if error.has_type(&exc::UnicodeDecodeError) && !matches!(policy, XmlCharRefReplace | NameReplace) {
+    } else if error.has_type(exc::UnicodeDecodeError) && !matches!(policy, XmlCharRefReplace | NameReplace) {
         let (input, mut out) = (subject::<Bytes>(error)?, StrBuilder::new());
         let resume =
             policy.replace_bytes(input.as_slice(), span(error, input.len())?, encoding()?.to_str()?, &mut out)?;

@@ -158,7 +158,7 @@ fn encode_by_registry(text: &Str, encoding: &str, errors: &str) -> PyResult<Owne
             let message = format!(
                 "encoder {encoding} returned bytearray instead of bytes; use codecs.encode() to encode to arbitrary types"
             );
-            crate::runtime::warn(&exc::RuntimeWarning, &message, 1)?;
+            crate::runtime::warn(exc::RuntimeWarning, &message, 1)?;
             other.to_bytes()
         }
         Err(other) => Err(raise!(

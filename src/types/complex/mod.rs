@@ -67,7 +67,7 @@ impl Operand {
         };
         match hooked.or_else(|| object.downcast().map(Complex::value)) {
             Some(value) if is_real => Ok(Whole(value)),
-            Some(value) => warn(&exc::DeprecationWarning, &complaint()?, 1).map(|()| Whole(value)),
+            Some(value) => warn(exc::DeprecationWarning, &complaint()?, 1).map(|()| Whole(value)),
             None if is_real => object.call_float().map(Real),
             None => Err(raise!(TypeError, "{}", complaint()?)),
         }

@@ -122,7 +122,7 @@ fn fit(value: &Object, range: std::ops::RangeInclusive<i128>, name: &str) -> PyR
         true => "Writing negative value into unsigned field".to_owned(),
         false => format!("Truncation of value to {name}"),
     };
-    warn(&exc::RuntimeWarning, &warning, 1).map(|()| word.into())
+    warn(exc::RuntimeWarning, &warning, 1).map(|()| word.into())
 }
 
 #[layout]

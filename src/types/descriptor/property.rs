@@ -57,7 +57,7 @@ impl Property {
         }
         // A subclass's own `__doc__` hides the field. If it has no dict either, only a getter's docstring is missed.
         let stored = self.set_attr(name!("__doc__"), doc.unwrap_or(none()));
-        if inherited.is_some() { stored } else { stored.catch(&exc::AttributeError).map(drop) }
+        if inherited.is_some() { stored } else { stored.catch(exc::AttributeError).map(drop) }
     }
 
     fn known_name(&self) -> PyResult<Option<Owned>> {

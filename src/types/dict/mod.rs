@@ -28,7 +28,7 @@ pub fn hash_as(key: &Object, place: &str) -> PyResult<isize> {
     #[cold]
     fn explain(raised: Raised, key: &Object, place: &str) -> Raised {
         let error = raised.take();
-        if !error.class().is(&exc::TypeError) {
+        if !error.class().is(exc::TypeError) {
             return error.restore();
         }
         let texts = key.class().full_name().and_then(|class| Ok((class, error.str()?)));

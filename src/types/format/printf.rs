@@ -57,7 +57,7 @@ impl Target for StrBuilder {
             let only = text.only_char();
             return only.ok_or_else(|| raise!(TypeError, "{NEEDS}, not a string of length {}", text.len()));
         }
-        let code = ordinal(value, 0x11_0000, "0x110000").catch(&exc::TypeError)?.flatten();
+        let code = ordinal(value, 0x11_0000, "0x110000").catch(exc::TypeError)?.flatten();
         code.map_or_else(|| Err(raise!(TypeError, "{NEEDS}, not {}", value.class().full_name()?)), Ok)
     }
 
@@ -262,7 +262,7 @@ impl<'a> Formatter<'a> {
                 write_printf_int(out, number.is_negative(), number.digits(), &spec)
             }
             b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => {
-                let number = value.to_f64().map_err(|raised| match T::IS_BYTES && raised.is(&exc::TypeError) {
+                let number = value.to_f64().map_err(|raised| match T::IS_BYTES && raised.is(exc::TypeError) {
                     true => raise!(TypeError, "float argument required, not {}", value.type_name()),
                     false => raised,
                 })?;
@@ -284,7 +284,7 @@ fn integer(value: &Object, letter: u8) -> PyResult<Owned<Int>> {
     let converted = match value.downcast::<Int>() {
         Some(number) => return Ok(number.retain()),
         None if !value.is_real_number() => None,
-        None => if is_decimal { value.to_int() } else { value.to_index() }.catch(&exc::TypeError)?,
+        None => if is_decimal { value.to_int() } else { value.to_index() }.catch(exc::TypeError)?,
     };
     let needed = if is_decimal { "a real number" } else { "an integer" };
     let letter = char::from(letter);

@@ -189,7 +189,7 @@ impl Object {
         match self.downcast::<Str>() {
             Some(text) if text.is_ascii() => read(text.raw_bytes()).map(Some),
             Some(text) => read(&HeapVec::collect(text.chars().map(plain))?).map(Some),
-            None if self.has_buffer() => self.buffer().catch(&exc::Exception)?.map(|bytes| read(&bytes)).transpose(),
+            None if self.has_buffer() => self.buffer().catch(exc::Exception)?.map(|bytes| read(&bytes)).transpose(),
             None => Ok(None),
         }
     }

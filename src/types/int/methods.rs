@@ -323,7 +323,7 @@ impl Bool {
             returns the bitwise inversion of the underlying int object and is usually not what you expect from \
             negating a bool. Use the 'not' operator for boolean negation or ~int(x) if you really want the bitwise \
             inversion of the underlying int.";
-        crate::runtime::warn(&exc::DeprecationWarning, MESSAGE, 1)?;
+        crate::runtime::warn(exc::DeprecationWarning, MESSAGE, 1)?;
         arithmetic::invert(self)
     }
 }

@@ -92,7 +92,7 @@ impl<I: Input> Reader<I> {
             tag::NONE => none(),
             tag::TRUE | tag::FALSE => Bool::of(kind == tag::TRUE),
             tag::ELLIPSIS => ellipsis(),
-            tag::STOP_ITERATION => &exc::StopIteration,
+            tag::STOP_ITERATION => exc::StopIteration,
             tag::REFERENCE => return self.reference().map(Some),
             _ => return self.new_value(kind, first != kind).map(Some),
         };

@@ -89,7 +89,7 @@ impl Writer {
             (Bool::of(true), tag::TRUE),
             (Bool::of(false), tag::FALSE),
             (ellipsis(), tag::ELLIPSIS),
-            (&exc::StopIteration, tag::STOP_ITERATION),
+            (exc::StopIteration, tag::STOP_ITERATION),
         ];
         if let Some((_, tag)) = fixed.into_iter().find(|(object, _)| value.is(object)) {
             return self.output.push(tag);
@@ -156,7 +156,7 @@ impl Writer {
         } else if let Some(number) = value.exact::<Complex>() {
             self.floats(tag::COMPLEX, tag::TEXT_COMPLEX, &[number.value().real, number.value().imag])
         } else if value.has_buffer() {
-            self.sized(tag::BYTES, &value.buffer().catch(&exc::Exception)?.ok_or_else(unmarshallable)?)
+            self.sized(tag::BYTES, &value.buffer().catch(exc::Exception)?.ok_or_else(unmarshallable)?)
         } else {
             Err(unmarshallable())
         }

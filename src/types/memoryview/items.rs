@@ -77,7 +77,7 @@ impl Reader {
             return Ok(Some(Self::Scalar(scalar)));
         }
         let class = crate::runtime::import_from("_struct", name!("Struct"))?;
-        Ok(class.call(&[&*Bytes::new(geometry.format())?]).catch(&exc::Exception)?.map(Self::Struct))
+        Ok(class.call(&[&*Bytes::new(geometry.format())?]).catch(exc::Exception)?.map(Self::Struct))
     }
 
     fn read(&self, item: &[u8]) -> PyResult<Owned> {
@@ -92,6 +92,7 @@ impl Reader {
 }
 
 /// What a subscript asks for.
+#[expect(clippy::large_enum_variant, reason = "a key lives only on the stack, where a box would cost an allocation")]
 enum Key {
     Item(Positions),
     Slice(slice::Selection),
@@ -110,7 +111,7 @@ impl MemoryView {
         let (dimensions, parts) = (geometry.dimensions, key.downcast::<Tuple>().map(Tuple::as_slice));
         let locate = |indexes: &[&Object]| {
             let position =
-                |(axis, index): (usize, &&Object)| geometry.position(axis, index.to_isize_or(&exc::IndexError)?);
+                |(axis, index): (usize, &&Object)| geometry.position(axis, index.to_isize_or(exc::IndexError)?);
             indexes.iter().enumerate().map(position).collect::<PyResult<_>>().map(Key::Item)
         };
         let is_slice = |part: &&Object| part.is_exact::<Slice>();
@@ -150,10 +151,10 @@ impl MemoryView {
         let bits = match scalar.encode_casting(value) {
             Ok(Some(bits)) => bits,
             Err(raised) if scalar.kind == Kind::Bool => return Err(raised),
-            Err(raised) if raised.is(&exc::TypeError) => {
+            Err(raised) if raised.is(exc::TypeError) => {
                 return Err(raise!(TypeError, "memoryview: invalid type for format '{format}'"));
             }
-            Err(raised) if !raised.is(&exc::OverflowError) && !raised.is(&exc::ValueError) => return Err(raised),
+            Err(raised) if !raised.is(exc::OverflowError) && !raised.is(exc::ValueError) => return Err(raised),
             _ => return Err(raise!(ValueError, "memoryview: invalid value for format '{format}'")),
         };
         self.geometry()?.edit_item(positions, |item| scalar.store(bits, item));
@@ -224,7 +225,7 @@ impl MemoryView {
             return or_not_implemented(op.of_equality(self.is(other)));
         }
         let _held = self.hold()?;
-        let export = other.has_buffer().then(|| Export::of(other).catch(&exc::Exception)).transpose()?.flatten();
+        let export = other.has_buffer().then(|| Export::of(other).catch(exc::Exception)).transpose()?.flatten();
         let equal = export.map(|export| self.geometry()?.equals(&export.geometry()?)).transpose()?;
         or_not_implemented(equal.and_then(|equal| op.of_equality(equal)))
     }

@@ -143,7 +143,10 @@ impl AnySet {
             false => self.table.add(&key, hash).map(drop),
         };
         match (Self::of(iterable), iterable.exact::<Dict>()) {
-            (Some(other), _) if other.is(self) => Ok(self.clear()),
+            (Some(other), _) if other.is(self) => {
+                self.clear();
+                Ok(())
+            }
             (Some(other), _) => other.hashed_keys().try_for_each(toggle),
             (_, Some(dict)) => dict.hashed_keys().try_for_each(toggle),
             _ => Set::of_items(iterable)?.hashed_keys().try_for_each(toggle),

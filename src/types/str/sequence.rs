@@ -75,7 +75,7 @@ impl Str {
         match key.exact::<Slice>() {
             Some(slice) => self.select(slice.bounds()?.select(self.len())),
             None if key.has_index() => {
-                self.item(within(key.to_isize_or(&exc::IndexError)?, self.len()).map_or(-1, |at| at as isize))
+                self.item(within(key.to_isize_or(exc::IndexError)?, self.len()).map_or(-1, |at| at as isize))
             }
             None => Err(raise!(TypeError, "string indices must be integers, not '{}'", key.type_name())),
         }

@@ -15,7 +15,7 @@ fn look_up(table: &Object, code: u32) -> PyResult<Entry> {
     let key = code.into_py()?;
     let found = match table.exact::<Dict>() {
         Some(dict) => dict.get(&key)?,
-        None => table.get_item(&key).catch(&exc::LookupError)?,
+        None => table.get_item(&key).catch(exc::LookupError)?,
     };
     let Some(found) = found else { return Ok(Entry::Character(code)) };
     if let Some(number) = found.downcast::<Int>() {

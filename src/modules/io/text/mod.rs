@@ -226,7 +226,7 @@ impl TextWrapper {
             let mut text = StrBuilder::new();
             write!(text, "<{}", self.type_name())?;
             for field in [name!("name"), name!("mode")] {
-                if let Some(value) = self.find_attr(field).catch(&exc::ValueError)?.flatten() {
+                if let Some(value) = self.find_attr(field).catch(exc::ValueError)?.flatten() {
                     write!(text, " {field}={}", value.repr()?)?;
                 }
             }
@@ -355,7 +355,7 @@ impl TextWrapper {
     #[setter]
     fn set__CHUNK_SIZE(&self, size: &Object) -> PyResult<()> {
         self.attached()?;
-        match size.to_isize_or(&exc::ValueError)? {
+        match size.to_isize_or(exc::ValueError)? {
             ..=0 => Err(raise!(ValueError, "a strictly positive integer is required")),
             size => Ok(size as usize).map(|size| self.chunk_size.set(size)),
         }

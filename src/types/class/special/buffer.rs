@@ -82,7 +82,7 @@ pub(super) fn call_get_buffer(
     flags: &Object,
     get: impl FnOnce(&mut RawBuffer, i32) -> PyResult<()>,
 ) -> PyResult<Owned> {
-    let request = i32::try_from(flags.to_isize_or(&exc::OverflowError)?);
+    let request = i32::try_from(flags.to_isize_or(exc::OverflowError)?);
     let request = request.map_err(|_| raise!(OverflowError, "buffer flags out of range"))?;
     let mut buffer = Box::new(RawBuffer::empty());
     get(&mut buffer, request)?;

@@ -163,7 +163,7 @@ pub(super) extern "C" fn dispatch_length(this: &Object) -> isize {
         if result.is_negative() {
             return Err(raise!(ValueError, "__len__() should return >= 0"));
         }
-        Ok(result.to_isize_or(&exc::OverflowError)? as usize)
+        Ok(result.to_isize_or(exc::OverflowError)? as usize)
     };
     contain(|| length(compute()))
 }
@@ -235,7 +235,7 @@ pub(super) extern "C" fn dispatch_getattr(this: &Object, name: &Str) -> PyResult
             true => this.generic_attribute(attribute_name(name)?),
             false => call_required(this, name!("__getattribute__"), Args::new(&[name])).map(Some),
         };
-        match found.catch(&exc::AttributeError)?.flatten() {
+        match found.catch(exc::AttributeError)?.flatten() {
             Some(value) => Ok(value),
             None => fallback.into_callee(this)?.call(this, Args::new(&[name])),
         }

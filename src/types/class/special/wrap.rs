@@ -33,7 +33,7 @@ fn assignment<'a>(given: &[&'a Object], has_value: bool) -> PyResult<(&'a Object
 }
 
 fn position(sequence: &Object, index: &Object) -> PyResult<isize> {
-    sequence.offset_from_start(index.to_isize_or(&exc::OverflowError)?)
+    sequence.offset_from_start(index.to_isize_or(exc::OverflowError)?)
 }
 
 /// Refuses a base's `__setattr__` for a type, if that would go round the metaclass's native one.
@@ -82,7 +82,7 @@ impl SpecialMethod {
             }
             Compare(op) => exactly(given).and_then(|[other]| slot!(CompareFunction, this, other, op)),
             Contains => exactly(given).and_then(|[value]| check(slot!(ContainsFunction, this, value))).into_py(),
-            Repeat => slot!(IndexFunction, this, exactly::<1>(given)?[0].to_isize_or(&exc::OverflowError)?),
+            Repeat => slot!(IndexFunction, this, exactly::<1>(given)?[0].to_isize_or(exc::OverflowError)?),
             Item => slot!(IndexFunction, this, position(this, exactly::<1>(given)?[0])?),
             SetItem | DeleteItem => {
                 let (index, value) = assignment(given, self.convention == SetItem)?;
