@@ -40,6 +40,16 @@ impl<T> HeapVec<T> {
         Ok(collected)
     }
 
+    /// The array of `make(index)` for each index.
+    #[inline]
+    pub fn from_fn(length: usize, mut make: impl FnMut(usize) -> T) -> PyResult<Self> {
+        let mut all = Self::with_capacity(length)?;
+        // SAFETY: there is room for that many. A panic leaks those that were written.
+        (0..length).for_each(|index| unsafe { all.items.add(index).write(make(index)) });
+        all.length = length;
+        Ok(all)
+    }
+
     pub fn collect(items: impl IntoIterator<Item = T>) -> PyResult<Self> {
         Self::try_collect(items.into_iter().map(Ok))
     }

@@ -60,6 +60,16 @@ fn fuse_branch(units: &mut [CodeUnit], jump: Instruction) {
     }
 }
 
+/// Gives an instruction the form that goes straight on to the next: see `handlers/fusions.rs`.
+fn fuse_with_next(units: &mut [CodeUnit], instruction: Instruction) {
+    let next = units.get(instruction.target().unwrap_or(instruction.end())).map(|unit| unit.opcode);
+    units[instruction.offset].opcode = match (instruction.opcode, next) {
+        (Opcode::LoadFastBorrow, Some(op::LOAD_ATTR)) => quick::BORROW_FOR_LOAD,
+        (Opcode::JumpBackward, Some(op::FOR_ITER)) => quick::JUMP_TO_FOR_ITER,
+        _ => return,
+    };
+}
+
 pub(super) fn quicken(units: &mut [CodeUnit], exception_table: &[u8]) -> PyResult<()> {
     let mut starts_block = HeapVec::filled(units.len(), false)?;
     let handlers = exception_table::entries(exception_table).flatten().map(|entry| entry.target as usize);
@@ -82,6 +92,7 @@ pub(super) fn quicken(units: &mut [CodeUnit], exception_table: &[u8]) -> PyResul
         if is_adaptive(opcode.byte()) {
             units[offset + COUNTER.0] = Counter::FIRST.as_unit();
         }
+        fuse_with_next(units, instruction);
         if opcode.is_conditional_jump() {
             fuse_branch(units, instruction);
         }

@@ -17,7 +17,7 @@ use crate::object::slots::SetAttrFunction;
 use crate::object::{MemberDef, flags, instance};
 use crate::prelude::*;
 use crate::types::descriptor::{ClassMethod, MemberDescriptor, MethodDescriptor, Property};
-use crate::types::{ListIterator, NativeFunction, RangeIterator, TupleIterator};
+use crate::types::{ListIterator, NativeFunction, RangeIterator, Slice, TupleIterator};
 
 /// A special method of the object's class, if it is written in Python.
 #[inline(always)]
@@ -137,6 +137,7 @@ impl Machine<'_> {
             () if has_index && container.is_exact::<List>() => Some(quick::SUBSCRIPT_LIST),
             () if has_index && container.is_exact::<Tuple>() => Some(quick::SUBSCRIPT_TUPLE),
             () if has_index && container.is_exact::<Str>() => Some(quick::SUBSCRIPT_STR),
+            () if container.is_exact::<List>() && self.peek_exact::<Slice>(0).is_some() => Some(quick::SLICE_LIST),
             () if container.is_exact::<Dict>() => Some(quick::SUBSCRIPT_DICT),
             () => special_function(container, name!("__getitem__")).map(|_| quick::SUBSCRIPT_PYTHON),
         }

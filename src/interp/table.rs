@@ -31,6 +31,7 @@ macro_rules! with_instructions {
                 LOAD_FAST_BORROW_LOAD_FAST_BORROW => borrow_pair(Boxed, Boxed);
                 LOAD_DEREF => load_deref();
             } {
+                BORROW_FOR_LOAD: LOAD_FAST_BORROW => borrow_for_load();
                 LOAD_FAST_RAW: LOAD_FAST => load_fast(Raw);
                 LOAD_FAST_BORROW_RAW: LOAD_FAST_BORROW => load_fast_borrow(Raw);
                 BORROW_RAW_BOXED: LOAD_FAST_BORROW_LOAD_FAST_BORROW => borrow_pair(Raw, Boxed);
@@ -82,6 +83,7 @@ macro_rules! with_instructions {
                 BINARY_SLICE => binary_slice();
             } {
                 SUBSCRIPT_LIST: BINARY_OP => subscript_list();
+                SLICE_LIST: BINARY_OP => slice_list();
                 SUBSCRIPT_TUPLE: BINARY_OP => subscript_tuple();
                 SUBSCRIPT_STR: BINARY_OP => subscript_str();
                 SUBSCRIPT_DICT: BINARY_OP => subscript_dict();
@@ -107,6 +109,7 @@ macro_rules! with_instructions {
                 JUMP_BACKWARD_NO_INTERRUPT => jump_backward_no_interrupt();
                 RESUME => resume();
             } {
+                JUMP_TO_FOR_ITER: JUMP_BACKWARD => jump_to_for_iter();
                 BRANCH_IF_FALSE: POP_JUMP_IF_FALSE => branch(Bool::of(true), false);
                 BRANCH_IF_TRUE: POP_JUMP_IF_TRUE => branch(Bool::of(true), true);
                 BRANCH_IF_NONE: POP_JUMP_IF_NONE => branch(none(), true);

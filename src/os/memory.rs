@@ -47,3 +47,18 @@ pub unsafe fn free(block: *mut u8) {
     // SAFETY: as the caller promises.
     unsafe { libc::free(block.cast()) }
 }
+
+/// Drops the whole pages of a constant from resident memory. They come back from the file if they are read.
+///
+/// # Safety
+/// The bytes are mapped from a file, and have never been written.
+pub unsafe fn unload(constant: &'static [u8]) {
+    #[repr(align(4096))]
+    struct SystemPage(#[expect(dead_code)] [u8; 4096]);
+
+    // SAFETY: any bytes are a page, and as the caller promises. A failure only leaves the memory resident.
+    unsafe {
+        let (_, pages, _) = constant.align_to::<SystemPage>();
+        libc::madvise(pages.as_ptr().cast_mut().cast(), size_of_val(pages), libc::MADV_DONTNEED);
+    }
+}

@@ -7,6 +7,12 @@ use crate::types::{Code, marshal};
 
 pub fn code_of(module: &rvm_stdlib::Module) -> PyResult<Owned<Code>> {
     let code = marshal::loads_trusted(module.code())?.downcast_into();
+    // The system maps a module's neighbours along with it, and none is read again. A host may have been unpacked into
+    // memory that no file backs, so only the command lets go.
+    if super::settings().owns_process {
+        // SAFETY: the command's constants are mapped from its file.
+        unsafe { crate::os::memory::unload(rvm_stdlib::CODE) };
+    }
     code.map_err(|_| raise!(SystemError, "the embedded module {} is not code", module.name))
 }
 

@@ -10,8 +10,8 @@ pub const ROOT: &str = env!("RVM_LIBRARY_ROOT");
 /// Every module, sorted by name.
 pub static MODULES: &[Module] = &include!(concat!(env!("OUT_DIR"), "/modules.rs"));
 
-// Sources are kept apart, so that running code pages in none of them.
-static CODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/code"));
+/// The code of all modules. Sources are kept apart, so that running code pages in none of them.
+pub static CODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/code"));
 static SOURCES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/sources"));
 
 #[derive(Debug)]

@@ -9,6 +9,7 @@ mod building;
 mod calls;
 mod control;
 mod exceptions;
+mod fusions;
 mod intrinsics;
 mod iteration;
 mod names;

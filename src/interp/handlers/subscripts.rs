@@ -26,6 +26,13 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
+    pub fn slice_list(&mut self) -> Step {
+        let (list, slice) =
+            (self.peek_exact::<List>(1).ok_or_else(miss)?, self.peek_exact::<Slice>(0).ok_or_else(miss)?);
+        self.compute(2, move |_| list.slice(slice.bounds()?))
+    }
+
+    #[inline(always)]
     pub fn subscript_tuple(&mut self) -> Step {
         let tuple = self.peek_exact::<Tuple>(1).ok_or_else(miss)?;
         self.produce(2, self.position(tuple.len()).and_then(|at| tuple.items().get(at).cloned()).ok_or_else(miss)?)

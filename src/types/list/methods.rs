@@ -20,18 +20,34 @@ impl Sequence for List {
     }
 }
 
+/// Copies `new` over `items`, if that cannot release the last reference to any of them.
+fn overwrite_if_inert(items: &mut [Owned], new: &[Owned]) -> bool {
+    let is_inert = items.iter().all(|item| item.reference_count() as usize > items.len());
+    if is_inert {
+        items.clone_from_slice(new);
+    }
+    is_inert
+}
+
 impl List {
     /// `self[start:stop:step]`.
     pub fn slice(&self, bounds: Bounds) -> PyResult<Owned<Self>> {
         let selection = bounds.select(self.len());
         Self::from_vec(self.edit(|items| match selection.range() {
             Some(range) => HeapVec::from_slice(&items[range]),
-            None => HeapVec::collect(selection.positions().map(|position| items[position].clone())),
+            None => HeapVec::from_fn(selection.count, |index| items[selection.position(index)].clone()),
         })?)
     }
 
     /// `self[start:stop:step] = value`, or with no value `del`.
     pub fn assign_slice(&self, bounds: Bounds, value: Option<&Object>) -> PyResult<()> {
+        // Overwriting a run with as many items needs no copy of them, unless a release could run Python in between.
+        if let Some(source) = value.and_then(Object::exact::<Self>).filter(|source| !source.is(self))
+            && let Some(range) = bounds.select(self.len()).range().filter(|range| range.len() == source.len())
+            && self.edit(|items| source.edit(|new| overwrite_if_inert(&mut items[range], new)))
+        {
+            return Ok(());
+        }
         if value.is_some_and(|value| !value.is_iterable()) {
             return Err(raise!(TypeError, "must assign iterable to extended slice"));
         }

@@ -101,7 +101,12 @@ impl Selection {
 
     #[inline]
     pub fn positions(self) -> impl DoubleEndedIterator<Item = usize> + ExactSizeIterator + Clone {
-        (0..self.count).map(move |index| (self.start + index as isize * self.step) as usize)
+        (0..self.count).map(move |index| self.position(index))
+    }
+
+    #[inline]
+    pub fn position(self, index: usize) -> usize {
+        (self.start + index as isize * self.step) as usize
     }
 }
 
