@@ -15,11 +15,12 @@ const C_NAMES: &str = "
     ByteArray PyByteArrayObject ob_base@16 ob_alloc ob_bytes ob_start ob_exports
     Bytes PyBytesObject ob_base@16 ob_shash
     CellObject PyCellObject ob_ref
-    Code PyCodeObject co_flags co_argcount co_nlocalsplus co_nfreevars co_filename co_name
+    Code PyCodeObject co_flags co_argcount co_nlocalsplus co_nfreevars co_filename co_name _co_firsttraceable
     Complex PyComplexObject cval
     Descriptor PyDescrObject d_type d_name
     Dict PyDictObject ma_used
     Float PyFloatObject ob_fval
+    FrozenSet PySetObject
     Function PyFunctionObject func_globals func_code func_defaults func_closure func_module func_annotations vectorcall
     HeapType _heaptypeobject as_async ht_name ht_qualname ht_module
     Int _longobject long_value long_value@8
@@ -33,6 +34,7 @@ const C_NAMES: &str = "
     Object _object - ob_type
     RawBuffer Py_buffer obj readonly format
     SequenceSlots PySequenceMethods sq_ass_item sq_contains
+    Set PySetObject
     Slice PySliceObject start stop step
     Str PyASCIIObject length hash state
     ThreadState _ts interp _status current_exception exc_info gilstate_counter async_gen_firstiter async_gen_finalizer
@@ -76,7 +78,7 @@ fn layouts_are_those_of_cpythons_headers() {
         if let (Ok(size), false) = (size.parse::<usize>(), SHORTER.contains(&layout)) {
             assert_eq!(size, asserted(&bindings, &format!("Sizeof{c_struct}")), "the size of {layout}");
         }
-        assert!(fields.len() <= offsets.len(), "{layout} has lost a pin");
+        assert_eq!(fields.len(), offsets.len(), "the pinned fields of {layout}");
         for (field, &offset) in fields.iter().zip(offsets).filter(|(field, _)| **field != "-") {
             let (field, within) =
                 field.split_once('@').map_or((*field, 0), |(field, bytes)| (field, bytes.parse().unwrap()));

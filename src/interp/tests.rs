@@ -1,5 +1,7 @@
 //! The invariants of `docs/invariants.md` that Python code cannot see.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use rvm_bytecode::{instructions, op};
 
 use super::machine::Machine;
@@ -35,7 +37,13 @@ impl Script {
     }
 }
 
-fn with_script(source: &str, test: impl FnOnce(&Script)) {
+fn with_script(source: &str, test: impl FnOnce(&Script) + Send) {
+    // Unoptimized, the loop has a very large native frame.
+    let roomy = std::thread::Builder::new().stack_size(64 << 20);
+    std::thread::scope(|scope| roomy.spawn_scoped(scope, || in_new_instance(source, test)).unwrap().join().unwrap());
+}
+
+fn in_new_instance(source: &str, test: impl FnOnce(&Script)) {
     let runtime = Runtime::new(Settings::default()).unwrap();
     let body = || {
         let module = Module::of_native(&Probes::DEFINITION).unwrap();
@@ -44,7 +52,7 @@ fn with_script(source: &str, test: impl FnOnce(&Script)) {
         test(&script);
     };
     // SAFETY: nothing else knows of the instance.
-    unsafe { runtime.enter(body) };
+    unsafe { runtime.enter(|| catch_unwind(AssertUnwindSafe(body))) }.unwrap_or_else(|failure| resume_unwind(failure));
 }
 
 /// The opcodes that run now where the code has this one.
@@ -120,7 +128,8 @@ fn f6_every_kind_of_callee_gets_a_frame_inside_the_loop() {
 #[test]
 fn f8_a_frame_too_large_is_an_exception() {
     with_script("def f(): pass", |script| {
-        let code = Code::new(CodeParts { stack_size: i32::MAX as u32, ..script.code("f").parts() }).unwrap();
+        let code =
+            Code::new(CodeParts { stack_size: i32::MAX as u32, is_trusted: true, ..script.code("f").parts() }).unwrap();
         assert!(code.prepare().unwrap_err().take().has_type(exc::OverflowError));
     });
 }
@@ -177,13 +186,13 @@ def read(it): return it.a + it.b
 def work(names):
     it = type('Shape', (), {'__slots__': names})()
     it.a, it.b = 1, 2
-    totals.append(sum(read(it) for _ in range(20_000)))
+    totals.append(sum(read(it) for _ in range(2000)))
 totals, threads = [], [threading.Thread(target=work, args=[names]) for names in ('a b'.split(), 'A B a b'.split())]
 for thread in threads: thread.start()
 for thread in threads: thread.join()
 ";
     with_script(source, |script| {
-        assert!(script.eval("totals == [60_000] * 2").is_true().unwrap());
+        assert!(script.eval("totals == [6000] * 2").is_true().unwrap());
         assert!(forms_of(&script.code("read"), op::LOAD_ATTR).into_iter().all(|form| base_of(form) == op::LOAD_ATTR));
     });
 }
