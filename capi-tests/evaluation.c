@@ -36,6 +36,8 @@ static void deep_input_is_an_exception(rvm_vm *vm) {
     memset(source, '-', sizeof source - 2);
     source[sizeof source - 2] = '1';
     CHECK_FAILS(vm, run(vm, source), RVM_EXCEPTION, "Error");
+    CHECK_FAILS(vm, run(vm, "e = KeyError()\nfor _ in range(10): e = ExceptionGroup('', [e] * 15)\nraise e"),
+                RVM_EXCEPTION, "KeyError");
     CHECK_FAILS(vm, run(vm, "def forever(): forever()\nforever()"), RVM_EXCEPTION, "RecursionError");
 }
 

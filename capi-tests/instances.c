@@ -13,6 +13,7 @@ static void configuration_reaches_sys(void) {
     CHECK_OK(NULL, rvm_config_set(config, "optimize", "1"));
     CHECK_FAILS(NULL, rvm_config_set(config, "optimize", "yes"), RVM_MISUSE, "from 0 to 2");
     CHECK_FAILS(NULL, rvm_config_set(config, "colour", "red"), RVM_MISUSE, "no option 'colour'");
+    CHECK_FAILS(NULL, rvm_config_set(config, "stdlib", "/dev/null"), RVM_MISUSE, "/dev/null is not a folder");
     CHECK_FAILS(NULL, rvm_config_set(config, "path", NULL), RVM_MISUSE, "NULL");
     CHECK_FAILS(NULL, rvm_new(config, NULL), RVM_MISUSE, "NULL");
     CHECK_OK(NULL, rvm_new(config, &vm));
@@ -29,6 +30,7 @@ static void instances_share_nothing_that_can_change(void) {
                                "builtins.len = json.mark = None\n"
                                "sys.setrecursionlimit(50)\n"
                                "class Mine(int): pass"));
+    CHECK(is_true(eval(second, "import gc; gc.get_referents(int.__dict__) == []")));
     CHECK_FAILS(first, run(first, "int.mark = 1"), RVM_EXCEPTION, "immutable type");
     CHECK(is_true(eval(second, "import json, sys\n"
                                "len('ab') == 2 and not hasattr(json, 'mark') and sys.getrecursionlimit() == 1000")));
@@ -67,6 +69,24 @@ static void any_thread_may_call(void) {
     CHECK(rvm_free(vm) == RVM_OK);
 }
 
+static void *print_nothing(void *vm) {
+    CHECK_OK(vm, run(vm, "print(end='')"));
+    return NULL;
+}
+
+static void threads_wait_for_start_up(void) {
+    rvm_vm *vm = start();
+    pthread_t threads[4];
+    CHECK_OK(vm, run(vm, "del __builtins__.open"));
+    for (int at = 0; at < 4; at++) {
+        CHECK(pthread_create(&threads[at], NULL, print_nothing, vm) == 0);
+    }
+    for (int at = 0; at < 4; at++) {
+        CHECK(pthread_join(threads[at], NULL) == 0);
+    }
+    CHECK(rvm_free(vm) == RVM_OK);
+}
+
 static void the_memory_limit_holds(void) {
     rvm_vm *vm = start();
     CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 4 << 20));
@@ -86,10 +106,21 @@ static void the_table_has_the_same_functions(void) {
     CHECK(api->vm_free(vm) == RVM_OK);
 }
 
+static rvm_vm *lasting;
+
+// By now the thread's thread-local destructors have run.
+static void an_instance_works_at_exit(void) {
+    CHECK(is_text(lasting, eval(lasting, "import array; open('/dev/null').encoding"), "utf-8"));
+    CHECK(rvm_free(lasting) == RVM_OK);
+}
+
 int main(void) {
+    lasting = start();
+    atexit(an_instance_works_at_exit);
     configuration_reaches_sys();
     instances_share_nothing_that_can_change();
     any_thread_may_call();
+    threads_wait_for_start_up();
     the_memory_limit_holds();
     the_table_has_the_same_functions();
 }

@@ -193,7 +193,7 @@ rvm_status rvm_config_new(struct rvm_config **out);
 //
 //   "path"            Adds a folder to `sys.path`, before the standard library.
 //   "argv"            Adds an item to `sys.argv`.
-//   "stdlib"          A folder to take the standard library from, instead of the embedded one.
+//   "stdlib"          A folder to take the standard library from, before the embedded one.
 //   "executable"      `sys.executable`.
 //   "optimize"        "0", "1" or "2", as `python -O` counts.
 //   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.
@@ -298,7 +298,7 @@ rvm_status rvm_marshal_loads(struct rvm_vm *vm, const void *data, size_t size, u
 #ifndef RVM_INLINE_H
 #define RVM_INLINE_H
 
-#if defined(__cplusplus) || __STDC_VERSION__ >= 201112L
+#if __cplusplus >= 201103L || __STDC_VERSION__ >= 201112L
 static_assert(sizeof(rvm_code_unit) == 2 && alignof(rvm_code_unit) == 2, "a code unit is two aligned bytes");
 static_assert(sizeof(rvm_value) == 16, "a value is two words");
 #endif

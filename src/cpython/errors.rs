@@ -100,6 +100,9 @@ fn PyErr_Restore(class: Option<Owned>, value: Option<Owned>, traceback: Option<O
 unsafe fn PyErr_NormalizeException(class: *mut *mut Object, value: *mut *mut Object, _traceback: *mut *mut Object) {
     // SAFETY: each points to a reference, or to NULL, that the caller owns.
     unsafe {
+        if (*class).is_null() {
+            return;
+        }
         let (Ok(Some(given)), Ok(argument)) = (Option::<Owned>::from_c(*class), Option::<Owned>::from_c(*value)) else {
             return;
         };

@@ -1,4 +1,4 @@
-//! CPython's C API, for extension modules: a file for each of its headers.
+//! CPython's C API, for extension modules: in files that follow its headers.
 //!
 //! `#[export]` converts arguments and results as [`convert`] lays down. A function that takes raw pointers is unsafe in
 //! one way: they must be as CPython's documentation of that function says.

@@ -7,12 +7,18 @@ use super::arguments::{Outcome, give, misuse, required, text, word};
 use super::vm::call_without_instance;
 use super::*;
 use crate::os;
-use crate::runtime::Settings;
+use crate::runtime::{Flags, Settings};
 
 /// Options for `rvm_new`. One configuration can start any number of instances.
-#[derive(Default)]
 pub struct rvm_config {
     pub(super) settings: Settings,
+}
+
+impl Default for rvm_config {
+    /// Text is UTF-8, since most hosts never set a locale and rvm must not set one for them.
+    fn default() -> Self {
+        Self { settings: Settings { flags: Flags { utf8_mode: true, ..Flags::default() }, ..Settings::default() } }
+    }
 }
 
 impl rvm_config {
@@ -25,6 +31,7 @@ impl rvm_config {
         match key {
             "path" => settings.path.push(path),
             "argv" => settings.argv.push(path.into()),
+            "stdlib" if !path.is_dir() => return Err(misuse(format_args!("{} is not a folder", path.display()))),
             "stdlib" => settings.library = Some(path),
             "executable" => settings.executable = Some(path),
             "optimize" => settings.flags.optimize = level(2)?,
@@ -50,7 +57,7 @@ pub unsafe extern "C" fn rvm_config_new(out: *mut *mut rvm_config) -> rvm_status
 ///
 ///   "path"            Adds a folder to `sys.path`, before the standard library.
 ///   "argv"            Adds an item to `sys.argv`.
-///   "stdlib"          A folder to take the standard library from, instead of the embedded one.
+///   "stdlib"          A folder to take the standard library from, before the embedded one.
 ///   "executable"      `sys.executable`.
 ///   "optimize"        "0", "1" or "2", as `python -O` counts.
 ///   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.

@@ -27,7 +27,7 @@ pub unsafe extern "C" fn rvm_new(config: *const rvm_config, out: *mut *mut rvm_v
         // SAFETY: the pointers are as the header says.
         let settings = unsafe {
             give(out, ptr::null_mut());
-            config.as_ref().map(|config| config.settings.clone()).unwrap_or_default()
+            config.as_ref().unwrap_or(&rvm_config::default()).settings.clone()
         };
         let runtime = Runtime::new(settings).map_err(|text| (RVM_EXCEPTION, text))?;
         let (handles, callbacks) = Default::default();

@@ -4,7 +4,7 @@
 //! Both kinds know their heap, so freeing needs only the address. Memory is counted by the page and the large block,
 //! which keeps the count off the fast path. A heap is used under its instance's lock, and has none of its own.
 
-mod arena;
+pub(crate) mod arena;
 pub mod collector;
 mod large;
 mod page;
@@ -36,6 +36,7 @@ pub struct Heap {
     large_blocks: Ring,
     used: Cell<usize>,
     limit: Cell<usize>,
+    reserve: Cell<usize>,
     pub generations: Generations,
 }
 
@@ -48,6 +49,7 @@ impl Heap {
             large_blocks: Ring::unlinked(),
             used: Cell::new(0),
             limit: Cell::new(usize::MAX),
+            reserve: Cell::new(0),
             generations: Generations::new(),
         });
         heap.page_rings().chain([&heap.large_blocks]).for_each(Ring::reset);
@@ -69,9 +71,22 @@ impl Heap {
         self.limit.replace(bytes)
     }
 
-    /// Counts memory against the limit, or refuses. Memory that a crate allocates for a script is charged here too.
+    /// Lets `work` go a little past the limit, to report that it was reached. Threads may overlap in this.
+    pub fn with_reserve<R>(&self, work: impl FnOnce() -> R) -> R {
+        const RESERVE: usize = 1 << 20;
+        self.reserve.update(|bytes| bytes + RESERVE);
+        let result = work();
+        self.reserve.update(|bytes| bytes - RESERVE);
+        result
+    }
+
+    /// Counts memory against the limit, or refuses.
     pub fn charge(&self, bytes: usize) -> Option<()> {
-        self.used.get().checked_add(bytes).filter(|&total| total <= self.limit.get()).map(|total| self.used.set(total))
+        self.used
+            .get()
+            .checked_add(bytes)
+            .filter(|&total| total <= self.limit.get().saturating_add(self.reserve.get()))
+            .map(|total| self.used.set(total))
     }
 
     pub fn refund(&self, bytes: usize) {

@@ -51,7 +51,7 @@ impl FrameLocalsProxy {
             return Ok(());
         }
         if let Some(old) = frame.variable(index)?.filter(|old| !old.is_immortal() && !old.is(value)) {
-            self.frame.overwritten.get_or_try_init(List::new)?.push(old)?;
+            self.frame.overwritten.set((old, self.frame.overwritten.get()).into_py()?);
         }
         // SAFETY: the old slot was live, and its value is kept alive for whoever borrows it.
         unsafe { frame.variables()[index].replace(Slot::owned(value.retain())).release() };

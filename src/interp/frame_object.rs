@@ -29,8 +29,9 @@ pub struct FrameObject {
     pub(super) traces_opcodes: Cell<bool>,
     /// What `f_locals` was given that is not a variable.
     pub(super) extra_locals: Field<Dict>,
-    /// The values that `f_locals` has replaced, which the stack or a callee may still borrow.
-    pub(super) overwritten: Field<List>,
+    /// The values that `f_locals` has replaced, which the stack or a callee may still borrow. They are a chain of
+    /// pairs, since `gc.get_referents` would let a script empty a list.
+    pub(super) overwritten: Field,
 }
 
 pin_layout!(FrameObject: _, back @ 16, line @ 40);
@@ -249,7 +250,10 @@ impl FrameObject {
     #[getter(name = "f_generator")]
     fn generator(&self) -> Option<&Resumable> {
         // SAFETY: the owner says that the frame is in a generator.
-        (self.frame().owner.get() == Owner::Generator).then(|| unsafe { Resumable::of_frame(self.frame()) })
+        let generator =
+            (self.frame().owner.get() == Owner::Generator).then(|| unsafe { Resumable::of_frame(self.frame()) });
+        // A finalizer can ask while the generator is being freed.
+        generator.filter(|generator| generator.reference_count() > 0)
     }
 
     #[getter]

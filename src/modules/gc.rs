@@ -141,7 +141,8 @@ impl Gc {
                 found.push(referent.retain()).unwrap_or_else(Raised::clear)
             });
         }
-        Ok(found)
+        // An immortal dict is a built-in type's, which all instances share and none may write.
+        HeapVec::collect(found.into_iter().filter(|referent| !(referent.is_immortal() && referent.is_a::<Dict>())))
     }
 
     /// Whether the collector tracks the object. One that can be in no cycle need not be.

@@ -125,11 +125,11 @@ impl Object {
     /// Applies `__get__` to this class attribute, if it is a descriptor.
     #[inline]
     pub fn bind(&self, instance: Option<&Object>, owner: &Object) -> PyResult<Owned> {
+        let Some(get) = self.class().descr_get.get() else { return Ok(self.retain()) };
+        // The owner is often borrowed from the instance, whose `__class__` the descriptor may assign.
+        let owner = owner.retain();
         // SAFETY: the slot is the object's own type's.
-        self.class()
-            .descr_get
-            .get()
-            .map_or_else(|| Ok(self.retain()), |get| unsafe { get(self, instance, Some(owner)) })
+        unsafe { get(self, instance, Some(&owner)) }
     }
 
     /// Whether this class attribute takes precedence over an instance's own.

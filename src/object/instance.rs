@@ -23,6 +23,7 @@ pub struct Known {
     pub all: Field,
     pub any: Field,
     pub import: Field,
+    pub open: Field,
     pub list_append: Field,
 }
 
@@ -42,6 +43,8 @@ pub struct Instance {
     pub importlib: Field,
     pub audit_hooks: Field<List>,
     pub known: Known,
+    /// Whether importlib and the standard streams are there.
+    pub is_started: Cell<bool>,
     pub is_finalizing: Cell<bool>,
     /// Raised when not even a `MemoryError` can be made.
     pub(super) spare_memory_error: Field<BaseException>,
@@ -94,6 +97,7 @@ impl Instance {
             importlib: Field::empty(),
             audit_hooks: Field::empty(),
             known: Known::default(),
+            is_started: Cell::new(false),
             is_finalizing: Cell::new(false),
             spare_memory_error: Field::empty(),
             recursion_limit: AtomicI32::new(1000),
@@ -119,8 +123,10 @@ impl Instance {
             drop(self.states.take());
         }
         [&self.modules, &self.sys, &self.builtins].into_iter().for_each(|field| field.set(None));
-        let Known { len, isinstance, all, any, import, list_append } = &self.known;
-        [len, isinstance, all, any, import, list_append, &self.importlib].into_iter().for_each(|field| field.set(None));
+        let Known { len, isinstance, all, any, import, open, list_append } = &self.known;
+        [len, isinstance, all, any, import, open, list_append, &self.importlib]
+            .into_iter()
+            .for_each(|field| field.set(None));
         self.audit_hooks.set(None);
         self.spare_memory_error.set(None);
         self.clear_lookup_cache();

@@ -1,7 +1,7 @@
 //! Built-in types: statics that the process makes ready on first use, in a heap of its own, and then never writes.
 
 use std::cell::Cell;
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Deref;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -45,7 +45,8 @@ static PROCESS: Mutex<Process> = Mutex::new(Process { heap: None, types: Vec::ne
 
 thread_local! {
     /// The types that this thread has begun while it holds the lock. They are published together.
-    static BEGUN: Cell<Option<Vec<&'static StaticType>>> = const { Cell::new(None) };
+    /// It has no destructor, so that a host can still call from its own destructors and `atexit` functions.
+    static BEGUN: Cell<Option<ManuallyDrop<Vec<&'static StaticType>>>> = const { Cell::new(None) };
 }
 
 /// Locks the shared state. `fork` holds it, so that the child does not inherit it half-changed.
@@ -104,12 +105,12 @@ impl StaticType {
         }
         let thread = thread();
         let set_aside = thread.exception.take();
-        BEGUN.set(Some(Vec::new()));
+        BEGUN.set(Some(ManuallyDrop::default()));
         let begun = thread.with_heap(process.heap.get_or_insert_with(Heap::new), || {
             // The core types come first and together, since all types are made of their instances.
             prepare_core_types();
             self.prepare();
-            let begun = BEGUN.take().unwrap_or_default();
+            let begun = BEGUN.take().map(ManuallyDrop::into_inner).unwrap_or_default();
             begun.iter().for_each(|it| immortalize_deeply(&it.class));
             begun
         });

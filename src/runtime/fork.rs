@@ -44,7 +44,7 @@ pub fn fork() -> PyResult<i32> {
     imports.call_method(name!("acquire_lock"), &[])?;
     let outcome = instance().lock.across_fork(
         || {
-            let _at_rest = instance().threads();
+            let _at_rest = (crate::object::process(), crate::heap::arena::supply(), instance().threads());
             process::fork()
         },
         |outcome| *outcome == Ok(0),

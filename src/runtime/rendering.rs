@@ -11,14 +11,12 @@ use crate::prelude::*;
 const REPETITIONS_SHOWN: usize = 3;
 const DEEPEST_GROUP: usize = 10;
 const WIDEST_GROUP: usize = 15;
-const LONGEST_CHAIN: usize = 1000;
+/// In the whole report, since groups that share members can stand for astronomically many.
+const MOST_EXCEPTIONS: usize = 1000;
 
 /// The whole report, with causes and contexts. It works at the memory limit, and leaves no exception set.
 pub fn render(exception: &BaseException) -> String {
-    let limit = thread().heap().set_limit(usize::MAX);
-    let text = Report::default().chain(exception, 0);
-    thread().heap().set_limit(limit);
-    text
+    thread().heap().with_reserve(|| Report::default().chain(exception, 0))
 }
 
 fn or_nothing<T>(result: PyResult<T>) -> Option<T> {
@@ -41,7 +39,7 @@ struct Report {
 impl Report {
     fn chain(&mut self, last: &BaseException, depth: usize) -> String {
         let (mut parts, mut next) = (Vec::new(), Some(last.retain()));
-        while let Some(exception) = next.take().filter(|_| parts.len() < LONGEST_CHAIN) {
+        while let Some(exception) = next.take().filter(|_| self.seen.len() < MOST_EXCEPTIONS) {
             self.seen.push(exception.clone());
             parts.push(self.single(&exception, depth));
             let unseen = |field: &Field| {

@@ -4,20 +4,16 @@
 //! 2. [`sys`] makes that module, for native code that reads it.
 //! 3. [`complete`] brings up importlib, the codecs and the standard streams, at the first import or use of a stream.
 
-use std::cell::Cell;
-
+use super::threads::RecursiveLock;
 use super::{blocking, import, importing, library, settings, signals, streams};
 use crate::object::{instance, state};
+use crate::os::clock::Deadline;
 use crate::prelude::*;
 use crate::types::NativeFunction;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Progress {
-    #[default]
-    Bare,
-    Completing,
-    Complete,
-}
+/// Held by the thread that is completing start-up, which others wait for.
+#[derive(Default)]
+struct Completing(RecursiveLock);
 
 pub(super) fn begin() -> PyResult<()> {
     let instance = instance();
@@ -30,7 +26,7 @@ pub(super) fn begin() -> PyResult<()> {
     builtins.add("__debug__", settings().flags.optimize == 0)?;
     let known = &instance.known;
     let functions = [(&known.len, "len"), (&known.isinstance, "isinstance"), (&known.all, "all"), (&known.any, "any")];
-    for (field, name) in functions.into_iter().chain([(&known.import, "__import__")]) {
+    for (field, name) in functions.into_iter().chain([(&known.import, "__import__"), (&known.open, "open")]) {
         field.set(names.get_str(&*Str::interned(name)?));
     }
     known.list_append.set(List::type_object().lookup(name!("append")));
@@ -57,23 +53,27 @@ pub fn sys() -> PyResult<Owned<Dict>> {
     instance().sys.get_or_try_init(|| importing::native("sys")?.namespace())
 }
 
-/// Finishes start-up, unless that has been done or is under way.
+/// Finishes start-up, unless that has been done or this thread is doing it.
 #[inline]
 pub fn complete() -> PyResult<()> {
-    if instance().importlib.is_set() { Ok(()) } else { complete_now() }
+    if instance().is_started.get() { Ok(()) } else { complete_now() }
 }
 
 #[cold]
 fn complete_now() -> PyResult<()> {
-    let progress = state::<Cell<Progress>>();
-    if progress.get() != Progress::Bare || super::is_finalizing() {
+    let (completing, is_started) = (state::<Completing>(), &instance().is_started);
+    if completing.0.is_owned() || super::is_finalizing() {
         return Ok(());
     }
-    progress.set(Progress::Completing);
-    let outcome = super::apart_from_caller(|| install_importers().and_then(|()| finish()));
+    completing.0.acquire(Deadline::after(None))?;
+    let is_due = !is_started.get();
+    let outcome =
+        if is_due { super::apart_from_caller(|| install_importers().and_then(|()| open_streams())) } else { Ok(()) };
+    is_started.set(outcome.is_ok());
+    completing.0.release();
     // A failure, such as one for want of memory, leaves the instance as it was, to try again.
-    progress.set(if outcome.is_ok() { Progress::Complete } else { Progress::Bare });
-    outcome.inspect_err(|_| instance().importlib.set(None))
+    outcome.inspect_err(|_| instance().importlib.set(None))?;
+    if is_due { super::apart_from_caller(customize) } else { Ok(()) }
 }
 
 fn install_importers() -> PyResult<()> {
@@ -94,11 +94,15 @@ fn install_importers() -> PyResult<()> {
     Ok(())
 }
 
-fn finish() -> PyResult<()> {
-    let settings = settings();
-    import("_io")?.set_attr(name!("open"), &*super::builtin(name!("open"))?)?;
+fn open_streams() -> PyResult<()> {
+    import("_io")?.set_attr(name!("open"), &instance().known.open.get_or_none())?;
     import("encodings")?;
-    streams::create()?;
+    streams::create()
+}
+
+/// Runs what may be the user's code, which is free to start threads that import.
+fn customize() -> PyResult<()> {
+    let settings = settings();
     if !settings.warning_options.is_empty() {
         import("warnings")?;
     }

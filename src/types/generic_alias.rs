@@ -118,6 +118,7 @@ impl GenericAlias {
         if OWN_ATTRIBUTES.iter().chain(&HIDDEN_ATTRIBUTES).any(|own| *name == **own) {
             return self.generic_attribute(name)?.ok_or_else(|| no_attribute(self, name));
         }
+        crate::object::check_stack("")?;
         self.origin.get_attr(name)
     }
 

@@ -98,7 +98,8 @@ impl Machine<'_> {
     pub fn with_except_start(&mut self) -> Step {
         self.compute(0, |it| {
             let exception = it.operand::<BaseException>(0)?;
-            let details: [&Object; 3] = [exception.class(), exception, &exception.traceback.get_or_none()];
+            // Counted, since `__exit__` may assign the exception's `__class__`.
+            let details: [&Object; 3] = [&exception.class().to_object(), exception, &exception.traceback.get_or_none()];
             match it.peek_optional(3) {
                 Some(manager) => Args::new(&details).with_first(manager, |args| it.peek(4).call_with(args)),
                 None => it.peek(4).call(&details),
