@@ -1,0 +1,3 @@
+//! The Chinese, Japanese and Korean encodings.
+
+#![forbid(unsafe_code)]

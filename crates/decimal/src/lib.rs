@@ -1,0 +1,3 @@
+//! Decimal floating-point arithmetic.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! A streaming XML parser that behaves as Expat does.
+
+#![forbid(unsafe_code)]
