@@ -63,7 +63,11 @@ fn PyErr_Clear() {
 fn PyErr_GivenExceptionMatches(given: Option<&Object>, pattern: Option<&Object>) -> bool {
     let (Some(given), Some(pattern)) = (given, pattern) else { return false };
     if let Some(patterns) = pattern.downcast::<Tuple>() {
-        return patterns.iter().any(|pattern| PyErr_GivenExceptionMatches(Some(given), Some(pattern)));
+        // This function cannot fail, so tuples that are nested too deep for the stack match nothing.
+        let pending = thread().exception.take();
+        let has_room = crate::object::check_stack("").is_ok();
+        thread().exception.set(pending);
+        return has_room && patterns.iter().any(|pattern| PyErr_GivenExceptionMatches(Some(given), Some(pattern)));
     }
     let given = if given.is_a::<BaseException>() { given.class() } else { given };
     match (given.downcast::<Type>(), pattern.downcast::<Type>()) {

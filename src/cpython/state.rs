@@ -51,11 +51,11 @@ unsafe fn PyGILState_Ensure() -> i32 {
     let instance = extensions::owner().expect("only an extension asks for the lock");
     let mut own = ptr::null();
     instance.for_each_thread(|state| {
-        if state.ident.get() == os::thread::pthread_self() {
+        if state.entered_by.get() == os::thread::serial() {
             own = ptr::from_ref(state);
         }
     });
-    // SAFETY: a state with this thread's identity is this thread's, which has left it.
+    // SAFETY: the state that this thread entered last is its own, and it has left it.
     unsafe {
         // A new state starts with one use, and so ends at the matching release.
         own.as_ref().inspect(|state| count_use(state)).unwrap_or_else(|| Box::leak(ThreadState::new(instance))).enter();

@@ -9,7 +9,8 @@ use super::vm::{call, produce};
 use super::*;
 use crate::object::borrow_all;
 use crate::prelude::*;
-use crate::runtime::{self, importing, snippets};
+use crate::runtime::program::main_namespace;
+use crate::runtime::{self, snippets};
 use crate::types::{Code, codecs};
 
 /// Options for `rvm_eval`. Set `struct_size` to the struct's size, and leave what you do not need zero.
@@ -20,10 +21,6 @@ pub struct rvm_eval_options {
     pub filename: *const c_char,
     /// A dict to run in, instead of that of `__main__`.
     pub globals: *const rvm_value,
-}
-
-fn main_namespace() -> PyResult<Owned<Dict>> {
-    importing::add_module(name!("__main__"))?.namespace()
 }
 
 /// # Safety

@@ -46,10 +46,22 @@ pub unsafe extern "C" fn rvm_frame_count(vm: *mut rvm_vm, out: *mut usize) -> rv
     }
 }
 
+/// A name as UTF-8 that lasts as long as the string. One with surrogates is escaped, and kept by the instance.
+fn c_text(name: &Str) -> PyResult<*const c_char> {
+    #[derive(Default)]
+    struct Escaped(Field<Dict>);
+
+    if let Some(utf8) = name.to_str().catch(exc::UnicodeEncodeError)? {
+        return Ok(utf8.as_ptr().cast());
+    }
+    let kept = crate::object::state::<Escaped>().0.get_or_try_init(Dict::new)?;
+    let escaped = crate::types::codecs::encode(name, "utf-8", "backslashreplace")?;
+    Ok(kept.set_default(&escaped, &escaped)?.extract::<&Bytes>()?.as_slice().as_ptr().cast())
+}
+
 /// Describes a frame. Depth 0 is the innermost; one past the outermost is `RVM_MISUSE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_frame_info(vm: *mut rvm_vm, depth: usize, out: *mut rvm_frame) -> rvm_status {
-    let c_text = |text: &Str| text.to_str().map(|utf8| utf8.as_ptr().cast());
     // SAFETY: the pointers are as the header says. The frame keeps its code, and the code its names.
     unsafe {
         call(vm, |_| {

@@ -53,9 +53,11 @@ pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
         }
         outside_any_instance(|| {
             call_without_instance(|| {
+                let was_sound = this.runtime.instance().panic_message().is_none();
                 this.runtime.finish(&|| this.release_what_host_holds());
+                let fault = this.runtime.instance().panic_message().filter(|_| was_sound).map(str::to_owned);
                 drop(Box::from_raw(vm));
-                Ok(())
+                fault.map_or(Ok(()), |fault| Err((RVM_PANIC, fault)))
             })
         })
     }

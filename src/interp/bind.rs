@@ -7,6 +7,7 @@ use rvm_bytecode::code_flag;
 use super::slot::Slot;
 use super::{Frame, Function};
 use crate::object::ThreadState;
+use crate::object::plural;
 use crate::prelude::*;
 use crate::types::Code;
 
@@ -135,10 +136,6 @@ fn find_parameter(code: &Code, name: &Object) -> PyResult<Option<usize>> {
 #[cold]
 fn complain(frame: &Frame, complaint: &str) -> Raised {
     raise!(TypeError, "{}() {complaint}", frame.function().qualified_name.get())
-}
-
-fn plural(count: usize) -> &'static str {
-    if count == 1 { "" } else { "s" }
 }
 
 /// Fails if any of these parameters has no value.

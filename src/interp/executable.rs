@@ -10,6 +10,7 @@ use rvm_bytecode::{CodeUnit, code_flag, line_table, verify};
 
 use super::cache::SiteRecord;
 use super::frame::Frame;
+use super::monitoring::Marks;
 use super::quicken::quicken;
 use super::slot::Slot;
 use crate::heap;
@@ -21,6 +22,7 @@ use crate::types::Code;
 struct Extras {
     /// The line of each code unit, once the code has been traced.
     lines: OnceCell<HeapVec<i32>>,
+    marks: OnceCell<Box<Marks>>,
     records: RefCell<HeapVec<NonNull<SiteRecord>>>,
     /// The source, if it is in no file.
     source: Field<Bytes>,
@@ -70,6 +72,14 @@ impl Executable {
 
     pub fn set_source(&self, source: &Bytes) {
         self.extras.get_or_init(Box::default).source.set(source.retain());
+    }
+
+    pub(super) fn marks(&self) -> Option<&Marks> {
+        self.extras.get()?.marks.get().map(|marks| &**marks)
+    }
+
+    pub(super) fn marks_or_default(&self) -> &Marks {
+        self.extras.get_or_init(Box::default).marks.get_or_init(Box::default)
     }
 
     /// An empty record, which lives as long as the code.

@@ -6,6 +6,7 @@ use std::slice;
 
 use rvm_bytecode::{CodeUnit, local_kind};
 
+use super::monitoring::Event;
 use super::slot::Slot;
 use super::{CellObject, FrameObject, Function};
 use crate::object::{ThreadState, Visitor};
@@ -54,6 +55,8 @@ pub struct Frame {
     pub(super) return_distance: Cell<u32>,
     pub(super) link: Cell<Link>,
     pub(super) owner: Cell<Owner>,
+    /// The frame's event that tools are being told of.
+    pub(super) reporting: Cell<Option<Event>>,
 }
 
 /// The innermost Python frame of this thread. It lives until the native call that asked for it returns.
@@ -92,6 +95,7 @@ impl Frame {
                 return_distance: Cell::new(0),
                 link: Cell::new(Link::Call),
                 owner: Cell::new(Owner::Thread),
+                reporting: Cell::new(None),
             });
             // Volatile, because a frame has too few variables for the vector loop that this would become.
             (filled..code.variable_count as usize).for_each(|index| variables.add(index).write_volatile(Slot::NULL));
@@ -154,6 +158,7 @@ impl Frame {
                 return_distance: Cell::new(0),
                 link: Cell::new(Link::Root),
                 owner: Cell::new(owner),
+                reporting: Cell::new(None),
             });
             for (index, variable) in self.variables().iter().enumerate() {
                 variables.add(index).write(variable.replace(Slot::NULL).make_independent());

@@ -240,10 +240,10 @@ impl FrameObject {
         match value {
             None => Err(raise!(AttributeError, "cannot delete attribute")),
             Some(line) if !line.is_exact::<Int>() => Err(raise!(ValueError, "lineno must be an integer")),
-            Some(_) if !thread().in_tracer.get() => {
-                Err(raise!(ValueError, "f_lineno can only be set in a trace function"))
+            Some(line) => {
+                let line = line.extract().catch(exc::OverflowError)?;
+                self.frame().jump_to(line.ok_or_else(|| raise!(ValueError, "lineno out of range"))?)
             }
-            Some(_) => Err(raise!(NotImplementedError, "jumping to another line is not implemented")),
         }
     }
 
@@ -285,7 +285,8 @@ impl FrameObject {
     #[setter]
     fn set_f_trace_opcodes(&self, value: Option<&Object>) -> PyResult<()> {
         let value = value.ok_or_else(|| raise!(AttributeError, "attribute 'f_trace_opcodes' cannot be deleted"))?;
-        exact_bool(value).map(|value| self.traces_opcodes.set(value))
+        self.traces_opcodes.set(exact_bool(value)?);
+        if self.traces_opcodes.get() { super::monitoring::hooks::trace_opcodes(&self.code()) } else { Ok(()) }
     }
 
     /// Drops the variables of a frame that has ended or has not begun.

@@ -26,8 +26,6 @@ pub(super) enum Exit {
     Extended,
     /// The handler does not apply and has changed nothing. The generic one must run.
     Miss,
-    /// The instruction is done and `ip` is past it, but tracing has been turned on.
-    Traced,
     Raised,
     /// Raised again, so the traceback has this frame already.
     Reraised,
@@ -188,7 +186,7 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub fn peek_boxed(&self, depth: usize) -> PyResult<&'a Object> {
         if let Some(value) = self.slot(depth).tag() {
-            self.entry(depth).set(Slot::boxed_integer(value)?);
+            self.entry(depth).set(self.frame.box_operand(self.ip, depth, value)?);
         }
         Ok(self.peek(depth))
     }

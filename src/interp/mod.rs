@@ -12,8 +12,10 @@ mod frame_object;
 mod function;
 pub mod generator;
 mod handlers;
+mod jump;
 mod machine;
 mod method;
+pub mod monitoring;
 mod quicken;
 mod run;
 mod slot;
@@ -21,7 +23,6 @@ mod specialize;
 mod table;
 #[cfg(test)]
 mod tests;
-pub mod trace;
 mod traceback;
 
 pub use cell::CellObject;

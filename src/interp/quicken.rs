@@ -7,6 +7,8 @@ use rvm_bytecode::{CodeUnit, Instruction, Opcode, exception_table, instructions,
 
 use super::cache::{COUNTER, Counter, MAY_TAG};
 use super::dispatch::has_handler;
+use super::frame::Frame;
+use super::slot::Slot;
 use super::table::{is_adaptive, quick};
 use crate::prelude::*;
 
@@ -68,6 +70,43 @@ fn fuse_with_next(units: &mut [CodeUnit], instruction: Instruction) {
         (Opcode::JumpBackward, Some(op::FOR_ITER)) => quick::JUMP_TO_FOR_ITER,
         _ => return,
     };
+}
+
+/// The variable that the entry at `depth` was loaded from, going by the instructions before the one at `offset`.
+fn lender(units: &[CodeUnit], mut offset: usize, mut depth: usize) -> Option<u32> {
+    loop {
+        let is_opcode = |unit: &CodeUnit| !matches!(unit.opcode, op::CACHE | op::EXTENDED_ARG);
+        offset = units[..offset].iter().rposition(is_opcode)?;
+        let prefixes = units[..offset].iter().rev().take_while(|unit| unit.opcode == op::EXTENDED_ARG).count();
+        let Instruction { opcode, arg, .. } = Instruction::decode(units, offset - prefixes)?;
+        let deepest = (arg as usize).wrapping_sub(1);
+        depth = match (opcode, depth.checked_sub(opcode.pushes(arg) as usize)) {
+            (Opcode::Swap, _) if depth == 0 || depth == deepest => deepest - depth,
+            (Opcode::Swap, _) => depth,
+            (_, Some(below)) => below + opcode.pops(arg) as usize,
+            (Opcode::LoadFast | Opcode::LoadFastBorrow, _) => return Some(arg),
+            (Opcode::StoreFastLoadFast | Opcode::LoadFastBorrowLoadFastBorrow, _) => {
+                return Some(arg >> (4 * depth) & 15);
+            }
+            _ => return None,
+        };
+    }
+}
+
+impl Frame {
+    /// An object for a tagged operand of the instruction at `ip`. If that is a copy of a variable, the variable gets
+    /// the same object, so that `is` cannot tell that there was a tag.
+    #[inline(never)]
+    pub(super) fn box_operand(&self, ip: *mut CodeUnit, depth: usize, value: i64) -> PyResult<Slot> {
+        if Int::shared(value).is_none()
+            && let Some(index) = lender(self.code().units(), self.offset_of(ip), depth)
+            && let Some(held) = self.variable(index as usize)?
+            && held.exact::<Int>().is_some_and(|held| held.to_i64() == Some(value))
+        {
+            return Ok(Slot::owned(held));
+        }
+        Slot::boxed_integer(value)
+    }
 }
 
 pub(super) fn quicken(units: &mut [CodeUnit], exception_table: &[u8]) -> PyResult<()> {

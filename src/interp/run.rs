@@ -9,9 +9,10 @@ use super::bind::{Arguments, push_frame};
 use super::frame::{Frame, Link, Owner};
 use super::generator::Resumable;
 use super::machine::{Exit, Machine};
+use super::monitoring::{self, Event};
 use super::slot::Slot;
 use super::table::{base_of, is_adaptive};
-use super::{Function, Traceback, trace};
+use super::{Function, Traceback};
 use crate::object::{Pending, ThreadState, boundary, check_stack};
 use crate::prelude::*;
 
@@ -118,13 +119,13 @@ impl Machine<'_> {
     #[inline(never)]
     fn throw(&mut self) -> PyResult<bool> {
         check_stack("")?;
-        if trace::is_on() {
-            trace::thrown_into(self.frame);
+        if monitoring::is_on() && monitoring::monitors().refresh(self.frame.code()).is_ok() {
+            monitoring::report_raised(Event::Throw, self.frame, self.frame.offset());
         }
         self.recover(Exit::Raised)
     }
 
-    /// Deals with an exit from the loop, and runs what must be traced. True means that the root frame has its result,
+    /// Deals with an exit from the loop. True means that the root frame has its result,
     /// false that the loop can go on, and an error that one has left the root frame.
     #[inline(never)]
     pub(super) fn recover(&mut self, mut exit: Exit) -> PyResult<bool> {
@@ -132,14 +133,12 @@ impl Machine<'_> {
             let step = match exit {
                 Exit::Left => return Ok(true),
                 Exit::Raised | Exit::Reraised => Ok(self.unwind(exit == Exit::Raised)?),
-                Exit::Moved | Exit::Traced => Ok(()),
-                // The instruction has had no effect, so the tracing loop can start with it.
-                Exit::Miss | Exit::Extended if trace::is_on() => self.traced_step(),
+                Exit::Moved => Ok(()),
+                Exit::Miss if self.is_watched() => self.watched_step(),
                 Exit::Miss | Exit::Extended => self.adapt_and_step(),
             };
             exit = match step {
-                Ok(()) if !trace::is_on() => return Ok(false),
-                Ok(()) => self.run_traced(),
+                Ok(()) => return Ok(false),
                 Err(exit) => exit,
             };
         }
@@ -183,13 +182,13 @@ impl Machine<'_> {
             if is_new {
                 self.save();
                 Traceback::add(frame);
-                if trace::is_on() {
-                    trace::exception(frame);
-                }
             }
-            let table = frame.code().exception_table.as_slice();
-            let handler = exception_table::find_handler(table, frame.offset_of(self.ip) as u32);
-            let handler = handler.filter(|_| exception_table::can_cover(self.unit(0).opcode));
+            let (code, offset) = (frame.code(), frame.offset_of(self.ip));
+            let report = |event, offset| monitoring::is_on().then(|| monitoring::report_raised(event, frame, offset));
+            report(if is_new { Event::Raise } else { Event::Reraise }, offset);
+            let handler = exception_table::find_handler(code.exception_table.as_slice(), offset as u32);
+            let handler = handler.filter(|_| exception_table::can_cover(code.units()[offset].opcode));
+            handler.inspect(|handler| _ = report(Event::Handled, handler.target as usize));
             let floor = frame.stack_start().wrapping_add(handler.map_or(0, |it| it.depth as usize));
             let exception = Raised.take();
             while self.top > floor {
@@ -202,9 +201,7 @@ impl Machine<'_> {
             }
             frame.top.set(self.top);
             let raised = exception.restore();
-            if trace::is_on() {
-                trace::unwound(frame);
-            }
+            report(Event::Unwind, offset);
             if frame.link.get() == Link::Root {
                 return Err(raised);
             }

@@ -158,7 +158,10 @@ impl Instance {
     }
 
     pub(super) fn register(&self, thread: &ThreadState) {
-        self.threads().push(NonNull::from(thread));
+        let mut threads = self.threads();
+        // SAFETY: as in `for_each_thread`.
+        threads.first().inspect(|first| thread.request(unsafe { first.as_ref() }.pending() & super::Pending::TRACE));
+        threads.push(NonNull::from(thread));
     }
 
     pub(super) fn unregister(&self, thread: &ThreadState) {

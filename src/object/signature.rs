@@ -17,7 +17,8 @@ pub struct Signature {
     pub variadic: bool,
 }
 
-fn plural(count: usize) -> &'static str {
+/// The ending of a noun that follows this number.
+pub fn plural(count: usize) -> &'static str {
     if count == 1 { "" } else { "s" }
 }
 

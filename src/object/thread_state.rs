@@ -23,7 +23,7 @@ impl Pending {
     pub const COLLECT: usize = 4;
     /// Another thread has waited long enough for the lock.
     pub const HAND_OVER: usize = 8;
-    /// Tracing or profiling is on. It stays set for as long.
+    /// A tool listens for events. It stays set for as long.
     pub const TRACE: usize = 16;
 }
 
@@ -56,8 +56,10 @@ pub struct ThreadState {
     pub recursion_remaining: Cell<i32>,
     pub recursion_limit: Cell<i32>,
     pub(super) out_of_memory: Cell<bool>,
-    /// Whether a trace or profile function is running, during which nothing is traced.
+    /// Whether a tool's callback is running, during which no event is reported.
     pub in_tracer: Cell<bool>,
+    /// Whether the thread has done its work, and only has yet to free this state.
+    pub has_ended: Cell<bool>,
     /// The state that was current on this system thread before this one.
     outer: Cell<*const ThreadState>,
     /// The innermost Python frame.
@@ -76,7 +78,8 @@ pub struct ThreadState {
     pub sent_exception: Field,
     /// `threading.get_ident()`.
     pub ident: Cell<u64>,
-    unused: usize,
+    /// The [`crate::os::thread::serial`] of the system thread that entered last.
+    pub entered_by: Cell<u64>,
     own_handled: HandledException,
     pub coroutine_origin_depth: Cell<i32>,
     pub async_generator_first_iteration: Field,
@@ -123,6 +126,7 @@ impl ThreadState {
             recursion_limit: Cell::new(limit),
             out_of_memory: Cell::new(false),
             in_tracer: Cell::new(false),
+            has_ended: Cell::new(false),
             outer: Cell::new(ptr::null()),
             frame: Cell::new(ptr::null()),
             reserved: [0; _],
@@ -134,7 +138,7 @@ impl ThreadState {
             gilstate_counter: Cell::new(1),
             sent_exception: Field::empty(),
             ident: Cell::new(crate::os::thread::pthread_self()),
-            unused: 0,
+            entered_by: Cell::new(0),
             being_shown: RefCell::default(),
             own_handled: HandledException::empty(),
             coroutine_origin_depth: Cell::new(0),
@@ -174,6 +178,7 @@ impl ThreadState {
     pub unsafe fn enter(&self) {
         self.instance().lock.acquire(self);
         self.outer.set(tls::get().cast());
+        self.entered_by.set(crate::os::thread::serial());
         self.stack_limit.set(stack::lowest_address() + Self::STACK_MARGIN);
         tls::set(ptr::from_ref(self).cast());
     }

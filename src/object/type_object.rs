@@ -129,9 +129,8 @@ pub struct HeapType {
     pub module: Field,
     pub name_storage: Cell<*mut c_char>,
     pub token: Cell<*mut c_void>,
-    /// The `__getitem__` and `__init__` that specialized sites found, not counted. Sites guard them by `version`.
-    pub cached_getitem: Cell<*const Object>,
-    pub(crate) unused: Cell<u32>,
+    pub(crate) unused: Cell<[usize; 2]>,
+    /// The `__init__` that a specialized site found, not counted. Sites guard it by `version`.
     pub cached_init: Cell<*const Object>,
 }
 
@@ -213,7 +212,7 @@ impl Type {
         self.search_mro(|class| ptr::eq(class, other).then_some(())).is_some()
     }
 
-    /// The dict that holds the type's own attributes. Whoever changes it calls [`Self::modified`] first.
+    /// The dict that holds the type's own attributes. Whoever changes it calls [`Self::modified`].
     pub fn attributes(&self) -> Owned<Dict> {
         self.dict.get().expect("a type has a dict from the moment it is made")
     }

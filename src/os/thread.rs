@@ -1,6 +1,7 @@
 //! The identity and name of the calling thread.
 
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Result;
 use super::call::{check_status, system_calls, until_nul};
@@ -38,4 +39,11 @@ pub fn set_name(name: &CStr) -> Result<()> {
 /// How many threads the process has, if the system tells.
 pub fn count() -> Option<usize> {
     std::fs::read_dir("/proc/self/task").ok().map(Iterator::count)
+}
+
+/// A number for the calling thread that is never zero and, unlike `pthread_self`, never used again.
+pub fn serial() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    thread_local!(static OWN: u64 = NEXT.fetch_add(1, Ordering::Relaxed));
+    OWN.with(|own| *own)
 }

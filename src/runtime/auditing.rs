@@ -1,6 +1,6 @@
 //! Audit events and their hooks.
 
-use crate::interp::trace;
+use crate::interp::monitoring;
 use crate::object::instance;
 use crate::prelude::*;
 
@@ -19,7 +19,7 @@ fn call_hooks(hooks: &List, event: &str, arguments: Owned) -> PyResult<()> {
     let arguments = if arguments.is_none() { Tuple::empty().to_object() } else { arguments };
     for hook in hooks.iter() {
         let is_traceable = hook.find_attr(name!("__cantrace__"))?.map_or(Ok(false), |it| it.is_true())?;
-        trace::with_hooks_suspended(!is_traceable, || hook.call(&[&event, &arguments]))?;
+        monitoring::with_events_suspended(!is_traceable, || hook.call(&[&event, &arguments]))?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The namespaces that native code looks into: `builtins`, `sys`, and those of the running frame.
 
 use super::{is_finalizing, startup};
-use crate::interp::{Function, current_frame, evaluate, trace};
+use crate::interp::{Function, current_frame, evaluate, monitoring};
 use crate::object::instance;
 use crate::prelude::*;
 use crate::types::Code;
@@ -50,7 +50,7 @@ pub fn apart_from_caller<R>(work: impl FnOnce() -> R) -> R {
     let thread = thread();
     let frame = thread.frame.replace(std::ptr::null());
     let remaining = thread.recursion_remaining.replace(thread.recursion_limit.get().max(1000));
-    let result = trace::with_hooks_suspended(true, work);
+    let result = monitoring::with_events_suspended(true, work);
     thread.recursion_remaining.set(remaining);
     thread.frame.set(frame);
     result

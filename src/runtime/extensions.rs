@@ -228,8 +228,10 @@ pub fn execute(module: &Module) -> PyResult<()> {
     Ok(())
 }
 
-/// Why this instance cannot load extensions, if it cannot. Otherwise it now is the one that does.
-fn claim() -> Option<&'static str> {
+const TAKEN: &str = "another instance has loaded extensions, and a process has only one that can";
+
+/// Why this instance cannot load extensions, if it cannot.
+fn obstacle() -> Option<&'static str> {
     let own_type = Int::TYPE.cast::<c_void>();
     library::make_global(own_type.addr());
     match Library::GLOBAL.symbol(c"PyLong_Type") {
@@ -239,13 +241,18 @@ fn claim() -> Option<&'static str> {
         }
         Some(_) => {}
     }
+    (owner().is_some() && !are_loaded()).then_some(TAKEN)
+}
+
+/// Makes this the instance that loads extensions, unless another has just become that.
+fn claim() -> bool {
     _ = OWNER.compare_exchange(
         ptr::null_mut(),
         ptr::from_ref(instance()).cast_mut(),
         Ordering::AcqRel,
         Ordering::Acquire,
     );
-    (!are_loaded()).then_some("another instance has loaded extensions, and a process has only one that can")
+    are_loaded()
 }
 
 /// Loads the library that a spec names, and has it create its module.
@@ -255,8 +262,9 @@ pub fn create(spec: &Object) -> PyResult<Owned> {
     let refuse = |message: &Str| {
         import_error(exc::ImportError, message, Some(name), Some(path)).map_or_else(|it| it, |it| it.raise())
     };
-    if let Some(reason) = claim() {
-        return Err(refuse(&*Str::format(format_args!("cannot load the extension {name}: {reason}"))?));
+    let cannot = |reason| Err(refuse(&*Str::format(format_args!("cannot load the extension {name}: {reason}"))?));
+    if let Some(reason) = obstacle() {
+        return cannot(reason);
     }
     super::audit("import", || (name, path, (), (), ()))?;
     crate::types::prepare_exported_types();
@@ -283,6 +291,9 @@ pub fn create(spec: &Object) -> PyResult<Owned> {
             "dynamic module does not define module export function ({symbol})"
         ))?));
     };
+    if !claim() {
+        return cannot(TAKEN);
+    }
     let outer = loader.loading.replace(name.retain());
     // SAFETY: a symbol of that name is such a function.
     let made = unsafe { std::mem::transmute::<NonNull<c_void>, extern "C" fn() -> PyResult<Owned>>(init) }();

@@ -105,7 +105,7 @@ fn prepend_to_path(folder: &Path) -> PyResult<()> {
     if settings().flags.safe_path { Ok(()) } else { insert_in_path(&*decode(folder)?) }
 }
 
-fn main_namespace() -> PyResult<Owned<Dict>> {
+pub fn main_namespace() -> PyResult<Owned<Dict>> {
     importing::add_module(name!("__main__"))?.namespace()
 }
 

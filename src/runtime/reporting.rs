@@ -112,8 +112,8 @@ pub fn exit_request(exception: &BaseException) -> (i32, Option<Owned>) {
 
 /// Hands an exception that has ended a program to `sys.excepthook`. The error is a `SystemExit` from the hook.
 pub fn report_uncaught(exception: &BaseException, remember: bool) -> Result<(), Owned<BaseException>> {
-    let traceback = exception.traceback.get_or_none();
-    let arguments = [exception.class().as_object(), exception, &traceback];
+    let (class, traceback) = (exception.class().to_object(), exception.traceback.get_or_none());
+    let arguments = [&*class, exception, &traceback];
     let report = || {
         if remember {
             let (sys, names) = (super::startup::sys()?, ["last_type", "last_value", "last_traceback", "last_exc"]);

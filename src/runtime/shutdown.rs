@@ -1,5 +1,6 @@
 //! The end of an instance: threads are joined, exit hooks run, streams are flushed and modules are torn down.
 
+use super::threads::is_alone;
 use super::{exit_hooks, extensions, importing, report_unraisable, streams};
 use crate::heap::collector;
 use crate::object::{boundary, instance};
@@ -19,7 +20,7 @@ pub fn is_finalizing() -> bool {
 
 pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
     let (instance, mut flushed) = (instance(), true);
-    let is_alone = || instance.threads().len() == 1;
+
     if instance.panic_message().is_none() {
         boundary::contain(|| {
             join_threads();

@@ -22,6 +22,18 @@ pub fn is_main_thread() -> bool {
     ptr::eq(thread(), main_thread())
 }
 
+/// Whether no other thread is in the instance. One that has ended is given the moment that it needs to get out.
+pub fn is_alone() -> bool {
+    loop {
+        let mut is_leaving = false;
+        instance().for_each_thread(|thread| is_leaving |= thread.has_ended.get());
+        if !is_leaving {
+            return instance().threads().len() == 1;
+        }
+        std::thread::yield_now();
+    }
+}
+
 /// Runs `body` in a new thread of this instance, and `finish` once that thread's own data is gone.
 pub fn spawn(
     stack_size: usize,
@@ -41,8 +53,13 @@ pub fn spawn(
             state.enter();
             state.ident.set(crate::os::thread::pthread_self());
             boundary::contain(body);
+            let was_watched = state.trace_function.is_set() || state.profile_function.is_set();
             boundary::contain(|| state.clear());
+            if was_watched {
+                boundary::contain(crate::interp::monitoring::hooks::update).unwrap_or_else(Raised::clear);
+            }
             boundary::contain(finish);
+            state.has_ended.set(true);
             state.leave();
         }
     })

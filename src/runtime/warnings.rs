@@ -248,10 +248,9 @@ pub fn issue(category: &Object, message: &Object, origin: &Origin, source: Optio
     if origin.module.as_ref().is_some_and(|module| module.is_none()) {
         return Ok(());
     }
+    let class = message.class().retain();
     let warning = match message.is_instance(exc::Warning)? {
-        true => {
-            Warning { instance: message.retain(), text: message.str().into_py()?, category: message.class(), origin }
-        }
+        true => Warning { instance: message.retain(), text: message.str().into_py()?, category: &class, origin },
         false => Warning { instance: category.call(&[message])?, text: message.retain(), category, origin },
     };
     let settings = state::<Settings>();

@@ -11,6 +11,7 @@ use rvm_bytecode::{ResumePoint, code_flag, op};
 pub use synchronous::{Coroutine, Generator, awaitable_iterator};
 
 use super::frame::{Frame, Owner};
+use super::monitoring::{self, Event};
 use super::run::run_root;
 use super::slot::Slot;
 use super::{FrameObject, Traceback};
@@ -277,18 +278,16 @@ impl Resumable {
             let outcome = if closes && class.is_subtype(exc::GeneratorExit) {
                 self.close_delegate(&delegate).err().map(Err)
             } else {
-                let method =
-                    if Self::delegate(&delegate).is_some() { None } else { delegate.find_attr(name!("throw"))? };
-                let forward = || match (Self::delegate(&delegate), &method) {
-                    (Some(generator), _) => Some(generator.yielded(generator.throw(arguments, closes))),
-                    (None, method) => method.as_ref().map(|method| method.call(arguments)),
+                let forward = || match Self::delegate(&delegate) {
+                    Some(generator) => Ok(Some(generator.yielded(generator.throw(arguments, closes)))),
+                    None => Ok(delegate.find_attr(name!("throw"))?.map(|method| method.call(arguments))),
                 };
                 self.on_behalf(|| {
                     frame.join_chain(thread());
                     let outcome = forward();
                     frame.leave_chain(thread());
                     frame.previous.set(ptr::null());
-                    Ok(outcome)
+                    outcome
                 })?
             };
             if let Some(outcome) = outcome {
@@ -306,7 +305,9 @@ impl Resumable {
             next.is_some_and(|next| next.opcode == op::RESUME && u32::from(next.arg) & ResumePoint::OUTERMOST != 0)
         });
         if delegate_closed.is_ok() {
-            if has_no_handler || matches!(self.state.get(), State::Created | State::Finished) {
+            if has_no_handler && !monitoring::is_wanted(Event::Unwind)
+                || matches!(self.state.get(), State::Created | State::Finished)
+            {
                 self.finish();
                 return ().into_py();
             }

@@ -177,10 +177,8 @@ pub fn awaitable_iterator(object: &Object) -> PyResult<Owned> {
     if is_coroutine(object) {
         return Ok(object.retain());
     }
-    let slot = object.class().asynchronous().and_then(|it| it.awaiter.get());
-    let slot = slot.ok_or_else(|| raise!(TypeError, "'{}' object can't be awaited", object.type_name()))?;
-    // SAFETY: the slot is the object's own type's.
-    match unsafe { slot(object) }? {
+    let missing = || raise!(TypeError, "'{}' object can't be awaited", object.type_name());
+    match object.call_async_slot(|it| it.awaiter.get()).ok_or_else(missing)?? {
         result if is_coroutine(&result) => Err(raise!(TypeError, "__await__() returned a coroutine")),
         result if result.is_iterator() => Ok(result),
         result => Err(raise!(TypeError, "__await__() returned non-iterator of type '{}'", result.type_name())),

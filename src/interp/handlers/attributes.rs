@@ -229,7 +229,7 @@ impl<'a> Machine<'a> {
                 self.produce(2, function)?;
                 self.produce_slot(0, instance)
             }
-            Callee::Unbound(function) => self.produce(3, function.bind(Some(instance), instance.class())?),
+            Callee::Unbound(function) => self.produce(3, function.bind(Some(instance), &instance.class().retain())?),
             Callee::Bound(value) => {
                 self.discard(3);
                 self.push_callable(value)

@@ -12,7 +12,7 @@ use crate::interp::machine::{Exit, Machine, Step, guard, miss};
 use crate::interp::run::{can_push_exactly, end_frame};
 use crate::interp::slot::Slot;
 use crate::interp::table::size_of_instruction;
-use crate::interp::{Function, Method, trace};
+use crate::interp::{Function, Method};
 use crate::object::{HeapType, instance};
 use crate::prelude::*;
 use crate::types::NativeFunction;
@@ -81,12 +81,12 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Puts a bound method's function and receiver in its place.
+    /// Puts a bound method's function and receiver in its place. `depth` is that of the entry for the receiver.
     #[inline(always)]
-    fn unbind(&mut self) {
-        if let Some(method) = self.callable().exact::<Method>().filter(|_| self.slot(self.arg).is_null()) {
-            self.entry(self.arg).set(Slot::owned(method.receiver.clone()));
-            self.release(self.entry(self.arg + 1).replace(Slot::owned(method.function.clone())));
+    pub fn unbind_at(&mut self, depth: usize) {
+        if let Some(method) = self.peek(depth + 1).exact::<Method>().filter(|_| self.slot(depth).is_null()) {
+            self.entry(depth).set(Slot::owned(method.receiver.clone()));
+            self.release(self.entry(depth + 1).replace(Slot::owned(method.function.clone())));
         }
     }
 
@@ -107,13 +107,7 @@ impl<'a> Machine<'a> {
         }
         // SAFETY: all the values were just written.
         let result = call(unsafe { values.assume_init_ref() })?;
-        self.produce(self.arg + 2, result)?;
-        if trace::is_on() {
-            std::hint::cold_path();
-            self.advance(CALL_SIZE);
-            return Err(Exit::Traced);
-        }
-        Ok(())
+        self.produce(self.arg + 2, result)
     }
 
     #[inline(always)]
@@ -134,10 +128,10 @@ impl<'a> Machine<'a> {
 
     #[inline(never)]
     fn call_with_names(&mut self, names: Option<&Tuple>) -> Step {
-        self.unbind();
+        self.unbind_at(self.arg);
         let callable = self.callable();
         if !callable.is_exact::<Function>() {
-            return self.call_natively(|values| trace::call_native(callable, Args::with_names(values, names)));
+            return self.call_natively(|values| callable.call_with(Args::with_names(values, names)));
         }
         let Some(names) = names else { return self.call_python() };
         let (count, function) = (self.argument_count(), self.entry(self.arg + 1).replace(Slot::NULL));
@@ -158,7 +152,7 @@ impl<'a> Machine<'a> {
     /// Taking the method apart changes nothing for the generic handler.
     #[inline(always)]
     pub fn call_bound_method(&mut self) -> Step {
-        self.unbind();
+        self.unbind_at(self.arg);
         self.call_python()
     }
 
@@ -220,23 +214,23 @@ impl<'a> Machine<'a> {
         self.produce_slot(2, Slot::borrowed(none()))
     }
 
-    /// `callable, null, arguments, keywords or null -- result`
-    pub fn call_function_ex(&mut self) -> Step {
+    /// Turns the positional arguments of `CALL_FUNCTION_EX` into a tuple, where they lie.
+    pub fn spread_arguments(&self) -> PyResult<Owned<Tuple>> {
         let (callable, iterable) = (self.peek(3), self.peek(1));
         if !iterable.is_iterable() {
             let (name, found) = (callable.call_name()?, iterable.type_name());
-            return Err(raise!(TypeError, "{name} argument after * must be an iterable, not {found}").into());
+            return Err(raise!(TypeError, "{name} argument after * must be an iterable, not {found}"));
         }
-        let positional = iterable.to_tuple()?;
+        iterable.to_tuple().inspect(|tuple| self.release(self.entry(1).replace(Slot::owned(tuple.clone()))))
+    }
+
+    /// `callable, null, arguments, keywords or null -- result`
+    pub fn call_function_ex(&mut self) -> Step {
+        let (callable, positional) = (self.peek(3), self.spread_arguments()?);
         let keywords = self.peek_optional(0).map(|_| self.operand::<Dict>(0)).transpose()?;
         let method = callable.exact::<Method>();
         let Some(function) = method.map_or(callable, |method| &method.function).exact::<Function>() else {
-            return self.compute(4, |_| match trace::is_on() {
-                true => {
-                    Args::from_tuple_and_dict(&positional, keywords, &mut |args| trace::call_native(callable, args))
-                }
-                false => callable.call_unpacked(&positional, keywords),
-            });
+            return self.compute(4, |_| callable.call_unpacked(&positional, keywords));
         };
         let receiver = method.map(|method| &*method.receiver);
         let callee = Args::from_tuple_and_dict(&positional, keywords, &mut |args| {

@@ -5,6 +5,7 @@ use rvm_bytecode::op;
 use crate::interp::machine::{Exit, Machine, Step, guard};
 use crate::interp::slot::Slot;
 use crate::interp::table::{quick, size_of_instruction};
+use crate::object::Pending;
 use crate::prelude::*;
 
 impl Machine<'_> {
@@ -28,7 +29,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn jump_backward(&mut self) -> Step {
-        self.resume()?;
+        guard(thread().pending() & !Pending::TRACE == 0)?;
         self.jump_backward_no_interrupt()
     }
 

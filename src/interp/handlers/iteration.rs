@@ -4,9 +4,10 @@ use rvm_bytecode::op;
 
 use crate::interp::generator::Generator;
 use crate::interp::machine::{Machine, Step, miss};
+use crate::interp::monitoring::{self, Event};
 use crate::interp::slot::Slot;
 use crate::interp::table::size_of_instruction;
-use crate::interp::trace;
+
 use crate::prelude::*;
 use crate::types::{ListIterator, RangeIterator, TupleIterator};
 
@@ -66,8 +67,8 @@ impl Machine<'_> {
             if result.is_err() && !thread().exception.is_set() {
                 return Ok(None);
             }
-            if result.is_err() && trace::is_on() && Raised.is(exc::StopIteration) {
-                trace::exception(machine.frame);
+            if result.is_err() && monitoring::is_on() && Raised.is(exc::StopIteration) {
+                monitoring::report_raised(Event::Raise, machine.frame, machine.frame.offset());
             }
             result.catch(exc::StopIteration)
         }

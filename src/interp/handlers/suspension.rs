@@ -139,9 +139,7 @@ impl Machine<'_> {
         let object = self.peek(0);
         let missing =
             || raise!(TypeError, "'async for' requires an object with __aiter__ method, got {}", object.type_name());
-        let slot = object.class().asynchronous().and_then(|it| it.aiter.get()).ok_or_else(missing)?;
-        // SAFETY: the slot is the object's own type's.
-        let iterator = unsafe { slot(object) }?;
+        let iterator = object.call_async_slot(|it| it.aiter.get()).ok_or_else(missing)??;
         if iterator.class().asynchronous().is_none_or(|it| it.anext.get().is_none()) {
             let found = iterator.type_name();
             let complaint = "'async for' received an object from __aiter__ that does not implement __anext__";
@@ -156,9 +154,7 @@ impl Machine<'_> {
         let missing = || {
             raise!(TypeError, "'async for' requires an iterator with __anext__ method, got {}", iterator.type_name())
         };
-        let slot = iterator.class().asynchronous().and_then(|it| it.anext.get()).ok_or_else(missing)?;
-        // SAFETY: the slot is the object's own type's.
-        let next = unsafe { slot(iterator) }?;
+        let next = iterator.call_async_slot(|it| it.anext.get()).ok_or_else(missing)??;
         if iterator.is_exact::<AsyncGenerator>() {
             return self.produce(0, next);
         }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Sys;
-use crate::interp::{Frame, FrameObject, current_frame, trace};
+use crate::interp::{Frame, FrameObject, current_frame, monitoring};
 use crate::object::{ThreadState, instance};
 use crate::prelude::*;
 use crate::runtime::audit;
@@ -16,16 +16,14 @@ fn set_hook(event: &str, select: fn(&ThreadState) -> &Field, function: &Object, 
     audit(event, || ())?;
     // The old hooks are released only after the list of threads is unlocked, since that can run Python.
     let mut replaced = Vec::new();
-    let mut set = |thread: &ThreadState| {
-        replaced.push(select(thread).replace(function.unless_none().map(Object::retain)));
-        trace::update(thread);
-    };
+    let mut set =
+        |thread: &ThreadState| replaced.push(select(thread).replace(function.unless_none().map(Object::retain)));
     if everywhere {
         instance().for_each_thread(set)
     } else {
         set(thread())
     }
-    Ok(())
+    monitoring::hooks::update()
 }
 
 /// A dict from the identifier of each thread to what `find` gives for it, if anything.
@@ -112,7 +110,7 @@ impl Sys {
     /// Calls func(*args) with tracing on, even from inside a trace function.
     #[function]
     fn call_tracing(func: &Object, args: &Tuple) -> PyResult<Owned> {
-        trace::with_hooks_suspended(false, || func.call(args.as_slice()))
+        monitoring::with_events_suspended(false, || func.call(args.as_slice()))
     }
 
     /// The most Python frames that a thread may have.

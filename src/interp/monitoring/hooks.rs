@@ -1,0 +1,97 @@
+//! `sys.settrace` and `sys.setprofile`: two tools that pass events on to a function of the thread's.
+
+use super::{Event, Events, PROFILER, TRACER, monitors};
+use crate::interp::Frame;
+use crate::object::{ThreadState, instance};
+use crate::prelude::*;
+use crate::types::descriptor::MethodDescriptor;
+use crate::types::{Code, NativeFunction};
+
+const ENTRIES: Events = Event::Start.bit() | Event::Resume.bit() | Event::Throw.bit();
+const EXITS: Events = Event::Return.bit() | Event::Yield.bit() | Event::Unwind.bit();
+const PROFILED: Events = ENTRIES | EXITS | Event::Call.bit();
+const TRACED: Events =
+    ENTRIES | EXITS | Event::Line.bit() | Event::Jump.bit() | Event::Raise.bit() | Event::StopIteration.bit();
+
+/// Turns the two tools on or off, after a change to a thread's functions.
+pub fn update() -> PyResult<()> {
+    let events_if_any = |select: fn(&ThreadState) -> &Field, events: Events| {
+        let mut is_set = false;
+        instance().for_each_thread(|thread| is_set |= select(thread).is_set());
+        if is_set { events } else { 0 }
+    };
+    monitors().set_events(PROFILER, events_if_any(|thread| &thread.profile_function, PROFILED))?;
+    monitors().set_events(TRACER, events_if_any(|thread| &thread.trace_function, TRACED))
+}
+
+/// Lets frames of this code report each instruction, for `f_trace_opcodes`.
+pub fn trace_opcodes(code: &Code) -> PyResult<()> {
+    monitors().set_local_events(TRACER, code, Event::Instruction.bit())
+}
+
+/// Calls a hook. One that raises is removed from `installed`.
+fn notify(installed: &Field, hook: &Object, frame: &Frame, event: &Str, argument: &Object) -> PyResult<Owned> {
+    hook.call(&[&*frame.frame_object()?, event, argument]).inspect_err(|_| {
+        installed.set(None);
+        // Marks that stay behind are harmless, so the hook's own exception is the one to keep.
+        let exception = Raised.take();
+        let _: (PyResult<()>, Raised) = (update(), exception.restore());
+    })
+}
+
+/// What both hooks are told when a frame is entered or left.
+fn entry_or_exit<'a>(event: Event, details: &[&'a Object]) -> Option<(&'static Str, &'a Object)> {
+    match event {
+        Event::Start | Event::Resume | Event::Throw => Some((name!("call"), none())),
+        Event::Return | Event::Yield => Some((name!("return"), details[0])),
+        Event::Unwind => Some((name!("return"), none())),
+        _ => None,
+    }
+}
+
+pub(super) fn profile(event: Event, frame: &Frame, details: &[&Object]) -> PyResult<()> {
+    let installed = &thread().profile_function;
+    let Some(hook) = installed.get() else { return Ok(()) };
+    if let Some((name, argument)) = entry_or_exit(event, details) {
+        return notify(installed, &hook, frame, name, argument).map(drop);
+    }
+    let (callable, first) = (details[0], details[1]);
+    let shown = match callable.exact::<MethodDescriptor>() {
+        Some(method) if first.has_type(method.owner()) => callable.bind(Some(first), method.owner())?,
+        _ if callable.is_a::<NativeFunction>() => callable.retain(),
+        _ => return Ok(()),
+    };
+    let name = match event {
+        Event::Call => name!("c_call"),
+        Event::NativeReturn => name!("c_return"),
+        _ => name!("c_exception"),
+    };
+    notify(installed, &hook, frame, name, &shown).map(drop)
+}
+
+/// A call goes to the thread's hook, and the other events to the one that it returned for the frame.
+pub(super) fn trace(event: Event, frame: &Frame, place: usize, details: &[&Object]) -> PyResult<()> {
+    let installed = &thread().trace_function;
+    let local = || frame.object.get().filter(|_| installed.is_set())?.trace.get();
+    let Some(hook) = (if event.bit() & ENTRIES != 0 { installed.get() } else { local() }) else { return Ok(()) };
+    let (object, lines) = (frame.frame_object()?, frame.code().lines()?);
+    // A loop on one line has no line event, but is traced each time round.
+    let has_looped = || frame.offset() <= place && lines[frame.offset()] == lines[place] && lines[place] >= 0;
+    let (name, argument) = match (entry_or_exit(event, details), event) {
+        (Some((name, argument)), _) => (name, argument.retain()),
+        (_, Event::Line | Event::Jump) if object.traces_lines.get() && (event == Event::Line || has_looped()) => {
+            (name!("line"), none().retain())
+        }
+        (_, Event::Instruction) if object.traces_opcodes.get() => (name!("opcode"), none().retain()),
+        (_, Event::Raise | Event::StopIteration) => {
+            let traceback = details[0].downcast::<BaseException>().and_then(|exception| exception.traceback.get());
+            (name!("exception"), (details[0].class(), details[0], traceback).into_py()?)
+        }
+        _ => return Ok(()),
+    };
+    let result = notify(installed, &hook, frame, name, &argument);
+    if !result.as_ref().is_ok_and(|next| next.is_none()) {
+        object.trace.set(result.clone().ok());
+    }
+    result.map(drop)
+}

@@ -1,0 +1,214 @@
+//! The events of `sys.monitoring`, which `sys.settrace` and `sys.setprofile` are built on too.
+//!
+//! An instruction that has an event gets a mark in place of its opcode, in the code's private copy. The loop misses on
+//! a mark and runs that one instruction out of line, so unmarked code keeps its full speed. Code is marked lazily: while
+//! any event is on, every thread has [`Pending::TRACE`] set, which makes each `RESUME` check that its marks are current.
+
+mod event;
+pub mod hooks;
+mod marks;
+mod steps;
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+pub use event::{Event, Events};
+pub(super) use marks::Marks;
+
+use super::Frame;
+use crate::object::{Pending, instance, state};
+use crate::prelude::*;
+use crate::types::Code;
+
+/// How many tools scripts can register. The profile and trace functions are two more.
+pub const PUBLIC_TOOLS: usize = 6;
+const PROFILER: usize = PUBLIC_TOOLS;
+const TRACER: usize = PUBLIC_TOOLS + 1;
+const TOOLS: usize = PUBLIC_TOOLS + 2;
+
+/// A bit for each tool.
+type ToolSet = u8;
+
+#[derive(Default)]
+pub struct Tool {
+    pub name: Field<Str>,
+    callbacks: [Field; Event::ALL.len()],
+    events: Cell<Events>,
+    /// Whether one callback stands for both directions of a branch, so that disabling either disables both.
+    has_joint_branches: Cell<bool>,
+    has_local_events: Cell<bool>,
+    /// How often it has been cleared. Local events from an earlier time no longer count.
+    clearings: Cell<u32>,
+}
+
+impl Tool {
+    /// The events that are on for all code.
+    pub fn events(&self) -> Events {
+        self.events.get()
+    }
+
+    /// Sets the callback of the event with this bit, and gives the one that it had.
+    pub fn register(&self, event: Events, callback: Option<&Object>) -> Option<Owned> {
+        if event & (Event::BRANCH | Event::BRANCHES) != 0 {
+            self.has_joint_branches.set(event == Event::BRANCH);
+        }
+        let replace = |event: Event| self.callbacks[event as usize].replace(callback.map(Object::retain));
+        Event::among(Event::expand(event)).map(replace).reduce(|first, _| first).flatten()
+    }
+}
+
+/// The tools of an instance.
+#[derive(Default)]
+pub struct Monitors {
+    pub tools: [Tool; TOOLS],
+    /// What a callback returns so as not to hear of that place again.
+    pub disable: Field,
+    /// What stands for the first argument of a call that has none.
+    pub missing: Field,
+    /// Marks that were made under another version are out of date.
+    version: Cell<u64>,
+    restarts: Cell<u32>,
+}
+
+pub fn monitors() -> Rc<Monitors> {
+    state()
+}
+
+/// Whether this thread may have events to report.
+#[inline(always)]
+pub(super) fn is_on() -> bool {
+    thread().pending() & Pending::TRACE != 0 && !thread().in_tracer.get()
+}
+
+/// Whether a tool listens for an event in all code.
+pub(super) fn is_wanted(event: Event) -> bool {
+    is_on() && monitors().listeners(event) != 0
+}
+
+/// Runs `work` with the thread counted as inside a callback, where no event is reported, or as outside one.
+pub fn with_events_suspended<R>(suspended: bool, work: impl FnOnce() -> R) -> R {
+    let before = thread().in_tracer.replace(suspended);
+    let result = work();
+    thread().in_tracer.set(before);
+    result
+}
+
+/// Reports an event about the raised exception. One that a callback raises takes its place.
+pub(super) fn report_raised(event: Event, frame: &Frame, offset: usize) {
+    let monitors = monitors();
+    let tools = monitors.listeners(event);
+    if tools != 0 {
+        while_raising(|exception| monitors.report(event, tools, frame, offset, &[exception]));
+    }
+}
+
+fn while_raising(report: impl FnOnce(&BaseException) -> PyResult<()>) {
+    let exception = Raised.take();
+    if report(&exception).is_ok() {
+        let _: Raised = exception.restore();
+    }
+}
+
+impl Monitors {
+    pub fn set_events(&self, tool: usize, events: Events) -> PyResult<()> {
+        if self.tools[tool].events.replace(events) == events { Ok(()) } else { self.changed() }
+    }
+
+    pub fn local_events(&self, tool: usize, code: &Code) -> Events {
+        code.executable.marks().map_or(0, |marks| marks.local_events(self, tool))
+    }
+
+    pub fn set_local_events(&self, tool: usize, code: &Code, events: Events) -> PyResult<()> {
+        if self.local_events(tool, code) == events {
+            return Ok(());
+        }
+        self.tools[tool].has_local_events.set(tool < PUBLIC_TOOLS);
+        self.alert_threads();
+        code.executable.marks_or_default().set_local_events(self, tool, events);
+        code.prepare().and_then(|()| self.mark(code))
+    }
+
+    /// Removes a tool's events and callbacks.
+    pub fn clear(&self, tool: usize) -> PyResult<()> {
+        let tool = &self.tools[tool];
+        tool.events.set(0);
+        tool.has_local_events.set(false);
+        tool.clearings.update(|count| count.wrapping_add(1));
+        tool.callbacks.iter().for_each(|callback| callback.set(None));
+        self.changed()
+    }
+
+    /// Turns on again what callbacks have disabled.
+    pub fn restart(&self) -> PyResult<()> {
+        self.restarts.update(|count| count.wrapping_add(1));
+        self.changed()
+    }
+
+    /// The tools that listen for an event in all code.
+    pub fn listeners(&self, event: Event) -> ToolSet {
+        tools_where(|tool| self.tools[tool].events() & event.bit() != 0)
+    }
+
+    /// Outdates all marks, and renews those of the code that is running.
+    fn changed(&self) -> PyResult<()> {
+        self.version.update(|version| version + 1);
+        self.alert_threads();
+        let mut running = Vec::new();
+        instance().for_each_thread(|thread| {
+            running.extend(thread.innermost_frame().into_iter().flat_map(Frame::chain).map(|it| it.code().retain()));
+        });
+        running.iter().try_for_each(|code| self.refresh(code))
+    }
+
+    fn alert_threads(&self) {
+        let is_on = self.tools.iter().any(|tool| tool.events() != 0 || tool.has_local_events.get());
+        instance().for_each_thread(|thread| match is_on {
+            true => thread.request(Pending::TRACE),
+            false => _ = thread.acknowledge(Pending::TRACE),
+        });
+    }
+
+    /// Calls these tools, the highest first. `place` is the offset of an instruction, and `details` are the arguments
+    /// that follow it.
+    fn report(&self, event: Event, tools: ToolSet, frame: &Frame, place: usize, details: &[&Object]) -> PyResult<()> {
+        let outer = frame.reporting.replace(Some(event));
+        let mut chosen = (0..TOOLS).rev().filter(|tool| tools >> tool & 1 == 1);
+        let call = |tool| match tool {
+            TRACER => hooks::trace(event, frame, place, details),
+            PROFILER => hooks::profile(event, frame, details),
+            _ => self.call_back(tool, event, frame.code(), place, details),
+        };
+        let result = with_events_suspended(true, || chosen.try_for_each(call));
+        frame.reporting.set(outer);
+        result
+    }
+
+    fn call_back(&self, tool: usize, event: Event, code: &Code, place: usize, details: &[&Object]) -> PyResult<()> {
+        let registered = &self.tools[tool].callbacks[event as usize];
+        let Some(callback) = registered.get() else { return Ok(()) };
+        let shown = if event == Event::Line { code.lines()?[place].into_py() } else { in_bytes(place) }?;
+        let mut arguments = [code, &*shown, none(), none()];
+        arguments[2..][..details.len()].copy_from_slice(details);
+        if !self.disable.holds(&*callback.call(&arguments[..2 + details.len()])?) {
+            return Ok(());
+        }
+        if event.bit() & Event::LOCAL == 0 {
+            registered.set(None);
+            return Err(raise!(ValueError, "Cannot disable {} events. Callback removed.", event.name()));
+        }
+        let is_joint = event.bit() & Event::BRANCHES != 0 && self.tools[tool].has_joint_branches.get();
+        for event in Event::among(if is_joint { Event::BRANCHES } else { event.bit() }) {
+            marks::disable(code, place, event, tool);
+        }
+        Ok(())
+    }
+}
+
+fn tools_where(holds: impl Fn(usize) -> bool) -> ToolSet {
+    (0..TOOLS).fold(0, |tools, tool| tools | ToolSet::from(holds(tool)) << tool)
+}
+
+/// An offset as scripts see it.
+fn in_bytes(offset: usize) -> PyResult<Owned> {
+    (offset * size_of::<rvm_bytecode::CodeUnit>()).into_py()
+}
