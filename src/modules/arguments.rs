@@ -32,6 +32,19 @@ pub fn fspath(object: &Object) -> PyResult<Owned> {
     find_path(object)?.ok_or_else(wrong)
 }
 
+const ANY_NAME: &str = "string, bytes or os.PathLike";
+
+fn path_among(allowed: &str, object: &Object, function: &str, parameter: &str) -> PyResult<Owned> {
+    let wrong =
+        || raise!(TypeError, "{function}: {parameter} should be {allowed}, not {}", object.class().short_name());
+    find_path(object)?.ok_or_else(wrong)
+}
+
+/// Like [`fspath`], but the error names a function and its parameter.
+pub fn path_object(object: &Object, function: &str, parameter: &str) -> PyResult<Owned> {
+    path_among(ANY_NAME, object, function, parameter)
+}
+
 /// The bytes of a `str` or `bytes`, unless there is a NUL among them.
 fn encode(path: &Object) -> PyResult<Option<CString>> {
     Ok(match path.downcast::<Str>() {
@@ -73,7 +86,7 @@ pub struct Path {
 impl Path {
     /// `function` and `parameter` are for errors.
     pub fn new(object: &Object, function: &str, parameter: &str) -> PyResult<Path> {
-        Self::named(object, function, parameter, "string, bytes or os.PathLike")
+        Self::named(object, function, parameter, ANY_NAME)
     }
 
     pub fn or_descriptor(object: &Object, function: &str) -> PyResult<Path> {
@@ -94,9 +107,7 @@ impl Path {
     }
 
     fn named(object: &Object, function: &str, parameter: &str, allowed: &str) -> PyResult<Path> {
-        let found = object.class().short_name();
-        let path = find_path(object)?
-            .ok_or_else(|| raise!(TypeError, "{function}: {parameter} should be {allowed}, not {found}"))?;
+        let path = path_among(allowed, object, function, parameter)?;
         let name =
             encode(&path)?.ok_or_else(|| raise!(ValueError, "{function}: embedded null character in {parameter}"))?;
         Ok(Path { object: path, name, fd: None })

@@ -5,6 +5,7 @@ mod accounts;
 mod arguments;
 mod array;
 mod ast;
+mod asyncio;
 mod atexit;
 mod binascii;
 mod bisect;
@@ -26,6 +27,8 @@ mod json;
 mod locale;
 mod marshal;
 mod math;
+mod mmap;
+mod multiprocessing;
 mod opcode;
 mod operator;
 mod pickle;
@@ -37,7 +40,7 @@ mod rvm;
 mod select;
 mod serializing;
 mod signal;
-mod socket;
+pub mod socket;
 mod sre;
 mod stat;
 mod string;
@@ -47,6 +50,7 @@ mod suggestions;
 mod symtable;
 mod sys;
 mod sysconfig;
+mod syslog;
 mod termios;
 mod thread;
 mod time;
@@ -67,6 +71,7 @@ pub static REGISTRY: &[NativeModule] = &[
     accounts::Groups::DEFINITION,
     array::Arrays::DEFINITION,
     ast::Ast::DEFINITION,
+    asyncio::Asyncio::DEFINITION,
     atexit::AtExit::DEFINITION,
     binascii::BinAscii::DEFINITION,
     bisect::Bisect::DEFINITION,
@@ -93,6 +98,9 @@ pub static REGISTRY: &[NativeModule] = &[
     marshal::Marshal::DEFINITION,
     math::Math::DEFINITION,
     math::complex::ComplexMath::DEFINITION,
+    mmap::MemoryMaps::DEFINITION,
+    multiprocessing::Multiprocessing::DEFINITION,
+    multiprocessing::SharedMemory::DEFINITION,
     opcode::Opcodes::DEFINITION,
     operator::Operator::DEFINITION,
     pickle::Pickle::DEFINITION,
@@ -113,6 +121,7 @@ pub static REGISTRY: &[NativeModule] = &[
     symtable::SymbolTable::DEFINITION,
     sysconfig::SysConfig::DEFINITION,
     sys::Sys::DEFINITION,
+    syslog::Syslog::DEFINITION,
     termios::Termios::DEFINITION,
     thread::Thread::DEFINITION,
     time::Time::DEFINITION,

@@ -3,20 +3,12 @@
 use std::cell::RefCell;
 
 use super::arguments::Duration;
-use crate::object::state;
 use crate::os::clock::Deadline;
 use crate::prelude::*;
 use crate::runtime::threads::Waiters;
-use crate::types::class;
 use crate::types::generic_alias::SUBSCRIPTABLE;
 
-#[derive(Default)]
-struct Empty(Field<Type>);
-
-fn empty_class() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("_queue", "Empty", &[exc::Exception], "A queue had no item in time.");
-    state::<Empty>().0.get_or_try_init(make)
-}
+exception_class!(fn empty_class = "_queue" "Empty" (Exception) "A queue had no item in time.");
 
 /// Two stacks. An item moves once, from the one that it is put on to the one that it is taken from.
 #[layout]

@@ -25,12 +25,20 @@ pub fn usage_result(usage: Usage) -> PyResult<Owned> {
     Rusage::new(times.into_iter().chain(memory.into_iter().chain(events).map(IntoPy::into_py)))
 }
 
+/// No limit at all is spelt -1.
 fn limit(value: &Object) -> PyResult<u64> {
-    let value = value.to_index()?.to_i128().filter(|value| (i64::MIN.into()..=u64::MAX.into()).contains(value));
-    Ok(value.ok_or_else(|| raise!(OverflowError, "Python int too large to convert to C rlim_t"))? as u64)
+    let value = value.to_index()?;
+    match value.to_i128() {
+        Some(-1) => Ok(u64::MAX),
+        _ if value.is_negative() => Err(raise!(ValueError, "Cannot convert negative int")),
+        value => {
+            let too_large = || raise!(OverflowError, "Python int too large to convert to C rlim_t");
+            value.and_then(|value| value.try_into().ok()).ok_or_else(too_large)
+        }
+    }
 }
 
-fn exchange(process: i32, resource: i32, limits: Option<&Object>) -> PyResult<crate::os::Result<(i64, i64)>> {
+fn exchange(process: i32, resource: i32, limits: Option<&Object>) -> PyResult<crate::os::Result<(i128, i128)>> {
     if !(0..process::RESOURCE_COUNT).contains(&resource) {
         return Err(raise!(ValueError, "invalid resource specified"));
     }
@@ -40,7 +48,7 @@ fn exchange(process: i32, resource: i32, limits: Option<&Object>) -> PyResult<cr
     };
     match process::exchange_limits(process, resource as u32, limits.map(pair).transpose()?) {
         Err(Errno::INVALID) => Err(raise!(ValueError, "current limit exceeds maximum limit")),
-        outcome => Ok(outcome.map(|old| old.map(u64::cast_signed).into())),
+        outcome => Ok(outcome.map(|old| old.map(|limit| if limit == u64::MAX { -1 } else { limit.into() }).into())),
     }
 }
 
@@ -63,7 +71,7 @@ impl Resource {
 
     /// The soft and the hard limit of a resource.
     #[function]
-    fn getrlimit(resource: i32) -> PyResult<(i64, i64)> {
+    fn getrlimit(resource: i32) -> PyResult<(i128, i128)> {
         Ok(exchange(0, resource, None)??)
     }
 
@@ -79,7 +87,7 @@ impl Resource {
 
     /// Returns a process's limits for a resource, and replaces them if new ones are given.
     #[function]
-    fn prlimit(pid: i32, resource: i32, #[default(None)] limits: Option<&Object>) -> PyResult<(i64, i64)> {
+    fn prlimit(pid: i32, resource: i32, #[default(None)] limits: Option<&Object>) -> PyResult<(i128, i128)> {
         audit("resource.prlimit", || (pid, resource, limits))?;
         Ok(exchange(pid, resource, limits)??)
     }

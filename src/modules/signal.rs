@@ -1,27 +1,21 @@
 //! `_signal`: handlers, masks and timers.
 
 use super::arguments::{Decoded, Duration, add_constants, seconds};
-use crate::object::{allow_threads, state};
+use crate::object::allow_threads;
 use crate::os::Errno;
 use crate::os::clock::Deadline;
 use crate::os::constants::various::SIGNAL;
 use crate::os::signal::{self, SignalInfo, SignalSet};
 use crate::prelude::*;
 use crate::runtime::{audit, blocking, signals};
-use crate::types::{Set, class};
+use crate::types::Set;
 
 struct_sequence! {
     /// Where a signal came from.
     Siginfo "signal.struct_siginfo" [si_signo si_code si_errno si_pid si_uid si_status si_band] []
 }
 
-#[derive(Default)]
-struct TimerError(Field<Type>);
-
-fn timer_error() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("signal", "ItimerError", &[exc::OSError], "An interval timer was refused.");
-    state::<TimerError>().0.get_or_try_init(make)
-}
+exception_class!(fn timer_error = "signal" "ItimerError" (OSError) "An interval timer was refused.");
 
 fn exchange_timer(which: i32, new: Option<[i64; 2]>) -> PyResult<(f64, f64)> {
     match signal::exchange_timer(which, new) {
@@ -96,6 +90,21 @@ impl Signal {
     fn pthread_kill(thread_id: &Int, signalnum: i32) -> PyResult<()> {
         audit("signal.pthread_kill", || (thread_id, signalnum))?;
         signal::send_to_thread(thread_id.extract()?, signalnum)?;
+        poll()
+    }
+
+    /// Sends a signal to the process that a descriptor from `os.pidfd_open` refers to.
+    #[function]
+    fn pidfd_send_signal(
+        pidfd: i32,
+        signalnum: i32,
+        #[default(None)] siginfo: Option<&Object>,
+        #[default(0)] flags: i32,
+    ) -> PyResult<()> {
+        if siginfo.is_some() {
+            return Err(raise!(TypeError, "siginfo must be None"));
+        }
+        signal::send_by_descriptor(pidfd, signalnum, flags)?;
         poll()
     }
 

@@ -151,6 +151,11 @@ impl Instance {
         self.threads.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// [`Self::threads`] for a signal handler, which must not wait.
+    pub fn try_threads(&self) -> Option<MutexGuard<'_, Vec<NonNull<ThreadState>>>> {
+        self.threads.try_lock().ok()
+    }
+
     /// Calls `visit` on each thread state. It must not create or drop one.
     pub fn for_each_thread(&self, mut visit: impl FnMut(&ThreadState)) {
         // SAFETY: a state unregisters before it is freed, which needs the mutex that is held here.

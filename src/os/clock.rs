@@ -74,6 +74,14 @@ impl Deadline {
         }
     }
 
+    pub fn sooner(self, other: Deadline) -> Deadline {
+        Deadline(self.0.min(other.0))
+    }
+
+    pub(super) fn timespec(self) -> libc::timespec {
+        timespec(self.0)
+    }
+
     pub fn has_passed(self) -> bool {
         self.remaining() == Some(0)
     }

@@ -1,17 +1,22 @@
 //! The system: the only layer that names libc. It knows nothing of the rest of rvm.
 
+pub mod address;
 mod call;
 pub mod clock;
 pub mod constants;
+pub mod crash;
 pub mod descriptor;
 pub mod library;
 pub mod locale;
+pub mod log;
+pub mod mapping;
 pub mod math;
 pub mod memory;
 pub mod path;
 pub mod poll;
 pub mod process;
 pub mod resolve;
+pub mod semaphore;
 pub mod signal;
 pub mod socket;
 pub mod spawn;

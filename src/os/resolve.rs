@@ -7,9 +7,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use libc::{AI_NUMERICHOST, AI_PASSIVE, NI_NUMERICHOST};
 
+use super::address::{Address, RawAddress};
 use super::call::{Argument, check, copy_text, until_nul, until_null};
-use super::socket::{AF_INET, AF_INET6, Address, RawAddress};
+use super::socket::{AF_INET, AF_INET6};
 use super::{Errno, Result};
+
+/// The room for the name of a network interface, its terminator included.
+pub const INTERFACE_NAME_SIZE: usize = libc::IF_NAMESIZE;
 
 unsafe extern "C" {
     fn inet_aton(text: *const c_char, address: *mut [u8; 4]) -> i32;
@@ -192,7 +196,7 @@ pub fn interface_index(name: &CStr) -> Result<u32> {
 }
 
 pub fn interface_name(index: u32) -> Result<Vec<u8>> {
-    let mut name = [0; libc::IF_NAMESIZE];
+    let mut name = [0; INTERFACE_NAME_SIZE];
     // SAFETY: the buffer has the size that the call asks for.
     let found = unsafe { libc::if_indextoname(index, name.as_mut_ptr()) };
     if found.is_null() { Err(Errno::last()) } else { Ok(until_nul(&name)) }

@@ -109,6 +109,12 @@ pub fn send_to_thread(thread: u64, signal: i32) -> Result<()> {
     check_status(unsafe { libc::pthread_kill(thread, signal) })
 }
 
+/// Sends a signal to the process that a descriptor refers to.
+pub fn send_by_descriptor(fd: i32, signal: i32, flags: i32) -> Result<()> {
+    // SAFETY: takes numbers, and no description of the signal.
+    check(unsafe { libc::syscall(libc::SYS_pidfd_send_signal, fd, signal, null::<libc::siginfo_t>(), flags) }).map(drop)
+}
+
 #[derive(Clone, Copy)]
 pub struct SignalSet(pub(super) libc::sigset_t);
 
@@ -157,11 +163,16 @@ pub fn change_mask(how: i32, set: &SignalSet) -> Result<SignalSet> {
     check_status(unsafe { libc::pthread_sigmask(how, &set.0, &mut old.0) }).map(|()| old)
 }
 
+/// Adds to this thread's mask, and gives the old one.
+pub fn block(set: &SignalSet) -> Result<SignalSet> {
+    change_mask(libc::SIG_BLOCK, set)
+}
+
 /// Runs a write so that a broken pipe is only an error, whatever the process does about `SIGPIPE`.
 pub fn without_sigpipe<T>(write: impl FnOnce() -> Result<T>) -> Result<T> {
     let mut pipe = SignalSet::empty();
     pipe.add(SIGPIPE);
-    let mask = change_mask(libc::SIG_BLOCK, &pipe)?;
+    let mask = block(&pipe)?;
     let result = write();
     // A write that is cut short raises the signal too, so look whether or not it failed.
     if !mask.members().any(|signal| signal == SIGPIPE) {

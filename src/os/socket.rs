@@ -1,12 +1,14 @@
-//! Sockets and their addresses.
+//! Sockets.
 
 use std::io::{IoSlice, IoSliceMut};
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddrV4, SocketAddrV6};
 use std::ptr;
 
-pub use libc::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, AF_UNSPEC, MSG_DONTWAIT, SOCK_CLOEXEC, SOCK_DGRAM};
+pub use libc::{AF_ALG, AF_CAN, AF_INET, AF_INET6, AF_NETLINK, AF_PACKET, AF_TIPC, AF_UNIX, AF_UNSPEC, AF_VSOCK};
+pub use libc::{ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, CAN_BCM, CAN_ISOTP, CAN_J1939, CAN_RAW, SOL_ALG};
+pub use libc::{MSG_DONTWAIT, SOCK_CLOEXEC, SOCK_DGRAM};
 pub use libc::{MSG_WAITALL, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOCK_NONBLOCK, SOCK_STREAM, SOL_SOCKET, SOMAXCONN};
 
+use super::address::{Address, RawAddress};
 use super::call::{check, check_size, filled, system_calls};
 use super::{Errno, Result};
 
@@ -19,101 +21,6 @@ system_calls! {
 pub fn pair(family: i32, kind: i32, protocol: i32) -> Result<[i32; 2]> {
     // SAFETY: the call writes two numbers.
     unsafe { filled(|ends: *mut [i32; 2]| libc::socketpair(family, kind | SOCK_CLOEXEC, protocol, ends.cast())) }
-}
-
-#[derive(Clone)]
-pub enum Address {
-    /// What an unconnected peer has.
-    Missing,
-    V4(SocketAddrV4),
-    V6(SocketAddrV6),
-    /// A path, or a name that starts with NUL.
-    Unix(Vec<u8>),
-    Netlink {
-        process: u32,
-        groups: u32,
-    },
-    /// A family, and the bytes after it.
-    Other(u16, Vec<u8>),
-}
-
-/// The room for a path in an address, its terminator included.
-pub const UNIX_PATH_SIZE: usize = 108;
-
-/// A `sockaddr` and its length.
-#[repr(C, align(8))]
-pub(super) struct RawAddress {
-    bytes: [u8; size_of::<libc::sockaddr_storage>()],
-    pub(super) length: u32,
-}
-
-impl RawAddress {
-    pub(super) fn from_bytes(bytes: &[u8]) -> RawAddress {
-        let mut raw = RawAddress::room();
-        let length = bytes.len().min(raw.bytes.len());
-        raw.bytes[..length].copy_from_slice(&bytes[..length]);
-        RawAddress { length: length as u32, ..raw }
-    }
-
-    fn room() -> RawAddress {
-        RawAddress { bytes: [0; _], length: size_of::<libc::sockaddr_storage>() as u32 }
-    }
-
-    pub(super) fn pointer(&mut self) -> *mut libc::sockaddr {
-        self.bytes.as_mut_ptr().cast()
-    }
-
-    fn field<const SIZE: usize>(&self, offset: usize) -> [u8; SIZE] {
-        std::array::from_fn(|index| self.bytes[offset + index])
-    }
-
-    pub(super) fn decode(&self) -> Address {
-        let (family, port) = (u16::from_ne_bytes(self.field(0)), u16::from_be_bytes(self.field(2)));
-        let word = |offset| u32::from_ne_bytes(self.field(offset));
-        let Some(rest) = self.bytes.get(2..self.bytes.len().min(self.length as usize)) else { return Address::Missing };
-        match family.into() {
-            AF_INET => Address::V4(SocketAddrV4::new(Ipv4Addr::from(self.field(4)), port)),
-            AF_INET6 => Address::V6(SocketAddrV6::new(
-                Ipv6Addr::from(self.field::<16>(8)),
-                port,
-                u32::from_be(word(4)),
-                word(24),
-            )),
-            AF_UNIX if rest.starts_with(&[0]) => Address::Unix(rest.to_vec()),
-            AF_UNIX => Address::Unix(rest.iter().copied().take_while(|&byte| byte != 0).collect()),
-            AF_NETLINK => Address::Netlink { process: word(4), groups: word(8) },
-            _ => Address::Other(family, self.bytes[2..size_of::<libc::sockaddr>()].to_vec()),
-        }
-    }
-}
-
-impl Address {
-    pub fn family(&self) -> i32 {
-        match self {
-            Address::Missing => AF_UNSPEC,
-            Address::V4(_) => AF_INET,
-            Address::V6(_) => AF_INET6,
-            Address::Unix(_) => AF_UNIX,
-            Address::Netlink { .. } => AF_NETLINK,
-            Address::Other(family, _) => (*family).into(),
-        }
-    }
-
-    pub(super) fn encode(&self) -> RawAddress {
-        let rest = match self {
-            Address::Missing => return RawAddress::from_bytes(&[]),
-            Address::V4(address) => [&address.port().to_be_bytes()[..], &address.ip().octets(), &[0; 8]].concat(),
-            Address::V6(address) => {
-                let (port, flow) = (address.port().to_be_bytes(), address.flowinfo().to_be_bytes());
-                [&port[..], &flow, &address.ip().octets(), &address.scope_id().to_ne_bytes()].concat()
-            }
-            Address::Netlink { process, groups } => {
-                [&[0; 2][..], &process.to_ne_bytes(), &groups.to_ne_bytes()].concat()
-            }
-            Address::Unix(rest) | Address::Other(_, rest) => rest.clone(),
-        };
-        RawAddress::from_bytes(&[&(self.family() as u16).to_ne_bytes()[..], &rest].concat())
-    }
 }
 
 pub fn bind(fd: i32, address: &Address) -> Result<()> {

@@ -1,10 +1,12 @@
-//! The identity and name of the calling thread.
+//! The identity and name of threads.
 
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use arrayvec::ArrayVec;
+
 use super::Result;
-use super::call::{check_status, system_calls, until_nul};
+use super::call::{check_status, system_calls};
 
 /// The most bytes in a thread's name.
 pub const LONGEST_NAME: usize = 15;
@@ -24,11 +26,12 @@ pub fn id_of<T>(thread: &std::thread::JoinHandle<T>) -> u64 {
     std::os::unix::thread::JoinHandleExt::as_pthread_t(thread)
 }
 
-pub fn name() -> Result<Vec<u8>> {
-    let mut name = [0; LONGEST_NAME + 1];
+/// The name of a thread, which must be running. It does not allocate.
+pub fn name_of(thread: u64) -> Result<ArrayVec<u8, LONGEST_NAME>> {
+    let mut name = [0u8; LONGEST_NAME + 1];
     // SAFETY: the length is the buffer's.
-    check_status(unsafe { libc::pthread_getname_np(pthread_self(), name.as_mut_ptr(), name.len()) })?;
-    Ok(until_nul(&name))
+    check_status(unsafe { libc::pthread_getname_np(thread, name.as_mut_ptr().cast(), name.len()) })?;
+    Ok(name.into_iter().take(LONGEST_NAME).take_while(|&byte| byte != 0).collect())
 }
 
 pub fn set_name(name: &CStr) -> Result<()> {

@@ -7,6 +7,9 @@ use super::clock::{self, Deadline};
 use super::poll::{self, POLLIN, Watch};
 use super::{Errno, Result, descriptor};
 
+/// How often to look for a wake during a wait that it cannot end, in nanoseconds.
+pub const GLANCE: i64 = clock::SECOND / 20;
+
 const IDLE: u32 = 0;
 /// There has been a wake that no wait has used up.
 const WOKEN: u32 = 1;
@@ -74,15 +77,12 @@ impl Waker {
 
     /// Like [`poll::poll`], but a wake is [`Errno::INTERRUPTED`].
     pub fn poll(&self, watches: &mut [Watch], deadline: Deadline) -> Result<bool> {
-        /// How often to look for a wake when there is no descriptor to spare.
-        const GLANCE: i64 = clock::SECOND / 20;
-
         let is_ready = poll::poll(watches, Deadline::PAST)?;
         if is_ready || deadline.has_passed() {
             return Ok(is_ready);
         }
         let Ok(event) = descriptor::eventfd(0, libc::EFD_CLOEXEC) else {
-            self.sleep(Deadline::after(Some(deadline.remaining().map_or(GLANCE, |left| left.min(GLANCE)))));
+            self.sleep(deadline.sooner(Deadline::after(Some(GLANCE))));
             return Err(Errno::INTERRUPTED);
         };
         self.event.store(event, Release);

@@ -59,6 +59,19 @@ pub fn sleep(deadline: Deadline) -> PyResult<()> {
     }
 }
 
+/// Makes a wait that only a signal can interrupt, and tells whether it succeeded in time. Under a host it is made in
+/// short spells, between which a stop is noticed.
+pub fn wait_in_glances(deadline: Deadline, wait: impl Fn(Deadline) -> os::Result<bool> + Sync) -> PyResult<bool> {
+    loop {
+        poll()?;
+        let until = deadline.sooner(Deadline::after(has_host().then_some(os::wake::GLANCE)));
+        let is_over = call(|| wait(until))?;
+        if is_over || until == deadline {
+            return Ok(is_over);
+        }
+    }
+}
+
 /// Waits for any of the descriptors, and tells whether one became ready in time.
 pub fn wait_for_any(watches: &mut [Watch], deadline: Deadline) -> PyResult<bool> {
     poll()?;

@@ -1,6 +1,6 @@
 //! The functions that scripts have asked to be called when the instance shuts down.
 
-use super::report_unraisable;
+use super::reporting::{report_about, report_unraisable};
 use crate::object::state;
 use crate::prelude::*;
 
@@ -15,9 +15,7 @@ pub fn all() -> PyResult<Owned<List>> {
 fn call(hook: &Object) -> PyResult<()> {
     let &[function, args, keywords] = hook.extract::<&Tuple>()?.as_slice() else { return Ok(()) };
     if let Err(raised) = function.call_unpacked(args.extract()?, keywords.downcast()) {
-        let exception = raised.take();
-        let shown = function.repr()?;
-        report_unraisable(exception.restore(), format_args!("Exception ignored in atexit callback {shown}"), None);
+        report_about(raised, "Exception ignored in atexit callback", function);
     }
     Ok(())
 }

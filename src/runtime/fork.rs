@@ -3,7 +3,8 @@
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{import, report_unraisable, signals, warn};
+use super::reporting::report_about;
+use super::{import, signals, warn};
 use crate::object::{instance, state};
 use crate::os::process;
 use crate::prelude::*;
@@ -31,7 +32,7 @@ fn run_hooks(hooks: &Field<List>, backwards: bool) -> PyResult<()> {
     }
     for hook in hooks {
         if let Err(raised) = hook.call(&[]) {
-            report_unraisable(raised, format_args!("Exception ignored in atfork callback"), Some(&hook));
+            report_about(raised, "Exception ignored in atfork callback", &hook);
         }
     }
     Ok(())

@@ -44,14 +44,15 @@ pub fn report_unraisable(raised: Raised, message: fmt::Arguments<'_>, object: Op
 
 /// Reports the exception of a callback that no code is waiting for.
 pub fn report_failed_callback(raised: Raised, kind: &str, callback: &Object) {
+    report_about(raised, &format!("Exception ignored while calling {kind} callback"), callback);
+}
+
+/// Reports an exception that has nowhere to go, with a message that ends in the `repr` of an object.
+pub fn report_about(raised: Raised, message: &str, object: &Object) {
     let exception = raised.take();
-    let shown = callback.repr().map_err(Raised::clear);
+    let shown = object.repr().map_err(Raised::clear);
     let shown = shown.as_deref().unwrap_or(name!("<object repr() failed>"));
-    report_unraisable(
-        exception.restore(),
-        format_args!("Exception ignored while calling {kind} callback {shown}"),
-        None,
-    );
+    report_unraisable(exception.restore(), format_args!("{message} {shown}"), None);
 }
 
 /// What `sys.unraisablehook` does until it is replaced.

@@ -116,6 +116,10 @@ pub fn frozen_count() -> usize {
 }
 
 impl Collector {
+    pub fn is_running(&self) -> bool {
+        self.is_running.get()
+    }
+
     pub fn is_enabled(&self) -> bool {
         self.is_enabled.get()
     }

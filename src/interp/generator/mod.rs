@@ -361,7 +361,7 @@ impl Resumable {
 }
 
 /// The arguments of a `throw` method, after checking their number.
-fn throw_arguments<'a>(method: &str, arguments: &'a [&'a Object]) -> PyResult<&'a [&'a Object]> {
+pub fn throw_arguments<'a>(method: &str, arguments: &'a [&'a Object]) -> PyResult<&'a [&'a Object]> {
     match arguments.len() {
         0 => return Err(raise!(TypeError, "{method} expected at least 1 argument, got 0")),
         1 => {}
@@ -376,7 +376,7 @@ fn throw_arguments<'a>(method: &str, arguments: &'a [&'a Object]) -> PyResult<&'
     Ok(arguments)
 }
 
-fn exception_to_throw(arguments: &[&Object]) -> PyResult<Owned<BaseException>> {
+pub fn exception_to_throw(arguments: &[&Object]) -> PyResult<Owned<BaseException>> {
     let [first, value, traceback] = [0, 1, 2].map(|index| arguments.get(index).and_then(|it| it.unless_none()));
     if traceback.is_some_and(|it| !it.is_exact::<Traceback>()) {
         return Err(raise!(TypeError, "throw() third argument must be a traceback object"));

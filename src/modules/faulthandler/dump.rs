@@ -1,10 +1,13 @@
-//! Writing stacks straight to a descriptor. Nothing here allocates or counts references, so signal handlers can use it.
+//! Writing stacks straight to a descriptor. Nothing here allocates, so signal handlers can use it.
 
 use std::fmt::{self, Write};
+use std::ptr::{self, NonNull};
 
 use crate::object::{ThreadState, instance};
-use crate::os::{Errno, descriptor};
+use crate::os::crash::{self, NativeFrame};
+use crate::os::{self, Errno, descriptor};
 use crate::prelude::*;
+use crate::types::set::AnySet;
 
 const MOST_FRAMES: usize = 100;
 const MOST_THREADS: usize = 100;
@@ -15,7 +18,19 @@ pub struct Output(pub i32);
 
 impl Write for Output {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        let mut rest = text.as_bytes();
+        self.bytes(text.as_bytes())
+    }
+}
+
+/// The thread that asks for a dump, or has got a signal.
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    pub thread: &'a ThreadState,
+    pub is_collecting: bool,
+}
+
+impl Output {
+    fn bytes(&mut self, mut rest: &[u8]) -> fmt::Result {
         while !rest.is_empty() {
             match descriptor::write(self.0, rest) {
                 Ok(count) => rest = &rest[count..],
@@ -25,9 +40,7 @@ impl Write for Output {
         }
         Ok(())
     }
-}
 
-impl Output {
     fn name(&mut self, name: &Str) -> fmt::Result {
         if let Some(plain) =
             name.as_ascii().filter(|name| name.len() <= LONGEST_NAME && !name.contains(char::is_control))
@@ -43,7 +56,7 @@ impl Output {
         self.write_str(if name.len() > LONGEST_NAME { "..." } else { "" })
     }
 
-    /// The stack of a thread that is not running, or is the caller.
+    /// The stack of a thread that is the caller, or is thought to be at rest.
     fn frames(&mut self, thread: &ThreadState) -> fmt::Result {
         // SAFETY: the frames of a thread stay in place while it does not run.
         let Some(top) = (unsafe { thread.frame.get().as_ref() }) else {
@@ -64,37 +77,73 @@ impl Output {
         self.write_str(if frames.next().is_some() { "  ...\n" } else { "" })
     }
 
-    fn thread(&mut self, title: &str, thread: &ThreadState) -> fmt::Result {
-        writeln!(self, "{title} {:#018x} (most recent call first):", thread.ident.get())?;
+    fn thread(&mut self, thread: &ThreadState, caller: Option<Caller<'_>>) -> fmt::Result {
+        let caller = caller.filter(|caller| ptr::eq(caller.thread, thread));
+        write!(self, "{} {:#018x}", if caller.is_some() { "Current thread" } else { "Thread" }, thread.ident.get())?;
+        // The thread of a state without frames may have ended.
+        if !thread.frame.get().is_null()
+            && let Ok(name) = os::thread::name_of(thread.ident.get())
+            && !name.is_empty()
+        {
+            [b" [", &name[..], b"]"].into_iter().try_for_each(|part| self.bytes(part))?;
+        }
+        self.write_str(" (most recent call first):\n")?;
+        self.write_str(if caller.is_some_and(|caller| caller.is_collecting) { "  Garbage-collecting\n" } else { "" })?;
         self.frames(thread)
     }
 
-    /// The caller's own stack.
-    pub fn own_stack(&mut self, own: &ThreadState, names_thread: bool) -> fmt::Result {
-        if names_thread {
-            return self.thread("Current thread", own);
-        }
+    pub fn own_stack(&mut self, own: &ThreadState) -> fmt::Result {
         self.write_str("Stack (most recent call first):\n")?;
         self.frames(own)
     }
 
-    /// The stack of every thread, newest first. It needs the instance's lock.
-    pub fn all_stacks(&mut self, includes_own: bool) {
-        let mut count = 0;
-        for state in instance().threads().iter().rev() {
-            // SAFETY: a state is in the list only while it lives, and the list is locked.
-            let state = unsafe { state.as_ref() };
-            let is_own = std::ptr::eq(state, thread());
-            if is_own && !includes_own {
-                continue;
+    /// The stacks of an instance's threads, whose list is locked, newest first.
+    pub fn all_stacks(
+        &mut self,
+        threads: &[NonNull<ThreadState>],
+        is_wanted: impl Fn(&ThreadState) -> bool,
+        caller: Option<Caller<'_>>,
+    ) -> fmt::Result {
+        // SAFETY: a state is in the list only while it lives.
+        let threads = threads.iter().rev().map(|thread| unsafe { thread.as_ref() });
+        for (index, thread) in threads.filter(|thread| is_wanted(thread)).enumerate() {
+            match index {
+                0 => {}
+                MOST_THREADS => return self.write_str("\n...\n"),
+                _ => self.write_char('\n')?,
             }
-            _ = self.write_str(if count > 0 { "\n" } else { "" });
-            count += 1;
-            if count > MOST_THREADS {
-                _ = self.write_str("...\n");
-                break;
-            }
-            _ = self.thread(if is_own { "Current thread" } else { "Thread" }, state);
+            self.thread(thread, caller)?;
         }
+        Ok(())
+    }
+
+    fn native_frame(&mut self, NativeFrame { address, file, function, offset }: NativeFrame<'_>) -> fmt::Result {
+        let Some(file) = file else { return writeln!(self, "  Binary file \"<unknown>\" [{address:#x}]") };
+        let parts = [b"  Binary file \"", file.to_bytes(), b"\", at ", function.unwrap_or_default().to_bytes()];
+        parts.into_iter().try_for_each(|part| self.bytes(part))?;
+        writeln!(self, "+{offset:#x} [{address:#x}]")
+    }
+
+    pub fn native_stack(&mut self) -> fmt::Result {
+        self.write_str("Current thread's C stack trace (most recent call first):\n")?;
+        let has_more = crash::walk_stack(|frame| _ = self.native_frame(frame));
+        self.write_str(if has_more { "  <truncated rest of calls>\n" } else { "" })
+    }
+
+    /// The native modules that are not of the standard library, which are the usual suspects. It needs the lock.
+    pub fn extension_modules(&mut self) -> fmt::Result {
+        let Some((modules, sys)) = instance().modules.get().zip(instance().sys.get()) else { return Ok(()) };
+        let (standard, mut count) = (sys.get_str(name!("stdlib_module_names")), 0);
+        let standard = standard.as_deref().and_then(AnySet::exact);
+        for (name, module) in modules.entries() {
+            let Some((name, module)) = name.exact::<Str>().zip(module.downcast::<Module>()) else { continue };
+            let is_native = module.extension.is_set() || name.as_ascii().and_then(crate::modules::find).is_some();
+            if is_native && standard.is_none_or(|standard| standard.has(name) != Ok(true)) {
+                self.write_str(if count == 0 { "\nExtension modules: " } else { ", " })?;
+                self.name(name)?;
+                count += 1;
+            }
+        }
+        if count > 0 { writeln!(self, " (total: {count})") } else { Ok(()) }
     }
 }

@@ -1,13 +1,14 @@
 //! The signal handlers that dump a stack. Dispositions belong to the process, so one instance at a time has them.
 
 use std::cell::RefCell;
-use std::fmt::Write;
+use std::fmt::{self, Write};
 use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::dump::Output;
+use super::dump::{Caller, Output};
+use crate::heap::collector;
 use crate::object::{ThreadState, state};
 use crate::os::signal::{self, Action, COUNT, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SavedAction};
 use crate::os::thread::pthread_self;
@@ -25,14 +26,15 @@ pub const FATAL: [(i32, &str); 5] = [
 #[derive(Clone, Copy)]
 pub struct Report {
     pub output: Output,
-    pub names_thread: bool,
+    pub all_threads: bool,
+    pub native_stack: bool,
     /// Whether the signal then gets the treatment that it had before.
     pub passes_on: bool,
 }
 
 /// By signal. A handler only tries the lock, so it never waits.
 static REPORTS: [Mutex<Option<(Report, SavedAction)>>; COUNT as usize] = [const { Mutex::new(None) }; _];
-/// The main thread of the instance that has the handlers, for a signal that comes while that thread waits.
+/// The main thread of the instance that has the handlers, by which a handler finds that instance.
 static OWNER: AtomicPtr<ThreadState> = AtomicPtr::new(ptr::null_mut());
 
 /// The signals that this instance handles, each with the file that must stay open for it.
@@ -61,6 +63,36 @@ impl Installed {
     }
 }
 
+impl Report {
+    /// Unless this thread has the instance's lock, another may be running. Its stack is read all the same: that of a
+    /// process that has crashed or hangs is worth the risk.
+    fn stacks(&mut self, is_fatal: bool) -> fmt::Result {
+        let running = ThreadState::current();
+        // SAFETY: an instance withdraws its main thread before that is freed.
+        let Some(any) = running.or(unsafe { OWNER.load(SeqCst).as_ref() }) else { return Ok(()) };
+        let Some(threads) = any.instance().try_threads() else { return Ok(()) };
+        // SAFETY: a state is in the list only while it lives.
+        let mut states = threads.iter().map(|thread| unsafe { thread.as_ref() });
+        let own = running.or_else(|| states.find(|thread| thread.ident.get() == pthread_self()));
+        if !self.all_threads {
+            return own.map_or(Ok(()), |own| self.output.own_stack(own));
+        }
+        // Finding the collector is not safe enough for a process that is to go on.
+        let is_collecting = is_fatal && running.is_some() && collector::current().is_running();
+        self.output.all_stacks(&threads, |_| true, own.map(|thread| Caller { thread, is_collecting }))
+    }
+
+    fn crash(&mut self, cause: &str) -> fmt::Result {
+        write!(self.output, "Fatal Python error: {cause}\n\n")?;
+        self.stacks(true)?;
+        if self.native_stack {
+            self.output.write_char('\n')?;
+            self.output.native_stack()?;
+        }
+        ThreadState::current().map_or(Ok(()), |_| self.output.extension_modules())
+    }
+}
+
 extern "C" fn dump(number: i32) {
     signal::keeping_errno(|| {
         let Ok(Some((mut report, previous))) = REPORTS[number as usize].try_lock().map(|report| *report) else {
@@ -70,15 +102,10 @@ extern "C" fn dump(number: i32) {
         if report.passes_on {
             _ = previous.restore(number);
         }
-        if let Some((_, name)) = fatal {
-            _ = write!(report.output, "Fatal Python error: {name}\n\n");
-        }
-        // SAFETY: an instance withdraws its main thread before that is freed.
-        let waiting = || unsafe { OWNER.load(SeqCst).as_ref() }.filter(|owner| owner.ident.get() == pthread_self());
-        // Other threads go on running, so their frames cannot be read.
-        if let Some(own) = ThreadState::current().or_else(waiting) {
-            _ = report.output.own_stack(own, report.names_thread);
-        }
+        _ = match fatal {
+            Some((_, cause)) => report.crash(cause),
+            None => report.stacks(false),
+        };
         if report.passes_on {
             _ = signal::raise(number);
             _ = signal::set_action(number, Action::Observe(dump));

@@ -2,23 +2,18 @@
 
 mod dump;
 mod handlers;
+mod watchdog;
 
-use std::cell::{Cell, RefCell};
-use std::fmt::Write;
-use std::rc::Rc;
-
-use dump::Output;
+use dump::{Caller, Output};
 use handlers::{FATAL, Report};
+use watchdog::Orders;
 
 use super::arguments::{Duration, warn_if_bool};
-use crate::object::{allow_threads, state};
-use crate::os::clock::{Deadline, SECOND};
-use crate::os::{self, process, signal};
+use crate::heap::collector;
+use crate::object::{allow_threads, instance};
+use crate::os::{self, crash, signal};
 use crate::prelude::*;
-use crate::runtime::threads::{self, Waiters};
 use crate::runtime::{signals, sys_attribute};
-
-const WATCHDOG_STACK_SIZE: usize = 1 << 20;
 
 /// The descriptor of a file, or of `sys.stderr`, and the object that keeps it open.
 fn output_of(file: Option<&Object>) -> PyResult<(Output, Owned)> {
@@ -52,27 +47,9 @@ fn check_registrable(number: i32) -> PyResult<()> {
     signals::check_number(number).map(drop)
 }
 
-/// A dump that is due later. Its thread takes the instance's lock like any other, and so finds the stacks at rest.
-#[derive(Default)]
-struct Watchdog {
-    is_cancelled: Cell<bool>,
-    waiters: Waiters,
-}
-
-#[derive(Default)]
-struct CurrentWatchdog(RefCell<Rc<Watchdog>>);
-
-fn timeout_heading(nanoseconds: i64) -> String {
-    let (seconds, microseconds) = (nanoseconds / SECOND, nanoseconds % SECOND / 1000);
-    let fraction = if microseconds == 0 { String::new() } else { format!(".{microseconds:06}") };
-    format!("Timeout ({}:{:02}:{:02}{fraction})!\n", seconds / 3600, seconds / 60 % 60, seconds % 60)
-}
-
 /// Ends the process by a signal, without a core file.
 fn crash_quietly(number: i32) -> os::Result<()> {
-    let [_, hard] = process::exchange_limits(0, process::RLIMIT_CORE, None)?;
-    process::exchange_limits(0, process::RLIMIT_CORE, Some([0, hard]))?;
-    signal::raise(number)
+    crash::forbid_core_file().and_then(|()| signal::raise(number))
 }
 
 pub struct FaultHandler;
@@ -89,27 +66,37 @@ impl FaultHandler {
         #[default(true)] all_threads: bool,
     ) -> PyResult<()> {
         let (mut output, _file) = output_of(file)?;
-        if all_threads {
-            output.all_stacks(true)
-        } else {
-            _ = output.own_stack(thread(), false)
-        }
-        Ok(())
+        let caller = Caller { thread: thread(), is_collecting: collector::current().is_running() };
+        _ = match all_threads {
+            true => output.all_stacks(&instance().threads(), |_| true, Some(caller)),
+            false => output.own_stack(thread()),
+        };
+        poll()
     }
 
-    /// Has a thread write its Python stack to a file when it crashes. The native stack is not written.
+    /// Writes the native stack of this thread to a file.
+    #[function]
+    fn dump_c_stack(
+        #[named]
+        #[default(None)]
+        file: Option<&Object>,
+    ) -> PyResult<()> {
+        let (mut output, _file) = output_of(file)?;
+        _ = output.native_stack();
+        poll()
+    }
+
+    /// Has the stack of the thread that crashes, or of every thread, written to a file; and the native stack too.
     #[function]
     fn enable(
         #[named]
         #[default(None)]
         file: Option<&Object>,
         #[default(true)] all_threads: bool,
-        #[default(true)]
-        #[name("c_stack")]
-        _c_stack: bool,
+        #[default(true)] c_stack: bool,
     ) -> PyResult<()> {
         let (output, file) = output_of(file)?;
-        let report = Report { output, names_thread: all_threads, passes_on: true };
+        let report = Report { output, all_threads, native_stack: c_stack, passes_on: true };
         FATAL.iter().try_for_each(|&(number, _)| handlers::install(number, report, &file))
     }
 
@@ -125,7 +112,7 @@ impl FaultHandler {
         handlers::is_installed(signal::SIGSEGV)
     }
 
-    /// Has the thread that gets a signal write its stack to a file. With `chain`, the former handler runs too.
+    /// Has a signal write the stacks to a file. With `chain`, the former handler runs too.
     #[function]
     fn register(
         #[named] signum: i32,
@@ -135,7 +122,7 @@ impl FaultHandler {
     ) -> PyResult<()> {
         check_registrable(signum)?;
         let (output, file) = output_of(file)?;
-        handlers::install(signum, Report { output, names_thread: all_threads, passes_on: chain }, &file)
+        handlers::install(signum, Report { output, all_threads, native_stack: false, passes_on: chain }, &file)
     }
 
     /// Undoes `register`, and tells whether that was in force.
@@ -155,33 +142,29 @@ impl FaultHandler {
         if timeout.0 <= 0 {
             return Err(raise!(ValueError, "timeout must be greater than 0"));
         }
-        let (mut output, file) = output_of(file)?;
-        Self::cancel_dump_traceback_later();
-        let watchdog = state::<CurrentWatchdog>().0.borrow().clone();
-        let watch = move || {
-            let _file = file;
-            let wait = || watchdog.waiters.wait(Deadline::after(Some(timeout.0)), || watchdog.is_cancelled.get());
-            while wait().map_err(Raised::clear) == Ok(false) {
-                _ = output.write_str(&timeout_heading(timeout.0));
-                output.all_stacks(false);
-                if exit {
-                    process::exit(1);
-                }
-                if !repeat {
-                    break;
-                }
-            }
-        };
-        let started = threads::spawn(WATCHDOG_STACK_SIZE, watch, || ());
-        started.map(drop).map_err(|_| raise!(RuntimeError, "unable to start watchdog thread"))
+        let ((output, file), timeout) = (output_of(file)?, std::time::Duration::from_nanos(timeout.0 as u64));
+        watchdog::start(Orders { output, timeout, repeats: repeat, exits: exit }, file)
     }
 
     /// Undoes `dump_traceback_later`.
     #[function]
     fn cancel_dump_traceback_later() {
-        let watchdog = state::<CurrentWatchdog>().0.take();
-        watchdog.is_cancelled.set(true);
-        watchdog.waiters.wake_all();
+        watchdog::cancel();
+    }
+
+    /// Crashes the process by reading address zero, to try out crash reporting.
+    #[function]
+    fn _read_null() -> PyResult<usize> {
+        Ok(crash::forbid_core_file().map(|()| crash::read_null())?)
+    }
+
+    /// Crashes the process by overflowing the native stack, to try out crash reporting.
+    #[function]
+    fn _stack_overflow() -> PyResult<()> {
+        const BUDGET: usize = 100 << 20;
+        crash::forbid_core_file()?;
+        crash::exhaust_stack(BUDGET);
+        Err(raise!(RuntimeError, "unable to raise a stack overflow (allocated {BUDGET} bytes on the stack)"))
     }
 
     /// Crashes the process with SIGSEGV, to try out crash reporting.

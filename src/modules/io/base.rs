@@ -5,7 +5,7 @@ use super::string_io::StringIo;
 use super::{DEFAULT_BUFFER_SIZE, Limit, call_uninterrupted, closed_file, new_bytearray, unsupported};
 use crate::object::{Buffer, WritableBuffer};
 use crate::prelude::*;
-use crate::runtime::report_unraisable;
+use crate::runtime::reporting::report_about;
 
 #[layout]
 pub struct Stream {
@@ -40,8 +40,17 @@ fn returned_bytes(result: Owned, method: &str) -> PyResult<Owned<Bytes>> {
     result.downcast_into().map_err(wrong)
 }
 
+/// For each class that has a `next` of its own, which would otherwise iterate even when it is closed.
+#[methods(ITERABLE)]
+impl Stream {
+    #[slot(iter)]
+    fn lines(&self) -> PyResult<&Self> {
+        self.__enter__()
+    }
+}
+
 /// What every stream has.
-#[class(name = "_io._IOBase", flags(BASE_TYPE))]
+#[class(name = "_io._IOBase", flags(BASE_TYPE), include(ITERABLE))]
 impl Stream {
     #[slot]
     fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {
@@ -60,14 +69,14 @@ impl Stream {
         }
         self.set_attr(name!("_finalizing"), Bool::of(true)).unwrap_or_else(Raised::clear);
         if let Err(raised) = self.call_method(name!("close"), &[]) {
-            let exception = raised.take();
-            let shown = self.repr().map_or_else(|raised| (raised.clear(), String::new()).1, |text| text.to_string());
-            report_unraisable(
-                exception.restore(),
-                format_args!("Exception ignored while finalizing file {shown}"),
-                None,
-            );
+            report_about(raised, "Exception ignored while finalizing file", self);
         }
+    }
+
+    /// Describes the stream to pickle. The oldest protocols would try to make a copy by calling the native type on it.
+    #[method]
+    fn __reduce_ex__(&self, protocol: i32) -> PyResult<Owned> {
+        Object::type_object().call_method(name!("__reduce_ex__"), &[self, &*protocol.max(2).into_py()?])
     }
 
     #[getter]
@@ -156,7 +165,6 @@ impl Stream {
     }
 
     #[method]
-    #[slot(iter)]
     fn __enter__(&self) -> PyResult<&Self> {
         self._checkClosed().map(|()| self)
     }

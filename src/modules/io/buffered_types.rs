@@ -1,6 +1,6 @@
 //! The buffered streams' classes and methods.
 
-use super::base::{BufferedStream, Stream, require};
+use super::base::{BufferedStream, ITERABLE, Stream, require};
 use super::buffered::Buffered;
 use super::{DEFAULT_BUFFER_SIZE, Limit, cannot_pickle, show_once, then_always};
 use crate::object::{Buffer, Namespace, WritableBuffer};
@@ -146,8 +146,8 @@ impl Buffered {
     }
 
     #[setter]
-    fn set__finalizing(&self, value: &Object) -> PyResult<()> {
-        value.is_true().map(|value| self.finalizing.set(value))
+    fn set__finalizing(&self, value: Option<&Object>) -> PyResult<()> {
+        super::finalizing_flag(value).map(|value| self.finalizing.set(value))
     }
 }
 
@@ -256,7 +256,7 @@ macro_rules! buffered_class {
 
 buffered_class! {
     /// Reads a raw stream in large pieces.
-    Reader "_io.BufferedReader", "readable", READING FLUSHING
+    Reader "_io.BufferedReader", "readable", READING ITERABLE FLUSHING
 }
 
 buffered_class! {
@@ -266,7 +266,7 @@ buffered_class! {
 
 buffered_class! {
     /// Reads and writes a seekable raw stream in large pieces.
-    Random "_io.BufferedRandom", "seekable" "readable" "writable", READING WRITING
+    Random "_io.BufferedRandom", "seekable" "readable" "writable", READING ITERABLE WRITING
 }
 
 #[layout]

@@ -274,7 +274,9 @@ impl File {
     /// Writes with one call, and returns the count, or None if it would have to wait.
     #[method]
     fn write(&self, b: Buffer) -> PyResult<Option<usize>> {
-        self.write_bytes(&b)
+        let count = self.write_bytes(&b)?;
+        // A signal may have cut the write short.
+        poll().map(|()| count)
     }
 
     /// Moves to `pos` from the start (0), the current position (1) or the end (2), and returns the new position.
@@ -378,7 +380,7 @@ impl File {
     }
 
     #[setter]
-    fn set__finalizing(&self, value: &Object) -> PyResult<()> {
-        value.is_true().map(|value| self.finalizing.set(value))
+    fn set__finalizing(&self, value: Option<&Object>) -> PyResult<()> {
+        super::finalizing_flag(value).map(|value| self.finalizing.set(value))
     }
 }

@@ -15,24 +15,24 @@ mod text;
 
 pub use open::{Options, open};
 
-use crate::object::state;
 use crate::prelude::*;
-use crate::runtime::{import_from, sys_attribute, warn};
-use crate::types::{ByteArray, MemoryView, class};
+use crate::runtime::{import_from, sys_flag, warn};
+use crate::types::{ByteArray, MemoryView};
 
 pub const DEFAULT_BUFFER_SIZE: usize = 128 << 10;
 
-#[derive(Default)]
-struct UnsupportedOperation(Field<Type>);
-
-fn unsupported_class() -> PyResult<Owned<Type>> {
-    let doc = "The stream cannot do what was asked of it.";
-    let make = || class::new_class("io", "UnsupportedOperation", &[exc::OSError, exc::ValueError], doc);
-    state::<UnsupportedOperation>().0.get_or_try_init(make)
-}
+exception_class!(
+    fn unsupported_class = "io" "UnsupportedOperation" (OSError, ValueError) "The stream cannot do what was asked of it."
+);
 
 fn unsupported(message: &str) -> Raised {
-    unsupported_class().map_or_else(|raised| raised, |class| class.raise_message(format_args!("{message}")))
+    raise_own!(unsupported_class, "{message}")
+}
+
+/// The value for a stream's `_finalizing`.
+fn finalizing_flag(value: Option<&Object>) -> PyResult<bool> {
+    let value = value.ok_or_else(|| raise!(TypeError, "can't delete numeric/char attribute"))?;
+    value.exact::<Bool>().ok_or_else(|| raise!(TypeError, "attribute value type must be bool"))?.is_true()
 }
 
 fn closed_file() -> Raised {
@@ -45,7 +45,7 @@ fn cannot_pickle(stream: &Object) -> Raised {
 
 /// A size that may be negative or `None` to mean no limit.
 #[derive(Clone, Copy)]
-struct Limit(isize);
+pub struct Limit(isize);
 
 impl FromPy<'_> for Limit {
     fn from_py(object: &Object) -> Result<Self, crate::object::Mismatch> {
@@ -60,9 +60,9 @@ impl FromPy<'_> for Limit {
 }
 
 impl Limit {
-    const NONE: Limit = Limit(-1);
+    pub const NONE: Limit = Limit(-1);
 
-    fn most(self) -> usize {
+    pub fn most(self) -> usize {
         usize::try_from(self.0).unwrap_or(usize::MAX)
     }
 }
@@ -100,16 +100,12 @@ fn show_once(stream: &Object, show: impl FnOnce() -> PyResult<Owned<Str>>) -> Py
     shown.ok_or_else(|| raise!(RuntimeError, "reentrant call inside {}.__repr__", stream.type_name()))
 }
 
-fn has_flag(name: &Str) -> PyResult<bool> {
-    sys_attribute(name!("flags"))?.map_or(Ok(false), |flags| flags.get_attr(name)?.is_true())
-}
-
 /// The encoding for a caller, `level` frames up, that has named none.
 fn default_encoding(level: usize) -> PyResult<&'static str> {
-    if has_flag(name!("warn_default_encoding"))? {
+    if sys_flag(name!("warn_default_encoding"))? {
         warn(exc::EncodingWarning, "'encoding' argument not specified", level)?;
     }
-    Ok(if has_flag(name!("utf8_mode"))? { "utf-8" } else { "locale" })
+    Ok(if sys_flag(name!("utf8_mode"))? { "utf-8" } else { "locale" })
 }
 
 pub struct Io;

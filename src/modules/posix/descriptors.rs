@@ -106,7 +106,9 @@ impl Posix {
     /// Writes bytes, and returns how many.
     #[function]
     fn write(fd: i32, data: Buffer) -> PyResult<usize> {
-        Ok(blocking::write(fd, &data)??)
+        let count = blocking::write(fd, &data)??;
+        // A signal may have cut the write short.
+        poll().map(|()| count)
     }
 
     /// Writes several buffers in turn, and returns the count.

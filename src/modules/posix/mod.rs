@@ -4,6 +4,7 @@ mod accounts;
 mod descriptors;
 mod directories;
 mod files;
+mod paths;
 mod processes;
 mod programs;
 mod scheduling;
@@ -68,8 +69,8 @@ fn count(size: isize) -> PyResult<usize> {
 
 /// The operating system's services. Programs use them through `os`.
 #[module(name = "posix", exec = exec, include(
-    accounts::FUNCTIONS, descriptors::FUNCTIONS, directories::FUNCTIONS, files::FUNCTIONS, processes::FUNCTIONS,
-    programs::FUNCTIONS, scheduling::FUNCTIONS, status::FUNCTIONS, terminals::FUNCTIONS
+    accounts::FUNCTIONS, descriptors::FUNCTIONS, directories::FUNCTIONS, files::FUNCTIONS, paths::FUNCTIONS,
+    processes::FUNCTIONS, programs::FUNCTIONS, scheduling::FUNCTIONS, status::FUNCTIONS, terminals::FUNCTIONS
 ))]
 impl Posix {
     /// The `str` or `bytes` that a path-like object stands for.
@@ -105,6 +106,12 @@ impl Posix {
     fn unsetenv(name: SystemText) -> PyResult<()> {
         audit("os.unsetenv", || (name.0.as_bytes(),))?;
         Ok(system::unsetenv(&name.0)?)
+    }
+
+    /// False: extensions cannot hook into the wait for console input.
+    #[function]
+    fn _is_inputhook_installed() -> bool {
+        false
     }
 
     /// The description of an error number.

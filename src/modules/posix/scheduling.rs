@@ -9,7 +9,22 @@ use crate::types::Set;
 
 struct_sequence! {
     /// The parameters of a scheduling policy.
-    SchedParam "posix.sched_param" [sched_priority] []
+    SchedParam "posix.sched_param" [sched_priority] [] include(OWN_MEMBERS)
+}
+
+/// It is made from its one item, and not from a sequence.
+#[methods(OWN_MEMBERS)]
+impl SchedParam {
+    #[slot(new)]
+    fn of_priority(_class: &Type, #[named] sched_priority: &Object) -> PyResult<Owned> {
+        Self::new(values![sched_priority])
+    }
+
+    /// Describes the object to pickle.
+    #[method(name = "__reduce__")]
+    fn describe(&self) -> PyResult<Owned> {
+        (self.class(), Tuple::new(self.as_slice())).into_py()
+    }
 }
 
 pub(super) fn priority_of(parameters: &Object) -> PyResult<i32> {

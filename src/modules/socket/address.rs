@@ -3,10 +3,14 @@
 use std::ffi::CString;
 use std::net::{IpAddr, Ipv4Addr, SocketAddrV4, SocketAddrV6};
 
+use super::families;
 use crate::modules::arguments::Decoded;
 use crate::object::{Mismatch, allow_threads};
+use crate::os::address::{Address, UNIX_PATH_SIZE};
 use crate::os::resolve::{self, AI_PASSIVE};
-use crate::os::socket::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, Address, SOCK_DGRAM, UNIX_PATH_SIZE};
+use crate::os::socket::{
+    AF_ALG, AF_CAN, AF_INET, AF_INET6, AF_NETLINK, AF_PACKET, AF_TIPC, AF_UNIX, AF_VSOCK, SOCK_DGRAM,
+};
 use crate::prelude::*;
 use crate::types::{ByteArray, codecs};
 
@@ -72,30 +76,43 @@ fn parse_unix(object: &Object) -> PyResult<Address> {
     Ok(Address::Unix([&path, terminator].concat()))
 }
 
-/// Reads an address of a family, for the method named `caller`.
-pub fn parse(object: &Object, family: i32, caller: &str) -> PyResult<Address> {
-    let (name, form) = match family {
-        AF_UNIX => return parse_unix(object),
-        AF_INET => ("AF_INET", "pair (host, port)"),
-        AF_INET6 => ("AF_INET6", "tuple (host, port[, flowinfo[, scopeid]])"),
-        AF_NETLINK => ("AF_NETLINK", "pair (pid, groups)"),
-        _ => return Err(raise!(OSError, "{caller}(): bad family")),
+fn parse_internet(parts: &[&Object], family: i32, caller: &str) -> PyResult<Address> {
+    let (most, complaint) = match family {
+        AF_INET => (2, "AF_INET address must be a pair (host, port)"),
+        _ => (4, "AF_INET6 address must be a tuple (host, port[, flowinfo[, scopeid]])"),
     };
-    let not_a_tuple = || raise!(TypeError, "{caller}(): {name} address must be tuple, not {}", object.type_name());
-    match (family, object.downcast::<Tuple>().ok_or_else(not_a_tuple)?.as_slice()) {
-        (AF_NETLINK, [process, groups]) => {
-            Ok(Address::Netlink { process: process.extract()?, groups: groups.extract()? })
-        }
-        (AF_INET | AF_INET6, [host, port, rest @ ..]) if rest.len() <= if family == AF_INET { 0 } else { 2 } => {
-            let (host, port) = (host.extract::<HostName>()?, bounded(port, u16::MAX.into(), caller, "port")? as u16);
-            let flow = rest.first().map_or(Ok(0), |flow| bounded(flow, MOST_FLOW, caller, "flowinfo"))?;
-            let scope = rest.get(1).map_or(Ok(0), |scope| scope.extract())?;
-            Ok(match host.resolve(family)? {
-                IpAddr::V4(address) => Address::V4(SocketAddrV4::new(address, port)),
-                IpAddr::V6(address) => Address::V6(SocketAddrV6::new(address, port, flow, scope)),
-            })
-        }
-        _ => Err(raise!(TypeError, "{name} address must be a {form}")),
+    let ([host, port, rest @ ..], true) = (parts, parts.len() <= most) else {
+        return Err(raise!(TypeError, "{complaint}"));
+    };
+    let (host, port) = (host.extract::<HostName>()?, bounded(port, u16::MAX.into(), caller, "port")? as u16);
+    let flow = rest.first().map_or(Ok(0), |flow| bounded(flow, MOST_FLOW, caller, "flowinfo"))?;
+    let scope = rest.get(1).map_or(Ok(0), |scope| scope.extract())?;
+    Ok(match host.resolve(family)? {
+        IpAddr::V4(address) => Address::V4(SocketAddrV4::new(address, port)),
+        IpAddr::V6(address) => Address::V6(SocketAddrV6::new(address, port, flow, scope)),
+    })
+}
+
+/// Reads an address of a family and protocol, for the method named `caller`.
+pub fn parse(object: &Object, family: i32, protocol: i32, caller: &str) -> PyResult<Address> {
+    let parts = |name: &str| {
+        let not_a_tuple = || raise!(TypeError, "{caller}(): {name} address must be tuple, not {}", object.type_name());
+        object.downcast::<Tuple>().map(Tuple::as_slice).ok_or_else(not_a_tuple)
+    };
+    match family {
+        AF_UNIX => parse_unix(object),
+        AF_INET => parse_internet(parts("AF_INET")?, family, caller),
+        AF_INET6 => parse_internet(parts("AF_INET6")?, family, caller),
+        AF_NETLINK => match parts("AF_NETLINK")? {
+            [process, groups] => Ok(Address::Netlink { process: process.extract()?, groups: groups.extract()? }),
+            _ => Err(raise!(TypeError, "AF_NETLINK address must be a pair (pid, groups)")),
+        },
+        AF_PACKET => families::packet(parts("AF_PACKET")?, caller),
+        AF_VSOCK => families::virtual_machine(parts("AF_VSOCK")?),
+        AF_CAN => families::can(parts("AF_CAN")?, protocol, caller),
+        AF_TIPC => families::tipc(parts("AF_TIPC")?),
+        AF_ALG => families::algorithm(parts("AF_ALG")?),
+        _ => Err(raise!(OSError, "{caller}(): bad family")),
     }
 }
 
@@ -114,6 +131,15 @@ impl IntoPy for &Address {
             Address::Unix(name) if name.starts_with(&[0]) => name.as_slice().into_py(),
             Address::Unix(path) => Decoded(path).into_py(),
             Address::Netlink { process, groups } => (*process, *groups).into_py(),
+            Address::Packet { interface, protocol, kind, hardware_kind, hardware } => {
+                (families::interface_name(*interface), *protocol, *kind, *hardware_kind, hardware.as_slice()).into_py()
+            }
+            Address::VirtualMachine { context, port } => (*context, *port).into_py(),
+            Address::Can { interface, station } => families::describe_can(*interface, *station),
+            Address::Tipc { kind, scope, numbers } => families::describe_tipc(*kind, *scope, *numbers),
+            Address::Algorithm { kind, name, features, mask } => {
+                (Decoded(kind), Decoded(name), *features, *mask).into_py()
+            }
             Address::Other(family, rest) => (*family, rest.as_slice()).into_py(),
         }
     }

@@ -5,8 +5,9 @@ use std::cell::Cell;
 use super::{State, address, transfer};
 use crate::modules::arguments::{Duration, seconds};
 use crate::object::{Mismatch, allow_threads, state};
+use crate::os::address::Address;
 use crate::os::clock::Deadline;
-use crate::os::socket::{self, AF_INET, Address, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOL_SOCKET, SOMAXCONN};
+use crate::os::socket::{self, AF_INET, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOL_SOCKET, SOMAXCONN};
 use crate::os::socket::{SOCK_CLOEXEC, SOCK_NONBLOCK, SOCK_STREAM};
 use crate::os::{self, Errno, descriptor};
 use crate::prelude::*;
@@ -78,14 +79,20 @@ impl Socket {
         if timeout.0.is_some() { self.settimeout(timeout) } else { Ok(()) }
     }
 
-    /// Reads an address, and tells the audit hooks that the method `caller` is about to use it.
+    /// Reads an address, and tells the audit hooks that `caller`, such as `socket.bind`, is about to use it.
     pub(super) fn destination(&self, address: &Object, caller: &str) -> PyResult<Address> {
-        let parsed = address::parse(address, self.family.get(), caller)?;
-        audit(&format!("socket.{}", caller.trim_end_matches("_ex")), || (self, address)).map(|()| parsed)
+        let parsed = address::parse(address, self.family.get(), self.protocol.get(), &caller["socket.".len()..])?;
+        audit(caller.trim_end_matches("_ex"), || (self, address)).map(|()| parsed)
     }
 
-    pub(super) fn deadline(&self) -> Deadline {
-        Deadline::after(self.timeout.get().0)
+    /// How many nanoseconds an operation may wait, unless it may for any number.
+    pub fn timeout(&self) -> Option<i64> {
+        self.timeout.get().0
+    }
+
+    /// When an operation that starts now has to end.
+    pub fn deadline(&self) -> Deadline {
+        Deadline::after(self.timeout())
     }
 
     /// Makes a call on the descriptor, waiting as the timeout allows.
@@ -181,7 +188,7 @@ impl Socket {
 
     /// The address family.
     #[getter]
-    fn family(&self) -> i32 {
+    pub(super) fn family(&self) -> i32 {
         self.family.get()
     }
 
@@ -225,7 +232,7 @@ impl Socket {
 
     /// The descriptor, or -1 once the socket is closed.
     #[method]
-    fn fileno(&self) -> i32 {
+    pub fn fileno(&self) -> i32 {
         self.fd.get()
     }
 
@@ -253,7 +260,7 @@ impl Socket {
     /// Gives the socket a local address.
     #[method]
     fn bind(&self, address: &Object) -> PyResult<()> {
-        let address = self.destination(address, "bind")?;
+        let address = self.destination(address, "socket.bind")?;
         Ok(socket::bind(self.fd.get(), &address)?)
     }
 
@@ -273,13 +280,13 @@ impl Socket {
     /// Connects to an address.
     #[method]
     fn connect(&self, address: &Object) -> PyResult<()> {
-        Ok(self.try_connect(&self.destination(address, "connect")?)?.ok_or_else(timed_out)??)
+        Ok(self.try_connect(&self.destination(address, "socket.connect")?)?.ok_or_else(timed_out)??)
     }
 
     /// Connects to an address, and returns 0 or the number of the error.
     #[method]
     fn connect_ex(&self, address: &Object) -> PyResult<i32> {
-        let outcome = self.try_connect(&self.destination(address, "connect_ex")?)?;
+        let outcome = self.try_connect(&self.destination(address, "socket.connect_ex")?)?;
         Ok(outcome.unwrap_or(Err(Errno::AGAIN)).err().map_or(0, |error| error.0))
     }
 

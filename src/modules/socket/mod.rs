@@ -2,6 +2,7 @@
 
 mod address;
 mod endpoint;
+mod families;
 mod names;
 mod transfer;
 
@@ -9,7 +10,8 @@ use std::cell::Cell;
 use std::ffi::CStr;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use endpoint::{Socket, Timeout};
+pub use endpoint::Socket;
+use endpoint::Timeout;
 
 use super::arguments::{Decoded, add_constants};
 use crate::object::{Buffer, state};
@@ -17,24 +19,14 @@ use crate::os::resolve::{self, Unresolved};
 use crate::os::socket::{self, AF_INET, AF_INET6, AF_UNIX, SOCK_STREAM};
 use crate::os::{self, Errno, descriptor};
 use crate::prelude::*;
-use crate::types::class;
 
 #[derive(Default)]
 struct State {
     default_timeout: Cell<Timeout>,
-    address_error: Field<Type>,
-    host_error: Field<Type>,
 }
 
-fn address_error() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("socket", "gaierror", &[exc::OSError], "");
-    state::<State>().address_error.get_or_try_init(make)
-}
-
-fn host_error() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("socket", "herror", &[exc::OSError], "");
-    state::<State>().host_error.get_or_try_init(make)
-}
+exception_class!(fn address_error = "socket" "gaierror" (OSError) "An address could not be looked up.");
+exception_class!(fn host_error = "socket" "herror" (OSError) "A host could not be looked up.");
 
 impl From<Unresolved> for Raised {
     fn from(failure: Unresolved) -> Raised {
@@ -177,6 +169,8 @@ impl Sockets {
     /// The room for an item of ancillary data with this much in it.
     #[function(name = "CMSG_SPACE")]
     fn control_space(length: isize) -> PyResult<i32> {
+        // There has to be room for the header of an item after it, too.
+        control_size("CMSG_SPACE", length, |length| length + socket::control_space(1))?;
         control_size("CMSG_SPACE", length, socket::control_space)
     }
 }

@@ -4,8 +4,9 @@ use std::io::{IoSlice, IoSliceMut};
 
 use super::endpoint::Socket;
 use crate::object::{Buffer, WritableBuffer};
+use crate::os::address::Address;
 use crate::os::clock::Deadline;
-use crate::os::socket::{self, Address, Control, Received};
+use crate::os::socket::{self, AF_ALG, ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, Control, Received, SOL_ALG};
 use crate::prelude::*;
 use crate::runtime::audit;
 use crate::runtime::blocking::Direction;
@@ -52,6 +53,11 @@ impl Socket {
         }
         let control = &mut HeapVec::filled(control_size as usize, 0)?[..];
         self.perform(Direction::Read, self.deadline(), |fd| socket::receive_message(fd, rooms, control, flags))
+    }
+
+    fn send_message(&self, buffers: &[Buffer], controls: &[Control], flags: i32, to: &Address) -> PyResult<usize> {
+        let data = &HeapVec::collect(buffers.iter().map(|buffer| IoSlice::new(buffer)))?[..];
+        self.perform(Direction::Write, self.deadline(), |fd| socket::send_message(fd, data, controls, flags, to))
     }
 
     fn send_to(&self, data: &[u8], flags: i32, address: &Address, deadline: Deadline) -> PyResult<usize> {
@@ -126,7 +132,12 @@ impl Socket {
         #[default(0)] ancbufsize: isize,
         #[default(0)] flags: i32,
     ) -> PyResult<Owned> {
-        let mut buffers = each(buffers, "recvmsg_into() argument 1", Object::writable_buffer)?;
+        let writable = |buffer: &Object| {
+            WritableBuffer::from_py(buffer).map_err(|_| {
+                raise!(TypeError, "recvmsg_into() argument 1 must be an iterable of single-segment read-write buffers")
+            })
+        };
+        let mut buffers = each(buffers, "recvmsg_into() argument 1", writable)?;
         let mut rooms = HeapVec::collect(buffers.iter_mut().map(|buffer| IoSliceMut::new(buffer)))?;
         let message = self.receive_message(&mut rooms, ancbufsize, flags)?;
         describe_message(message.count, &message)
@@ -159,7 +170,7 @@ impl Socket {
             [data, flags, address] => (data.buffer()?, flags.extract()?, address),
             _ => return Err(raise!(TypeError, "sendto() takes 2 or 3 arguments ({} given)", args.len())),
         };
-        self.send_to(&data, flags, &self.destination(address, "sendto")?, self.deadline())
+        self.send_to(&data, flags, &self.destination(address, "socket.sendto")?, self.deadline())
     }
 
     /// Sends the contents of buffers, and ancillary data given as (level, type, data). Returns how much was sent.
@@ -172,12 +183,38 @@ impl Socket {
         #[default(None)] address: Option<&Object>,
     ) -> PyResult<usize> {
         let address = match address {
-            Some(address) => self.destination(address, "sendmsg")?,
+            Some(address) => self.destination(address, "socket.sendmsg")?,
             None => audit("socket.sendmsg", || (self, ())).map(|()| Address::Missing)?,
         };
         let buffers = each(buffers, "sendmsg() argument 1", Object::buffer)?;
-        let controls = &ancdata.map_or(Ok(HeapVec::new()), |items| each(items, "sendmsg() argument 2", control))?[..];
-        let data = &HeapVec::collect(buffers.iter().map(|buffer| IoSlice::new(buffer)))?[..];
-        self.perform(Direction::Write, self.deadline(), |fd| socket::send_message(fd, data, controls, flags, &address))
+        let controls = ancdata.map_or(Ok(HeapVec::new()), |items| each(items, "sendmsg() argument 2", control))?;
+        self.send_message(&buffers, &controls, flags, &address)
+    }
+
+    /// Sends the contents of buffers to a cipher of the kernel, with the operation and its parameters.
+    #[method]
+    fn sendmsg_afalg(
+        &self,
+        #[named] msg: Option<&Object>,
+        #[keyword] op: Option<&Int>,
+        iv: Option<Buffer>,
+        assoclen: Option<&Int>,
+        #[default(0)] flags: i32,
+    ) -> PyResult<usize> {
+        if self.family() != AF_ALG {
+            return Err(raise!(OSError, "algset is only supported for AF_ALG"));
+        }
+        let natural = |number: &Int| u32::try_from(number.to_i64()?).ok().map(u32::to_ne_bytes);
+        let setting = |kind, data| Control { level: SOL_ALG, kind, data };
+        let op = op.and_then(natural).ok_or_else(|| raise!(TypeError, "Invalid or missing argument 'op'"))?;
+        let mut controls = vec![setting(ALG_SET_OP, op.to_vec())];
+        controls.extend(iv.map(|iv| setting(ALG_SET_IV, [&(iv.len() as u32).to_ne_bytes()[..], &iv].concat())));
+        if let Some(length) = assoclen {
+            let length = natural(length).ok_or_else(|| raise!(TypeError, "assoclen must be positive"))?;
+            controls.push(setting(ALG_SET_AEAD_ASSOCLEN, length.to_vec()));
+        }
+        let buffers =
+            msg.map_or(Ok(HeapVec::new()), |buffers| each(buffers, "sendmsg() argument 1", Object::buffer))?;
+        self.send_message(&buffers, &controls, flags, &Address::Missing)
     }
 }

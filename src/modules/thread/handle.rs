@@ -7,8 +7,9 @@ use crate::modules::arguments::Duration;
 use crate::object::state;
 use crate::os::{self, clock::Deadline};
 use crate::prelude::*;
+use crate::runtime::reporting::report_about;
 use crate::runtime::threads::{self, Waiters};
-use crate::runtime::{fork, is_finalizing, report_unraisable};
+use crate::runtime::{fork, is_finalizing};
 
 const DEFAULT_STACK_SIZE: usize = 16 << 20;
 /// Added to what a script asks for, since the stack check keeps a margin free.
@@ -83,7 +84,7 @@ impl ThreadHandle {
             starting.runner.set(std::ptr::from_ref(thread()).addr());
             count_running(1);
             if let Err(raised) = function.call_unpacked(&args, kwargs.as_deref()).catch(exc::SystemExit) {
-                report_unraisable(raised, format_args!("Exception ignored in thread started by"), Some(&function));
+                report_about(raised, "Exception ignored in thread started by", &function);
             }
         };
         let finish = move || {

@@ -52,6 +52,18 @@ impl Lock {
         self.lock.acquire(deadline(blocking, timeout)?)
     }
 
+    /// An old name for `acquire`.
+    #[method]
+    fn acquire_lock(
+        &self,
+        #[named]
+        #[default(true)]
+        blocking: bool,
+        timeout: Option<Duration>,
+    ) -> PyResult<bool> {
+        self.acquire(blocking, timeout)
+    }
+
     /// Takes the lock.
     #[method]
     fn __enter__(&self) -> PyResult<bool> {

@@ -3,6 +3,7 @@
 mod handle;
 mod local;
 mod locks;
+mod uncaught;
 
 use std::cell::{Cell, RefCell};
 use std::ffi::CString;
@@ -33,6 +34,7 @@ fn exec(module: &Module) -> PyResult<()> {
     module.add_class::<RLock>()?;
     module.add_class::<ThreadHandle>()?;
     module.add_class::<local::Local>()?;
+    module.add_class::<uncaught::ExceptHookArgs>()?;
     module.add("LockType", Lock::type_object())?;
     module.add("error", exc::RuntimeError)?;
     module.add("TIMEOUT_MAX", (i64::MAX / os::clock::SECOND) as f64)?;
@@ -40,7 +42,7 @@ fn exec(module: &Module) -> PyResult<()> {
 }
 
 /// Threads and locks. Most programs use `threading` instead.
-#[module(name = "_thread", exec = exec)]
+#[module(name = "_thread", exec = exec, include(uncaught::FUNCTIONS))]
 impl Thread {
     /// Calls a function in a new thread, and returns that thread's identifier.
     #[function]
@@ -167,6 +169,6 @@ impl Thread {
     /// The name that the system has for the calling thread.
     #[function]
     fn _get_name() -> PyResult<Owned<Str>> {
-        codecs::fs_decode(&os::thread::name()?)
+        codecs::fs_decode(&os::thread::name_of(os::thread::pthread_self())?)
     }
 }

@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 
 use codec::Codec;
 
-use super::base::TextStream;
+use super::base::{ITERABLE, TextStream};
 use super::buffered::Buffered;
 use super::buffered_types::{Reader, forward_methods};
 use super::newlines::{Newline, find_either};
@@ -142,7 +142,10 @@ forward_methods!(FORWARDED for TextWrapper, attached: seekable readable writable
 /// With a `newline` of None, any line ending is read as `\n`. With "", any ending is recognized but left as it is. With
 /// `\n`, `\r` or `\r\n`, only that ends a line, and it is what `\n` is written as. `line_buffering` flushes after each
 /// line, and `write_through` passes each write straight to the buffer.
-#[class(name = "_io.TextIOWrapper", base = TextStream, flags(BASE_TYPE), include(FORWARDED, reading::READING, position::POSITION))]
+#[class(
+    name = "_io.TextIOWrapper", base = TextStream, flags(BASE_TYPE),
+    include(FORWARDED, ITERABLE, reading::READING, position::POSITION)
+)]
 impl TextWrapper {
     #[slot]
     pub(super) fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {
@@ -166,7 +169,7 @@ impl TextWrapper {
             encoding.map_or_else(|| Str::new(super::default_encoding(1)?), |encoding| Ok(encoding.retain()))?;
         if let Some(errors) = errors
             && *errors != *"strict"
-            && super::has_flag(name!("dev_mode"))?
+            && crate::runtime::sys_flag(name!("dev_mode"))?
         {
             crate::runtime::import_from("_codecs", name!("lookup_error"))?.call(&[errors])?;
         }
@@ -195,6 +198,9 @@ impl TextWrapper {
         #[default(None)] write_through: Option<i64>,
     ) -> PyResult<()> {
         let old = self.current_codec()?;
+        if let Some(name) = encoding.map(Str::to_str).transpose()?.filter(|name| name.contains('\0')) {
+            return Err(raise!(LookupError, "unknown encoding: {name}"));
+        }
         let changes_codec = encoding.is_some() || errors.is_some() || newline.is_some();
         let newline = newline
             .map(|newline| parse_newline(newline.unless_none().map(Object::extract).transpose()?))
@@ -251,7 +257,10 @@ impl TextWrapper {
             self.attached()?.call_method(name!("flush"), &[])?;
         }
         if codec.can_read {
-            self.forget_decoded();
+            // Where there are no positions, what was read ahead is not written over.
+            if self.is_seekable.get() {
+                self.forget_decoded();
+            }
             codec.restart_decoder()?;
         }
         Ok(text.len())
@@ -269,7 +278,8 @@ impl TextWrapper {
     /// Flushes the stream and closes the buffer, unless that is closed already.
     #[method]
     fn close(&self) -> PyResult<()> {
-        if self.closed()?.is_true()? {
+        // Asking can run code that detaches the buffer.
+        if self.closed()?.is_true()? || self.is_detached.get() {
             return Ok(());
         }
         if self.finalizing.get() && self.attached()?.call_method(name!("_dealloc_warn"), &[self]).is_err() {
@@ -353,8 +363,9 @@ impl TextWrapper {
     }
 
     #[setter]
-    fn set__CHUNK_SIZE(&self, size: &Object) -> PyResult<()> {
-        self.attached()?;
+    fn set__CHUNK_SIZE(&self, size: Option<&Object>) -> PyResult<()> {
+        let undeletable = "attribute '_CHUNK_SIZE' of '_io.TextIOWrapper' objects cannot be deleted";
+        let size = self.attached().and_then(|_| size.ok_or_else(|| raise!(AttributeError, "{undeletable}")))?;
         match size.to_isize_or(exc::ValueError)? {
             ..=0 => Err(raise!(ValueError, "a strictly positive integer is required")),
             size => Ok(size as usize).map(|size| self.chunk_size.set(size)),
@@ -367,7 +378,7 @@ impl TextWrapper {
     }
 
     #[setter]
-    fn set__finalizing(&self, value: &Object) -> PyResult<()> {
-        value.is_true().map(|value| self.finalizing.set(value))
+    fn set__finalizing(&self, value: Option<&Object>) -> PyResult<()> {
+        super::finalizing_flag(value).map(|value| self.finalizing.set(value))
     }
 }

@@ -1,0 +1,116 @@
+//! The thread that dumps the stacks after a time.
+//!
+//! It is no thread of the instance, since the hang that it is to report may be one that keeps the instance's lock.
+
+use std::cell::RefCell;
+use std::fmt::Write;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{Builder, JoinHandle};
+use std::time::Duration;
+
+use super::dump::Output;
+use crate::object::{Instance, ThreadState, instance, state};
+use crate::os::signal::{self, SignalSet};
+use crate::prelude::*;
+use crate::runtime::fork;
+
+/// A thread that keeps the lock for this long after being asked for it is in native code, where its frames stand still.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Orders {
+    pub output: Output,
+    pub timeout: Duration,
+    pub repeats: bool,
+    pub exits: bool,
+}
+
+struct Watchdog {
+    /// Dropping it calls the thread off.
+    leash: mpsc::Sender<()>,
+    thread: JoinHandle<()>,
+    generation: usize,
+    /// Keeps the descriptor open.
+    _file: Owned,
+}
+
+#[derive(Default)]
+struct Current(RefCell<Option<Watchdog>>);
+
+impl Current {
+    fn cancel(&self) {
+        match self.0.take() {
+            Some(Watchdog { leash, thread, generation, .. }) if generation == fork::generation() => {
+                drop(leash);
+                _ = thread.join();
+            }
+            // The thread was left behind by a fork.
+            Some(Watchdog { leash, thread, .. }) => std::mem::forget((leash, thread)),
+            None => {}
+        }
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}
+
+struct Foreign<T>(T);
+
+// SAFETY: it carries an instance, which outlives its watchdog, or a new thread state. Of either, the receiver uses
+// only what any thread may.
+unsafe impl<T> Send for Foreign<T> {}
+
+/// Runs `look` while a helper holds the instance's lock, or without that if the lock does not come in time.
+fn at_rest(instance: &Instance, look: impl FnOnce(*const ThreadState)) {
+    let (helper, (has_lock, lock_taken), (is_over, over)) =
+        (Foreign(ThreadState::new(instance)), mpsc::channel(), mpsc::channel::<()>());
+    let address = &raw const *helper.0;
+    let hold = move || {
+        let Foreign(helper) = { helper };
+        // SAFETY: the state is new, and this thread touches no object.
+        unsafe {
+            helper.enter();
+            _ = has_lock.send(()).map(|()| over.recv());
+            helper.leave();
+        }
+    };
+    _ = Builder::new().spawn(hold).map(|_| lock_taken.recv_timeout(PATIENCE));
+    look(address);
+    drop(is_over);
+}
+
+fn heading(timeout: Duration) -> String {
+    let (seconds, microseconds) = (timeout.as_secs(), timeout.subsec_micros());
+    let fraction = if microseconds == 0 { String::new() } else { format!(".{microseconds:06}") };
+    format!("Timeout ({}:{:02}:{:02}{fraction})!\n", seconds / 3600, seconds / 60 % 60, seconds % 60)
+}
+
+pub fn start(mut orders: Orders, file: Owned) -> PyResult<()> {
+    cancel();
+    let ((leash, called_off), watched) = (mpsc::channel(), Foreign(instance()));
+    let watch = move || {
+        let Foreign(instance) = { watched };
+        _ = signal::block(&SignalSet::full());
+        while called_off.recv_timeout(orders.timeout) == Err(RecvTimeoutError::Timeout) {
+            at_rest(instance, |helper| {
+                _ = orders.output.write_str(&heading(orders.timeout));
+                _ = orders.output.all_stacks(&instance.threads(), |thread| !std::ptr::eq(thread, helper), None);
+                if orders.exits {
+                    crate::os::process::exit(1);
+                }
+            });
+            if !orders.repeats {
+                break;
+            }
+        }
+    };
+    let thread = Builder::new().spawn(watch).map_err(|_| raise!(RuntimeError, "unable to start watchdog thread"))?;
+    state::<Current>().0.replace(Some(Watchdog { leash, thread, generation: fork::generation(), _file: file }));
+    Ok(())
+}
+
+pub fn cancel() {
+    state::<Current>().cancel();
+}
