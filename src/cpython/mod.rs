@@ -20,6 +20,7 @@ mod numbers;
 mod object;
 mod parse_arguments;
 mod state;
+mod system;
 mod type_slots;
 mod unicode;
 mod variadic;

@@ -3,6 +3,7 @@
 use super::errors::without_raising;
 use super::prelude::*;
 use crate::object::attribute::attribute_name;
+use crate::types::{ellipsis, not_implemented};
 
 #[export]
 fn Py_IncRef(object: Option<&Object>) {
@@ -12,6 +13,37 @@ fn Py_IncRef(object: Option<&Object>) {
 #[export]
 fn Py_DecRef(object: Option<Owned>) {
     drop(object);
+}
+
+#[export]
+fn _Py_IncRef(object: &Object) {
+    object.increment();
+}
+
+#[export]
+fn _Py_DecRef(object: Owned) {
+    drop(object);
+}
+
+#[export]
+fn Py_GetConstant(number: u32) -> PyResult<Owned> {
+    match number {
+        0 => none().into_py(),
+        1 | 2 => (number == 2).into_py(),
+        3 => ellipsis().into_py(),
+        4 => not_implemented().into_py(),
+        5 | 6 => (number - 5).into_py(),
+        7 => "".into_py(),
+        8 => Bytes::empty().into_py(),
+        9 => Tuple::empty().into_py(),
+        _ => Err(bad_call()),
+    }
+}
+
+/// The constants are immortal.
+#[export]
+fn Py_GetConstantBorrowed(number: u32) -> PyResult<Borrowed> {
+    Py_GetConstant(number).map(|constant| Borrowed::of(&constant))
 }
 
 #[export]

@@ -1,13 +1,12 @@
 //! `pystate.h`, `ceval.h` and `pylifecycle.h`: the lock, and threads that C code started.
 
 use std::ffi::CString;
-use std::ptr;
 use std::sync::LazyLock;
 
 use super::prelude::*;
 use crate::object::ThreadState;
 use crate::os;
-use crate::runtime::{self, extensions};
+use crate::runtime::{self, extensions, visiting};
 
 /// `PyGILState_STATE`: whether the thread held the lock before.
 const LOCKED: i32 = 0;
@@ -43,41 +42,13 @@ unsafe fn PyEval_RestoreThread(state: *const ThreadState) {
 
 #[export]
 unsafe fn PyGILState_Ensure() -> i32 {
-    let count_use = |state: &ThreadState| state.gilstate_counter.update(|uses| uses + 1);
-    if let Some(state) = ThreadState::current() {
-        count_use(state);
-        return LOCKED;
-    }
-    let instance = extensions::owner().expect("only an extension asks for the lock");
-    let mut own = ptr::null();
-    instance.for_each_thread(|state| {
-        if state.entered_by.get() == os::thread::serial() {
-            own = ptr::from_ref(state);
-        }
-    });
-    // SAFETY: the state that this thread entered last is its own, and it has left it.
-    unsafe {
-        // A new state starts with one use, and so ends at the matching release.
-        own.as_ref().inspect(|state| count_use(state)).unwrap_or_else(|| Box::leak(ThreadState::new(instance))).enter();
-    }
-    UNLOCKED
+    let owner = || extensions::owner().expect("only an extension asks for the lock");
+    // SAFETY: the caller releases the state.
+    if unsafe { visiting::ensure(owner) } { LOCKED } else { UNLOCKED }
 }
 
 #[export]
 unsafe fn PyGILState_Release(before: i32) {
-    let state = thread();
-    let is_last_use = state.gilstate_counter.get() == 1;
-    if is_last_use {
-        state.clear();
-    }
-    state.gilstate_counter.update(|uses| uses - 1);
-    // SAFETY: the state is current, and only one that `PyGILState_Ensure` made can run out of uses.
-    unsafe {
-        if before == UNLOCKED {
-            state.leave();
-        }
-        if is_last_use {
-            drop(Box::from_raw(ptr::from_ref(state).cast_mut()));
-        }
-    }
+    // SAFETY: `before` is what the matching `PyGILState_Ensure` gave.
+    unsafe { visiting::release(before == LOCKED) }
 }

@@ -78,6 +78,11 @@ unsafe fn PyUnicode_AsUTF8AndSize(text: &Object, size: *mut isize) -> PyResult<*
 }
 
 #[export]
+fn PyUnicode_CompareWithASCIIString(text: &Str, other: &CStr) -> i32 {
+    text.chars().cmp(other.to_bytes().iter().map(|&byte| byte.into())) as i32
+}
+
+#[export]
 unsafe fn PyUnicode_InternInPlace(place: *mut Owned) {
     // SAFETY: the caller owns the reference there.
     let place = unsafe { &mut *place };

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define WORDS_1 void *a
 #define WORDS_2 WORDS_1, void *b
@@ -27,6 +28,7 @@
 AFTER_2(int, PyArg_ParseTuple)
 AFTER_4(int, PyArg_ParseTupleAndKeywords)
 AFTER_2(void *, PyErr_Format)
+AFTER_3(int, PyOS_snprintf)
 AFTER_2(void *, PyObject_CallFunction)
 AFTER_1(void *, PyObject_CallFunctionObjArgs)
 AFTER_3(void *, PyObject_CallMethod)
@@ -34,6 +36,10 @@ AFTER_2(void *, PyObject_CallMethodObjArgs)
 AFTER_1(void *, PyTuple_Pack)
 AFTER_1(void *, PyUnicode_FromFormat)
 AFTER_1(void *, Py_BuildValue)
+
+int rvm_print(va_list *list, char *buffer, size_t size, const char *format) {
+    return vsnprintf(buffer, size, format, *list);
+}
 
 int32_t rvm_next_int(va_list *list) { return va_arg(*list, int32_t); }
 int64_t rvm_next_long(va_list *list) { return va_arg(*list, int64_t); }

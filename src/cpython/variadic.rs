@@ -1,11 +1,12 @@
 //! The arguments that stand for a C function's `...`, read through `variadic.c`.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
 use super::convert::FromC;
 use crate::prelude::*;
 
 unsafe extern "C" {
+    fn rvm_print(list: *mut c_void, buffer: *mut c_char, size: usize, format: *const c_char) -> i32;
     fn rvm_next_int(list: *mut c_void) -> i32;
     fn rvm_next_long(list: *mut c_void) -> i64;
     fn rvm_next_double(list: *mut c_void) -> f64;
@@ -52,6 +53,12 @@ impl Variadic {
     pub unsafe fn next<T: FromC<Raw = *const U>, U>(self) -> PyResult<T> {
         // SAFETY: as the caller promises.
         unsafe { T::from_c(self.pointer::<U>()) }
+    }
+
+    /// C's `vsnprintf`.
+    pub unsafe fn print(self, buffer: *mut c_char, size: usize, format: *const c_char) -> i32 {
+        // SAFETY: as the caller promises.
+        unsafe { rvm_print(self.0, buffer, size, format) }
     }
 
     /// The objects up to a NULL.

@@ -13,6 +13,8 @@ mod builtins;
 mod codecs;
 mod collections;
 mod contextvars;
+#[cfg(feature = "ctypes")]
+mod ctypes;
 mod errno;
 mod faulthandler;
 mod fcntl;
@@ -79,6 +81,8 @@ pub static REGISTRY: &[NativeModule] = &[
     codecs::Codecs::DEFINITION,
     collections::Collections::DEFINITION,
     contextvars::ContextVars::DEFINITION,
+    #[cfg(feature = "ctypes")]
+    ctypes::Ctypes::DEFINITION,
     errno::ErrorNumbers::DEFINITION,
     faulthandler::FaultHandler::DEFINITION,
     fcntl::Fcntl::DEFINITION,

@@ -23,6 +23,7 @@ pub mod startup;
 pub mod streams;
 mod suggestion;
 pub mod threads;
+pub mod visiting;
 pub mod warnings;
 
 pub use attention::attend;

@@ -91,7 +91,7 @@ impl Type {
     }
 
     #[slot(setattr)]
-    fn set_class_attribute(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
+    pub fn set_class_attribute(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
         if self.has(flags::IMMUTABLE) {
             let name = name.as_object().repr()?;
             return Err(raise!(TypeError, "cannot set {name} attribute of immutable type '{}'", self.name()));

@@ -1,0 +1,64 @@
+//! Entering an instance from C code, on a thread that may never have run it.
+
+use std::ptr;
+
+use crate::object::{Instance, ThreadState, thread};
+use crate::os;
+
+/// Makes this thread's state in `instance` current, with a new one if it has none. Tells whether one was current before,
+/// in which case nothing changes.
+///
+/// # Safety
+/// [`release`] follows on this thread.
+pub unsafe fn ensure(instance: impl FnOnce() -> &'static Instance) -> bool {
+    let count_use = |state: &ThreadState| state.gilstate_counter.update(|uses| uses + 1);
+    if let Some(state) = ThreadState::current() {
+        count_use(state);
+        return true;
+    }
+    let (instance, mut own) = (instance(), ptr::null());
+    instance.for_each_thread(|state| {
+        if state.entered_by.get() == os::thread::serial() {
+            own = ptr::from_ref(state);
+        }
+    });
+    // SAFETY: the state that this thread entered last is its own, and it has left it.
+    unsafe {
+        // A new state starts with one use, and so ends at the matching release.
+        own.as_ref().inspect(|state| count_use(state)).unwrap_or_else(|| Box::leak(ThreadState::new(instance))).enter();
+    }
+    false
+}
+
+/// # Safety
+/// This undoes the last [`ensure`] on this thread, which gave `was_current`.
+pub unsafe fn release(was_current: bool) {
+    let state = thread();
+    let is_last_use = state.gilstate_counter.get() == 1;
+    if is_last_use {
+        state.clear();
+    }
+    state.gilstate_counter.update(|uses| uses - 1);
+    // SAFETY: the state is current, and only one that `ensure` made can run out of uses.
+    unsafe {
+        if !was_current {
+            state.leave();
+        }
+        if is_last_use {
+            drop(Box::from_raw(ptr::from_ref(state).cast_mut()));
+        }
+    }
+}
+
+/// Runs `work`, which does not panic, in `instance`. If the thread is in another, it steps out of that meanwhile.
+pub fn visit(instance: &'static Instance, work: impl FnOnce()) {
+    let other = ThreadState::current().filter(|state| !ptr::eq(state.instance(), instance));
+    // SAFETY: each step is undone in turn, and nothing of the other instance is touched in between.
+    unsafe {
+        other.inspect(|state| state.leave());
+        let was_current = ensure(|| instance);
+        work();
+        release(was_current);
+        other.inspect(|state| state.enter());
+    }
+}
