@@ -60,13 +60,17 @@ fn non_empty(text: &str) -> Option<&str> {
 impl Run<'_> {
     pub fn content_step(&mut self, text: &str, is_last: bool) -> Step {
         let (mut scanner, joins_lines) = (self.scanner(text, is_last), self.parser.joins_lines.get());
-        let scan = if self.state.mode == Mode::Cdata { scanner.cdata(joins_lines) } else { scanner.content(joins_lines) };
+        let scan =
+            if self.state.mode == Mode::Cdata { scanner.cdata(joins_lines) } else { scanner.content(joins_lines) };
         let Some(token) = self.scanned(scan)? else { return Ok(None) };
         let source = &text[..scanner.at];
         match token {
             Token::Text(text) => self.text(text, source)?,
             Token::Reference(Reference::Character(character)) => {
-                self.report(Event::Text { text: character.ok_or(Error::BadCharRef)?.encode_utf8(&mut [0; 4]) }, source)?;
+                self.report(
+                    Event::Text { text: character.ok_or(Error::BadCharRef)?.encode_utf8(&mut [0; 4]) },
+                    source,
+                )?;
             }
             Token::Reference(Reference::Entity(name)) => self.entity_reference(name, source)?,
             Token::StartTag { name, attributes, is_empty } => self.start_tag(name, &attributes, is_empty, source)?,
@@ -104,10 +108,13 @@ impl Run<'_> {
         }
         match self.resolve(name, false, self.is_strict())? {
             Some(entity) if entity.value.is_none() => {
-                let context = Namespaces::context(self.parser.namespaces.as_ref().map(|it| it.borrow()).as_deref(), name);
+                let context =
+                    Namespaces::context(self.parser.namespaces.as_ref().map(|it| it.borrow()).as_deref(), name);
                 if self.fetch(&entity, Some(&context))? { Ok(()) } else { self.pass_on(source) }
             }
-            Some(entity) if self.parser.expands_entities.get() => self.open(entity).map(|it| self.state.entities.push(it)),
+            Some(entity) if self.parser.expands_entities.get() => {
+                self.open(entity).map(|it| self.state.entities.push(it))
+            }
             _ => self.report(Event::SkippedEntity { name, is_parameter: false }, source),
         }
     }
@@ -166,7 +173,8 @@ impl Run<'_> {
         let Some(namespaces) = &self.parser.namespaces else { return Ok(()) };
         let (mut identities, mut size) = (Vec::new(), 0);
         for attribute in attributes.iter_mut().filter(|attribute| attribute.name.contains(':')) {
-            let expand = |adds_prefix| namespaces.borrow().expand(&attribute.name, false, adds_prefix).map(Cow::into_owned);
+            let expand =
+                |adds_prefix| namespaces.borrow().expand(&attribute.name, false, adds_prefix).map(Cow::into_owned);
             identities.push(expand(false)?);
             attribute.name = expand(self.parser.adds_prefixes.get())?.into();
             size += 2 * attribute.name.len();

@@ -56,7 +56,8 @@ impl<'a> Reader<'a> {
         self.expect(b"=")?;
         self.take_while(is_space);
         let quote = self.expect(b"\"'")?;
-        let (value_offset, value) = (self.at, self.take_while(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte)));
+        let (value_offset, value) =
+            (self.at, self.take_while(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte)));
         self.expect(&[quote]).map(|_| Some(Pair { name, name_offset, value, value_offset }))
     }
 
@@ -186,7 +187,9 @@ impl Run<'_> {
         let Declaration { version, encoding, standalone } = reader.declaration(is_document).map_err(malformed)?;
         self.parser.dtd.borrow_mut().is_standalone |= standalone == Some(true);
         self.report(Event::XmlDeclaration { version, encoding: encoding.map(|(name, _)| name), standalone }, source)?;
-        let Some((name, offset)) = encoding.filter(|_| self.parser.encoding.borrow().is_none()) else { return Ok(None) };
+        let Some((name, offset)) = encoding.filter(|_| self.parser.encoding.borrow().is_none()) else {
+            return Ok(None);
+        };
         let declared = self.encoding_named(name).map_err(|error| self.error_at(offset, error))?;
         let actual = &self.parser.input.borrow().encoding;
         if (declared.is_wide() || actual.is_wide()) && declared != *actual {

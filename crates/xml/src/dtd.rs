@@ -73,7 +73,10 @@ impl Dtd {
     /// Gives the entity back if it takes effect. Only the first declaration of a name does.
     pub fn add_entity(&mut self, entity: Entity) -> Option<Rc<Entity>> {
         let table = &mut self.entities[usize::from(entity.is_parameter)];
-        if self.is_cut_short || table.contains_key(&entity.name) || !entity.is_parameter && predefined(&entity.name).is_some() {
+        if self.is_cut_short
+            || table.contains_key(&entity.name)
+            || !entity.is_parameter && predefined(&entity.name).is_some()
+        {
             return None;
         }
         self.memory += ENTRY_SIZE + 2 * entity.name.len() + entity.text().len();

@@ -14,7 +14,9 @@ pub enum Encoding {
     #[default]
     Utf8,
     Ascii,
-    Utf16 { is_big_endian: bool },
+    Utf16 {
+        is_big_endian: bool,
+    },
     SingleByte(Box<ByteMap>),
 }
 
@@ -133,7 +135,8 @@ impl Input {
     pub fn decode(&mut self, most: usize) {
         if !self.is_blocked {
             let taken;
-            (taken, self.is_blocked) = self.encoding.decode(&self.undecoded[..most.min(self.undecoded.len())], &mut self.text);
+            (taken, self.is_blocked) =
+                self.encoding.decode(&self.undecoded[..most.min(self.undecoded.len())], &mut self.text);
             self.undecoded.drain(..taken);
         }
     }

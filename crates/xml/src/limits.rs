@@ -30,7 +30,12 @@ pub struct Accounts {
 
 impl Accounts {
     pub fn new() -> Self {
-        Self { expansion: Limit::new(8 << 20), memory: Limit::new(64 << 20), direct: Cell::new(0), indirect: Cell::new(0) }
+        Self {
+            expansion: Limit::new(8 << 20),
+            memory: Limit::new(64 << 20),
+            direct: Cell::new(0),
+            indirect: Cell::new(0),
+        }
     }
 
     pub fn add_document(&self, size: usize) {

@@ -43,7 +43,8 @@ impl Namespaces {
 
     pub fn bind(&mut self, prefix: &str, uri: &str) -> Result<()> {
         // A separator that could be part of a URI is the application's own risk.
-        let is_safe = self.separator.chars().all(|it| it.is_ascii_alphanumeric() || "-._~%!$&'()*+,;=:/?#[]@".contains(it));
+        let is_safe =
+            self.separator.chars().all(|it| it.is_ascii_alphanumeric() || "-._~%!$&'()*+,;=:/?#[]@".contains(it));
         match prefix {
             _ if uri.is_empty() && !prefix.is_empty() => return Err(Error::UndeclaringPrefix),
             "xmlns" => return Err(Error::ReservedPrefixXmlns),
@@ -82,7 +83,8 @@ impl Namespaces {
     pub fn context(this: Option<&Self>, entity: &str) -> String {
         let default = this.and_then(|this| this.default.as_deref()).map(|uri| ("", uri));
         let prefixed = this.iter().flat_map(|this| &this.prefixes).map(|(prefix, uri)| (&**prefix, &**uri));
-        let mut bindings: Vec<_> = prefixed.chain(default).map(|(prefix, uri)| format!("{prefix}={uri}{CONTEXT_SEPARATOR}")).collect();
+        let mut bindings: Vec<_> =
+            prefixed.chain(default).map(|(prefix, uri)| format!("{prefix}={uri}{CONTEXT_SEPARATOR}")).collect();
         bindings.sort();
         bindings.concat() + entity
     }

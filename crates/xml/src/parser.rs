@@ -137,7 +137,8 @@ impl Parser {
 
     /// A parser for an external entity, given the context that came with [`Event::ExternalEntity`].
     pub fn for_entity(&self, context: Option<&str>, encoding: Option<&str>) -> Self {
-        let inherit = |outer: &RefCell<Namespaces>| Namespaces::from_context(&outer.borrow().separator, context.unwrap_or(""));
+        let inherit =
+            |outer: &RefCell<Namespaces>| Namespaces::from_context(&outer.borrow().separator, context.unwrap_or(""));
         Self {
             subject: match context {
                 Some(_) => Subject::GeneralEntity,

@@ -62,7 +62,9 @@ impl Run<'_> {
         let is_reported = match (token, prolog.expect) {
             (Token::Space, None) => false,
             (Token::Aside(aside), None) => match self.aside(aside, source) {
-                Err(Error::MisplacedXmlPi) if self.state.mode == Mode::Epilog => return Err(Error::JunkAfterDocElement),
+                Err(Error::MisplacedXmlPi) if self.state.mode == Mode::Epilog => {
+                    return Err(Error::JunkAfterDocElement);
+                }
                 result => result.map(|()| true)?,
             },
             _ if self.state.mode == Mode::Epilog => return Err(Error::JunkAfterDocElement),
@@ -88,7 +90,9 @@ impl Run<'_> {
                 self.state.mode = Mode::Content;
                 return Ok(true);
             }
-            (Region::BeforeDoctype, Token::Declaration("DOCTYPE")) => (Expect::DoctypeName, Some(Interest::StartDoctype)),
+            (Region::BeforeDoctype, Token::Declaration("DOCTYPE")) => {
+                (Expect::DoctypeName, Some(Interest::StartDoctype))
+            }
             (Region::BeforeDoctype | Region::AfterDoctype, _) => return Err(Error::Syntax),
             (_, Token::Declaration("ENTITY")) => (Expect::EntityName, Some(Interest::EntityDeclaration)),
             (_, Token::Declaration("ATTLIST")) => (Expect::ListedElement, Some(Interest::AttributeDeclaration)),

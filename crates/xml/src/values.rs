@@ -75,7 +75,11 @@ impl Run<'_> {
     }
 
     /// Scans what follows the first character of a piece, and gives it with the length of the whole.
-    fn after_mark<'a, T>(&self, at: &Expansion<'a>, scan: impl FnOnce(&mut Scanner<'a>) -> Scan<T>) -> Result<(T, usize)> {
+    fn after_mark<'a, T>(
+        &self,
+        at: &Expansion<'a>,
+        scan: impl FnOnce(&mut Scanner<'a>) -> Scan<T>,
+    ) -> Result<(T, usize)> {
         let mut scanner = self.scanner(at.rest, true);
         scanner.at = 1;
         scan(&mut scanner).map(|found| (found, scanner.at)).map_err(|halt| match halt {
@@ -148,7 +152,9 @@ impl Run<'_> {
                 (Reference::Character(character), length) => return self.character(at, character, length),
                 (Reference::Entity(_), _) => return self.character(at, Some('&'), 1),
             },
-            [b'%', next, ..] if b"% \t\r\n".contains(next) => return Err(self.error_at(at.offset + 1, Error::InvalidToken)),
+            [b'%', next, ..] if b"% \t\r\n".contains(next) => {
+                return Err(self.error_at(at.offset + 1, Error::InvalidToken));
+            }
             [b'%', ..] => self.after_mark(at, Scanner::entity_name)?,
             _ => return Ok(at.copy_until(|byte| matches!(byte, b'\r' | b'&' | b'%'))),
         };

@@ -86,7 +86,9 @@ impl ArrayType {
 fn array_length(length: &Object) -> PyResult<usize> {
     match length.downcast::<Int>() {
         None => Err(raise!(TypeError, "The '_length_' attribute must be an integer")),
-        Some(length) if length.is_negative() => Err(raise!(ValueError, "The '_length_' attribute must not be negative")),
+        Some(length) if length.is_negative() => {
+            Err(raise!(ValueError, "The '_length_' attribute must not be negative"))
+        }
         Some(length) => (length.to_i64().map(|length| length as usize))
             .ok_or_else(|| raise!(OverflowError, "The '_length_' attribute is too large")),
     }

@@ -61,7 +61,9 @@ impl Call {
             None if class.is_none() => Ok(class.clone()),
             None => class.call(&[&*Scalar::INT.load(result)?]),
             // The function has handed over a reference.
-            Some(Some(scalar)) if scalar.code == b'O' => scalar.load(result).inspect(|_| result.follow().release_object()),
+            Some(Some(scalar)) if scalar.code == b'O' => {
+                scalar.load(result).inspect(|_| result.follow().release_object())
+            }
             Some(Some(scalar)) => scalar.load(result),
             Some(None) => Data::copied(class, result, passing.size()),
         }
@@ -117,19 +119,21 @@ impl<'a> Directions<'a> {
 
     pub fn gather(&self, args: Args<'_>) -> PyResult<Owned<Tuple>> {
         let (mut positional, mut used) = (args.positional().iter(), 0);
-        let arguments = Tuple::try_collect(self.0.iter().map(|parameter| match (parameter.flags, parameter.default) {
-            (FIXED | OUTPUT, Some(default)) => Ok(default.retain()),
-            (FIXED, None) => 0.into_py(),
-            (OUTPUT, None) => parameter.new_output(),
-            (_, default) => {
-                let by_name = || args.keywords().find(|(name, _)| Some(*name) == parameter.name).map(|(_, value)| value);
-                let given = positional.next().copied().or_else(by_name).inspect(|_| used += 1);
-                given.or(default).map(Object::retain).ok_or_else(|| match parameter.name {
-                    Some(name) => raise!(TypeError, "required argument '{name}' missing"),
-                    None => raise!(TypeError, "not enough arguments"),
-                })
-            }
-        }))?;
+        let arguments =
+            Tuple::try_collect(self.0.iter().map(|parameter| match (parameter.flags, parameter.default) {
+                (FIXED | OUTPUT, Some(default)) => Ok(default.retain()),
+                (FIXED, None) => 0.into_py(),
+                (OUTPUT, None) => parameter.new_output(),
+                (_, default) => {
+                    let by_name =
+                        || args.keywords().find(|(name, _)| Some(*name) == parameter.name).map(|(_, value)| value);
+                    let given = positional.next().copied().or_else(by_name).inspect(|_| used += 1);
+                    given.or(default).map(Object::retain).ok_or_else(|| match parameter.name {
+                        Some(name) => raise!(TypeError, "required argument '{name}' missing"),
+                        None => raise!(TypeError, "not enough arguments"),
+                    })
+                }
+            }))?;
         match args.values().len() {
             given if given == used => Ok(arguments),
             given => Err(raise!(TypeError, "call takes exactly {used} arguments ({given} given)")),

@@ -19,7 +19,10 @@ use crate::types::MemoryView;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// Read from a field, an item or a result, a fundamental one gives its value. A subclass of that gives an instance.
-    Simple { scalar: Scalar, is_fundamental: bool },
+    Simple {
+        scalar: Scalar,
+        is_fundamental: bool,
+    },
     Array,
     Pointer,
     Function,
@@ -133,7 +136,7 @@ impl Traverse for CType {
 
     fn traverse(&self, visit: &mut Visitor) {
         self.base.traverse(visit);
-        self.description().inspect(|description| description.traverse(visit));
+        self.description().into_iter().for_each(|description| description.traverse(visit));
     }
 
     fn break_cycles(&self) {

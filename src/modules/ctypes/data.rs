@@ -181,7 +181,9 @@ fn assign(class: &Type, place: Address, value: &Object) -> PyResult<Option<Owned
         return source.kept().map(Some);
     }
     let (found, target) = (source.description()?, description.element.get());
-    if (description.kind, found.kind) == (Kind::Pointer, Kind::Array) && target.is_some_and(|it| found.element.holds(&it)) {
+    if (description.kind, found.kind) == (Kind::Pointer, Kind::Array)
+        && target.is_some_and(|it| found.element.holds(&it))
+    {
         place.point_to(source.address());
         return (source.kept()?, value).into_py().map(Some);
     }

@@ -70,7 +70,10 @@ impl Member {
         };
         let size = description.size.get();
         if byte_size != size as isize {
-            return Err(raise!(ValueError, "byte size of field {shown} ({byte_size}) does not match type size ({size})"));
+            return Err(raise!(
+                ValueError,
+                "byte size of field {shown} ({byte_size}) does not match type size ({size})"
+            ));
         }
         let item_code = description.of_element().and_then(|item| item.code());
         let access = match (bit_size, description.kind, item_code) {

@@ -113,8 +113,12 @@ fn scalar_type(scalar: Scalar) -> *mut ffi_type {
 }
 
 /// A member too large for registers, which sends the record that has it through memory.
-static OVERSIZED: Shared<ffi_type> =
-    Shared(ffi_type { size: 1024, alignment: 1, type_: raw::FFI_TYPE_STRUCT, elements: NO_MEMBERS.0.as_ptr().cast_mut() });
+static OVERSIZED: Shared<ffi_type> = Shared(ffi_type {
+    size: 1024,
+    alignment: 1,
+    type_: raw::FFI_TYPE_STRUCT,
+    elements: NO_MEMBERS.0.as_ptr().cast_mut(),
+});
 static NO_MEMBERS: Shared<[*mut ffi_type; 1]> = Shared([ptr::null_mut()]);
 
 /// A record as libffi is told of it: with its real size, and a member of the right class for each word.

@@ -36,7 +36,10 @@ impl Prototype {
         let listed = listed.ok_or_else(|| raise!(TypeError, "_argtypes_ must be a sequence of types"))?;
         if listed.len() > call::MOST_ARGUMENTS {
             let (count, most) = (listed.len(), call::MOST_ARGUMENTS);
-            return Err(raise_own!(call::argument_error, "_argtypes_ has too many arguments ({count}), maximum is {most}"));
+            return Err(raise_own!(
+                call::argument_error,
+                "_argtypes_ has too many arguments ({count}), maximum is {most}"
+            ));
         }
         let converters = Tuple::try_collect((1..).zip(listed.iter()).map(|(number, class)| {
             let missing = || raise!(TypeError, "item {number} in _argtypes_ has no from_param method");
@@ -109,7 +112,9 @@ impl Function {
         let function: &Self = instance.extract()?;
         let (target, keep) = match *args.positional() {
             [] => (Address::NULL, None),
-            [export] | [export, _] if export.is_a::<Tuple>() => function.find(export, args.positional().get(1).copied())?,
+            [export] | [export, _] if export.is_a::<Tuple>() => {
+                function.find(export, args.positional().get(1).copied())?
+            }
             [address] if address.is_a::<Int>() => (address.extract()?, None),
             [callable] => function.wrap(callable)?,
             ref all => return Err(raise!(TypeError, "function takes exactly 1 argument ({} given)", all.len())),
@@ -132,7 +137,9 @@ impl Function {
         let target = library::symbol(library::handle_of(dll)?, &spelled, exc::AttributeError, "function")?;
         if let (Some(directions), Some(types)) = (directions, self.description()?.prototype.listed_arguments()?) {
             let wrong = || raise!(TypeError, "paramflags must be a tuple or None");
-            self.directions.set(directions.unless_none().map(|it| it.downcast().map(Tuple::retain).ok_or_else(wrong)).transpose()?);
+            self.directions.set(
+                directions.unless_none().map(|it| it.downcast().map(Tuple::retain).ok_or_else(wrong)).transpose()?,
+            );
             self.check_directions(&types)?;
         }
         Ok((target, Some(dll.retain())))
@@ -144,7 +151,8 @@ impl Function {
         }
         let prototype = &self.description()?.prototype;
         let missing = || raise!(TypeError, "cannot construct instance of this class: no argtypes");
-        let (arguments, result) = (prototype.listed_arguments()?.ok_or_else(missing)?, prototype.result_type.get_or_none());
+        let (arguments, result) =
+            (prototype.listed_arguments()?.ok_or_else(missing)?, prototype.result_type.get_or_none());
         Thunk::new(callable, &arguments, &result, prototype.flags.get()).map(|(thunk, code)| (code, Some(thunk)))
     }
 

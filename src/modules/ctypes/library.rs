@@ -46,7 +46,8 @@ impl Ctypes {
         audit("ctypes.dlopen", || (name,))?;
         let (path, flags) = (path.as_ref().map_or(c"", |path| &path.0), flag | library::DEFAULT_FLAGS);
         // SAFETY: on the script's word.
-        let opened = allow_threads(|| unsafe { Library::open(path, flags) }.map(|library| Address::of(library.handle())));
+        let opened =
+            allow_threads(|| unsafe { Library::open(path, flags) }.map(|library| Address::of(library.handle())));
         opened.map_err(|message| complain(exc::OSError, &message))
     }
 

@@ -105,7 +105,8 @@ impl Ctypes {
     #[function]
     #[function(name = "call_cdeclfunction")]
     fn call_function(func: Address, arguments: &Tuple) -> PyResult<Owned> {
-        call::Call { function: func, flags: function::CDECL, converters: None, result_type: None }.run(arguments.as_slice())
+        call::Call { function: func, flags: function::CDECL, converters: None, result_type: None }
+            .run(arguments.as_slice())
     }
 
     #[function]
@@ -169,7 +170,8 @@ extern "C" fn string_at(start: Address, size: i32) -> PyResult<Owned<Bytes>> {
 }
 
 extern "C" fn wstring_at(start: Address, size: i32) -> PyResult<Owned<Str>> {
-    let read = |size: Option<usize>| size.map_or_else(|| start.terminated_wide_text(usize::MAX), |it| start.wide_text(it));
+    let read =
+        |size: Option<usize>| size.map_or_else(|| start.terminated_wide_text(usize::MAX), |it| start.wide_text(it));
     contain(|| string_size("ctypes.wstring_at", start, size).and_then(read))
 }
 

@@ -80,7 +80,8 @@ impl CType {
         }
         let base = self.base_class().filter(|base| Description::of(base).is_some());
         let inherited = base.as_ref().and_then(|base| Description::of(base));
-        let arguments = [self, fields, Bool::of(self.is_a::<StructureType>()), base.as_ref().map_or(none(), |it| it)];
+        let arguments =
+            [self.as_object(), fields, Bool::of(self.is_a::<StructureType>()), base.as_ref().map_or(none(), |it| it)];
         let layout = import_from("ctypes._layout", name!("get_layout"))?.call(&arguments)?;
         let number = |name| layout.get_attr(name)?.extract::<isize>().map(isize::unsigned_abs);
         let (size, alignment) = (number(name!("size"))?, number(name!("align"))?);

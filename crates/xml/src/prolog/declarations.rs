@@ -92,7 +92,11 @@ type Next = Result<Option<Expect>>;
 impl Run<'_> {
     pub(super) fn is_declaration_wanted(&self) -> bool {
         match self.state.prolog.declaration.interest {
-            Some(Interest::EntityDeclaration | Interest::AttributeDeclaration) if self.parser.dtd.borrow().is_cut_short => false,
+            Some(Interest::EntityDeclaration | Interest::AttributeDeclaration)
+                if self.parser.dtd.borrow().is_cut_short =>
+            {
+                false
+            }
             interest => interest.is_some_and(|interest| self.handler.wants(interest)),
         }
     }
@@ -133,8 +137,12 @@ impl Run<'_> {
                 id.system = Some(literal.into());
                 after
             }
-            (Expect::DoctypeId | Expect::EntityDefinition | Expect::NotationId, Token::Name("SYSTEM")) => Expect::SystemId,
-            (Expect::DoctypeId | Expect::EntityDefinition | Expect::NotationId, Token::Name("PUBLIC")) => Expect::PublicId,
+            (Expect::DoctypeId | Expect::EntityDefinition | Expect::NotationId, Token::Name("SYSTEM")) => {
+                Expect::SystemId
+            }
+            (Expect::DoctypeId | Expect::EntityDefinition | Expect::NotationId, Token::Name("PUBLIC")) => {
+                Expect::PublicId
+            }
             _ => return Err(Error::Syntax),
         }))
     }
@@ -157,7 +165,8 @@ impl Run<'_> {
                 return Ok(next);
             }
         }
-        self.state.prolog.region = if token == Token::Mark(b'[') { Region::InternalSubset } else { Region::AfterDoctype };
+        self.state.prolog.region =
+            if token == Token::Mark(b'[') { Region::InternalSubset } else { Region::AfterDoctype };
         Ok(None)
     }
 
@@ -176,7 +185,9 @@ impl Run<'_> {
             }
             (Expect::EntityNotation, Token::Mark(b'>')) => return self.declare_entity(it, None, None).map(|()| None),
             (Expect::EntityNotation, Token::Name("NDATA")) if !it.is_parameter => Expect::EntityNotationName,
-            (Expect::EntityNotationName, Token::Name(name)) => self.declare_entity(it, None, Some(name)).map(|()| Expect::End)?,
+            (Expect::EntityNotationName, Token::Name(name)) => {
+                self.declare_entity(it, None, Some(name)).map(|()| Expect::End)?
+            }
             _ => return self.external_id(&mut it.id, expect, token, Expect::EntityNotation),
         }))
     }
@@ -193,7 +204,9 @@ impl Run<'_> {
             ..Entity::default()
         });
         let Some(entity) = added else { return Ok(()) };
-        if !notation.map_or(Ok(false), |notation| self.offer(Event::UnparsedEntityDeclaration { name, id, notation }))? {
+        if !notation
+            .map_or(Ok(false), |notation| self.offer(Event::UnparsedEntityDeclaration { name, id, notation }))?
+        {
             self.offer(Event::EntityDeclaration { name, is_parameter, value: entity.value.as_deref(), id, notation })?;
         }
         Ok(())
@@ -225,7 +238,9 @@ impl Run<'_> {
                 (it.attribute, it.attribute_type) = (name.into(), String::new());
                 ("", Expect::AttributeType)
             }
-            (Expect::AttributeType, Token::Name(name)) if ATTRIBUTE_TYPES.contains(&name) => (name, Expect::AttributeDefault),
+            (Expect::AttributeType, Token::Name(name)) if ATTRIBUTE_TYPES.contains(&name) => {
+                (name, Expect::AttributeDefault)
+            }
             (Expect::AttributeType, Token::Name(name @ "NOTATION")) => (name, Expect::NotationChoices),
             (Expect::AttributeType | Expect::NotationChoices, Token::Mark(b'(')) => ("(", Expect::Choice),
             (Expect::Choice, Token::Name(name)) => (name, Expect::AfterChoice),
@@ -296,7 +311,9 @@ impl Run<'_> {
                 Expect::Particle
             }
             (AfterParticle | AfterMixedName, Token::EndGroup(quantifier), Some(group))
-                if expect == AfterParticle || quantifier == Quantifier::Repeated || quantifier == once && !is_mixed_list =>
+                if expect == AfterParticle
+                    || quantifier == Quantifier::Repeated
+                    || quantifier == once && !is_mixed_list =>
             {
                 group.quantifier = quantifier;
                 it.groups.pop();

@@ -58,7 +58,9 @@ impl<'a> Scanner<'a> {
             return Ok(Token::Text("\n"));
         }
         loop {
-            self.skip_while(|byte| !(is_markup(byte) || byte == b']' || byte == b'\r' || byte == b'\n' && !joins_lines));
+            self.skip_while(|byte| {
+                !(is_markup(byte) || byte == b']' || byte == b'\r' || byte == b'\n' && !joins_lines)
+            });
             if !matches!((self.peek(), self.is_at_cdata_end()), (Ok(b']'), Ok(false))) {
                 return Ok(Token::Text(self.since(0)));
             }

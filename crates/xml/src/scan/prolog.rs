@@ -122,7 +122,8 @@ impl<'a> Scanner<'a> {
             return Ok(Token::StartSection);
         }
         let has_namespaces = self.has_namespaces;
-        let keyword = self.skip_while(|byte| byte.is_ascii_alphabetic() || byte == b'_' || byte == b':' && !has_namespaces);
+        let keyword =
+            self.skip_while(|byte| byte.is_ascii_alphabetic() || byte == b'_' || byte == b':' && !has_namespaces);
         let is_apart = match self.peek()? {
             b'%' => self.rest().get(1).map(|&next| !is_space(next) && next != b'%').ok_or(Halt::Partial)?,
             next => is_space(next),
