@@ -30,54 +30,62 @@ const LEFT_OUT: &[&str] = &[
     "turtledemo",
 ];
 
-/// Where the packaged copy installs packages under another runtime's name: the module, its text, and the stock text.
+/// Where the packaged copy installs packages under another runtime's name: the file, its text, and the stock text.
 const RESTORATIONS: &[(&str, &str, &str)] = &[
-    ("site", "'RustPython' # XXX: RUSTPYTHON; for site-packages", "'Python'"),
-    ("site", "# XXX: RUSTPYTHON\n    return f'{userbase}/lib/rustpython", "return f'{userbase}/lib/python"),
-    ("sysconfig", "'RustPython'  # XXX: RUSTPYTHON; For site-packages", "'Python'"),
+    ("site.py", "'RustPython' # XXX: RUSTPYTHON; for site-packages", "'Python'"),
+    ("site.py", "# XXX: RUSTPYTHON\n    return f'{userbase}/lib/rustpython", "return f'{userbase}/lib/python"),
+    ("sysconfig/__init__.py", "'RustPython'  # XXX: RUSTPYTHON; For site-packages", "'Python'"),
 ];
 
-struct File {
-    path: String,
-    source: String,
-}
+/// The files that are not Python and that the library reads, by how their paths begin.
+const DATA: &[&str] = &["ensurepip/_bundled/", "pydoc_data/", "venv/scripts/"];
 
-/// The Python files under a folder, by module name.
-fn read_folder(folder: &Path) -> Result<BTreeMap<String, File>> {
-    let mut files = BTreeMap::new();
+/// Contents by path.
+type Files = BTreeMap<String, Vec<u8>>;
+
+fn read_folder(folder: &Path) -> Result<Files> {
+    let mut files = Files::new();
     for entry in WalkDir::new(folder) {
         let entry = entry?;
         let path = entry.path().strip_prefix(folder)?.to_string_lossy().replace('\\', "/");
-        let Some(stem) = path.strip_suffix("/__init__.py").or_else(|| path.strip_suffix(".py")) else { continue };
-        if !LEFT_OUT.contains(&stem.split('/').next().unwrap_or(stem)) {
-            let source = fs::read_to_string(entry.path()).map_err(|error| format!("{path}: {error}"))?;
-            files.insert(stem.replace('/', "."), File { path, source });
+        let is_wanted = path.ends_with(".py") || DATA.iter().any(|start| path.starts_with(start));
+        let is_left_out = LEFT_OUT.contains(&path.split(['/', '.']).next().unwrap_or(&path));
+        if is_wanted && !is_left_out && !path.contains("__pycache__") && entry.path().is_file() {
+            files.insert(path, fs::read(entry.path())?);
         }
     }
     Ok(files)
 }
 
-fn read_library() -> Result<BTreeMap<String, File>> {
+fn read_library() -> Result<Files> {
     if let Some(folder) = env::var_os("RVM_EMBED_LIB").map(PathBuf::from) {
         println!("cargo::rerun-if-changed={}", folder.display());
         return read_folder(&folder);
     }
     let mut files = read_folder(Path::new(rustpython_pylib::LIB_PATH))?;
-    for &(name, changed, stock) in RESTORATIONS {
-        let file = files.get_mut(name).filter(|file| file.source.contains(changed));
-        let file = file.ok_or_else(|| format!("{name} no longer has the text {changed:?}"))?;
-        file.source = file.source.replace(changed, stock);
+    for &(path, changed, stock) in RESTORATIONS {
+        let text = files.get(path).and_then(|content| str::from_utf8(content).ok());
+        let text = text.filter(|text| text.contains(changed));
+        let text = text.ok_or_else(|| format!("{path} no longer has the text {changed:?}"))?;
+        files.insert(path.to_owned(), text.replace(changed, stock).into());
     }
     Ok(files)
 }
 
-/// The marshalled code and the compressed source.
-fn pack(File { path, source }: &File) -> Result<(Vec<u8>, Vec<u8>)> {
+fn module_name(path: &str) -> Option<String> {
+    path.strip_suffix("/__init__.py").or_else(|| path.strip_suffix(".py")).map(|stem| stem.replace('/', "."))
+}
+
+/// The marshalled code, if it is a module, and the compressed content.
+fn pack((path, content): (&String, &Vec<u8>)) -> Result<(Vec<u8>, Vec<u8>)> {
+    let compressed = miniz_oxide::deflate::compress_to_vec(content, 6);
+    if module_name(path).is_none() {
+        return Ok((Vec::new(), compressed));
+    }
     let host = PlainHost::with_stack(STACK / 2);
-    let code = compile_source(Source::Bytes(source.as_bytes()), Mode::Exec, &CompileOptions::default(), &host);
+    let code = compile_source(Source::Bytes(content), Mode::Exec, &CompileOptions::default(), &host);
     let code = code.map_err(|error| format!("{path}:{error}"))?;
-    let marshalled = rvm_bytecode::marshal::write_code(&code, &format!("{ROOT}/{path}"));
-    Ok((marshalled, miniz_oxide::deflate::compress_to_vec(source.as_bytes(), 6)))
+    Ok((rvm_bytecode::marshal::write_code(&code, &format!("{ROOT}/{path}")), compressed))
 }
 
 fn append(all: &mut Vec<u8>, part: &[u8]) -> std::ops::Range<usize> {
@@ -93,17 +101,23 @@ fn main() -> Result<()> {
     files.extend(read_folder(Path::new("python"))?);
 
     rayon::ThreadPoolBuilder::new().stack_size(STACK).build_global()?;
-    let packed: Vec<_> = files.par_iter().map(|(_, file)| pack(file)).collect::<Result<_>>()?;
+    let packed: Vec<_> = files.par_iter().map(pack).collect::<Result<_>>()?;
 
-    let (mut table, mut all_code, mut all_sources) = (String::new(), Vec::new(), Vec::new());
-    for ((name, File { path, .. }), (code, source)) in files.iter().zip(packed) {
-        let is_package = path.ends_with("/__init__.py");
-        let (code, source) = (append(&mut all_code, &code), append(&mut all_sources, &source));
-        write!(table, "Module {{ name: {name:?}, path: {path:?}, is_package: {is_package}, ")?;
-        writeln!(table, "code: {code:?}, source: {source:?} }},")?;
+    let (mut modules, mut listing) = (BTreeMap::new(), String::new());
+    let (mut all_code, mut contents) = (Vec::new(), Vec::new());
+    for ((path, content), (code, compressed)) in files.iter().zip(packed) {
+        let (size, compressed) = (content.len(), append(&mut contents, &compressed));
+        writeln!(listing, "File {{ path: {path:?}, size: {size}, compressed: {compressed:?} }},")?;
+        if let Some(name) = module_name(path) {
+            let (is_package, code) = (path.ends_with("/__init__.py"), append(&mut all_code, &code));
+            let entry =
+                format!("Module {{ name: {name:?}, path: {path:?}, is_package: {is_package}, code: {code:?} }},\n");
+            modules.insert(name, entry);
+        }
     }
     let output = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
-    fs::write(output.join("modules.rs"), format!("[\n{table}]"))?;
+    fs::write(output.join("modules.rs"), format!("[\n{}]", modules.into_values().collect::<String>()))?;
+    fs::write(output.join("files.rs"), format!("[\n{listing}]"))?;
     fs::write(output.join("code"), all_code)?;
-    Ok(fs::write(output.join("sources"), all_sources)?)
+    Ok(fs::write(output.join("contents"), contents)?)
 }

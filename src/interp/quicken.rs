@@ -77,8 +77,7 @@ fn lender(units: &[CodeUnit], mut offset: usize, mut depth: usize) -> Option<u32
     loop {
         let is_opcode = |unit: &CodeUnit| !matches!(unit.opcode, op::CACHE | op::EXTENDED_ARG);
         offset = units[..offset].iter().rposition(is_opcode)?;
-        let prefixes = units[..offset].iter().rev().take_while(|unit| unit.opcode == op::EXTENDED_ARG).count();
-        let Instruction { opcode, arg, .. } = Instruction::decode(units, offset - prefixes)?;
+        let Instruction { opcode, arg, .. } = Instruction::with_opcode_at(units, offset)?;
         let deepest = (arg as usize).wrapping_sub(1);
         depth = match (opcode, depth.checked_sub(opcode.pushes(arg) as usize)) {
             (Opcode::Swap, _) if depth == 0 || depth == deepest => deepest - depth,

@@ -167,6 +167,23 @@ fn m1_specialization_stays_off_through_quickening() {
 }
 
 #[test]
+fn a_disabled_event_leaves_its_instruction_at_full_speed() {
+    let source = "
+from sys import monitoring
+def add(a):
+    return a + a
+monitoring.use_tool_id(1, 'coverage')
+monitoring.register_callback(1, monitoring.events.INSTRUCTION, lambda *place: monitoring.DISABLE)
+monitoring.set_local_events(1, add.__code__, monitoring.events.INSTRUCTION)
+";
+    with_script(source, |script| {
+        assert_eq!(forms_of(&script.code("add"), op::BINARY_OP), [op::CACHE]);
+        script.eval("for n in range(100): add(n)");
+        assert_eq!(forms_of(&script.code("add"), op::BINARY_OP), [quick::ADD_INT]);
+    });
+}
+
+#[test]
 fn s2_safe_readers_check_their_bounds() {
     with_script("def f(a): return a.b + 1\ntry: f(0)\nexcept AttributeError: pass", |script| {
         let code = script.code("f");
@@ -193,6 +210,7 @@ for thread in threads: thread.join()
 ";
     with_script(source, |script| {
         assert!(script.eval("totals == [6000] * 2").is_true().unwrap());
-        assert!(forms_of(&script.code("read"), op::LOAD_ATTR).into_iter().all(|form| base_of(form) == op::LOAD_ATTR));
+        let is_rewritten = |form| form != op::LOAD_ATTR && base_of(form) == op::LOAD_ATTR;
+        assert!(forms_of(&script.code("read"), op::LOAD_ATTR).into_iter().all(is_rewritten));
     });
 }

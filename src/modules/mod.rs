@@ -27,6 +27,7 @@ pub mod io;
 mod itertools;
 mod json;
 mod locale;
+mod lsprof;
 mod marshal;
 mod math;
 mod mmap;
@@ -99,6 +100,7 @@ pub static REGISTRY: &[NativeModule] = &[
     itertools::Itertools::DEFINITION,
     json::Json::DEFINITION,
     locale::Locale::DEFINITION,
+    lsprof::Profiling::DEFINITION,
     marshal::Marshal::DEFINITION,
     math::Math::DEFINITION,
     math::complex::ComplexMath::DEFINITION,

@@ -10,15 +10,9 @@ fn required(name: &str) -> PyResult<&'static rvm_stdlib::Module> {
 
 pub struct Rvm;
 
-/// Access to the embedded standard library.
+/// The embedded standard library, and what the prompt needs.
 #[module(name = "_rvm", exec = |module| module.add("LIBRARY_ROOT", rvm_stdlib::ROOT))]
 impl Rvm {
-    /// The dotted names of all the embedded modules.
-    #[function]
-    fn library_names() -> PyResult<Owned<List>> {
-        List::collect(rvm_stdlib::MODULES.iter().map(|module| module.name))
-    }
-
     /// An embedded module's (path under the root, whether it is a package), or None.
     #[function]
     fn library_entry(name: &Str) -> Option<(&'static str, bool)> {
@@ -31,9 +25,9 @@ impl Rvm {
         library::code_of(required(name)?)
     }
 
-    /// An embedded module's source.
+    /// Hands an exception to sys.excepthook, as the command does when one ends a program.
     #[function]
-    fn library_source(name: &str) -> PyResult<Owned<Bytes>> {
-        Bytes::new(&required(name)?.source())
+    fn report_uncaught(exception: &BaseException) -> PyResult<()> {
+        crate::runtime::reporting::report_uncaught(exception, true).map_err(|exit| exit.restore())
     }
 }

@@ -6,6 +6,7 @@ pub mod clock;
 pub mod constants;
 pub mod crash;
 pub mod descriptor;
+mod embedded;
 pub mod library;
 pub mod locale;
 pub mod log;

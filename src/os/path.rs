@@ -8,13 +8,13 @@ pub use libc::{S_IFBLK, S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFMT, S_IFREG, S_I
 pub use libc::{major, makedev, minor};
 
 use super::call::{check, check_size, filled, system_calls};
-use super::{Errno, Result};
+use super::{Errno, Result, embedded};
 
 pub type Status = libc::stat;
 pub type FileSystemStatus = libc::statvfs;
 
 system_calls! {
-    fn faccessat(directory: i32, path: &CStr, mode: i32, flags: i32) -> Result<()>;
+
     fn chdir(path: &CStr) -> Result<()>;
     fn chroot(path: &CStr) -> Result<()>;
     fn fchmodat(directory: i32, path: &CStr, mode: u32, flags: i32) -> Result<()>;
@@ -44,8 +44,28 @@ pub fn link_flags(follow_links: bool) -> i32 {
 
 /// Opens a descriptor that child programs don't inherit.
 pub fn open(directory: i32, path: &CStr, flags: i32, mode: u32) -> Result<i32> {
+    if let Some(node) = embedded::find(path) {
+        return node?.open(flags);
+    }
     // SAFETY: takes a C string and numbers.
     check(unsafe { libc::openat(directory, path.as_ptr(), flags | libc::O_CLOEXEC, mode) })
+}
+
+pub fn faccessat(directory: i32, path: &CStr, mode: i32, flags: i32) -> Result<()> {
+    if let Some(node) = embedded::find(path) {
+        return node?.allows(mode);
+    }
+    // SAFETY: takes a C string and numbers.
+    check(unsafe { libc::faccessat(directory, path.as_ptr(), mode, flags) }).map(drop)
+}
+
+/// All that a file holds.
+pub fn read(path: &std::path::Path) -> Result<Vec<u8>> {
+    let name = std::ffi::CString::new(path.as_os_str().as_encoded_bytes()).map_err(|_| Errno(libc::EINVAL))?;
+    match embedded::find(&name).transpose()? {
+        Some(embedded::Node::File(file)) => Ok(file.content()),
+        _ => Ok(std::fs::read(path)?),
+    }
 }
 
 pub fn current_directory() -> Result<Vec<u8>> {
@@ -82,7 +102,14 @@ macro_rules! by_target {
 }
 
 impl Target<'_> {
+    fn embedded(self) -> Option<Result<embedded::Node>> {
+        if let Target::Named { path, .. } = self { embedded::find(path) } else { None }
+    }
+
     pub fn status(self) -> Result<Status> {
+        if let Some(node) = self.embedded() {
+            return node.map(|node| node.status());
+        }
         match self {
             Target::Open(fd) => super::descriptor::status(fd),
             // SAFETY: `stat` is plain data.
@@ -145,6 +172,9 @@ impl Target<'_> {
 
     /// The names of the extended attributes, each ended by a NUL.
     pub fn attribute_names(self) -> Result<Vec<u8>> {
+        if let Some(node) = self.embedded() {
+            return node.map(|_| Vec::new());
+        }
         // SAFETY: the pointer and length are a buffer's.
         read_attributes(|data, size| unsafe { by_target!(self, flistxattr, llistxattr, listxattr, data.cast(), size) })
     }
@@ -162,14 +192,23 @@ impl Target<'_> {
 }
 
 /// An open directory, as an iterator over all but `.` and `..`.
-pub struct Directory {
+pub type Directory = Box<dyn Iterator<Item = Result<Entry>> + Send>;
+
+pub fn open_directory(target: Target<'_>) -> Result<Directory> {
+    Ok(match target.embedded() {
+        Some(node) => Box::new(node?.entries()?.into_iter().map(Ok)),
+        None => Box::new(Stream::open(target)?),
+    })
+}
+
+struct Stream {
     stream: std::ptr::NonNull<libc::DIR>,
     /// The position is shared with the descriptor that this was opened from, whose owner expects it back at the start.
     rewind: bool,
 }
 
 // SAFETY: a stream belongs to no thread.
-unsafe impl Send for Directory {}
+unsafe impl Send for Stream {}
 
 pub struct Entry {
     pub name: Vec<u8>,
@@ -178,8 +217,8 @@ pub struct Entry {
     pub kind: Option<u32>,
 }
 
-impl Directory {
-    pub fn open(target: Target<'_>) -> Result<Directory> {
+impl Stream {
+    fn open(target: Target<'_>) -> Result<Self> {
         let fd = match target {
             Target::Open(fd) => super::descriptor::duplicate(fd)?,
             Target::Named { directory, path, .. } => open(directory, path, libc::O_DIRECTORY | libc::O_NONBLOCK, 0)?,
@@ -187,11 +226,11 @@ impl Directory {
         // SAFETY: the descriptor is ours to give to the stream.
         let stream = std::ptr::NonNull::new(unsafe { libc::fdopendir(fd) }).ok_or_else(Errno::last);
         let stream = stream.inspect_err(|_| _ = super::descriptor::close(fd))?;
-        Ok(Directory { stream, rewind: matches!(target, Target::Open(_)) })
+        Ok(Self { stream, rewind: matches!(target, Target::Open(_)) })
     }
 }
 
-impl Iterator for Directory {
+impl Iterator for Stream {
     type Item = Result<Entry>;
 
     fn next(&mut self) -> Option<Result<Entry>> {
@@ -213,7 +252,7 @@ impl Iterator for Directory {
     }
 }
 
-impl Drop for Directory {
+impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: the stream is open, and is not used again.
         unsafe {

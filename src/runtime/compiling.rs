@@ -74,7 +74,7 @@ impl RuntimeHost<'_> {
         };
         let message = Str::new(&error.message)?;
         let Some((line, offset)) = error.start else { return class.new_exception(&[&message]) };
-        let text = error.text.clone().or_else(|| source_lines::in_file(self.filename, line));
+        let text = error.text.clone().or_else(|| source_lines::in_file(self.filename, line, self));
         let details = match error.end {
             Some((end_line, end_offset)) => (self.filename, line, offset, text, end_line, end_offset).into_py()?,
             None => (self.filename, line, offset, text).into_py()?,
@@ -105,6 +105,32 @@ pub fn default_options() -> CompileOptions {
 pub fn compile(source: Source<'_>, filename: &Str, mode: Mode) -> PyResult<Owned<Code>> {
     let host = RuntimeHost { filename };
     host.compile(&mut host.parse(source, mode, &ParseOptions::default())?, &default_options())
+}
+
+/// Compiles a program's file, whose errors say a little more than those of a string.
+pub fn compile_file(content: &[u8], filename: &Str) -> PyResult<Owned<Code>> {
+    let host = RuntimeHost { filename };
+    if let Some(null) = memchr::memchr(0, content) {
+        let lines = content[..null].rsplit(|&byte| byte == b'\n');
+        let place = (lines.clone().count() as i32, 0);
+        let text = lines.map(String::from_utf8_lossy).next().unwrap_or_default().into_owned();
+        let error = SyntaxError {
+            kind: SyntaxKind::SyntaxError,
+            message: "source code cannot contain null bytes".into(),
+            start: Some(place),
+            end: Some(place),
+            text: Some(text),
+            metadata: None,
+        };
+        return Err(host.raise_error(error.into()));
+    }
+    let mut tree = rvm_compiler::parse(Source::Bytes(content), Mode::Exec, &ParseOptions::default(), &host);
+    if let Err(Error::Syntax(error)) = &mut tree
+        && let Some(place) = error.message.find(" on line ").filter(|_| error.message.starts_with("Non-UTF-8"))
+    {
+        error.message.insert_str(place, &format!(" in file {filename}"));
+    }
+    host.compile(&mut tree.map_err(|error| host.raise_error(error))?, &default_options())
 }
 
 /// Calls `use_it` with a string's text or a buffer's bytes. Those are copied, since a warning can run code.

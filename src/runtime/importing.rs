@@ -1,6 +1,6 @@
 //! The native side of `import`: a module that is loaded already is found here, and all else is left to importlib.
 
-use super::{audit, current_builtins, startup, sys_attribute, warn};
+use super::{audit, current_builtins, import_timing, startup, sys_attribute, warn};
 use crate::interp::{Traceback, current_frame};
 use crate::object::instance;
 use crate::prelude::*;
@@ -70,6 +70,7 @@ pub fn import_absolute(name: &Str) -> PyResult<Owned> {
         if is_initializing(&module)? {
             importlib()?.call_method(name!("_lock_unlock_module"), &[name])?;
         }
+        import_timing::note_cached(name);
         return Ok(module);
     }
     let hooks =
@@ -79,7 +80,8 @@ pub fn import_absolute(name: &Str) -> PyResult<Owned> {
         (name, (), path, meta_path, path_hooks)
     })?;
     let arguments = [name.as_object(), &instance().known.import.get_or_none()];
-    importlib()?.call_method(name!("_find_and_load"), &arguments).map_err(hide_importlib_frames)
+    import_timing::timed(name, || importlib()?.call_method(name!("_find_and_load"), &arguments))
+        .map_err(hide_importlib_frames)
 }
 
 /// The `import` statement. `arguments` are those of `__import__`.

@@ -1,7 +1,5 @@
 //! The embedded standard library, and the few modules of it that are frozen: importable before `sys.path` works.
 
-use rvm_stdlib::ROOT;
-
 use crate::prelude::*;
 use crate::types::{Code, marshal};
 
@@ -14,13 +12,6 @@ pub fn code_of(module: &rvm_stdlib::Module) -> PyResult<Owned<Code>> {
         unsafe { crate::os::memory::unload(rvm_stdlib::CODE) };
     }
     code.map_err(|_| raise!(SystemError, "the embedded module {} is not code", module.name))
-}
-
-/// The embedded module that a file name such as `co_filename` stands for.
-pub fn module_at(filename: &str) -> Option<&'static rvm_stdlib::Module> {
-    let path = filename.strip_prefix(ROOT)?.strip_prefix('/')?;
-    let stem = path.strip_suffix("/__init__.py").or_else(|| path.strip_suffix(".py"))?;
-    rvm_stdlib::find(&stem.replace('/', ".")).filter(|module| module.path == path)
 }
 
 pub struct Frozen {

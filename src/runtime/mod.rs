@@ -8,6 +8,7 @@ mod environment;
 pub mod exit_hooks;
 pub mod extensions;
 pub mod fork;
+mod import_timing;
 pub mod importing;
 pub mod library;
 mod lifetime;

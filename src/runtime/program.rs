@@ -58,7 +58,14 @@ fn run_and_report(program: &Program) -> Ending {
         if is_session { prepend_to_path(Path::new("")).and_then(|()| interact(true)) } else { start(program) }
     });
     let ending = report(outcome, inspects);
-    if inspects { report(boundary::contain(|| interact(false)), false) } else { ending }
+    // The program may have asked for the prompt itself.
+    let is_asked =
+        settings().flags.use_environment && std::env::var_os("PYTHONINSPECT").is_some_and(|it| !it.is_empty());
+    if inspects || is_asked && is_interactive && !is_session {
+        report(boundary::contain(|| interact(false)), false)
+    } else {
+        ending
+    }
 }
 
 fn report(outcome: PyResult<i32>, inspects: bool) -> Ending {
@@ -125,6 +132,9 @@ fn start(program: &Program) -> PyResult<i32> {
             prepend_to_path(Path::new(""))?;
             let mut command = decode(command)?;
             audit("cpython.run_command", || (&command,))?;
+            let complain =
+                |_: &Raised| _ = os::descriptor::write(2, b"Unable to decode the command from the command line:\n");
+            command.to_str().inspect_err(complain)?;
             if command.char_at(0).and_then(char::from_u32).is_some_and(char::is_whitespace) {
                 command = import_from("textwrap", name!("dedent"))?.call(&[&command])?.str()?;
             }
@@ -142,7 +152,7 @@ fn start(program: &Program) -> PyResult<i32> {
             audit("cpython.run_stdin", || ())?;
             let mut source = Vec::new();
             std::io::stdin().read_to_end(&mut source).map_err(os::Errno::from)?;
-            run_file(name!("<stdin>"), &*compiling::compile(Source::Bytes(&source), name!("<stdin>"), Mode::Exec)?)
+            run_file(name!("<stdin>"), &*compiling::compile_file(&source, name!("<stdin>"))?)
         }
     }
 }
@@ -161,7 +171,7 @@ fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
     let real = absolute.canonicalize().unwrap_or_else(|_| absolute.clone());
     prepend_to_path(real.parent().unwrap_or(&real))?;
     audit("cpython.run_file", || (&filename,))?;
-    let content = match std::fs::read(&absolute).map_err(os::Errno::from) {
+    let content = match os::path::read(&absolute) {
         Ok(content) => content,
         Err(error) => {
             let program = settings().original_argv.first().map(|it| it.display().to_string()).unwrap_or_default();
@@ -177,11 +187,7 @@ fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
     let skipped = content.iter().position(|&byte| byte == b'\n').unwrap_or(content.len());
     let code = match is_compiled {
         true => load_compiled(&content)?,
-        false => compiling::compile(
-            Source::Bytes(&content[if skip_first_line { skipped } else { 0 }..]),
-            &filename,
-            Mode::Exec,
-        )?,
+        false => compiling::compile_file(&content[if skip_first_line { skipped } else { 0 }..], &filename)?,
     };
     run_file(&filename, &code)
 }
@@ -205,8 +211,6 @@ fn run_file(filename: &Str, code: &Code) -> PyResult<i32> {
     run_main(code)
 }
 
-fn interact(greets: bool) -> PyResult<i32> {
-    import("_rvm_console")?
-        .call_method(name!("interact"), &[Bool::of(greets && settings().flags.quiet == 0)])
-        .map(|_| 0)
+fn interact(is_session: bool) -> PyResult<i32> {
+    import("_rvm_console")?.call_method(name!("interact"), &[Bool::of(is_session)]).map(|_| 0)
 }

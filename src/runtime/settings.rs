@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use crate::object::state;
 
-/// The switches that `sys.flags` shows.
+/// The switches, most of which `sys.flags` shows.
 #[derive(Clone, Debug, Default)]
 pub struct Flags {
     pub debug: u8,
@@ -28,6 +28,14 @@ pub struct Flags {
     pub warn_default_encoding: bool,
     pub safe_path: bool,
     pub int_max_str_digits: Option<usize>,
+    pub thread_inherit_context: bool,
+    pub context_aware_warnings: bool,
+    /// 1 to report the time of each import, and 2 to report those of loaded modules too.
+    pub import_time: u8,
+    /// Whether code objects do without columns.
+    pub no_debug_ranges: bool,
+    /// Whether `-R` has overruled `PYTHONHASHSEED`.
+    pub random_hashes: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +46,15 @@ pub struct Settings {
     pub executable: Option<PathBuf>,
     /// The root of a virtual environment.
     pub prefix: Option<PathBuf>,
+    /// The folder of the executable that the virtual environment was made with.
+    pub home: Option<PathBuf>,
+    /// That executable.
+    pub base_executable: Option<PathBuf>,
+    /// What `os.cpu_count` gives instead of the truth.
+    pub cpu_count: Option<i32>,
+    pub fault_handler: bool,
+    /// How many frames `tracemalloc` keeps from the start, or 0 to leave it off.
+    pub traced_frames: u16,
     /// What `sys.path` has before the standard library.
     pub path: Vec<PathBuf>,
     /// A folder to take the standard library from, rather than the embedded one.

@@ -22,7 +22,7 @@ pub(super) fn begin() -> PyResult<()> {
     let builtins = importing::native("builtins")?;
     let names = builtins.namespace()?;
     instance.builtins.set(names.clone());
-    builtins.add("open", open_function())?;
+    builtins.add("open", open_function(&builtins))?;
     builtins.add("__debug__", settings().flags.optimize == 0)?;
     let known = &instance.known;
     let functions = [(&known.len, "len"), (&known.isinstance, "isinstance"), (&known.all, "all"), (&known.any, "any")];
@@ -42,10 +42,10 @@ pub(super) fn begin() -> PyResult<()> {
 }
 
 /// `_io.open`, without the rest of that module.
-fn open_function() -> PyResult<Owned<NativeFunction>> {
+fn open_function(builtins: &Module) -> PyResult<Owned<NativeFunction>> {
     let mut functions = crate::modules::find("_io").into_iter().flat_map(|io| io.members).flat_map(|it| it.methods);
     let open = functions.find(|function| function.name() == "open").expect("_io is built in and defines open");
-    NativeFunction::new(open, None, Some(name!("_io")), None)
+    NativeFunction::new(open, Some(builtins), Some(name!("_io")), None)
 }
 
 /// The dict of the `sys` module.
@@ -79,6 +79,9 @@ fn complete_now() -> PyResult<()> {
 fn install_importers() -> PyResult<()> {
     sys()?;
     let (sys, imp) = (importing::native("sys")?, importing::native("_imp")?);
+    if settings().flags.verbose > 0 {
+        sys.add("stderr", streams::EarlyStream::new())?;
+    }
     let importlib = importing::add_module(name!("_frozen_importlib"))?;
     importlib.add("__origname__", "importlib._bootstrap")?;
     let code = library::Frozen::find("_frozen_importlib").expect("importlib is frozen").code()?;
@@ -103,6 +106,12 @@ fn open_streams() -> PyResult<()> {
 /// Runs what may be the user's code, which is free to start threads that import.
 fn customize() -> PyResult<()> {
     let settings = settings();
+    if settings.fault_handler {
+        import("faulthandler")?.call_method(name!("enable"), &[])?;
+    }
+    if settings.traced_frames > 0 {
+        import("_tracemalloc")?.call_method(name!("start"), &[&*i32::from(settings.traced_frames).into_py()?])?;
+    }
     if !settings.warning_options.is_empty() {
         import("warnings")?;
     }

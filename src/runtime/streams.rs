@@ -5,6 +5,25 @@ use crate::object::instance;
 use crate::os;
 use crate::prelude::*;
 
+#[layout]
+pub(super) struct EarlyStream {
+    base: Object,
+}
+
+/// Standard error, for what importlib reports before there are codecs.
+#[class(name = "stderrprinter", flags(DISALLOW_INSTANTIATION))]
+impl EarlyStream {
+    pub(super) fn new() -> PyResult<Owned<Self>> {
+        Self { base: Object::blank() }.allocate()
+    }
+
+    /// Writes text at once.
+    #[method]
+    fn write(&self, text: &Str) {
+        _ = os::descriptor::write(2, text.to_string().as_bytes());
+    }
+}
+
 /// Gives `sys` its three streams, or `None` for a descriptor that is closed.
 pub(super) fn create() -> PyResult<()> {
     let (sys, io) = (startup::sys()?, import("_io")?);

@@ -91,6 +91,7 @@ impl GenericAlias {
 
     #[slot(hash)]
     fn hash_parts(&self) -> PyResult<isize> {
+        crate::object::check_stack(" while hashing")?;
         Ok(self.origin.hash()? ^ self.arguments.as_object().hash()?)
     }
 

@@ -7,10 +7,22 @@ use super::slice::Bounds;
 use crate::object::{no_memory, unless_being_shown};
 use crate::prelude::*;
 
-/// What is between the brackets of `sequence[key]`.
+/// A subscript as numbers. Making one can run Python code, so look at the sequence only afterwards.
 pub enum Key {
     Index(isize),
     Slice(Bounds),
+}
+
+impl Key {
+    /// `kind` names the sequence in the error.
+    #[inline]
+    pub fn read(key: &Object, kind: impl FnOnce() -> &'static str) -> PyResult<Self> {
+        match key.exact::<Slice>() {
+            Some(slice) => slice.bounds().map(Self::Slice),
+            None if key.has_index() => key.to_isize_or(exc::IndexError).map(Self::Index),
+            None => Err(raise!(TypeError, "{} indices must be integers or slices, not {}", kind(), key.type_name())),
+        }
+    }
 }
 
 /// The start or the stop of a search.
@@ -32,14 +44,7 @@ pub trait Sequence: Class {
 
     #[inline]
     fn key(key: &Object) -> PyResult<Key> {
-        match key.exact::<Slice>() {
-            Some(slice) => slice.bounds().map(Key::Slice),
-            None if key.has_index() => key.to_isize_or(exc::IndexError).map(Key::Index),
-            None => {
-                let (kind, found) = (Self::type_object().name(), key.type_name());
-                Err(raise!(TypeError, "{kind} indices must be integers or slices, not {found}"))
-            }
-        }
+        Key::read(key, || Self::type_object().name())
     }
 
     /// The first position in a range whose item equals `value`.
@@ -73,9 +78,8 @@ pub trait Sequence: Class {
 
     /// Compares by the first items that differ, or else by length.
     fn compare_items(&self, other: &Self, op: CompareOp) -> PyResult<Owned> {
-        poll()?;
         let mut position = 0;
-        while let (Some(left), Some(right)) = (self.at(position), other.at(position))
+        while let ((), Some(left), Some(right)) = (poll()?, self.at(position), other.at(position))
             && left.equals(&right)?
         {
             position += 1;

@@ -87,13 +87,9 @@ impl Gathered {
 }
 
 impl Union {
-    fn hashed_members(&self) -> impl Iterator<Item = (Owned, isize)> {
-        (0..self.hashable.end()).filter_map(|at| self.hashable.key_at(at).zip(self.hashable.hash_at(at)))
-    }
-
     fn has_same_members(&self, other: &Self) -> PyResult<bool> {
         let mut same = self.hashable.len() == other.hashable.len() && self.unhashable.len() == other.unhashable.len();
-        for (member, hash) in self.hashed_members() {
+        for (member, hash) in self.hashable.hashed_keys() {
             same = same && other.hashable.position(&member, hash)?.is_some();
         }
         for (one, another) in [(self, other), (other, self)] {
@@ -126,9 +122,7 @@ impl Union {
             self.unhashable.iter().try_for_each(|member| member.hash().map(drop))?;
             return Err(raise!(TypeError, "union contains {} unhashable elements", self.unhashable.len()));
         }
-        // A sum ignores the order. Each term is scrambled first, since the hashes of classes lie close together.
-        let scramble = |hash: isize| (hash ^ hash >> 23).wrapping_mul(0x2127_599B_F432_5C37);
-        Ok(self.hashed_members().fold(0, |sum, (_, hash)| sum.wrapping_add(scramble(hash))))
+        Ok(super::set::combine_unordered(self.hashable.hashed_keys().map(|(_, hash)| hash)))
     }
 
     #[slot(compare)]

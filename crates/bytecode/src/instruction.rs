@@ -55,6 +55,12 @@ impl Instruction {
         None
     }
 
+    /// Reads the instruction whose opcode, after any prefixes, is at `offset`.
+    pub fn with_opcode_at(units: &[CodeUnit], offset: usize) -> Option<Self> {
+        let prefixes = units.get(..offset)?.iter().rev().take_while(|unit| unit.opcode == op::EXTENDED_ARG).count();
+        Self::decode(units, offset - prefixes)
+    }
+
     /// Where the next instruction starts.
     pub fn end(&self) -> usize {
         self.offset + 1 + self.opcode.cache_size()

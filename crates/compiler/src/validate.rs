@@ -133,7 +133,7 @@ impl Validator<'_> {
                 return key.walk(self).and_then(|()| value.walk(self));
             }
             ExprKind::NamedExpr { target, value } => {
-                require_name(target, "NamedExpr target isn't a Name")?;
+                require_name(target, "NamedExpr target must be a Name")?;
                 return value.walk(self);
             }
             ExprKind::Name { id, .. } => check_name(id)?,

@@ -78,7 +78,10 @@ impl Members {
         for item in &mut block.items {
             let ImplItem::Fn(function) = item else { continue };
             for kind in ["method", "classmethod", "staticmethod", "function", "getter", "setter", "slot"] {
+                // Reading a signature strips its marks, and each further name needs them again.
+                let parameters = function.sig.inputs.clone();
                 while let Some(mark) = take_attribute(&mut function.attrs, kind) {
+                    function.sig.inputs.clone_from(&parameters);
                     match kind {
                         "getter" | "setter" => members.add_accessor(kind, &mark, function)?,
                         "slot" => members.add_slot(&mark, function)?,

@@ -1,6 +1,6 @@
 """Imports from the standard library that is embedded in rvm.
 
-The library stands on sys.path as a folder that is on no disk, so that it can be shadowed and listed like any other.
+The library stands on sys.path as a folder that is on no disk, and can be shadowed, listed and read like any other.
 """
 
 import _frozen_importlib as _bootstrap
@@ -27,28 +27,13 @@ def _dotted(path: str) -> str | None:
     return path[len(ROOT) :].strip("/").replace("/", ".")
 
 
-class LibraryLoader(_external.SourceLoader):
-    """Loads one embedded module."""
-
-    def __init__(self, name: str, path: str, entry: str) -> None:
-        self.name = name
-        self.path = path
-        self._entry = entry
-
-    def get_filename(self, fullname: str | None = None) -> str:
-        return self.path
+class LibraryLoader(_external.SourceFileLoader):
+    """Loads one embedded module, which has been compiled already unless an optimization is on."""
 
     def get_code(self, fullname: str) -> CodeType:
         if sys.flags.optimize:
             return self.source_to_code(self.get_data(self.path), self.path)
-        return _rvm.library_code(self._entry)
-
-    def get_data(self, path: str) -> bytes:
-        name = _dotted(path.removesuffix(".py").removesuffix("/__init__"))
-        entry = name and _rvm.library_entry(name)
-        if not name or not entry or f"{ROOT}/{entry[0]}" != path:
-            raise FileNotFoundError(2, "No such file or directory", path)
-        return _rvm.library_source(name)
+        return _rvm.library_code(_dotted(self.path.removesuffix(".py").removesuffix("/__init__")))
 
 
 class LibraryFinder:
@@ -67,7 +52,7 @@ class LibraryFinder:
         if entry is None:
             return None
         path = f"{ROOT}/{entry[0]}"
-        loader = LibraryLoader(fullname, path, name)
+        loader = LibraryLoader(fullname, path)
         spec = _bootstrap.ModuleSpec(fullname, loader, origin=path)  # type: ignore[arg-type]
         spec.has_location = True
         if entry[1]:
@@ -76,11 +61,10 @@ class LibraryFinder:
 
     def iter_modules(self, prefix: str = "") -> Iterator[tuple[str, bool]]:
         """Lists the folder, for pkgutil."""
-        for name in _rvm.library_names():
-            tail = name.removeprefix(self._prefix)
-            entry = _rvm.library_entry(name)
-            if entry and name.startswith(self._prefix) and "." not in tail:
-                yield prefix + tail, entry[1]
+        import pkgutil
+
+        folder = _external.FileFinder(self.path)
+        return pkgutil.iter_importer_modules(folder, prefix)  # type: ignore[attr-defined, no-any-return]
 
     def invalidate_caches(self) -> None:
         """Does nothing, since the library never changes."""

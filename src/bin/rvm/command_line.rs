@@ -8,7 +8,7 @@ use rvm::runtime::{Flags, Settings};
 
 pub enum Request {
     Help,
-    Version,
+    Version { is_long: bool },
     Run(Box<Settings>, Program),
 }
 
@@ -25,7 +25,7 @@ fn read(arguments: Vec<OsString>) -> Result<Request, lexopt::Error> {
     let flags = Flags { site: true, use_environment: true, ..Flags::default() };
     let mut settings =
         Box::new(Settings { flags, original_argv: arguments, owns_process: true, ..Settings::default() });
-    let mut skip_first_line = false;
+    let (mut skip_first_line, mut version) = (false, 0);
     let (first, program) = loop {
         let (flags, count) = (&mut settings.flags, |counter: &mut u8| *counter = counter.saturating_add(1));
         let Some(argument) = parser.next()? else { break (OsString::new(), Program::StandardInput) };
@@ -35,7 +35,7 @@ fn read(arguments: Vec<OsString>) -> Result<Request, lexopt::Error> {
             Value(path) if path == "-" => break (path, Program::StandardInput),
             Value(path) => break (path.clone(), Program::File { path: path.into(), skip_first_line }),
             Short('h' | '?') | Long("help" | "help-all" | "help-env" | "help-xoptions") => return Ok(Request::Help),
-            Short('V') | Long("version") => return Ok(Request::Version),
+            Short('V') | Long("version") => count(&mut version),
             Short('b') => count(&mut flags.bytes_warning),
             Short('B') => flags.dont_write_bytecode = true,
             Short('d') => count(&mut flags.debug),
@@ -47,7 +47,8 @@ fn read(arguments: Vec<OsString>) -> Result<Request, lexopt::Error> {
             Short('O') => count(&mut flags.optimize),
             Short('P') => flags.safe_path = true,
             Short('q') => count(&mut flags.quiet),
-            Short('R' | 't') => {}
+            Short('R') => flags.random_hashes = true,
+            Short('t') => {}
             Short('s') => flags.no_user_site = true,
             Short('S') => flags.site = false,
             Short('u') => settings.unbuffered = true,
@@ -62,6 +63,9 @@ fn read(arguments: Vec<OsString>) -> Result<Request, lexopt::Error> {
             other => return Err(other.unexpected()),
         }
     };
+    if version > 0 {
+        return Ok(Request::Version { is_long: version > 1 });
+    }
     settings.argv = std::iter::once(first).chain(parser.raw_args()?).collect();
     Ok(Request::Run(settings, program))
 }

@@ -35,6 +35,32 @@ pub fn apply(settings: &mut Settings) -> Result<(), String> {
         flags.int_max_str_digits =
             Some(limit.ok_or("int_max_str_digits: invalid limit; must be >= 640 or 0 for unlimited.")?);
     }
+    let option = |name, variable| x_option(name).or_else(|| text(variable));
+    let switch = |name, variable| match option(name, variable).as_deref() {
+        None | Some("0") => Ok(false),
+        Some("1") => Ok(true),
+        Some(_) => Err(format!("-X {name}=n or {variable}=n: n is missing or invalid")),
+    };
+    flags.thread_inherit_context = switch("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT")?;
+    flags.context_aware_warnings = switch("context_aware_warnings", "PYTHON_CONTEXT_AWARE_WARNINGS")?;
+    flags.no_debug_ranges = option("no_debug_ranges", "PYTHONNODEBUGRANGES").is_some();
+    flags.import_time = match option("importtime", "PYTHONPROFILEIMPORTTIME").map(|level| level.parse().unwrap_or(1)) {
+        None => 0,
+        Some(level @ 0..=2i64) => level as u8,
+        Some(_) => return Err("-X importtime: values other than 1 and 2 are reserved for future use.".into()),
+    };
+    if option("gil", "PYTHON_GIL").is_some_and(|value| value != "1") {
+        return Err("config_read_gil: Disabling the GIL is not supported by this build".into());
+    }
+    settings.fault_handler = flags.dev_mode || option("faulthandler", "PYTHONFAULTHANDLER").is_some();
+    if let Some(frames) = option("tracemalloc", "PYTHONTRACEMALLOC") {
+        let frames = if frames.is_empty() { Ok(1) } else { frames.parse() };
+        settings.traced_frames = frames.map_err(|_| "-X tracemalloc=NFRAME: invalid number of frames")?;
+    }
+    if let Some(count) = option("cpu_count", "PYTHON_CPU_COUNT").filter(|count| count != "default") {
+        let count = count.parse().ok().filter(|&count| count > 0);
+        settings.cpu_count = Some(count.ok_or("-X cpu_count=n option: n is missing or an invalid number")?);
+    }
     let locale = rvm::os::locale::adopt_character_type();
     flags.utf8_mode = match x_option("utf8").or_else(|| text("PYTHONUTF8")).as_deref() {
         None => locale == "C" || locale == "POSIX",
@@ -42,7 +68,7 @@ pub fn apply(settings: &mut Settings) -> Result<(), String> {
         Some("0") => false,
         Some(_) => return Err("invalid value of -X utf8 or PYTHONUTF8".into()),
     };
-    if let Some(seed) = text("PYTHONHASHSEED").filter(|seed| seed != "random") {
+    if let Some(seed) = text("PYTHONHASHSEED").filter(|seed| seed != "random" && !flags.random_hashes) {
         let seed =
             seed.parse().map_err(|_| "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]")?;
         rvm::types::str::hash::seed_hashes(seed);
@@ -80,9 +106,24 @@ pub fn apply(settings: &mut Settings) -> Result<(), String> {
         .and_then(|name| locate(name.as_ref()))
         .map(absolute)
         .or_else(|| env::current_exe().ok());
-    let above = settings.executable.as_deref().and_then(|path| path.ancestors().nth(2));
-    settings.prefix = above.filter(|folder| folder.join("pyvenv.cfg").is_file()).map(Path::to_owned);
+    enter_virtual_environment(settings);
     Ok(())
+}
+
+/// Reads the `pyvenv.cfg` that is beside the executable or one folder up, if there is one.
+fn enter_virtual_environment(settings: &mut Settings) -> Option<()> {
+    let executable = settings.executable.as_deref()?;
+    let read = |folder: &Path| Some((folder.to_owned(), std::fs::read(folder.join("pyvenv.cfg")).ok()?));
+    let (prefix, configuration) = executable.ancestors().skip(1).take(2).find_map(read)?;
+    let entry = |key: &str| {
+        let values = configuration.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(key.as_bytes()));
+        let mut values = values.filter_map(|rest| rest.trim_ascii_start().strip_prefix(b"="));
+        values.next().map(|value| rvm::os::path::from_bytes(value.trim_ascii()).to_owned())
+    };
+    (settings.prefix, settings.home) = (Some(prefix), entry("home"));
+    settings.base_executable =
+        if executable.is_symlink() { executable.canonicalize().ok() } else { entry("executable") };
+    Some(())
 }
 
 /// Where the shell found the command. Links are not followed, since one may be a virtual environment's.

@@ -17,7 +17,8 @@ extern "C" fn main() -> i32 {
     let say = |text: &str| i32::from(writeln!(std::io::stdout(), "{text}").is_err());
     match command_line::parse(std::env::args_os().collect()) {
         Ok(Request::Help) => say(&format!("{USAGE}\n{}", include_str!("help.txt").trim_end())),
-        Ok(Request::Version) => {
+        Ok(Request::Version { is_long: true }) => say(&format!("Python {}", rvm::runtime::version_text())),
+        Ok(Request::Version { is_long: false }) => {
             say(&format!("Python {}", rvm::runtime::PYTHON_VERSION.map(|part| part.to_string()).join(".")))
         }
         Ok(Request::Run(mut settings, program)) => match environment::apply(&mut settings) {

@@ -49,18 +49,22 @@ fn entry_or_exit<'a>(event: Event, details: &[&'a Object]) -> Option<(&'static S
     }
 }
 
+/// The native function that a call is to, if it is to one.
+pub fn native_callee(callable: &Object, first: &Object) -> PyResult<Option<Owned<NativeFunction>>> {
+    let bound = match callable.exact::<MethodDescriptor>() {
+        Some(method) if first.has_type(method.owner()) => callable.bind(Some(first), method.owner())?,
+        _ => callable.retain(),
+    };
+    Ok(bound.downcast_into().ok())
+}
+
 pub(super) fn profile(event: Event, frame: &Frame, details: &[&Object]) -> PyResult<()> {
     let installed = &thread().profile_function;
     let Some(hook) = installed.get() else { return Ok(()) };
     if let Some((name, argument)) = entry_or_exit(event, details) {
         return notify(installed, &hook, frame, name, argument).map(drop);
     }
-    let (callable, first) = (details[0], details[1]);
-    let shown = match callable.exact::<MethodDescriptor>() {
-        Some(method) if first.has_type(method.owner()) => callable.bind(Some(first), method.owner())?,
-        _ if callable.is_a::<NativeFunction>() => callable.retain(),
-        _ => return Ok(()),
-    };
+    let Some(shown) = native_callee(details[0], details[1])? else { return Ok(()) };
     let name = match event {
         Event::Call => name!("c_call"),
         Event::NativeReturn => name!("c_return"),

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 
-use rvm_bytecode::{Instruction, Opcode, exception_table, instructions, op};
+use rvm_bytecode::{CodeUnit, Instruction, Opcode, exception_table, instructions, op};
 
 use super::{Event, Events, Monitors, TOOLS, TRACER, ToolSet, tools_where};
 use crate::interp::table::{base_of, is_adaptive};
@@ -104,19 +104,29 @@ pub(super) fn disable(code: &Code, offset: usize, event: Event, tool: usize) {
 }
 
 /// The events that an instruction has because of what it does.
-pub(super) fn own_events(opcode: Opcode, arg: u32) -> Events {
+pub(super) fn own_events(units: &[CodeUnit], offset: usize) -> Events {
     use Opcode::*;
-    match opcode {
-        Resume if arg & 3 == 0 => Event::Start.bit(),
+    match Opcode::from_byte(units[offset].opcode).unwrap_or(Nop) {
+        Resume if units[offset].arg & 3 == 0 => Event::Start.bit(),
         Resume => Event::Resume.bit(),
         ReturnValue => Event::Return.bit(),
         YieldValue => Event::Yield.bit(),
         Call | CallKw | CallFunctionEx | LoadSuperAttr => Event::Call.bit(),
         JumpForward | JumpBackward => Event::Jump.bit(),
         PopJumpIfFalse | PopJumpIfTrue | PopJumpIfNone | PopJumpIfNotNone | ForIter => Event::BRANCHES,
+        NotTaken if offset > 0 && units[offset - 1].opcode == op::END_SEND => Event::BranchLeft.bit(),
         EndAsyncFor => Event::BranchRight.bit(),
         EndFor | EndSend => Event::StopIteration.bit(),
         _ => 0,
+    }
+}
+
+/// Where the branch that an instruction reports comes from. For `async for`, that is the `END_SEND` of its `await`.
+pub(super) fn branch_source(units: &[CodeUnit], offset: usize) -> usize {
+    match Instruction::with_opcode_at(units, offset) {
+        Some(it) if it.opcode == Opcode::EndAsyncFor => it.target().unwrap_or(offset),
+        Some(it) if it.opcode == Opcode::NotTaken => offset - 1,
+        _ => offset,
     }
 }
 
@@ -176,8 +186,8 @@ impl Monitors {
         let listeners = |events: Events| tools_where(|tool| active[tool] & events != 0);
         let (for_lines, for_instructions) = (listeners(Event::Line.bit()), listeners(Event::Instruction.bit()));
         let has_restarted = marks.restarts.replace(self.restarts.get()) != self.restarts.get();
-        for Instruction { opcode, arg, offset, .. } in visible_instructions(code) {
-            let (own, right) = (own_events(opcode, arg), Event::BranchRight.bit());
+        for Instruction { opcode, offset, .. } in visible_instructions(code) {
+            let (own, right) = (own_events(code.units(), offset), Event::BranchRight.bit());
             update(code, offset, |site| {
                 site.listeners = [
                     if site.line_role == LineRole::None { 0 } else { for_lines },

@@ -186,7 +186,11 @@ impl Monitors {
     fn call_back(&self, tool: usize, event: Event, code: &Code, place: usize, details: &[&Object]) -> PyResult<()> {
         let registered = &self.tools[tool].callbacks[event as usize];
         let Some(callback) = registered.get() else { return Ok(()) };
-        let shown = if event == Event::Line { code.lines()?[place].into_py() } else { in_bytes(place) }?;
+        let shown = match event {
+            Event::Line => code.lines()?[place].into_py(),
+            Event::BranchLeft | Event::BranchRight => in_bytes(marks::branch_source(code.units(), place)),
+            _ => in_bytes(place),
+        }?;
         let mut arguments = [code, &*shown, none(), none()];
         arguments[2..][..details.len()].copy_from_slice(details);
         if !self.disable.holds(&*callback.call(&arguments[..2 + details.len()])?) {

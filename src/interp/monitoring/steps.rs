@@ -1,6 +1,6 @@
 //! Running one marked instruction, with its events.
 
-use rvm_bytecode::{Opcode, op};
+use rvm_bytecode::op;
 
 use super::marks::{self, LineRole, MARK, Site};
 use super::{Event, Monitors, in_bytes, is_on, monitors, while_raising};
@@ -75,7 +75,8 @@ impl Watch<'_, '_> {
                 && units
                     .get(previous + 1..self.offset)
                     .is_some_and(|it| it.iter().all(|it| it.opcode == op::EXTENDED_ARG));
-            if follows_resume || lines[previous] != lines[self.offset] {
+            let is_thrown_into = units[previous].opcode == op::YIELD_VALUE;
+            if follows_resume || is_thrown_into || lines[previous] != lines[self.offset] {
                 self.report(Event::Line, &[])?;
             }
         }
@@ -83,7 +84,7 @@ impl Watch<'_, '_> {
     }
 
     fn step(&mut self) -> Step {
-        let own = Opcode::from_byte(self.base).map_or(0, |it| marks::own_events(it, self.machine.arg as u32));
+        let own = marks::own_events(self.machine.frame.code().units(), self.offset);
         let Some(event) = Event::among(own).find(|&event| self.site().listeners(event) != 0) else {
             return self.machine.poll_and_step(self.base);
         };
@@ -110,14 +111,14 @@ impl Watch<'_, '_> {
 
     /// Takes the jump or not, and then reports where it has led.
     fn branch(&mut self) -> Step {
-        let (frame, source, arg) = (self.machine.frame, self.machine.ip, self.machine.arg);
+        let (frame, source) = (self.machine.frame, self.machine.ip);
         let next = self.offset + size_of_instruction(self.base);
         self.machine.poll_and_step(self.base)?;
         let (reached, units) = (frame.offset_of(self.machine.ip), frame.code().units());
         let past = |opcode| reached + usize::from(units[reached].opcode == opcode);
         let (event, destination) = match self.base {
             op::JUMP_FORWARD | op::JUMP_BACKWARD => (Event::Jump, reached),
-            op::END_ASYNC_FOR => return self.leave_async_loop(next.saturating_sub(arg), reached),
+            op::END_ASYNC_FOR => (Event::BranchRight, reached),
             _ if reached == next => (Event::BranchLeft, past(op::NOT_TAKEN)),
             _ => (Event::BranchRight, if self.base == op::FOR_ITER { past(op::POP_ITER) } else { reached }),
         };
@@ -128,16 +129,6 @@ impl Watch<'_, '_> {
             self.machine.ip = if step.is_ok() { landing } else { source };
         }
         step
-    }
-
-    /// This branch counts as starting from the `END_SEND` that the loop's `await` would have ended at.
-    fn leave_async_loop(&mut self, source: usize, destination: usize) -> Step {
-        let (frame, tools) = (self.machine.frame, self.site().listeners(Event::BranchRight));
-        self.machine.save();
-        frame.top.set(self.machine.top);
-        let result = self.monitors.report(Event::BranchRight, tools, frame, source, &[&*in_bytes(destination)?]);
-        (self.machine.ip, self.machine.top) = (frame.ip.get(), frame.top.get());
-        Ok(result?)
     }
 
     /// What a call instruction calls, and its first argument.

@@ -24,15 +24,12 @@ mod compile_flag {
         OBSOLETE | DONT_IMPLY_DEDENT | ONLY_AST | TYPE_COMMENTS | TOP_LEVEL_AWAIT | INCOMPLETE_INPUT | OPTIMIZED_AST;
 }
 
-/// The bits of `co_flags` that `__future__` imports set.
-const FUTURE_FLAGS: u32 = 0x1fe_0000;
-
 fn caller() -> PyResult<&'static Frame> {
     current_frame().ok_or_else(|| raise!(SystemError, "frame does not exist"))
 }
 
 fn inherited_flags() -> u32 {
-    current_frame().map_or(0, |frame| frame.code().flags.get() & FUTURE_FLAGS)
+    current_frame().map_or(0, |frame| frame.code().flags.get() & rvm_bytecode::code_flag::ANY_FUTURE)
 }
 
 fn parse_options(flags: u32) -> ParseOptions {
@@ -68,7 +65,7 @@ fn run(code: &Code, globals: Option<&Dict>, locals: Option<&Object>, closure: Op
         Some(globals) => (globals, locals.unwrap_or(globals).retain()),
         None => (caller()?.globals(), locals.map_or_else(|| caller()?.locals_snapshot(), |it| Ok(it.retain()))?),
     };
-    if globals.find_item(name!("__builtins__"))?.is_none() {
+    if !globals.has(name!("__builtins__"))? {
         globals.set_item(name!("__builtins__"), &current_builtins())?;
     }
     audit("exec", || (code,))?;
@@ -97,13 +94,13 @@ impl Builtins {
         feature_version: i32,
     ) -> PyResult<Owned> {
         let filename = source_filename(filename)?;
-        if flags as u32 & !(FUTURE_FLAGS | compile_flag::ALL) != 0 {
+        if flags as u32 & !(rvm_bytecode::code_flag::ANY_FUTURE | compile_flag::ALL) != 0 {
             return Err(raise!(ValueError, "compile(): unrecognised flags"));
         }
         let flags = flags as u32 | if dont_inherit { 0 } else { inherited_flags() };
         let wants_tree = flags & compile_flag::ONLY_AST != 0;
         let options = CompileOptions {
-            future_flags: flags & FUTURE_FLAGS,
+            future_flags: flags & rvm_bytecode::code_flag::ANY_FUTURE,
             top_level_await: flags & compile_flag::TOP_LEVEL_AWAIT != 0,
             optimize: match optimize {
                 -1 => default_options().optimize,

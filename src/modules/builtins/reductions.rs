@@ -47,7 +47,7 @@ fn extreme(
         ([first, second], None, None) => {
             return if second.compare_bool(first, op)? { *second } else { *first }.into_py();
         }
-        (_, _, None) => best_of(args.iter().map(|item| Ok(item.to_object())), key, op)?,
+        (_, _, None) => best_of(args.iter().map(|item| poll().map(|()| item.to_object())), key, op)?,
         _ => return Err(raise!(TypeError, "Cannot specify a default for {name}() with multiple positional arguments")),
     };
     best.or_else(|| default.map(Object::retain))

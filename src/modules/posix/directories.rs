@@ -15,7 +15,7 @@ use crate::types::exception::os_error;
 
 fn open(path: &Path) -> PyResult<Directory> {
     let target = target(path, None, true);
-    path.call(|_| Directory::open(target))
+    path.call(|_| crate::os::path::open_directory(target))
 }
 
 #[methods(FUNCTIONS)]

@@ -13,7 +13,7 @@ struct_sequence! {
         debug inspect interactive optimize dont_write_bytecode no_user_site no_site ignore_environment verbose
         bytes_warning quiet hash_randomization isolated dev_mode utf8_mode warn_default_encoding safe_path
         int_max_str_digits
-    ] [gil thread_inherit_context context_aware_warnings]
+    ] [gil thread_inherit_context context_aware_warnings] flags(DISALLOW_INSTANTIATION)
 }
 
 pub(super) fn flags() -> PyResult<Owned> {
@@ -38,8 +38,8 @@ pub(super) fn flags() -> PyResult<Owned> {
         flags.safe_path,
         int::digit_limit(),
         1,
-        0,
-        0
+        number(flags.thread_inherit_context),
+        number(flags.context_aware_warnings)
     ])
 }
 
@@ -77,10 +77,11 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
         ("prefix", prefix),
         ("exec_prefix", prefix),
     ];
-    for (name, place) in places.into_iter().chain([("executable", executable), ("_base_executable", executable)]) {
+    let original = settings.base_executable.as_deref().unwrap_or(executable);
+    for (name, place) in places.into_iter().chain([("executable", executable), ("_base_executable", original)]) {
         module.add(name, decode(place))?;
     }
-    module.add("_home", ())?;
+    module.add("_home", settings.home.as_ref().map(decode))?;
     // rvm's own Python modules are embedded, whichever library is in use.
     let libraries = settings.library.as_deref().into_iter().chain([Path::new(rvm_stdlib::ROOT)]);
     module.add("path", List::collect(settings.path.iter().map(AsRef::as_ref).chain(libraries).map(decode)))?;

@@ -1,15 +1,14 @@
 //! The attributes of `sys` that are the same in every instance.
 
 use crate::prelude::*;
-use crate::types::int::DEFAULT_DIGIT_LIMIT;
+use crate::types::int::{DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT};
 use crate::types::{FrozenSet, SimpleNamespace};
 
 const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
-pub(super) const LEAST_DIGIT_LIMIT: usize = 640;
 
 struct_sequence! {
     /// The version of Python.
-    VersionInfo "sys.version_info" [major minor micro releaselevel serial] []
+    VersionInfo "sys.version_info" [major minor micro releaselevel serial] [] flags(DISALLOW_INSTANTIATION)
 }
 
 struct_sequence! {

@@ -54,7 +54,7 @@ impl Sys {
     #[function]
     fn intern(string: &Str) -> PyResult<Owned<Str>> {
         let exact = string.exact::<Str>();
-        exact.ok_or_else(|| raise!(TypeError, "can't intern subclass of string"))?.intern()
+        exact.ok_or_else(|| raise!(TypeError, "can't intern subclass of string"))?.canonical()
     }
 
     /// Whether a string is interned.
@@ -161,8 +161,8 @@ impl Sys {
     /// Sets the most digits that a conversion between int and str may have.
     #[function]
     fn set_int_max_str_digits(#[named] maxdigits: i32) -> PyResult<()> {
-        let limit = usize::try_from(maxdigits).ok().filter(|&limit| limit == 0 || limit >= facts::LEAST_DIGIT_LIMIT);
-        let complain = || raise!(ValueError, "maxdigits must be >= {} or 0", facts::LEAST_DIGIT_LIMIT);
+        let limit = usize::try_from(maxdigits).ok().filter(|&limit| limit == 0 || limit >= int::LEAST_DIGIT_LIMIT);
+        let complain = || raise!(ValueError, "maxdigits must be >= {} or 0", int::LEAST_DIGIT_LIMIT);
         int::set_digit_limit(limit.ok_or_else(complain)?);
         runtime::startup::sys()?.set_str("flags", configuration::flags())
     }
@@ -188,9 +188,24 @@ impl Sys {
     /// The number of processors that -X cpu_count has set, or -1.
     #[function]
     fn _get_cpu_count_config() -> i32 {
-        let count = |option: &std::ffi::OsString| option.to_str()?.strip_prefix("cpu_count=")?.parse().ok();
-        runtime::settings().x_options.iter().rev().find_map(count).unwrap_or(-1)
+        runtime::settings().cpu_count.unwrap_or(-1)
     }
+
+    /// Gives the prompt that has no editing.
+    #[function]
+    fn _baserepl() -> PyResult<Owned> {
+        runtime::import("_rvm_console")?.call_method(name!("interact_plainly"), &[])
+    }
+
+    /// Raises ValueError, since there are no trampolines for profilers.
+    #[function]
+    fn activate_stack_trampoline(_backend: &str) -> PyResult<()> {
+        Err(raise!(ValueError, "perf trampoline not available"))
+    }
+
+    /// Does nothing, since no trampoline can be active.
+    #[function]
+    fn deactivate_stack_trampoline() {}
 
     /// False: no debugger can attach from outside.
     #[function]

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::ByteArray;
 use crate::prelude::*;
-use crate::types::bytes::common::{self, Key, byte_string_methods};
+use crate::types::bytes::common::{self, byte_string_methods};
 use crate::types::bytes::{BytesLike, Source, byte_value};
 use crate::types::codecs;
 use crate::types::format::printf::format_bytes;
 use crate::types::indexed::indexed_iterator;
 use crate::types::memoryview::Export;
+use crate::types::sequence::Key;
 use crate::types::slice;
 use crate::types::text::Alphabet;
 
@@ -130,7 +131,7 @@ impl ByteArray {
 
     #[slot]
     fn subscript(&self, key: &Object) -> PyResult<Owned> {
-        match Key::read(key, "bytearray")? {
+        match Key::read(key, || "bytearray")? {
             Key::Index(index) => self.item(common::position(index, self.len())).into_py(),
             Key::Slice(bounds) => self.select(bounds.select(self.len())).into_py(),
         }
@@ -145,7 +146,7 @@ impl ByteArray {
 
     #[slot]
     fn set_subscript(&self, key: &Object, value: Option<&Object>) -> PyResult<()> {
-        match (Key::read(key, "bytearray")?, value) {
+        match (Key::read(key, || "bytearray")?, value) {
             (Key::Index(index), _) => self.assign_byte(index, value),
             (Key::Slice(bounds), None) => self.assign_slice(bounds, &[]),
             (Key::Slice(bounds), Some(value)) if let Some(bytes) = value.exact::<Bytes>() => {

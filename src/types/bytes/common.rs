@@ -3,11 +3,11 @@
 use super::{BytesLike, byte_value};
 use crate::object::{Mismatch, within};
 use crate::prelude::*;
+use crate::types::ByteArray;
 use crate::types::slice::Selection;
 use crate::types::str::Units;
 use crate::types::text::operations::Content;
 use crate::types::text::{HEX_DIGITS, Sink, edit, search};
-use crate::types::{ByteArray, Slice};
 
 /// What a search looks for: bytes, or one byte given as an integer.
 pub enum Needle<'a> {
@@ -43,24 +43,6 @@ pub fn contains(text: &[u8], needle: &Object) -> PyResult<bool> {
         return Ok(memchr::memchr(byte_value(needle)?, text).is_some());
     }
     Ok(search::find(text, &needle.extract::<BytesLike<'_>>()?).is_some())
-}
-
-/// A subscript as numbers. Making one can run Python code, so look at the sequence only afterwards.
-pub enum Key {
-    Index(isize),
-    Slice(crate::types::slice::Bounds),
-}
-
-impl Key {
-    /// `kind` names the sequence in the error.
-    #[inline]
-    pub fn read(key: &Object, kind: &str) -> PyResult<Self> {
-        match key.exact::<Slice>() {
-            Some(slice) => slice.bounds().map(Self::Slice),
-            None if key.has_index() => key.to_isize_or(exc::IndexError).map(Self::Index),
-            None => Err(raise!(TypeError, "{kind} indices must be integers or slices, not {}", key.type_name())),
-        }
-    }
 }
 
 /// The position that an index stands for, or else one that is out of range.
@@ -134,12 +116,15 @@ pub fn join<R>(separator: &[u8], items: &[Owned], join: impl FnOnce(&[&[u8]]) ->
     join(&pieces)
 }
 
-pub fn translate(text: &[u8], table: &Object, deleted: &[u8]) -> PyResult<HeapVec<u8>> {
+pub fn read_table(table: &Object) -> PyResult<[u8; 256]> {
     let table = match table.unless_none() {
         Some(table) => <[u8; 256]>::try_from(&*table.extract::<BytesLike<'_>>()?).ok(),
         None => Some(identity_table()),
     };
-    let table = table.ok_or_else(|| raise!(ValueError, "translation table must be 256 characters long"))?;
+    table.ok_or_else(|| raise!(ValueError, "translation table must be 256 characters long"))
+}
+
+pub fn translate(text: &[u8], table: &[u8; 256], deleted: &[u8]) -> PyResult<HeapVec<u8>> {
     let mut out = HeapVec::from_slice(text)?;
     if deleted.is_empty() {
         out.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]);
@@ -315,8 +300,10 @@ macro_rules! byte_string_methods {
 
             /// A copy without the bytes in `delete`, and with the others looked up in a `table` of 256, unless it is None.
             #[method]
-            fn translate(&self, table: &Object, #[named] delete: Option<BytesLike<'_>>) -> PyResult<Owned<Self>> {
-                let translated = common::translate(&self.view(), table, delete.as_deref().unwrap_or_default())?;
+            fn translate(&self, table: &Object, #[named] delete: Option<&Object>) -> PyResult<Owned<Self>> {
+                let (table, delete) =
+                    (common::read_table(table)?, delete.map(Object::extract::<BytesLike<'_>>).transpose()?);
+                let translated = common::translate(&self.view(), &table, delete.as_deref().unwrap_or_default())?;
                 if *translated == *self.view() { self.whole() } else { Self::from_builder(translated) }
             }
 

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::BytesLike;
-use super::common::{self, Key, byte_string_methods};
+use super::common::{self, byte_string_methods};
 use super::like::Source;
 use crate::object::RawBuffer;
 use crate::prelude::*;
 use crate::types::codecs;
 use crate::types::format::printf::format_bytes;
 use crate::types::indexed::indexed_iterator;
+use crate::types::sequence::Key;
 use crate::types::text::Alphabet;
 
 impl Text for Bytes {
@@ -117,7 +118,7 @@ impl Bytes {
 
     #[slot]
     fn subscript(&self, key: &Object) -> PyResult<Owned> {
-        match Key::read(key, "byte")? {
+        match Key::read(key, || "byte")? {
             Key::Index(index) => self.item(common::position(index, self.len())).into_py(),
             Key::Slice(bounds) => self.select(bounds.select(self.len())).into_py(),
         }

@@ -34,7 +34,8 @@ impl Type {
     /// `class` is this type, or a subclass for which that is all the native set-up that it needs.
     #[inline]
     pub(super) unsafe fn call_new(&self, class: &Type, args: Args<'_>) -> PyResult<Owned> {
-        let new = self.new.get().ok_or_else(|| raise!(TypeError, "cannot create '{}' instances", self.name()))?;
+        let new = self.new.get().filter(|_| class.has(crate::object::flags::READY));
+        let new = new.ok_or_else(|| raise!(TypeError, "cannot create '{}' instances", class.name()))?;
         if fn_addr_eq(new, dispatch_new as NewFunction) {
             return call_python_new(class, args);
         }

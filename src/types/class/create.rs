@@ -277,7 +277,7 @@ fn mangle(class_name: &Str, name: &Str) -> PyResult<Owned<Str>> {
     let (class_name, text) = (class_name.to_str()?.trim_start_matches('_'), name.to_str()?);
     match text.starts_with("__") && !text.ends_with("__") && !class_name.is_empty() {
         true => Str::format(format_args!("_{class_name}{text}")),
-        false => Ok(name.retain()),
+        false => name.to_exact(),
     }
 }
 
@@ -286,7 +286,7 @@ fn announce_names(class: &Type) -> PyResult<()> {
     for (name, value) in class.attributes().duplicate()?.entries() {
         if let Err(raised) = value.call_special(name!("__set_name__"), &[class, &name]) {
             let exception = raised.take();
-            let (kind, name, owner) = (value.type_name(), name.repr()?, class.name());
+            let (name, kind, owner) = (name.repr()?, value.type_name(), class.name());
             let note =
                 Str::format(format_args!("Error calling __set_name__ on '{kind}' instance {name} in '{owner}'"))?;
             exception.add_note(&note)?;

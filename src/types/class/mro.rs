@@ -81,7 +81,9 @@ fn custom_order(class: &Type) -> PyResult<Owned<Tuple>> {
         let ancestor = item.downcast::<Type>();
         let ancestor =
             ancestor.ok_or_else(|| raise!(TypeError, "mro() returned a non-class ('{}')", item.type_name()))?;
-        if !solid.is_subtype(&ancestor.solid_base()) {
+        // A final type may keep more in its instances than its size shows.
+        let is_foreign = !ancestor.has(crate::object::flags::BASE_TYPE) && !class.lineage().any(|it| it.is(ancestor));
+        if is_foreign || !solid.is_subtype(&ancestor.solid_base()) {
             return Err(raise!(TypeError, "mro() returned base with unsuitable layout ('{}')", ancestor.name()));
         }
     }

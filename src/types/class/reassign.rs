@@ -61,6 +61,9 @@ pub(super) fn set_class(object: &Object, value: &Object) -> PyResult<()> {
             "__class__ assignment only supported for mutable types or ModuleType subclasses"
         ));
     }
+    if !new.has(flags::READY) {
+        return Err(raise!(TypeError, "__class__ assignment: '{}' is still being made", new.name()));
+    }
     check_compatible(&old, new, "__class__", MANAGED)?;
     if old.has(flags::INLINE_VALUES) {
         object.instance_dict()?;

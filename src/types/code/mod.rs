@@ -95,6 +95,16 @@ fn interned_names(names: Owned<Tuple>) -> PyResult<Owned<Tuple>> {
     Tuple::try_collect(names.iter().map(intern))
 }
 
+fn without_columns(table: &Bytes, first_line: i32) -> PyResult<Owned<Bytes>> {
+    let mut writer = line_table::Writer::new(first_line);
+    for line_table::Entry { start, end, position: Position { line, .. } } in
+        line_table::entries(table.as_slice(), first_line)
+    {
+        writer.push(Position { line, end_line: line, ..Position::UNKNOWN }, (end - start) as usize);
+    }
+    Bytes::new(&writer.finish())
+}
+
 impl Code {
     /// Checks that the parts fit together. The instructions are verified when they first run.
     pub fn new(parts: CodeParts) -> PyResult<Owned<Self>> {
@@ -138,7 +148,10 @@ impl Code {
             filename: Held::new(parts.filename),
             name: parts.name,
             qualified_name: parts.qualified_name,
-            line_table: parts.line_table,
+            line_table: match crate::runtime::settings().flags.no_debug_ranges {
+                true => without_columns(&parts.line_table, parts.first_line)?,
+                false => parts.line_table,
+            },
             weaklist: WeakList::empty(),
             bytecode: parts.bytecode,
             executable: Executable::default(),

@@ -27,6 +27,8 @@ impl GetSetDescriptor {
     fn descr_get(&self, instance: Option<&Object>, _owner: Option<&Object>) -> PyResult<Owned> {
         let Some(instance) = instance else { return self.into_py() };
         self.check_applies(instance)?;
+        // A getter may ask another object for the same attribute.
+        crate::object::check_stack("")?;
         let get = self.definition.get.ok_or_else(|| self.refuse("readable"))?;
         // SAFETY: the instance is of the type that the definition is for.
         unsafe { get(instance, self.definition.closure) }

@@ -40,7 +40,8 @@ impl MappingProxy {
 
     #[slot(compare)]
     fn rich_compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
-        Self::operand(self)?.compare(other, op)
+        let is_harmless = other.is_none() || other.is_exact::<Dict>() || other.is_exact::<Str>();
+        if is_harmless { self.target()?.compare(other, op) } else { Self::operand(self)?.compare(other, op) }
     }
 
     #[slot]

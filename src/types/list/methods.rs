@@ -197,7 +197,9 @@ impl List {
 
     #[slot]
     fn inplace_repeat(&self, count: isize) -> PyResult<&Self> {
-        self.replace_all(self.edit(|items| repeated(items, count))?);
+        if count != 1 {
+            self.replace_all(self.edit(|items| repeated(items, count))?);
+        }
         Ok(self)
     }
 

@@ -1,4 +1,4 @@
-//! The layout of `list`. No borrow of the items leaves this file, since any Python code may change them.
+//! The layout of `list`. No borrow of the items may outlast anything that runs Python code, which can change them.
 
 mod merge;
 mod methods;

@@ -24,7 +24,8 @@ fn integer_rank(key: &Object) -> Option<i64> {
 
 /// A float's bits are in the order of its magnitude.
 fn real_rank(key: &Object) -> Option<i64> {
-    let value = key.exact::<Float>().map(Float::value).or_else(|| Some(key.exact::<Int>()?.compact()? as f64))?;
+    let whole = || key.exact::<Int>()?.compact().filter(|whole| whole.abs() >> f64::MANTISSA_DIGITS == 0);
+    let value = key.exact::<Float>().map(Float::value).or_else(|| Some(whole()? as f64))?;
     let magnitude = value.abs().to_bits() as i64;
     (!value.is_nan()).then_some(if value < 0.0 { -magnitude } else { magnitude })
 }

@@ -195,7 +195,8 @@ impl Writer {
         }
         self.output.push(text_tag)?;
         values.iter().try_for_each(|&value| {
-            let text = text::format(value, Style::REPR)?;
+            let text =
+                text::format(value, Style { notation: text::Notation::General(17), point_zero: false, ..Style::REPR })?;
             self.output.push(text.len() as u8)?;
             self.output.extend_from_slice(&text)
         })

@@ -147,7 +147,7 @@ impl MemoryView {
     }
 
     fn write_item(&self, positions: &[usize], value: &Object) -> PyResult<()> {
-        let (scalar, format) = (self.geometry.scalar()?, char::from(self.geometry.plain_format()[0]));
+        let (scalar, format) = (self.geometry()?.scalar()?, char::from(self.geometry()?.plain_format()[0]));
         let bits = match scalar.encode_casting(value) {
             Ok(Some(bits)) => bits,
             Err(raised) if scalar.kind == Kind::Bool => return Err(raised),

@@ -79,17 +79,9 @@ impl AnySet {
         self.table.has(key, hash_of(key)?)
     }
 
-    pub fn has_hashed(&self, key: &Object, hash: isize) -> PyResult<bool> {
-        self.table.has(key, hash)
-    }
-
     /// Adds a key unless an equal one is there, and tells whether it did.
     pub fn add(&self, key: &Object) -> PyResult<bool> {
         self.table.add(key, hash_of(key)?)
-    }
-
-    pub fn add_hashed(&self, key: &Object, hash: isize) -> PyResult<bool> {
-        self.table.add(key, hash)
     }
 
     /// Takes a key out, and tells whether it was there.
@@ -226,11 +218,7 @@ impl AnySet {
 
     /// The hash of a frozenset of these keys, whatever their order. The values are CPython's.
     fn hash_of_keys(&self) -> isize {
-        let spread = |hash: usize| (hash ^ 89_869_747 ^ hash << 16).wrapping_mul(3_644_798_167);
-        let keys = self.hashed_keys().fold(0, |all, (_, hash)| all ^ spread(hash as usize));
-        let hash = keys ^ (self.len() + 1).wrapping_mul(1_927_868_237);
-        let hash = (hash ^ hash >> 11 ^ hash >> 25).wrapping_mul(69_069).wrapping_add(907_133_923) as isize;
-        if hash == -1 { 590_923_713 } else { hash }
+        combine_unordered(self.hashed_keys().map(|(_, hash)| hash))
     }
 
     /// The hash to search for a key by. A set, though it has none, may stand for the equal frozenset.
@@ -325,4 +313,13 @@ impl FrozenSet {
         }
         self.cached_hash.get()
     }
+}
+
+/// The hash of a frozenset whose keys have these hashes.
+pub fn combine_unordered(hashes: impl Iterator<Item = isize>) -> isize {
+    let spread = |hash: usize| (hash ^ 89_869_747 ^ hash << 16).wrapping_mul(3_644_798_167);
+    let (keys, count) = hashes.fold((0, 0usize), |(all, count), hash| (all ^ spread(hash as usize), count + 1));
+    let hash = keys ^ (count + 1).wrapping_mul(1_927_868_237);
+    let hash = (hash ^ hash >> 11 ^ hash >> 25).wrapping_mul(69_069).wrapping_add(907_133_923) as isize;
+    if hash == -1 { 590_923_713 } else { hash }
 }

@@ -171,16 +171,20 @@ impl Str {
     pub fn append(this: &mut Owned<Self>, other: &Self) -> PyResult<()> {
         let is_private = this.reference_count() == 1 && this.is_exact::<Self>() && !this.is(other);
         let (length, added) = (this.len(), other.len());
-        if !is_private || this.state.get() != state::of(0) || !other.is_ascii() {
+        let has_utf8 = this.extension().is_some_and(|cache| !cache.utf8.get().is_null());
+        if !is_private || has_utf8 || this.state.get() != state::of(this.highest().max(other.highest())) {
             return this.concat(other).map(|joined| *this = joined);
         }
-        // SAFETY: this is the only reference to a compact ASCII string, and it is replaced by one to the moved block.
+        // SAFETY: this is the only reference to a compact string that is wide enough, and it is replaced by one to the
+        // moved block.
         unsafe {
-            let size = size_of::<Self>() + length + added + 1;
+            let (width, start) = (this.width(), if this.is_ascii() { size_of::<Self>() } else { WIDE_DATA });
+            let size = start + (length + added + 1) * width;
             let block =
                 thread().heap().try_reallocate(this.as_ptr().cast(), size).ok_or_else(crate::object::no_memory)?;
             ptr::from_mut(this).write(Owned::from_raw(block.cast()));
-            this.data().add(length).copy_from_nonoverlapping(other.data(), added + 1);
+            with_units!(other, |units| copy_units(units, this.data().add(length * width), width));
+            copy_units(&[0u8], this.data().add((length + added) * width), width);
         }
         this.length.set(length + added);
         this.hash.store(-1, Ordering::Relaxed);

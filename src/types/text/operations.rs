@@ -146,6 +146,7 @@ pub fn has_any_affix<T: Text>(text: &T, side: Side, affixes: &Object, bounds: &B
         return if is_foreign { Err(refuse(affixes.type_name())) } else { T::operand(affixes, refuse).map(matches) };
     };
     for affix in affixes.iter() {
+        poll()?;
         if matches(T::operand(affix, |found| {
             raise!(TypeError, "tuple for {method} must only contain str, not {found}")
         })?) {
@@ -212,7 +213,16 @@ pub fn strip<T: Text>(text: &T, sides: &[Side], unwanted: Option<&Object>) -> Py
         _ => "strip",
     };
     let unwanted = T::operand(unwanted, |_| raise!(TypeError, "{method} arg must be None or str"))?;
-    let is_unwanted = |code| with_units!(unwanted, |units| units.iter().any(|unit| unit.code() == code));
+    // A long set is sorted, so that the work is not the product of the two lengths.
+    let mut sorted = with_units!(unwanted, |units| match units.len() {
+        ..64 => HeapVec::new(),
+        _ => HeapVec::collect(units.iter().map(|unit| unit.code()))?,
+    });
+    sorted.sort_unstable();
+    let is_unwanted = |code| match sorted.is_empty() {
+        true => with_units!(unwanted, |units| units.iter().any(|unit| unit.code() == code)),
+        false => sorted.binary_search(&code).is_ok(),
+    };
     text.part(with_units!(view, |units| split::strip(sides, units, is_unwanted)))
 }
 

@@ -24,8 +24,8 @@ const PRIMES: [u64; 3] = [0x9E37_79B1_85EB_CA87, 0xC2B2_AE3D_27D4_EB4F, 0x27D4_E
 #[inline]
 pub fn combine_hashes(items: &[&Object], last: u64) -> PyResult<isize> {
     check_stack(" while hashing")?;
-    poll()?;
     let round = |state: u64, item: &&Object| -> PyResult<u64> {
+        poll()?;
         Ok(state.wrapping_add((item.hash()? as u64).wrapping_mul(PRIMES[1])).rotate_left(31).wrapping_mul(PRIMES[0]))
     };
     let hash = items.iter().try_fold(PRIMES[2], round)?.wrapping_add(last) as isize;

@@ -12,6 +12,8 @@ const MAX_TUPLE_LENGTH: usize = 256;
 const MAX_STRING_LENGTH: usize = 4096;
 /// Counts the items of nested tuples too.
 const MAX_TOTAL_ITEMS: usize = 1024;
+/// In bytes. CPython has no such limit, but each step of a chain of sums is kept until the code is finished.
+const MAX_SUM_SIZE: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 pub enum Unary {
@@ -39,9 +41,9 @@ pub fn binary(operator: BinaryOperator, left: &Constant, right: &Constant) -> Op
         (And, Constant::Bool(left), Constant::Bool(right)) => Some(Constant::Bool(left & right)),
         (Or, Constant::Bool(left), Constant::Bool(right)) => Some(Constant::Bool(left | right)),
         (Xor, Constant::Bool(left), Constant::Bool(right)) => Some(Constant::Bool(left ^ right)),
-        (Add, Constant::Str(left), Constant::Str(right)) => Some(Constant::Str(concatenate(left, right))),
-        (Add, Constant::Bytes(left), Constant::Bytes(right)) => Some(Constant::Bytes(concatenate(left, right))),
-        (Add, Constant::Tuple(left), Constant::Tuple(right)) => Some(Constant::Tuple(concatenate(left, right))),
+        (Add, Constant::Str(left), Constant::Str(right)) => concatenate(left, right).map(Constant::Str),
+        (Add, Constant::Bytes(left), Constant::Bytes(right)) => concatenate(left, right).map(Constant::Bytes),
+        (Add, Constant::Tuple(left), Constant::Tuple(right)) => concatenate(left, right).map(Constant::Tuple),
         (Multiply, sequence @ (Constant::Str(_) | Constant::Bytes(_) | Constant::Tuple(_)), count)
         | (Multiply, count, sequence @ (Constant::Str(_) | Constant::Bytes(_) | Constant::Tuple(_))) => {
             repeat(sequence, index(count)?)
@@ -50,8 +52,8 @@ pub fn binary(operator: BinaryOperator, left: &Constant, right: &Constant) -> Op
     }
 }
 
-fn concatenate<T: Clone>(left: &[T], right: &[T]) -> Rc<[T]> {
-    [left, right].concat().into()
+fn concatenate<T: Clone>(left: &[T], right: &[T]) -> Option<Rc<[T]>> {
+    (size_of_val(left) + size_of_val(right) <= MAX_SUM_SIZE).then(|| [left, right].concat().into())
 }
 
 fn index(value: &Constant) -> Option<i64> {

@@ -61,7 +61,10 @@ fn operate(operands: &[&Object], names: [&Str; 2], in_python: [bool; 2]) -> PyRe
     };
     let mut asks_right = in_python[1] && !left.class().is(right.class());
     if in_python[0] {
-        if asks_right && right.has_type(left.class()) && overrides(right.class(), left.class(), reflected)? {
+        if asks_right
+            && right.has_type(left.class())
+            && overrides(&right.class().retain(), &left.class().retain(), reflected)?
+        {
             let result = call_reflected()?;
             if !result.is_not_implemented() {
                 return Ok(result);

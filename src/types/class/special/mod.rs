@@ -80,7 +80,11 @@ fn update_slot(class: &Type, group: &'static [SpecialMethod]) {
         if let Some(wrapper) = found.exact::<SlotWrapper>().filter(|it| *it.method().name == *method.name) {
             let fits = (native.is_null() || native == wrapper.function())
                 && wrapper.method().convention == method.convention
-                && class.is_subtype(wrapper.owner());
+                && class.is_subtype(wrapper.owner())
+                // `object.__setattr__` would write a class's dict behind the back of its caches.
+                && !(class.has(crate::object::flags::TYPE_SUBCLASS)
+                    && wrapper.owner().is(Object::type_object())
+                    && matches!(method.name.as_ascii(), Some("__setattr__" | "__delattr__")));
             if fits {
                 native = wrapper.function();
             }
