@@ -40,6 +40,18 @@ memory.write(b"y")
 assert memory.getvalue() == b"xbc\0\0y"
 assert io.StringIO("a\r\nb\r", newline=None).readlines() == ["a\n", "b\n"]
 
+# The class puts the module's names in a cycle, whose streams the collector has to close from the top layer down.
+script = """
+import sys
+class Cyclic:
+    def method(self): pass
+left_open = open(sys.argv[1], "w")
+left_open.write("kept")
+"""
+with tempfile.NamedTemporaryFile() as file:
+    subprocess.run([sys.executable, "-c", script, file.name], check=True)
+    assert file.read() == b"kept"
+
 script = "import atexit, sys; atexit.register(print, input()); sys.exit(3)"
 child = subprocess.run([sys.executable, "-c", script], input="hello", capture_output=True, text=True)
 assert (child.returncode, child.stdout, child.stderr) == (3, "hello\n", "")

@@ -17,15 +17,23 @@ fn sever(garbage: List<'_>) -> Callbacks {
 }
 
 /// Runs the finalizers, and tells whether there was one. Any of them may free any member of the list.
-fn finalize(garbage: List<'_>, seen: List<'_>, age: usize) -> bool {
-    if garbage.objects().all(|object| object.class().finalize.get().is_none()) {
+fn finalize(garbage: List<'_>, seen: List<'_>, age: usize, turn_of: fn(&Object) -> u8) -> bool {
+    let has_finalizer = |object: &Object| object.class().finalize.get().is_some();
+    if !garbage.objects().any(has_finalizer) {
         return false;
     }
-    while let Some(object) = garbage.first() {
-        seen.adopt(object, age);
-        release::finalize(&object.to_object());
+    let mut next_turn = Some(0);
+    while let Some(turn) = next_turn.take() {
+        while let Some(object) = garbage.first() {
+            seen.adopt(object, age);
+            match has_finalizer(object).then(|| turn_of(object)) {
+                Some(later) if later > turn => next_turn = Some(later.min(next_turn.unwrap_or(later))),
+                Some(_) => release::finalize(&object.to_object()),
+                None => {}
+            }
+        }
+        garbage.append(seen);
     }
-    garbage.append(seen);
     true
 }
 
@@ -48,7 +56,7 @@ impl Collector {
             streams::write_error(&unreachable.objects().map(describe).collect::<String>());
         }
         let called_back = sever(unreachable).run();
-        if finalize(unreachable, spare, age) | called_back {
+        if finalize(unreachable, spare, age, self.finalizing_turn.get()) | called_back {
             count = separate(lists).1;
             // Finalizers may have made new weak references, which must not lead to broken objects.
             drop(sever(unreachable));

@@ -54,6 +54,8 @@ pub struct Collector {
     scratch: [GcHeader; 2],
     pub statistics: [Statistics; GENERATIONS],
     pub debug: Cell<i32>,
+    /// Among garbage, finalizers run in order of this, and then of age. It must run no Python code.
+    pub finalizing_turn: Cell<fn(&Object) -> u8>,
     /// `gc.garbage` and `gc.callbacks`, once the module has made them.
     pub garbage: Field<types::List>,
     pub callbacks: Field<types::List>,
@@ -71,6 +73,7 @@ impl Default for Collector {
             scratch: [const { GcHeader::untracked() }; _],
             statistics: Default::default(),
             debug: Cell::new(0),
+            finalizing_turn: Cell::new(|_| 0),
             garbage: Field::empty(),
             callbacks: Field::empty(),
         }

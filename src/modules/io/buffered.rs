@@ -78,6 +78,13 @@ impl Buffered {
         reader.or_else(|| object.exact::<Writer>().map(|it| &**it)).or_else(|| object.exact::<Random>().map(|it| &**it))
     }
 
+    /// The object as an instance of one of the three types, or of a subclass.
+    pub(super) fn of(object: &Object) -> Option<&Buffered> {
+        let reader = object.downcast::<Reader>().map(|it| &**it);
+        let writer = || object.downcast::<Writer>().map(|it| &**it);
+        reader.or_else(writer).or_else(|| object.downcast::<Random>().map(|it| &**it))
+    }
+
     pub(super) fn attach(&self, raw: &Object, size: isize, abilities: &[&Str]) -> PyResult<()> {
         let _turn = self.turn()?;
         self.is_detached.set(false);

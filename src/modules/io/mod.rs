@@ -15,6 +15,7 @@ mod text;
 
 pub use open::{Options, open};
 
+use crate::heap::collector;
 use crate::prelude::*;
 use crate::runtime::{import_from, sys_flag, warn};
 use crate::types::{ByteArray, MemoryView};
@@ -108,9 +109,24 @@ fn default_encoding(level: usize) -> PyResult<&'static str> {
     Ok(if sys_flag(name!("utf8_mode"))? { "utf-8" } else { "locale" })
 }
 
+/// When a cycle is collected, streams are closed after other finalizers have had the use of them, and from the top
+/// layer down: a file that was closed first would lose what the layers above it still hold.
+fn finalizing_turn(object: &Object) -> u8 {
+    let is_raw = |object: &Object| object.is_a::<base::RawStream>();
+    match buffered::Buffered::of(object) {
+        _ if object.is_a::<base::TextStream>() => 1,
+        Some(buffered) if !buffered.raw.get().is_some_and(|raw| is_raw(&raw)) => 2,
+        None if object.is_a::<base::BufferedStream>() => 3,
+        Some(_) => 4,
+        None if is_raw(object) => 5,
+        None => 0,
+    }
+}
+
 pub struct Io;
 
 fn exec(module: &Module) -> PyResult<()> {
+    collector::current().finalizing_turn.set(finalizing_turn);
     module.add("DEFAULT_BUFFER_SIZE", DEFAULT_BUFFER_SIZE)?;
     module.add("UnsupportedOperation", unsupported_class())?;
     module.add("BlockingIOError", exc::BlockingIOError)?;
