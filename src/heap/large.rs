@@ -26,7 +26,9 @@ impl LargeBlock {
         unsafe {
             header.write(Self { ring: Ring::unlinked(), heap, total });
             heap.large_blocks.push_back(&header.as_ref().ring);
-            header.add(1).cast()
+            let block = header.add(1).cast();
+            heap.if_watched(|watch| watch.watcher.allocated(block, total - size_of::<Self>()));
+            block
         }
     }
 
@@ -66,6 +68,7 @@ impl LargeBlock {
                 return None;
             };
             heap.refund(old_total.saturating_sub(total));
+            heap.if_watched(|watch| watch.watcher.freed(block));
             Some(Self::adopt(heap, start, total))
         }
     }
@@ -78,7 +81,9 @@ impl LargeBlock {
         unsafe {
             let header = block.cast::<Self>().sub(1);
             header.as_ref().ring.remove();
-            (*header.as_ref().heap).refund(header.as_ref().total);
+            let heap = &*header.as_ref().heap;
+            heap.refund(header.as_ref().total);
+            heap.if_watched(|watch| watch.watcher.freed(block));
             memory::free(header.as_ptr().cast());
         }
     }

@@ -11,8 +11,9 @@ mod page;
 mod ring;
 pub mod tracking;
 mod vec;
+mod watching;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 
 use large::LargeBlock;
@@ -20,6 +21,8 @@ use page::{Page, SizeClass};
 pub use ring::Ring;
 use tracking::Generations;
 pub use vec::HeapVec;
+use watching::Watch;
+pub use watching::Watcher;
 
 use crate::object::{PyResult, no_memory, thread};
 
@@ -38,6 +41,7 @@ pub struct Heap {
     limit: Cell<usize>,
     reserve: Cell<usize>,
     pub generations: Generations,
+    watch: RefCell<Option<Watch>>,
 }
 
 impl Heap {
@@ -51,6 +55,7 @@ impl Heap {
             limit: Cell::new(usize::MAX),
             reserve: Cell::new(0),
             generations: Generations::new(),
+            watch: RefCell::new(None),
         });
         heap.page_rings().chain([&heap.large_blocks]).for_each(Ring::reset);
         heap.generations.reset();

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::ptr::{self, NonNull};
 
 use super::arena::{self, PAGE_SIZE};
-use super::{ALIGNMENT, Heap, Ring};
+use super::{ALIGNMENT, Heap, Ring, Watch};
 
 /// A page's memory is threaded onto its free list this much at a time, so that the rest stays untouched.
 const CARVED_AT_ONCE: usize = 4096;
 
 /// A free block holds the address of the next one.
-type FreeBlock = Option<NonNull<u8>>;
+pub(super) type FreeBlock = Option<NonNull<u8>>;
 
 /// The start of every page.
 #[repr(C, align(16))]
@@ -68,9 +68,15 @@ impl SizeClass {
                     self.pages.push_back(&Page::create(heap, block_size)?.ring);
                     continue;
                 };
+                heap.if_watched(|watch| page.reveal(watch));
                 if page.free.get().is_some() || page.carve() {
                     self.current.set(page);
-                    return self.pop();
+                    let block = self.pop()?;
+                    heap.if_watched(|watch| {
+                        page.conceal(watch);
+                        watch.watcher.allocated(block, block_size);
+                    });
+                    return Some(block);
                 }
                 page.full.set(true);
                 page.ring.remove();
@@ -149,6 +155,20 @@ impl Page {
         }
     }
 
+    /// Moves the free list, which is whole or else is one block, to the front of the watch's.
+    pub(super) fn conceal(&self, watch: &mut Watch) {
+        if let Some(block) = self.free.take()
+            && let Some(rest) = watch.free_lists.insert(self, Some(block))
+        {
+            // SAFETY: a free block holds a link.
+            unsafe { block.cast::<FreeBlock>().write(rest) };
+        }
+    }
+
+    pub(super) fn reveal(&self, watch: &mut Watch) {
+        self.free.set(watch.free_lists.remove(&ptr::from_ref(self)).flatten());
+    }
+
     /// Moves a page that may have been full, or may now be empty, to where it belongs.
     #[cold]
     #[inline(never)]
@@ -157,11 +177,16 @@ impl Page {
         unsafe {
             let heap = &*self.heap;
             let class = &heap.classes[self.block_size() / ALIGNMENT - 1];
+            heap.if_watched(|watch| {
+                self.free.get().inspect(|&block| watch.watcher.freed(block));
+                self.conceal(watch);
+            });
             if self.full.replace(false) {
                 self.ring.remove();
                 class.pages.push_back(&self.ring);
             } else if self.used.get() == 0 && !ptr::eq(class.current.get(), self) {
                 self.ring.remove();
+                heap.if_watched(|watch| self.reveal(watch));
                 heap.refund(PAGE_SIZE);
                 arena::give_back(NonNull::from(self).cast());
             }

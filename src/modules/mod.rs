@@ -58,6 +58,7 @@ mod termios;
 mod thread;
 mod time;
 mod tokenize;
+mod tracemalloc;
 mod types;
 mod typing;
 mod unicodedata;
@@ -132,6 +133,7 @@ pub static REGISTRY: &[NativeModule] = &[
     thread::Thread::DEFINITION,
     time::Time::DEFINITION,
     tokenize::Tokenize::DEFINITION,
+    tracemalloc::TraceMalloc::DEFINITION,
     types::Types::DEFINITION,
     typing::Typing::DEFINITION,
     unicodedata::UnicodeData::DEFINITION,
