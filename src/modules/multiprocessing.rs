@@ -36,9 +36,10 @@ impl SemLock {
 
     fn acquire_by(&self, deadline: Deadline) -> PyResult<bool> {
         let semaphore = &self.semaphore;
+        let wait = |until| semaphore.wait(until).map(|is_taken| is_taken.then_some(()));
         let is_taken = (self.kind == RECURSIVE_MUTEX && self._is_mine())
             || semaphore.wait(Deadline::PAST)?
-            || (deadline != Deadline::PAST && blocking::wait_in_glances(deadline, |until| semaphore.wait(until))?);
+            || (deadline != Deadline::PAST && blocking::wait_in_glances(deadline, wait)?.is_some());
         if is_taken {
             self.count.update(|count| count + 1);
             self.owner.set(thread().ident.get());

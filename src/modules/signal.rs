@@ -39,6 +39,13 @@ impl IntoPy for SignalInfo {
     }
 }
 
+fn take_signal(signals: &SignalSet, deadline: Deadline) -> PyResult<Option<SignalInfo>> {
+    blocking::wait_in_glances(deadline, |until| match signals.wait(until.remaining()) {
+        Err(Errno::AGAIN) => Ok(None),
+        outcome => outcome.map(Some),
+    })
+}
+
 pub struct Signal;
 
 fn exec(module: &Module) -> PyResult<()> {
@@ -173,7 +180,11 @@ impl Signal {
     /// Waits for one of the signals, and returns where it came from.
     #[function]
     fn sigwaitinfo(sigset: SignalSet) -> PyResult<SignalInfo> {
-        blocking::call(|| sigset.wait(None))
+        loop {
+            if let Some(info) = take_signal(&sigset, Deadline::NEVER)? {
+                return Ok(info);
+            }
+        }
     }
 
     /// Like `sigwaitinfo`, but returns None after that many seconds.
@@ -182,10 +193,6 @@ impl Signal {
         if timeout.0 < 0 {
             return Err(raise!(ValueError, "timeout must be non-negative"));
         }
-        let deadline = Deadline::after(Some(timeout.0));
-        match blocking::attempt(|| sigset.wait(deadline.remaining()))? {
-            Err(Errno::AGAIN) => Ok(None),
-            outcome => Ok(Some(outcome?)),
-        }
+        take_signal(&sigset, Deadline::after(Some(timeout.0)))
     }
 }

@@ -177,6 +177,12 @@ pub fn set_blocking(fd: i32, blocking: bool) -> Result<()> {
     device_control_with(fd, libc::FIONBIO, &mut i32::from(!blocking).to_ne_bytes()).map(drop)
 }
 
+/// Makes a call during which a blocking descriptor does not block.
+pub fn without_blocking<T>(fd: i32, call: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outcome = set_blocking(fd, false).and_then(|()| call());
+    set_blocking(fd, true).and(outcome)
+}
+
 /// Whether a read or write waits until the descriptor is ready, and does not fail at once.
 pub fn would_wait(fd: i32, writing: bool) -> bool {
     let wrong_way = if writing { O_RDONLY } else { O_WRONLY };

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString};
 
-pub use libc::RLIMIT_CORE;
+pub use libc::{RLIMIT_CORE, WNOHANG};
 pub use libc::{WCOREDUMP, WEXITSTATUS, WIFCONTINUED, WIFEXITED, WIFSIGNALED, WIFSTOPPED, WSTOPSIG, WTERMSIG};
 
 use super::call::{check, check_errno, filled, null_terminated, system_calls};

@@ -12,6 +12,9 @@ use super::address::{Address, RawAddress};
 use super::call::{check, check_size, filled, system_calls};
 use super::{Errno, Result};
 
+/// The flags with which a call on a blocking socket does not wait for data.
+pub const NEVER_WAITING: i32 = MSG_DONTWAIT | libc::MSG_OOB | libc::MSG_ERRQUEUE;
+
 system_calls! {
     fn socket(family: i32, kind: i32, protocol: i32) -> Result<i32>;
     fn listen(fd: i32, backlog: i32) -> Result<()>;

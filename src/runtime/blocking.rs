@@ -59,15 +59,18 @@ pub fn sleep(deadline: Deadline) -> PyResult<()> {
     }
 }
 
-/// Makes a wait that only a signal can interrupt, and tells whether it succeeded in time. Under a host it is made in
+/// Makes a wait that only a signal can interrupt, and gives what came of it in time. Under a host it is made in
 /// short spells, between which a stop is noticed.
-pub fn wait_in_glances(deadline: Deadline, wait: impl Fn(Deadline) -> os::Result<bool> + Sync) -> PyResult<bool> {
+pub fn wait_in_glances<T: Send>(
+    deadline: Deadline,
+    wait: impl Fn(Deadline) -> os::Result<Option<T>> + Sync,
+) -> PyResult<Option<T>> {
     loop {
         poll()?;
         let until = deadline.sooner(Deadline::after(has_host().then_some(os::wake::GLANCE)));
-        let is_over = call(|| wait(until))?;
-        if is_over || until == deadline {
-            return Ok(is_over);
+        let outcome = call(|| wait(until))?;
+        if outcome.is_some() || until == deadline {
+            return Ok(outcome);
         }
     }
 }

@@ -95,13 +95,13 @@ impl Traverse for StructSequence {
 
 #[methods(MEMBERS)]
 impl StructSequence {
-    fn fields(&self) -> &[Field] {
+    pub fn fields(&self) -> &[Field] {
         // SAFETY: that many nullable references follow.
         unsafe { std::slice::from_raw_parts(self.slots().cast(), self.len() + extra_count(self.class())) }
     }
 
     #[slot(new)]
-    fn construct(class: &Type, #[named] sequence: &Object, dict: Option<&Object>) -> PyResult<Owned> {
+    pub fn construct(class: &Type, #[named] sequence: &Object, dict: Option<&Object>) -> PyResult<Owned> {
         if !sequence.is_iterable() {
             return Err(raise!(TypeError, "constructor requires a sequence"));
         }

@@ -19,9 +19,12 @@ status, report = stderr_of("import faulthandler as f; f.enable(); f._sigsegv()")
 assert status == -signal.SIGSEGV and 'File "<string>", line 1 in <module>' in report and "C stack trace" in report
 
 # The pattern keeps the lock for ever, and the watchdog must not need it.
-status, report = stderr_of(
-    "import faulthandler as f, re; p = re.compile(r'(a+)+\\1b'); f.dump_traceback_later(0.1, exit=True); p.match('a' * 99)"
-)
+status, report = stderr_of(r"""
+import faulthandler, re
+endless = re.compile(r'(a+)+\1b')
+faulthandler.dump_traceback_later(0.1, exit=True)
+endless.match('a' * 99)
+""")
 assert status == 1 and report.startswith("Timeout (0:00:00.100000)!") and "in <module>" in report, report
 
 

@@ -4,10 +4,13 @@ use super::Posix;
 use crate::modules::arguments::Descriptor;
 use crate::modules::resource::usage_result;
 use crate::object::state;
-use crate::os::process;
+use crate::os::clock::Deadline;
+use crate::os::wake::GLANCE;
+use crate::os::{descriptor, process};
 use crate::prelude::*;
+use crate::runtime::blocking::{self, Direction};
 use crate::runtime::fork::{self, ForkHooks};
-use crate::runtime::{audit, blocking, is_finalizing};
+use crate::runtime::{audit, is_finalizing};
 
 struct_sequence! {
     /// The processor time of this process and its children, and the time since a fixed point.
@@ -17,6 +20,30 @@ struct_sequence! {
 struct_sequence! {
     /// What happened to a child.
     WaitidResult "posix.waitid_result" [si_pid si_uid si_signo si_status si_code] []
+}
+
+fn wait(pid: i32, options: i32) -> PyResult<(i32, i32, process::Usage)> {
+    if options & process::WNOHANG == 0 && blocking::has_host() {
+        return wait_wakeably(pid, options);
+    }
+    blocking::call(|| process::wait(pid, options))
+}
+
+/// Waits in a way that a host can end: on a descriptor if it is for one child's exit, and otherwise in glances.
+fn wait_wakeably(pid: i32, options: i32) -> PyResult<(i32, i32, process::Usage)> {
+    loop {
+        if let outcome @ (1.., ..) = process::wait(pid, options | process::WNOHANG)? {
+            return Ok(outcome);
+        }
+        match process::open_descriptor(pid, 0).ok() {
+            Some(fd) => {
+                let deadline = Deadline::after((options != 0).then_some(GLANCE));
+                let waited = blocking::wait_for(fd, Direction::Read, deadline);
+                descriptor::close(fd).map_err(Raised::from).and(waited)?;
+            }
+            None => blocking::sleep(Deadline::after(Some(GLANCE)))?,
+        }
+    }
 }
 
 #[methods(FUNCTIONS)]
@@ -111,7 +138,8 @@ impl Posix {
     #[function]
     fn killpg(pgid: i32, signal: i32) -> PyResult<()> {
         audit("os.killpg", || (pgid, signal))?;
-        Ok(process::killpg(pgid, signal)?)
+        process::killpg(pgid, signal)?;
+        poll()
     }
 
     /// Makes a copy of this process that has only this thread. Returns its id, or 0 in the copy.
@@ -160,7 +188,7 @@ impl Posix {
     /// Waits for a child, and returns its id and status.
     #[function]
     fn waitpid(pid: i32, options: i32) -> PyResult<(i32, i32)> {
-        blocking::call(|| process::wait(pid, options)).map(|(child, status, _)| (child, status))
+        wait(pid, options).map(|(child, status, _)| (child, status))
     }
 
     /// Waits for any child, and returns its id, status and use of resources.
@@ -172,7 +200,7 @@ impl Posix {
     /// Waits for a child, and returns its id, status and use of resources.
     #[function]
     fn wait4(#[named] pid: i32, options: i32) -> PyResult<(i32, i32, Owned)> {
-        let (child, status, usage) = blocking::call(|| process::wait(pid, options))?;
+        let (child, status, usage) = wait(pid, options)?;
         Ok((child, status, usage_result(usage)?))
     }
 

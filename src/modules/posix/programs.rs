@@ -165,6 +165,7 @@ with_spawners! {
     #[function]
     fn system(#[named] command: SystemText) -> PyResult<i32> {
         audit("os.system", || (command.0.as_bytes(),))?;
-        Ok(allow_threads(|| process::system(&command.0)))
+        let status = allow_threads(|| process::system(&command.0));
+        poll().map(|()| status)
     }
 }

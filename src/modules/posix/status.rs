@@ -8,11 +8,28 @@ use crate::os::descriptor;
 use crate::os::path::{FileSystemStatus, Status, Target};
 use crate::prelude::*;
 use crate::runtime::blocking;
+use crate::types::struct_sequence::StructSequence;
 
 struct_sequence! {
     /// Facts about a file. As a tuple it has the times in whole seconds.
     StatResult "os.stat_result" [st_mode st_ino st_dev st_nlink st_uid st_gid st_size _ _ _]
-    [st_atime st_mtime st_ctime st_atime_ns st_mtime_ns st_ctime_ns st_blksize st_blocks st_rdev]
+    [st_atime st_mtime st_ctime st_atime_ns st_mtime_ns st_ctime_ns st_blksize st_blocks st_rdev] include(OWN_MEMBERS)
+}
+
+#[methods(OWN_MEMBERS)]
+impl StatResult {
+    /// A time that is given only in whole seconds serves as the exact one too.
+    #[slot(new)]
+    fn of_sequence(class: &Type, #[named] sequence: &Object, dict: Option<&Object>) -> PyResult<Owned> {
+        let status = StructSequence::construct(class, sequence, dict)?;
+        let (whole, exact) = status.extract::<&Self>()?.fields()[7..13].split_at(3);
+        whole
+            .iter()
+            .zip(exact)
+            .filter(|(_, exact)| exact.holds(none()))
+            .for_each(|(whole, exact)| exact.set(whole.get()));
+        Ok(status)
+    }
 }
 
 struct_sequence! {

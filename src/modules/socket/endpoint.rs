@@ -95,16 +95,21 @@ impl Socket {
         Deadline::after(self.timeout())
     }
 
-    /// Makes a call on the descriptor, waiting as the timeout allows.
+    /// Makes a call on the descriptor, waiting as the timeout and the call's `MSG_` flags allow.
     pub(super) fn perform<T: Send>(
         &self,
         direction: Direction,
+        flags: i32,
         deadline: Deadline,
         mut call: impl FnMut(i32) -> os::Result<T> + Send,
     ) -> PyResult<T> {
         loop {
             let (fd, Timeout(timeout)) = (self.fd.get(), self.timeout.get());
-            match (timeout, blocking::transfer(fd, direction, || call(fd))?) {
+            let outcome = match timeout.is_none() && flags & socket::NEVER_WAITING == 0 {
+                true => blocking::transfer(fd, direction, || call(fd)),
+                false => blocking::attempt(|| call(fd)),
+            };
+            match (timeout, outcome?) {
                 (Some(1..), Err(Errno::AGAIN)) if !blocking::wait_for(fd, direction, deadline)? => {
                     return Err(timed_out());
                 }
@@ -114,13 +119,23 @@ impl Socket {
         }
     }
 
+    /// Whether a call would wait inside the system, where a host that wants to stop the instance cannot reach it.
+    pub(super) fn must_wait_outside(&self) -> bool {
+        self.timeout().is_none() && blocking::has_host() && descriptor::is_blocking(self.fd.get()) == Ok(true)
+    }
+
     /// The outcome of connecting, unless the time ran out.
     fn try_connect(&self, address: &Address) -> PyResult<Option<os::Result<()>>> {
         let (fd, timeout) = (self.fd.get(), self.timeout.get());
-        match allow_threads(|| socket::connect(fd, address)) {
+        let waits_outside = matches!(address, Address::V4(_) | Address::V6(_)) && self.must_wait_outside();
+        let start = || match waits_outside {
+            true => descriptor::without_blocking(fd, || socket::connect(fd, address)),
+            false => socket::connect(fd, address),
+        };
+        match allow_threads(start) {
             // An interrupted attempt goes on by itself.
             Err(Errno::INTERRUPTED) if timeout != Timeout::ZERO => {}
-            Err(Errno::IN_PROGRESS) if matches!(timeout.0, Some(1..)) => {}
+            Err(Errno::IN_PROGRESS) if waits_outside || matches!(timeout.0, Some(1..)) => {}
             outcome => return Ok(Some(outcome)),
         }
         let outcome = || match Errno(socket::number_option(fd, SOL_SOCKET, SO_ERROR)?) {
@@ -273,7 +288,7 @@ impl Socket {
     /// Waits for a connection, and returns its descriptor and the peer's address.
     #[method]
     fn _accept(&self) -> PyResult<Owned> {
-        let (fd, peer) = self.perform(Direction::Read, self.deadline(), socket::accept)?;
+        let (fd, peer) = self.perform(Direction::Read, 0, self.deadline(), socket::accept)?;
         (fd, &peer).into_py().inspect_err(|_| descriptor::close(fd).unwrap_or(()))
     }
 

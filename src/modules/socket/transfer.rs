@@ -6,7 +6,8 @@ use super::endpoint::Socket;
 use crate::object::{Buffer, WritableBuffer};
 use crate::os::address::Address;
 use crate::os::clock::Deadline;
-use crate::os::socket::{self, AF_ALG, ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, Control, Received, SOL_ALG};
+use crate::os::socket::{self, AF_ALG, ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, Control, Received};
+use crate::os::socket::{MSG_DONTWAIT, SOL_ALG};
 use crate::prelude::*;
 use crate::runtime::audit;
 use crate::runtime::blocking::Direction;
@@ -33,7 +34,7 @@ fn control(item: &Object) -> PyResult<Control> {
 
 impl Socket {
     fn receive(&self, room: &mut [u8], flags: i32) -> PyResult<(usize, Address)> {
-        self.perform(Direction::Read, self.deadline(), |fd| socket::receive(fd, room, flags))
+        self.perform(Direction::Read, flags, self.deadline(), |fd| socket::receive(fd, room, flags))
     }
 
     fn receive_bytes(&self, most: usize, flags: i32) -> PyResult<(Owned<Bytes>, Address)> {
@@ -52,16 +53,28 @@ impl Socket {
             return Err(raise!(ValueError, "invalid ancillary data buffer length"));
         }
         let control = &mut HeapVec::filled(control_size as usize, 0)?[..];
-        self.perform(Direction::Read, self.deadline(), |fd| socket::receive_message(fd, rooms, control, flags))
+        self.perform(Direction::Read, flags, self.deadline(), |fd| socket::receive_message(fd, rooms, control, flags))
     }
 
     fn send_message(&self, buffers: &[Buffer], controls: &[Control], flags: i32, to: &Address) -> PyResult<usize> {
         let data = &HeapVec::collect(buffers.iter().map(|buffer| IoSlice::new(buffer)))?[..];
-        self.perform(Direction::Write, self.deadline(), |fd| socket::send_message(fd, data, controls, flags, to))
+        self.perform(Direction::Write, flags, self.deadline(), |fd| socket::send_message(fd, data, controls, flags, to))
     }
 
     fn send_to(&self, data: &[u8], flags: i32, address: &Address, deadline: Deadline) -> PyResult<usize> {
-        self.perform(Direction::Write, deadline, |fd| socket::send(fd, data, flags, address))
+        let send = |data, more| {
+            self.perform(Direction::Write, flags, deadline, |fd| socket::send(fd, data, flags | more, address))
+        };
+        if flags & MSG_DONTWAIT != 0 || !self.must_wait_outside() {
+            return send(data, 0);
+        }
+        let mut sent = 0;
+        loop {
+            match send(&data[sent..], MSG_DONTWAIT).catch(exc::BlockingIOError)? {
+                Some(count) if sent + count == data.len() => return Ok(data.len()),
+                count => sent += count.unwrap_or(0),
+            }
+        }
     }
 }
 

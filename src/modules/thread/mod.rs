@@ -112,7 +112,7 @@ impl Thread {
     /// Runs a signal's handler in the main thread, without sending the signal. The default is SIGINT.
     #[function]
     fn interrupt_main(#[default(os::signal::SIGINT)] signum: i32) -> PyResult<()> {
-        signals::simulate(signum)
+        signals::simulate(signum).and_then(|()| poll())
     }
 
     /// A number that no other running thread has.

@@ -98,9 +98,9 @@ with_clocks! {
         let found = NAMED_CLOCKS.iter().find(|clock| clock.0 == name);
         let &(_, clock, constant) = found.ok_or_else(|| raise!(ValueError, "unknown clock"))?;
         let info = SimpleNamespace::new()?;
-        info.set_attr(name!("adjustable"), Bool::of(clock == CLOCK_REALTIME))?;
         info.set_attr(name!("implementation"), &*format!("clock_gettime({constant})").into_py()?)?;
         info.set_attr(name!("monotonic"), Bool::of(clock != CLOCK_REALTIME))?;
+        info.set_attr(name!("adjustable"), Bool::of(clock == CLOCK_REALTIME))?;
         info.set_attr(name!("resolution"), &*Self::clock_getres(clock).into_py()?)?;
         Ok(info)
     }
