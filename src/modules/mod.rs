@@ -38,6 +38,7 @@ mod pickle;
 mod posix;
 mod queue;
 mod random;
+mod remote_debugging;
 mod resource;
 mod rvm;
 mod select;
@@ -114,6 +115,7 @@ pub static REGISTRY: &[NativeModule] = &[
     posix::Posix::DEFINITION,
     queue::Queue::DEFINITION,
     random::Randomness::DEFINITION,
+    remote_debugging::RemoteDebugging::DEFINITION,
     resource::Resource::DEFINITION,
     rvm::Rvm::DEFINITION,
     select::Select::DEFINITION,

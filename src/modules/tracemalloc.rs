@@ -7,6 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::heap::{ALIGNMENT, Watcher};
+use crate::interp::monitoring::monitors;
 use crate::object::state;
 use crate::prelude::*;
 
@@ -151,6 +152,7 @@ impl TraceMalloc {
         let tracing = state::<Tracing>();
         if !tracing.is_on.replace(true) {
             tracing.tracer.most_frames.set(nframe as usize);
+            monitors().record_lines(true)?;
             thread().heap().watch(Some(tracing.tracer.clone()));
         }
         Ok(())
@@ -158,10 +160,11 @@ impl TraceMalloc {
 
     /// Stops recording, and forgets what was recorded.
     #[function]
-    fn stop() {
+    fn stop() -> PyResult<()> {
         state::<Tracing>().is_on.set(false);
         thread().heap().watch(None);
         Self::clear_traces();
+        monitors().record_lines(false)
     }
 
     /// Whether allocations are being recorded.

@@ -79,14 +79,15 @@ impl Waiters {
     /// Waits until `is_over` says so, and tells whether that was in time.
     pub fn wait(&self, deadline: Deadline, mut is_over: impl FnMut() -> bool) -> PyResult<bool> {
         let waker = &thread().waker;
-        while !is_over() {
-            if deadline.has_passed() {
-                return Ok(false);
-            }
-            // Handlers run first: they may end the wait, or wait themselves and so use up a wake.
+        loop {
+            // Handlers run before `is_over` takes anything, so that their exception comes from this call and not from
+            // the caller's cleaning up. They may also end the wait, or wait themselves and so use up a wake.
             poll().inspect_err(|_| self.wake_one())?;
             if is_over() {
-                break;
+                return Ok(true);
+            }
+            if deadline.has_passed() {
+                return Ok(false);
             }
             self.0.borrow_mut().push(Waiter { waker, generation: fork::generation() })?;
             blocking::park(deadline);
@@ -95,7 +96,6 @@ impl Waiters {
                 waiters.remove(index);
             }
         }
-        Ok(true)
     }
 
     #[inline]

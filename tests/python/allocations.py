@@ -8,6 +8,8 @@ tracemalloc.start(2)
 line = sys._getframe().f_lineno + 1
 small, large = [(number, number) for number in range(1000, 3000)], bytes(100_000)
 del older
+literal = [line, line]
+assert tracemalloc.get_object_traceback(literal)[-1].lineno == line + 2
 assert tracemalloc.get_object_traceback(small[-1])[-1].lineno == line
 assert tracemalloc.get_object_traceback(large)[-1].filename == __file__
 (biggest, *_) = tracemalloc.take_snapshot().statistics("lineno")

@@ -40,6 +40,8 @@ pub(super) struct Site {
     /// The opcode that the mark has replaced.
     pub hidden: Option<u8>,
     pub line_role: LineRole,
+    /// Whether it is marked just so that the frame records its line.
+    is_recorded: bool,
     listeners: Listeners,
     disabled: Listeners,
 }
@@ -86,7 +88,8 @@ fn update(code: &Code, offset: usize, change: impl FnOnce(&mut Site)) {
     change(&mut site);
     // A specialized form is not put back, since its cache may not outlast the mark.
     let opcode = if is_adaptive(base_of(unit.opcode)) { base_of(unit.opcode) } else { unit.opcode };
-    let is_wanted = site.listeners.iter().zip(site.disabled).any(|(tools, disabled)| tools & !disabled != 0);
+    let has_listener = site.listeners.iter().zip(site.disabled).any(|(tools, disabled)| tools & !disabled != 0);
+    let is_wanted = has_listener || site.is_recorded;
     let replacement = match site.hidden {
         None if is_wanted => (site.hidden = Some(opcode), Some(MARK)).1,
         _ if is_wanted => None,
@@ -168,7 +171,7 @@ impl Monitors {
     pub(in crate::interp) fn refresh(&self, code: &Code) -> PyResult<()> {
         let is_current = match code.executable.marks() {
             Some(marks) => marks.version.get() == self.version.get(),
-            None => self.tools.iter().all(|tool| tool.events() & Event::LOCAL == 0),
+            None => !self.records_lines.get() && self.tools.iter().all(|tool| tool.events() & Event::LOCAL == 0),
         };
         if is_current { Ok(()) } else { self.mark(code) }
     }
@@ -195,6 +198,7 @@ impl Monitors {
                     listeners(own & right),
                     listeners(own & !right),
                 ];
+                site.is_recorded = self.records_lines.get() && site.line_role != LineRole::None;
                 if has_restarted {
                     site.disabled = Listeners::default();
                 }

@@ -68,6 +68,8 @@ pub struct Monitors {
     /// Marks that were made under another version are out of date.
     version: Cell<u64>,
     restarts: Cell<u32>,
+    /// Whether frames record each line that they reach, even one that calls nothing.
+    records_lines: Cell<bool>,
 }
 
 pub fn monitors() -> Rc<Monitors> {
@@ -144,6 +146,11 @@ impl Monitors {
         self.changed()
     }
 
+    /// Keeps every frame's line exact, for whoever reads it from inside the allocator; or stops that.
+    pub fn record_lines(&self, is_on: bool) -> PyResult<()> {
+        if self.records_lines.replace(is_on) == is_on { Ok(()) } else { self.changed() }
+    }
+
     /// The tools that listen for an event in all code.
     pub fn listeners(&self, event: Event) -> ToolSet {
         tools_where(|tool| self.tools[tool].events() & event.bit() != 0)
@@ -161,7 +168,8 @@ impl Monitors {
     }
 
     fn alert_threads(&self) {
-        let is_on = self.tools.iter().any(|tool| tool.events() != 0 || tool.has_local_events.get());
+        let has_events = |tool: &Tool| tool.events() != 0 || tool.has_local_events.get();
+        let is_on = self.records_lines.get() || self.tools.iter().any(has_events);
         instance().for_each_thread(|thread| match is_on {
             true => thread.request(Pending::TRACE),
             false => _ = thread.acknowledge(Pending::TRACE),

@@ -141,12 +141,7 @@ impl BytesIo {
 
     /// Reads at most `size` bytes, or all that are left.
     #[method]
-    fn read1(&self, #[default(Limit::NONE)] size: Limit) -> PyResult<Owned<Bytes>> {
-        self.read(size)
-    }
-
-    /// Reads at most `size` bytes, or all that are left.
-    #[method]
+    #[method(name = "read1")]
     fn read(&self, #[default(Limit::NONE)] size: Limit) -> PyResult<Owned<Bytes>> {
         let whole = |taken: &[u8]| self.shared.get().filter(|shared| shared.as_slice().len() == taken.len());
         self.consume(|_| size.most(), |taken| whole(taken).map_or_else(|| Bytes::new(taken), Ok))?

@@ -7,7 +7,7 @@ use crate::modules::arguments::{Duration, seconds};
 use crate::object::{Mismatch, allow_threads, state};
 use crate::os::address::Address;
 use crate::os::clock::Deadline;
-use crate::os::socket::{self, AF_INET, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOL_SOCKET, SOMAXCONN};
+use crate::os::socket::{self, AF_INET, AF_VSOCK, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOL_SOCKET, SOMAXCONN};
 use crate::os::socket::{SOCK_CLOEXEC, SOCK_NONBLOCK, SOCK_STREAM};
 use crate::os::{self, Errno, descriptor};
 use crate::prelude::*;
@@ -322,6 +322,11 @@ impl Socket {
     fn getsockopt(&self, level: i32, option: i32, #[default(0)] buffersize: i32) -> PyResult<Owned> {
         let fd = self.fd.get();
         match buffersize as usize {
+            0 if level == AF_VSOCK => {
+                let mut value = [0; 8];
+                socket::option(fd, level, option, &mut value)?;
+                u64::from_ne_bytes(value).into_py()
+            }
             0 => socket::number_option(fd, level, option)?.into_py(),
             size @ ..=LONGEST_OPTION => {
                 Bytes::build_up_to(size, |room| Ok(socket::option(fd, level, option, room)?)).into_py()
@@ -339,6 +344,10 @@ impl Socket {
             (None, None) => Err(raise!(TypeError, "setsockopt() requires 4 arguments when the third argument is None")),
             (Some(value), Some(_)) => {
                 Err(raise!(TypeError, "setsockopt() argument 3 must be NoneType, not {}", value.type_name()))
+            }
+            // The numbers of this one level have 64 bits.
+            (Some(value), None) if value.has_index() && level == AF_VSOCK => {
+                set(Ok(&value.extract::<u64>()?.to_ne_bytes()))
             }
             (Some(value), None) if value.has_index() => set(Ok(&value.extract::<i32>()?.to_ne_bytes())),
             (Some(value), None) => set(Ok(&value.buffer()?)),

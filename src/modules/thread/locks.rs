@@ -42,6 +42,7 @@ impl Lock {
 
     /// Takes the lock, waiting for it unless told not to, and returns whether it was taken.
     #[method]
+    #[method(name = "acquire_lock")]
     fn acquire(
         &self,
         #[named]
@@ -50,18 +51,6 @@ impl Lock {
         timeout: Option<Duration>,
     ) -> PyResult<bool> {
         self.lock.acquire(deadline(blocking, timeout)?)
-    }
-
-    /// An old name for `acquire`.
-    #[method]
-    fn acquire_lock(
-        &self,
-        #[named]
-        #[default(true)]
-        blocking: bool,
-        timeout: Option<Duration>,
-    ) -> PyResult<bool> {
-        self.acquire(blocking, timeout)
     }
 
     /// Takes the lock.

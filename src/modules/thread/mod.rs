@@ -7,6 +7,7 @@ mod uncaught;
 
 use std::cell::{Cell, RefCell};
 use std::ffi::CString;
+use std::num::NonZero;
 
 use handle::ThreadHandle;
 use locks::{Lock, RLock};
@@ -161,9 +162,8 @@ impl Thread {
     #[function]
     fn set_name(#[named] name: &Str) -> PyResult<()> {
         let encoded = codecs::encode(name, "utf-8", "replace")?;
-        let name = String::from_utf8_lossy(encoded.as_slice());
-        let end = name.floor_char_boundary(os::thread::LONGEST_NAME).min(name.find('\0').unwrap_or(usize::MAX));
-        Ok(os::thread::set_name(&CString::new(&name[..end]).unwrap_or_default())?)
+        let kept = encoded.as_slice().iter().take(os::thread::LONGEST_NAME).map_while(|&byte| NonZero::new(byte));
+        Ok(os::thread::set_name(&CString::from(kept.collect::<Vec<_>>()))?)
     }
 
     /// The name that the system has for the calling thread.
