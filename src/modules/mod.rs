@@ -65,6 +65,8 @@ mod typing;
 mod unicodedata;
 mod warnings;
 mod weakref;
+#[cfg(feature = "xml")]
+mod xml;
 mod zlib;
 
 use crate::object::NativeModule;
@@ -141,6 +143,10 @@ pub static REGISTRY: &[NativeModule] = &[
     unicodedata::UnicodeData::DEFINITION,
     warnings::Warnings::DEFINITION,
     weakref::WeakRef::DEFINITION,
+    #[cfg(feature = "xml")]
+    xml::expat::Expat::DEFINITION,
+    #[cfg(feature = "xml")]
+    xml::tree::ElementTree::DEFINITION,
     zlib::Zlib::DEFINITION,
 ];
 

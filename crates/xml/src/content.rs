@@ -166,6 +166,7 @@ impl Run<'_> {
             return Ok(());
         };
         namespaces.borrow_mut().bind(prefix, &value)?;
+        self.tick(value.len())?;
         self.offer(Event::StartNamespace { prefix: non_empty(prefix), uri: non_empty(&value) }).map(drop)
     }
 

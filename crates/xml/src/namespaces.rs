@@ -20,12 +20,18 @@ pub struct Namespaces {
     prefixes: HashMap<Rc<str>, Rc<str>>,
     /// Each binding that is in force, with what its prefix meant before.
     shadowed: Vec<(Rc<str>, Option<Rc<str>>)>,
+    pub memory: usize,
+}
+
+/// About what a binding takes.
+fn size_of_binding(prefix: &str, uri: Option<&str>) -> usize {
+    128 + prefix.len() + uri.map_or(0, str::len)
 }
 
 impl Namespaces {
     pub fn new(separator: &str) -> Self {
         let prefixes = HashMap::from([("xml".into(), XML.into())]);
-        Self { separator: separator.into(), default: None, prefixes, shadowed: Vec::new() }
+        Self { separator: separator.into(), default: None, prefixes, shadowed: Vec::new(), memory: 0 }
     }
 
     /// How many bindings are in force.
@@ -54,6 +60,7 @@ impl Namespaces {
             _ if uri == XML || uri == XMLNS => return Err(Error::ReservedNamespaceUri),
             _ => {}
         }
+        self.memory += size_of_binding(prefix, Some(uri));
         let prefix = Rc::from(prefix);
         let before = self.replace(&prefix, (!uri.is_empty()).then(|| uri.into()));
         self.shadowed.push((prefix, before));
@@ -64,7 +71,8 @@ impl Namespaces {
     pub fn unbind_above(&mut self, depth: usize) -> Option<Rc<str>> {
         let is_above = self.depth() > depth;
         let (prefix, before) = self.shadowed.pop_if(|_| is_above)?;
-        self.replace(&prefix, before);
+        let uri = self.replace(&prefix, before);
+        self.memory -= size_of_binding(&prefix, uri.as_deref());
         Some(prefix)
     }
 

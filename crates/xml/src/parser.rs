@@ -322,7 +322,8 @@ impl Run<'_> {
 
     fn pause(&mut self, extra: usize) -> Result<()> {
         let tables = self.parser.dtd.borrow().memory + self.state.elements.memory() + self.state.prolog.memory();
-        let memory = size_of::<Parser>() + self.parser.input.borrow().memory() + tables + extra;
+        let bindings = self.parser.namespaces.as_ref().map_or(0, |namespaces| namespaces.borrow().memory);
+        let memory = size_of::<Parser>() + self.parser.input.borrow().memory() + tables + bindings + extra;
         if self.parser.subject == Subject::Document {
             self.parser.accounts.check_memory(memory)?;
         }

@@ -38,7 +38,13 @@ impl<'a> Scanner<'a> {
     pub fn cdata(&mut self, joins_lines: bool) -> Scan<Token<'a>> {
         match self.is_at_cdata_end()? {
             true => self.expect(b"]]>").map(|()| Token::EndCdata),
-            false => self.text_run(joins_lines, |_| false),
+            // A bracket starts a piece of text, as in Expat.
+            false if self.rest().starts_with(b"]") => {
+                self.at += 1;
+                self.skip_while(|byte| !matches!(byte, b']' | b'\r' | b'\n'));
+                Ok(Token::Text(self.since(0)))
+            }
+            false => self.text_run(joins_lines, |byte| byte == b']'),
         }
     }
 
@@ -61,7 +67,7 @@ impl<'a> Scanner<'a> {
             self.skip_while(|byte| {
                 !(is_markup(byte) || byte == b']' || byte == b'\r' || byte == b'\n' && !joins_lines)
             });
-            if !matches!((self.peek(), self.is_at_cdata_end()), (Ok(b']'), Ok(false))) {
+            if is_markup(b']') || !matches!((self.peek(), self.is_at_cdata_end()), (Ok(b']'), Ok(false))) {
                 return Ok(Token::Text(self.since(0)));
             }
             self.at += 1;
