@@ -13,6 +13,13 @@ for encoding in "utf-8", "utf-7", "utf-16", "utf-32-be", "unicode-escape", "raw-
     encoded = sample.encode(encoding)
     assert "".join(codecs.iterdecode((bytes([byte]) for byte in encoded), encoding)) == sample
     assert encoded.decode(encoding) == sample
+# Long texts are converted in blocks, and a pair or a fault may lie at the edge of one.
+for length in 63, 64, 65, 200:
+    for encoding in "utf-8", "utf-16-le", "utf-32-be":
+        long = "é" * length + "😀\ud800" + "a" * length
+        encoded = b"".join(character.encode(encoding, "surrogatepass") for character in long)
+        assert long.encode(encoding, "surrogatepass") == encoded and encoded.decode(encoding, "surrogatepass") == long
+    assert ("ß" * length + "a").upper() == "SS" * length + "A" and ("Α" * length + "Σ").lower().endswith("ας")
 assert sample.encode("cp1252", "xmlcharrefreplace") == b"a\xe9\x80&#128512;"
 assert b"\xff".decode("utf-8", "surrogateescape") == "\udcff"
 with raises(UnicodeDecodeError, "position 1-2: invalid continuation byte"):

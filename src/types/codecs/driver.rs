@@ -35,7 +35,9 @@ fn consult(
 ) -> PyResult<(Owned, isize)> {
     let answer = error_handler(errors)?.call(&[error])?;
     match answer.downcast::<Tuple>().map(Tuple::as_slice) {
-        Some([replacement, position]) if accepts(replacement) => Ok((replacement.to_object(), position.extract()?)),
+        Some([replacement, position]) if accepts(replacement) => {
+            Ok((replacement.to_object(), position.to_isize_clamped()?))
+        }
         _ => Err(raise!(TypeError, "{complaint}")),
     }
 }
@@ -123,7 +125,7 @@ fn put_replacement(encoder: &impl Encoder, replacement: &Replacement, out: &mut 
         (Replacement::Bytes(bytes), _) => out.extend_from_slice(bytes.as_slice()).map(|()| true),
         (Replacement::Text(text), Some(_)) if !text.is_ascii() => Ok(false),
         (Replacement::Text(text), _) => {
-            Ok(matches!(with_units!(text, |units| encoder.encode(units, 0, out))?, Outcome::Reached(_)))
+            Ok(matches!(with_units!(text, |units| encoder.encode_replacement(units, out))?, Outcome::Reached(_)))
         }
     }
 }

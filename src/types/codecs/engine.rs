@@ -7,6 +7,9 @@ use crate::types::str::Unit;
 use crate::types::text::Sink;
 use std::ops::Range;
 
+/// How many characters a codec converts on the stack before it writes them.
+pub const BLOCK: usize = 64;
+
 /// A stretch of input that cannot be converted.
 pub struct Fault {
     pub span: Range<usize>,
@@ -56,6 +59,11 @@ pub trait Encoder {
     fn encoder_name(&self) -> &'static str;
 
     fn encode<U: Unit>(&self, text: &[U], at: usize, out: &mut HeapVec<u8>) -> PyResult<Outcome>;
+
+    /// Encodes what an error handler gave.
+    fn encode_replacement<U: Unit>(&self, text: &[U], out: &mut HeapVec<u8>) -> PyResult<Outcome> {
+        self.encode(text, 0, out)
+    }
 
     /// The size of a code unit, if this is one of the UTFs. They take only whole units or ASCII from a handler.
     fn utf_unit(&self) -> Option<usize> {

@@ -1,9 +1,9 @@
 //! The codecs whose unit is a byte and that Python needs without any import: ASCII, Latin-1 and UTF-8.
 
-use super::engine::{Decoder, Encoder, Outcome, is_surrogate};
+use super::engine::{BLOCK, Decoder, Encoder, Outcome, is_surrogate};
 use crate::heap::HeapVec;
 use crate::object::PyResult;
-use crate::types::str::Unit;
+use crate::types::str::{Unit, highest_of};
 use crate::types::text::Sink;
 
 /// A codec that maps each byte to the character with its number.
@@ -26,9 +26,9 @@ impl Identity {
 
 /// How many units at the start are below `limit`, a power of two.
 fn length_below<U: Unit>(units: &[U], limit: u32) -> usize {
-    const BLOCK: usize = 16;
+    const STRIDE: usize = 16;
     let is_clear = |block: &&[U]| block.iter().fold(0, |bits, unit| bits | unit.code()) < limit;
-    let clear = units.chunks_exact(BLOCK).take_while(is_clear).count() * BLOCK;
+    let clear = units.chunks_exact(STRIDE).take_while(is_clear).count() * STRIDE;
     clear + units[clear..].iter().take_while(|unit| unit.code() < limit).count()
 }
 
@@ -93,19 +93,23 @@ impl Encoder for Utf8 {
     }
 
     fn encode<U: Unit>(&self, text: &[U], mut at: usize, out: &mut HeapVec<u8>) -> PyResult<Outcome> {
-        loop {
-            at = Identity::Ascii.copy(text, at, out)?;
-            loop {
-                let Some(character) = text.get(at).and_then(|unit| char::from_u32(unit.code())) else {
-                    return Outcome::refusal(text, at, is_surrogate, "surrogates not allowed");
-                };
-                if character.is_ascii() {
-                    break;
+        let mut bytes = [0; 4 * BLOCK];
+        for block in text[at..].chunks(BLOCK) {
+            let (taken, size) = match highest_of(block) {
+                ..0x80 => {
+                    bytes.iter_mut().zip(block).for_each(|(byte, unit)| *byte = unit.code() as u8);
+                    (block.len(), block.len())
                 }
-                character.encode_utf8(&mut [0; 4]).bytes().try_for_each(|byte| out.push(byte))?;
-                at += 1;
+                _ => (block.iter().map_while(|unit| char::from_u32(unit.code())))
+                    .fold((0, 0), |(taken, size), it| (taken + 1, size + it.encode_utf8(&mut bytes[size..]).len())),
+            };
+            out.extend_from_slice(&bytes[..size])?;
+            at += taken;
+            if taken < block.len() {
+                break;
             }
         }
+        Outcome::refusal(text, at, is_surrogate, "surrogates not allowed")
     }
 
     fn utf_unit(&self) -> Option<usize> {

@@ -1,6 +1,6 @@
 //! UTF-16 and UTF-32.
 
-use super::engine::{Decoder, Encoder, Outcome, is_high_surrogate, is_surrogate, join_surrogates, utf16_units};
+use super::engine::{BLOCK, Decoder, Encoder, Outcome, is_high_surrogate, is_surrogate, join_surrogates, utf16_units};
 use crate::heap::HeapVec;
 use crate::object::PyResult;
 use crate::types::str::Unit;
@@ -77,7 +77,18 @@ impl Decoder for Wide {
     }
 
     fn decode(&mut self, input: &[u8], mut at: usize, is_final: bool, out: &mut impl Sink) -> PyResult<Outcome> {
+        let mut next_block = at;
         while let Some(mut code) = self.read(input, at) {
+            if at >= next_block {
+                let taken = match (self.size, self.order.is_big()) {
+                    (2, true) => decode_plain(&input[at..], out, |unit| u16::from_be_bytes(unit).into()),
+                    (2, false) => decode_plain(&input[at..], out, |unit| u16::from_le_bytes(unit).into()),
+                    (_, true) => decode_plain(&input[at..], out, u32::from_be_bytes),
+                    (_, false) => decode_plain(&input[at..], out, u32::from_le_bytes),
+                }?;
+                (next_block, at) = (at + BLOCK * self.size, at + taken);
+                continue;
+            }
             let unit = at..at + self.size;
             at = unit.end;
             match self.size {
@@ -107,17 +118,61 @@ impl Encoder for Wide {
     }
 
     fn encode<U: Unit>(&self, text: &[U], at: usize, out: &mut HeapVec<u8>) -> PyResult<Outcome> {
-        for (at, unit) in text.iter().enumerate().skip(at) {
-            match unit.code() {
-                code if is_surrogate(code) => return Outcome::fault(at..at + 1, "surrogates not allowed"),
-                code if self.size == 2 => utf16_units(code).try_for_each(|unit| self.write(unit, out))?,
-                code => self.write(code, out)?,
-            }
+        match (self.size, self.order.is_big()) {
+            (2, true) => encode_as(text, at, out, |unit| (unit as u16).to_be_bytes()),
+            (2, false) => encode_as(text, at, out, |unit| (unit as u16).to_le_bytes()),
+            (_, true) => encode_as(text, at, out, u32::to_be_bytes),
+            (_, false) => encode_as(text, at, out, u32::to_le_bytes),
         }
-        Ok(Outcome::Reached(text.len()))
     }
 
     fn utf_unit(&self) -> Option<usize> {
         Some(self.size)
+    }
+}
+
+/// Whether a character is one unit of `size` bytes. It has no branch, so that a block of them is tested at once.
+fn is_one_unit(code: u32, size: usize) -> bool {
+    !is_surrogate(code) & (code <= if size == 2 { 0xFFFF } else { rvm_unicode::MAX })
+}
+
+fn encode_as<U: Unit, const SIZE: usize>(
+    text: &[U],
+    at: usize,
+    out: &mut HeapVec<u8>,
+    to_bytes: impl Fn(u32) -> [u8; SIZE],
+) -> PyResult<Outcome> {
+    let mut units = [[0; SIZE]; 2 * BLOCK];
+    for (start, block) in (at..).step_by(BLOCK).zip(text[at..].chunks(BLOCK)) {
+        if block.iter().fold(true, |all, unit| all & is_one_unit(unit.code(), SIZE)) {
+            units.iter_mut().zip(block).for_each(|(bytes, unit)| *bytes = to_bytes(unit.code()));
+            out.extend_from_slice(units[..block.len()].as_flattened())?;
+            continue;
+        }
+        let (valid, mut count) = (block.iter().take_while(|unit| !is_surrogate(unit.code())).count(), 0);
+        for code in block[..valid].iter().map(|unit| unit.code()) {
+            let mut put = |unit| (units[count], count) = (to_bytes(unit), count + 1);
+            if SIZE == 2 { utf16_units(code).for_each(put) } else { put(code) }
+        }
+        out.extend_from_slice(units[..count].as_flattened())?;
+        if valid < block.len() {
+            return Outcome::fault(start + valid..start + valid + 1, "surrogates not allowed");
+        }
+    }
+    Ok(Outcome::Reached(text.len()))
+}
+
+/// Decodes a block of units, if each is a character by itself. Tells how many bytes it took.
+fn decode_plain<const SIZE: usize>(
+    input: &[u8],
+    out: &mut impl Sink,
+    read: impl Fn([u8; SIZE]) -> u32,
+) -> PyResult<usize> {
+    let (units, mut codes) = (input.as_chunks().0, [0; BLOCK]);
+    let codes = &mut codes[..units.len().min(BLOCK)];
+    codes.iter_mut().zip(units).for_each(|(code, &unit)| *code = read(unit));
+    match codes.iter().fold(true, |all, &code| all & is_one_unit(code, SIZE)) {
+        true => out.put_units(codes).map(|()| codes.len() * SIZE),
+        false => Ok(0),
     }
 }

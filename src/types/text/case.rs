@@ -30,24 +30,44 @@ impl Case {
     /// Converts by Unicode's full mappings, which may lengthen the text.
     pub fn convert<U: Unit>(self, text: &[U], out: &mut impl Sink) -> PyResult<()> {
         out.expect(text.len())?;
-        for (at, unit) in text.iter().enumerate() {
+        // A character becomes at most three.
+        let mut codes = [0; 3 * BLOCK];
+        for (start, block) in (0..).step_by(BLOCK).zip(text.chunks(BLOCK)) {
             poll()?;
-            let code = unit.code();
-            let mapping = match self {
-                Self::Upper => unicode::to_upper(code),
-                Self::Folded => unicode::to_folded(code),
-                Self::Swapped if unicode::is_lower(code) => unicode::to_upper(code),
-                Self::Swapped if !unicode::is_upper(code) => Mapping::unchanged(code),
-                Self::Title | Self::Capitalized if at == 0 => unicode::to_title(code),
-                Self::Title if !unicode::is_cased(text[at - 1].code()) => unicode::to_title(code),
-                _ if code == CAPITAL_SIGMA && ends_word(text, at) => Mapping::unchanged(FINAL_SIGMA),
-                _ => unicode::to_lower(code),
-            };
-            mapping.codes().iter().try_for_each(|&code| out.put(code))?;
+            let mut count = 0;
+            for (at, unit) in (start..).zip(block) {
+                let mapping = match (self, unit.code()) {
+                    (Self::Upper, code @ ..0x80) => Mapping::unchanged((code as u8).to_ascii_uppercase().into()),
+                    (Self::Lower | Self::Folded, code @ ..0x80) => {
+                        Mapping::unchanged((code as u8).to_ascii_lowercase().into())
+                    }
+                    _ => self.mapping_at(text, at),
+                };
+                mapping.codes().iter().for_each(|&code| (codes[count], count) = (code, count + 1));
+            }
+            out.put_units(&codes[..count])?;
         }
         Ok(())
     }
+
+    #[inline]
+    fn mapping_at<U: Unit>(self, text: &[U], at: usize) -> Mapping {
+        let code = text[at].code();
+        match self {
+            Self::Upper => unicode::to_upper(code),
+            Self::Folded => unicode::to_folded(code),
+            Self::Swapped if unicode::is_lower(code) => unicode::to_upper(code),
+            Self::Swapped if !unicode::is_upper(code) => Mapping::unchanged(code),
+            Self::Title | Self::Capitalized if at == 0 => unicode::to_title(code),
+            Self::Title if !unicode::is_cased(text[at - 1].code()) => unicode::to_title(code),
+            _ if code == CAPITAL_SIGMA && ends_word(text, at) => Mapping::unchanged(FINAL_SIGMA),
+            _ => unicode::to_lower(code),
+        }
+    }
 }
+
+/// How many characters are converted before they are written.
+const BLOCK: usize = 32;
 
 const CAPITAL_SIGMA: u32 = 0x3A3;
 const FINAL_SIGMA: u32 = 0x3C2;
