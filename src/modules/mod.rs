@@ -31,6 +31,8 @@ mod lsprof;
 mod marshal;
 mod math;
 mod mmap;
+#[cfg(feature = "cjk")]
+mod multibyte;
 mod multiprocessing;
 mod opcode;
 mod operator;
@@ -111,6 +113,20 @@ pub static REGISTRY: &[NativeModule] = &[
     mmap::MemoryMaps::DEFINITION,
     multiprocessing::Multiprocessing::DEFINITION,
     multiprocessing::SharedMemory::DEFINITION,
+    #[cfg(feature = "cjk")]
+    multibyte::Multibyte::DEFINITION,
+    #[cfg(feature = "cjk")]
+    multibyte::HongKong::DEFINITION,
+    #[cfg(feature = "cjk")]
+    multibyte::Iso2022::DEFINITION,
+    #[cfg(feature = "cjk")]
+    multibyte::Japanese::DEFINITION,
+    #[cfg(feature = "cjk")]
+    multibyte::Korean::DEFINITION,
+    #[cfg(feature = "cjk")]
+    multibyte::SimplifiedChinese::DEFINITION,
+    #[cfg(feature = "cjk")]
+    multibyte::Taiwanese::DEFINITION,
     opcode::Opcodes::DEFINITION,
     operator::Operator::DEFINITION,
     pickle::Pickle::DEFINITION,
