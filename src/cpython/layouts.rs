@@ -17,6 +17,9 @@ const C_NAMES: &str = "
     CellObject PyCellObject ob_ref
     Code PyCodeObject co_flags co_argcount co_nlocalsplus co_nfreevars co_filename co_name _co_firsttraceable
     Complex PyComplexObject cval
+    Date PyDateTime_Date hashcode hastzinfo data data@4
+    DateTime PyDateTime_DateTime data@7 fold tzinfo
+    Delta PyDateTime_Delta hashcode days seconds microseconds
     Descriptor PyDescrObject d_type d_name
     Dict PyDictObject ma_used
     Float PyFloatObject ob_fval
@@ -38,6 +41,7 @@ const C_NAMES: &str = "
     Slice PySliceObject start stop step
     Str PyASCIIObject length hash state
     ThreadState _ts interp _status current_exception exc_info gilstate_counter async_gen_firstiter async_gen_finalizer
+    Time PyDateTime_Time hashcode hastzinfo data fold tzinfo
     Traceback _traceback tb_next tb_frame tb_lasti
     Tuple PyTupleObject ob_base@16 ob_hash
     Type _typeobject tp_name tp_dealloc tp_flags tp_base tp_dict tp_mro tp_version_tag
@@ -49,12 +53,13 @@ const NOT_PUBLIC: &[&str] = &["FrameObject", "Table", "View"];
 /// Layouts whose C struct counts the first item that follows it, or has more that no extension reads.
 const SHORTER: &[&str] = &["Bytes", "Tuple", "Weak"];
 
-/// What bindgen makes of `Python.h`, without white space.
+/// What bindgen makes of the headers, without white space.
 fn bindings() -> String {
     let reference =
         Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/reference")).output().expect("the tool runs");
     let include = format!("{}/cpython/include/python3.14", str::from_utf8(&reference.stdout).expect("a path").trim());
-    let builder = bindgen::builder().header(format!("{include}/Python.h")).clang_args(["-I", &include]);
+    let headers = ["Python.h", "datetime.h"].map(|header| format!("{include}/{header}"));
+    let builder = bindgen::builder().headers(headers).clang_args(["-I", &include]);
     builder.generate().expect("the headers parse").to_string().split_whitespace().collect()
 }
 

@@ -15,6 +15,8 @@ mod collections;
 mod contextvars;
 #[cfg(feature = "ctypes")]
 mod ctypes;
+mod csv;
+mod datetime;
 mod errno;
 mod faulthandler;
 mod fcntl;
@@ -49,6 +51,7 @@ mod signal;
 pub mod socket;
 mod sre;
 mod stat;
+mod statistics;
 mod string;
 mod structs;
 mod subprocess;
@@ -65,11 +68,13 @@ mod tracemalloc;
 mod types;
 mod typing;
 mod unicodedata;
+mod uuid;
 mod warnings;
 mod weakref;
 #[cfg(feature = "xml")]
 mod xml;
 mod zlib;
+mod zoneinfo;
 
 use crate::object::NativeModule;
 
@@ -90,6 +95,8 @@ pub static REGISTRY: &[NativeModule] = &[
     contextvars::ContextVars::DEFINITION,
     #[cfg(feature = "ctypes")]
     ctypes::Ctypes::DEFINITION,
+    csv::Csv::DEFINITION,
+    datetime::DateTimes::DEFINITION,
     errno::ErrorNumbers::DEFINITION,
     faulthandler::FaultHandler::DEFINITION,
     fcntl::Fcntl::DEFINITION,
@@ -141,6 +148,7 @@ pub static REGISTRY: &[NativeModule] = &[
     socket::Sockets::DEFINITION,
     sre::Sre::DEFINITION,
     stat::Stat::DEFINITION,
+    statistics::Statistics::DEFINITION,
     string::Strings::DEFINITION,
     structs::Structs::DEFINITION,
     subprocess::PosixSubprocess::DEFINITION,
@@ -157,6 +165,7 @@ pub static REGISTRY: &[NativeModule] = &[
     types::Types::DEFINITION,
     typing::Typing::DEFINITION,
     unicodedata::UnicodeData::DEFINITION,
+    uuid::Uuid::DEFINITION,
     warnings::Warnings::DEFINITION,
     weakref::WeakRef::DEFINITION,
     #[cfg(feature = "xml")]
@@ -164,6 +173,7 @@ pub static REGISTRY: &[NativeModule] = &[
     #[cfg(feature = "xml")]
     xml::tree::ElementTree::DEFINITION,
     zlib::Zlib::DEFINITION,
+    zoneinfo::Zones::DEFINITION,
 ];
 
 pub fn find(name: &str) -> Option<&'static NativeModule> {

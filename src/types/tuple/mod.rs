@@ -169,7 +169,9 @@ impl Traverse for Tuple {
     }
 }
 
-unsafe extern "C" fn dealloc(object: NonNull<Object>) {
+/// # Safety
+/// The object is a dead tuple.
+pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     // SAFETY: the object is a dead tuple, which has a collector's header and owns its items.
     unsafe {
         let tuple = object.cast::<Tuple>().as_ref();
