@@ -93,7 +93,7 @@ impl Parameter {
 
     /// A parameter that is made by a call, and belongs to the caller's module.
     fn called(name: &Str, bound: Option<&Object>, default: &Object, variance: Variance) -> PyResult<Self> {
-        let bound = bound.map(|bound| check_type(bound, "Bound must be a type.")).transpose()?;
+        let bound = bound.map(Object::retain);
         let (bound, default, dict) = (Lazy::known(bound), Lazy::known(Some(default.retain())), Dict::new()?);
         dict.set_str("__module__", calling_module())?;
         Ok(Self { bound, default, variance, dict: Field::new(dict), ..Self::declared(name) })
@@ -216,7 +216,9 @@ impl TypeVar {
         #[default(false)] contravariant: bool,
         #[default(false)] infer_variance: bool,
     ) -> PyResult<Owned<Self>> {
-        let base = Parameter::called(name, bound, default, Variance::of(covariant, contravariant, infer_variance)?)?;
+        let variance = Variance::of(covariant, contravariant, infer_variance)?;
+        let bound = bound.map(|bound| check_type(bound, "Bound must be a type.")).transpose()?;
+        let base = Parameter::called(name, bound.as_deref(), default, variance)?;
         let constraints = match constraints {
             [] => None,
             [_] => return Err(raise!(TypeError, "A single constraint is not allowed")),

@@ -110,7 +110,13 @@ impl Bindings<'_> {
         let is_unpacked = is_unpacked.map_or(Ok(false), |flag| flag.is_true())?;
         let replacement = match (argument.find_attr(name!("__typing_subst__"))?, self.value_of(argument)) {
             (Some(substitute), Some(value)) => substitute.call(&[value])?,
-            (Some(_), None) => argument.retain(),
+            (Some(_), None) => {
+                let argument = argument.repr()?;
+                return Err(raise!(
+                    TypeError,
+                    "argument {argument} with __typing_subst__ was not found in __parameters__"
+                ));
+            }
             (None, _) => self.subscript(argument)?,
         };
         if !is_unpacked {
