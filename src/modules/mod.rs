@@ -17,6 +17,7 @@ mod contextvars;
 mod ctypes;
 mod csv;
 mod datetime;
+mod decimal;
 mod errno;
 mod faulthandler;
 mod fcntl;
@@ -97,6 +98,7 @@ pub static REGISTRY: &[NativeModule] = &[
     ctypes::Ctypes::DEFINITION,
     csv::Csv::DEFINITION,
     datetime::DateTimes::DEFINITION,
+    decimal::Decimals::DEFINITION,
     errno::ErrorNumbers::DEFINITION,
     faulthandler::FaultHandler::DEFINITION,
     fcntl::Fcntl::DEFINITION,

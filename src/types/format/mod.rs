@@ -7,7 +7,7 @@ mod spec;
 pub mod template;
 
 pub use grouping::Locale;
-pub use number::{write_complex, write_float, write_int, write_printf_int};
+pub use number::{write_complex, write_float, write_int, write_numeral, write_printf_int};
 pub use spec::{Align, Sign, Spec, Subject};
 
 use crate::prelude::*;

@@ -89,7 +89,12 @@ pub fn write_float(out: &mut impl Sink, value: f64, spec: &Spec, type_name: &str
     if percent {
         text.push(b'%')?;
     }
-    Number::of_float(&text, spec.sign, spec, locale(spec).as_ref()).write_padded(out, spec)
+    write_numeral(out, &text, spec, locale(spec).as_ref())
+}
+
+/// Lays out a real number that has been written already, in ASCII and with any minus sign.
+pub fn write_numeral(out: &mut impl Sink, text: &[u8], spec: &Spec, locale: Option<&Locale>) -> PyResult<()> {
+    Number::of_float(text, spec.sign, spec, locale).write_padded(out, spec)
 }
 
 pub fn write_complex(out: &mut impl Sink, value: Value, spec: &Spec, type_name: &str) -> PyResult<()> {
