@@ -1,5 +1,8 @@
 //! rvm: a Python 3.14 runtime behind a C ABI. `docs/architecture.md` explains the layers.
 
+// Doc comments are also Python's docstrings, whose examples look like quotations.
+#![allow(clippy::doc_lazy_continuation)]
+
 #[macro_use]
 mod macros;
 

@@ -200,7 +200,7 @@ impl Profiler {
         let monitors = monitors();
         let tool = &monitors.tools[TOOL];
         if tool.name.is_set() {
-            return Err(raise!(ValueError, "Another profiling tool is already active"));
+            return Err(raise!(ValueError, "tool {TOOL} is already in use"));
         }
         audit("sys.monitoring.register_callback", || (self,))?;
         for (event, name) in CALLBACKS {

@@ -90,8 +90,10 @@ impl TokenizerIter {
         let text = if kind == Kind::Newline && is_lenient && real_end < end { "" } else { &source[start..end] };
         let is_operator = is_lenient && (Kind::LeftParen..Kind::UnknownOperator).contains(&kind);
         let number = if is_operator { Kind::UnknownOperator } else { kind }.number();
+        // The newline that a source lacks still takes up a column.
+        let missing = i32::from(kind == Kind::IgnoredNewline && text.is_empty());
         let start = (span.line, self.column(source, first_line, start));
-        (number, text, start, (span.end_line, self.column(source, last_line.min(end), end)), lines).into_py()
+        (number, text, start, (span.end_line, self.column(source, last_line.min(end), end) + missing), lines).into_py()
     }
 }
 

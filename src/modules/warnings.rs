@@ -31,7 +31,10 @@ fn source_line(globals: &Object, line: i32) -> PyResult<Option<Owned<Str>>> {
     let name = globals.downcast::<Dict>().ok_or_else(wrong)?.get(name!("__name__"))?;
     let loader = import_from("importlib._bootstrap_external", name!("_bless_my_loader"))?.call(&[globals])?;
     let Some((name, get_source)) = name.zip(loader.find_attr(name!("get_source"))?) else { return Ok(None) };
-    let source = get_source.call(&[&name])?;
+    // `__main__` has a loader that knows it by its spec's name, or not at all.
+    let spec = globals.downcast::<Dict>().and_then(|globals| globals.get_str(name!("__spec__")));
+    let name = spec.map_or(Ok(None), |spec| spec.find_attr(name!("name")))?.unwrap_or(name);
+    let Some(source) = get_source.call(&[&name]).catch(exc::ImportError)? else { return Ok(None) };
     let Some(source) = source.unless_none() else { return Ok(None) };
     let lines = source.extract::<&Str>()?.to_exact()?.call_method(name!("splitlines"), &[])?;
     Ok(usize::try_from(line - 1).ok().and_then(|index| lines.downcast::<List>()?.get(index)?.downcast_into().ok()))

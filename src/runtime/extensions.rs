@@ -263,6 +263,9 @@ pub fn create(spec: &Object) -> PyResult<Owned> {
         import_error(exc::ImportError, message, Some(name), Some(path)).map_or_else(|it| it, |it| it.raise())
     };
     let cannot = |reason| Err(refuse(&*Str::format(format_args!("cannot load the extension {name}: {reason}"))?));
+    if name.chars().any(|code| code == 0) {
+        return Err(raise!(ValueError, "embedded null character"));
+    }
     if let Some(reason) = obstacle() {
         return cannot(reason);
     }

@@ -69,6 +69,11 @@ pub fn import_absolute(name: &Str) -> PyResult<Owned> {
     if let Some(module) = loaded(name) {
         if is_initializing(&module)? {
             importlib()?.call_method(name!("_lock_unlock_module"), &[name])?;
+            // The thread that was importing it may have failed.
+            if loaded(name).is_none_or(|now| !now.is(&module)) {
+                crate::object::check_stack("")?;
+                return import_absolute(name);
+            }
         }
         import_timing::note_cached(name);
         return Ok(module);

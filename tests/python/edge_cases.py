@@ -1,8 +1,10 @@
 """Results and errors at the edges of the built-in types."""
 
 import collections
+import concurrent.futures
 import marshal
 import sys
+import threading
 import types
 
 
@@ -53,7 +55,9 @@ class Closing:
     __next__ = lambda self: None
 
     def __getattr__(self, name):
-        generator.close()
+        if name == "throw":
+            generator.close()
+        raise AttributeError(name)
 
 
 def delegating():
@@ -73,13 +77,16 @@ if hasattr(sys.implementation, "_rvm_version"):
     alias = list
     for _ in range(200_000):
         alias = types.GenericAlias(alias, ())
-    assert raises(RecursionError, hash, alias) and raises(RecursionError, getattr, alias, "absent")
+    threading.stack_size(1 << 21)
+    with concurrent.futures.ThreadPoolExecutor() as small_stack:
+        assert small_stack.submit(raises, RecursionError, hash, alias).result()
+        assert small_stack.submit(raises, RecursionError, getattr, alias, "absent").result()
 
     class Bypassing(type):
         __setattr__ = object.__setattr__
 
     assert raises(TypeError, setattr, Bypassing("Class", (), {}), "x", 1)
-    generator = iter(())
+    
 
 
 class Early(type):

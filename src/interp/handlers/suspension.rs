@@ -7,6 +7,7 @@ use rvm_bytecode::{code_flag, op};
 use crate::interp::frame::{Link, Owner};
 use crate::interp::generator::{AsyncGenerator, Coroutine, Generator, Resumable, awaitable_iterator};
 use crate::interp::machine::{Exit, Machine, Step};
+use crate::interp::monitoring::{self, Event};
 use crate::interp::slot::Slot;
 use crate::interp::table::size_of_instruction;
 use crate::object::Sent;
@@ -82,6 +83,14 @@ impl Machine<'_> {
         match self.peek(1).send(self.peek(0))? {
             Sent::Yielded(value) => self.produce(1, value),
             Sent::Returned(value) => {
+                // Only the built-in iterators end without raising `StopIteration`.
+                let class = self.peek(1).class();
+                let has_raised = || class.asynchronous().is_some() || class.as_heap_type().is_some();
+                if monitoring::is_on() && has_raised() && Resumable::delegate(self.peek(1)).is_none() {
+                    let raised = exception::raise_stop_iteration(&value);
+                    monitoring::report_raised(Event::Raise, self.frame, self.frame.offset());
+                    Err::<(), _>(raised).catch(exc::StopIteration)?;
+                }
                 self.produce(1, value)?;
                 self.jump_forward()
             }

@@ -63,19 +63,28 @@ impl Builtins {
         rounded.ok_or_else(|| raise!(TypeError, "type {} doesn't define __round__ method", number.type_name()))
     }
 
-    /// An integer in base 2, as in '0b101'.
+    /// An integer in base 2.
+    ///
+    /// >>> bin(5)
+    /// '0b101'
     #[function]
     fn bin(number: &Object) -> PyResult<Owned<Str>> {
         number.to_index()?.to_text(2)
     }
 
-    /// An integer in base 8, as in '0o17'.
+    /// An integer in base 8.
+    ///
+    /// >>> oct(15)
+    /// '0o17'
     #[function]
     fn oct(number: &Object) -> PyResult<Owned<Str>> {
         number.to_index()?.to_text(8)
     }
 
-    /// An integer in base 16, as in '0xff'.
+    /// An integer in base 16.
+    ///
+    /// >>> hex(255)
+    /// '0xff'
     #[function]
     fn hex(number: &Object) -> PyResult<Owned<Str>> {
         number.to_index()?.to_text(16)

@@ -4,6 +4,10 @@ use crate::prelude::*;
 use crate::types::int::{DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT};
 use crate::types::{FrozenSet, SimpleNamespace};
 
+/// Standard modules that this build may not have. Tools that sort imports need the same names everywhere.
+const ABSENT_MODULES: &str = "_bz2 _ctypes _curses _curses_panel _dbm _elementtree _gdbm _hashlib _interpchannels \
+    _interpqueues _interpreters _lzma _overlapped _remote_debugging _scproxy _sqlite3 _ssl _tkinter _winapi _wmi _zstd \
+    curses idlelib msvcrt nt pyexpat readline tkinter turtle turtledemo winreg winsound";
 const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 struct_sequence! {
@@ -81,8 +85,9 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     let mut native: Vec<_> = crate::modules::REGISTRY.iter().map(|module| module.name).collect();
     native.sort_unstable();
     module.add("builtin_module_names", Tuple::try_collect(native.iter().copied()))?;
-    let embedded = rvm_stdlib::MODULES.iter().map(|module| module.name).filter(|name| !name.contains('.'));
+    let is_standard = |name: &&str| !name.contains(['.', '-']) && !name.starts_with("_rvm") && !name.contains("hello");
+    let embedded = rvm_stdlib::MODULES.iter().map(|module| module.name).chain(ABSENT_MODULES.split_whitespace());
     let frozen = crate::runtime::library::Frozen::ALL.iter().map(|frozen| frozen.name);
-    let all = List::collect(native.into_iter().chain(embedded).chain(frozen))?;
+    let all = List::collect(native.into_iter().chain(embedded).chain(frozen).filter(is_standard))?;
     module.add("stdlib_module_names", Object::call(FrozenSet::type_object(), &[&all]))
 }

@@ -316,6 +316,9 @@ macro_rules! byte_string_methods {
             /// Two hexadecimal digits for each byte.
             ///
             /// `sep` goes between groups of `bytes_per_sep`, counted from the right, or if negative from the left.
+            ///
+            /// >>> b'rvm'.hex(':')
+            /// '72:76:6d'
             #[method]
             fn hex(&self, #[named] sep: Option<&Object>, #[default(1)] bytes_per_sep: i32) -> PyResult<Owned<Str>> {
                 let bytes = self.view();

@@ -98,6 +98,9 @@ impl Object {
 
 #[methods(NATIVE_NEW)]
 impl Type {
+    /// __new__($type, *args, **kwargs)
+    /// --
+    ///
     /// Makes an instance of the class that is given first. The class's own help has the other parameters.
     #[method]
     fn __new__(&self, args: Args<'_>) -> PyResult<Owned> {
@@ -115,6 +118,9 @@ impl Type {
             return Err(raise!(TypeError, "cannot create '{}' instances", class.name()));
         }
         let native = native_base(class);
+        if native.new.get().is_none() {
+            return Err(raise!(TypeError, "cannot create '{}' instances", class.name()));
+        }
         if native.new.get().map(|it| it as usize) != self.new.get().map(|it| it as usize) {
             let (owner, class, native) = (owner(), class.name(), native.name());
             return Err(raise!(TypeError, "{owner}.__new__({class}) is not safe, use {native}.__new__()"));

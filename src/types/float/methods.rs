@@ -213,6 +213,9 @@ impl Float {
     }
 
     /// The numerator and the positive denominator of the exact value, in lowest terms.
+    ///
+    /// >>> (1.75).as_integer_ratio()
+    /// (7, 4)
     #[method]
     fn as_integer_ratio(&self) -> PyResult<Owned> {
         let (mantissa, exponent) = match self.value() {
@@ -230,12 +233,18 @@ impl Float {
     }
 
     /// The exact value in hexadecimal.
+    ///
+    /// >>> (1.75).hex()
+    /// '0x1.c000000000000p+0'
     #[method]
     fn hex(&self) -> String {
         hex::format(self.value())
     }
 
     /// Reads what `hex` writes.
+    ///
+    /// >>> float.fromhex('0x1.cp0')
+    /// 1.75
     #[classmethod]
     fn fromhex(class: &Type, string: &Str) -> PyResult<Owned> {
         class.adopt(Self::new(hex::parse(string.to_str()?.as_bytes())?)?)

@@ -185,18 +185,27 @@ impl Int {
     }
 
     /// The number and 1.
+    ///
+    /// >>> (7).as_integer_ratio()
+    /// (7, 1)
     #[method]
     fn as_integer_ratio(&self) -> impl IntoPy {
         (self.to_exact(), 1)
     }
 
     /// How many binary digits the absolute value has.
+    ///
+    /// >>> (-9).bit_length()
+    /// 4
     #[method]
     fn bit_length(&self) -> u64 {
         self.bits()
     }
 
     /// How many ones the absolute value has in binary.
+    ///
+    /// >>> (-9).bit_count()
+    /// 2
     #[method]
     fn bit_count(&self) -> u64 {
         self.digits().iter().map(|digit| u64::from(digit.count_ones())).sum()

@@ -213,6 +213,9 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 }
 
 /// A whole number of any size.
+///
+/// >>> int('ff', 16)
+/// 255
 #[class(
     name = "int", export = "PyLong_Type", subclass_flag = INT_SUBCLASS, flags(BASE_TYPE, MATCH_SELF),
     basic_size = DIGITS_OFFSET, item_size = 4,

@@ -114,6 +114,9 @@ pub struct Zip {
 
 /// An iterator of tuples with an item from each iterable. It ends with the shortest, which `strict` makes an error
 /// unless all end together.
+///
+/// >>> list(zip('ab', [1, 2, 3]))
+/// [('a', 1), ('b', 2)]
 #[class(name = "zip", export = "PyZip_Type", flags(BASE_TYPE))]
 impl Zip {
     #[slot]

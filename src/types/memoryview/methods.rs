@@ -86,6 +86,9 @@ impl MemoryView {
     /// Two hexadecimal digits for each byte.
     ///
     /// `sep` goes between groups of `bytes_per_sep`, counted from the right, or if negative from the left.
+    ///
+    /// >>> memoryview(b'rvm').hex(':')
+    /// '72:76:6d'
     #[method]
     fn hex(&self, #[named] sep: Option<&Object>, #[default(1)] bytes_per_sep: i32) -> PyResult<Owned<Str>> {
         let _held = self.hold()?;
