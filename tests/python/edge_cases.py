@@ -51,8 +51,11 @@ for pieces in ["abé", "aéя", "яéa", "a😀яé"]:
 class Closing:
     """A delegate that closes its generator when asked for `throw`."""
 
-    __iter__ = lambda self: self
-    __next__ = lambda self: None
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        return None
 
     def __getattr__(self, name):
         if name == "throw":
@@ -86,7 +89,7 @@ if hasattr(sys.implementation, "_rvm_version"):
         __setattr__ = object.__setattr__
 
     assert raises(TypeError, setattr, Bypassing("Class", (), {}), "x", 1)
-    
+
 
 
 class Early(type):

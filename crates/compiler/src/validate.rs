@@ -1,8 +1,8 @@
 //! Checks that a tree which a program built keeps the promises that the parser's trees keep.
 
 use crate::ast::{
-    Arguments, Comprehension, Constant, ExceptHandler, Expr, ExprContext, ExprKind, Mod, Name, Operator, Pattern,
-    PatternKind, Span, Stmt, StmtKind, TypeParam, TypeParamKind, UnaryOperator, Visitor, Walk,
+    Alias, Arguments, Comprehension, Constant, ExceptHandler, Expr, ExprContext, ExprKind, Mod, Name, Operator,
+    Pattern, PatternKind, Span, Stmt, StmtKind, TypeParam, TypeParamKind, UnaryOperator, Visitor, Walk,
 };
 use crate::{Error, Host, OtherKind, Result};
 
@@ -58,12 +58,18 @@ fn check_parameters(all: &Arguments) -> Result<()> {
     Ok(())
 }
 
+fn check_imported(names: &[Alias], owner: &str) -> Result<()> {
+    check_filled(names, "names", owner)?;
+    names.iter().try_for_each(|alias| check_name(alias.asname.as_ref().unwrap_or(&alias.name)))
+}
+
 fn check_try(owner: &str, body: &[Stmt], handlers: &[ExceptHandler], orelse: &[Stmt], last: &[Stmt]) -> Result<()> {
     check_filled(body, "body", owner)?;
     ensure!(!handlers.is_empty() || !last.is_empty(), "{owner} has neither except handlers nor finalbody");
     ensure!(!handlers.is_empty() || orelse.is_empty(), "{owner} has orelse but no except handlers");
     handlers.iter().try_for_each(|handler| {
         check_span(handler.span)?;
+        check_capture(&handler.name)?;
         check_filled(&handler.body, "body", "ExceptHandler")
     })
 }
@@ -106,6 +112,11 @@ struct Validator<'a> {
 }
 
 impl Validator<'_> {
+    /// A fault in an annotation is reported before one in the numbers of defaults.
+    fn parameters(&mut self, all: &mut Arguments) -> Result<()> {
+        check_parameters(all).map_err(|fault| all.walk(self).err().unwrap_or(fault))
+    }
+
     fn in_context(&mut self, expr: &mut Expr, wanted: ExprContext) -> Result<()> {
         self.host.check_stack()?;
         check_span(expr.span)?;
@@ -138,7 +149,7 @@ impl Validator<'_> {
             }
             ExprKind::Name { id, .. } => check_name(id)?,
             ExprKind::BoolOp { values, .. } => ensure!(values.len() >= 2, "BoolOp with less than 2 values"),
-            ExprKind::Lambda { args, .. } => check_parameters(args)?,
+            ExprKind::Lambda { args, .. } => self.parameters(args)?,
             ExprKind::Dict { keys, values } => {
                 ensure!(keys.len() == values.len(), "Dict doesn't have the same number of keys as values");
             }
@@ -229,11 +240,14 @@ impl Visitor for Validator<'_> {
                 check_filled(body, "body", &owner("With"))?;
                 return body.walk(self);
             }
-            StmtKind::FunctionDef { args, body, .. } | StmtKind::AsyncFunctionDef { args, body, .. } => {
+            StmtKind::FunctionDef { name, args, body, .. } | StmtKind::AsyncFunctionDef { name, args, body, .. } => {
+                check_name(name)?;
                 check_filled(body, "body", &owner("FunctionDef"))?;
-                check_parameters(args)?;
+                self.parameters(args)?;
             }
-            StmtKind::ClassDef { body, .. } => check_filled(body, "body", "ClassDef")?,
+            StmtKind::ClassDef { name, body, .. } => {
+                check_name(name).and_then(|()| check_filled(body, "body", "ClassDef"))?
+            }
             StmtKind::While { body, .. } => check_filled(body, "body", "While")?,
             StmtKind::If { body, .. } => check_filled(body, "body", "If")?,
             StmtKind::Match { cases, .. } => {
@@ -247,10 +261,10 @@ impl Visitor for Validator<'_> {
             StmtKind::TryStar { body, handlers, orelse, finalbody } => {
                 check_try("TryStar", body, handlers, orelse, finalbody)?;
             }
-            StmtKind::Import { names } => check_filled(names, "names", "Import")?,
+            StmtKind::Import { names } => check_imported(names, "Import")?,
             StmtKind::ImportFrom { names, level, .. } => {
                 ensure!(level.unwrap_or(0) >= 0, "Negative ImportFrom level");
-                check_filled(names, "names", "ImportFrom")?;
+                check_imported(names, "ImportFrom")?;
             }
             StmtKind::Global { names } => check_filled(names, "names", "Global")?,
             StmtKind::Nonlocal { names } => check_filled(names, "names", "Nonlocal")?,

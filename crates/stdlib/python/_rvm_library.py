@@ -33,7 +33,7 @@ class LibraryLoader(_external.SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         if sys.flags.optimize:
             return self.source_to_code(self.get_data(self.path), self.path)
-        return _rvm.library_code(_dotted(self.path.removesuffix(".py").removesuffix("/__init__")))
+        return _rvm.library_code(_dotted(self.path.removesuffix(".py").removesuffix("/__init__")) or fullname)
 
 
 class LibraryFinder:
@@ -64,7 +64,7 @@ class LibraryFinder:
         import pkgutil
 
         folder = _external.FileFinder(self.path)
-        return pkgutil.iter_importer_modules(folder, prefix)  # type: ignore[attr-defined, no-any-return]
+        return pkgutil.iter_importer_modules(folder, prefix)  # type: ignore[attr-defined]
 
     def invalidate_caches(self) -> None:
         """Does nothing, since the library never changes."""

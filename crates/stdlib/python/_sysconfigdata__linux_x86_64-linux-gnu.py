@@ -40,6 +40,8 @@ build_time_vars: dict[str, str | int] = {
     "OPT": "-DNDEBUG -O2 -Wall",
     "PLATLIBDIR": "lib",
     "PYTHONFRAMEWORK": "",
+    "PY_BUILTIN_HASHLIB_HASHES": '"md5,sha1,sha2,sha3,blake2"',
+    "PY_SSL_DEFAULT_CIPHERS": 1,
     "Py_DEBUG": 0,
     "Py_ENABLE_SHARED": 0,
     "Py_GIL_DISABLED": 0,

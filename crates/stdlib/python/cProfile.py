@@ -1,9 +1,8 @@
 """A deterministic profiler with the interface of the profile module, which does its counting in native code."""
 
+import _lsprof
 import marshal
 import profile as _profile
-
-import _lsprof
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ class Profile(_lsprof.Profiler):
         import pstats
 
         keys = sort if isinstance(sort, tuple) else (sort,)
-        pstats.Stats(self).strip_dirs().sort_stats(*keys).print_stats()  # type: ignore[arg-type]
+        pstats.Stats(self).strip_dirs().sort_stats(*keys).print_stats()
 
     def dump_stats(self, file: str) -> None:
         with open(file, "wb") as output:
