@@ -12,6 +12,7 @@ mod bisect;
 mod builtins;
 mod codecs;
 mod collections;
+mod compression;
 mod contextvars;
 #[cfg(feature = "ctypes")]
 mod ctypes;
@@ -21,6 +22,7 @@ mod decimal;
 mod errno;
 mod faulthandler;
 mod fcntl;
+mod foreign;
 mod functools;
 mod gc;
 mod hashes;
@@ -50,7 +52,11 @@ mod select;
 mod serializing;
 mod signal;
 pub mod socket;
+#[cfg(feature = "sqlite")]
+mod sqlite;
 mod sre;
+#[cfg(feature = "ssl")]
+mod ssl;
 mod stat;
 mod statistics;
 mod string;
@@ -74,7 +80,6 @@ mod warnings;
 mod weakref;
 #[cfg(feature = "xml")]
 mod xml;
-mod zlib;
 mod zoneinfo;
 
 use crate::object::NativeModule;
@@ -93,6 +98,13 @@ pub static REGISTRY: &[NativeModule] = &[
     builtins::Builtins::DEFINITION,
     codecs::Codecs::DEFINITION,
     collections::Collections::DEFINITION,
+    #[cfg(feature = "bz2")]
+    compression::bz2::Bz2::DEFINITION,
+    #[cfg(feature = "lzma")]
+    compression::lzma::Lzma::DEFINITION,
+    compression::zlib::Zlib::DEFINITION,
+    #[cfg(feature = "zstd")]
+    compression::zstd::Zstd::DEFINITION,
     contextvars::ContextVars::DEFINITION,
     #[cfg(feature = "ctypes")]
     ctypes::Ctypes::DEFINITION,
@@ -105,7 +117,10 @@ pub static REGISTRY: &[NativeModule] = &[
     functools::Functools::DEFINITION,
     gc::Gc::DEFINITION,
     hashes::Blake2::DEFINITION,
+    hashes::Hmacs::DEFINITION,
     hashes::Md5::DEFINITION,
+    #[cfg(feature = "ssl")]
+    hashes::openssl::HashLib::DEFINITION,
     hashes::Sha1::DEFINITION,
     hashes::Sha2::DEFINITION,
     hashes::Sha3::DEFINITION,
@@ -148,7 +163,11 @@ pub static REGISTRY: &[NativeModule] = &[
     select::Select::DEFINITION,
     signal::Signal::DEFINITION,
     socket::Sockets::DEFINITION,
+    #[cfg(feature = "sqlite")]
+    sqlite::Sqlite::DEFINITION,
     sre::Sre::DEFINITION,
+    #[cfg(feature = "ssl")]
+    ssl::Tls::DEFINITION,
     stat::Stat::DEFINITION,
     statistics::Statistics::DEFINITION,
     string::Strings::DEFINITION,
@@ -174,7 +193,6 @@ pub static REGISTRY: &[NativeModule] = &[
     xml::expat::Expat::DEFINITION,
     #[cfg(feature = "xml")]
     xml::tree::ElementTree::DEFINITION,
-    zlib::Zlib::DEFINITION,
     zoneinfo::Zones::DEFINITION,
 ];
 

@@ -103,6 +103,20 @@ macro_rules! variant {
 variant!(Blake2b "_blake2.blake2b" "blake2b" blake2b_simd 64);
 variant!(Blake2s "_blake2.blake2s" "blake2s" blake2s_simd 48);
 
+/// Starts either variant with its default parameters.
+pub(super) fn plain(name: &str) -> Option<Hash> {
+    macro_rules! start {
+        ($name:literal $library:ident) => {
+            Some(Hash::unallocated($name, $library::OUTBYTES, $library::BLOCKBYTES, Box::new($library::State::new())))
+        };
+    }
+    match name {
+        "blake2b" => start!("blake2b" blake2b_simd),
+        "blake2s" => start!("blake2s" blake2s_simd),
+        _ => None,
+    }
+}
+
 fn declare_limits(class: &Type, limits: [(&str, usize); 4]) -> PyResult<()> {
     limits.into_iter().try_for_each(|(name, size)| class.attributes().set_str(name, size))
 }

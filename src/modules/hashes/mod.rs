@@ -1,23 +1,32 @@
-//! `_md5`, `_sha1`, `_sha2`, `_sha3` and `_blake2`: the message digests behind `hashlib`.
+//! The message digests behind `hashlib` and `hmac`: rvm's own in `_md5`, `_sha1`, `_sha2`, `_sha3` and `_blake2`, and
+//! OpenSSL's in `_hashlib`.
 
 mod blake2;
+mod hmac;
+#[cfg(feature = "ssl")]
+mod library;
+#[cfg(feature = "ssl")]
+pub mod openssl;
 
-use std::cell::RefCell;
+use std::borrow::Cow;
 
 pub use blake2::Blake2;
+pub use hmac::Hmacs;
 use sha2::digest::core_api::BlockSizeUser;
 use sha2::digest::{Digest, ExtendableOutput};
 
-use crate::object::Buffer;
+use super::foreign::{Exclusive, SHORT, work_on};
 use crate::prelude::*;
+use crate::types::bytes::BytesLike;
+use crate::types::bytes::common::to_hex;
 
-/// How much is digested between two polls, at which other threads may run.
+/// How much is digested between two polls.
 const PIECE_SIZE: usize = 1 << 20;
 
 const LONGEST_DIGEST: usize = (1 << 29) - 1;
 
 /// A digest under way.
-trait State {
+trait State: Send {
     fn absorb(&mut self, data: &[u8]);
     /// Fills `digest`, whose length is the algorithm's own if it has one.
     fn finish(&self, digest: &mut [u8]);
@@ -27,7 +36,7 @@ trait State {
 #[derive(Clone)]
 struct Fixed<D>(D);
 
-impl<D: Digest + Clone + 'static> State for Fixed<D> {
+impl<D: Digest + Clone + Send + 'static> State for Fixed<D> {
     fn absorb(&mut self, data: &[u8]) {
         self.0.update(data);
     }
@@ -44,7 +53,7 @@ impl<D: Digest + Clone + 'static> State for Fixed<D> {
 #[derive(Clone)]
 struct Extendable<D>(D);
 
-impl<D: ExtendableOutput + Clone + 'static> State for Extendable<D> {
+impl<D: ExtendableOutput + Clone + Send + 'static> State for Extendable<D> {
     fn absorb(&mut self, data: &[u8]) {
         self.0.update(data);
     }
@@ -59,26 +68,31 @@ impl<D: ExtendableOutput + Clone + 'static> State for Extendable<D> {
 }
 
 #[layout]
-struct Hash {
+pub struct Hash {
     base: Object,
-    name: &'static str,
+    #[untraced]
+    name: Cow<'static, str>,
     /// Zero if the caller chooses.
     digest_size: usize,
     block_size: usize,
-    #[untraced]
-    state: RefCell<Box<dyn State>>,
+    state: Exclusive<Box<dyn State>>,
 }
 
 impl Hash {
-    fn unallocated(name: &'static str, digest_size: usize, block_size: usize, state: Box<dyn State>) -> Self {
-        Self { base: Object::blank(), name, digest_size, block_size, state: RefCell::new(state) }
+    fn unallocated(
+        name: impl Into<Cow<'static, str>>,
+        digest_size: usize,
+        block_size: usize,
+        state: Box<dyn State>,
+    ) -> Self {
+        Self { base: Object::blank(), name: name.into(), digest_size, block_size, state: Exclusive::new(state) }
     }
 
-    fn fixed<D: Digest + BlockSizeUser + Clone + 'static>(name: &'static str) -> Self {
+    fn fixed<D: Digest + BlockSizeUser + Clone + Send + 'static>(name: &'static str) -> Self {
         Self::unallocated(name, <D as Digest>::output_size(), D::block_size(), Box::new(Fixed(D::new())))
     }
 
-    fn extendable<D: ExtendableOutput + BlockSizeUser + Default + Clone + 'static>(name: &'static str) -> Self {
+    fn extendable<D: ExtendableOutput + BlockSizeUser + Default + Clone + Send + 'static>(name: &'static str) -> Self {
         Self::unallocated(name, 0, D::block_size(), Box::new(Extendable(D::default())))
     }
 
@@ -96,11 +110,15 @@ impl Hash {
     }
 }
 
-fn message(data: &Object) -> PyResult<Buffer> {
+fn feed(state: &mut dyn State, data: &[u8]) -> PyResult<()> {
+    data.chunks(PIECE_SIZE).try_for_each(|piece| poll().map(|()| work_on(piece.len(), || state.absorb(piece))))
+}
+
+fn message(data: &Object) -> PyResult<BytesLike<'_>> {
     if data.is_a::<Str>() {
         return Err(raise!(TypeError, "Strings must be encoded before hashing"));
     }
-    if data.has_buffer() { data.buffer() } else { Err(raise!(TypeError, "object supporting the buffer API required")) }
+    if data.has_buffer() { data.extract() } else { Err(raise!(TypeError, "object supporting the buffer API required")) }
 }
 
 /// A message digest under way.
@@ -109,7 +127,8 @@ impl Hash {
     /// Takes in more data.
     #[method]
     fn update(&self, data: &Object) -> PyResult<()> {
-        message(data)?.chunks(PIECE_SIZE).try_for_each(|piece| poll().map(|()| self.state.borrow_mut().absorb(piece)))
+        let data = message(data)?;
+        self.state.with(|state| feed(&mut **state, &data))
     }
 
     /// The digest of the data so far. SHAKE needs a length, and the others take none.
@@ -123,29 +142,32 @@ impl Hash {
             (size, None) => Ok(size),
             (_, Some(_)) => Err(raise!(TypeError, "digest() takes no arguments (1 given)")),
         }?;
-        Bytes::build(size, |digest| {
-            self.state.borrow().finish(digest);
-            Ok(())
+        self.state.with(|state| {
+            Bytes::build(size, |digest| {
+                let state = &mut **state;
+                work_on(size, move || state.finish(digest));
+                Ok(())
+            })
         })
     }
 
     /// The digest in hexadecimal.
     #[method]
-    fn hexdigest(&self, #[named] length: Option<isize>) -> PyResult<Owned> {
-        self.digest(length)?.call_method(name!("hex"), &[])
+    fn hexdigest(&self, #[named] length: Option<isize>) -> PyResult<Owned<Str>> {
+        Str::from_units(&to_hex(self.digest(length)?.as_slice(), None, 1)?)
     }
 
     /// A hash that goes on from the same data.
     #[method]
     fn copy(&self) -> PyResult<Owned<Self>> {
-        let state = self.state.borrow().duplicate();
-        Self::unallocated(self.name, self.digest_size, self.block_size, state).allocate_as(self.class())
+        let state = self.state.with(|state| Ok(state.duplicate()))?;
+        Self::unallocated(self.name.clone(), self.digest_size, self.block_size, state).allocate_as(self.class())
     }
 
     /// The algorithm's name.
     #[getter]
-    fn name(&self) -> &'static str {
-        self.name
+    fn name(&self) -> &str {
+        &self.name
     }
 
     /// The size of the digest in bytes, or 0 if the caller chooses it.
@@ -159,14 +181,46 @@ impl Hash {
     fn block_size(&self) -> usize {
         self.block_size
     }
+
+    #[slot(repr)]
+    fn show(&self) -> String {
+        format!("<{} {} object @ {:#x}>", self.name, self.type_name(), self.id())
+    }
+}
+
+#[layout]
+struct Sponge {
+    base: Hash,
+}
+
+/// A digest of the SHA-3 family under way.
+#[class(name = "_sha3.Sponge", base = Hash, flags(DISALLOW_INSTANTIATION))]
+impl Sponge {
+    /// How much of the state the data goes into.
+    #[getter]
+    fn _rate_bits(&self) -> usize {
+        8 * self.block_size
+    }
+
+    /// How much of the state stays hidden.
+    #[getter]
+    fn _capacity_bits(&self) -> usize {
+        1600 - self._rate_bits()
+    }
+
+    /// The bits that follow the data, and tell SHAKE from SHA-3.
+    #[getter]
+    fn _suffix(&self) -> &'static [u8] {
+        if self.digest_size == 0 { b"\x1f" } else { b"\x06" }
+    }
 }
 
 fn exec(module: &Module) -> PyResult<()> {
-    module.add("_GIL_MINSIZE", PIECE_SIZE)
+    module.add("_GIL_MINSIZE", SHORT)
 }
 
 macro_rules! modules {
-    ($($module:ident $name:literal { $($function:ident: $kind:ident $algorithm:ty),* })*) => {$(
+    ($($module:ident $name:literal $class:ident { $($function:ident: $kind:ident $algorithm:ty),* })*) => {$(
         pub struct $module;
 
         /// Message digests for `hashlib`.
@@ -179,19 +233,27 @@ macro_rules! modules {
                 #[keyword] #[default(true)] #[name("usedforsecurity")] _for_security: bool,
                 string: Option<&Object>,
             ) -> PyResult<Owned<Hash>> {
-                Hash::$kind::<$algorithm>(stringify!($function)).start(Hash::type_object(), data, string)
+                Hash::$kind::<$algorithm>(stringify!($function)).start($class::type_object(), data, string)
             }
         )*}
-    )*};
+    )*
+        /// Starts one of rvm's own digests that has no parameters.
+        fn plain(name: &str) -> Option<Hash> {
+            match name {
+                $($(stringify!($function) => Some(Hash::$kind::<$algorithm>(stringify!($function))),)*)*
+                _ => blake2::plain(name),
+            }
+        }
+    };
 }
 
 modules! {
-    Md5 "_md5" { md5: fixed md5::Md5 }
-    Sha1 "_sha1" { sha1: fixed sha1::Sha1 }
-    Sha2 "_sha2" {
+    Md5 "_md5" Hash { md5: fixed md5::Md5 }
+    Sha1 "_sha1" Hash { sha1: fixed sha1::Sha1 }
+    Sha2 "_sha2" Hash {
         sha224: fixed sha2::Sha224, sha256: fixed sha2::Sha256, sha384: fixed sha2::Sha384, sha512: fixed sha2::Sha512
     }
-    Sha3 "_sha3" {
+    Sha3 "_sha3" Sponge {
         sha3_224: fixed sha3::Sha3_224, sha3_256: fixed sha3::Sha3_256, sha3_384: fixed sha3::Sha3_384,
         sha3_512: fixed sha3::Sha3_512, shake_128: extendable sha3::Shake128, shake_256: extendable sha3::Shake256
     }

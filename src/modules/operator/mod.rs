@@ -220,7 +220,7 @@ impl Operator {
 
     /// a == b for secrets, as bytes or ASCII text. How long it takes tells nothing but their lengths.
     #[function]
-    fn _compare_digest(a: &Object, b: &Object) -> PyResult<bool> {
+    pub fn _compare_digest(a: &Object, b: &Object) -> PyResult<bool> {
         match (a.downcast::<Str>(), b.downcast::<Str>()) {
             (Some(a), Some(b)) if a.is_ascii() && b.is_ascii() => {
                 Ok(equal_in_constant_time(a.raw_bytes(), b.raw_bytes()))

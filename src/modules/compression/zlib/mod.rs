@@ -7,7 +7,8 @@ use libz_rs_sys as z;
 
 use self::objects::{BufferingDecompressor, Compressor, Decompressor};
 use self::stream::{Stream, failure};
-use super::binascii::Checksum;
+use super::{Coder, Status};
+use crate::modules::binascii::Checksum;
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
 
@@ -40,8 +41,9 @@ fn exec(module: &Module) -> PyResult<()> {
 fn convert(mut stream: Stream, mut input: &[u8], activity: &str) -> PyResult<HeapVec<u8>> {
     let mut out = HeapVec::new();
     match stream.pump(&mut input, &mut out, usize::MAX, z::Z_FINISH)? {
-        z::Z_STREAM_END => Ok(out),
-        status => Err(stream.failure(status, activity)),
+        Status::Ended => Ok(out),
+        Status::Failed(code) => Err(stream.failure(code as i32, activity)),
+        _ => Err(stream.failure(z::Z_BUF_ERROR, activity)),
     }
 }
 

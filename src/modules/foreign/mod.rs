@@ -1,0 +1,87 @@
+//! What the modules over C libraries share: counting a library's memory, and taking turns with its state.
+
+pub mod meter;
+
+use std::cell::{Cell, RefCell};
+
+pub use self::meter::Meter;
+use crate::object::{allow_threads, no_memory};
+use crate::os::clock::Deadline;
+use crate::prelude::*;
+use crate::runtime::threads::RecursiveLock;
+
+/// With fewer bytes than this to work on, letting other threads run costs more than it gains.
+pub const SHORT: usize = 1 << 12;
+
+/// Does some work on `size` bytes, while other threads run if that is worth it.
+pub fn work_on<R: Send>(size: usize, work: impl FnOnce() -> R + Send) -> R {
+    if size < SHORT { work() } else { allow_threads(work) }
+}
+
+/// Memory outside the instance's heap that counts against its limit for as long as this lives.
+#[derive(Default, Traverse)]
+pub struct Charge(Cell<usize>);
+
+impl Charge {
+    pub fn new(bytes: usize) -> PyResult<Self> {
+        let charge = Self::default();
+        charge.set(bytes).map(|()| charge)
+    }
+
+    /// Changes the amount. If more is refused, the old amount stays.
+    pub fn set(&self, bytes: usize) -> PyResult<()> {
+        self.try_set(bytes).ok_or_else(no_memory)
+    }
+
+    fn try_set(&self, bytes: usize) -> Option<()> {
+        match bytes.checked_sub(self.0.get()) {
+            Some(0) => {}
+            Some(more) => thread().heap().charge(more)?,
+            None => thread().heap().refund(self.0.get() - bytes),
+        }
+        self.0.set(bytes);
+        Some(())
+    }
+
+    pub fn add(&self, bytes: usize) -> PyResult<()> {
+        self.set(self.0.get().saturating_add(bytes))
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        thread().heap().refund(self.0.get());
+    }
+}
+
+/// A value that one thread at a time works on, and may keep while others run. It holds no objects.
+#[derive(Default)]
+pub struct Exclusive<T> {
+    value: RefCell<T>,
+    lock: RecursiveLock,
+}
+
+impl<T> Exclusive<T> {
+    pub fn new(value: T) -> Self {
+        Self { value: value.into(), lock: RecursiveLock::default() }
+    }
+
+    pub fn into_inner(self) -> T {
+        self.value.into_inner()
+    }
+
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> PyResult<R>) -> PyResult<R> {
+        self.lock.acquire(Deadline::NEVER)?;
+        // Only a signal handler or a callback of this very thread can find the value borrowed.
+        let value = self.value.try_borrow_mut().map_err(|_| raise!(RuntimeError, "reentrant call"));
+        let result = value.and_then(|mut value| work(&mut value));
+        self.lock.release();
+        result
+    }
+}
+
+impl<T> Traverse for Exclusive<T> {
+    const CYCLIC: bool = false;
+
+    fn traverse(&self, _: &mut crate::object::Visitor) {}
+}
