@@ -14,9 +14,9 @@ mod codecs;
 mod collections;
 mod compression;
 mod contextvars;
+mod csv;
 #[cfg(feature = "ctypes")]
 mod ctypes;
-mod csv;
 mod datetime;
 mod decimal;
 mod errno;

@@ -6,7 +6,7 @@ mod sextets;
 use crate::object::Mismatch;
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
-use crate::types::bytes::common::{HexSeparator, hex_value, to_hex};
+use crate::types::bytes::common::{HexSeparator, read_hex_pairs, to_hex};
 
 exception_class!(fn error = "binascii" "Error" (ValueError) "The data is malformed.");
 exception_class!(fn incomplete = "binascii" "Incomplete" (Exception) "The data ends too soon.");
@@ -78,7 +78,7 @@ impl BinAscii {
         #[keyword]
         #[default(false)]
         strict_mode: bool,
-    ) -> PyResult<HeapVec<u8>> {
+    ) -> PyResult<Owned<Bytes>> {
         sextets::decode_base64(&data.0, strict_mode)
     }
 
@@ -140,15 +140,12 @@ impl BinAscii {
     /// The bytes that pairs of hexadecimal digits stand for.
     #[function]
     fn a2b_hex(hexstr: Ascii<'_>) -> PyResult<Owned<Bytes>> {
-        let (pairs, []) = hexstr.0.as_chunks() else { return Err(raise_own!(error, "Odd-length string")) };
-        Bytes::build(pairs.len(), |out| {
-            for (byte, &[high, low]) in out.iter_mut().zip(pairs) {
-                let digits = hex_value(high).zip(hex_value(low));
-                *byte = digits
-                    .map(|(high, low)| high << 4 | low)
-                    .ok_or_else(|| raise_own!(error, "Non-hexadecimal digit found"))?;
-            }
-            Ok(())
+        if hexstr.0.len() % 2 == 1 {
+            return Err(raise_own!(error, "Odd-length string"));
+        }
+        Bytes::build(hexstr.0.len() / 2, |out| match read_hex_pairs(&hexstr.0, out) == out.len() {
+            true => Ok(()),
+            false => Err(raise_own!(error, "Non-hexadecimal digit found")),
         })
     }
 

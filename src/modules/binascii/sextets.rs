@@ -27,26 +27,38 @@ pub fn encode_base64(data: &[u8], newline: bool) -> PyResult<Owned<Bytes>> {
     })
 }
 
-pub fn decode_base64(text: &[u8], is_strict: bool) -> PyResult<HeapVec<u8>> {
-    let mut out = HeapVec::filled(text.len() / 4 * 3, 0)?;
-    // Whole groups of digits, which is usually all but the end.
+/// Decodes whole groups of four digits for as long as there are any, and tells how many.
+fn gather(text: &[u8], out: &mut [u8]) -> usize {
     let mut groups = 0;
     for (digits, bytes) in text.as_chunks::<4>().0.iter().zip(out.as_chunks_mut::<3>().0) {
         let [Some(a), Some(b), Some(c), Some(d)] = digits.map(digit_value) else { break };
         let [_, decoded @ ..] = (a << 18 | b << 12 | c << 6 | d).to_be_bytes();
         (*bytes, groups) = (decoded, groups + 1);
     }
-    out.truncate(3 * groups);
-    let (mut queue, mut digits, mut pads) = (BitQueue::default(), 4 * groups, 0);
+    groups
+}
+
+pub fn decode_base64(text: &[u8], is_strict: bool) -> PyResult<Owned<Bytes>> {
+    Bytes::build_up_to(text.len().div_ceil(4) * 3, |out| decode_base64_into(text, is_strict, out))
+}
+
+fn decode_base64_into(text: &[u8], is_strict: bool, out: &mut [u8]) -> PyResult<usize> {
+    let (mut queue, mut digits, mut pads, mut rest) = (BitQueue::default(), 0, 0, text);
     let is_padded = |digits: usize, pads: usize| digits % 4 >= 2 && digits % 4 + pads >= 4;
-    for (at, &byte) in text.iter().enumerate().skip(digits) {
+    loop {
+        // That is usually all of a line.
+        if digits % 4 == 0 && pads == 0 {
+            let count = 4 * gather(rest, &mut out[digits / 4 * 3..]);
+            (digits, rest) = (digits + count, &rest[count..]);
+        }
+        let Some(&byte) = rest.split_off_first() else { break };
         let complaint = match digit_value(byte) {
             None if byte == b'=' => {
                 pads += 1;
                 match digits % 4 {
                     1 if is_strict => break,
                     place if !is_strict || place >= 2 && place + pads <= 4 => continue,
-                    _ if at == 0 => "Leading padding not allowed",
+                    _ if rest.len() + 1 == text.len() => "Leading padding not allowed",
                     _ => "Excess padding not allowed",
                 }
             }
@@ -57,7 +69,9 @@ pub fn decode_base64(text: &[u8], is_strict: bool) -> PyResult<HeapVec<u8>> {
             Some(value) => {
                 (digits, pads) = (digits + 1, 0);
                 queue.push(value, 6);
-                out.extend(queue.pop(8).map(|byte| byte as u8))?;
+                if let Some(byte) = queue.pop(8) {
+                    out[digits * 3 / 4 - 1] = byte as u8;
+                }
                 continue;
             }
         };
@@ -69,7 +83,7 @@ pub fn decode_base64(text: &[u8], is_strict: bool) -> PyResult<HeapVec<u8>> {
             "Invalid base64-encoded string: number of data characters ({digits}) cannot be 1 more than a multiple of 4"
         )),
         2 | 3 if !is_padded(digits, pads) => Err(raise_own!(error, "Incorrect padding")),
-        _ => Ok(out),
+        _ => Ok(digits * 3 / 4),
     }
 }
 

@@ -181,8 +181,11 @@ impl Connection {
     }
 
     #[slot(call)]
-    fn compile(&self, sql: &Str) -> PyResult<Owned<Statement>> {
-        self.access(|access| Statement::compile(access, sql))
+    fn compile(&self, args: Args<'_>) -> PyResult<Owned<Statement>> {
+        self.access(|access| match *args.reject_keywords("sqlite3.Connection")? {
+            [sql] => Statement::compile(access, sql.extract()?),
+            ref others => Err(raise!(TypeError, "function takes exactly 1 argument ({} given)", others.len())),
+        })
     }
 
     /// How `inspect` finds what a connection is called with.

@@ -84,6 +84,15 @@ impl Connection {
         owner: Option<&Object>,
         session: Option<&Object>,
     ) -> PyResult<Owned<Self>> {
+        // `ssl` leaves these to us for connections in memory, where a missing name would let any certificate pass.
+        let has_name = hostname.map_or(Ok(false), Object::is_true)?;
+        if is_server && (has_name || session.is_some()) {
+            let parameter = if has_name { "server_hostname" } else { "session" };
+            return Err(raise!(ValueError, "{parameter} can only be specified in client mode"));
+        }
+        if !is_server && !has_name && context.checks_hostname.get() {
+            return Err(raise!(ValueError, "check_hostname requires server_hostname"));
+        }
         let hostname = hostname.map(host_name).transpose()?;
         match (is_server, context.protocol) {
             (true, protocol::CLIENT) => {

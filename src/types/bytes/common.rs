@@ -7,7 +7,7 @@ use crate::types::ByteArray;
 use crate::types::slice::Selection;
 use crate::types::str::Units;
 use crate::types::text::operations::Content;
-use crate::types::text::{HEX_DIGITS, Sink, edit, search};
+use crate::types::text::{Sink, edit, search};
 
 /// What a search looks for: bytes, or one byte given as an integer.
 pub enum Needle<'a> {
@@ -189,7 +189,10 @@ pub fn to_hex(bytes: &[u8], separator: Option<HexSeparator>, group: i32) -> PyRe
         let start = out.len();
         out.resize(start + 2 * chunk.len(), 0)?;
         for (pair, byte) in out[start..].as_chunks_mut().0.iter_mut().zip(chunk) {
-            *pair = [byte >> 4, byte & 15].map(|digit| HEX_DIGITS[usize::from(digit)]);
+            // Arithmetic on both digits at once, which unlike a table the compiler can do for many bytes at a time.
+            let digits = u16::from(byte >> 4) | u16::from(byte & 15) << 8;
+            let are_letters = (digits + 0x0606) >> 4 & 0x0101;
+            *pair = (digits + 0x3030 + are_letters * u16::from(b'a' - b'9' - 1)).to_le_bytes();
         }
     }
     Ok(out)
@@ -197,6 +200,29 @@ pub fn to_hex(bytes: &[u8], separator: Option<HexSeparator>, group: i32) -> PyRe
 
 pub fn hex_value(digit: u8) -> Option<u8> {
     char::from(digit).to_digit(16).map(|value| value as u8)
+}
+
+/// Decodes pairs of hexadecimal digits for as long as there are any and there is room, and tells how many.
+pub fn read_hex_pairs(digits: &[u8], out: &mut [u8]) -> usize {
+    static VALUES: [u8; 256] = {
+        let (mut values, mut digit) = ([u8::MAX; 256], 0);
+        while digit < 0x80 {
+            if let Some(value) = (digit as u8 as char).to_digit(16) {
+                values[digit] = value as u8;
+            }
+            digit += 1;
+        }
+        values
+    };
+    let mut count = 0;
+    for (byte, pair) in out.iter_mut().zip(digits.as_chunks::<2>().0) {
+        let [high, low] = pair.map(|digit| VALUES[usize::from(digit)]);
+        if high | low > 15 {
+            break;
+        }
+        (*byte, count) = (high << 4 | low, count + 1);
+    }
+    count
 }
 
 pub fn from_hex(source: &Object) -> PyResult<HeapVec<u8>> {
@@ -213,15 +239,20 @@ pub fn from_hex(source: &Object) -> PyResult<HeapVec<u8>> {
             ));
         }
     };
-    let (mut out, mut digits) = (HeapVec::with_capacity(digits.len() / 2)?, digits.iter().copied().enumerate());
-    let value = |(at, digit)| hex_value(digit).ok_or_else(|| not_hex(at));
-    while let Some(first) = digits.find(|&(_, digit)| !matches!(digit, 0x09..=0x0D | b' ')) {
-        let high = value(first)?;
-        let second = digits
-            .next()
-            .ok_or_else(|| raise!(ValueError, "fromhex() arg must contain an even number of hexadecimal digits"))?;
-        out.push(high << 4 | value(second)?)?;
+    let (mut out, mut length, mut at) = (HeapVec::filled(digits.len() / 2, 0)?, 0, 0);
+    loop {
+        let count = read_hex_pairs(&digits[at..], &mut out[length..]);
+        (length, at) = (length + count, at + 2 * count);
+        match digits[at..] {
+            [] => break,
+            [0x09..=0x0D | b' ', ..] => at += 1,
+            [only] if only.is_ascii_hexdigit() => {
+                return Err(raise!(ValueError, "fromhex() arg must contain an even number of hexadecimal digits"));
+            }
+            [first, ..] => return Err(not_hex(at + usize::from(first.is_ascii_hexdigit()))),
+        }
     }
+    out.truncate(length);
     Ok(out)
 }
 

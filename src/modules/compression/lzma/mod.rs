@@ -10,7 +10,7 @@ use liblzma_sys as sys;
 use self::library::{Filter, Purpose, Stream};
 use super::{Coder, Decoder, READER, Reader, Status, write};
 use crate::modules::foreign::Exclusive;
-use crate::object::no_memory;
+use crate::object::{Mismatch, no_memory};
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
 
@@ -38,13 +38,26 @@ fn failure(code: isize) -> Raised {
     raise_own!(error, "{message}")
 }
 
+/// A number of the library's, for which being negative is a `ValueError`.
+struct Unsigned<T>(T);
+
+impl<'a, T: FromPy<'a>> FromPy<'a> for Unsigned<T> {
+    fn from_py(object: &'a Object) -> Result<Self, Mismatch> {
+        if object.to_index()?.is_negative() {
+            return Err(raise!(ValueError, "Cannot convert negative int").into());
+        }
+        T::from_py(object).map(Self)
+    }
+}
+
 fn read_filter(specifier: &Object) -> PyResult<Filter> {
     if !specifier.is_mapping() {
         return Err(raise!(TypeError, "Filter specifier must be a dict or dict-like object"));
     }
     let id = specifier.find_item(name!("id"))?;
-    let id = id.ok_or_else(|| raise!(ValueError, "Filter specifier must have an \"id\" entry"))?.extract()?;
-    let preset = specifier.find_item(name!("preset"))?.map(|preset| preset.extract()).transpose()?;
+    let Unsigned(id) = id.ok_or_else(|| raise!(ValueError, "Filter specifier must have an \"id\" entry"))?.extract()?;
+    let preset =
+        specifier.find_item(name!("preset"))?.map(|preset| preset.extract().map(|Unsigned(it)| it)).transpose()?;
     let mut filter = Filter::new(id, preset.unwrap_or(sys::LZMA_PRESET_DEFAULT))?;
     let (kind, options) = filter.options();
     let invalid = || raise!(ValueError, "Invalid filter specifier for {kind} filter");
@@ -59,6 +72,9 @@ fn read_filter(specifier: &Object) -> PyResult<Filter> {
 }
 
 fn read_chain(specifiers: &Object) -> PyResult<Vec<Filter>> {
+    if !specifiers.is_sequence() && specifiers.has_length() {
+        return Err(raise!(TypeError, "{} is not a sequence", specifiers.type_name()));
+    }
     match specifiers.length()? {
         count @ ..=MOST_FILTERS => (0..count).map(|index| read_filter(&*specifiers.item_at(index as isize)?)).collect(),
         _ => Err(raise!(ValueError, "Too many filters - liblzma supports a maximum of {MOST_FILTERS}")),
@@ -85,12 +101,13 @@ impl Compressor {
         #[default(1)]
         format: i32,
         #[default(-1)] check: i32,
-        #[default(None)] preset: Option<u32>,
+        #[default(None)] preset: Option<Unsigned<u32>>,
         #[default(None)] filters: Option<&Object>,
     ) -> PyResult<Owned<Self>> {
         if format != FORMAT_XZ && check != -1 && check != sys::LZMA_CHECK_NONE as i32 {
             return Err(raise_own!(error, "Integrity checks are only supported by FORMAT_XZ"));
         }
+        let preset = preset.map(|preset| preset.0);
         let of_preset = |id| Filter::new(id, preset.unwrap_or(sys::LZMA_PRESET_DEFAULT)).map(|filter| vec![filter]);
         let chain = match (format, filters) {
             (_, Some(_)) if preset.is_some() => Err(raise!(ValueError, "Cannot specify both preset and filter chain")),
@@ -158,10 +175,10 @@ impl Decompressor {
         #[named]
         #[default(0)]
         format: i32,
-        #[default(None)] memlimit: Option<u64>,
+        #[default(None)] memlimit: Option<Unsigned<u64>>,
         #[default(None)] filters: Option<&Object>,
     ) -> PyResult<Owned<Self>> {
-        let limit = memlimit.unwrap_or(u64::MAX);
+        let limit = memlimit.as_ref().map_or(u64::MAX, |limit| limit.0);
         let stream = match (format, filters) {
             (FORMAT_RAW, _) if memlimit.is_some() => {
                 Err(raise!(ValueError, "Cannot specify memory limit with FORMAT_RAW"))
