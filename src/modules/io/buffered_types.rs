@@ -12,17 +12,26 @@ impl Namespace for Buffered {
     const NAME: &'static str = "_io._Buffered";
 }
 
-/// Defines methods that only call the method of the same name on `$this.$target()`.
+/// Defines methods that only call the method of the same name on `self.$target()`. Those after `;` take arguments.
 macro_rules! forward_methods {
-    ($table:ident for $class:ty, $target:ident: $($method:ident)*) => {
+    ($table:ident for $class:ty, $target:ident: $($plain:ident)* $(; $($method:ident)*)?) => {
         #[methods($table)]
-        impl $class {$(
-            /// Asks the stream underneath.
-            #[method]
-            fn $method(&self, #[rest] args: &[&Object]) -> PyResult<Owned> {
-                self.$target()?.call_method(name!(stringify!($method)), args)
-            }
-        )*}
+        impl $class {
+            $(
+                /// Asks the stream underneath.
+                #[method]
+                fn $plain(&self) -> PyResult<Owned> {
+                    self.$target()?.call_method(name!(stringify!($plain)), &[])
+                }
+            )*
+            $($(
+                /// Asks the stream underneath.
+                #[method]
+                fn $method(&self, #[rest] args: &[&Object]) -> PyResult<Owned> {
+                    self.$target()?.call_method(name!(stringify!($method)), args)
+                }
+            )*)?
+        }
     };
 }
 
@@ -277,8 +286,8 @@ pub struct Pair {
     writer: Field,
 }
 
-forward_methods!(PAIR_READING for Pair, reader: read peek read1 readinto readinto1 readable);
-forward_methods!(PAIR_WRITING for Pair, writer: write flush writable);
+forward_methods!(PAIR_READING for Pair, reader: readable; read peek read1 readinto readinto1);
+forward_methods!(PAIR_WRITING for Pair, writer: flush writable; write);
 
 /// Two raw streams, one for each direction, as one buffered stream.
 #[class(name = "_io.BufferedRWPair", base = BufferedStream, flags(BASE_TYPE), include(PAIR_READING, PAIR_WRITING))]
