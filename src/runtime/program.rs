@@ -15,6 +15,24 @@ use crate::os;
 use crate::prelude::*;
 use crate::types::{Code, codecs, marshal};
 
+/// A command without the indentation that all its lines share. Blank lines do not count, and lose all of theirs.
+fn dedent(command: &str) -> String {
+    let lines = || command.split_inclusive('\n');
+    let margins = lines().filter_map(|line| match line.trim_start_matches([' ', '\t']) {
+        "" | "\n" => None,
+        text => Some(&line[..line.len() - text.len()]),
+    });
+    let shared = margins.reduce(|shared, margin| {
+        &shared[..shared.bytes().zip(margin.bytes()).take_while(|(one, other)| one == other).count()]
+    });
+    let Some(shared) = shared.filter(|shared| !shared.is_empty()) else { return command.into() };
+    let dedented = lines().map(|line| match line.trim_start_matches([' ', '\t']) {
+        blank @ ("" | "\n") => blank,
+        _ => &line[shared.len()..],
+    });
+    dedented.collect()
+}
+
 pub enum Program {
     Command(OsString),
     Module(OsString),
@@ -134,10 +152,7 @@ fn start(program: &Program) -> PyResult<i32> {
             audit("cpython.run_command", || (&command,))?;
             let complain =
                 |_: &Raised| _ = os::descriptor::write(2, b"Unable to decode the command from the command line:\n");
-            command.to_str().inspect_err(complain)?;
-            if command.char_at(0).and_then(char::from_u32).is_some_and(char::is_whitespace) {
-                command = import_from("textwrap", name!("dedent"))?.call(&[&command])?.str()?;
-            }
+            command = Str::new(&dedent(command.to_str().inspect_err(complain)?))?;
             let code = compiling::compile(Source::Text(command.to_str()?), name!("<string>"), Mode::Exec)?;
             import_from("linecache", name!("_register_code"))?.call(&[&code, &command, name!("<string>")])?;
             run_main(&code)
