@@ -2,14 +2,37 @@
 
 use rustc_hash::FxBuildHasher;
 
+use crate::modules::foreign::Charge;
 use crate::object::{Visitor, no_memory};
 use crate::prelude::*;
 
-type Table<T> = hashbrown::HashMap<usize, (T, Owned), FxBuildHasher>;
+type Map<T> = hashbrown::HashMap<usize, (T, Owned), FxBuildHasher>;
 
-fn insert<T>(table: &mut Table<T>, key: usize, entry: (T, Owned)) -> PyResult<Option<Owned>> {
-    table.try_reserve(1).map_err(|_| no_memory())?;
-    Ok(table.insert(key, entry).map(|(_, old)| old))
+/// A hash table whose memory counts against the instance's limit.
+#[derive(Default)]
+struct Table<T> {
+    map: Map<T>,
+    charge: Charge,
+}
+
+impl<T> Table<T> {
+    #[inline]
+    fn insert(&mut self, key: usize, entry: (T, Owned)) -> PyResult<Option<Owned>> {
+        if self.map.len() == self.map.capacity() {
+            // It grows by doubling.
+            self.charge.set(2 * self.map.allocation_size())?;
+            self.map.try_reserve(1).map_err(|_| no_memory())?;
+        }
+        Ok(self.map.insert(key, entry).map(|(_, old)| old))
+    }
+}
+
+impl<T> std::ops::Deref for Table<T> {
+    type Target = Map<T>;
+
+    fn deref(&self) -> &Map<T> {
+        &self.map
+    }
 }
 
 /// The number of each object that has been written, by its address.
@@ -28,7 +51,7 @@ impl Numbers {
 
     /// What this replaces is the same object, so nothing is freed.
     pub fn set(&mut self, object: &Object, number: usize) -> PyResult<()> {
-        insert(&mut self.0, object.id(), (number, object.retain())).map(drop)
+        self.0.insert(object.id(), (number, object.retain())).map(drop)
     }
 
     pub fn entries(&self) -> PyResult<HeapVec<(usize, Owned)>> {
@@ -68,7 +91,7 @@ impl Objects {
             return Ok(Some(std::mem::replace(old, object)));
         }
         if number > self.counted.len() || !self.scattered.is_empty() {
-            return insert(&mut self.scattered, number, ((), object));
+            return self.scattered.insert(number, ((), object));
         }
         self.counted.push(object).map(|()| None)
     }
