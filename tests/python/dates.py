@@ -24,6 +24,7 @@ moment = datetime.fromisoformat("2024-02-29T23:30:00.25-05:30")
 assert moment == datetime(2024, 3, 1, 5, 0, 0, 250000, UTC) and hash(moment) == hash(moment.astimezone(UTC))
 assert moment.timestamp() == 1709269200.25 and datetime.fromtimestamp(-0.25, UTC).microsecond == 750000
 assert f"{moment:%Y %f %z %:z %Z %%z}" == "2024 250000 -0530 -05:30 UTC-05:30 %z"
+assert datetime.fromisoformat("20240229T233000250").microsecond == 250000
 assert datetime.fromisoformat("2024-12-31 24:00") == datetime(2025, 1, 1) != date(2025, 1, 1)
 assert pickle.loads(pickle.dumps(moment.replace(fold=1))).fold == 1 and copy.replace(moment, year=2028).year == 2028
 assert time(1, tzinfo=timezone(timedelta(hours=1))) == time(0, tzinfo=UTC) != time(0)

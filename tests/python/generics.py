@@ -26,4 +26,5 @@ template = t"a{1 + 1!r:>{3}}" + t"b"
 [field] = template.interpolations
 assert template.strings == ("a", "b")
 assert (field.value, field.expression, field.conversion, field.format_spec) == (2, "1 + 1", "r", ">3")
+assert typing.ParamSpec("P", bound=(int, str)).__bound__ == (int, str)
 print("ok")

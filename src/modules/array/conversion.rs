@@ -88,6 +88,7 @@ impl Array {
         let list = list.downcast::<List>().ok_or_else(|| raise!(TypeError, "arg must be list"))?;
         let (new, count) = (self.similar(HeapVec::new())?, list.len());
         for item in list.iter() {
+            poll()?;
             new.append(&item)?;
             if list.len() != count {
                 return Err(raise!(RuntimeError, "list changed size during iteration"));

@@ -13,11 +13,8 @@ pub struct Writer {
     write: Field,
     /// A bit for each ASCII character that cannot stand in a bare field.
     special: [u64; 2],
-}
-
-fn special_characters(dialect: &Dialect) -> impl Iterator<Item = u32> {
-    let marks = [dialect.delimiter, NEWLINE, RETURN].into_iter().chain(dialect.quote).chain(dialect.escape);
-    marks.chain(dialect.terminator.chars())
+    /// The other such characters, in order.
+    rare: HeapVec<u32>,
 }
 
 impl Writer {
@@ -26,7 +23,7 @@ impl Writer {
         if code < 128 {
             self.special[code as usize / 64] >> (code % 64) & 1 == 1
         } else {
-            special_characters(&self.dialect).any(|it| it == code)
+            self.rare.binary_search(&code).is_ok()
         }
     }
 
@@ -97,14 +94,16 @@ impl Writer {
     pub fn onto(file: &Object, dialect: Owned<Dialect>) -> PyResult<Owned<Self>> {
         let write = file.find_attr(name!("write"))?.filter(|write| write.is_callable());
         let write = write.ok_or_else(|| raise!(TypeError, "argument 1 must have a \"write\" method"))?;
-        let special = special_characters(&dialect).fold(0, |bits, code| bits | 1u128.checked_shl(code).unwrap_or(0));
-        Self {
-            base: Object::blank(),
-            dialect,
-            write: Field::new(write),
-            special: [special as u64, (special >> 64) as u64],
+        let (mut special, mut rare) = ([0; 2], HeapVec::new());
+        let marks = [dialect.delimiter, NEWLINE, RETURN].into_iter().chain(dialect.quote).chain(dialect.escape);
+        for code in marks.chain(dialect.terminator.chars()) {
+            match special.get_mut(code as usize / 64) {
+                Some(bits) => *bits |= 1 << (code % 64),
+                None => rare.push(code)?,
+            }
         }
-        .allocate()
+        rare.sort_unstable();
+        Self { base: Object::blank(), dialect, write: Field::new(write), special, rare }.allocate()
     }
 
     /// Writes an iterable of fields as one line, and returns what the file's `write` does.

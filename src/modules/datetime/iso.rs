@@ -45,7 +45,8 @@ impl Cursor<'_> {
             }
             parts[index] = self.number(2)?;
         }
-        let has_fraction = self.skip(b'.') || self.skip(b',');
+        // As in CPython, a fraction may also run straight on from HHMMSS.
+        let has_fraction = self.skip(b'.') || self.skip(b',') || colon.is_none() && self.digit_count() > 1;
         if has_fraction {
             let length = Some(self.digit_count()).filter(|&length| length > 0)?;
             let kept = length.min(6);

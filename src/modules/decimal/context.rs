@@ -100,6 +100,13 @@ pub struct Context {
     traps: Owned<Signals>,
 }
 
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.flags.is_valid.set(false);
+        self.traps.is_valid.set(false);
+    }
+}
+
 impl Context {
     pub fn with(class: &Type, settings: Settings, capitals: bool, traps: Status) -> PyResult<Owned<Self>> {
         let (flags, traps) = (Signals::of(Status::NONE)?, Signals::of(traps)?);

@@ -53,7 +53,11 @@ fn read_spec(text: &Str, is_finite: bool) -> PyResult<Spec> {
     let spec = Spec::parse(text.chars(), Subject::Float, "Decimal").catch(exc::ValueError)?.ok_or_else(invalid)?;
     let aligns_at = |index| text.char_at(index).is_some_and(|code| b"<>=^".map(u32::from).contains(&code));
     let has_zero_flag = spec.fill == u32::from(b'0') && !aligns_at(1);
-    if has_zero_flag && aligns_at(0) || spec.width.max(spec.precision.unwrap_or(0)) > MAX_PRECISION as usize {
+    // A zero before the width cannot go with an alignment.
+    let mut after_alignment = text.chars().skip(if aligns_at(1) { 2 } else { 1 });
+    let width_start = after_alignment.find(|code| !b"+- z#".map(u32::from).contains(code));
+    let conflicts = (aligns_at(0) || aligns_at(1)) && width_start == Some(b'0'.into());
+    if conflicts || spec.width.max(spec.precision.unwrap_or(0)) > MAX_PRECISION as usize {
         return Err(invalid());
     }
     Ok(if has_zero_flag && !is_finite { Spec { fill: b' '.into(), align: Align::Right, ..spec } } else { spec })

@@ -86,7 +86,7 @@ impl Decimal {
         let part = |name: &Str| conversion::from_int(&*other.get_attr(name)?.to_index()?);
         let (above, below) = (part(name!("numerator"))?, part(name!("denominator"))?);
         let scaled = match self.value.is_finite() {
-            true => Operand::Converted(self.value.exact_product(&below, &mut Settings::WIDEST.clone())?),
+            true => Operand::Converted(self.value.exact_product(&below, &mut { Settings::WIDEST })?),
             false => this,
         };
         Ok(Some((scaled, Operand::Converted(above))))

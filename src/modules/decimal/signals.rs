@@ -122,8 +122,8 @@ pub fn read_mapping(mapping: &Object) -> PyResult<Status> {
 pub struct Signals {
     base: Object,
     pub status: Cell<Status>,
-    /// False for one that a script made, which belongs to no context.
-    is_valid: bool,
+    /// Whether it belongs to a context. One that a script made never does.
+    pub is_valid: Cell<bool>,
 }
 
 impl Signals {
@@ -133,11 +133,11 @@ impl Signals {
             let mapping = import_from("collections.abc", name!("MutableMapping"))?;
             new_class("abc", "SignalDict", &[Self::type_object(), mapping.extract()?], "")
         })?;
-        Self { base: Object::blank(), status: Cell::new(status), is_valid: true }.allocate_as(&class)
+        Self { base: Object::blank(), status: Cell::new(status), is_valid: true.into() }.allocate_as(&class)
     }
 
     fn checked(&self) -> PyResult<Status> {
-        if self.is_valid { Ok(self.status.get()) } else { Err(raise!(ValueError, "invalid signal dict")) }
+        if self.is_valid.get() { Ok(self.status.get()) } else { Err(raise!(ValueError, "invalid signal dict")) }
     }
 
     pub fn to_list(&self) -> PyResult<Owned<List>> {
@@ -154,7 +154,7 @@ impl Signals {
 impl Signals {
     #[slot]
     fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), status: Cell::default(), is_valid: false }.allocate_as(class)
+        Self { base: Object::blank(), status: Cell::default(), is_valid: false.into() }.allocate_as(class)
     }
 
     /// A plain dict with the same items.

@@ -1,6 +1,7 @@
 //! What a zone's clocks have done and will do, and the search for the period that a time falls in.
 
 use super::rule::{Named, Rule, Yearly};
+use crate::modules::arguments::each;
 use crate::modules::datetime::Delta;
 use crate::modules::datetime::calendar::{Reading, SECOND};
 use crate::prelude::*;
@@ -72,10 +73,6 @@ pub struct History {
     earliest: usize,
     future: Future,
     is_fixed: bool,
-}
-
-fn each<T: for<'a> FromPy<'a>>(items: &Object) -> PyResult<HeapVec<T>> {
-    HeapVec::try_collect(items.to_vec()?.iter().map(|item| item.extract()))
 }
 
 /// How much of each period's offset is daylight saving. The file does not say, so it is measured against a neighbouring

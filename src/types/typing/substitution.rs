@@ -21,7 +21,7 @@ pub fn parameters_of(arguments: &Tuple) -> PyResult<Owned<Tuple>> {
 }
 
 fn gather(arguments: &[Owned], found: &mut HeapVec<Owned>) -> PyResult<()> {
-    check_stack(" while looking for type parameters")?;
+    check_stack(" in __parameter__ calculation")?;
     // A generic class stands for itself here: its parameters are not the alias's.
     for argument in arguments.iter().filter(|argument| !argument.is_a::<Type>()) {
         poll()?;

@@ -185,7 +185,8 @@ impl<H: Host> Natural<H> {
     #[inline]
     pub fn digits(&self) -> i64 {
         let Some(&top) = self.limbs().last() else { return 1 };
-        let estimate = (64 - top.leading_zeros() as usize) * 1233 >> 12;
+        // The fraction is just below log10(2), so this is the count or one less.
+        let estimate = ((64 - top.leading_zeros() as usize) * 1233) >> 12;
         ((self.length - 1) * LIMB_DIGITS + estimate + usize::from(top >= POWERS_OF_TEN[estimate])) as i64
     }
 
