@@ -8,10 +8,12 @@
 mod abstract_object;
 mod build_value;
 mod bytes;
+mod code;
 mod containers;
 mod convert;
 mod errors;
 mod format;
+mod frames;
 #[cfg(test)]
 pub mod layouts;
 mod memory;

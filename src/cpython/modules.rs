@@ -77,6 +77,11 @@ unsafe fn PyCMethod_New(
 }
 
 #[export]
+fn PyImport_AddModuleRef(name: &str) -> PyResult<Owned<Module>> {
+    importing::add_module(&*Str::new(name)?)
+}
+
+#[export]
 fn PyImport_Import(name: &Str) -> PyResult<Owned> {
     importing::import_through_hook(name)
 }

@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::sync::LazyLock;
 
 use super::prelude::*;
-use crate::object::ThreadState;
+use crate::object::{Pending, ThreadState, instance};
 use crate::os;
 use crate::runtime::{self, extensions, visiting};
 
@@ -38,6 +38,20 @@ unsafe fn PyEval_RestoreThread(state: *const ThreadState) {
     // SAFETY: the state is one that this thread saved.
     unsafe { (*state).enter() };
     errno.store();
+}
+
+/// Gives how many threads have that identity. With no class, it takes back an exception that has yet to be raised.
+#[export]
+fn PyThreadState_SetAsyncExc(ident: u64, class: Option<&Object>) -> i32 {
+    // The old ones are released after the list of threads is.
+    let mut replaced = Vec::new();
+    instance().for_each_thread(|state| {
+        if state.ident.get() == ident {
+            replaced.push(state.sent_exception.replace(class.map(Object::retain)));
+            state.request(Pending::SIGNAL);
+        }
+    });
+    replaced.len() as i32
 }
 
 #[export]

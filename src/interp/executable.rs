@@ -4,6 +4,7 @@
 //! filling a cache and storing the opcode that reads it. That is all the ordering there is.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 
 use rvm_bytecode::{CodeUnit, code_flag, line_table, verify};
@@ -26,6 +27,30 @@ struct Extras {
     records: RefCell<HeapVec<NonNull<SiteRecord>>>,
     /// The source, if it is in no file.
     source: Field<Bytes>,
+    /// By the index that each tool was given.
+    attachments: RefCell<HeapVec<Option<Attachment>>>,
+}
+
+pub type Release = unsafe extern "C" fn(*mut c_void);
+
+/// A pointer that a tool written in C keeps with a code object.
+pub struct Attachment(*mut c_void, Option<Release>);
+
+impl Attachment {
+    /// # Safety
+    /// `release` may be called with `data`, once.
+    pub unsafe fn new(data: *mut c_void, release: Option<Release>) -> Self {
+        Self(data, release)
+    }
+}
+
+impl Drop for Attachment {
+    fn drop(&mut self) {
+        if let Some(release) = self.1.filter(|_| !self.0.is_null()) {
+            // SAFETY: as was promised when it was made.
+            unsafe { release(self.0) }
+        }
+    }
 }
 
 #[derive(Default)]
@@ -64,6 +89,18 @@ impl Executable {
 
     pub(super) fn may_specialize(&self) -> bool {
         !self.stays_generic.get()
+    }
+
+    pub fn attached(&self, index: usize) -> Option<*mut c_void> {
+        self.extras.get()?.attachments.borrow().get(index)?.as_ref().map(|attachment| attachment.0)
+    }
+
+    pub fn attach(&self, index: usize, attachment: Attachment) -> PyResult<()> {
+        let mut attachments = self.extras.get_or_init(Box::default).attachments.borrow_mut();
+        (attachments.len()..=index).try_for_each(|_| attachments.push(None))?;
+        let _replaced = attachments[index].replace(attachment);
+        drop(attachments);
+        Ok(())
     }
 
     pub fn source(&self) -> Option<Owned<Bytes>> {

@@ -214,7 +214,7 @@ impl FrameObject {
     }
 
     #[getter]
-    fn f_locals(&self) -> PyResult<Owned> {
+    pub fn f_locals(&self) -> PyResult<Owned> {
         match self.own_frame() {
             Some(frame) if frame.code().has(code_flag::OPTIMIZED) || frame.has_hidden_values()? => {
                 FrameLocalsProxy::new(self.retain()).into_py()

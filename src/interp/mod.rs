@@ -27,7 +27,7 @@ mod traceback;
 
 pub use cell::CellObject;
 pub use data_stack::DataStack;
-pub use executable::Executable;
+pub use executable::{Attachment, Executable, Release};
 pub use frame::{Frame, current_frame, super_arguments};
 pub use frame_locals::FrameLocalsProxy;
 pub use frame_object::FrameObject;

@@ -55,4 +55,12 @@ with raises(ValueError, "NULL pointer access"):
     POINTER(c_int)()[0]
 with raises(TypeError, "expected bytes, int found"):
     ctypes.pythonapi.PyBytes_Size(ctypes.py_object(1))
+# A tool's pointer is released when it is replaced, and with its code object.
+api, released = ctypes.pythonapi, []
+release = CFUNCTYPE(None, c_void_p)(released.append)
+index, code = ctypes.c_ssize_t(api.PyUnstable_Eval_RequestCodeExtraIndex(release)), compile("0", "", "eval")
+for pointer in 1, 2:
+    api.PyUnstable_Code_SetExtra(ctypes.py_object(code), index, c_void_p(pointer))
+del code
+assert released == [1, 2]
 print("ok")

@@ -56,7 +56,8 @@ impl Thunk {
     }
 
     fn run(&self, arguments: Address, result: Address) {
-        let callable = self.callable.get_or_none();
+        // C may call while an exception is on its way, from a deallocator for one.
+        let (callable, set_aside) = (self.callable.get_or_none(), thread().exception.take());
         let places = (0..).map(|index| arguments.item(index, POINTER_SIZE).follow());
         let values = self.argument_types.iter().zip(places).map(|(class, place)| receive(class, place));
         let outcome = match HeapVec::try_collect(values) {
@@ -72,6 +73,7 @@ impl Thunk {
             let message = format_args!("Exception ignored while {stage} ctypes callback function {shown}");
             report_unraisable(exception.restore(), message, None);
         }
+        thread().exception.set(set_aside);
     }
 
     fn deliver(&self, value: &Object, result: Address) -> PyResult<()> {

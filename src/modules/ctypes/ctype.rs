@@ -224,8 +224,8 @@ fn window(buffer: &[u8], offset: isize, size: usize) -> PyResult<&[u8]> {
 #[methods(CONSTRUCTORS)]
 impl CType {
     /// An instance over the memory at an address.
-    #[method]
-    fn from_address(&self, value: &Object) -> PyResult<Owned<Data>> {
+    #[method(name = "from_address")]
+    fn over_address(&self, value: &Object) -> PyResult<Owned<Data>> {
         if !value.is_a::<Int>() {
             return Err(raise!(TypeError, "integer expected"));
         }
@@ -238,8 +238,8 @@ impl CType {
     }
 
     /// An instance that shares the memory of a writable buffer.
-    #[method]
-    fn from_buffer(&self, obj: &Object, #[default(0)] offset: isize) -> PyResult<Owned<Data>> {
+    #[method(name = "from_buffer")]
+    fn over_buffer(&self, obj: &Object, #[default(0)] offset: isize) -> PyResult<Owned<Data>> {
         let (size, view) = (Description::of_concrete(self)?.size.get(), MemoryView::new(obj)?);
         if view.geometry()?.is_readonly {
             return Err(raise!(TypeError, "underlying buffer is not writable"));
@@ -252,8 +252,8 @@ impl CType {
     }
 
     /// An instance with a copy of what a buffer holds.
-    #[method]
-    fn from_buffer_copy(&self, buffer: Buffer, #[default(0)] offset: isize) -> PyResult<Owned<Data>> {
+    #[method(name = "from_buffer_copy")]
+    fn copying_buffer(&self, buffer: Buffer, #[default(0)] offset: isize) -> PyResult<Owned<Data>> {
         let source = window(&buffer, offset, Description::of_concrete(self)?.size.get())?;
         let instance = Data::zeroed(self)?;
         instance.address().write(&source[..source.len().min(instance.size())]);
@@ -268,8 +268,8 @@ impl CType {
     }
 
     /// Checks an argument for a foreign function, and gives what is to be passed.
-    #[method]
-    pub fn from_param(&self, value: &Object) -> PyResult<Owned> {
+    #[method(name = "from_param")]
+    pub fn check_argument(&self, value: &Object) -> PyResult<Owned> {
         if value.is_instance(self)? {
             return Ok(value.retain());
         }
@@ -283,7 +283,7 @@ impl CType {
                 }
             };
         }
-        let converted = parameter::unwrapping(value, |inner| self.from_param(inner))?;
+        let converted = parameter::unwrapping(value, |inner| self.check_argument(inner))?;
         converted.ok_or_else(|| raise!(TypeError, "expected {expected} instance instead of {}", value.type_name()))
     }
 }

@@ -1,7 +1,7 @@
 //! Memory by its address.
 //!
-//! What `ctypes` is for is to let a script name any address and say what lies there. So every access here takes the
-//! script's word that the memory exists, as C would take a programmer's, and the rest of the module is safe Rust over it.
+//! `ctypes` lets a script name any address and say what lies there. So every access here takes the script's word that
+//! the memory exists, as C takes a programmer's, and the rest of the module is safe Rust over that.
 
 use std::cell::Cell;
 use std::ptr::{self, NonNull};

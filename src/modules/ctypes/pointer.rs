@@ -74,7 +74,7 @@ impl PointerType {
                 return Ok(value.retain());
             }
         }
-        self.from_param(value)
+        self.check_argument(value)
     }
 }
 
@@ -171,8 +171,7 @@ pub fn cast(target: Address, source: &Object, class: &Object) -> PyResult<Owned>
         matches!(it.kind, Kind::Pointer | Kind::Function) || it.scalar().is_some_and(|scalar| scalar.is_pointer())
     };
     if !Description::of(class).is_some_and(is_pointer) {
-        let found = class.downcast::<Type>().unwrap_or(class.class()).name();
-        return Err(raise!(TypeError, "cast() argument 2 must be a pointer type, not {found}"));
+        return Err(raise!(TypeError, "cast() argument 2 must be a pointer type"));
     }
     let result = Data::copied(class, Address::of(&target), size_of::<Address>())?;
     let objects = match source.downcast::<Data>() {

@@ -79,8 +79,8 @@ fn describe(class: &CType, scalar: Scalar, is_fundamental: bool) -> PyResult<()>
 #[methods(SIMPLE_CONVERSION)]
 impl SimpleType {
     /// Converts an argument for a foreign function.
-    #[method]
-    fn from_param(&self, value: &Object) -> PyResult<Owned> {
+    #[method(name = "from_param")]
+    fn convert(&self, value: &Object) -> PyResult<Owned> {
         if value.is_instance(self)? {
             return Ok(value.retain());
         }
@@ -90,7 +90,7 @@ impl SimpleType {
             Ok(encoded) => return Parameter::new(scalar.code, encoded),
             Err(raised) => raised.take(),
         };
-        let converted = parameter::unwrapping(value, |inner| self.from_param(inner))?;
+        let converted = parameter::unwrapping(value, |inner| self.convert(inner))?;
         converted.ok_or_else(|| match failure.has_type(exc::TypeError) || !failure.has_type(exc::Exception) {
             true => failure.restore(),
             false => raise!(TypeError, "wrong type"),
