@@ -2,19 +2,14 @@
 
 use std::ffi::CStr;
 
-use super::arguments::{Decoded, add_constants};
-use crate::object::state;
+use super::arguments::{Decoded, SystemText, add_constants};
 use crate::os::constants::various::{LOCALE_CATEGORIES, LOCALE_ITEMS};
 use crate::os::locale::{self, Convention};
 use crate::prelude::*;
-use crate::types::class;
+exception_class!(fn error_class = "locale" "Error" (Exception) "The system has no such locale.");
 
-#[derive(Default)]
-struct LocaleError(Field<Type>);
-
-fn error_class() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("locale", "Error", &[exc::Exception], "The system has no such locale.");
-    state::<LocaleError>().0.get_or_try_init(make)
+fn unless_none(text: &Object) -> PyResult<Option<&CStr>> {
+    text.unless_none().map(Object::extract).transpose()
 }
 
 fn decode(category: i32, text: &[u8]) -> PyResult<Owned> {
@@ -83,6 +78,46 @@ impl Locale {
     #[function]
     fn getencoding() -> String {
         locale::encoding()
+    }
+
+    /// The translation of a message, from the C library's catalogues.
+    #[function]
+    fn gettext(msg: &CStr) -> PyResult<Owned> {
+        Self::dgettext(none(), msg)
+    }
+
+    /// The same in a domain. None stands for the default one.
+    #[function]
+    fn dgettext(domain: &Object, msg: &CStr) -> PyResult<Owned> {
+        Self::dcgettext(domain, msg, locale::LC_MESSAGES)
+    }
+
+    /// The same for the locale of a category.
+    #[function]
+    fn dcgettext(domain: &Object, msg: &CStr, category: i32) -> PyResult<Owned> {
+        decode(locale::LC_CTYPE, &locale::translate(unless_none(domain)?, msg, category))
+    }
+
+    /// Sets the default domain unless it is given None, and returns it.
+    #[function]
+    fn textdomain(domain: &Object) -> PyResult<Option<Decoded<Vec<u8>>>> {
+        Ok(locale::default_domain(unless_none(domain)?).map(Decoded))
+    }
+
+    /// Sets the folder of a domain's catalogues unless it is given None, and returns it.
+    #[function]
+    fn bindtextdomain(domain: &CStr, dir: &Object) -> PyResult<Option<Decoded<Vec<u8>>>> {
+        if domain.is_empty() {
+            return Err(raise!(ValueError, "domain must be a non-empty string"));
+        }
+        let folder = dir.unless_none().map(Object::extract::<SystemText>).transpose()?;
+        Ok(locale::domain_folder(domain, folder.as_ref().map(|folder| folder.0.as_c_str())).map(Decoded))
+    }
+
+    /// Sets the encoding of a domain's translations unless it is given None, and returns it.
+    #[function]
+    fn bind_textdomain_codeset(#[named] domain: &CStr, codeset: &Object) -> PyResult<Option<Decoded<Vec<u8>>>> {
+        Ok(locale::domain_encoding(domain, unless_none(codeset)?).map(Decoded))
     }
 
     /// Negative, zero or positive as the first string sorts before, with or after the second.

@@ -1,16 +1,20 @@
 //! The C library's locale, which all instances and the host share.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_char};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use libc::{CODESET, LC_ALL, LC_CTYPE, LC_MONETARY, LC_NUMERIC, LC_TIME};
+pub use libc::{CODESET, LC_ALL, LC_CTYPE, LC_MESSAGES, LC_MONETARY, LC_NUMERIC, LC_TIME};
 
 use super::call::{Argument, copy_text};
 
 unsafe extern "C" {
     fn wcscoll(left: *const u32, right: *const u32) -> i32;
     fn wcsxfrm(key: *mut u32, text: *const u32, size: usize) -> usize;
-    fn mbstowcs(wide: *mut u32, text: *const std::ffi::c_char, size: usize) -> usize;
+    fn mbstowcs(wide: *mut u32, text: *const c_char, size: usize) -> usize;
+    fn dcgettext(domain: *const c_char, message: *const c_char, category: i32) -> *const c_char;
+    fn textdomain(domain: *const c_char) -> *const c_char;
+    fn bindtextdomain(domain: *const c_char, folder: *const c_char) -> *const c_char;
+    fn bind_textdomain_codeset(domain: *const c_char, encoding: *const c_char) -> *const c_char;
 }
 
 /// The C library's answers last only until the next change, so instances take turns.
@@ -24,6 +28,32 @@ pub fn set(category: i32, name: Option<&CStr>) -> Option<Vec<u8>> {
     let _turn = turn();
     // SAFETY: the name is optional, and the result is null or a C string.
     unsafe { copy_text(libc::setlocale(category, name.raw())) }
+}
+
+/// A message's translation in a domain, or in the default one.
+pub fn translate(domain: Option<&CStr>, message: &CStr, category: i32) -> Vec<u8> {
+    let _turn = turn();
+    // SAFETY: the domain is optional, and the result is a C string.
+    unsafe { copy_text(dcgettext(domain.raw(), message.as_ptr(), category)) }.unwrap_or_default()
+}
+
+/// This and the next two change a setting if they are given a value, and give the one in force.
+pub fn default_domain(domain: Option<&CStr>) -> Option<Vec<u8>> {
+    let _turn = turn();
+    // SAFETY: the domain is optional, and the result is null or a C string.
+    unsafe { copy_text(textdomain(domain.raw())) }
+}
+
+pub fn domain_folder(domain: &CStr, folder: Option<&CStr>) -> Option<Vec<u8>> {
+    let _turn = turn();
+    // SAFETY: the folder is optional, and the result is null or a C string.
+    unsafe { copy_text(bindtextdomain(domain.as_ptr(), folder.raw())) }
+}
+
+pub fn domain_encoding(domain: &CStr, encoding: Option<&CStr>) -> Option<Vec<u8>> {
+    let _turn = turn();
+    // SAFETY: the encoding is optional, and the result is null or a C string.
+    unsafe { copy_text(bind_textdomain_codeset(domain.as_ptr(), encoding.raw())) }
 }
 
 /// An item of `nl_langinfo` that is text. One that is a list gives at most `most` of its members.
