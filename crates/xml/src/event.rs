@@ -87,8 +87,12 @@ events! {
     StartDoctype { name: &'a str, id: &'a ExternalId, has_internal_subset: bool },
     EndDoctype,
     ElementDeclaration { name: &'a str, model: &'a [Particle] },
-    AttributeDeclaration { element: &'a str, name: &'a str, kind: &'a str, default: Option<&'a str>, is_required: bool },
-    EntityDeclaration { name: &'a str, is_parameter: bool, value: Option<&'a str>, id: &'a ExternalId, notation: Option<&'a str> },
+    AttributeDeclaration {
+        element: &'a str, name: &'a str, kind: &'a str, default: Option<&'a str>, is_required: bool
+    },
+    EntityDeclaration {
+        name: &'a str, is_parameter: bool, value: Option<&'a str>, id: &'a ExternalId, notation: Option<&'a str>
+    },
     UnparsedEntityDeclaration { name: &'a str, id: &'a ExternalId, notation: &'a str },
     NotationDeclaration { name: &'a str, id: &'a ExternalId },
     /// The handler may parse the entity with [`crate::Parser::for_entity`]. It refuses if it cannot.

@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 
+use arrayvec::ArrayVec;
 use rvm_cjk::{Codec, Failure, Next, State};
 
 use crate::prelude::*;
-use crate::types::codecs::engine::{Decoder, Encoder, Outcome};
+use crate::types::codecs::engine::{BLOCK, Decoder, Encoder, Outcome};
 use crate::types::codecs::{run_decoder, run_encoder};
 use crate::types::str::Unit;
 use crate::types::text::Sink;
@@ -99,19 +100,28 @@ impl Decoder for Conversion<'_> {
     }
 
     fn decode(&mut self, input: &[u8], mut at: usize, is_final: bool, out: &mut impl Sink) -> PyResult<Outcome> {
-        self.with_state(|state| {
-            while at < input.len() {
-                match self.codec.decode(state, &input[at..]) {
-                    Ok((taken, text)) => {
-                        text.as_slice().iter().try_for_each(|&code| out.put(code)).map(|()| at += taken)?
+        // A step gives at most two characters.
+        let (mut codes, mut failure) = (ArrayVec::<u32, { BLOCK + 1 }>::new(), None);
+        while at < input.len() && failure.is_none() {
+            failure = self
+                .with_state(|state| {
+                    while at < input.len() && codes.len() < BLOCK {
+                        let (taken, text) = self.codec.decode(state, &input[at..])?;
+                        text.as_slice().iter().for_each(|&code| codes.push(code));
+                        at += taken;
                     }
-                    Err(Failure::Illegal(count)) => return Outcome::fault(at..at + count, ILLEGAL),
-                    Err(Failure::Incomplete) => {
-                        return Outcome::unfinished(at..input.len(), is_final, "incomplete multibyte sequence");
-                    }
-                }
+                    Ok::<(), Failure>(())
+                })
+                .err();
+            out.put_units(codes.as_slice())?;
+            codes.clear();
+        }
+        match failure {
+            None => Ok(Outcome::Reached(at)),
+            Some(Failure::Illegal(count)) => Outcome::fault(at..at + count, ILLEGAL),
+            Some(Failure::Incomplete) => {
+                Outcome::unfinished(at..input.len(), is_final, "incomplete multibyte sequence")
             }
-            Ok(Outcome::Reached(at))
-        })
+        }
     }
 }

@@ -123,7 +123,7 @@ impl IncrementalEncoder {
         self.encode_next(input, r#final)
     }
 
-    /// The encoder's state as a number: from the low end, the size of the pending text in UTF-8, that text, and the mode.
+    /// The state as a number: from the low end, the size of the pending text in UTF-8, that text, and the mode.
     #[method]
     fn getstate(&self) -> PyResult<Owned<Int>> {
         let pending = codecs::encode_utf8(&self.pending_text.get(), "strict")?;

@@ -40,7 +40,7 @@ pub fn attributes_from(function: &str, required: usize, args: Args<'_>) -> PyRes
 }
 
 pub fn as_element(object: &Object) -> PyResult<&Element> {
-    object.downcast().ok_or_else(|| raise!(TypeError, "expected an Element, not {}", object.type_name()))
+    object.downcast().ok_or_else(|| raise!(TypeError, "expected an Element, not \"{}\"", object.type_name()))
 }
 
 fn elements(objects: &Object) -> PyResult<HeapVec<Owned>> {

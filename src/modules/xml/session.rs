@@ -1,12 +1,11 @@
 //! A parser that runs Python code: exceptions pass through it, it polls, and its memory is counted.
 
-use std::cell::Cell;
 use std::fmt::Display;
 use std::ops::Deref;
 
 use rvm_xml::{ByteMap, Error, Event, Handler, Interest, Parser};
 
-use crate::object::no_memory;
+use crate::modules::foreign::Charge;
 use crate::prelude::*;
 use crate::types::codecs;
 
@@ -23,7 +22,7 @@ pub trait Listener {
 pub struct Session {
     parser: Parser,
     /// How much of the parser's memory counts towards the instance's limit.
-    charged: Cell<usize>,
+    charge: Charge,
 }
 
 impl Deref for Session {
@@ -34,15 +33,9 @@ impl Deref for Session {
     }
 }
 
-impl Drop for Session {
-    fn drop(&mut self) {
-        thread().heap().refund(self.charged.get());
-    }
-}
-
 impl Session {
     pub fn new(parser: Parser) -> Self {
-        Self { parser, charged: Cell::new(0) }
+        Self { parser, charge: Charge::default() }
     }
 
     /// Parses a `str`, whatever encoding it declares, or a buffer.
@@ -105,11 +98,7 @@ impl Handler for Bridge<'_> {
     }
 
     fn pause(&mut self, memory: usize) -> Result<(), Error> {
-        let (heap, charged) = (thread().heap(), &self.session.charged);
-        heap.refund(charged.take());
-        heap.charge(memory).ok_or_else(no_memory).map_err(abort)?;
-        charged.set(memory);
-        poll().map_err(abort)
+        self.session.charge.set(memory).and_then(|()| poll()).map_err(abort)
     }
 }
 

@@ -218,7 +218,8 @@ impl TreeParser {
                 if self.tell(interest, &[&*self.tag(name)?, &public, &system])?.is_none()
                     && self.has_attr(name!("doctype"))?
                 {
-                    let message = "The doctype() method of XMLParser is ignored.  Define doctype() method on the TreeBuilder target.";
+                    let message = "The doctype() method of XMLParser is ignored.  Define doctype() method on the \
+                                   TreeBuilder target.";
                     warn(exc::RuntimeWarning, message, 1)?;
                 }
                 Ok(None)
