@@ -97,6 +97,29 @@ static void the_memory_limit_holds(void) {
     CHECK(rvm_free(vm) == RVM_OK);
 }
 
+static void the_memory_of_libraries_counts(void) {
+    static const char *const greedy[] = {
+        "lzma.LZMACompressor(preset=9)",
+        "[bz2.BZ2Compressor() for _ in range(20)]",
+        "[zlib.compressobj() for _ in range(1000)]",
+        "zstd.ZstdCompressor(22).compress(b'x')",
+        "hashlib.scrypt(b'', salt=b'', n=1 << 17, r=8, p=1, maxmem=1 << 30)",
+        "db.execute('select length(randomblob(100000000))')",
+        "for _ in range(100): db.execute('insert into t values (zeroblob(1000000))')",
+    };
+    rvm_vm *vm = start();
+    CHECK_OK(vm, run(vm, "import bz2, hashlib, lzma, sqlite3, zlib\n"
+                         "from compression import zstd\n"
+                         "db = sqlite3.connect(':memory:')\n"
+                         "db.execute('create table t(b)')"));
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 32 << 20));
+    for (size_t index = 0; index < sizeof greedy / sizeof *greedy; index++) {
+        CHECK_FAILS(vm, run(vm, greedy[index]), RVM_LIMIT, "MemoryError");
+    }
+    CHECK(is_int(eval(vm, "db.close()\nlen(bytes(20 << 20))"), 20 << 20));
+    CHECK(rvm_free(vm) == RVM_OK);
+}
+
 static void the_table_has_the_same_functions(void) {
     const rvm_api *api = rvm_get_api(RVM_API_VERSION);
     rvm_vm *vm;
@@ -122,5 +145,6 @@ int main(void) {
     any_thread_may_call();
     threads_wait_for_start_up();
     the_memory_limit_holds();
+    the_memory_of_libraries_counts();
     the_table_has_the_same_functions();
 }

@@ -43,11 +43,11 @@ pub fn decode_base64(text: &[u8], is_strict: bool) -> PyResult<Owned<Bytes>> {
 }
 
 fn decode_base64_into(text: &[u8], is_strict: bool, out: &mut [u8]) -> PyResult<usize> {
-    let (mut queue, mut digits, mut pads, mut rest) = (BitQueue::default(), 0, 0, text);
+    let (mut queue, mut digits, mut pads, mut rest) = (BitQueue::default(), 0usize, 0, text);
     let is_padded = |digits: usize, pads: usize| digits % 4 >= 2 && digits % 4 + pads >= 4;
     loop {
         // That is usually all of a line.
-        if digits % 4 == 0 && pads == 0 {
+        if digits.is_multiple_of(4) && pads == 0 {
             let count = 4 * gather(rest, &mut out[digits / 4 * 3..]);
             (digits, rest) = (digits + count, &rest[count..]);
         }

@@ -11,7 +11,7 @@ use crate::prelude::*;
 use crate::runtime::threads::RecursiveLock;
 
 /// With fewer bytes than this to work on, letting other threads run costs more than it gains.
-pub const SHORT: usize = 1 << 12;
+pub const SHORT: usize = 1 << 11;
 
 /// Does some work on `size` bytes, while other threads run if that is worth it.
 pub fn work_on<R: Send>(size: usize, work: impl FnOnce() -> R + Send) -> R {

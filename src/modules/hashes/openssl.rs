@@ -79,8 +79,8 @@ impl Fresh {
         })
     }
 
-    /// For HMAC, from a name or a constructor.
-    fn to_be_keyed(digest: &Object) -> PyResult<Self> {
+    /// From a name or a constructor.
+    fn for_hmac(digest: &Object) -> PyResult<Self> {
         let by_constructor = || state::<Constructors>().0.get().map_or(Ok(None), |names| names.get(digest));
         let name = if digest.is_a::<Str>() { Some(digest.retain()) } else { by_constructor()? };
         match name {
@@ -239,14 +239,14 @@ impl HashLib {
         #[default(None)] msg: Option<&Object>,
         digestmod: Option<&Object>,
     ) -> PyResult<Owned<Hash>> {
-        let fresh = Fresh::to_be_keyed(digestmod.ok_or_else(hmac::missing_digest)?)?;
+        let fresh = Fresh::for_hmac(digestmod.ok_or_else(hmac::missing_digest)?)?;
         fresh.into_hash().keyed(&key, msg)?.allocate_as(Keyed::type_object())
     }
 
     /// The code for a whole message.
     #[function]
     fn hmac_digest(#[named] key: BytesLike<'_>, msg: &Object, digest: &Object) -> PyResult<Owned<Bytes>> {
-        Fresh::to_be_keyed(digest)?.into_hash().keyed(&key, Some(msg))?.digest(None)
+        Fresh::for_hmac(digest)?.into_hash().keyed(&key, Some(msg))?.digest(None)
     }
 
     /// Derives a key from a password with PBKDF2. It is as long as a digest unless `dklen` says otherwise.

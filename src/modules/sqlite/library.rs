@@ -58,7 +58,8 @@ pub unsafe fn read_value<'a>(value: *mut sys::sqlite3_value, as_bytes: bool) -> 
 }
 
 pub fn version() -> &'static str {
-    sys::SQLITE_VERSION.to_str().unwrap_or_default()
+    // SAFETY: the version is a constant C string.
+    unsafe { CStr::from_ptr(sys::sqlite3_libversion()) }.to_str().unwrap_or_default()
 }
 
 pub fn is_complete(statement: &CStr) -> bool {
