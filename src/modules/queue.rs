@@ -14,8 +14,8 @@ exception_class!(fn empty_class = "_queue" "Empty" (Exception) "A queue had no i
 #[layout]
 struct SimpleQueue {
     base: Object,
-    incoming: RefCell<HeapVec<Owned>>,
-    outgoing: RefCell<HeapVec<Owned>>,
+    incoming: RefCell<HeapVec<Field>>,
+    outgoing: RefCell<HeapVec<Field>>,
     waiters: Waiters,
     #[weaklist]
     weaklist: WeakList,
@@ -27,7 +27,7 @@ impl SimpleQueue {
             self.outgoing.swap(&self.incoming);
             self.outgoing.borrow_mut().reverse();
         }
-        self.outgoing.borrow_mut().pop()
+        self.outgoing.borrow_mut().pop().map(|item| item.get_or_none())
     }
 
     fn take_by(&self, deadline: Deadline) -> PyResult<Owned> {
@@ -66,7 +66,7 @@ impl SimpleQueue {
     /// Adds an item.
     #[method]
     fn put_nowait(&self, #[named] item: &Object) -> PyResult<()> {
-        self.incoming.borrow_mut().push(item.retain())?;
+        self.incoming.borrow_mut().push(Field::new(item.retain()))?;
         self.waiters.wake_one();
         Ok(())
     }

@@ -27,6 +27,9 @@ async def main():
     assert await asyncio.gather(*map(echo, range(40))) == list(range(40))
     assert variable.get() == "outer" and asyncio.all_tasks() == {me}
 
+    me.label = "frameworks keep attributes on tasks"
+    assert asyncio.current_task().label == me.label
+
     gate = loop.create_future()
     waiters = [asyncio.create_task(wait_for(gate)) for _ in range(3)]
     await asyncio.sleep(0)

@@ -7,6 +7,7 @@ use super::waiting::{Awaiter, Waiters};
 use super::{Asyncio, call_in_context, cancelled_error, invalid_state};
 use crate::prelude::*;
 use crate::runtime::{import_from, is_finalizing, report_unraisable};
+use crate::types::class::instance::DICT_PROPERTY;
 use crate::types::context::Context;
 use crate::types::generic_alias::SUBSCRIPTABLE;
 
@@ -46,6 +47,9 @@ pub struct Future {
     /// Where the future was made, if its loop is being debugged.
     source_traceback: Field,
     pub(super) waiters: Waiters,
+    /// Frameworks keep attributes of their own on tasks.
+    #[dict]
+    dict: Field<Dict>,
     #[weaklist]
     weaklist: WeakList,
     stage: Cell<Stage>,
@@ -83,6 +87,7 @@ impl Future {
             cancellation: Field::empty(),
             source_traceback: Field::empty(),
             waiters: Waiters::default(),
+            dict: Field::empty(),
             weaklist: WeakList::empty(),
             stage: Cell::default(),
             is_blocking: Cell::new(false),
@@ -139,7 +144,7 @@ impl Future {
 }
 
 /// An outcome that is yet to come. Nothing waits for it by blocking, and callbacks are run by the loop.
-#[class(name = "_asyncio.Future", flags(BASE_TYPE), include(SUBSCRIPTABLE, INTERNALS))]
+#[class(name = "_asyncio.Future", flags(BASE_TYPE), include(SUBSCRIPTABLE, DICT_PROPERTY, INTERNALS))]
 impl Future {
     #[slot]
     fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {
@@ -155,7 +160,9 @@ impl Future {
         event_loop: Option<&Object>,
     ) -> PyResult<()> {
         if self.event_loop.is_set() {
+            let attributes = self.dict.take();
             self.break_cycles();
+            self.dict.set(attributes);
             self.callbacks.take();
             self.stage.take();
             self.is_blocking.set(false);
