@@ -53,7 +53,7 @@ class LibraryFinder:
             return None
         path = f"{ROOT}/{entry[0]}"
         loader = LibraryLoader(fullname, path)
-        spec = _bootstrap.ModuleSpec(fullname, loader, origin=path)  # type: ignore[arg-type]
+        spec = _bootstrap.ModuleSpec(fullname, loader, origin=path)
         spec.has_location = True
         if entry[1]:
             spec.submodule_search_locations = [path.rpartition("/")[0]]
@@ -64,7 +64,7 @@ class LibraryFinder:
         import pkgutil
 
         folder = _external.FileFinder(self.path)
-        return pkgutil.iter_importer_modules(folder, prefix)  # type: ignore[attr-defined]
+        return pkgutil.iter_importer_modules(folder, prefix)  # type: ignore[attr-defined, no-any-return]
 
     def invalidate_caches(self) -> None:
         """Does nothing, since the library never changes."""
