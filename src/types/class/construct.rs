@@ -114,9 +114,6 @@ impl Type {
             let (owner, class) = (owner(), class.name());
             return Err(raise!(TypeError, "{owner}.__new__({class}): {class} is not a subtype of {owner}"));
         }
-        if class.new.get().is_none() {
-            return Err(raise!(TypeError, "cannot create '{}' instances", class.name()));
-        }
         let native = native_base(class);
         if native.new.get().is_none() {
             return Err(raise!(TypeError, "cannot create '{}' instances", class.name()));
