@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    for input in ["src/cpython/variadic.c", "src/embed", "cbindgen.toml"] {
+    for input in ["src/cpython/variadic.c", "src/embed", "src/os/layout.ld", "cbindgen.toml"] {
         println!("cargo::rerun-if-changed={input}");
     }
 
@@ -22,6 +22,10 @@ fn main() {
     // Extensions find the C API in the executable.
     for target in ["bins", "tests"] {
         println!("cargo::rustc-link-arg-{target}=-Wl,--export-dynamic-symbol=Py*,--export-dynamic-symbol=_Py*");
+    }
+    // The order costs the linker a few seconds, so only a release gets it.
+    if env::var("PROFILE").is_ok_and(|profile| profile == "release") {
+        println!("cargo::rustc-link-arg-bins=-T{}/src/os/layout.ld", env!("CARGO_MANIFEST_DIR"));
     }
     // The library binds to itself even beside another Python, and stays loaded for its thread-local destructors.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-Bsymbolic,-z,nodelete,-soname,librvm.so");

@@ -62,3 +62,24 @@ pub unsafe fn unload(constant: &'static [u8]) {
         libc::madvise(pages.as_ptr().cast_mut().cast(), size_of_val(pages), libc::MADV_DONTNEED);
     }
 }
+
+/// Drops the executable's first segment from resident memory. The loader has read all the relocations there, over a
+/// megabyte, and nothing reads them again.
+///
+/// # Safety
+/// The executable is mapped from a file.
+pub unsafe fn unload_relocations() {
+    // SAFETY: the kernel tells where the program headers are, and the one that describes them gives the load address. A
+    // segment that is only readable has never been written.
+    unsafe {
+        let first = std::ptr::with_exposed_provenance::<libc::Elf64_Phdr>(libc::getauxval(libc::AT_PHDR) as usize);
+        let headers = std::slice::from_raw_parts(first, libc::getauxval(libc::AT_PHNUM) as usize);
+        let find = |kind| headers.iter().find(|header| header.p_type == kind);
+        if let (Some(own), Some(segment)) = (find(libc::PT_PHDR), find(libc::PT_LOAD))
+            && segment.p_flags == libc::PF_R
+        {
+            let start = first.cast::<u8>().wrapping_sub(own.p_vaddr as usize).wrapping_add(segment.p_vaddr as usize);
+            unload(std::slice::from_raw_parts(start, segment.p_filesz as usize));
+        }
+    }
+}

@@ -14,6 +14,8 @@ const USAGE: &str = "usage: rvm [option] ... [-c cmd | -m mod | file | -] [arg] 
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> i32 {
+    // SAFETY: this is the executable, which the system has mapped from its file.
+    unsafe { rvm::os::memory::unload_relocations() };
     let say = |text: &str| i32::from(writeln!(std::io::stdout(), "{text}").is_err());
     match command_line::parse(std::env::args_os().collect()) {
         Ok(Request::Help) => say(&format!("{USAGE}\n{}", include_str!("help.txt").trim_end())),
