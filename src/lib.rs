@@ -2,6 +2,8 @@
 
 // Doc comments are also Python's docstrings, whose examples look like quotations.
 #![allow(clippy::doc_lazy_continuation)]
+// What the optional modules share is not all used without them.
+#![cfg_attr(not(all(feature = "bz2", feature = "sqlite", feature = "ssl", feature = "zstd")), allow(dead_code))]
 
 #[macro_use]
 mod macros;

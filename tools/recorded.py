@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def read(path: Path) -> dict[str, set[str]]:
-    tests = defaultdict(set)
+    tests: dict[str, set[str]] = defaultdict(set)
     for line in path.read_text(encoding="utf-8").splitlines():
         module, prefix, *names = line.split("\t")
         tests[module].update(prefix + name for name in names)

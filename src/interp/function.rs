@@ -86,7 +86,7 @@ impl Function {
 /// A function that is written in Python.
 #[class(
     name = "function", export = "PyFunction_Type", flags(METHOD_DESCRIPTOR), include(DICT_PROPERTY),
-    vectorcall_offset = offset_of!(Function, vectorcall)
+    vectorcall_offset = offset_of!(Function, vectorcall), fields = fields!(Function: c"__globals__" readonly globals)
 )]
 impl Function {
     #[slot(new)]
@@ -274,11 +274,6 @@ impl Function {
     #[setter]
     fn set___module__(&self, value: Option<&Object>) {
         self.module.set(value.map(Object::retain));
-    }
-
-    #[getter]
-    fn __globals__(&self) -> &Dict {
-        &self.globals
     }
 
     #[getter]

@@ -112,10 +112,9 @@ fn remembered_hash(this: &Object, cell: &Cell<isize>, work: impl FnOnce() -> PyR
     Ok(hash)
 }
 
-/// A hash for a count of microseconds, whose low bits are mostly zero.
+/// A hash for a count of days or microseconds. Dates often come from outside, so it is seeded as that of text is.
 fn scatter(count: i64) -> isize {
-    let product = (count as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    ((product ^ product >> 32) >> 1) as isize
+    crate::types::str::hash::hash_bytes(&count.to_le_bytes())
 }
 
 pub struct DateTimes;

@@ -129,7 +129,7 @@ impl Posix {
     /// How many logical processors the machine has, or None if that is unknown.
     #[function]
     fn cpu_count() -> Option<i64> {
-        system::processor_count()
+        crate::runtime::settings().cpu_count.map(i64::from).or_else(system::processor_count)
     }
 
     /// How many processes were runnable on average over the last 1, 5 and 15 minutes.
