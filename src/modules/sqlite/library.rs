@@ -109,8 +109,8 @@ impl Database {
         let flags = sys::SQLITE_OPEN_READWRITE | sys::SQLITE_OPEN_CREATE | sys::SQLITE_OPEN_EXRESCODE;
         database.access(|access| {
             let out = database.raw.as_ptr();
-            // SAFETY: the names are C strings. A connection is given even on failure, and is closed like any other.
             access.check(
+                // SAFETY: the names are C strings. A connection is given even on failure, and is closed like any other.
                 access.outside(|| unsafe {
                     sys::sqlite3_open_v2(name.as_ptr().cast(), out, flags, file_system.as_ptr())
                 }),
@@ -398,10 +398,10 @@ impl Access<'_> {
         });
         let raw = NonNull::new(raw).ok_or_else(|| self.failure(status))?;
         self.0.resources.borrow_mut().insert(Resource::Blob(raw));
-        // SAFETY: the blob is open.
         Ok(OpenBlob {
             database: self.0.retain(),
             raw,
+            // SAFETY: the blob is open.
             length: unsafe { sys::sqlite3_blob_bytes(raw.as_ptr()) } as usize,
         })
     }
@@ -534,16 +534,16 @@ pub struct OpenBlob {
 impl OpenBlob {
     pub fn read(&self, offset: usize, room: &mut [u8]) -> PyResult<()> {
         let (raw, start, length) = (self.raw.as_ptr(), room.as_mut_ptr().cast(), room.len() as c_int);
-        // SAFETY: the length is at most the slice's, and the library checks the range.
         self.database.access(|it| {
+            // SAFETY: the length is at most the slice's, and the library checks the range.
             it.check(it.outside(|| unsafe { sys::sqlite3_blob_read(raw, start, length, offset as c_int) }))
         })
     }
 
     pub fn write(&self, offset: usize, data: &[u8]) -> PyResult<()> {
         let (raw, start, length) = (self.raw.as_ptr(), data.as_ptr().cast(), data.len() as c_int);
-        // SAFETY: the length is at most the slice's, and the library checks the range.
         self.database.access(|it| {
+            // SAFETY: the length is at most the slice's, and the library checks the range.
             it.check(it.outside(|| unsafe { sys::sqlite3_blob_write(raw, start, length, offset as c_int) }))
         })
     }
