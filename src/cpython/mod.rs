@@ -25,6 +25,7 @@ mod state;
 mod system;
 mod type_slots;
 mod unicode;
+mod unsupported;
 mod variadic;
 
 mod prelude {
