@@ -1,43 +1,35 @@
-//! `abstract.h` and `pybuffer.h`: the protocols that any object may have.
+//! The object, sequence, mapping and iterator protocols of `abstract.h`, with `iterobject.h` and
+//! `genericaliasobject.h`.
 
-use super::build_value::build_arguments;
+use super::errors::without_raising;
 use super::prelude::*;
-use crate::object::RawBuffer;
+use crate::object::slots::SizeFunction;
+use crate::object::{boundary, number};
+use crate::types::{Slice, generic_alias, iterator};
 
-#[export]
-fn PyObject_Call(callable: &Object, positional: &Tuple, keywords: Option<&Dict>) -> PyResult<Owned> {
-    callable.call_unpacked(positional, keywords)
+/// Hands over what a look-up found, or NULL, and tells which it was.
+///
+/// # Safety
+/// `out` is null or writable.
+pub(super) unsafe fn hand_over(found: PyResult<Option<Owned>>, out: *mut Option<Owned>) -> PyResult<bool> {
+    let is_found = found.as_ref().map(Option::is_some).map_err(|raised| *raised);
+    // SAFETY: as the caller promises.
+    unsafe { store(out, found.ok().flatten()) };
+    is_found
+}
+
+/// A key that C gives as text. It is converted in the body of a function that has more to do after a failure.
+pub(super) fn text_key(key: Option<&CStr>) -> PyResult<Owned<Str>> {
+    crate::types::codecs::decode_utf8(present(key)?.to_bytes(), "strict", true).map(|(key, _)| key)
+}
+
+fn present<T>(argument: Option<T>) -> PyResult<T> {
+    argument.ok_or_else(|| raise!(SystemError, "null argument to internal routine"))
 }
 
 #[export]
-fn PyObject_CallObject(callable: &Object, positional: Option<&Object>) -> PyResult<Owned> {
-    let positional = positional.map_or(Some(Tuple::empty()), Object::downcast);
-    callable.call_unpacked(positional.ok_or_else(|| raise!(TypeError, "argument list must be a tuple"))?, None)
-}
-
-#[export]
-unsafe fn PyObject_CallFunction(callable: &Object, format: Option<&CStr>, rest: Variadic) -> PyResult<Owned> {
-    // SAFETY: the arguments are as the format says.
-    callable.call_unpacked(&*unsafe { build_arguments(format.unwrap_or_default(), rest) }?, None)
-}
-
-#[export]
-unsafe fn PyObject_CallMethod(object: &Object, name: &str, format: Option<&CStr>, rest: Variadic) -> PyResult<Owned> {
-    // SAFETY: the arguments are as the format says.
-    let positional = unsafe { build_arguments(format.unwrap_or_default(), rest) }?;
-    object.call_method(&*Str::interned(name)?, positional.as_slice())
-}
-
-#[export]
-unsafe fn PyObject_CallFunctionObjArgs(callable: &Object, rest: Variadic) -> PyResult<Owned> {
-    // SAFETY: the arguments are objects, up to a NULL.
-    callable.call(&unsafe { rest.objects() }?)
-}
-
-#[export]
-unsafe fn PyObject_CallMethodObjArgs(object: &Object, name: &Str, rest: Variadic) -> PyResult<Owned> {
-    // SAFETY: the arguments are objects, up to a NULL.
-    object.call_method(name, &unsafe { rest.objects() }?)
+fn PyObject_Type(object: &Object) -> Owned<Type> {
+    object.class().retain()
 }
 
 #[export]
@@ -46,29 +38,305 @@ fn PyObject_IsInstance(object: &Object, classes: &Object) -> PyResult<bool> {
 }
 
 #[export]
-fn PyNumber_Index(object: &Object) -> PyResult<Owned<Int>> {
-    object.to_index()?.to_exact()
+fn PyObject_IsSubclass(class: &Object, classes: &Object) -> PyResult<bool> {
+    class.is_subclass(classes)
 }
 
 #[export]
-fn PyNumber_ToBase(object: &Object, base: i32) -> PyResult<Owned<Str>> {
-    match base {
-        2 | 8 | 10 | 16 => object.to_index()?.to_text(base as u32),
-        _ => Err(raise!(SystemError, "PyNumber_ToBase: base must be 2, 8, 10 or 16")),
+fn PyObject_Format(object: &Object, specification: Option<&Object>) -> PyResult<Owned<Str>> {
+    let specification = specification.unwrap_or(Str::empty());
+    let refuse = || raise!(SystemError, "Format specifier must be a string, not {}", specification.type_name());
+    object.format(specification.downcast().ok_or_else(refuse)?)
+}
+
+#[export]
+fn Py_GenericAlias(origin: &Object, arguments: &Object) -> PyResult<Owned> {
+    generic_alias::new(origin, arguments)
+}
+
+/// The length by one protocol's slot. An object that has only the other's is not of that `kind`.
+fn length_as(object: &Object, slot: Option<SizeFunction>, kind: &str) -> PyResult<usize> {
+    match slot {
+        // SAFETY: the slot is the object's own type's.
+        Some(slot) => usize::try_from(unsafe { slot(object) }).map_err(|_| Raised),
+        None if object.has_length() => Err(raise!(TypeError, "{} is not a {kind}", object.type_name())),
+        None => object.length(),
+    }
+}
+
+/// Each length has two names.
+macro_rules! lengths {
+    ($($($export:ident)|+: $length:expr;)*) => {$($(
+        #[export]
+        fn $export(object: &Object) -> PyResult<usize> {
+            let length: fn(&Object) -> PyResult<usize> = $length;
+            length(object)
+        }
+    )+)*};
+}
+
+lengths! {
+    PyObject_Size | PyObject_Length: Object::length;
+    PySequence_Size | PySequence_Length:
+        |it| length_as(it, it.class().sequence().and_then(|slots| slots.length.get()), "sequence");
+    PyMapping_Size | PyMapping_Length:
+        |it| length_as(it, it.class().mapping().and_then(|slots| slots.mapping_length.get()), "mapping");
+}
+
+#[export]
+fn PyObject_LengthHint(object: &Object, default: isize) -> PyResult<isize> {
+    Ok(object.length_hint()?.map_or(default, |length| length as isize))
+}
+
+#[export]
+fn PyObject_GetItem(object: &Object, key: &Object) -> PyResult<Owned> {
+    object.get_item(key)
+}
+
+#[export]
+fn PyObject_SetItem(object: &Object, key: &Object, value: &Object) -> PyResult<()> {
+    object.set_item(key, value)
+}
+
+#[export]
+fn PyObject_DelItem(object: &Object, key: &Object) -> PyResult<()> {
+    object.del_item(key)
+}
+
+#[export]
+fn PyObject_DelItemString(object: &Object, key: &str) -> PyResult<()> {
+    object.del_item(&*Str::new(key)?)
+}
+
+#[export]
+fn PyMapping_Check(object: Option<&Object>) -> bool {
+    object.is_some_and(Object::is_mapping)
+}
+
+#[export]
+fn PyMapping_GetItemString(mapping: &Object, key: &str) -> PyResult<Owned> {
+    mapping.get_item(&*Str::new(key)?)
+}
+
+#[export]
+fn PyMapping_SetItemString(mapping: &Object, key: &str, value: &Object) -> PyResult<()> {
+    mapping.set_item(&*Str::new(key)?, value)
+}
+
+#[export]
+unsafe fn PyMapping_GetOptionalItem(mapping: &Object, key: &Object, out: *mut Option<Owned>) -> PyResult<bool> {
+    // SAFETY: `out` is writable.
+    unsafe { hand_over(mapping.find_item(key), out) }
+}
+
+#[export]
+unsafe fn PyMapping_GetOptionalItemString(
+    mapping: &Object,
+    key: Option<&CStr>,
+    out: *mut Option<Owned>,
+) -> PyResult<bool> {
+    // SAFETY: `out` is writable.
+    unsafe { hand_over(text_key(key).and_then(|key| mapping.find_item(&key)), out) }
+}
+
+#[export]
+fn PyMapping_HasKeyWithError(mapping: &Object, key: &Object) -> PyResult<bool> {
+    Ok(mapping.find_item(key)?.is_some())
+}
+
+#[export]
+fn PyMapping_HasKeyStringWithError(mapping: &Object, key: &str) -> PyResult<bool> {
+    PyMapping_HasKeyWithError(mapping, &*Str::new(key)?)
+}
+
+#[export]
+fn PyMapping_HasKey(mapping: Option<&Object>, key: Option<&Object>) -> bool {
+    without_raising("PyMapping_HasKey", || PyMapping_HasKeyWithError(present(mapping)?, present(key)?)) == Some(true)
+}
+
+#[export]
+fn PyMapping_HasKeyString(mapping: Option<&Object>, key: Option<&CStr>) -> bool {
+    let look = || PyMapping_HasKeyWithError(present(mapping)?, &*text_key(key)?);
+    without_raising("PyMapping_HasKeyString", look) == Some(true)
+}
+
+#[export]
+fn PyMapping_Keys(mapping: &Object) -> PyResult<Owned<List>> {
+    mapping.mapping_keys()
+}
+
+#[export]
+fn PyMapping_Values(mapping: &Object) -> PyResult<Owned<List>> {
+    mapping.exact().map_or_else(|| mapping.mapping_view(name!("values")), super::dicts::PyDict_Values)
+}
+
+#[export]
+fn PyMapping_Items(mapping: &Object) -> PyResult<Owned<List>> {
+    mapping.exact().map_or_else(|| mapping.mapping_view(name!("items")), super::dicts::PyDict_Items)
+}
+
+#[export]
+fn PySequence_Check(object: &Object) -> bool {
+    object.is_sequence()
+}
+
+#[export]
+fn PySequence_Concat(left: &Object, right: &Object) -> PyResult<Owned> {
+    number::concatenate(left, right, false)
+}
+
+#[export]
+fn PySequence_InPlaceConcat(left: &Object, right: &Object) -> PyResult<Owned> {
+    number::concatenate(left, right, true)
+}
+
+#[export]
+fn PySequence_Repeat(sequence: &Object, count: isize) -> PyResult<Owned> {
+    number::repeat(sequence, count, false)
+}
+
+#[export]
+fn PySequence_InPlaceRepeat(sequence: &Object, count: isize) -> PyResult<Owned> {
+    number::repeat(sequence, count, true)
+}
+
+#[export]
+fn PySequence_GetItem(sequence: &Object, index: isize) -> PyResult<Owned> {
+    sequence.item_at(index)
+}
+
+#[export]
+fn PySequence_SetItem(sequence: &Object, index: isize, value: Option<&Object>) -> PyResult<()> {
+    sequence.assign_at(index, value)
+}
+
+#[export]
+fn PySequence_DelItem(sequence: &Object, index: isize) -> PyResult<()> {
+    sequence.assign_at(index, None)
+}
+
+fn slice(start: isize, stop: isize) -> PyResult<Owned<Slice>> {
+    Slice::new(start.into_py()?, stop.into_py()?, none().retain())
+}
+
+#[export]
+fn PySequence_GetSlice(sequence: &Object, start: isize, stop: isize) -> PyResult<Owned> {
+    if !sequence.is_mapping() {
+        return Err(raise!(TypeError, "'{}' object is unsliceable", sequence.type_name()));
+    }
+    sequence.get_item(&*slice(start, stop)?)
+}
+
+#[export]
+fn PySequence_SetSlice(sequence: &Object, start: isize, stop: isize, value: Option<&Object>) -> PyResult<()> {
+    if sequence.class().mapping().is_none_or(|slots| slots.set_subscript.get().is_none()) {
+        let operation = if value.is_some() { "assignment" } else { "deletion" };
+        return Err(raise!(TypeError, "'{}' object doesn't support slice {operation}", sequence.type_name()));
+    }
+    sequence.assign_item(&*slice(start, stop)?, value)
+}
+
+#[export]
+fn PySequence_DelSlice(sequence: &Object, start: isize, stop: isize) -> PyResult<()> {
+    PySequence_SetSlice(sequence, start, stop, None)
+}
+
+#[export]
+fn PySequence_Count(sequence: &Object, value: &Object) -> PyResult<usize> {
+    sequence.count_of(value)
+}
+
+#[export]
+fn PySequence_Index(sequence: &Object, value: &Object) -> PyResult<usize> {
+    sequence.index_of(value)
+}
+
+/// A NULL is an error only once there is an item to compare it with.
+#[export]
+fn PySequence_Contains(sequence: &Object, value: Option<&Object>) -> PyResult<bool> {
+    match value {
+        Some(value) => sequence.contains(value),
+        None if thread().exception.is_set() || sequence.is_true()? => Err(bad_call()),
+        None => Ok(false),
     }
 }
 
 #[export]
-unsafe fn PyObject_GetBuffer(object: &Object, view: *mut RawBuffer, request: i32) -> PyResult<()> {
-    // SAFETY: the view is the caller's to fill.
-    unsafe {
-        store(view, RawBuffer::empty());
-        view.as_mut().ok_or_else(bad_call)?.acquire(object, request)
+fn PySequence_In(sequence: &Object, value: Option<&Object>) -> PyResult<bool> {
+    PySequence_Contains(sequence, value)
+}
+
+#[export]
+fn PySequence_List(iterable: &Object) -> PyResult<Owned<List>> {
+    iterable.to_list()
+}
+
+#[export]
+fn PySequence_Tuple(iterable: &Object) -> PyResult<Owned<Tuple>> {
+    iterable.to_tuple()
+}
+
+#[export]
+unsafe fn PySequence_Fast(iterable: &Object, complaint: *const c_char) -> PyResult<Owned> {
+    if iterable.is_exact::<List>() || iterable.is_exact::<Tuple>() {
+        return Ok(iterable.retain());
+    }
+    match iterable.get_iter() {
+        Err(raised) if raised.is(exc::TypeError) && !complaint.is_null() => {
+            // SAFETY: the complaint is a C string.
+            Err(raise!(TypeError, "{}", unsafe { CStr::from_ptr(complaint) }.to_string_lossy()))
+        }
+        items => items?.to_list().into_py(),
     }
 }
 
 #[export]
-unsafe fn PyBuffer_Release(view: *mut RawBuffer) {
-    // SAFETY: the view was filled, or has no exporter.
-    unsafe { view.as_mut() }.into_iter().for_each(RawBuffer::release);
+fn PyObject_GetIter(iterable: &Object) -> PyResult<Owned> {
+    iterable.get_iter()
+}
+
+#[export]
+fn PyObject_GetAIter(iterable: &Object) -> PyResult<Owned> {
+    iterable.get_async_iter()
+}
+
+#[export]
+fn PyIter_Check(object: &Object) -> bool {
+    object.is_iterator()
+}
+
+#[export]
+fn PyAIter_Check(object: &Object) -> bool {
+    object.is_async_iterator()
+}
+
+#[export]
+fn PyIter_Next(iterator: &Object) -> PyResult<Option<Owned>> {
+    iterator.next_item()
+}
+
+#[export]
+unsafe fn PyIter_NextItem(iterator: &Object, out: *mut Option<Owned>) -> PyResult<bool> {
+    let item = match iterator.class().next.get() {
+        Some(_) => iterator.next_item(),
+        None => Err(raise!(TypeError, "expected an iterator, got '{}'", iterator.type_name())),
+    };
+    // SAFETY: `out` is writable.
+    unsafe { hand_over(item, out) }
+}
+
+#[export]
+unsafe fn PyIter_Send(iterator: &Object, value: &Object, out: *mut Option<Owned>) -> i32 {
+    // SAFETY: `out` is writable.
+    unsafe { boundary::sent(iterator.send(value), out) }
+}
+
+#[export]
+fn PySeqIter_New(sequence: &Object) -> PyResult<Owned> {
+    if sequence.is_sequence() { iterator::over_sequence(sequence) } else { Err(bad_call()) }
+}
+
+#[export]
+fn PyCallIter_New(function: &Object, sentinel: &Object) -> PyResult<Owned> {
+    iterator::until_sentinel(function, sentinel)
 }

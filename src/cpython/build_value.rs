@@ -2,12 +2,21 @@
 
 use super::convert::FromC;
 use super::prelude::*;
-use crate::object::{borrow_all, check_stack};
+use crate::object::check_stack;
 use crate::types::codecs;
+use crate::types::complex::Value;
 
 struct Builder<'a> {
     format: &'a [u8],
     rest: Variadic,
+}
+
+fn is_separator(mark: u8) -> bool {
+    matches!(mark, b' ' | b'\t' | b',' | b':')
+}
+
+fn unmatched() -> Raised {
+    raise!(SystemError, "unmatched paren in format")
 }
 
 impl Builder<'_> {
@@ -15,23 +24,67 @@ impl Builder<'_> {
         self.format.strip_prefix(&[mark]).map(|after| self.format = after).is_some()
     }
 
-    /// The items up to `closer`. After a failure the others are still made, so that stolen references are released.
-    unsafe fn group(&mut self, closer: Option<u8>) -> PyResult<HeapVec<Owned>> {
-        check_stack(" while building a value")?;
-        let (mut values, mut failure) = (HeapVec::new(), None);
-        loop {
-            match self.format.split_off_first().copied() {
-                end if end == closer => break,
-                Some(b' ' | b'\t' | b',' | b':') => {}
-                None | Some(b')' | b']' | b'}') => return Err(raise!(SystemError, "unmatched paren in format")),
-                // SAFETY: the arguments are as the format says.
-                Some(code) => match unsafe { self.item(code) }.and_then(|value| values.push(value)) {
-                    Ok(()) => {}
-                    Err(raised) => drop(failure.get_or_insert(raised.take())),
-                },
+    fn next_code(&mut self) -> Option<u8> {
+        std::iter::from_fn(|| self.format.split_off_first().copied()).find(|&mark| !is_separator(mark))
+    }
+
+    /// How many items there are before `closer`.
+    fn count(&self, closer: Option<u8>) -> PyResult<usize> {
+        let (mut count, mut depth) = (0, 0_usize);
+        for &mark in self.format {
+            match mark {
+                _ if depth == 0 && Some(mark) == closer => return Ok(count),
+                b')' | b']' | b'}' => depth = depth.checked_sub(1).ok_or_else(unmatched)?,
+                b'#' | b'&' => {}
+                _ => {
+                    count += usize::from(depth == 0 && !is_separator(mark));
+                    depth += usize::from(matches!(mark, b'(' | b'[' | b'{'));
+                }
             }
         }
-        failure.map_or(Ok(values), |exception| Err(exception.restore()))
+        if closer.is_none() && depth == 0 { Ok(count) } else { Err(unmatched()) }
+    }
+
+    /// Hands `keep` each item up to `closer`. After a failure the others are still made, so that stolen references
+    /// are released.
+    unsafe fn group(&mut self, closer: Option<u8>, mut keep: impl FnMut(Owned) -> PyResult<()>) -> PyResult<()> {
+        let mut failure = None;
+        while let Some(code) = self.next_code().filter(|&code| Some(code) != closer) {
+            // SAFETY: the arguments are as the format says.
+            let outcome = unsafe { self.item(code) }.and_then(|it| if failure.is_none() { keep(it) } else { Ok(()) });
+            if let Err(raised) = outcome {
+                failure.get_or_insert(raised.take());
+            }
+        }
+        failure.map_or(Ok(()), |exception| Err(exception.restore()))
+    }
+
+    unsafe fn tuple(&mut self, count: usize, closer: Option<u8>) -> PyResult<Owned<Tuple>> {
+        // SAFETY: the arguments are as the format says. The tuple is filled in, or else dropped.
+        unsafe {
+            let tuple = Tuple::unfilled(count);
+            let mut holes = (0..count).filter_map(|index| Some(tuple.as_ref().ok()?.slots().add(index)));
+            self.group(closer, |item| holes.next().map(|hole| hole.write(Some(item))).ok_or_else(bad_call))?;
+            if holes.next().is_some() { Err(unmatched()) } else { tuple }
+        }
+    }
+
+    unsafe fn container(&mut self, closer: u8) -> PyResult<Owned> {
+        check_stack(" while building a value")?;
+        let (count, mut values) = (self.count(Some(closer))?, HeapVec::new());
+        // SAFETY: the arguments are as the format says.
+        unsafe {
+            if closer == b')' {
+                return self.tuple(count, Some(closer)).into_py();
+            }
+            self.group(Some(closer), |item| values.reserve(count - values.len().min(count)).and(values.push(item)))?;
+        }
+        if closer == b']' {
+            return values.into_py();
+        }
+        let (pairs, []) = values.as_chunks() else { return Err(raise!(SystemError, "Bad dict format")) };
+        let dict = Dict::with_capacity(pairs.len())?;
+        pairs.iter().try_for_each(|[key, value]| dict.set(key, value)).map(|()| dict.into_object())
     }
 
     unsafe fn item(&mut self, code: u8) -> PyResult<Owned> {
@@ -39,62 +92,85 @@ impl Builder<'_> {
         // SAFETY: the arguments are as the format says.
         unsafe {
             match code {
-                b'(' => Tuple::new(borrow_all(&self.group(Some(b')'))?)).into_py(),
-                b'[' => self.group(Some(b']')).into_py(),
-                b'{' => {
-                    let (values, dict) = (self.group(Some(b'}'))?, Dict::new()?);
-                    let (pairs, []) = values.as_chunks() else { return Err(raise!(SystemError, "Bad dict format")) };
-                    pairs.iter().try_for_each(|[key, value]| dict.set(key, value)).map(|()| dict.into_object())
-                }
+                b'(' => self.container(b')'),
+                b'[' => self.container(b']'),
+                b'{' => self.container(b'}'),
                 b'b' | b'B' | b'h' | b'i' => rest.int().into_py(),
                 b'H' | b'I' => (rest.int() as u32).into_py(),
                 b'l' | b'L' | b'n' => rest.long().into_py(),
                 b'k' | b'K' => (rest.long() as u64).into_py(),
                 b'p' => (rest.int() != 0).into_py(),
                 b'f' | b'd' => rest.double().into_py(),
+                b'D' => rest.pointer::<Value>().read().into_py(),
                 b'c' => Bytes::new(&[rest.int() as u8]).into_py(),
                 b'C' => super::unicode::PyUnicode_FromOrdinal(rest.int()).into_py(),
-                b's' | b'z' | b'U' => self.text()?.map(|text| codecs::decode(text, "utf-8", "strict")).into_py(),
-                b'y' => self.text()?.into_py(),
-                b'O' if self.accept(b'&') => {
+                b's' | b'z' | b'U' => {
+                    self.text()?.map(|it| codecs::decode_utf8(it, "strict", true).map(|it| it.0)).into_py()
+                }
+                b'u' => self.text::<u32>()?.map(wide_text).into_py(),
+                b'y' => self.text()?.map(Bytes::new).into_py(),
+                b'O' | b'S' | b'N' if self.accept(b'&') => {
                     type Converter = unsafe extern "C" fn(*mut c_void) -> PyResult<Owned>;
                     std::mem::transmute::<*mut c_void, Converter>(rest.pointer())(rest.pointer())
                 }
-                b'O' | b'S' => rest.next::<&Object, _>().into_py(),
-                b'N' => Owned::from_c(rest.pointer()),
+                b'O' | b'S' => rest.pointer::<Object>().as_ref().map(Object::retain).ok_or_else(null_object),
+                b'N' => Option::<Owned>::from_c(rest.pointer())?.ok_or_else(null_object),
                 _ => Err(raise!(SystemError, "bad format char passed to Py_BuildValue")),
             }
         }
     }
 
-    unsafe fn text<'a>(&mut self) -> PyResult<Option<&'a [u8]>> {
+    /// A string of bytes or of wide characters, with a length or else up to a NUL.
+    unsafe fn text<'a, U: Default + PartialEq>(&mut self) -> PyResult<Option<&'a [U]>> {
         // SAFETY: the arguments are as the format says.
         unsafe {
-            let start = self.rest.pointer::<c_char>();
+            let start = self.rest.pointer::<U>();
             match self.accept(b'#').then(|| self.rest.long() as isize) {
                 _ if start.is_null() => Ok(None),
-                Some(length @ 0..) => items(start.cast(), length).map(Some),
-                _ => Ok(Some(CStr::from_ptr(start).to_bytes())),
+                Some(length @ 0..) => items(start, length).map(Some),
+                _ => items(start, (0..).take_while(|&at| *start.add(at) != U::default()).count() as isize).map(Some),
             }
         }
     }
 }
 
+fn wide_text(units: &[u32]) -> PyResult<Owned<Str>> {
+    match units.iter().find(|&&code| code > char::MAX.into()) {
+        Some(code) => Err(raise!(ValueError, "character U+{code:x} is not in range [U+0000; U+10ffff]")),
+        None => Str::from_units(units),
+    }
+}
+
+/// A NULL is often the result of a failed call among the arguments, whose error stands.
+fn null_object() -> Raised {
+    if thread().exception.is_set() { Raised } else { raise!(SystemError, "NULL object passed to Py_BuildValue") }
+}
+
 #[export]
 unsafe fn Py_BuildValue(format: &CStr, rest: Variadic) -> PyResult<Owned> {
+    let mut builder = Builder { format: format.to_bytes(), rest };
     // SAFETY: the arguments are as the format says.
-    match &unsafe { Builder { format: format.to_bytes(), rest }.group(None) }?[..] {
-        [] => ().into_py(),
-        [only] => only.into_py(),
-        several => Tuple::new(borrow_all(several)).into_py(),
+    unsafe {
+        match builder.count(None)? {
+            0 | 1 => builder.next_code().map(|code| builder.item(code)).into_py(),
+            count => builder.tuple(count, None).into_py(),
+        }
     }
+}
+
+#[export]
+unsafe fn Py_VaBuildValue(format: &CStr, list: VaList) -> PyResult<Owned> {
+    // SAFETY: the arguments are as the format says.
+    unsafe { Py_BuildValue(format, list.arguments()) }
 }
 
 /// The arguments of a call. A single tuple stands for all of them.
 pub(super) unsafe fn build_arguments(format: &CStr, rest: Variadic) -> PyResult<Owned<Tuple>> {
+    let mut builder = Builder { format: format.to_bytes(), rest };
     // SAFETY: the arguments are as the format says.
-    match &unsafe { Builder { format: format.to_bytes(), rest }.group(None) }?[..] {
+    let values = unsafe { builder.tuple(builder.count(None)?, None) }?;
+    match values.as_slice() {
         [only] if only.is_a::<Tuple>() => only.to_tuple(),
-        values => Tuple::new(borrow_all(values)),
+        _ => Ok(values),
     }
 }

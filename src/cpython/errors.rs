@@ -1,27 +1,66 @@
-//! `pyerrors.h`, `warnings.h` and `traceback.h`.
+//! The part of `pyerrors.h` that raises, catches and reports, with `traceback.h`.
 
 use super::convert::{FromC, Zero};
+use super::format::PyUnicode_FromFormat;
 use super::prelude::*;
-use crate::interp::Traceback;
-use crate::runtime::{self, rendering, report_unraisable, reporting, streams};
+use crate::interp::{FrameObject, Traceback};
+use crate::object::key_error;
+use crate::os::Errno;
+use crate::runtime::{rendering, report_unraisable, signals, streams};
+use crate::types::{codecs, exception};
 
 /// Runs the body of a function that can report no error, and that leaves a raised exception as it is.
+#[inline]
 pub(super) fn without_raising<T>(function: &str, body: impl FnOnce() -> PyResult<T>) -> Option<T> {
     let earlier = thread().exception.take();
-    let report = |raised| report_unraisable(raised, format_args!("Exception ignored in {function}()"), None);
-    let value = body().map_err(report).ok();
+    let value = body().map_err(|raised| report_ignored(raised, function)).ok();
     thread().exception.set(earlier);
     value
 }
 
-fn instantiate(class: &Object, value: Option<&Object>) -> PyResult<Owned<BaseException>> {
-    Raised.clear();
+#[cold]
+fn report_ignored(raised: Raised, function: &str) {
+    let better = match function {
+        "PyDict_GetItem" => "PyDict_GetItemRef() or PyDict_GetItemWithError()",
+        "PyDict_GetItemString" => "PyDict_GetItemRefString()",
+        "PyMapping_HasKey" => "PyMapping_HasKeyWithError(), PyMapping_GetOptionalItem() or PyObject_GetItem()",
+        "PyMapping_HasKeyString" => {
+            "PyMapping_HasKeyStringWithError(), PyMapping_GetOptionalItemString() or PyMapping_GetItemString()"
+        }
+        "PyObject_HasAttr" => "PyObject_HasAttrWithError(), PyObject_GetOptionalAttr() or PyObject_GetAttr()",
+        "PyObject_HasAttrString" => {
+            "PyObject_HasAttrStringWithError(), PyObject_GetOptionalAttrString() or PyObject_GetAttrString()"
+        }
+        _ => return report_unraisable(raised, format_args!("Exception ignored in {function}()"), None),
+    };
+    report_unraisable(raised, format_args!("Exception ignored in {function}(); consider using {better}"), None);
+}
+
+fn exception_class(class: &Object) -> PyResult<&Type> {
     match class.downcast::<Type>().filter(|class| class.is_exception_class()) {
-        Some(class) => class.exception_for(value),
+        Some(class) => Ok(class),
         None => {
             Err(raise!(SystemError, "_PyErr_SetObject: exception {} is not a BaseException subclass", class.repr()?))
         }
     }
+}
+
+/// The exception that a class and a value stand for. It takes the place of any that is raised.
+fn instantiate(class: &Object, value: Option<&Object>) -> PyResult<Owned<BaseException>> {
+    // The arguments may be borrowed from it.
+    let _earlier = thread().exception.take();
+    let class = exception_class(class)?;
+    if let Some(exception) = value.and_then(Object::downcast::<BaseException>)
+        && Object::is_subclass(exception.class(), class)?
+    {
+        return Ok(exception.retain());
+    }
+    class.exception_for(value).map_err(|raised| {
+        let failure = raised.take();
+        let shown = value.map_or_else(|| Str::new("<NULL>"), Object::repr).map_err(Raised::clear);
+        let shown = shown.as_deref().unwrap_or(name!("<unknown>"));
+        failure.restore().with_note(format_args!("Normalization failed: type={} args={shown}", class.name()))
+    })
 }
 
 #[export]
@@ -30,16 +69,40 @@ fn PyErr_SetObject(class: &Object, value: Option<&Object>) {
 }
 
 #[export]
+fn PyErr_SetNone(class: &Object) {
+    PyErr_SetObject(class, None);
+}
+
+#[export]
 fn PyErr_SetString(class: &Object, message: &str) {
     _ = Str::new(message).map(|message| PyErr_SetObject(class, Some(&message)));
 }
 
 #[export]
+fn _PyErr_SetKeyError(key: &Object) {
+    let _: Raised = key_error(key);
+}
+
+#[export]
 unsafe fn PyErr_Format(class: &Object, format: &CStr, rest: Variadic) -> Zero {
-    Raised.clear();
+    let _earlier = thread().exception.take();
     // SAFETY: the arguments are as the format says.
-    _ = unsafe { super::format::PyUnicode_FromFormat(format, rest) }
-        .map(|message| PyErr_SetObject(class, Some(&message)));
+    _ = unsafe { PyUnicode_FromFormat(format, rest) }.map(|message| PyErr_SetObject(class, Some(&message)));
+    Zero
+}
+
+#[export]
+unsafe fn PyErr_FormatV(class: &Object, format: &CStr, list: VaList) -> Zero {
+    // SAFETY: the arguments are as the format says.
+    unsafe { PyErr_Format(class, format, list.arguments()) }
+}
+
+#[export]
+unsafe fn _PyErr_FormatFromCause(class: &Object, format: &CStr, rest: Variadic) -> Zero {
+    let cause = thread().exception.take();
+    // SAFETY: the arguments are as the format says.
+    unsafe { PyErr_Format(class, format, rest) };
+    _ = cause.map(|cause| Raised.caused_by(cause));
     Zero
 }
 
@@ -50,8 +113,81 @@ fn PyErr_NoMemory() -> Zero {
 }
 
 #[export]
+fn PyErr_BadArgument() -> bool {
+    let _: Raised = raise!(TypeError, "bad argument type for built-in operation");
+    false
+}
+
+#[export]
+fn PyErr_BadInternalCall() {
+    let _: Raised = raise!(SystemError, "bad argument to internal function");
+}
+
+#[export]
+fn _PyErr_BadInternalCall(file: &CStr, line: i32) {
+    let _: Raised = raise!(SystemError, "{}:{line}: bad argument to internal function", file.to_string_lossy());
+}
+
+fn raise_errno(class: &Object, number: Errno, files: &[&Object]) -> Zero {
+    let raise = || {
+        Raised.clear();
+        if number == Errno::INTERRUPTED {
+            poll()?;
+        }
+        PyResult::Ok(exception::os_error_as(exception_class(class)?, number.0, files))
+    };
+    _ = raise();
+    Zero
+}
+
+#[export]
+fn PyErr_SetFromErrno(class: &Object) -> Zero {
+    raise_errno(class, Errno::last(), &[])
+}
+
+#[export]
+fn PyErr_SetFromErrnoWithFilename(class: &Object, file: Option<&CStr>) -> PyResult<Zero> {
+    let number = Errno::last();
+    let file = file.map(|file| codecs::fs_decode(file.to_bytes()).into_py()).transpose()?;
+    Ok(raise_errno(class, number, file.as_deref().as_slice()))
+}
+
+#[export]
+fn PyErr_SetFromErrnoWithFilenameObject(class: &Object, file: Option<&Object>) -> Zero {
+    raise_errno(class, Errno::last(), file.as_slice())
+}
+
+#[export]
+fn PyErr_SetFromErrnoWithFilenameObjects(class: &Object, first: Option<&Object>, second: Option<&Object>) -> Zero {
+    match first.zip(second) {
+        Some((first, second)) => raise_errno(class, Errno::last(), &[first, second]),
+        None => PyErr_SetFromErrnoWithFilenameObject(class, first),
+    }
+}
+
+#[export]
+fn PyErr_SetImportError(message: Option<&Object>, name: Option<&Object>, path: Option<&Object>) -> PyResult<Zero> {
+    PyErr_SetImportErrorSubclass(exc::ImportError, message, name, path)
+}
+
+#[export]
+fn PyErr_SetImportErrorSubclass(
+    class: &Object,
+    message: Option<&Object>,
+    name: Option<&Object>,
+    path: Option<&Object>,
+) -> PyResult<Zero> {
+    let _earlier = thread().exception.take();
+    let class = class.downcast::<Type>().filter(|class| class.is_subtype(exc::ImportError));
+    let class = class.ok_or_else(|| raise!(TypeError, "expected a subclass of ImportError"))?;
+    let message = message.ok_or_else(|| raise!(TypeError, "expected a message argument"))?;
+    Err(exception::import_error(class, message, name, path)?.raise())
+}
+
+#[export]
 fn PyErr_Occurred() -> Option<Borrowed> {
-    thread().exception.get().map(|exception| Borrowed::of(exception.class()))
+    // SAFETY: only the class is read.
+    unsafe { thread().exception.peek() }.map(|exception| Borrowed::of(exception.class()))
 }
 
 #[export]
@@ -82,21 +218,54 @@ fn PyErr_ExceptionMatches(pattern: Option<&Object>) -> bool {
 }
 
 #[export]
-unsafe fn PyErr_Fetch(class: *mut Option<Owned>, value: *mut Option<Owned>, traceback: *mut Option<Owned>) {
-    let exception = thread().exception.take();
+fn PyErr_GetRaisedException() -> Option<Owned<BaseException>> {
+    thread().exception.take()
+}
+
+#[export]
+fn PyErr_SetRaisedException(exception: Option<Owned>) {
+    Raised.clear();
+    _ = exception
+        .map(|exception| exception.downcast_into().map_or_else(|_| bad_call(), |it| BaseException::restore(&it)));
+}
+
+/// Raises an exception again; or, if another has been raised meanwhile, makes it that one's context.
+#[export]
+fn _PyErr_ChainExceptions1(earlier: Option<Owned>) {
+    let Some(earlier) = earlier else { return };
+    match thread().exception.get() {
+        Some(later) => later.context.set(earlier),
+        None => PyErr_SetRaisedException(Some(earlier)),
+    }
+}
+
+/// Writes an exception in the old form: its class, itself and its traceback.
+unsafe fn take_apart(exception: Option<&BaseException>, out: [*mut Option<Owned>; 3], absent: Option<&Object>) {
+    let absent = || absent.map(Object::retain);
+    let traceback = exception.and_then(|it| it.traceback.get()).filter(|it| !it.is_none());
     // SAFETY: all three are writable.
     unsafe {
-        store(class, exception.as_ref().map(|it| it.class().to_object()));
-        store(traceback, exception.as_ref().and_then(|it| it.traceback.get()).filter(|it| !it.is_none()));
-        store(value, exception.map(Owned::into_object));
+        store(out[0], exception.map(|it| it.class().to_object()).or_else(absent));
+        store(out[1], exception.map(|it| it.to_object()));
+        store(out[2], traceback.or_else(absent));
     }
+}
+
+#[export]
+unsafe fn PyErr_Fetch(class: *mut Option<Owned>, value: *mut Option<Owned>, traceback: *mut Option<Owned>) {
+    // SAFETY: all three are writable.
+    unsafe { take_apart(thread().exception.take().as_deref(), [class, value, traceback], None) }
 }
 
 #[export]
 fn PyErr_Restore(class: Option<Owned>, value: Option<Owned>, traceback: Option<Owned>) {
     let Some(class) = class else { return Raised.clear() };
-    _ = instantiate(&class, value.as_deref()).and_then(|exception| {
-        exception.set___traceback__(Some(traceback.as_deref().unwrap_or(none()))).map(|()| exception.restore())
+    _ = instantiate(&class, value.as_deref()).map(|exception| match traceback.filter(|it| !it.is_none()) {
+        Some(other) if !other.is_exact::<Traceback>() => raise!(TypeError, "traceback must be a Traceback or None"),
+        traceback => {
+            exception.traceback.set(traceback);
+            exception.restore()
+        }
     });
 }
 
@@ -110,49 +279,108 @@ unsafe fn PyErr_NormalizeException(class: *mut *mut Object, value: *mut *mut Obj
         let (Ok(Some(given)), Ok(argument)) = (Option::<Owned>::from_c(*class), Option::<Owned>::from_c(*value)) else {
             return;
         };
+        let pending = thread().exception.take();
         let exception = instantiate(&given, argument.as_deref()).unwrap_or_else(Raised::take);
+        thread().exception.set(pending);
         store(class.cast(), exception.class().to_object());
         store(value.cast(), exception);
     }
 }
 
 #[export]
-fn PyErr_NewException(name: &str, bases: Option<&Object>, namespace: Option<&Dict>) -> PyResult<Owned> {
-    PyErr_NewExceptionWithDoc(name, None, bases, namespace)
+fn PyErr_GetHandledException() -> Option<Owned<BaseException>> {
+    thread().handled_exception()
 }
 
 #[export]
-fn PyErr_NewExceptionWithDoc(
-    name: &str,
-    doc: Option<&str>,
-    bases: Option<&Object>,
-    namespace: Option<&Dict>,
-) -> PyResult<Owned> {
-    let parts = name.rsplit_once('.');
-    let (module, name) = parts.ok_or_else(|| raise!(SystemError, "PyErr_NewException: name must be module.class"))?;
-    let namespace = namespace.map_or_else(Dict::new, |given| Ok(given.retain()))?;
-    doc.map_or(Ok(()), |doc| namespace.set_str("__doc__", doc))?;
-    namespace.set_default(name!("__module__"), &*Str::new(module)?)?;
-    let bases = bases.unwrap_or(exc::Exception);
-    let bases = bases.downcast::<Tuple>().map_or_else(|| Tuple::new(&[bases]), |bases| Ok(bases.retain()))?;
-    Type::type_object().as_object().call(&[&*Str::new(name)?, &bases, &namespace])
+fn PyErr_SetHandledException(exception: Option<&Object>) {
+    thread().handled_top().value.set(exception.and_then(Object::unless_none).map(Object::retain));
+}
+
+#[export]
+unsafe fn PyErr_GetExcInfo(class: *mut Option<Owned>, value: *mut Option<Owned>, traceback: *mut Option<Owned>) {
+    // SAFETY: all three are writable.
+    unsafe { take_apart(thread().handled_exception().as_deref(), [class, value, traceback], Some(none())) }
+}
+
+#[export]
+fn PyErr_SetExcInfo(_class: Option<Owned>, value: Option<Owned>, _traceback: Option<Owned>) {
+    PyErr_SetHandledException(value.as_deref());
 }
 
 #[export]
 fn PyErr_WriteUnraisable(object: Option<&Object>) {
-    report_unraisable(Raised, format_args!(""), object);
+    if thread().exception.is_set() {
+        report_unraisable(Raised, format_args!(""), object);
+    }
 }
 
 #[export]
-fn PyErr_PrintEx(remember: bool) {
-    // The process is the host's, so a `SystemExit` is shown like any other exception.
-    let Some(exception) = thread().exception.take() else { return };
-    reporting::report_uncaught(&exception, remember).unwrap_or_else(|exit| reporting::display_exception(&exit));
+unsafe fn PyErr_FormatUnraisable(format: Option<&CStr>, rest: Variadic) -> Zero {
+    let Some(exception) = thread().exception.take() else { return Zero };
+    // SAFETY: the arguments are as the format says.
+    let message = format.and_then(|format| unsafe { PyUnicode_FromFormat(format, rest) }.map_err(Raised::clear).ok());
+    report_unraisable(exception.restore(), format_args!("{}", message.as_deref().unwrap_or(Str::empty())), None);
+    Zero
 }
 
 #[export]
-fn PyErr_WarnEx(category: Option<&Type>, message: &str, level: isize) -> PyResult<()> {
-    runtime::warn(category.unwrap_or(exc::RuntimeWarning), message, level.max(0) as usize)
+fn PyErr_CheckSignals() -> PyResult<()> {
+    poll()
+}
+
+#[export]
+fn PyErr_SetInterruptEx(number: i32) -> Option<()> {
+    signals::simulate_from_outside(number).then_some(())
+}
+
+#[export]
+fn PyErr_SetInterrupt() {
+    signals::simulate_from_outside(crate::os::signal::SIGINT);
+}
+
+#[export]
+fn PySignal_SetWakeupFd(descriptor: i32) -> Option<i32> {
+    without_raising("PySignal_SetWakeupFd", || signals::set_wakeup_fd(descriptor.max(-1), true))
+}
+
+#[export]
+unsafe fn PyOS_snprintf(buffer: *mut c_char, size: usize, format: *const c_char, rest: Variadic) -> i32 {
+    // SAFETY: the buffer is that long, and the arguments are as the format says.
+    unsafe { rest.print(buffer, size, format) }
+}
+
+#[export]
+unsafe fn PyOS_vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, list: VaList) -> i32 {
+    // SAFETY: as for `PyOS_snprintf`.
+    unsafe { list.arguments().print(buffer, size, format) }
+}
+
+/// Ends the process, for C code that cannot go on. It needs no instance.
+pub(super) fn fatal_error(function: Option<&str>, message: &str) -> ! {
+    let place = function.map(|function| format!("{function}: ")).unwrap_or_default();
+    crate::modules::faulthandler::die(&format!("{place}{message}"))
+}
+
+#[export]
+fn Py_FatalError(message: Option<&CStr>) {
+    _Py_FatalErrorFunc(None, message);
+}
+
+#[export]
+fn _Py_FatalErrorFunc(function: Option<&CStr>, message: Option<&CStr>) {
+    let message = message.unwrap_or(c"<message not set>").to_string_lossy();
+    fatal_error(function.map(CStr::to_string_lossy).as_deref(), &message)
+}
+
+#[export]
+fn PyTraceBack_Here(frame: &FrameObject) -> PyResult<()> {
+    let exception = Raised.take();
+    match Traceback::prepend_object(&exception, frame, frame.f_lasti() as i32, frame.line().unwrap_or(-1)) {
+        Ok(()) => _ = exception.restore(),
+        Err(raised) => return Err(raised.during(exception)),
+    }
+    Ok(())
 }
 
 #[export]

@@ -16,7 +16,7 @@ unsafe fn PyObject_Realloc(block: *mut u8, size: usize) -> Option<NonNull<u8>> {
 }
 
 #[export]
-fn PyMem_Malloc(size: usize) -> Option<NonNull<u8>> {
+pub(super) fn PyMem_Malloc(size: usize) -> Option<NonNull<u8>> {
     PyObject_Malloc(size)
 }
 
@@ -27,7 +27,7 @@ unsafe fn PyMem_Realloc(block: *mut u8, size: usize) -> Option<NonNull<u8>> {
 }
 
 #[export]
-unsafe fn PyMem_Free(block: *mut u8) {
+pub(super) unsafe fn PyMem_Free(block: *mut u8) {
     // SAFETY: the block is null or from this heap.
     NonNull::new(block).into_iter().for_each(|block| unsafe { crate::heap::free(block) });
 }

@@ -6,13 +6,18 @@
 #![allow(non_snake_case)]
 
 mod abstract_object;
+mod buffers;
 mod build_value;
 mod bytes;
+mod calls;
 mod code;
-mod containers;
 mod convert;
+mod dicts;
 mod errors;
+mod exceptions;
 mod format;
+mod format_units;
+mod former_names;
 mod frames;
 #[cfg(test)]
 pub mod layouts;
@@ -20,13 +25,17 @@ mod memory;
 mod modules;
 mod numbers;
 mod object;
+mod operators;
 mod parse_arguments;
+mod sequences;
+mod sets;
 mod state;
-mod system;
+
 mod type_slots;
 mod unicode;
 mod unsupported;
 mod variadic;
+mod warnings;
 
 mod prelude {
     pub(super) use std::ffi::{CStr, c_char, c_void};
@@ -34,6 +43,6 @@ mod prelude {
     pub(super) use rvm_macros::export;
 
     pub(super) use super::convert::{Borrowed, bad_call, items, store};
-    pub(super) use super::variadic::Variadic;
+    pub(super) use super::variadic::{VaList, Variadic};
     pub(super) use crate::prelude::*;
 }

@@ -1,289 +1,403 @@
-//! `PyArg_ParseTuple` and its kin: C values from a call's arguments, as a format describes them.
-
-use std::ptr;
+//! `PyArg_ParseTuple` and its kin: which argument goes with which unit of a format, and the words for what does not fit.
 
 use super::convert::Succeeded;
+use super::format_units::{Converting, Fault};
 use super::prelude::*;
-use crate::object::{Mismatch, RawBuffer};
-use crate::types::ByteArray;
+use crate::object::{Parameters, broken_bound, plural, wrong_count, wrong_type};
+use crate::types::codecs;
 
-/// A format, taken apart.
-struct Format<'a> {
-    /// One for each parameter.
-    units: Vec<&'a [u8]>,
-    required: usize,
-    /// How many parameters can be given by position.
-    positional: usize,
-    name: Option<&'a str>,
-    /// Replaces the message of a `TypeError`.
-    message: Option<&'a str>,
+/// A name in C's list of keywords.
+#[repr(transparent)]
+struct Keyword(*const c_char);
+
+impl AsRef<[u8]> for Keyword {
+    fn as_ref(&self) -> &[u8] {
+        // SAFETY: only `keywords` makes these, of a list of C strings.
+        unsafe { CStr::from_ptr(self.0) }.to_bytes()
+    }
 }
 
-/// Splits off the first unit: a code with its modifiers, or a group in parentheses.
-fn next_unit<'a>(format: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let mut depth = 0;
-    let last = (0..format.len()).find(|&at| {
-        depth += i32::from(format[at] == b'(') - i32::from(format[at] == b')');
-        depth <= 0 && format[at] != b'e' && !format.get(at + 1).is_some_and(|next| b"#*!&".contains(next))
-    });
-    format.split_off(..=last?)
+/// # Safety
+/// The list is null, or has C strings up to a NULL.
+unsafe fn keywords<'a>(list: *const Keyword) -> PyResult<&'a [Keyword]> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        list.as_ref().ok_or_else(bad_call)?;
+        items(list, (0..).take_while(|&index| !(*list.add(index)).0.is_null()).count() as isize)
+    }
+}
+
+/// How many parameters are positional-only: those have empty names, and come first.
+fn count_unnamed(names: &[Keyword]) -> PyResult<usize> {
+    // SAFETY: a C string has at least its NUL.
+    let is_unnamed = |name: &Keyword| unsafe { *name.0 } == 0;
+    let count = names.iter().take_while(|name| is_unnamed(name)).count();
+    if names[count..].iter().any(is_unnamed) {
+        Err(raise!(SystemError, "Empty keyword parameter name"))
+    } else {
+        Ok(count)
+    }
+}
+
+/// What one pass over a format tells.
+#[derive(Default)]
+struct Format<'a> {
+    units: &'a [u8],
+    /// How many parameters there are, and how many of them come before the `|` and the `$`.
+    count: usize,
+    optional: Option<usize>,
+    keyword_only: Option<usize>,
+    function: Option<&'a [u8]>,
+    /// Replaces the message of a `TypeError`.
+    message: Option<&'a [u8]>,
 }
 
 impl<'a> Format<'a> {
-    fn new(text: &'a str) -> Self {
-        let (codes, tail) = text.split_at(text.find([':', ';']).unwrap_or(text.len()));
-        let (mut codes, mut units, mut required, mut positional) = (codes.as_bytes(), Vec::new(), None, None);
-        while let Some(unit) = next_unit(&mut codes) {
-            match unit {
-                b"|" => required = Some(units.len()),
-                b"$" => positional = Some(units.len()),
-                _ => units.push(unit),
+    #[inline]
+    fn new(text: &'a CStr) -> Self {
+        let (text, mut depth) = (text.to_bytes(), 0);
+        let mut format = Self { units: text, ..Self::default() };
+        for (at, &mark) in text.iter().enumerate() {
+            match mark {
+                b':' | b';' => {
+                    *(if mark == b':' { &mut format.function } else { &mut format.message }) = Some(&text[at + 1..]);
+                    format.units = &text[..at];
+                    break;
+                }
+                b'(' => {
+                    format.count += usize::from(depth == 0);
+                    depth += 1;
+                }
+                b')' => depth -= 1,
+                b'|' => format.optional = format.optional.or(Some(format.count)),
+                b'$' => format.keyword_only = format.keyword_only.or(Some(format.count)),
+                _ => format.count += usize::from(depth == 0 && mark != b'e' && mark.is_ascii_alphabetic()),
             }
         }
-        let (required, positional) = (required.unwrap_or(units.len()), positional.unwrap_or(units.len()));
-        Self { units, required, positional, name: tail.strip_prefix(':'), message: tail.strip_prefix(';') }
+        format
     }
 
-    fn callee(&self) -> String {
-        self.name.map_or("function".to_owned(), |name| format!("{name}()"))
+    fn parameters<'n>(&'n self, names: &'n [Keyword], positional_only: usize) -> Parameters<'n, Keyword> {
+        let positional = self.keyword_only.unwrap_or(names.len());
+        Parameters {
+            function: self.function,
+            names,
+            positional_only,
+            positional,
+            least_positional: self.optional.unwrap_or(positional).min(positional),
+            is_flexible: self.optional.is_some(),
+            variadic: false,
+        }
     }
 
-    fn wrong_count(&self, bound: &str, count: usize, kind: &str, given: usize) -> Raised {
-        let plural = if count == 1 { "" } else { "s" };
-        raise!(TypeError, "{} takes {bound} {count} {kind}argument{plural} ({given} given)", self.callee())
+    /// The error for an argument that could not be converted. `which` is its number, with a space in front.
+    #[cold]
+    fn complain(&self, which: &str, fault: Fault) -> Raised {
+        let function = self.function.map(|name| format!("{}() ", String::from_utf8_lossy(name))).unwrap_or_default();
+        match (fault, self.message.map(String::from_utf8_lossy)) {
+            (Fault::Raised, _) => Raised,
+            (Fault::Format(complaint), _) => raise!(SystemError, "{function}argument{which} ({complaint})"),
+            (Fault::Argument(_), Some(message)) => raise!(TypeError, "{message}"),
+            (Fault::Argument(complaint), None) => raise!(TypeError, "{function}argument{which}{complaint}"),
+        }
     }
 
-    /// Converts each value that is there, and skips the pointers of those that are not.
-    unsafe fn convert(&self, values: &[Option<&Object>], rest: Variadic) -> PyResult<()> {
-        let mut parser = Parser { rest, undo: Vec::new() };
-        for (index, (unit, value)) in self.units.iter().zip(values).enumerate() {
-            // SAFETY: the arguments are as the format says.
-            let Err(mismatch) = (unsafe { parser.unit(unit, *value) }) else { continue };
-            parser.undo.into_iter().for_each(|undo| undo());
-            let Mismatch::Expected(expected) = mismatch else { return Err(Raised) };
-            let found = value.and_then(Object::unless_none).map_or("None", Object::type_name);
-            let callee = self.name.map(|name| format!("{name}() ")).unwrap_or_default();
+    #[inline]
+    fn convert(&self, units: &mut Converting<'_>, index: usize, value: &Object) -> PyResult<()> {
+        units.next(Some(value)).map_err(|fault| self.complain(&format!(" {}", index + 1), fault))
+    }
+
+    unsafe fn parse(&self, values: &[&Object], rest: Variadic) -> PyResult<()> {
+        let least = self.optional.unwrap_or(self.count);
+        if !(least..=self.count).contains(&values.len()) {
+            let (bound, count) = broken_bound(values.len(), least, self.count, "exactly ");
             return Err(match self.message {
-                Some(message) => raise!(TypeError, "{message}"),
-                None => raise!(TypeError, "{callee}argument {} must be {expected}, not {found}", index + 1),
+                Some(message) => raise!(TypeError, "{}", String::from_utf8_lossy(message)),
+                None => self.parameters(&[], 0).takes(bound, count, "", values.len()),
             });
         }
-        Ok(())
-    }
-}
-
-struct Parser {
-    rest: Variadic,
-    /// Releases what earlier units have acquired, if a later one fails.
-    undo: Vec<Box<dyn FnOnce()>>,
-}
-
-fn ranged<T: TryFrom<i64>>(object: &Object, kind: &str) -> Result<T, Mismatch> {
-    let value = object.extract::<i64>()?;
-    let side = if value < 0 { "less than minimum" } else { "greater than maximum" };
-    Ok(T::try_from(value).map_err(|_| raise!(OverflowError, "{kind} is {side}"))?)
-}
-
-fn wrapped(object: &Object) -> Result<u64, Mismatch> {
-    Ok(object.to_index()?.wrapped())
-}
-
-/// The bytes of a text unit, which last as long as the object.
-fn text_of(unit: &[u8], object: &Object) -> Result<*const [u8], Mismatch> {
-    match (unit, object.downcast::<Str>()) {
-        ([b'z', ..], _) if object.is_none() => Ok(ptr::slice_from_raw_parts(ptr::null(), 0)),
-        ([b's' | b'z', ..], Some(text)) => Ok(text.to_str()?.as_bytes()),
-        (b"s", None) => Err(Mismatch::Expected("str")),
-        (b"z", None) => Err(Mismatch::Expected("str or None")),
-        _ if object.has_buffer() && !object.is_a::<Bytes>() => Err(Mismatch::Expected("read-only bytes-like object")),
-        _ => Ok(ptr::from_ref(&*object.buffer()?)),
-    }
-}
-
-impl Parser {
-    /// Takes the next pointer, and fills it if there is a value.
-    unsafe fn fill<'a, T>(
-        &self,
-        value: Option<&'a Object>,
-        convert: impl FnOnce(&'a Object) -> Result<T, Mismatch>,
-    ) -> Result<(), Mismatch> {
-        // SAFETY: the next argument points to a `T`.
-        unsafe {
-            let out = self.rest.pointer();
-            value.map_or(Ok(()), |value| convert(value).map(|value| store(out, value)))
-        }
-    }
-
-    unsafe fn unit(&mut self, unit: &[u8], value: Option<&Object>) -> Result<(), Mismatch> {
-        // SAFETY: the arguments are as the unit says.
-        unsafe {
-            match unit {
-                b"b" => self.fill(value, |it| ranged::<u8>(it, "unsigned byte integer")),
-                b"h" => self.fill(value, |it| ranged::<i16>(it, "signed short integer")),
-                b"i" => self.fill(value, |it| ranged::<i32>(it, "signed integer")),
-                b"l" | b"L" => self.fill(value, i64::from_py),
-                b"n" => self.fill(value, isize::from_py),
-                b"B" => self.fill(value, |it| wrapped(it).map(|bits| bits as u8)),
-                b"H" => self.fill(value, |it| wrapped(it).map(|bits| bits as u16)),
-                b"I" => self.fill(value, |it| wrapped(it).map(|bits| bits as u32)),
-                b"k" | b"K" => self.fill(value, wrapped),
-                b"f" => self.fill(value, |it| f64::from_py(it).map(|real| real as f32)),
-                b"d" => self.fill(value, f64::from_py),
-                b"p" => self.fill(value, |it| bool::from_py(it).map(i32::from)),
-                b"O" => self.fill(value, Ok),
-                b"S" => self.fill(value, <&Bytes>::from_py),
-                b"U" => self.fill(value, <&Str>::from_py),
-                b"Y" => self.fill(value, <&ByteArray>::from_py),
-                b"O!" => {
-                    let class = self.rest.next::<&'static Type, _>()?;
-                    self.fill(
-                        value,
-                        |it| if it.has_type(class) { Ok(it) } else { Err(Mismatch::Expected(class.name())) },
-                    )
+        let convert_all = |units: &mut Converting<'_>| {
+            for (index, value) in values.iter().enumerate() {
+                units.accept(b'|');
+                self.convert(units, index, value)?;
+            }
+            match units.format.first() {
+                Some(next) if !next.is_ascii_alphabetic() && !b"(|".contains(next) => {
+                    Err(raise!(SystemError, "bad format string: {}", self.units.escape_ascii()))
                 }
-                b"O&" => self.through_converter(value),
-                b"s" | b"z" | b"y" => self.fill(value, |it| match text_of(unit, it)? {
-                    text if text.is_null() || !(*text).contains(&0) => Ok(text.cast::<u8>()),
-                    _ => {
-                        Err(raise!(ValueError, "embedded null {}", if unit == b"y" { "byte" } else { "character" })
-                            .into())
+                _ => Ok(()),
+            }
+        };
+        // SAFETY: the arguments are as the format says.
+        unsafe { Converting::run(self.units, rest, convert_all) }
+    }
+
+    /// Passes over the `|` and the `$` where they belong.
+    fn skip_marks(&self, units: &mut Converting<'_>, index: usize) -> PyResult<()> {
+        if self.optional == Some(index) && self.keyword_only.is_none_or(|first| first >= index) {
+            units.accept(b'|');
+        }
+        if self.keyword_only == Some(index) {
+            units.accept(b'$');
+        }
+        let complaint = match units.format.first() {
+            Some(b'$') => "$ specified twice",
+            Some(b'|') if self.keyword_only.is_some_and(|first| first <= index) => "$ before |",
+            Some(b'|') => "| specified twice",
+            _ => return Ok(()),
+        };
+        Err(raise!(SystemError, "Invalid format string ({complaint})"))
+    }
+
+    /// As in CPython, arguments are converted in order until something is amiss, and the part of a format that a call
+    /// does not reach may be faulty.
+    unsafe fn parse_with_keywords(&self, args: Args<'_>, names: &[Keyword], rest: Variadic) -> PyResult<()> {
+        let (parameters, given) = (self.parameters(names, count_unnamed(names)?), args.positional().len());
+        parameters.check_total(args)?;
+        let (mut short, mut long) = ([None; 16], HeapVec::new());
+        let slots = match short.get_mut(..names.len()) {
+            Some(slots) => slots,
+            None => long.resize(names.len(), None).map(|()| &mut long[..])?,
+        };
+        let stray = parameters.place(args, slots);
+        let needed = slots.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
+        let convert_all = |units: &mut Converting<'_>| {
+            for (index, slot) in slots.iter().enumerate() {
+                self.skip_marks(units, index)?;
+                if self.keyword_only == Some(index) {
+                    if index < parameters.positional_only {
+                        return Err(raise!(SystemError, "Empty parameter name after $"));
                     }
-                }),
-                b"s#" | b"z#" | b"y#" => {
-                    let text = value.map(|it| text_of(unit, it)).transpose()?;
-                    self.fill(value, |_| Ok(text.map_or(ptr::null(), |text| text.cast::<u8>())))?;
-                    self.fill(value, |_| Ok(text.map_or(0, |text| text.len())))
+                    parameters.check_surplus(given)?;
                 }
-                [code @ (b's' | b'z' | b'y' | b'w'), b'*'] => self.buffer(*code, value),
-                _ => Err(raise!(SystemError, "the format unit '{}' is not implemented", unit.escape_ascii()).into()),
-            }
-        }
-    }
-
-    unsafe fn through_converter(&mut self, value: Option<&Object>) -> Result<(), Mismatch> {
-        type Converter = unsafe extern "C" fn(Option<&Object>, *mut c_void) -> i32;
-        const WANTS_CLEANUP: i32 = 0x20000;
-        // SAFETY: a converter and its pointer come next.
-        unsafe {
-            let (converter, out) =
-                (std::mem::transmute::<*mut c_void, Converter>(self.rest.pointer()), self.rest.pointer());
-            match value.map(|value| converter(Some(value), out)) {
-                Some(0) => return Err(bad_call().into()),
-                Some(WANTS_CLEANUP) => self.undo.push(Box::new(move || _ = converter(None, out))),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    unsafe fn buffer(&mut self, code: u8, value: Option<&Object>) -> Result<(), Mismatch> {
-        // SAFETY: a pointer to a view comes next.
-        unsafe {
-            let (view, Some(object)) = (self.rest.pointer::<RawBuffer>(), value) else { return Ok(()) };
-            view.write(RawBuffer::empty());
-            match (code, object.downcast::<Str>()) {
-                (b'z', _) if object.is_none() => {}
-                (b's' | b'z', Some(text)) => {
-                    (*view).export_bytes(
-                        object,
-                        ptr::from_ref(text.to_str()?.as_bytes()).cast_mut(),
-                        true,
-                        RawBuffer::SIMPLE,
-                    )?;
+                if units.format.is_empty() {
+                    let count = names.len();
+                    return Err(raise!(
+                        SystemError,
+                        "More keyword list entries ({count}) than format specifiers ({index})"
+                    ));
                 }
-                (b'w', _) => (*view)
-                    .acquire(object, RawBuffer::WRITABLE)
-                    .map_err(|_| Mismatch::Expected("read-write bytes-like object"))?,
-                _ => (*view).acquire(object, RawBuffer::SIMPLE)?,
+                match slot {
+                    Some(value) => self.convert(units, index, value)?,
+                    None if self.optional.is_none_or(|first| index < first) => {
+                        return Err(parameters.missing(index, given));
+                    }
+                    None if index >= needed => return stray.map_or(Ok(()), |keyword| Err(parameters.reject(keyword))),
+                    None => skip(units, &names[index])?,
+                }
             }
-            self.undo.push(Box::new(move || (*view).release()));
-        }
-        Ok(())
+            if units.format.first().is_some_and(|next| !b"|$".contains(next)) {
+                let complaint = "more argument specifiers than keyword list entries";
+                return Err(raise!(SystemError, "{complaint} (remaining format:'{}')", units.format.escape_ascii()));
+            }
+            stray.map_or(Ok(()), |keyword| Err(parameters.reject(keyword)))
+        };
+        // SAFETY: the arguments are as the format says.
+        unsafe { Converting::run(self.units, rest, convert_all) }
     }
+}
+
+/// Passes over a parameter that was left out, on the way to one that was given by name.
+fn skip(units: &mut Converting<'_>, name: &Keyword) -> PyResult<()> {
+    if !name.as_ref().is_ascii() {
+        codecs::decode_utf8(name.as_ref(), "strict", true)?;
+    }
+    let remaining = units.format;
+    units.next(None).map_err(|fault| match fault {
+        Fault::Format(complaint) => raise!(SystemError, "{complaint}: '{}'", String::from_utf8_lossy(remaining)),
+        _ => Raised,
+    })
 }
 
 #[export]
-unsafe fn PyArg_ParseTuple(args: &Tuple, format: &str, rest: Variadic) -> Succeeded {
-    let (format, given) = (Format::new(format), args.len());
-    let (least, most) = (format.required, format.units.len());
-    Succeeded(match format.message {
+unsafe fn PyArg_ParseTuple(args: Option<&Object>, format: &CStr, rest: Variadic) -> Succeeded {
+    let args = args.and_then(Object::downcast::<Tuple>);
+    let args = args.ok_or_else(|| raise!(SystemError, "new style getargs format but argument is not a tuple"));
+    // SAFETY: the arguments are as the format says.
+    Succeeded(args.and_then(|args| unsafe { Format::new(format).parse(args.as_slice(), rest) }))
+}
+
+#[export]
+unsafe fn PyArg_VaParse(args: Option<&Object>, format: &CStr, list: VaList) -> Succeeded {
+    // SAFETY: the arguments are as the format says.
+    unsafe { PyArg_ParseTuple(args, format, list.arguments()) }
+}
+
+#[export]
+unsafe fn _PyArg_ParseStack(values: *const &Object, count: isize, format: &CStr, rest: Variadic) -> Succeeded {
+    // SAFETY: there are that many values, and the arguments are as the format says.
+    Succeeded(unsafe { items(values, count).and_then(|values| Format::new(format).parse(values, rest)) })
+}
+
+/// Converts one object, rather than a tuple of them.
+#[export]
+unsafe fn PyArg_Parse(value: Option<&Object>, format: &CStr, rest: Variadic) -> Succeeded {
+    let format = Format::new(format);
+    let refuse = |takes| Err(raise!(TypeError, "{} takes {takes}", format.parameters(&[], 0).callee("function")));
+    let convert = |units: &mut Converting<'_>| units.next(value).map_err(|fault| format.complain("", fault));
+    Succeeded(match (format.count, format.optional, value) {
+        (0, _, None) => Ok(()),
+        (0, _, Some(_)) => refuse("no arguments"),
+        (1, None | Some(1), None) => refuse("at least one argument"),
         // SAFETY: the arguments are as the format says.
-        _ if (least..=most).contains(&given) => unsafe {
-            format.convert(&args.iter().map(Some).collect::<Vec<_>>(), rest)
-        },
-        Some(message) => Err(raise!(TypeError, "{message}")),
-        None if least == most => Err(format.wrong_count("exactly", most, "", given)),
-        None if given < least => Err(format.wrong_count("at least", least, "", given)),
-        None => Err(format.wrong_count("at most", most, "", given)),
+        (1, None | Some(1), Some(_)) => unsafe { Converting::run(format.units, rest, convert) },
+        _ => Err(raise!(SystemError, "old style getargs format uses new features")),
     })
 }
 
 #[export]
 unsafe fn PyArg_ParseTupleAndKeywords(
-    args: &Tuple,
-    keywords: Option<&Dict>,
-    format: &str,
-    names: *const *const c_char,
+    positional: &Tuple,
+    named: Option<&Dict>,
+    format: &CStr,
+    names: *const Keyword,
     rest: Variadic,
 ) -> Succeeded {
-    // SAFETY: the names end with a NULL, and the arguments are as the format says.
+    let format = Format::new(format);
+    Succeeded(Args::from_tuple_and_dict(positional, named, &mut |args| {
+        // SAFETY: the names end with a NULL.
+        let names = unsafe { keywords(names) }?;
+        // A string of a subclass counts only if looking the name up in the dict would find it.
+        for (keyword, _) in args.keywords().filter(|(keyword, _)| !keyword.is_exact::<Str>()) {
+            let is_known = keyword.to_str().map(|text| names.iter().any(|name| name.as_ref() == text.as_bytes()))?;
+            if is_known && !named.ok_or_else(bad_call)?.has(&*keyword.to_exact()?)? {
+                let function = format.parameters(names, 0).callee("this function");
+                return Err(raise!(TypeError, "invalid keyword argument for {function}"));
+            }
+        }
+        // SAFETY: the arguments are as the format says.
+        unsafe { format.parse_with_keywords(args, names, rest) }
+    }))
+}
+
+#[export]
+unsafe fn PyArg_VaParseTupleAndKeywords(
+    positional: &Tuple,
+    named: Option<&Dict>,
+    format: &CStr,
+    names: *const Keyword,
+    list: VaList,
+) -> Succeeded {
+    // SAFETY: as for the variadic form.
+    unsafe { PyArg_ParseTupleAndKeywords(positional, named, format, names, list.arguments()) }
+}
+
+#[export]
+fn PyArg_ValidateKeywordArguments(named: &Dict) -> Succeeded {
+    Succeeded(Args::from_slice_and_dict(&[], Some(named), &mut |_| Ok(())))
+}
+
+#[export]
+unsafe fn PyArg_UnpackTuple(
+    args: &Tuple,
+    function: *const c_char,
+    least: usize,
+    most: usize,
+    rest: Variadic,
+) -> Succeeded {
+    // SAFETY: the name is null or a C string, and a place follows for each of the most values that there may be.
     unsafe {
-        let names = (0..).map(|index| *names.add(index)).take_while(|name| !name.is_null());
-        let names: Vec<_> = names.map(|name| CStr::from_ptr(name).to_str().unwrap_or_default()).collect();
-        let format = Format::new(format);
-        Succeeded(
-            bind(&format, &names, args, keywords)
-                .and_then(|values| format.convert(&values.iter().map(Option::as_deref).collect::<Vec<_>>(), rest)),
-        )
+        let Succeeded(fits) = _PyArg_CheckPositional(function, args.len(), least, most);
+        Succeeded(fits.map(|()| args.iter().for_each(|value| store(rest.pointer(), value))))
     }
 }
 
-/// Finds each parameter's value. An empty name is that of a positional-only parameter.
-fn bind(format: &Format<'_>, names: &[&str], args: &Tuple, keywords: Option<&Dict>) -> PyResult<Vec<Option<Owned>>> {
-    let (given, all_given) = (args.len(), args.len() + keywords.map_or(0, Dict::len));
-    if names.len() != format.units.len() {
-        return Err(raise!(SystemError, "the format has {} units for {} keywords", format.units.len(), names.len()));
+// The rest is what CPython's Argument Clinic generates calls to. Some extensions use that too.
+
+#[export]
+unsafe fn _PyArg_CheckPositional(function: *const c_char, given: usize, least: usize, most: usize) -> Succeeded {
+    if (least..=most).contains(&given) {
+        return Succeeded(Ok(()));
     }
-    if all_given > names.len() {
-        return Err(format.wrong_count("at most", names.len(), if given == 0 { "keyword " } else { "" }, all_given));
-    }
-    if given > format.positional {
-        let bound = if format.required < format.units.len() { "at most" } else { "exactly" };
-        return Err(match format.positional {
-            0 => raise!(TypeError, "{} takes no positional arguments", format.callee()),
-            most => format.wrong_count(bound, most, "positional ", given),
-        });
-    }
-    let mut values: Vec<_> = (0..names.len()).map(|index| args.items().get(index).cloned()).collect();
-    for (key, value) in keywords.into_iter().flat_map(Dict::entries) {
-        let key = key.downcast::<Str>().ok_or_else(|| raise!(TypeError, "keywords must be strings"))?;
-        let callee = format.name.map_or("this function".to_owned(), |_| format.callee());
-        match names.iter().position(|name| !name.is_empty() && *key == **name) {
-            Some(at) if at >= given => values[at] = Some(value),
-            Some(at) => {
-                return Err(raise!(
-                    TypeError,
-                    "argument for {} given by name ('{key}') and position ({})",
-                    format.callee(),
-                    at + 1
-                ));
-            }
-            None => return Err(raise!(TypeError, "{callee} got an unexpected keyword argument '{key}'")),
+    let (bound, count) = broken_bound(given, least, most, "");
+    Succeeded(Err(match function.is_null() {
+        true => {
+            raise!(TypeError, "unpacked tuple should have {bound}{count} element{}, but has {given}", plural(count))
         }
+        // SAFETY: the name is a C string.
+        false => wrong_count(&unsafe { CStr::from_ptr(function) }.to_string_lossy(), given, least, most),
+    }))
+}
+
+#[export]
+fn _PyArg_NoKeywords(function: &str, named: Option<&Dict>) -> Succeeded {
+    Succeeded(Args::from_slice_and_dict(&[], named, &mut |args| args.reject_keywords(function).map(drop)))
+}
+
+#[export]
+fn _PyArg_BadArgument(function: &str, which: &str, expected: &str, value: &Object) {
+    let _: Raised = wrong_type(function, which, expected, value);
+}
+
+/// The start of `_PyArg_Parser`. The rest is a cache, which rvm has no need of.
+#[repr(C)]
+struct Parser {
+    format: *const c_char,
+    names: *const Keyword,
+    function: *const c_char,
+}
+
+#[export]
+unsafe fn _PyArg_ParseTupleAndKeywordsFast(
+    positional: &Tuple,
+    named: Option<&Dict>,
+    parser: *const Parser,
+    rest: Variadic,
+) -> Succeeded {
+    // SAFETY: the parser has a format and names, and the arguments are as those say.
+    unsafe { PyArg_ParseTupleAndKeywords(positional, named, CStr::from_ptr((*parser).format), (*parser).names, rest) }
+}
+
+#[export]
+unsafe fn _PyArg_ParseStackAndKeywords(
+    values: *const &Object,
+    count: usize,
+    names: Option<&Tuple>,
+    parser: *const Parser,
+    rest: Variadic,
+) -> Succeeded {
+    // SAFETY: the values form a vectorcall, the parser has a format and names, and the arguments are as those say.
+    unsafe {
+        let (format, args) = (Format::new(CStr::from_ptr((*parser).format)), Args::from_raw(values, count, names));
+        Succeeded(keywords((*parser).names).and_then(|names| format.parse_with_keywords(args, names, rest)))
     }
-    match values[..format.required].iter().position(Option::is_none) {
-        Some(at) if names[at].is_empty() => {
-            let least = names[..format.required].iter().take_while(|name| name.is_empty()).count();
-            Err(format.wrong_count(
-                if least < format.positional { "at least" } else { "exactly" },
-                least,
-                "positional ",
-                given,
-            ))
-        }
-        Some(at) => {
-            Err(raise!(TypeError, "{} missing required argument '{}' (pos {})", format.callee(), names[at], at + 1))
-        }
-        None => Ok(values),
+}
+
+#[export]
+#[allow(clippy::too_many_arguments)]
+unsafe fn _PyArg_UnpackKeywords(
+    values: *const &Object,
+    count: usize,
+    named: Option<&Dict>,
+    names: Option<&Tuple>,
+    parser: *const Parser,
+    least: u32,
+    most: u32,
+    required_keywords: u32,
+    variadic: bool,
+    out: *mut *const Object,
+) -> PyResult<*mut *const Object> {
+    let (least, most, required_keywords) = (least as usize, most as usize, required_keywords as usize);
+    // SAFETY: the values form a vectorcall, and `out` has room for each of the parser's names. What it is lent, the
+    // caller's arguments keep alive.
+    unsafe {
+        let (args, parser) = (Args::from_raw(values, count, names), &*parser);
+        let names = keywords(parser.names)?;
+        let parameters = Parameters {
+            function: parser.function.as_ref().map(|name| CStr::from_ptr(name).to_bytes()),
+            names,
+            positional_only: count_unnamed(names)?,
+            positional: most,
+            least_positional: least,
+            is_flexible: least < most,
+            variadic,
+        };
+        out.write_bytes(0, names.len());
+        let mut bind = |args: Args<'_>| {
+            let slots = std::slice::from_raw_parts_mut(out.cast(), names.len());
+            parameters.bind(args, slots, |index| index < least || (most..most + required_keywords).contains(&index))
+        };
+        if named.is_some() { Args::from_slice_and_dict(args.values(), named, &mut bind) } else { bind(args) }?;
     }
+    Ok(out)
 }

@@ -9,6 +9,7 @@
 #define WORDS_2 WORDS_1, void *b
 #define WORDS_3 WORDS_2, void *c
 #define WORDS_4 WORDS_3, void *d
+#define WORDS_6 WORDS_4, void *e, void *f
 
 #define SHIM(result, name, words, last, ...)                     \
     result _rvm_body_##name(words, va_list *rest);               \
@@ -24,10 +25,21 @@
 #define AFTER_2(result, name) SHIM(result, name, WORDS_2, b, a, b)
 #define AFTER_3(result, name) SHIM(result, name, WORDS_3, c, a, b, c)
 #define AFTER_4(result, name) SHIM(result, name, WORDS_4, d, a, b, c, d)
+#define AFTER_6(result, name) SHIM(result, name, WORDS_6, f, a, b, c, d, e, f)
 
+AFTER_2(int, PyArg_Parse)
 AFTER_2(int, PyArg_ParseTuple)
 AFTER_4(int, PyArg_ParseTupleAndKeywords)
+AFTER_4(int, PyArg_UnpackTuple)
+AFTER_3(int, _PyArg_ParseStack)
+AFTER_4(int, _PyArg_ParseStackAndKeywords)
+AFTER_3(int, _PyArg_ParseTupleAndKeywordsFast)
 AFTER_2(void *, PyErr_Format)
+AFTER_1(void *, PyErr_FormatUnraisable)
+AFTER_3(int, PyErr_ResourceWarning)
+AFTER_6(int, PyErr_WarnExplicitFormat)
+AFTER_3(int, PyErr_WarnFormat)
+AFTER_2(void *, _PyErr_FormatFromCause)
 AFTER_3(int, PyOS_snprintf)
 AFTER_2(void *, PyObject_CallFunction)
 AFTER_1(void *, PyObject_CallFunctionObjArgs)
@@ -40,6 +52,10 @@ AFTER_1(void *, Py_BuildValue)
 int rvm_print(va_list *list, char *buffer, size_t size, const char *format) {
     return vsnprintf(buffer, size, format, *list);
 }
+
+_Static_assert(sizeof(va_list) <= 4 * sizeof(void *), "a va_list fits in Rust's VaList");
+
+void rvm_copy_list(va_list *copy, va_list list) { va_copy(*copy, list); }
 
 int32_t rvm_next_int(va_list *list) { return va_arg(*list, int32_t); }
 int64_t rvm_next_long(va_list *list) { return va_arg(*list, int64_t); }

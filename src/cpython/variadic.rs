@@ -1,12 +1,16 @@
 //! The arguments that stand for a C function's `...`, read through `variadic.c`.
 
+use std::cell::UnsafeCell;
 use std::ffi::{c_char, c_void};
+
+use arrayvec::ArrayVec;
 
 use super::convert::FromC;
 use crate::prelude::*;
 
 unsafe extern "C" {
     fn rvm_print(list: *mut c_void, buffer: *mut c_char, size: usize, format: *const c_char) -> i32;
+    fn rvm_copy_list(copy: *mut c_void, list: *mut c_void);
     fn rvm_next_int(list: *mut c_void) -> i32;
     fn rvm_next_long(list: *mut c_void) -> i64;
     fn rvm_next_double(list: *mut c_void) -> f64;
@@ -24,6 +28,27 @@ impl FromC for Variadic {
 
     unsafe fn from_c(list: *mut c_void) -> PyResult<Self> {
         Ok(Self(list))
+    }
+}
+
+/// A `va_list` parameter. It is a copy, so the caller can use its own again.
+pub struct VaList(UnsafeCell<[usize; 4]>);
+
+impl FromC for VaList {
+    type Raw = *mut c_void;
+
+    unsafe fn from_c(list: *mut c_void) -> PyResult<Self> {
+        let copy = Self(UnsafeCell::default());
+        // SAFETY: `variadic.c` checks that there is room, and a `va_list` does not point into itself.
+        unsafe { rvm_copy_list(copy.0.get().cast(), list) };
+        Ok(copy)
+    }
+}
+
+impl VaList {
+    /// The arguments, which must not outlive this.
+    pub fn arguments(&self) -> Variadic {
+        Variadic(self.0.get().cast())
     }
 }
 
@@ -61,9 +86,12 @@ impl Variadic {
         unsafe { rvm_print(self.0, buffer, size, format) }
     }
 
-    /// The objects up to a NULL.
-    pub unsafe fn objects<'a>(self) -> PyResult<HeapVec<&'a Object>> {
+    /// Calls `use_them` with the objects up to a NULL. It allocates only for a long list.
+    pub unsafe fn with_objects<R>(self, use_them: impl FnOnce(&[&Object]) -> PyResult<R>) -> PyResult<R> {
+        const SHORT: usize = 8;
         // SAFETY: as the caller promises.
-        HeapVec::collect(std::iter::from_fn(|| unsafe { self.pointer::<Object>().as_ref() }))
+        let mut objects = std::iter::from_fn(|| unsafe { self.pointer::<Object>().as_ref() });
+        let first: ArrayVec<_, SHORT> = objects.by_ref().take(SHORT).collect();
+        if first.is_full() { use_them(&HeapVec::collect(first.into_iter().chain(objects))?) } else { use_them(&first) }
     }
 }

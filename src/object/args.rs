@@ -46,10 +46,19 @@ impl<'a> Args<'a> {
         keywords: Option<&Dict>,
         use_them: &mut dyn FnMut(Args<'_>) -> PyResult<R>,
     ) -> PyResult<R> {
+        Self::from_slice_and_dict(positional.as_slice(), keywords, use_them)
+    }
+
+    #[inline]
+    pub fn from_slice_and_dict<R>(
+        positional: &[&Object],
+        keywords: Option<&Dict>,
+        use_them: &mut dyn FnMut(Args<'_>) -> PyResult<R>,
+    ) -> PyResult<R> {
         match keywords.filter(|keywords| !keywords.is_empty()) {
-            None => use_them(Args::new(positional.as_slice())),
+            None => use_them(Args::new(positional)),
             Some(keywords) => {
-                let (values, names) = flatten(positional.as_slice(), keywords)?;
+                let (values, names) = flatten(positional, keywords)?;
                 use_them(Args { values: borrow_all(&values), names: Some(&names) })
             }
         }

@@ -2,7 +2,7 @@
 
 use super::boundary::check;
 use super::{Catch, Object, Owned, PyResult, Raised, Type};
-use crate::types::{Dict, List, exc, generic_alias};
+use crate::types::{Dict, List, Str, exc, generic_alias};
 
 /// Resolves an index that may count from the end, or gives `None` if it is out of range.
 #[inline(always)]
@@ -121,6 +121,9 @@ impl Object {
         match (self.class().sequence().and_then(|it| it.set_item.get()), value) {
             // SAFETY: the slot is the object's own type's.
             (Some(assign), _) => check(unsafe { assign(self, self.offset_from_start(index)?, value) }).map(drop),
+            (None, _) if self.class().mapping().is_some_and(|it| it.set_subscript.get().is_some()) => {
+                Err(raise!(TypeError, "{} is not a sequence", self.type_name()))
+            }
             (None, Some(_)) => Err(raise!(TypeError, "'{}' object does not support item assignment", self.type_name())),
             (None, None) => Err(raise!(TypeError, "'{}' object doesn't support item deletion", self.type_name())),
         }
@@ -147,16 +150,36 @@ impl Object {
         Ok(false)
     }
 
+    /// How many items of an iterable equal the value.
+    pub fn count_of(&self, value: &Object) -> PyResult<usize> {
+        self.iterate()?.try_fold(0, |count, item| Ok(count + usize::from(item?.equals(value)?)))
+    }
+
+    /// The position of an iterable's first item that equals the value.
+    pub fn index_of(&self, value: &Object) -> PyResult<usize> {
+        for (position, item) in self.iterate()?.enumerate() {
+            if item?.equals(value)? {
+                return Ok(position);
+            }
+        }
+        Err(raise!(ValueError, "sequence.index(x): x not in sequence"))
+    }
+
     /// `list(self.keys())`.
     pub fn mapping_keys(&self) -> PyResult<Owned<List>> {
-        if let Some(dict) = self.exact::<Dict>() {
-            return List::collect(dict.entries().map(|(key, _)| key));
+        match self.exact::<Dict>() {
+            Some(dict) => List::collect(dict.entries().map(|(key, _)| key)),
+            None => self.mapping_view(name!("keys")),
         }
-        let keys = self.call_method(name!("keys"), &[])?;
-        if !keys.is_iterable() {
-            let (mapping, found) = (self.type_name(), keys.type_name());
-            return Err(raise!(TypeError, "{mapping}.keys() returned a non-iterable (type {found})"));
+    }
+
+    /// A list of what a mapping's `keys`, `values` or `items` gives.
+    pub fn mapping_view(&self, method: &Str) -> PyResult<Owned<List>> {
+        let view = self.call_method(method, &[])?;
+        if !view.is_iterable() {
+            let (mapping, found) = (self.type_name(), view.type_name());
+            return Err(raise!(TypeError, "{mapping}.{method}() returned a non-iterable (type {found})"));
         }
-        keys.to_list()
+        view.to_list()
     }
 }

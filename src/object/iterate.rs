@@ -94,6 +94,20 @@ impl Object {
         self.class().asynchronous().and_then(select).map(|slot| unsafe { slot(self) })
     }
 
+    pub fn is_async_iterator(&self) -> bool {
+        self.class().asynchronous().is_some_and(|slots| slots.anext.get().is_some())
+    }
+
+    /// `aiter(self)`.
+    pub fn get_async_iter(&self) -> PyResult<Owned> {
+        let refuse = || Err(raise!(TypeError, "'{}' object is not an async iterable", self.type_name()));
+        let iterator = self.call_async_slot(|slots| slots.aiter.get()).unwrap_or_else(refuse)?;
+        if !iterator.is_async_iterator() {
+            return Err(raise!(TypeError, "aiter() returned not an async iterator of type '{}'", iterator.type_name()));
+        }
+        Ok(iterator)
+    }
+
     /// Sends a value as `yield from` does.
     pub fn send(&self, value: &Object) -> PyResult<Sent> {
         if let Some(send) = self.class().asynchronous().and_then(|it| it.send.get()) {

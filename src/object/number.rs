@@ -115,13 +115,29 @@ pub fn concatenate(left: &Object, right: &Object, in_place: bool) -> PyResult<Ow
     sum.ok_or_else(|| raise!(TypeError, "'{}' object can't be concatenated", left.type_name()))
 }
 
-fn try_repeat(left: &Object, right: &Object, in_place: bool) -> Option<PyResult<Owned>> {
-    let slot_of = |sequence: &Object, in_place: bool| -> Option<IndexFunction> {
-        let table = sequence.class().sequence()?;
-        table.inplace_repeat.get().filter(|_| in_place).or(table.repeat.get())
+fn repeat_slot(sequence: &Object, in_place: bool) -> Option<IndexFunction> {
+    let table = sequence.class().sequence()?;
+    table.inplace_repeat.get().filter(|_| in_place).or(table.repeat.get())
+}
+
+/// `sequence * count` or `sequence *= count`, but only for a sequence.
+pub fn repeat(sequence: &Object, count: isize, in_place: bool) -> PyResult<Owned> {
+    if let Some(slot) = repeat_slot(sequence, in_place) {
+        // SAFETY: the slot is the sequence's own type's.
+        return unsafe { slot(sequence, count) };
+    }
+    let count = Int::new(count as i64)?;
+    let product = match sequence.is_sequence() {
+        true if in_place => try_in_place(sequence, &count, |it| it.inplace_multiply.get(), |it| it.multiply.get())?,
+        true => try_binary(sequence, &count, |it| it.multiply.get())?,
+        false => None,
     };
-    let (slot, sequence, count) =
-        slot_of(left, in_place).map(|it| (it, left, right)).or_else(|| Some((slot_of(right, false)?, right, left)))?;
+    product.ok_or_else(|| raise!(TypeError, "'{}' object can't be repeated", sequence.type_name()))
+}
+
+fn try_repeat(left: &Object, right: &Object, in_place: bool) -> Option<PyResult<Owned>> {
+    let as_written = repeat_slot(left, in_place).map(|slot| (slot, left, right));
+    let (slot, sequence, count) = as_written.or_else(|| Some((repeat_slot(right, false)?, right, left)))?;
     if !count.has_index() {
         return Some(Err(raise!(TypeError, "can't multiply sequence by non-int of type '{}'", count.type_name())));
     }
@@ -139,10 +155,15 @@ pub fn power(base: &Object, exponent: &Object, modulus: &Object) -> PyResult<Own
 }
 
 pub fn inplace_power(base: &Object, exponent: &Object) -> PyResult<Owned> {
+    inplace_modular_power(base, exponent, none())
+}
+
+/// The same with a modulus, which only C can give.
+pub fn inplace_modular_power(base: &Object, exponent: &Object, modulus: &Object) -> PyResult<Owned> {
     let slot = base.class().number().and_then(|it| it.inplace_power.get());
     // SAFETY: the slot is the base's own type's.
-    let result = slot.map(|slot| accepted(unsafe { slot(base, exponent, none()) })).transpose()?.flatten();
-    result.map_or_else(|| ternary_power(base, exponent, none(), "**="), Ok)
+    let result = slot.map(|slot| accepted(unsafe { slot(base, exponent, modulus) })).transpose()?.flatten();
+    result.map_or_else(|| ternary_power(base, exponent, modulus, "**="), Ok)
 }
 
 fn ternary_power(base: &Object, exponent: &Object, modulus: &Object, symbol: &str) -> PyResult<Owned> {

@@ -1,6 +1,6 @@
-//! Binding a call's arguments to a native function's parameters, with CPython's errors.
+//! The constant description of a native function's parameters, by which the binding macros bind a call.
 
-use super::{Args, FromPy, Mismatch, Object, PyResult, Raised};
+use super::{Args, FromPy, Mismatch, Object, Parameters, PyResult, Raised, wrong_count, wrong_type};
 
 pub struct Signature {
     /// The type or module that has the function.
@@ -15,11 +15,6 @@ pub struct Signature {
     pub required: u32,
     /// Whether it takes further positional arguments.
     pub variadic: bool,
-}
-
-/// The ending of a noun that follows this number.
-pub fn plural(count: usize) -> &'static str {
-    if count == 1 { "" } else { "s" }
 }
 
 impl Signature {
@@ -75,8 +70,7 @@ impl Signature {
             [_] if self.required == 1 && !self.name.is_empty() => "argument".to_owned(),
             _ => format!("argument {}", index + 1),
         };
-        let found = if value.is_none() { "None" } else { value.type_name() };
-        raise!(TypeError, "{}() {which} must be {expected}, not {found}", self.function())
+        wrong_type(self.function(), &which, expected, value)
     }
 
     #[inline(never)]
@@ -84,51 +78,16 @@ impl Signature {
         if self.positional_only == self.parameters.len() {
             return Err(self.positional_only_error(args));
         }
-        self.check_counts(args)?;
-        let function = self.function();
-        slots.iter_mut().zip(args.positional()).take(self.positional).for_each(|(slot, value)| *slot = Some(value));
-        let mut unknown = None;
-        for (name, value) in args.keywords() {
-            match (self.positional_only..slots.len()).find(|&index| *name == *self.parameters[index]) {
-                Some(index) if slots[index].is_some() => {
-                    let position = index + 1;
-                    return Err(raise!(
-                        TypeError,
-                        "argument for {function}() given by name ('{name}') and position ({position})"
-                    ));
-                }
-                Some(index) => slots[index] = Some(value),
-                None => unknown = unknown.or(Some(name)),
-            }
-        }
-        if let Some(index) = (0..slots.len()).find(|&index| self.required >> index & 1 == 1 && slots[index].is_none()) {
-            let (name, position) = (self.parameters[index], index + 1);
-            return Err(raise!(TypeError, "{function}() missing required argument '{name}' (pos {position})"));
-        }
-        unknown
-            .map_or(Ok(()), |name| Err(raise!(TypeError, "{function}() got an unexpected keyword argument '{name}'")))
-    }
-
-    fn check_counts(&self, args: Args<'_>) -> PyResult<()> {
-        let (function, given, total, most) =
-            (self.function(), args.positional().len(), args.values().len(), self.parameters.len());
-        let takes = |bound: &str, count: usize| {
-            let s = plural(count);
-            Err(raise!(TypeError, "{function}() takes {bound} {count} positional argument{s} ({given} given)"))
+        let parameters = Parameters {
+            function: Some(self.function().as_bytes()),
+            names: self.parameters,
+            positional_only: self.positional_only,
+            positional: self.positional,
+            least_positional: self.least_positional(),
+            is_flexible: self.least_positional() < self.positional,
+            variadic: self.variadic,
         };
-        let least = self.least_positional().min(self.positional_only);
-        if !self.variadic && total > most {
-            let (kind, s) = (if given == 0 { "keyword " } else { "" }, plural(most));
-            Err(raise!(TypeError, "{function}() takes at most {most} {kind}argument{s} ({total} given)"))
-        } else if !self.variadic && given > 0 && self.positional == 0 {
-            Err(raise!(TypeError, "{function}() takes no positional arguments"))
-        } else if !self.variadic && given > self.positional {
-            takes(if self.least_positional() < self.positional { "at most" } else { "exactly" }, self.positional)
-        } else if given < least {
-            takes(if least < self.positional || self.variadic { "at least" } else { "exactly" }, least)
-        } else {
-            Ok(())
-        }
+        parameters.bind(args, slots, |index| self.required >> index & 1 == 1)
     }
 
     #[cold]
@@ -147,14 +106,7 @@ impl Signature {
             (1, 1) if !is_constructor && !self.variadic => {
                 raise!(TypeError, "{qualified}() takes exactly one argument ({given} given)")
             }
-            _ => {
-                let (bound, count) = match given < least {
-                    _ if least == most && !self.variadic => ("", least),
-                    true => ("at least ", least),
-                    false => ("at most ", most),
-                };
-                raise!(TypeError, "{function} expected {bound}{count} argument{}, got {given}", plural(count))
-            }
+            _ => wrong_count(function, given, least, if self.variadic { usize::MAX } else { most }),
         }
     }
 }

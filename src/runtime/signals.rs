@@ -21,6 +21,8 @@ static RECIPIENT: AtomicPtr<ThreadState> = AtomicPtr::new(ptr::null_mut());
 static DELIVERIES: AtomicUsize = AtomicUsize::new(0);
 /// A bit for each signal that has arrived, counting from 1.
 static ARRIVED: AtomicU64 = AtomicU64::new(0);
+/// A bit for each signal that has a script's handler, in the same way.
+static HANDLED: AtomicU64 = AtomicU64::new(0);
 static WAKEUP_FD: AtomicI32 = AtomicI32::new(-1);
 static WARN_WHEN_FULL: AtomicBool = AtomicBool::new(true);
 static WAKEUP_ERROR: AtomicI32 = AtomicI32::new(0);
@@ -96,6 +98,7 @@ pub fn forget_thread(thread: &ThreadState) {
     if RECIPIENT.load(SeqCst) == address(thread) {
         WAKEUP_FD.store(-1, SeqCst);
         ARRIVED.store(0, SeqCst);
+        HANDLED.store(0, SeqCst);
         RECIPIENT.store(ptr::null_mut(), SeqCst);
         while DELIVERIES.load(SeqCst) != 0 {
             std::thread::yield_now();
@@ -173,6 +176,8 @@ pub fn set_handler(number: i32, new: &Object) -> PyResult<Owned> {
     };
     poll()?;
     let (found, handlers) = (signal::set_action(number, action)?, state::<Handlers>());
+    let bit = 1 << (number - 1);
+    HANDLED.store(HANDLED.load(SeqCst) & !bit | if new.is_callable() { bit } else { 0 }, SeqCst);
     if handlers.scripts[number as usize].replace(new.retain()).is_none() {
         handlers.found.borrow_mut().push((number, found));
     }
@@ -197,6 +202,15 @@ pub fn simulate(number: i32) -> PyResult<()> {
         write_wakeup(number);
     }
     Ok(())
+}
+
+/// The same for the instance that has the signals, from any thread or signal handler. False if there is no such signal.
+pub fn simulate_from_outside(number: i32) -> bool {
+    let exists = (1..COUNT).contains(&number);
+    if exists && HANDLED.load(SeqCst) >> (number - 1) & 1 == 1 {
+        take_note(number);
+    }
+    exists
 }
 
 /// Runs the handlers of the signals that have arrived, if this is the thread for that.

@@ -220,12 +220,7 @@ impl Builtins {
     /// An asynchronous iterable's iterator.
     #[function]
     fn aiter(async_iterable: &Object) -> PyResult<Owned> {
-        let refuse = || Err(raise!(TypeError, "'{}' object is not an async iterable", async_iterable.type_name()));
-        let iterator = async_iterable.call_async_slot(|slots| slots.aiter.get()).unwrap_or_else(refuse)?;
-        match iterator.class().asynchronous().and_then(|slots| slots.anext.get()) {
-            Some(_) => Ok(iterator),
-            None => Err(raise!(TypeError, "aiter() returned not an async iterator of type '{}'", iterator.type_name())),
-        }
+        async_iterable.get_async_iter()
     }
 
     /// An awaitable for an asynchronous iterator's next item. At the end it gives the default, or raises

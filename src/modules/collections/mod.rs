@@ -7,6 +7,8 @@ mod ordered_dict;
 mod ordered_views;
 mod ring;
 
+pub use ordered_dict::OrderedDict;
+
 use crate::object::number;
 use crate::prelude::*;
 use crate::types::dict::hash_as;

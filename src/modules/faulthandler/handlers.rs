@@ -93,6 +93,14 @@ impl Report {
     }
 }
 
+/// Says why the process cannot go on, and where its threads were, and aborts.
+pub fn die(cause: &str) -> ! {
+    let mut report = Report { output: Output(2), all_threads: true, native_stack: false, passes_on: false };
+    _ = report.crash(cause);
+    remove(signal::SIGABRT);
+    std::process::abort()
+}
+
 extern "C" fn dump(number: i32) {
     signal::keeping_errno(|| {
         let Ok(Some((mut report, previous))) = REPORTS[number as usize].try_lock().map(|report| *report) else {

@@ -5,6 +5,7 @@ mod handlers;
 mod watchdog;
 
 use dump::{Caller, Output};
+pub use handlers::die;
 use handlers::{FATAL, Report};
 use watchdog::Orders;
 

@@ -172,18 +172,13 @@ impl Operator {
     /// How many items of a equal b.
     #[function]
     fn countOf(a: &Object, b: &Object) -> PyResult<usize> {
-        a.iterate()?.try_fold(0, |count, item| Ok(count + usize::from(item?.equals(b)?)))
+        a.count_of(b)
     }
 
     /// The position of the first item of a that equals b.
     #[function]
     fn indexOf(a: &Object, b: &Object) -> PyResult<usize> {
-        for (position, item) in a.iterate()?.enumerate() {
-            if item?.equals(b)? {
-                return Ok(position);
-            }
-        }
-        Err(raise!(ValueError, "sequence.index(x): x not in sequence"))
+        a.index_of(b)
     }
 
     /// a[b]

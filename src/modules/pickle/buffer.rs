@@ -21,7 +21,7 @@ impl PickleBuffer {
     }
 
     #[slot]
-    fn new(_class: &Type, buffer: &Object) -> PyResult<Owned<Self>> {
+    pub fn new(_class: &Type, buffer: &Object) -> PyResult<Owned<Self>> {
         let export = crate::types::memoryview::Export::of(buffer)?;
         Self { base: Object::blank(), view: Field::new(MemoryView::of_export(export)?), weaklist: WeakList::empty() }
             .allocate()
@@ -43,7 +43,7 @@ impl PickleBuffer {
 
     /// Gives the buffer back to its owner.
     #[method]
-    fn release(&self) {
+    pub fn release(&self) {
         self.view.set(None);
     }
 }

@@ -16,6 +16,7 @@ mod unpickler;
 use std::cell::Cell;
 use std::fmt;
 
+pub use self::buffer::PickleBuffer;
 use self::input::Input;
 use self::pickler::Pickler;
 use self::unpickler::Unpickler;

@@ -31,8 +31,8 @@ pub(super) fn subject<T: Class>(error: &Object) -> PyResult<Owned<T>> {
 
 /// An error's `start` and `end`, brought within a subject of this length.
 fn span(error: &Object, length: usize) -> PyResult<Range<usize>> {
-    let read = |name| PyResult::Ok(error.get_attr(name)?.to_isize_clamped()?.max(0) as usize);
-    Ok(read(name!("start"))?.min(length.saturating_sub(1))..read(name!("end"))?.max(1).min(length))
+    let read = |name| error.get_attr(name)?.to_isize_clamped();
+    Ok(crate::types::exception::UnicodeError::clip(read(name!("start"))?, read(name!("end"))?, length))
 }
 
 fn encoding(error: &Object) -> PyResult<Owned<Str>> {

@@ -44,8 +44,22 @@ impl Dict {
         Ok(())
     }
 
+    /// Sets only those of a mapping's keys that are missing here.
+    pub fn complete_from(&self, mapping: &Object) -> PyResult<()> {
+        if let Some(other) = Self::plain(mapping) {
+            return other.entries().try_for_each(|(key, value)| self.set_default(&key, &value).map(drop));
+        }
+        let add = |key: Owned| if self.has(&key)? { Ok(()) } else { self.set(&key, &*mapping.get_item(&key)?) };
+        mapping.mapping_keys()?.iter().try_for_each(add)
+    }
+
     /// Sets the keys of an iterable of pairs.
     pub fn update_from_pairs(&self, pairs: &Object) -> PyResult<()> {
+        Self::for_each_pair(pairs, &|key, value| self.set(key, value))
+    }
+
+    /// Shows `visit` each key and value of an iterable of pairs.
+    pub fn for_each_pair(pairs: &Object, visit: &dyn Fn(&Object, &Object) -> PyResult<()>) -> PyResult<()> {
         for (index, pair) in pairs.iterate()?.enumerate() {
             let pair = pair?;
             let items =
@@ -63,7 +77,7 @@ impl Dict {
                     "dictionary update sequence element #{index} has length {length}; 2 is required"
                 ));
             };
-            self.set(key, value)?;
+            visit(key, value)?;
         }
         Ok(())
     }

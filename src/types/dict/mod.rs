@@ -187,9 +187,17 @@ impl Dict {
 
     /// The key's value, which is first set to `default` if it has none.
     pub fn set_default(&self, key: &Object, default: &Object) -> PyResult<Owned> {
+        Ok(self.get_or_add(key, default)?.unwrap_or_else(|| default.retain()))
+    }
+
+    /// The value that the key has. If it has none, it is given this one.
+    #[inline]
+    pub fn get_or_add(&self, key: &Object, value: &Object) -> PyResult<Option<Owned>> {
         let hash = hash_of(key)?;
-        let added = || self.table.append(hash, key.retain(), default.retain()).map(|()| default.retain());
-        self.get_hashed(key, hash)?.map_or_else(added, Ok)
+        match self.get_hashed(key, hash)? {
+            None => self.table.append(hash, key.retain(), value.retain()).map(|()| None),
+            found => Ok(found),
+        }
     }
 
     /// Takes a key out, and returns the value that it had.

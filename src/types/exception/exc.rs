@@ -14,6 +14,12 @@ const fn c_string(text: &'static str) -> &'static CStr {
     }
 }
 
+/// Former names of `OSError`, which C code still uses.
+#[unsafe(export_name = "PyExc_EnvironmentError")]
+static EnvironmentError: &StaticType = OSError;
+#[unsafe(export_name = "PyExc_IOError")]
+static IOError: &StaticType = OSError;
+
 /// The first list has the classes with a layout of their own. The groups after it have those that only share one.
 macro_rules! classes {
     ([$($own:ident)*] $($layout:ident { $($name:ident($base:ident) $doc:literal $($members:path)?;)* })*) => {

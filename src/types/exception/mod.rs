@@ -10,7 +10,7 @@ mod unicode;
 use std::cell::Cell;
 
 pub use group::{BaseExceptionGroup, exception_group, match_group, prepare_reraise_star};
-pub use os::{OSError, os_error};
+pub use os::{OSError, os_error, os_error_as};
 pub use simple::{
     AttributeError, ImportError, NameError, StopIteration, SystemExit, import_error, name_missing_attribute,
     raise_stop_iteration, take_return_value,

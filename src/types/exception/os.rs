@@ -20,13 +20,22 @@ pub struct OSError {
 /// Raises the error for a number from the system, about up to two files.
 #[cold]
 pub fn os_error(number: i32, files: &[&Object]) -> Raised {
+    os_error_as(exc::OSError, number, files)
+}
+
+/// The same with another class, which is called as `OSError` would be.
+#[cold]
+pub fn os_error_as(class: &Type, number: i32, files: &[&Object]) -> Raised {
     let raise = || {
-        let (code, description) =
-            (number.into_py()?, crate::types::codecs::fs_decode(&Errno(number).describe()).into_py()?);
+        let description = match number {
+            0 => Str::new("Error"),
+            _ => crate::types::codecs::fs_decode(&Errno(number).describe()),
+        };
+        let (code, description) = (number.into_py()?, description.into_py()?);
         Ok(match *files {
-            [] => exc::OSError.raise(&[&code, &description]),
-            [file] => exc::OSError.raise(&[&code, &description, file]),
-            [first, second, ..] => exc::OSError.raise(&[&code, &description, first, none(), second]),
+            [] => class.raise(&[&code, &description]),
+            [file] => class.raise(&[&code, &description, file]),
+            [first, second, ..] => class.raise(&[&code, &description, first, none(), second]),
         })
     };
     raise().unwrap_or_else(|raised: Raised| raised)

@@ -106,14 +106,12 @@ impl ImportError {
 /// An instance of `ImportError` or of a subclass, about the module of that name and in that file.
 pub fn import_error(
     class: &Type,
-    message: &Str,
+    message: &Object,
     name: Option<&Object>,
     path: Option<&Object>,
 ) -> PyResult<Owned<BaseException>> {
-    let (values, names) = (
-        [message.as_object(), name.unwrap_or(none()), path.unwrap_or(none())],
-        Tuple::new(&[name!("name"), name!("path")])?,
-    );
+    let (values, names) =
+        ([message, name.unwrap_or(none()), path.unwrap_or(none())], Tuple::new(&[name!("name"), name!("path")])?);
     let error = class.call_with(Args::with_names(&values, Some(&names)))?;
     error.downcast_into().map_err(|_| raise!(TypeError, "expected a subclass of ImportError"))
 }

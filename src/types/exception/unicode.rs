@@ -58,7 +58,7 @@ impl UnicodeError {
 
 fn text_argument(given: &[&Object], index: usize) -> PyResult<Owned> {
     let value = given[index];
-    let found = if value.is_none() { "None" } else { value.type_name() };
+    let found = crate::object::kind_of(value);
     value
         .is_a::<Str>()
         .then(|| value.retain())
@@ -71,6 +71,11 @@ impl UnicodeError {
         let decoding = || exception.downcast::<UnicodeDecodeError>().map(|error| &error.base);
         let translating = || exception.downcast::<UnicodeTranslateError>().map(|error| &error.base);
         exception.downcast::<UnicodeEncodeError>().map(|error| &error.base).or_else(decoding).or_else(translating)
+    }
+
+    /// A `start` and an `end`, brought within an input of this length.
+    pub fn clip(start: isize, end: isize, length: usize) -> std::ops::Range<usize> {
+        (start.max(0) as usize).min(length.saturating_sub(1))..(end.max(1) as usize).min(length)
     }
 
     /// The arguments are an encoding if `has_encoding`, the input, which `input` checks, two positions and a reason.

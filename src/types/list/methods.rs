@@ -260,7 +260,7 @@ impl List {
     /// Takes out all the items.
     #[method]
     pub fn clear(&self) {
-        self.replace_all(HeapVec::new());
+        self.take_nullable();
     }
 
     /// A new list of the same items.

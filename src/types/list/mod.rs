@@ -43,6 +43,34 @@ impl List {
         Ok(list)
     }
 
+    /// A list of nulls, as C expects a new one.
+    ///
+    /// # Safety
+    /// It is filled in before anything reads its items. It may be traversed or released meanwhile.
+    pub unsafe fn unfilled(length: usize) -> PyResult<Owned<Self>> {
+        let (list, mut items) = (Self::new()?, HeapVec::<Owned>::with_capacity(length)?);
+        // SAFETY: there is room for that many, and the list allows for nulls.
+        unsafe {
+            if length > 0 {
+                items.raw().write_bytes(0, length);
+                items.set_len(length);
+            }
+        }
+        list.replace_all(items);
+        Ok(list)
+    }
+
+    /// The items as C sees them, which may be null.
+    ///
+    /// # Safety
+    /// As for [`Self::storage`].
+    #[inline(always)]
+    #[allow(clippy::mut_from_ref)]
+    pub unsafe fn nullable_storage(&self) -> &mut HeapVec<Option<Owned>> {
+        // SAFETY: an `Option<Owned>` has the layout of an `Owned`, and admits null too.
+        unsafe { &mut *self.items.get().cast() }
+    }
+
     /// A list of anything that converts to objects, results included.
     pub fn collect<T: IntoPy>(items: impl IntoIterator<Item = T>) -> PyResult<Owned<Self>> {
         Self::from_vec(HeapVec::try_collect(items.into_iter().map(T::into_py))?)
@@ -161,8 +189,8 @@ impl List {
     }
 
     fn take_nullable(&self) -> HeapVec<Option<Owned>> {
-        // SAFETY: an `Option<Owned>` has the layout of an `Owned`, and admits null too.
-        unsafe { mem::transmute(self.replace_all(HeapVec::new())) }
+        // SAFETY: the items are moved, not released.
+        mem::replace(unsafe { self.nullable_storage() }, HeapVec::new())
     }
 }
 
@@ -177,8 +205,8 @@ impl Traverse for List {
     const CYCLIC: bool = true;
 
     fn traverse(&self, visit: &mut Visitor) {
-        // SAFETY: as in `take_nullable`; a visitor runs no Python code.
-        unsafe { &*self.items.get().cast::<HeapVec<Option<Owned>>>() }.traverse(visit);
+        // SAFETY: a visitor runs no Python code.
+        unsafe { self.nullable_storage() }.traverse(visit);
     }
 
     fn break_cycles(&self) {

@@ -42,7 +42,70 @@ impl Export {
 
     /// The buffer's geometry, which may be used only while the export lives.
     pub fn geometry(&self) -> PyResult<Geometry> {
-        let raw = &*self.0;
+        // SAFETY: the buffer is filled in.
+        unsafe { Geometry::of(&self.0) }
+    }
+}
+
+impl Drop for Export {
+    fn drop(&mut self) {
+        self.0.release();
+    }
+}
+
+impl Traverse for Export {
+    const CYCLIC: bool = true;
+
+    fn traverse(&self, visit: &mut Visitor) {
+        self.0.exporter.traverse(visit);
+    }
+}
+
+/// Whether items lie one after another. Each axis is an extent and a stride, and the innermost comes first.
+pub fn lie_densely<'a>(mut axes: impl Iterator<Item = (&'a isize, &'a isize)>, item_size: isize) -> bool {
+    let step = |expected: isize, (&extent, &stride): (&isize, &isize)| {
+        (extent == 1 || stride == expected).then_some(expected.wrapping_mul(extent))
+    };
+    axes.try_fold(item_size, step).is_some()
+}
+
+/// Sets the strides of items that lie one after another, for axes in the same order.
+pub fn lay_densely<'a>(axes: impl Iterator<Item = (&'a isize, &'a mut isize)>, item_size: isize) {
+    axes.fold(item_size, |step, (&extent, stride)| {
+        *stride = step;
+        step.wrapping_mul(extent)
+    });
+}
+
+/// Goes from the start of an array to that of one of its rows.
+///
+/// # Safety
+/// The position is within the axis. With a suboffset that is not negative, the axis holds pointers.
+#[inline]
+pub unsafe fn step_along(start: *mut u8, position: isize, stride: isize, suboffset: Option<&isize>) -> *mut u8 {
+    let row = start.wrapping_offset(stride.wrapping_mul(position));
+    match suboffset {
+        // SAFETY: as the caller promises.
+        Some(&offset @ 0..) => unsafe { row.cast::<*mut u8>().read_unaligned() }.wrapping_offset(offset),
+        _ => row,
+    }
+}
+
+/// An array of items in memory that something else keeps in place.
+pub struct Geometry {
+    data: *mut u8,
+    pub item_size: usize,
+    format: *const CStr,
+    pub is_readonly: bool,
+    pub dimensions: usize,
+    /// The shape, the strides and, if the array is indirect, the suboffsets.
+    numbers: HeapVec<isize>,
+}
+
+impl Geometry {
+    /// # Safety
+    /// The buffer is filled in, and the geometry is not used after it is released.
+    pub unsafe fn of(raw: &RawBuffer) -> PyResult<Self> {
         let count = usize::try_from(raw.dimensions).ok().filter(|&count| count <= MOST_DIMENSIONS);
         let count = count
             .ok_or_else(|| raise!(ValueError, "memoryview: number of dimensions must not exceed {MOST_DIMENSIONS}"))?;
@@ -61,43 +124,22 @@ impl Export {
         geometry.numbers.extend_from_slice(suboffsets.filter(|it| it.len() == shape.len()).unwrap_or_default())?;
         Ok(geometry)
     }
-}
 
-impl Drop for Export {
-    fn drop(&mut self) {
-        self.0.release();
-    }
-}
-
-impl Traverse for Export {
-    const CYCLIC: bool = true;
-
-    fn traverse(&self, visit: &mut Visitor) {
-        self.0.exporter.traverse(visit);
-    }
-}
-
-/// An array of items in memory that something else keeps in place.
-pub struct Geometry {
-    data: *mut u8,
-    pub item_size: usize,
-    format: *const CStr,
-    pub is_readonly: bool,
-    pub dimensions: usize,
-    /// The shape, the strides and, if the array is indirect, the suboffsets.
-    numbers: HeapVec<isize>,
-}
-
-impl Geometry {
     /// Items one after another, in C's order.
     fn dense(data: *mut u8, item_size: usize, format: &CStr, is_readonly: bool, shape: &[isize]) -> PyResult<Self> {
         let mut numbers = HeapVec::filled(2 * shape.len(), 0)?;
-        let mut stride = item_size as isize;
-        for (axis, &extent) in shape.iter().enumerate().rev() {
-            (numbers[axis], numbers[shape.len() + axis]) = (extent, stride);
-            stride = stride.wrapping_mul(extent);
-        }
+        numbers[..shape.len()].copy_from_slice(shape);
+        lay_densely(shape.iter().zip(&mut numbers[shape.len()..]).rev(), item_size as isize);
         Ok(Self { data, item_size, format, is_readonly, dimensions: shape.len(), numbers })
+    }
+
+    /// The geometry of a read-only copy that [`Self::to_bytes`] has made in order `C` or `F`.
+    pub fn of_copy(&self, items: &Bytes, format: &CStr, order: u8) -> PyResult<Self> {
+        let mut copy = Self::dense(items.data(), self.item_size, format, true, self.shape())?;
+        if order == b'F' {
+            lay_densely(self.shape().iter().zip(&mut copy.numbers[self.dimensions..]), self.item_size as isize);
+        }
+        Ok(copy)
     }
 
     pub fn duplicate(&self) -> PyResult<Self> {
@@ -145,15 +187,12 @@ impl Geometry {
 
     /// Whether the items lie one after another in order `C`, in order `F`, or for `A` in either.
     pub fn is_contiguous(&self, order: u8) -> bool {
-        let step = |expected: isize, (&extent, &stride): (&isize, &isize)| {
-            (extent == 1 || stride == expected).then_some(expected.wrapping_mul(extent))
-        };
-        let mut axes = self.shape().iter().zip(self.strides());
+        let axes = self.shape().iter().zip(self.strides());
         let is_vacuous = self.dimensions > 1 && self.size() == 0;
         self.suboffsets().is_empty()
             && match order {
-                b'C' => is_vacuous || axes.try_rfold(self.item_size as isize, step).is_some(),
-                b'F' => is_vacuous || axes.try_fold(self.item_size as isize, step).is_some(),
+                b'C' => is_vacuous || lie_densely(axes.rev(), self.item_size as isize),
+                b'F' => is_vacuous || lie_densely(axes, self.item_size as isize),
                 _ => self.is_contiguous(b'C') || self.is_contiguous(b'F'),
             }
     }
@@ -178,11 +217,8 @@ impl Geometry {
         let mut item = self.data;
         for (axis, &position) in positions.iter().enumerate() {
             assert!(position < self.shape()[axis] as usize);
-            item = item.wrapping_offset(self.strides()[axis] * position as isize);
-            if let Some(&offset @ 0..) = self.suboffsets().get(axis) {
-                // SAFETY: where a dimension has a suboffset, its entries are pointers.
-                item = unsafe { item.cast::<*mut u8>().read_unaligned() }.wrapping_offset(offset);
-            }
+            // SAFETY: the position was just checked, and the numbers are the array's own.
+            item = unsafe { step_along(item, position as isize, self.strides()[axis], self.suboffsets().get(axis)) };
         }
         ptr::slice_from_raw_parts_mut(item, self.item_size)
     }
@@ -248,9 +284,19 @@ impl Geometry {
             unsafe { self.memory().cast::<u8>().copy_from(source.memory().cast(), self.size()) };
             return Ok(());
         }
-        let copy = source.to_bytes(b'C')?;
-        let mut items = copy.as_slice().chunks_exact(self.item_size.max(1));
-        self.all(b'C', |at| {
+        self.fill(source.to_bytes(b'C')?.as_slice(), b'C')
+    }
+
+    /// The reverse of [`Self::with_bytes`]: overwrites the items, for as long as the bytes last.
+    pub fn fill(&self, bytes: &[u8], order: u8) -> PyResult<()> {
+        assert!(!self.is_readonly);
+        if self.is_contiguous(order) {
+            // SAFETY: the items lie one after another, and are writable.
+            unsafe { self.memory().cast::<u8>().copy_from(bytes.as_ptr(), bytes.len().min(self.size())) };
+            return Ok(());
+        }
+        let mut items = bytes.chunks_exact(self.item_size.max(1));
+        self.all(order, |at| {
             Ok(items.next().map(|new| self.edit_item(at, |item| item.copy_from_slice(new))).is_some())
         })?;
         Ok(())

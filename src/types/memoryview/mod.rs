@@ -6,7 +6,7 @@ mod methods;
 
 use std::cell::Cell;
 
-pub use geometry::{Export, Geometry, MOST_DIMENSIONS};
+pub use geometry::{Export, Geometry, MOST_DIMENSIONS, lay_densely, lie_densely, step_along};
 
 use crate::object::RawBuffer;
 use crate::prelude::*;
@@ -16,6 +16,8 @@ use crate::prelude::*;
 struct Loan {
     base: Object,
     export: Export,
+    /// The format of the views, if the exporter holds only a copy of some other array's items.
+    format: Option<Owned<Bytes>>,
 }
 
 #[class(name = "managedbuffer", flags(DISALLOW_INSTANTIATION))]
@@ -75,7 +77,31 @@ impl MemoryView {
 
     pub fn of_export(export: Export) -> PyResult<Owned<Self>> {
         let geometry = export.geometry()?;
-        Self::sharing(Loan { base: Object::blank(), export }.allocate()?, geometry)
+        Self::sharing(Loan { base: Object::blank(), export, format: None }.allocate()?, geometry)
+    }
+
+    /// A view of memory that belongs to no object.
+    ///
+    /// # Safety
+    /// The memory and the format stay valid for as long as any view of them is used.
+    pub unsafe fn of_unowned(buffer: &RawBuffer) -> PyResult<Owned<Self>> {
+        // SAFETY: as the caller promises.
+        Self::of_export(unsafe { Export::from_raw(Box::new(RawBuffer { exporter: Default::default(), ..*buffer })) })
+    }
+
+    /// A read-only view of a copy of the items, which lie in order `F`, or else in C's.
+    pub fn contiguous_copy(&self, order: u8) -> PyResult<Owned<Self>> {
+        let (source, order) = (self.geometry()?, if order == b'F' { order } else { b'C' });
+        let (items, format) = (source.to_bytes(order)?, Bytes::new(source.format())?);
+        // SAFETY: a bytes object ends in a NUL, and the loan keeps this one.
+        let geometry = source.of_copy(&items, unsafe { std::ffi::CStr::from_ptr(format.data().cast()) }, order)?;
+        let loan = Loan { base: Object::blank(), export: Export::of(&items)?, format: Some(format) };
+        Self::sharing(loan.allocate()?, geometry)
+    }
+
+    /// The geometry as C reads it.
+    pub fn raw(&self) -> &RawBuffer {
+        &self.view
     }
 
     /// A view of memory within this one's.
@@ -92,9 +118,8 @@ impl MemoryView {
 
     /// Shows `look` a view of a buffer, which lasts only until it returns.
     pub fn lend(buffer: &RawBuffer, look: impl FnOnce(&Self) -> PyResult<()>) -> PyResult<()> {
-        let borrowed = Box::new(RawBuffer { exporter: Default::default(), ..*buffer });
         // SAFETY: the view is the only one of this export, and is released before the buffer is.
-        let view = Self::of_export(unsafe { Export::from_raw(borrowed) })?;
+        let view = unsafe { Self::of_unowned(buffer) }?;
         view.is_restricted.set(true);
         let result = look(&view);
         view.loan.set(None);

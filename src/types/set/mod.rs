@@ -98,6 +98,11 @@ impl AnySet {
         self.table.hashed_keys()
     }
 
+    /// The first key from a slot on, with its slot and its hash.
+    pub fn next_entry(&self, start: usize) -> Option<(usize, Owned, isize)> {
+        self.table.next_entry(start)
+    }
+
     /// The keys, in the same way.
     pub fn iter(&self) -> impl Iterator<Item = Owned> {
         self.hashed_keys().map(|(key, _)| key)

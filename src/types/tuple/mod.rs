@@ -93,7 +93,26 @@ impl Tuple {
         }
     }
 
-    /// A tuple of `None`s, to be filled in through [`Self::replace`]: for C, and for items that refer back to it.
+    /// A tuple of nulls, as C expects a new one.
+    ///
+    /// # Safety
+    /// It is filled in before anything reads its items. It may be traversed or released meanwhile.
+    #[inline]
+    pub unsafe fn unfilled(length: usize) -> PyResult<Owned<Self>> {
+        if length == 0 {
+            return Ok(Owned::of_immortal(Self::empty()));
+        }
+        let tuple = Self::with_room(length)?;
+        // SAFETY: there is room for that many, and tuples are collectable.
+        unsafe {
+            tuple.slots().write_bytes(0, length);
+            thread().heap().generations.track(GcHeader::of(&tuple));
+        }
+        tuple.length.set(length);
+        Ok(tuple)
+    }
+
+    /// A tuple of `None`s, to be filled in through [`Self::replace`]: for items that refer back to it.
     pub fn of_nones(length: usize) -> PyResult<Owned<Self>> {
         Self::collect((0..length).map(|_| Owned::of_immortal(none()))).inspect(|tuple| track(tuple))
     }
