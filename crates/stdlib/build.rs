@@ -2,6 +2,8 @@
 //!
 //! `RVM_EMBED_LIB` may name a stock `Lib/` folder of CPython 3.14 to use instead of the packaged copy.
 
+mod mends;
+
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -30,13 +32,6 @@ const LEFT_OUT: &[&str] = &[
     "turtledemo",
 ];
 
-/// Where the packaged copy installs packages under another runtime's name: the file, its text, and the stock text.
-const RESTORATIONS: &[(&str, &str, &str)] = &[
-    ("site.py", "'RustPython' # XXX: RUSTPYTHON; for site-packages", "'Python'"),
-    ("site.py", "# XXX: RUSTPYTHON\n    return f'{userbase}/lib/rustpython", "return f'{userbase}/lib/python"),
-    ("sysconfig/__init__.py", "'RustPython'  # XXX: RUSTPYTHON; For site-packages", "'Python'"),
-];
-
 /// The files that are not Python and that the library reads, by how their paths begin.
 const DATA: &[&str] = &["ensurepip/_bundled/", "pydoc_data/", "venv/scripts/"];
 
@@ -63,11 +58,11 @@ fn read_library() -> Result<Files> {
         return read_folder(&folder);
     }
     let mut files = read_folder(Path::new(rustpython_pylib::LIB_PATH))?;
-    for &(path, changed, stock) in RESTORATIONS {
+    for (path, old, new) in mends::ALL.concat() {
         let text = files.get(path).and_then(|content| str::from_utf8(content).ok());
-        let text = text.filter(|text| text.contains(changed));
-        let text = text.ok_or_else(|| format!("{path} no longer has the text {changed:?}"))?;
-        files.insert(path.to_owned(), text.replace(changed, stock).into());
+        let text = text.filter(|text| text.matches(old).count() == 1);
+        let text = text.ok_or_else(|| format!("{path} no longer has the text {old:?} once"))?;
+        files.insert(path.to_owned(), text.replace(old, new).into());
     }
     Ok(files)
 }
