@@ -97,6 +97,36 @@ static void the_memory_limit_holds(void) {
     CHECK(rvm_free(vm) == RVM_OK);
 }
 
+static void copies_for_the_system_and_the_xml_parser_count(void) {
+    static const char *const greedy[] = {
+        "time.strftime('%2000000000Y' + 'x' * 100000)",
+        "os.posix_spawn('', [text] * 100, {})",
+        "os.posix_spawn('', ['name'], {f'n{n}': text for n in range(100)})",
+        "left.sendmsg([b''], [(0, 0, text.encode())] * 100)",
+        "[based(parser()) for _ in range(100)]",
+        "[parser(text) for _ in range(100)]",
+        "declare('', '<!ENTITY e{n} SYSTEM \"{text}\">')",
+        "declare('', '<!ATTLIST {text}{n} a CDATA #IMPLIED>')",
+        "declare('<!ELEMENT a (', '{text},')",
+    };
+    rvm_vm *vm = start();
+    CHECK_OK(vm, run(vm, "import os, socket, time\n"
+                         "from pyexpat import ParserCreate as parser\n"
+                         "text, (left, right) = 'x' * (1 << 20), socket.socketpair()\n"
+                         "def based(reader):\n"
+                         "    reader.SetBase(text)\n"
+                         "    return reader\n"
+                         "def declare(opening, each):\n"
+                         "    reader = parser()\n"
+                         "    reader.Parse('<!DOCTYPE a [' + opening)\n"
+                         "    for n in range(100): reader.Parse(each.format(n=n, text=text))"));
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 32 << 20));
+    for (size_t index = 0; index < sizeof greedy / sizeof *greedy; index++) {
+        CHECK_FAILS(vm, run(vm, greedy[index]), RVM_LIMIT, "MemoryError");
+    }
+    CHECK(rvm_free(vm) == RVM_OK);
+}
+
 static void the_memory_of_libraries_counts(void) {
     static const char *const greedy[] = {
         "lzma.LZMACompressor(preset=9)",
@@ -146,5 +176,6 @@ int main(void) {
     threads_wait_for_start_up();
     the_memory_limit_holds();
     the_memory_of_libraries_counts();
+    copies_for_the_system_and_the_xml_parser_count();
     the_table_has_the_same_functions();
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, CString};
 
+use super::foreign::Charge;
 use crate::object::Mismatch;
 use crate::os::clock::SECOND;
 use crate::os::{self, Errno};
@@ -268,8 +269,16 @@ impl<'a> FromPy<'a> for &'a CStr {
     }
 }
 
+/// Gathers copies of texts. One text may be listed any number of times, so together they must fit the memory limit.
+pub fn gather_texts(texts: impl Iterator<Item = PyResult<CString>>) -> PyResult<Vec<CString>> {
+    let charge = Charge::default();
+    let admit =
+        |text: CString| poll().and_then(|()| charge.add(size_of::<CString>() + text.count_bytes())).map(|()| text);
+    texts.map(|text| admit(text?)).collect()
+}
+
 pub fn system_texts(items: &Object) -> PyResult<Vec<CString>> {
-    Ok(each::<SystemText>(items)?.into_iter().map(|text| text.0).collect())
+    gather_texts(items.to_vec()?.iter().map(|item| Ok(item.extract::<SystemText>()?.0)))
 }
 
 /// An iterable of signal numbers.

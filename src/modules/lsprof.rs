@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
+use super::foreign::Charge;
 use crate::interp::monitoring::hooks::native_callee;
 use crate::interp::monitoring::{Event, monitors};
 use crate::prelude::*;
@@ -67,6 +68,8 @@ struct Tally {
     positions: FxHashMap<usize, usize>,
     counts: HeapVec<Counts>,
     by_caller: FxHashMap<(usize, usize), Counts>,
+    /// For `by_caller`, which can grow with the square of the number of functions.
+    charge: Charge,
     stack: HeapVec<Call>,
 }
 
@@ -136,6 +139,7 @@ impl Profiler {
         tally.counts[function].depth += 1;
         if let Some(caller) = tally.stack.last().filter(|_| self.counts_callers.get()) {
             tally.by_caller.entry((caller.function, function)).or_default().depth += 1;
+            tally.charge.set(tally.by_caller.capacity() * size_of::<((usize, usize), Counts)>())?;
         }
         tally.stack.push(Call { function, start, time_in_callees: 0.0 })
     }

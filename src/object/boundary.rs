@@ -117,8 +117,9 @@ pub fn check(status: i32) -> PyResult<bool> {
 }
 
 /// The value for a setter that does not allow deletion.
-pub fn assigned<'a>(name: &str, value: Option<&'a Object>) -> PyResult<&'a Object> {
-    value.ok_or_else(|| raise!(AttributeError, "cannot delete attribute '{name}'"))
+pub fn assigned<'a>(this: &Object, name: &str, value: Option<&'a Object>) -> PyResult<&'a Object> {
+    value
+        .ok_or_else(|| raise!(AttributeError, "attribute '{name}' of '{}' objects cannot be deleted", this.type_name()))
 }
 
 /// The body of a `new`, `init` or `call` slot, from which both the tuple-and-dict form and the vectorcall form derive.

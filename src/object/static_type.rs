@@ -136,7 +136,8 @@ impl StaticType {
         }
         class.dict.set(Dict::new()?);
         definition.members.iter().for_each(|members| (members.install_slots)(class));
-        if class.next.get().is_some() && class.iter.get().is_none() {
+        let inherits_iter = class.base.get().is_some_and(|base| base.iter.get().is_some());
+        if class.next.get().is_some() && class.iter.get().is_none() && !inherits_iter {
             class.iter.set(Some(super::self_iterator));
         }
         (definition.setup)(class)?;

@@ -99,6 +99,22 @@ pub(super) unsafe fn filled<T>(call: impl FnOnce(*mut T) -> i32) -> Result<T> {
     check(call(value.as_mut_ptr())).map(|_| unsafe { value.assume_init() })
 }
 
+/// Runs a reentrant look-up with a buffer that grows until the entry fits.
+///
+/// # Safety
+/// `call` behaves like `getpwuid_r`, and `copy` needs only an entry that it found.
+pub(super) unsafe fn look_up<Raw, T>(
+    mut call: impl FnMut(*mut Raw, *mut c_char, usize, *mut *mut Raw) -> i32,
+    copy: unsafe fn(&Raw) -> T,
+) -> Option<T> {
+    let (mut entry, mut found, mut buffer) = (MaybeUninit::uninit(), std::ptr::null_mut(), vec![0; 1024]);
+    while call(entry.as_mut_ptr(), buffer.as_mut_ptr(), buffer.len(), &mut found) == libc::ERANGE {
+        buffer.resize(buffer.len() * 2, 0);
+    }
+    // SAFETY: by the contract, and the buffer is still there.
+    unsafe { found.as_ref().map(|entry| copy(entry)) }
+}
+
 pub(super) fn until_nul(field: &[c_char]) -> Vec<u8> {
     field.iter().map(|&byte| byte as u8).take_while(|&byte| byte != 0).collect()
 }

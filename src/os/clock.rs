@@ -171,19 +171,11 @@ impl CalendarTime {
         if time.tm_wday == -1 { Err(Errno::OVERFLOW) } else { Ok(seconds) }
     }
 
-    /// `strftime` over code points. The format has no NUL, and the fields are in range.
-    pub fn format(&self, format: &[u32]) -> Vec<u32> {
-        let format = [format, &[0]].concat();
-        let mut text = vec![0; 256];
-        loop {
-            // SAFETY: the length is the buffer's, and the format ends in NUL.
-            let length = unsafe { wcsftime(text.as_mut_ptr(), text.len(), format.as_ptr(), &self.raw()) };
-            // An empty result cannot be told from one that does not fit, except by giving it ample room.
-            if length > 0 || text.len() >= 256 * format.len() {
-                text.truncate(length);
-                return text;
-            }
-            text.resize(text.len() * 2, 0);
-        }
+    /// `strftime` over code points. The format ends in NUL, and the fields are in range. It tells the length of the
+    /// text, which is 0 if that does not fit.
+    pub fn format(&self, format: &[u32], room: &mut [u32]) -> usize {
+        assert_eq!(format.last(), Some(&0));
+        // SAFETY: the length is the slice's, and the format ends in NUL.
+        unsafe { wcsftime(room.as_mut_ptr(), room.len(), format.as_ptr(), &self.raw()) }
     }
 }

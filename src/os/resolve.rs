@@ -3,12 +3,12 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::net::{IpAddr, Ipv4Addr};
 use std::ptr::null_mut;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use libc::{AI_NUMERICHOST, AI_PASSIVE, NI_NUMERICHOST};
+use libc::{hostent, protoent, servent};
 
 use super::address::{Address, RawAddress};
-use super::call::{Argument, check, copy_text, until_nul, until_null};
+use super::call::{Argument, check, copy_text, look_up, until_nul, until_null};
 use super::socket::{AF_INET, AF_INET6};
 use super::{Errno, Result};
 
@@ -18,9 +18,47 @@ pub const INTERFACE_NAME_SIZE: usize = libc::IF_NAMESIZE;
 unsafe extern "C" {
     fn inet_aton(text: *const c_char, address: *mut [u8; 4]) -> i32;
     fn inet_ntop(family: i32, address: *const c_void, text: *mut c_char, size: u32) -> *const c_char;
-    fn gethostbyname(name: *const c_char) -> *const libc::hostent;
-    fn gethostbyaddr(address: *const c_void, size: u32, family: i32) -> *const libc::hostent;
-    fn __h_errno_location() -> *const i32;
+    fn gethostbyname_r(
+        name: *const c_char,
+        entry: *mut hostent,
+        room: *mut c_char,
+        size: usize,
+        found: *mut *mut hostent,
+        code: *mut i32,
+    ) -> i32;
+    fn gethostbyaddr_r(
+        address: *const c_void,
+        length: u32,
+        family: i32,
+        entry: *mut hostent,
+        room: *mut c_char,
+        size: usize,
+        found: *mut *mut hostent,
+        code: *mut i32,
+    ) -> i32;
+    fn getservbyname_r(
+        name: *const c_char,
+        protocol: *const c_char,
+        entry: *mut servent,
+        room: *mut c_char,
+        size: usize,
+        found: *mut *mut servent,
+    ) -> i32;
+    fn getservbyport_r(
+        port: i32,
+        protocol: *const c_char,
+        entry: *mut servent,
+        room: *mut c_char,
+        size: usize,
+        found: *mut *mut servent,
+    ) -> i32;
+    fn getprotobyname_r(
+        name: *const c_char,
+        entry: *mut protoent,
+        room: *mut c_char,
+        size: usize,
+        found: *mut *mut protoent,
+    ) -> i32;
 }
 
 /// Why a name was not resolved. The first two have a code and its description.
@@ -83,12 +121,6 @@ pub fn names_of(address: &Address, flags: i32) -> Resolved<[Vec<u8>; 2]> {
     Ok([until_nul(&host), until_nul(&service)])
 }
 
-/// The older look-ups answer in static storage.
-fn turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub struct Host {
     pub name: Vec<u8>,
     pub aliases: Vec<Vec<u8>>,
@@ -97,35 +129,46 @@ pub struct Host {
 
 impl Host {
     pub fn named(name: &CStr) -> Resolved<Host> {
-        let _turn = turn();
-        // SAFETY: the entry is copied during our turn.
-        unsafe { Host::copy(gethostbyname(name.as_ptr())) }
+        let (name, mut code) = (name.as_ptr(), 0);
+        // SAFETY: this is a reentrant look-up.
+        unsafe {
+            look_up(|entry, room, size, found| gethostbyname_r(name, entry, room, size, found, &mut code), Host::copy)
+        }
+        .ok_or_else(|| Host::failure(code))
     }
 
     pub fn at(address: IpAddr) -> Resolved<Host> {
-        let (_turn, (family, octets)) = (turn(), packed(address));
-        // SAFETY: the length is the address's, and the entry is copied during our turn.
-        unsafe { Host::copy(gethostbyaddr(octets.as_ptr().cast(), octets.len() as u32, family)) }
+        let ((family, octets), mut code) = (packed(address), 0);
+        let (start, length) = (octets.as_ptr().cast(), octets.len() as u32);
+        // SAFETY: this is a reentrant look-up, and the length is the address's.
+        unsafe {
+            look_up(
+                |entry, room, size, found| gethostbyaddr_r(start, length, family, entry, room, size, found, &mut code),
+                Host::copy,
+            )
+        }
+        .ok_or_else(|| Host::failure(code))
+    }
+
+    fn failure(code: i32) -> Unresolved {
+        // SAFETY: the description is a static C string.
+        Unresolved::Host(code, unsafe { copy_text(libc::hstrerror(code)) }.unwrap_or_default())
     }
 
     /// # Safety
-    /// `entry` is what a look-up has just returned.
-    unsafe fn copy(entry: *const libc::hostent) -> Resolved<Host> {
+    /// The C library has just filled `entry`.
+    unsafe fn copy(entry: &hostent) -> Host {
         // SAFETY: by the contract.
         unsafe {
-            let Some(entry) = entry.as_ref() else {
-                let code = *__h_errno_location();
-                return Err(Unresolved::Host(code, copy_text(libc::hstrerror(code)).unwrap_or_default()));
-            };
             let address = |octets: *mut c_char| match entry.h_addrtype {
                 AF_INET => IpAddr::from(*octets.cast::<[u8; 4]>()),
                 _ => IpAddr::from(*octets.cast::<[u8; 16]>()),
             };
-            Ok(Host {
+            Host {
                 name: copy_text(entry.h_name).unwrap_or_default(),
                 aliases: until_null(entry.h_aliases).filter_map(|alias| copy_text(alias)).collect(),
                 addresses: until_null(entry.h_addr_list).map(address).collect(),
-            })
+            }
         }
     }
 }
@@ -154,22 +197,33 @@ pub fn parse_loosely(text: &CStr) -> Option<Ipv4Addr> {
 }
 
 pub fn port_of_service(name: &CStr, protocol: Option<&CStr>) -> Option<u16> {
-    let _turn = turn();
-    // SAFETY: the entry is read during our turn.
-    unsafe { libc::getservbyname(name.as_ptr(), protocol.raw()).as_ref() }
-        .map(|entry| u16::from_be(entry.s_port as u16))
+    // SAFETY: this is a reentrant look-up.
+    unsafe {
+        look_up(
+            |entry, room, size, found| getservbyname_r(name.as_ptr(), protocol.raw(), entry, room, size, found),
+            |entry: &servent| u16::from_be(entry.s_port as u16),
+        )
+    }
 }
 
 pub fn service_at_port(port: u16, protocol: Option<&CStr>) -> Option<Vec<u8>> {
-    let _turn = turn();
-    // SAFETY: the entry is copied during our turn.
-    unsafe { copy_text(libc::getservbyport(port.to_be().into(), protocol.raw()).as_ref()?.s_name) }
+    // SAFETY: this is a reentrant look-up, whose entry has a name.
+    unsafe {
+        look_up(
+            |entry, room, size, found| getservbyport_r(port.to_be().into(), protocol.raw(), entry, room, size, found),
+            |entry: &servent| copy_text(entry.s_name).unwrap_or_default(),
+        )
+    }
 }
 
 pub fn protocol_number(name: &CStr) -> Option<i32> {
-    let _turn = turn();
-    // SAFETY: the entry is read during our turn.
-    unsafe { libc::getprotobyname(name.as_ptr()).as_ref() }.map(|entry| entry.p_proto)
+    // SAFETY: this is a reentrant look-up.
+    unsafe {
+        look_up(
+            |entry, room, size, found| getprotobyname_r(name.as_ptr(), entry, room, size, found),
+            |entry: &protoent| entry.p_proto,
+        )
+    }
 }
 
 pub fn set_host_name(name: &[u8]) -> Result<()> {

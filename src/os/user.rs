@@ -1,10 +1,10 @@
 //! Users and groups: the process's credentials, and the databases of accounts.
 
 use std::ffi::{CStr, c_char};
-use std::mem::MaybeUninit;
+
 use std::sync::{Mutex, PoisonError};
 
-use super::call::{check, check_status, copy_text, filled, system_calls, until_nul, until_null};
+use super::call::{check, check_status, copy_text, filled, look_up, system_calls, until_nul, until_null};
 use super::{Errno, Result};
 
 system_calls! {
@@ -80,22 +80,6 @@ pub struct Group {
     pub password: Option<Vec<u8>>,
     pub id: u32,
     pub members: Vec<Vec<u8>>,
-}
-
-/// Runs a reentrant look-up with a buffer that grows until the entry fits.
-///
-/// # Safety
-/// `call` behaves like `getpwuid_r`, and `copy` needs only an entry that it found.
-unsafe fn look_up<Raw, T>(
-    call: impl Fn(*mut Raw, *mut c_char, usize, *mut *mut Raw) -> i32,
-    copy: unsafe fn(&Raw) -> T,
-) -> Option<T> {
-    let (mut entry, mut found, mut buffer) = (MaybeUninit::uninit(), std::ptr::null_mut(), vec![0; 1024]);
-    while call(entry.as_mut_ptr(), buffer.as_mut_ptr(), buffer.len(), &mut found) == libc::ERANGE {
-        buffer.resize(buffer.len() * 2, 0);
-    }
-    // SAFETY: by the contract, and the buffer is still there.
-    unsafe { found.as_ref().map(|entry| copy(entry)) }
 }
 
 /// The C library has one position in each database for the whole process.

@@ -32,4 +32,6 @@ large = math.factorial(2500)
 assert int(vast.multiply(large, large + 1)) == large * (large + 1) and vast.divide(1, 8) == Decimal("0.125")
 with unittest.TestCase().assertRaises(MemoryError):
     vast.divide(1, 3)
+with unittest.TestCase().assertRaises(MemoryError):
+    vast.exp(Decimal("1e-999999999999999999"))
 print("ok")

@@ -46,4 +46,18 @@ async def main():
 
 
 assert asyncio.run(main()) == (b"HELLO\n", 3)
+
+# A timeout holds even after a copy of the socket has made their common descriptor block.
+with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()) as client:
+    with listener.accept()[0]:
+        for end, wait in (listener, listener.accept), (client, lambda: client.recv(1)):
+            end.settimeout(0.01)
+            with end.dup() as copy:
+                copy.settimeout(None)
+            try:
+                wait()
+            except TimeoutError:
+                pass
+            else:
+                raise AssertionError(wait)
 print("ok")

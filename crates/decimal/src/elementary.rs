@@ -46,6 +46,8 @@ impl<H: Host> Decimal<H> {
 
     /// Sums the series of the exponential of a small fraction of it, and squares that back up.
     pub(crate) fn approximate_exp(&self, digits: i64) -> Result<Self> {
+        // Once memory has been found to hold so many digits, their count is safe to multiply.
+        working::<H>(digits)?;
         let halvings = ((3 * digits).isqrt() + (self.adjusted() + 1).max(-digits) * 10 / 3).max(0);
         // Each squaring doubles the error.
         let work = &mut working::<H>(digits + halvings / 3)?;

@@ -154,7 +154,7 @@ impl Members {
         }
         let value = match function.sig.inputs.last() {
             Some(FnArg::Typed(value)) if is_named(&value.ty, "Option") => quote!(value),
-            Some(FnArg::Typed(_)) => quote!(crate::object::boundary::assigned(#name, value)?),
+            Some(FnArg::Typed(_)) => quote!(crate::object::boundary::assigned(this, #name, value)?),
             _ => return Err(Error::new_spanned(&function.sig, "a setter takes a value")),
         };
         property.setter = Some(quote!({

@@ -79,7 +79,8 @@ impl Dtd {
         {
             return None;
         }
-        self.memory += ENTRY_SIZE + 2 * entity.name.len() + entity.text().len();
+        let texts = [&entity.value, &entity.notation, &entity.id.base, &entity.id.system, &entity.id.public];
+        self.memory += ENTRY_SIZE + 2 * entity.name.len() + texts.into_iter().flatten().map(String::len).sum::<usize>();
         Some(table.entry(entity.name.clone()).or_insert(Rc::new(entity)).clone())
     }
 
@@ -94,6 +95,9 @@ impl Dtd {
             list.is_tokenized.insert(name.into(), is_tokenized);
             list.defaults.extend(default.map(|default| (name.into(), default.into())));
             self.memory += ENTRY_SIZE + 2 * name.len() + default.map_or(0, str::len);
+            if list.is_tokenized.len() == 1 {
+                self.memory += ENTRY_SIZE + element.len();
+            }
         }
     }
 

@@ -100,6 +100,7 @@ impl Namespaces {
     pub fn from_context(separator: &str, context: &str) -> Self {
         let mut namespaces = Self::new(separator);
         for (prefix, uri) in context.split(CONTEXT_SEPARATOR).filter_map(|item| item.split_once('=')) {
+            namespaces.memory += size_of_binding(prefix, Some(uri));
             namespaces.replace(&prefix.into(), Some(uri.into()));
         }
         namespaces

@@ -180,6 +180,13 @@ impl Parser {
         self.input.borrow().source_from(self.mark.get())
     }
 
+    /// About how many bytes its settings and its input take. [`Handler::pause`] is told of its tables too.
+    pub fn memory(&self) -> usize {
+        let settings = [&self.encoding, &self.base].map(|text| text.borrow().as_ref().map_or(0, String::len));
+        let bindings = self.namespaces.as_ref().map_or(0, |namespaces| namespaces.borrow().memory);
+        size_of::<Self>() + settings.iter().sum::<usize>() + bindings + self.input.borrow().memory()
+    }
+
     /// The limits on the expansion of entities and on memory. Only a document's own parser has them.
     pub fn limits(&self) -> Option<[&Limit; 2]> {
         (self.subject == Subject::Document).then(|| [&self.accounts.expansion, &self.accounts.memory])
@@ -322,8 +329,7 @@ impl Run<'_> {
 
     fn pause(&mut self, extra: usize) -> Result<()> {
         let tables = self.parser.dtd.borrow().memory + self.state.elements.memory() + self.state.prolog.memory();
-        let bindings = self.parser.namespaces.as_ref().map_or(0, |namespaces| namespaces.borrow().memory);
-        let memory = size_of::<Parser>() + self.parser.input.borrow().memory() + tables + bindings + extra;
+        let memory = self.parser.memory() + tables + extra;
         if self.parser.subject == Subject::Document {
             self.parser.accounts.check_memory(memory)?;
         }

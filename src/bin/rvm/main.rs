@@ -12,6 +12,12 @@ use command_line::Request;
 
 const USAGE: &str = "usage: rvm [option] ... [-c cmd | -m mod | file | -] [arg] ...";
 
+/// Gives the exit status, whether or not the complaint can be written.
+fn fail(status: i32, complaint: &str) -> i32 {
+    _ = writeln!(std::io::stderr(), "{complaint}");
+    status
+}
+
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> i32 {
     // SAFETY: this is the executable, which the system has mapped from its file.
@@ -25,8 +31,8 @@ extern "C" fn main() -> i32 {
         }
         Ok(Request::Run(mut settings, program)) => match environment::apply(&mut settings) {
             Ok(()) => rvm::runtime::program::run(*settings, &program),
-            Err(complaint) => (eprintln!("Fatal Python error: {complaint}"), 1).1,
+            Err(complaint) => fail(1, &format!("Fatal Python error: {complaint}")),
         },
-        Err(complaint) => (eprintln!("{complaint}\n{USAGE}\nTry `rvm -h' for more information."), 2).1,
+        Err(complaint) => fail(2, &format!("{complaint}\n{USAGE}\nTry `rvm -h' for more information.")),
     }
 }

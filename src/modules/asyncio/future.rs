@@ -160,10 +160,10 @@ impl Future {
         event_loop: Option<&Object>,
     ) -> PyResult<()> {
         if self.event_loop.is_set() {
-            let attributes = self.dict.take();
+            // Releasing a callback can run code that adds another, so they leave their cell first.
+            let (attributes, _callbacks) = (self.dict.take(), self.callbacks.take());
             self.break_cycles();
             self.dict.set(attributes);
-            self.callbacks.take();
             self.stage.take();
             self.is_blocking.set(false);
             self.is_unreported.set(false);

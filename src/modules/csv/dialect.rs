@@ -91,8 +91,7 @@ impl Dialect {
     fn from_settings(settings: [Option<&Object>; 8]) -> PyResult<Self> {
         let [delimiter, doubles_quotes, escape, terminator, quote, quoting, skips_spaces, is_strict] = settings;
         let terminator = terminator.unwrap_or(name!("\r\n"));
-        let kind = terminator.type_name();
-        let refuse = || raise!(TypeError, "\"lineterminator\" must be a string, not {kind}");
+        let refuse = || raise!(TypeError, "\"lineterminator\" must be a string, not {}", terminator.type_name());
         let usual_quoting = if quote.is_some_and(Object::is_none) { Quoting::Never } else { Quoting::Minimal };
         Ok(Self {
             base: Object::blank(),

@@ -40,17 +40,8 @@ fn returned_bytes(result: Owned, method: &str) -> PyResult<Owned<Bytes>> {
     result.downcast_into().map_err(wrong)
 }
 
-/// For each class that has a `next` of its own, which would otherwise iterate even when it is closed.
-#[methods(ITERABLE)]
-impl Stream {
-    #[slot(iter)]
-    fn lines(&self) -> PyResult<&Self> {
-        self.__enter__()
-    }
-}
-
 /// What every stream has.
-#[class(name = "_io._IOBase", flags(BASE_TYPE), include(ITERABLE))]
+#[class(name = "_io._IOBase", flags(BASE_TYPE))]
 impl Stream {
     #[slot]
     fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {
@@ -172,6 +163,11 @@ impl Stream {
     #[method]
     fn __exit__(&self, #[rest] _exception: &[&Object]) -> PyResult<Owned> {
         self.call_method(name!("close"), &[])
+    }
+
+    #[slot(iter)]
+    fn lines(&self) -> PyResult<&Self> {
+        self.__enter__()
     }
 
     #[slot]

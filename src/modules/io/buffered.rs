@@ -408,7 +408,7 @@ impl Turn<'_> {
             let mut ahead = self.0.ahead.borrow_mut();
             if let Some(start) = ahead.start.checked_add_signed(distance as isize).filter(|&start| start <= ahead.end) {
                 ahead.start = start;
-                return Ok((current + distance).max(0));
+                return Ok(current.saturating_add(distance).max(0));
             }
         }
         self.pass_on()?;

@@ -1,6 +1,6 @@
 //! The buffered streams' classes and methods.
 
-use super::base::{BufferedStream, ITERABLE, Stream, require};
+use super::base::{BufferedStream, Stream, require};
 use super::buffered::Buffered;
 use super::{DEFAULT_BUFFER_SIZE, Limit, cannot_pickle, show_once, then_always};
 use crate::object::{Buffer, Namespace, WritableBuffer};
@@ -44,7 +44,7 @@ impl Buffered {
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
         show_once(self, || match self.find_attr(name!("name")).catch(exc::ValueError)?.flatten() {
-            Some(name) => Str::format(format_args!("<{} name={}>", self.type_name(), name.repr()?)),
+            Some(name) => name.repr().and_then(|name| Str::format(format_args!("<{} name={name}>", self.type_name()))),
             None => Str::format(format_args!("<{}>", self.type_name())),
         })
     }
@@ -265,7 +265,7 @@ macro_rules! buffered_class {
 
 buffered_class! {
     /// Reads a raw stream in large pieces.
-    Reader "_io.BufferedReader", "readable", READING ITERABLE FLUSHING
+    Reader "_io.BufferedReader", "readable", READING FLUSHING
 }
 
 buffered_class! {
@@ -275,7 +275,7 @@ buffered_class! {
 
 buffered_class! {
     /// Reads and writes a seekable raw stream in large pieces.
-    Random "_io.BufferedRandom", "seekable" "readable" "writable", READING ITERABLE WRITING
+    Random "_io.BufferedRandom", "seekable" "readable" "writable", READING WRITING
 }
 
 #[layout]

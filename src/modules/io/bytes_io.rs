@@ -183,6 +183,12 @@ impl BytesIo {
         Ok(lines)
     }
 
+    /// Unlike other streams, it gives itself even when it is closed.
+    #[slot]
+    fn iter(&self) -> &Self {
+        self
+    }
+
     #[slot]
     fn next(&self) -> PyResult<Option<Owned<Bytes>>> {
         Ok(Some(self.readline(Limit::NONE)?).filter(|line| !line.as_slice().is_empty()))

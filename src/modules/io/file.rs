@@ -188,11 +188,14 @@ impl File {
 
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
-        let (class, mode, closefd) = (self.type_name(), self.mode(), if self.closefd() { "True" } else { "False" });
-        let Some(fd) = self.fd.get() else { return Str::format(format_args!("<{class} [closed]>")) };
-        show_once(self, || match self.find_attr(name!("name"))? {
-            Some(name) => Str::format(format_args!("<{class} name={} mode='{mode}' closefd={closefd}>", name.repr()?)),
-            None => Str::format(format_args!("<{class} fd={fd} mode='{mode}' closefd={closefd}>")),
+        let Some(fd) = self.fd.get() else { return Str::format(format_args!("<{} [closed]>", self.type_name())) };
+        show_once(self, || {
+            let (label, shown) = match self.find_attr(name!("name"))? {
+                Some(name) => ("name", name.repr()?),
+                None => ("fd", fd.into_py()?.repr()?),
+            };
+            let (class, mode, closefd) = (self.type_name(), self.mode(), if self.closefd() { "True" } else { "False" });
+            Str::format(format_args!("<{class} {label}={shown} mode='{mode}' closefd={closefd}>"))
         })
     }
 

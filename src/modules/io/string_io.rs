@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::Limit;
-use super::base::{ITERABLE, Stream, TextStream};
+use super::base::{Stream, TextStream};
 use super::bytes_io::{overwrite, restore_state, unpack_state};
 use super::newlines::{Endings, Newline};
 use crate::prelude::*;
@@ -90,7 +90,7 @@ impl StringIo {
 }
 
 /// A stream of text in memory. `newline` is as for TextIOWrapper.
-#[class(name = "_io.StringIO", base = TextStream, flags(BASE_TYPE), include(ITERABLE))]
+#[class(name = "_io.StringIO", base = TextStream, flags(BASE_TYPE))]
 impl StringIo {
     #[slot]
     fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {

@@ -224,6 +224,7 @@ impl StreamReader {
         };
         let mut size: isize = size.map_or(Ok(-1), number)?;
         while size != 0 {
+            poll()?;
             let stream = self.stream.get_or_none();
             let piece = if size < 0 {
                 stream.call_method(method, &[])

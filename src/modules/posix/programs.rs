@@ -5,7 +5,7 @@ use std::ffi::CString;
 use super::Posix;
 use super::files::target;
 use super::scheduling::priority_of;
-use crate::modules::arguments::{Path, SystemText, system_texts};
+use crate::modules::arguments::{Path, SystemText, gather_texts, system_texts};
 use crate::object::allow_threads;
 use crate::os::process;
 use crate::os::signal::SignalSet;
@@ -43,7 +43,7 @@ fn environment_list(env: &Object) -> PyResult<Vec<CString>> {
         }
         Ok(CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()).unwrap_or_default())
     };
-    names.iter().zip(&values).map(entry).collect()
+    gather_texts(names.iter().zip(&values).map(entry))
 }
 
 fn file_action(action: &Object) -> PyResult<FileAction> {

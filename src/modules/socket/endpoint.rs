@@ -7,6 +7,7 @@ use crate::modules::arguments::{Duration, seconds};
 use crate::object::{Mismatch, allow_threads, state};
 use crate::os::address::Address;
 use crate::os::clock::Deadline;
+use crate::os::poll::{POLLIN, watch};
 use crate::os::socket::{self, AF_INET, AF_VSOCK, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOL_SOCKET, SOMAXCONN};
 use crate::os::socket::{SOCK_CLOEXEC, SOCK_NONBLOCK, SOCK_STREAM};
 use crate::os::{self, Errno, descriptor};
@@ -101,13 +102,15 @@ impl Socket {
         direction: Direction,
         flags: i32,
         deadline: Deadline,
-        mut call: impl FnMut(i32) -> os::Result<T> + Send,
+        mut call: impl FnMut(i32, i32) -> os::Result<T> + Send,
     ) -> PyResult<T> {
         loop {
             let (fd, Timeout(timeout)) = (self.fd.get(), self.timeout.get());
-            let outcome = match timeout.is_none() && flags & socket::NEVER_WAITING == 0 {
-                true => blocking::transfer(fd, direction, || call(fd)),
-                false => blocking::attempt(|| call(fd)),
+            let outcome = match timeout {
+                None if flags & socket::NEVER_WAITING == 0 => blocking::transfer(fd, direction, || call(fd, flags)),
+                // Whoever shares the descriptor may have made it block, and the timeout holds all the same.
+                Some(1..) => blocking::attempt(|| call(fd, flags | socket::MSG_DONTWAIT)),
+                _ => blocking::attempt(|| call(fd, flags)),
             };
             match (timeout, outcome?) {
                 (Some(1..), Err(Errno::AGAIN)) if !blocking::wait_for(fd, direction, deadline)? => {
@@ -288,7 +291,12 @@ impl Socket {
     /// Waits for a connection, and returns its descriptor and the peer's address.
     #[method]
     fn _accept(&self) -> PyResult<Owned> {
-        let (fd, peer) = self.perform(Direction::Read, 0, self.deadline(), socket::accept)?;
+        // `accept` has no flag for not waiting.
+        let would_wait = |fd| {
+            descriptor::would_wait(fd, false) && os::poll::poll(&mut [watch(fd, POLLIN)], Deadline::PAST) == Ok(false)
+        };
+        let accept = |fd, flags| if flags != 0 && would_wait(fd) { Err(Errno::AGAIN) } else { socket::accept(fd) };
+        let (fd, peer) = self.perform(Direction::Read, 0, self.deadline(), accept)?;
         (fd, &peer).into_py().inspect_err(|_| descriptor::close(fd).unwrap_or(()))
     }
 

@@ -3,6 +3,7 @@
 use std::io::{IoSlice, IoSliceMut};
 
 use super::endpoint::Socket;
+use crate::modules::foreign::Charge;
 use crate::object::{Buffer, WritableBuffer};
 use crate::os::address::Address;
 use crate::os::clock::Deadline;
@@ -24,17 +25,20 @@ fn each<T>(items: &Object, what: &str, convert: impl Fn(&Object) -> PyResult<T>)
     HeapVec::try_collect(items.to_vec()?.iter().map(|item| convert(item)))
 }
 
-fn control(item: &Object) -> PyResult<Control> {
+/// An item of ancillary data. It is copied here and again into the message, and `copies` counts both.
+fn control(item: &Object, copies: &Charge) -> PyResult<Control> {
     let parts = if item.is_sequence() { item.to_vec()? } else { HeapVec::new() };
     let [level, kind, data] = &parts[..] else {
         return Err(raise!(TypeError, "[sendmsg ancillary data items]() argument must be 3-item sequence"));
     };
-    Ok(Control { level: level.extract()?, kind: kind.extract()?, data: data.buffer()?.to_vec() })
+    let (level, kind, data) = (level.extract()?, kind.extract()?, data.buffer()?);
+    copies.add(2 * socket::control_space(data.len()))?;
+    Ok(Control { level, kind, data: data.to_vec() })
 }
 
 impl Socket {
     fn receive(&self, room: &mut [u8], flags: i32) -> PyResult<(usize, Address)> {
-        self.perform(Direction::Read, flags, self.deadline(), |fd| socket::receive(fd, room, flags))
+        self.perform(Direction::Read, flags, self.deadline(), |fd, flags| socket::receive(fd, room, flags))
     }
 
     fn receive_bytes(&self, most: usize, flags: i32) -> PyResult<(Owned<Bytes>, Address)> {
@@ -53,17 +57,21 @@ impl Socket {
             return Err(raise!(ValueError, "invalid ancillary data buffer length"));
         }
         let control = &mut HeapVec::filled(control_size as usize, 0)?[..];
-        self.perform(Direction::Read, flags, self.deadline(), |fd| socket::receive_message(fd, rooms, control, flags))
+        self.perform(Direction::Read, flags, self.deadline(), |fd, flags| {
+            socket::receive_message(fd, rooms, control, flags)
+        })
     }
 
     fn send_message(&self, buffers: &[Buffer], controls: &[Control], flags: i32, to: &Address) -> PyResult<usize> {
         let data = &HeapVec::collect(buffers.iter().map(|buffer| IoSlice::new(buffer)))?[..];
-        self.perform(Direction::Write, flags, self.deadline(), |fd| socket::send_message(fd, data, controls, flags, to))
+        self.perform(Direction::Write, flags, self.deadline(), |fd, flags| {
+            socket::send_message(fd, data, controls, flags, to)
+        })
     }
 
     fn send_to(&self, data: &[u8], flags: i32, address: &Address, deadline: Deadline) -> PyResult<usize> {
         let send = |data, more| {
-            self.perform(Direction::Write, flags, deadline, |fd| socket::send(fd, data, flags | more, address))
+            self.perform(Direction::Write, flags, deadline, |fd, flags| socket::send(fd, data, flags | more, address))
         };
         if flags & MSG_DONTWAIT != 0 || !self.must_wait_outside() {
             return send(data, 0);
@@ -200,7 +208,9 @@ impl Socket {
             None => audit("socket.sendmsg", || (self, ())).map(|()| Address::Missing)?,
         };
         let buffers = each(buffers, "sendmsg() argument 1", Object::buffer)?;
-        let controls = ancdata.map_or(Ok(HeapVec::new()), |items| each(items, "sendmsg() argument 2", control))?;
+        let copies = Charge::default();
+        let read = |items| each(items, "sendmsg() argument 2", |item| control(item, &copies));
+        let controls = ancdata.map_or(Ok(HeapVec::new()), read)?;
         self.send_message(&buffers, &controls, flags, &address)
     }
 

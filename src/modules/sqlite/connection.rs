@@ -286,7 +286,8 @@ impl Connection {
     }
 
     #[setter]
-    fn set_isolation_level(&self, value: &Object) -> PyResult<()> {
+    fn set_isolation_level(&self, value: Option<&Object>) -> PyResult<()> {
+        let value = value.ok_or_else(|| raise!(AttributeError, "cannot delete attribute"))?;
         self.level.set(isolation_level(value)?);
         if value.is_none() { self.commit() } else { Ok(()) }
     }

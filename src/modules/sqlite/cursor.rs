@@ -352,9 +352,8 @@ impl Cursor {
     }
 
     #[setter]
-    fn set_arraysize(&self, value: Option<&Object>) -> PyResult<()> {
-        let refuse = || raise!(AttributeError, "attribute 'arraysize' of 'sqlite3.Cursor' objects cannot be deleted");
-        value.ok_or_else(refuse)?.extract().map(|Count(size)| self.batch_size.set(size))
+    fn set_arraysize(&self, value: &Object) -> PyResult<()> {
+        value.extract().map(|Count(size)| self.batch_size.set(size))
     }
 
     /// What makes a row of the cursor and a tuple, or None for the tuple itself.

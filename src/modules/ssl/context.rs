@@ -57,10 +57,6 @@ fn deprecated(name: &str) -> PyResult<()> {
     warn(exc::DeprecationWarning, &format!("ssl.{name} is deprecated"), 2)
 }
 
-fn assigned<'a>(name: &str, value: Option<&'a Object>) -> PyResult<&'a Object> {
-    value.ok_or_else(|| raise!(AttributeError, "attribute '{name}' of '_ssl._SSLContext' objects cannot be deleted"))
-}
-
 /// Stores a callback or `None`, and tells whether there now is one.
 fn set_callback(field: &Field, value: &Object, complaint: &str) -> PyResult<bool> {
     if !value.is_none() && !value.is_callable() {
@@ -320,8 +316,8 @@ impl Context {
     }
 
     #[setter]
-    fn set_verify_mode(&self, value: Option<&Object>) -> PyResult<()> {
-        match assigned("verify_mode", value)?.extract()? {
+    fn set_verify_mode(&self, value: &Object) -> PyResult<()> {
+        match value.extract()? {
             CERT_NONE if self.checks_hostname.get() => {
                 Err(raise!(ValueError, "Cannot set verify_mode to CERT_NONE when check_hostname is enabled."))
             }
@@ -336,8 +332,8 @@ impl Context {
     }
 
     #[setter]
-    fn set_check_hostname(&self, value: Option<&Object>) -> PyResult<()> {
-        self.checks_hostname.set(assigned("check_hostname", value)?.is_true()?);
+    fn set_check_hostname(&self, value: &Object) -> PyResult<()> {
+        self.checks_hostname.set(value.is_true()?);
         if self.check_hostname() && self.verify_mode() == CERT_NONE { self.require(CERT_REQUIRED) } else { Ok(()) }
     }
 
@@ -348,8 +344,8 @@ impl Context {
     }
 
     #[setter]
-    fn set_verify_flags(&self, value: Option<&Object>) -> PyResult<()> {
-        let flags = assigned("verify_flags", value)?.to_index()?.wrapped();
+    fn set_verify_flags(&self, value: &Object) -> PyResult<()> {
+        let flags = value.to_index()?.wrapped();
         X509_VERIFY_PARAM_clear_flags(self.verification(), !flags);
         error::check(X509_VERIFY_PARAM_set_flags(self.verification(), flags) == 1)
     }
@@ -361,8 +357,8 @@ impl Context {
     }
 
     #[setter]
-    fn set__host_flags(&self, value: Option<&Object>) -> PyResult<()> {
-        let flags = assigned("_host_flags", value)?.to_index()?.wrapped();
+    fn set__host_flags(&self, value: &Object) -> PyResult<()> {
+        let flags = value.to_index()?.wrapped();
         X509_VERIFY_PARAM_set_hostflags(self.verification(), flags as u32);
         Ok(())
     }
@@ -374,8 +370,8 @@ impl Context {
     }
 
     #[setter]
-    fn set_options(&self, value: Option<&Object>) -> PyResult<()> {
-        let number = assigned("options", value)?.to_index()?;
+    fn set_options(&self, value: &Object) -> PyResult<()> {
+        let number = value.to_index()?;
         if number.is_negative() {
             return Err(raise!(ValueError, "Cannot convert negative int"));
         }
@@ -395,8 +391,8 @@ impl Context {
     }
 
     #[setter]
-    fn set_minimum_version(&self, value: Option<&Object>) -> PyResult<()> {
-        let version = assigned("minimum_version", value)?.extract()?;
+    fn set_minimum_version(&self, value: &Object) -> PyResult<()> {
+        let version = value.extract()?;
         self.set_version_bound(Control::SetLeastVersion, LEAST_SUPPORTED, version)
     }
 
@@ -407,8 +403,8 @@ impl Context {
     }
 
     #[setter]
-    fn set_maximum_version(&self, value: Option<&Object>) -> PyResult<()> {
-        let version = assigned("maximum_version", value)?.extract()?;
+    fn set_maximum_version(&self, value: &Object) -> PyResult<()> {
+        let version = value.extract()?;
         self.set_version_bound(Control::SetGreatestVersion, GREATEST_SUPPORTED, version)
     }
 
@@ -419,8 +415,8 @@ impl Context {
     }
 
     #[setter]
-    fn set_num_tickets(&self, value: Option<&Object>) -> PyResult<()> {
-        let count = usize::try_from(assigned("num_tickets", value)?.extract::<i64>()?);
+    fn set_num_tickets(&self, value: &Object) -> PyResult<()> {
+        let count = usize::try_from(value.extract::<i64>()?);
         let count = count.map_err(|_| raise!(ValueError, "value must be non-negative"))?;
         if self.protocol != protocol::SERVER {
             return Err(raise!(ValueError, "SSLContext is not a server context."));
@@ -435,8 +431,8 @@ impl Context {
     }
 
     #[setter]
-    fn set_post_handshake_auth(&self, value: Option<&Object>) -> PyResult<()> {
-        assigned("post_handshake_auth", value)?.is_true().map(|is_on| self.authenticates_later.set(is_on))
+    fn set_post_handshake_auth(&self, value: &Object) -> PyResult<()> {
+        value.is_true().map(|is_on| self.authenticates_later.set(is_on))
     }
 
     /// What a server calls with the connection, the name that the client has asked for, and the context.
@@ -446,8 +442,7 @@ impl Context {
     }
 
     #[setter]
-    fn set_sni_callback(&self, value: Option<&Object>) -> PyResult<()> {
-        let value = assigned("sni_callback", value)?;
+    fn set_sni_callback(&self, value: &Object) -> PyResult<()> {
         if self.protocol == protocol::CLIENT {
             return Err(raise!(ValueError, "sni_callback cannot be set on TLS_CLIENT context"));
         }
@@ -462,8 +457,8 @@ impl Context {
     }
 
     #[setter]
-    fn set__msg_callback(&self, value: Option<&Object>) -> PyResult<()> {
-        set_callback(&self.message_callback, assigned("_msg_callback", value)?, "callback must be callable.").map(drop)
+    fn set__msg_callback(&self, value: &Object) -> PyResult<()> {
+        set_callback(&self.message_callback, value, "callback must be callable.").map(drop)
     }
 
     /// The file that the secrets of connections are appended to, for debugging.
@@ -473,8 +468,8 @@ impl Context {
     }
 
     #[setter]
-    fn set_keylog_filename(&self, value: Option<&Object>) -> PyResult<()> {
-        let name = assigned("keylog_filename", value)?.unless_none();
+    fn set_keylog_filename(&self, value: &Object) -> PyResult<()> {
+        let name = value.unless_none();
         let open = |name: &Object| {
             let path = name.extract::<SystemText>()?.0;
             let file = File::options().append(true).create(true).open(std::ffi::OsStr::from_bytes(path.to_bytes()));

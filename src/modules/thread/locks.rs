@@ -172,7 +172,7 @@ impl RLock {
     #[method]
     fn _acquire_restore(&self, state: &Tuple) -> PyResult<()> {
         let [depth, owner] = state.as_slice() else { return Err(raise!(TypeError, "expected a count and an owner")) };
-        let (depth, owner) = (depth.extract()?, owner.extract()?);
+        let (depth, owner) = (depth.extract::<isize>()?.max(1) as usize, owner.extract()?);
         // The caller counts on holding the lock whatever happens, so a signal's exception has to wait.
         let mut interruption = None;
         while let Err(raised) = self.lock.acquire(Deadline::NEVER) {

@@ -80,6 +80,21 @@ fn plain_text(time: CalendarTime) -> String {
     format!("{weekday} {month}{day:3} {hour:02}:{minute:02}:{second:02} {}", i64::from(time.year) + 1900)
 }
 
+/// What the C library makes of a format that has no NUL.
+fn expand(time: &CalendarTime, format: &[u32]) -> PyResult<HeapVec<u32>> {
+    let (format, mut text) = (HeapVec::collect(format.iter().copied().chain([0]))?, HeapVec::filled(256, 0)?);
+    loop {
+        let length = time.format(&format, &mut text);
+        // An empty result cannot be told from one that does not fit, except by giving it ample room.
+        if length > 0 || text.len() >= 256 * format.len() {
+            text.truncate(length);
+            return Ok(text);
+        }
+        poll()?;
+        text.resize(text.len() * 2, 0)?;
+    }
+}
+
 /// Sets the module's facts about the time zone, from this year's January and July.
 pub(super) fn describe_zone(module: &Module) -> PyResult<()> {
     const YEAR: i64 = 31_557_600;
@@ -133,7 +148,7 @@ impl Time {
         let is_plain = |code: &u32| (1..0x80).contains(code);
         for run in HeapVec::collect(format.chars())?.chunk_by(|one, other| is_plain(one) == is_plain(other)) {
             poll()?;
-            if is_plain(&run[0]) { text.push_units(&time.format(run)) } else { text.push_units(run) }?;
+            if is_plain(&run[0]) { text.push_units(&expand(&time, run)?) } else { text.push_units(run) }?;
         }
         text.finish()
     }

@@ -3,6 +3,7 @@
 use rvm_xml::{EXPAT_VERSION, Error, Parser, ParticleKind, Quantifier};
 
 use super::parser::XmlParser;
+use super::session::Session;
 use crate::prelude::*;
 use crate::runtime::importing::add_module;
 use crate::types::codecs::Name;
@@ -32,7 +33,7 @@ impl Expat {
             it.downcast().map(Dict::retain).ok_or_else(|| raise!(TypeError, "intern must be a dictionary"))
         };
         let names = intern.map_or_else(|| Some(Dict::new()), |given| given.unless_none().map(as_dict)).transpose()?;
-        XmlParser::new(Parser::new(encoding, separator), names).allocate()
+        XmlParser::new(Session::new(Parser::new(encoding, separator))?, names).allocate()
     }
 
     /// The message for an error code.

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use rvm_xml::{Error, Interest, Limit, ParameterEntities, Parser};
+use rvm_xml::{Error, Interest, Limit, ParameterEntities};
 
 use super::events::HANDLERS;
 use super::expat::{expat_error, optional_text};
@@ -51,10 +51,10 @@ fn assigned(value: Option<&Object>) -> PyResult<&Object> {
 /// An XML parser. It calls the functions that are assigned to its handlers.
 #[class(name = "pyexpat.xmlparser", include(HANDLERS), fields = fields!(XmlParser: c"intern" readonly names))]
 impl XmlParser {
-    pub fn new(parser: Parser, names: Option<Owned<Dict>>) -> Self {
+    pub fn new(session: Session, names: Option<Owned<Dict>>) -> Self {
         Self {
             base: Object::blank(),
-            session: Session::new(parser),
+            session,
             handlers: Default::default(),
             default_handlers: Default::default(),
             names: Field::new(names),
@@ -97,8 +97,8 @@ impl XmlParser {
 
     /// Says what the system identifiers that follow are relative to.
     #[method(name = "SetBase")]
-    fn set_base(&self, base: Name<'_>) {
-        self.session.base.replace(Some(base.0.into()));
+    fn set_base(&self, base: Name<'_>) -> PyResult<()> {
+        self.session.set_base(base.0)
     }
 
     /// What `SetBase` was given, or None.
@@ -125,7 +125,7 @@ impl XmlParser {
             buffers_text: self.buffers_text.clone(),
             orders_attributes: self.orders_attributes.clone(),
             omits_defaults: self.omits_defaults.clone(),
-            ..Self::new(self.session.for_entity(context, encoding.map(|name| name.0)), self.names.get())
+            ..Self::new(Session::new(self.session.for_entity(context, encoding.map(|name| name.0)))?, self.names.get())
         }
         .allocate()
     }

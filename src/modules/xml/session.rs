@@ -34,8 +34,15 @@ impl Deref for Session {
 }
 
 impl Session {
-    pub fn new(parser: Parser) -> Self {
-        Self { parser, charge: Charge::default() }
+    pub fn new(parser: Parser) -> PyResult<Self> {
+        Ok(Self { charge: Charge::new(parser.memory())?, parser })
+    }
+
+    pub fn set_base(&self, base: &str) -> PyResult<()> {
+        let before = self.base.borrow().as_ref().map_or(0, String::len);
+        self.charge.add(base.len().saturating_sub(before))?;
+        self.base.replace(Some(base.into()));
+        Ok(())
     }
 
     /// Parses a `str`, whatever encoding it declares, or a buffer.

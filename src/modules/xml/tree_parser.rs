@@ -87,7 +87,7 @@ impl TreeParser {
         self.entities.set(Dict::new()?);
         parser.joins_lines.set(target.is_exact::<TreeBuilder>());
         self.target.set(target);
-        self.session.replace(Some(Rc::new(Session::new(parser))));
+        self.session.replace(Some(Rc::new(Session::new(parser)?)));
         Ok(())
     }
 

@@ -80,7 +80,7 @@ impl ZoneInfo {
             zone = cache.call_method(name!("setdefault"), &[key, &*Self::load(class, key, Source::Cache)?])?;
         }
         if !zone.has_type(class) {
-            let (found, class, key) = (zone.type_name(), class.short_name(), key.repr()?);
+            let (key, found, class) = (key.repr()?, zone.type_name(), class.short_name());
             return Err(raise!(RuntimeError, "Unexpected instance of {found} in {class} weak cache for key {key}"));
         }
         Ok(zone)
@@ -210,7 +210,7 @@ impl ZoneInfo {
             (key, Source::File(file)) if key.is_none() => {
                 Str::format(format_args!("{}.from_file({file})", self.type_name()))
             }
-            (key, _) => Str::format(format_args!("{}(key={})", self.type_name(), key.repr()?)),
+            (key, _) => key.repr().and_then(|key| Str::format(format_args!("{}(key={key})", self.type_name()))),
         }
     }
 

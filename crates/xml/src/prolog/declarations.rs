@@ -62,6 +62,8 @@ pub struct Declaration {
     attribute: String,
     attribute_type: String,
     model: Vec<Particle>,
+    /// The length of all the names in the model.
+    names_length: usize,
     /// The groups of the model that are open.
     groups: Vec<usize>,
 }
@@ -72,7 +74,9 @@ impl Declaration {
     }
 
     pub fn memory(&self) -> usize {
-        self.attribute_type.capacity() + self.model.capacity() * (size_of::<Particle>() + size_of::<usize>())
+        self.attribute_type.capacity()
+            + self.names_length
+            + self.model.capacity() * (size_of::<Particle>() + size_of::<usize>())
     }
 
     fn group(&mut self) -> Option<&mut Particle> {
@@ -82,6 +86,7 @@ impl Declaration {
     fn add_particle(&mut self, kind: ParticleKind, quantifier: Quantifier, name: Option<&str>) {
         self.group().into_iter().for_each(|group| group.child_count += 1);
         self.groups.extend((kind == ParticleKind::Sequence).then_some(self.model.len()));
+        self.names_length += name.map_or(0, str::len);
         self.model.push(Particle { kind, quantifier, name: name.map(Box::from), child_count: 0 });
     }
 }

@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 
 use codec::Codec;
 
-use super::base::{ITERABLE, TextStream};
+use super::base::TextStream;
 use super::buffered::Buffered;
 use super::buffered_types::{Reader, forward_methods};
 use super::newlines::{Newline, find_either};
@@ -144,7 +144,7 @@ forward_methods!(FORWARDED for TextWrapper, attached: seekable readable writable
 /// line, and `write_through` passes each write straight to the buffer.
 #[class(
     name = "_io.TextIOWrapper", base = TextStream, flags(BASE_TYPE),
-    include(FORWARDED, ITERABLE, reading::READING, position::POSITION)
+    include(FORWARDED, reading::READING, position::POSITION)
 )]
 impl TextWrapper {
     #[slot]
@@ -363,9 +363,8 @@ impl TextWrapper {
     }
 
     #[setter]
-    fn set__CHUNK_SIZE(&self, size: Option<&Object>) -> PyResult<()> {
-        let undeletable = "attribute '_CHUNK_SIZE' of '_io.TextIOWrapper' objects cannot be deleted";
-        let size = self.attached().and_then(|_| size.ok_or_else(|| raise!(AttributeError, "{undeletable}")))?;
+    fn set__CHUNK_SIZE(&self, size: &Object) -> PyResult<()> {
+        self.attached()?;
         match size.to_isize_or(exc::ValueError)? {
             ..=0 => Err(raise!(ValueError, "a strictly positive integer is required")),
             size => Ok(size as usize).map(|size| self.chunk_size.set(size)),

@@ -12,10 +12,11 @@ fn data_from(result: &Object, method: &Str) -> PyResult<Buffer> {
     if result.is_none() {
         return Err(raise!(BlockingIOError, "Read returned None."));
     }
-    let found = result.type_name();
-    result
-        .buffer()
-        .map_err(|_| raise!(TypeError, "underlying {method}() should have returned a bytes-like object, not '{found}'"))
+    result.buffer().map_err(|raised| {
+        raised.clear();
+        let found = result.type_name();
+        raise!(TypeError, "underlying {method}() should have returned a bytes-like object, not '{found}'")
+    })
 }
 
 impl TextWrapper {
