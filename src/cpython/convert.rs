@@ -5,6 +5,7 @@
 //! | `&T`, `Option<&T>` | A borrowed `PyObject *`. The wrong type, or an unwanted NULL, is a `SystemError`. |
 //! | `Owned`, `Option<Owned>` | As an argument, a stolen reference; as a result, a new one. |
 //! | `Borrowed` | A borrowed result. |
+//! | `Callback<F>` | A pointer to a function, or NULL. |
 //! | `&CStr`, `&str` | `const char *`. |
 //! | `PyResult<T>`, `Option<T>` | NULL or -1, with or without an exception. |
 //! | `PyResult<()>`, `bool` | `int`. |
@@ -67,6 +68,8 @@ impl Borrowed {
     }
 }
 
+pub struct Callback<F>(pub Option<F>);
+
 macro_rules! from_c {
     ($([$($generics:tt)*] $rust:ty = $c:ty: |$raw:ident| $body:expr;)*) => {$(
         impl<$($generics)*> FromC for $rust {
@@ -108,6 +111,7 @@ unchanged!(i32, u32, i64, u64, isize, usize, f64);
 from_c! {
     [T] *mut T = *mut T: |raw| Ok(raw);
     [T] *const T = *const T: |raw| Ok(raw);
+    [F] Callback<F> = Option<F>: |raw| Ok(Callback(raw));
     [] bool = i32: |raw| Ok(raw != 0);
     [T: Class] &T = *const Object: |raw| raw.as_ref().and_then(|object| <&T>::from_py(object).ok()).ok_or_else(bad_call);
     [T: Class] Option<&T> = *const Object: |raw| raw.as_ref().map(|_| <&T>::from_c(raw)).transpose();
@@ -119,7 +123,7 @@ from_c! {
     [] &str = *const c_char: |raw| utf8(<&CStr>::from_c(raw)?);
 }
 
-fn utf8(text: &CStr) -> PyResult<&str> {
+pub fn utf8(text: &CStr) -> PyResult<&str> {
     text.to_str().map_err(|_| codecs::decode_utf8(text.to_bytes(), "strict", true).err().unwrap_or_else(bad_call))
 }
 
@@ -129,6 +133,7 @@ into_c! {
     [] Borrowed = *mut Object: |object| object.0;
     [T] *mut T = *mut T: |pointer| pointer;
     [T] *const T = *const T: |pointer| pointer;
+    [F] Callback<F> = Option<F>: |callback| callback.0;
     [T] NonNull<T> = *mut T: |pointer| pointer.as_ptr();
     [T: Layout] Owned<T> = *mut Object: |object| object.into_object().into_raw().as_ptr();
     [T: IntoC] Option<T> = T::Raw: |value| value.map_or(Failure::FAILED, T::into_c);

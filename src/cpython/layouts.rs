@@ -10,6 +10,7 @@ pub static PINS: [Pin];
 
 /// Each layout, its C struct, and the C names of its pinned fields in order. `@n` is `n` bytes into a field.
 const C_NAMES: &str = "
+    Allocator PyMemAllocatorEx malloc calloc realloc free
     AnySet PySetObject fill
     BaseException PyBaseExceptionObject dict args traceback context cause suppress_context
     ByteArray PyByteArrayObject ob_base@16 ob_alloc ob_bytes ob_start ob_exports
@@ -25,20 +26,29 @@ const C_NAMES: &str = "
     Float PyFloatObject ob_fval
     FrozenSet PySetObject
     Function PyFunctionObject func_globals func_code func_defaults func_closure func_module func_annotations vectorcall
-    HeapType _heaptypeobject as_async ht_name ht_qualname ht_module
+    GetSetDef PyGetSetDef get set doc closure
+    GetSetDescriptor PyGetSetDescrObject d_getset
+    HeapType _heaptypeobject as_async as_number as_mapping as_sequence as_buffer ht_name ht_qualname ht_module ht_token
+    InstanceMethod PyInstanceMethodObject func
     Int _longobject long_value long_value@8
     List PyListObject ob_base@16
+    MemberDef PyMemberDef type_ offset flags doc
+    MemberDescriptor PyMemberDescrObject d_member
     MemoryView PyMemoryViewObject view
     Method PyMethodObject im_func im_self
+    MethodDef PyMethodDef ml_meth ml_flags ml_doc
     MethodDescriptor PyMethodDescrObject d_method
     ModuleDef PyModuleDef m_base@24 m_name m_size m_methods m_slots
     NativeFunction PyCFunctionObject m_ml m_self m_module vectorcall
+    NativeMethod PyCMethodObject mm_class
     NumberSlots PyNumberMethods nb_bool nb_float nb_index
     Object _object - ob_type
     RawBuffer Py_buffer obj readonly format
     SequenceSlots PySequenceMethods sq_ass_item sq_contains
     Set PySetObject
     Slice PySliceObject start stop step
+    SlotWrapper PyWrapperDescrObject d_base d_wrapped
+    Spec PyType_Spec basicsize itemsize flags slots
     Str PyASCIIObject length hash state
     ThreadState _ts interp _status current_exception exc_info gilstate_counter async_gen_firstiter async_gen_finalizer
     Time PyDateTime_Time hashcode hastzinfo data fold tzinfo
@@ -46,6 +56,7 @@ const C_NAMES: &str = "
     Tuple PyTupleObject ob_base@16 ob_hash
     Type _typeobject tp_name tp_dealloc tp_flags tp_base tp_dict tp_mro tp_version_tag
     Weak _PyWeakReference wr_object wr_callback
+    WrapperDef wrapperbase wrapper doc flags
 ";
 
 /// Layouts that CPython declares only in its internal headers, or that are parts of others.

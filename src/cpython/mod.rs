@@ -6,12 +6,15 @@
 #![allow(non_snake_case)]
 
 mod abstract_object;
+mod attributes;
 mod buffers;
 mod build_value;
 mod bytes;
 mod calls;
+mod capsules;
 mod code;
 mod convert;
+mod descriptors;
 mod dicts;
 mod errors;
 mod exceptions;
@@ -21,28 +24,32 @@ mod former_names;
 mod frames;
 #[cfg(test)]
 pub mod layouts;
+mod lifetimes;
 mod memory;
 mod modules;
 mod numbers;
 mod object;
 mod operators;
 mod parse_arguments;
+mod refcount;
 mod sequences;
 mod sets;
 mod state;
-
 mod type_slots;
+mod type_spec;
+mod types;
 mod unicode;
 mod unsupported;
 mod variadic;
 mod warnings;
+mod weak_references;
 
 mod prelude {
     pub(super) use std::ffi::{CStr, c_char, c_void};
 
     pub(super) use rvm_macros::export;
 
-    pub(super) use super::convert::{Borrowed, bad_call, items, store};
     pub(super) use super::variadic::{VaList, Variadic};
+    pub(super) use super::convert::{Borrowed, Callback, bad_call, items, store, utf8};
     pub(super) use crate::prelude::*;
 }

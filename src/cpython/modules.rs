@@ -3,10 +3,8 @@
 use std::ptr::NonNull;
 
 use super::prelude::*;
-use crate::object::MethodDef;
 use crate::runtime::extensions::{Extension, ModuleDef};
 use crate::runtime::importing;
-use crate::types::NativeFunction;
 
 /// # Safety
 /// The pointer is null or to an extension's static, which may not be an object yet.
@@ -63,17 +61,6 @@ fn PyModule_AddIntConstant(module: &Module, name: &str, value: i64) -> PyResult<
 #[export]
 fn PyModule_AddStringConstant(module: &Module, name: &str, value: &str) -> PyResult<()> {
     module.add(name, Str::interned(value))
-}
-
-#[export]
-unsafe fn PyCMethod_New(
-    method: *const MethodDef,
-    receiver: Option<&Object>,
-    module: Option<&Object>,
-    class: Option<&Type>,
-) -> PyResult<Owned<NativeFunction>> {
-    // SAFETY: the definition outlives the function.
-    NativeFunction::new(unsafe { method.as_ref() }.ok_or_else(bad_call)?, receiver, module, class)
 }
 
 #[export]

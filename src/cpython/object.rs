@@ -1,29 +1,9 @@
-//! `object.h`: references, attributes, text and types.
+//! `object.h`: constants, identity, text, truth and comparison.
 
-use super::errors::without_raising;
+use super::convert::FromC;
 use super::prelude::*;
-use crate::object::attribute::attribute_name;
+use crate::object::{begin_showing, end_showing};
 use crate::types::{ellipsis, not_implemented};
-
-#[export]
-fn Py_IncRef(object: Option<&Object>) {
-    object.inspect(|object| object.increment());
-}
-
-#[export]
-fn Py_DecRef(object: Option<Owned>) {
-    drop(object);
-}
-
-#[export]
-fn _Py_IncRef(object: &Object) {
-    object.increment();
-}
-
-#[export]
-fn _Py_DecRef(object: Owned) {
-    drop(object);
-}
 
 #[export]
 fn Py_GetConstant(number: u32) -> PyResult<Owned> {
@@ -47,6 +27,21 @@ fn Py_GetConstantBorrowed(number: u32) -> PyResult<Borrowed> {
 }
 
 #[export]
+fn Py_Is(first: *const Object, second: *const Object) -> bool {
+    first == second
+}
+
+#[export]
+fn Py_IsNone(object: Option<&Object>) -> bool {
+    object.is_some_and(Object::is_none)
+}
+
+#[export]
+fn Py_TYPE(object: &Object) -> Option<Borrowed> {
+    object.has_class().then(|| Borrowed::of(object.class()))
+}
+
+#[export]
 pub(super) fn PyObject_Repr(object: Option<&Object>) -> PyResult<Owned<Str>> {
     object.map_or_else(|| Str::new("<NULL>"), Object::repr)
 }
@@ -57,28 +52,39 @@ pub(super) fn PyObject_Str(object: Option<&Object>) -> PyResult<Owned<Str>> {
 }
 
 #[export]
+pub(super) fn PyObject_ASCII(object: Option<&Object>) -> PyResult<Owned<Str>> {
+    object.map_or_else(|| Str::new("<NULL>"), Object::ascii)
+}
+
+#[export]
+fn PyObject_Bytes(object: Option<&Object>) -> PyResult<Owned<Bytes>> {
+    let Some(object) = object else { return Bytes::new(b"<NULL>") };
+    object.bytes_by_hook()?.map_or_else(|| object.to_bytes(), Ok)
+}
+
+#[export]
+fn _PyObject_FunctionStr(callable: &Object) -> PyResult<Owned<Str>> {
+    callable.call_name()
+}
+
+#[export]
+fn Py_ReprEnter(container: &Object) -> bool {
+    !begin_showing(container)
+}
+
+#[export]
+fn Py_ReprLeave(container: &Object) {
+    end_showing(container);
+}
+
+#[export]
 fn PyObject_IsTrue(object: &Object) -> PyResult<bool> {
     object.is_true()
 }
 
 #[export]
-fn PyObject_GetAttr(object: &Object, name: &Object) -> PyResult<Owned> {
-    object.get_attr(attribute_name(name)?)
-}
-
-#[export]
-fn PyObject_GetAttrString(object: &Object, name: &str) -> PyResult<Owned> {
-    object.get_attr(&*Str::interned(name)?)
-}
-
-#[export]
-fn PyObject_HasAttrString(object: &Object, name: &str) -> bool {
-    without_raising("PyObject_HasAttrString", || object.has_attr(&*Str::interned(name)?)).unwrap_or(false)
-}
-
-#[export]
-fn PyObject_SetAttr(object: &Object, name: &Object, value: Option<&Object>) -> PyResult<()> {
-    object.assign_attr(attribute_name(name)?, value)
+fn PyObject_Not(object: &Object) -> PyResult<bool> {
+    Ok(!object.is_true()?)
 }
 
 #[export]
@@ -86,12 +92,37 @@ fn PyCallable_Check(object: Option<&Object>) -> bool {
     object.is_some_and(Object::is_callable)
 }
 
+/// Old extensions leave their types to be readied by the first hash.
 #[export]
-fn PyType_GetFlags(class: &Type) -> u64 {
-    class.flags.get()
+fn PyObject_Hash(object: &Object) -> PyResult<isize> {
+    if object.class().hash.get().is_none() {
+        object.class().ensure_ready()?;
+    }
+    object.hash()
+}
+
+impl FromC for CompareOp {
+    type Raw = i32;
+
+    #[inline(always)]
+    unsafe fn from_c(number: i32) -> PyResult<Self> {
+        Self::ALL.get(number as usize).copied().ok_or_else(bad_call)
+    }
 }
 
 #[export]
-fn PyType_IsSubtype(class: &Type, base: &Type) -> bool {
-    class.is_subtype(base)
+fn PyObject_RichCompare(left: &Object, right: &Object, op: CompareOp) -> PyResult<Owned> {
+    left.compare(right, op)
 }
+
+#[export]
+fn PyObject_RichCompareBool(left: &Object, right: &Object, op: CompareOp) -> PyResult<bool> {
+    left.compare_bool(right, op)
+}
+
+/// Each comparison's [`CompareOp::reflected`].
+#[unsafe(export_name = "_Py_SwappedOp")]
+static REFLECTED: [CompareOp; 6] = {
+    use CompareOp::*;
+    [Greater, GreaterOrEqual, Equal, NotEqual, Less, LessOrEqual]
+};

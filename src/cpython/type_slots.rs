@@ -1,15 +1,32 @@
 //! `typeslots.h`: the numbers by which the Stable ABI names a type's slots.
 
+use std::cell::Cell;
 use std::ptr;
 
 use super::prelude::*;
+use super::types::Unchecked;
+
+pub const NUMBERS: std::ops::RangeInclusive<i32> = 1..=TOKEN;
+pub const BASE: i32 = 48;
+pub const BASES: i32 = 49;
+pub const DOC: i32 = 56;
+pub const MEMBERS: i32 = 72;
+pub const TOKEN: i32 = 83;
+
+/// # Safety
+/// The field is a cell that holds one pointer.
+unsafe fn word<T>(field: &T) -> &Cell<*mut c_void> {
+    // SAFETY: as the caller promises.
+    unsafe { &*ptr::from_ref(field).cast() }
+}
 
 macro_rules! slots {
     ($($table:ident { $($number:literal $field:ident)* })*) => {
         /// Where a type keeps a slot: `Some(None)` if it lacks the slot's table, and `None` if no slot has the number.
-        fn place(class: &Type, number: i32) -> Option<Option<*const *mut c_void>> {
+        pub fn place(class: &Type, number: i32) -> Option<Option<&Cell<*mut c_void>>> {
             match number {
-                $($($number => Some(slots!(@table class $table).map(|table| ptr::from_ref(&table.$field).cast())),)*)*
+                // SAFETY: every slot is one pointer in a cell.
+                $($($number => Some(slots!(@table class $table).map(|table| unsafe { word(&table.$field) })),)*)*
                 _ => None,
             }
         }
@@ -41,7 +58,6 @@ slots! {
 }
 
 #[export]
-fn PyType_GetSlot(class: &Type, number: i32) -> PyResult<Option<*mut c_void>> {
-    // SAFETY: every slot is one pointer.
-    Ok(place(class, number).ok_or_else(bad_call)?.map(|slot| unsafe { slot.read() }))
+fn PyType_GetSlot(class: Unchecked, number: i32) -> PyResult<Option<*mut c_void>> {
+    Ok(place(&class, number).ok_or_else(bad_call)?.map(Cell::get))
 }

@@ -6,6 +6,7 @@
 
 pub(crate) mod arena;
 pub mod collector;
+pub mod hooks;
 mod large;
 mod page;
 mod ring;

@@ -15,6 +15,9 @@ use super::{Heap, Ring};
 pub trait Watcher {
     fn allocated(&self, block: NonNull<u8>, size: usize);
     fn freed(&self, block: NonNull<u8>);
+    /// Memory that an extension got elsewhere. The heap's own is in domain zero.
+    fn track(&self, domain: u32, address: usize, size: usize);
+    fn untrack(&self, domain: u32, address: usize);
 }
 
 pub(super) struct Watch {
@@ -36,6 +39,10 @@ impl Heap {
             pages().for_each(|page| page.conceal(&mut watch));
             self.watch.replace(Some(watch));
         }
+    }
+
+    pub fn watcher(&self) -> Option<Rc<dyn Watcher>> {
+        self.watch.borrow().as_ref().map(|watch| watch.watcher.clone())
     }
 
     pub(super) fn if_watched(&self, tell: impl FnOnce(&mut Watch)) {

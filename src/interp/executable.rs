@@ -23,6 +23,8 @@ use crate::types::Code;
 struct Extras {
     /// The line of each code unit, once the code has been traced.
     lines: OnceCell<HeapVec<i32>>,
+    /// How deep the stack is before each instruction, once an extension has asked about an operand.
+    depths: OnceCell<HeapVec<u32>>,
     marks: OnceCell<Box<Marks>>,
     records: RefCell<HeapVec<NonNull<SiteRecord>>>,
     /// The source, if it is in no file.
@@ -181,6 +183,17 @@ impl Code {
         let is_there = offset < self.units().len() && !self.executable.start().is_null();
         // SAFETY: the copy has as many units as the code.
         is_there.then(|| unsafe { ptr::read(self.executable.start().add(offset)) })
+    }
+
+    /// How many entries the stack has before the instruction at each offset.
+    pub(super) fn depths(&self) -> PyResult<&[u32]> {
+        let cache = &self.executable.extras.get_or_init(Box::default).depths;
+        if let Some(depths) = cache.get() {
+            return Ok(depths);
+        }
+        let stacks = super::jump::stacks(self)?;
+        let depths = HeapVec::collect(stacks.iter().map(|stack| stack.as_ref().map_or(0, |stack| stack.len() as u32)))?;
+        Ok(cache.get_or_init(|| depths))
     }
 
     /// The line of each code unit, or -1 where it has none.

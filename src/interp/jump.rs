@@ -13,7 +13,7 @@ use crate::types::Code;
 
 /// What the code expects of a stack entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub(super) enum Kind {
     Object,
     /// An object or null.
     Optional,
@@ -48,7 +48,7 @@ fn apply(Instruction { opcode, arg, .. }: Instruction, stack: &mut Stack) -> PyR
 }
 
 /// The stack before each instruction of verified code that can be reached, by the offset of its opcode.
-fn stacks(code: &Code) -> PyResult<HeapVec<Option<Stack>>> {
+pub(super) fn stacks(code: &Code) -> PyResult<HeapVec<Option<Stack>>> {
     let mut found = HeapVec::from_fn(code.units().len(), |_| None)?;
     let (mut ahead, mut handlers) = (HeapVec::collect([(0, Stack::new())])?, HeapVec::new());
     while let Some((start, mut stack)) = ahead.pop().or_else(|| handlers.pop()) {

@@ -16,6 +16,7 @@ mod jump;
 mod machine;
 mod method;
 pub mod monitoring;
+mod operands;
 mod quicken;
 mod run;
 mod slot;

@@ -28,13 +28,15 @@ struct Trace {
 }
 
 /// What a trace takes in its table, spare room included.
-const TRACE_COST: usize = 2 * size_of::<(usize, Trace)>();
+const TRACE_COST: usize = 2 * size_of::<(Place, Trace)>();
+
+/// A domain and an address.
+type Place = (u32, usize);
 
 /// The records cannot be in the heap that they are about, but they count against its limit.
 #[derive(Default)]
 struct Records {
-    /// By the block's address.
-    traces: FxHashMap<usize, Trace>,
+    traces: FxHashMap<Place, Trace>,
     stacks: Vec<Rc<Stack>>,
     indices: FxHashMap<Rc<Stack>, usize>,
     /// By address. Holding them keeps the addresses from being used again.
@@ -49,6 +51,14 @@ struct Records {
 impl Records {
     fn charge(&mut self, bytes: usize) -> Option<()> {
         thread().heap().charge(bytes).map(|()| self.charged += bytes)
+    }
+
+    fn forget(&mut self, place: Place) {
+        if let Some(trace) = self.traces.remove(&place) {
+            self.current -= trace.size;
+            self.charged -= TRACE_COST;
+            thread().heap().refund(TRACE_COST);
+        }
     }
 
     fn current_stack(&mut self, most: usize) -> Option<usize> {
@@ -89,31 +99,36 @@ struct Tracer {
     /// While a script reads them, the blocks that hold the answer go unrecorded.
     records: RefCell<Records>,
     /// Blocks that were freed meanwhile.
-    freed_meanwhile: RefCell<Vec<NonNull<u8>>>,
+    freed_meanwhile: RefCell<Vec<Place>>,
     most_frames: Cell<usize>,
 }
 
 impl Watcher for Tracer {
     fn allocated(&self, block: NonNull<u8>, size: usize) {
+        self.track(0, block.addr().get(), size);
+    }
+
+    fn freed(&self, block: NonNull<u8>) {
+        self.untrack(0, block.addr().get());
+    }
+
+    fn track(&self, domain: u32, address: usize, size: usize) {
         // At the heap's limit, a block goes unrecorded too.
         if let Ok(mut records) = self.records.try_borrow_mut()
             && let Some(stack) = records.current_stack(self.most_frames.get())
             && records.charge(TRACE_COST).is_some()
         {
-            records.traces.insert(block.addr().get(), Trace { size, stack });
+            records.forget((domain, address));
+            records.traces.insert((domain, address), Trace { size, stack });
             records.current += size;
             records.peak = records.peak.max(records.current);
         }
     }
 
-    fn freed(&self, block: NonNull<u8>) {
-        let Ok(mut records) = self.records.try_borrow_mut() else {
-            return self.freed_meanwhile.borrow_mut().push(block);
-        };
-        if let Some(trace) = records.traces.remove(&block.addr().get()) {
-            records.current -= trace.size;
-            records.charged -= TRACE_COST;
-            thread().heap().refund(TRACE_COST);
+    fn untrack(&self, domain: u32, address: usize) {
+        match self.records.try_borrow_mut() {
+            Ok(mut records) => records.forget((domain, address)),
+            Err(_) => self.freed_meanwhile.borrow_mut().push((domain, address)),
         }
     }
 }
@@ -134,7 +149,7 @@ impl Drop for Tracing {
 fn read<T>(look: impl FnOnce(&Records) -> T) -> T {
     let tracer = &state::<Tracing>().tracer;
     let result = look(&tracer.records.borrow());
-    tracer.freed_meanwhile.take().into_iter().for_each(|block| tracer.freed(block));
+    tracer.freed_meanwhile.take().into_iter().for_each(|(domain, address)| tracer.untrack(domain, address));
     result
 }
 
@@ -210,8 +225,10 @@ impl TraceMalloc {
     fn _get_traces() -> PyResult<Owned<List>> {
         read(|records| {
             let stacks = HeapVec::try_collect(records.stacks.iter().map(|stack| records.describe(stack)))?;
-            let describe = |&Trace { size, stack }| (0, size, &stacks[stack], records.stacks[stack].depth.max(1));
-            List::collect(records.traces.values().map(describe))
+            let describe = |(&(domain, _), &Trace { size, stack }): (&Place, &Trace)| {
+                (domain, size, &stacks[stack], records.stacks[stack].depth.max(1))
+            };
+            List::collect(records.traces.iter().map(describe))
         })
     }
 
@@ -220,7 +237,7 @@ impl TraceMalloc {
     fn _get_object_traceback(obj: &Object) -> PyResult<Option<Owned<Tuple>>> {
         read(|records| {
             // The collector's header, and the words for a dict and weak references, may lie in front of the object.
-            let covering = |before| records.traces.get(&(obj.id() - before)).filter(|trace| trace.size > before);
+            let covering = |before| records.traces.get(&(0, obj.id() - before)).filter(|trace| trace.size > before);
             let trace = [0, ALIGNMENT, 2 * ALIGNMENT].into_iter().find_map(covering);
             trace.map(|trace| records.describe(&records.stacks[trace.stack])).transpose()
         })

@@ -104,29 +104,76 @@ impl Type {
     /// Zeroes are valid for the layout, or the caller fills the object in before it is used or released.
     #[inline]
     pub unsafe fn allocate_untracked(&self, items: usize) -> PyResult<Owned> {
+        // SAFETY: as the caller promises.
+        unsafe { self.allocate_with_extra(items, 0) }
+    }
+
+    /// The same with `extra` more bytes at the end.
+    ///
+    /// # Safety
+    /// As for [`Self::allocate_untracked`].
+    #[inline(always)]
+    pub unsafe fn allocate_with_extra(&self, items: usize, extra: usize) -> PyResult<Owned> {
         let (thread, prefix, item_size) = (thread(), prefix_size(self), self.item_size.get());
         let inline_capacity = self.shape().map(shape::Shape::next_capacity);
-        // As in CPython, there is room for one item more than was asked for: bytes and types count on a terminator.
-        let tail = inline_capacity.map_or(items.saturating_add(1).saturating_mul(item_size), shape::size_for);
-        let size = tail.saturating_add(prefix + self.basic_size.get() + 7) & !7;
+        let size =
+            self.block_size(inline_capacity.map_or(self.items_size(items), shape::size_for).saturating_add(extra));
         let block = thread.heap().try_allocate_zeroed(size).ok_or_else(no_memory)?;
         if self.has(flags::HAVE_GC) {
             thread.heap().generations.count_allocation(thread);
         }
+        // SAFETY: the block has room for the prefix, the header and what follows it for this kind of type.
+        unsafe {
+            let object = self.write_header(block.add(prefix).cast());
+            match inline_capacity {
+                Some(capacity) => shape::InlineValues::of(&object).initialize(capacity),
+                None if item_size != 0 => object.at_offset::<usize>(size_of::<Object>() as isize).write(items),
+                None => {}
+            }
+            Ok(object)
+        }
+    }
+
+    /// Writes the header that makes memory an instance of this type.
+    ///
+    /// # Safety
+    /// The memory has room for one, and the caller sees to the rest of it.
+    #[inline(always)]
+    pub unsafe fn write_header(&self, object: NonNull<Object>) -> Owned {
         if self.has(flags::HEAP_TYPE) {
             self.increment();
         }
-        // SAFETY: the block has room for the prefix, the header and what follows it for this kind of type.
+        // SAFETY: as the caller promises.
         unsafe {
-            let object = block.add(prefix).cast::<Object>();
             object.write(Object::new(self));
-            match inline_capacity {
-                Some(capacity) => shape::InlineValues::of(object.as_ref()).initialize(capacity),
-                None if item_size != 0 => object.add(1).cast::<usize>().write(items),
-                None => {}
-            }
-            Ok(Owned::from_raw(object))
+            Owned::from_raw(object)
         }
+    }
+
+    /// As in CPython, there is room for one item more than was asked for: bytes and types count on a terminator.
+    #[inline(always)]
+    fn items_size(&self, items: usize) -> usize {
+        items.saturating_add(1).saturating_mul(self.item_size.get())
+    }
+
+    /// All the bytes of an instance that has `tail` of them after its fixed part.
+    #[inline(always)]
+    fn block_size(&self, tail: usize) -> usize {
+        tail.saturating_add(prefix_size(self) + self.basic_size.get() + 7) & !7
+    }
+}
+
+/// Moves an object to a block with room for that many items. On failure it stays as it was.
+///
+/// # Safety
+/// The object is from [`Type::allocate_untracked`], is not tracked, and has no other reference.
+pub unsafe fn resize(object: NonNull<Object>, items: usize) -> PyResult<NonNull<Object>> {
+    // SAFETY: as the caller promises; the block starts with the prefix.
+    unsafe {
+        let class = object.as_ref().class();
+        let (prefix, size) = (prefix_size(class), class.block_size(class.items_size(items)));
+        let block = thread().heap().try_reallocate(object.cast::<u8>().sub(prefix).as_ptr(), size);
+        Ok(block.ok_or_else(no_memory)?.add(prefix).cast())
     }
 }
 
@@ -168,9 +215,13 @@ pub unsafe extern "C" fn free_collectable(object: NonNull<Object>) {
 /// The block is null, or is live and not used again.
 #[unsafe(export_name = "PyObject_Free")]
 pub unsafe extern "C" fn free_block(block: Option<NonNull<Object>>) {
-    if let Some(block) = block {
-        // SAFETY: as the caller promises.
-        unsafe { heap::free(block.cast()) }
+    // SAFETY: as the caller promises.
+    unsafe {
+        match (heap::hooks::Domain::Object.hook(), block) {
+            (None, Some(block)) => heap::free(block.cast()),
+            (None, None) => {}
+            (Some(hook), _) => (hook.free)(hook.context, block.map_or(ptr::null_mut(), NonNull::as_ptr).cast()),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::ptr::fn_addr_eq;
 use super::boundary::{check, contain, status};
 use super::slots::GetAttrFunction;
 use super::{Catch, Layout, Object, Owned, PyResult, Raised, Type, flags};
-use crate::types::{Module, Str, exc, exception};
+use crate::types::{List, Module, Str, exc, exception};
 
 /// An attribute that is about to be called.
 pub enum Callee {
@@ -122,6 +122,13 @@ impl Object {
         check(status).map(drop)
     }
 
+    /// `dir(self)`.
+    pub fn attribute_names(&self) -> PyResult<Owned<List>> {
+        let names = self.call_special(name!("__dir__"), &[])?;
+        let names = names.ok_or_else(|| raise!(TypeError, "object does not provide __dir__"))?.to_list()?;
+        names.sort().map(|()| names)
+    }
+
     /// Applies `__get__` to this class attribute, if it is a descriptor.
     #[inline]
     pub fn bind(&self, instance: Option<&Object>, owner: &Object) -> PyResult<Owned> {
@@ -140,11 +147,21 @@ impl Object {
 
     /// What `object.__getattribute__` finds, or `None` if there is nothing of that name.
     pub fn generic_attribute(&self, name: &Str) -> PyResult<Option<Owned>> {
+        self.generic_attribute_among(name, || self.own_attribute(name))
+    }
+
+    /// The same with `own` to look among the object's own attributes.
+    #[inline(always)]
+    pub fn generic_attribute_among(
+        &self,
+        name: &Str,
+        own: impl FnOnce() -> PyResult<Option<Owned>>,
+    ) -> PyResult<Option<Owned>> {
         let class = self.class().retain();
         let inherited = class.lookup(name);
         let overrides =
             inherited.as_ref().is_some_and(|it| it.is_data_descriptor() && it.class().descr_get.get().is_some());
-        if !overrides && let Some(own) = self.own_attribute(name)? {
+        if !overrides && let Some(own) = own()? {
             return Ok(Some(own));
         }
         inherited.map(|attribute| attribute.bind(Some(self), &class)).transpose()

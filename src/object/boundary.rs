@@ -153,7 +153,12 @@ pub fn install_call<B: CallSlot<Owned>>(class: &Type) {
 }
 
 pub fn install_new<B: CallSlot<Owned>>(class: &Type) {
-    unsafe extern "C" fn slot<B: CallSlot<Owned>>(class: &Type, args: &Tuple, named: Option<&Dict>) -> PyResult<Owned> {
+    unsafe extern "C" fn slot<B: CallSlot<Owned>>(
+        class: &Type,
+        args: Option<&Tuple>,
+        named: Option<&Dict>,
+    ) -> PyResult<Owned> {
+        let args = args.unwrap_or(Tuple::empty());
         // SAFETY: `tp_new` is given its type or a subclass.
         contain(|| Args::from_tuple_and_dict(args, named, &mut |args| unsafe { B::call(class, args) }))
     }

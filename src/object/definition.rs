@@ -27,6 +27,8 @@ pub struct MethodDef {
     pub doc: *const c_char,
 }
 
+pin_layout!(MethodDef: 32, function @ 8, flags @ 16, doc @ 24);
+
 impl MethodDef {
     pub const VARARGS: i32 = 1;
     pub const KEYWORDS: i32 = 2;
@@ -61,6 +63,8 @@ pub struct GetSetDef {
     pub closure: *mut c_void,
 }
 
+pin_layout!(GetSetDef: 40, get @ 8, set @ 16, doc @ 24, closure @ 32);
+
 impl GetSetDef {
     pub const fn new(name: &'static CStr, get: Option<Getter>, set: Option<Setter>, doc: &'static CStr) -> Self {
         Self { name: name.as_ptr(), get, set, doc: doc.as_ptr(), closure: ptr::null_mut() }
@@ -77,12 +81,18 @@ pub struct MemberDef {
     pub doc: *const c_char,
 }
 
+pin_layout!(MemberDef: 40, kind @ 8, offset @ 16, flags @ 24, doc @ 32);
+
 impl MemberDef {
     /// The kind of a `__slots__` entry: a [`super::Field`] that raises `AttributeError` while it is empty.
     pub const OBJECT: i32 = 16;
     /// The kind that reads as `None` while it is empty.
     pub const OPTIONAL_OBJECT: i32 = 6;
+    /// The kind of an `isize`.
+    pub const SIZE: i32 = 19;
     pub const READONLY: i32 = 1;
+    /// The offset counts from the data that a class adds to its base.
+    pub const RELATIVE_OFFSET: i32 = 8;
 
     /// For `fields!`. The function is never called: it proves that the field may be given any object, or none.
     pub const fn writable<T>(name: &'static CStr, offset: usize, _proof: fn(&T) -> &Field) -> Self {

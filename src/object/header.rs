@@ -144,6 +144,16 @@ impl Object {
         self.count.set(count as i32);
     }
 
+    /// Gives memory that is becoming an object its first reference.
+    ///
+    /// # Safety
+    /// Nothing refers to the object yet.
+    #[inline(always)]
+    pub unsafe fn start_counting(&self) {
+        self.count.set(1);
+        self.upper.set(0);
+    }
+
     #[inline(always)]
     pub fn is_immortal(&self) -> bool {
         self.count.get() < 0

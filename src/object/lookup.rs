@@ -60,6 +60,10 @@ impl Type {
 
     #[inline(never)]
     fn lookup_and_cache(&self, name: &Str) -> Option<Owned> {
+        if !self.has(flags::READY | flags::READYING | flags::HEAP_TYPE | flags::SHARED) {
+            // Old extensions leave their types to be readied on first use.
+            self.ensure_ready().map_err(super::Raised::clear).ok()?;
+        }
         // A key's `__eq__` can change the type during the search, so the version is read first and checked after.
         let version = self.assign_version();
         let found = self.lookup_uncached(name);
@@ -93,6 +97,10 @@ impl Type {
         Some(self.version.get())
     }
 
+    pub fn last_version() -> u32 {
+        LAST_VERSION.load(Ordering::Relaxed)
+    }
+
     /// Stops the type from having a version for good, as when its resolution order holds types that are not its bases.
     pub fn forbid_versions(&self) {
         self.modified();
@@ -102,19 +110,21 @@ impl Type {
     /// Invalidates all that is cached about this type and its subclasses.
     ///
     /// Call it after changing the dict and before releasing any old value, with no Python code in between. Then no
-    /// lookup can cache what is about to go, and no cache outlives it.
+    /// lookup can cache what is about to go, and no cache outlives it. C tools' watchers are called at the end.
     pub fn modified(&self) {
         if self.version.get() == 0 || self.has(flags::SHARED) {
             return;
         }
-        let mut stale = vec![NonNull::from(self)];
+        let (mut stale, mut watched) = (vec![NonNull::from(self)], Vec::new());
         while let Some(class) = stale.pop() {
             // SAFETY: a type leaves its bases' lists before it is freed, and no Python code runs here.
             let class = unsafe { class.as_ref() };
             if class.version.replace(0) != 0 {
                 class.with_subclass_list(|list| stale.extend(list.iter()));
+                watched.extend((class.watched.get() != 0 && class.reference_count() != 0).then(|| class.retain()));
             }
         }
+        watched.iter().for_each(|class| class.tell_watchers());
     }
 
     /// Gives `use_it` the list of direct subclasses. It must run no Python code.

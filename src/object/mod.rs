@@ -32,6 +32,7 @@ mod text;
 mod thread_state;
 mod traverse;
 mod type_object;
+pub mod watchers;
 
 pub use allocation::*;
 pub use args::*;

@@ -31,7 +31,8 @@ pub type CompareFunction = unsafe extern "C" fn(&Object, &Object, CompareOp) -> 
 pub type DescrGetFunction = unsafe extern "C" fn(&Object, Option<&Object>, Option<&Object>) -> PyResult<Owned>;
 pub type CallFunction = unsafe extern "C" fn(&Object, &Tuple, Option<&Dict>) -> PyResult<Owned>;
 pub type InitFunction = unsafe extern "C" fn(&Object, &Tuple, Option<&Dict>) -> i32;
-pub type NewFunction = unsafe extern "C" fn(&Type, &Tuple, Option<&Dict>) -> PyResult<Owned>;
+/// C code that has no arguments to give may pass no tuple.
+pub type NewFunction = unsafe extern "C" fn(&Type, Option<&Tuple>, Option<&Dict>) -> PyResult<Owned>;
 pub type AllocFunction = unsafe extern "C" fn(&Type, isize) -> PyResult<Owned>;
 pub type VectorcallFunction = unsafe extern "C" fn(&Object, *const &Object, usize, Option<&Tuple>) -> PyResult<Owned>;
 /// Ends an object's life, or frees its memory.

@@ -60,14 +60,22 @@ impl Object {
 
 /// Runs `show` for a container's `repr`, unless that is already under way further up, which gives `None`.
 pub fn unless_being_shown<R>(container: &Object, show: impl FnOnce() -> PyResult<R>) -> PyResult<Option<R>> {
-    struct Showing(usize);
+    struct Showing<'a>(&'a Object);
 
-    impl Drop for Showing {
+    impl Drop for Showing<'_> {
         fn drop(&mut self) {
-            thread().being_shown.borrow_mut().remove(&self.0);
+            end_showing(self.0);
         }
     }
 
-    let is_new = thread().being_shown.borrow_mut().insert(container.id());
-    is_new.then(|| Showing(container.id())).map(|_showing| show()).transpose()
+    begin_showing(container).then(|| Showing(container)).map(|_showing| show()).transpose()
+}
+
+/// Notes that a container's `repr` is under way, and tells whether that is news.
+pub fn begin_showing(container: &Object) -> bool {
+    thread().being_shown.borrow_mut().insert(container.id())
+}
+
+pub fn end_showing(container: &Object) {
+    thread().being_shown.borrow_mut().remove(&container.id());
 }

@@ -134,7 +134,10 @@ pub struct HeapType {
     pub cached_init: Cell<*const Object>,
 }
 
-pin_layout!(HeapType: 936, async_slots @ 416, short_name @ 856, qualname @ 872, module @ 888);
+pin_layout!(
+    HeapType: 936, async_slots @ 416, number_slots @ 448, mapping_slots @ 736, sequence_slots @ 760, buffer_slots @ 840,
+    short_name @ 856, qualname @ 872, module @ 888, token @ 904
+);
 
 macro_rules! table_accessors {
     ($($name:ident: $field:ident -> $table:ty),*) => {$(

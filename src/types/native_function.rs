@@ -32,6 +32,8 @@ pub struct NativeMethod {
     class: Owned<Type>,
 }
 
+pin_layout!(NativeMethod: 64, class @ 56);
+
 impl NativeFunction {
     /// A definition in C memory is `'static` for as long as the function lives. `class` is for `METH_METHOD`.
     pub fn new(
@@ -78,6 +80,24 @@ impl MethodDef {
     pub fn name(&self) -> &str {
         // SAFETY: a definition has a name.
         unsafe { CStr::from_ptr(self.name) }.to_str().unwrap_or("?")
+    }
+
+    /// The definition, if its flags name a calling convention.
+    pub fn checked(&self) -> PyResult<&Self> {
+        const FAST: i32 = MethodDef::FASTCALL | MethodDef::KEYWORDS;
+        let conventions = [
+            FAST,
+            Self::VARARGS,
+            Self::VARARGS | Self::KEYWORDS,
+            Self::NOARGS,
+            Self::ONE,
+            Self::FASTCALL,
+            FAST | Self::METHOD,
+        ];
+        match conventions.contains(&(self.flags & conventions.iter().fold(0, |all, flags| all | flags))) {
+            true => Ok(self),
+            false => Err(raise!(SystemError, "{}() method: bad call flags", self.name())),
+        }
     }
 
     /// Calls the function in whichever convention it has. Errors name `callable`.
@@ -143,8 +163,7 @@ impl MethodDef {
                     let (positional, keywords) = args.to_tuple_and_dict()?;
                     transmute::<FastFunction, WithKeywords>(function)(this, &positional, keywords.as_deref())
                 }
-                positional if has(Self::VARARGS) => plain(this, Some(&Tuple::new(positional)?.into_object())),
-                _ => Err(raise!(SystemError, "{}() method: bad call flags", self.name())),
+                positional => self.checked().and_then(|_| plain(this, Some(&Tuple::new(positional)?.into_object()))),
             }
         }
     }

@@ -229,14 +229,11 @@ impl Builtins {
     /// A sorted list of an object's attribute names, or with no argument of the caller's local names.
     #[function]
     fn dir(object: Option<&Object>) -> PyResult<Owned<List>> {
-        let names = match object {
-            None => Self::locals()?.mapping_keys()?.into_object(),
-            Some(object) => object
-                .call_special(name!("__dir__"), &[])?
-                .ok_or_else(|| raise!(TypeError, "object does not provide __dir__"))?,
-        };
-        let names = List::from_vec(names.to_vec()?)?;
-        names.call_method(name!("sort"), &[]).map(|_| names)
+        if let Some(object) = object {
+            return object.attribute_names();
+        }
+        let names = Self::locals()?.mapping_keys()?.to_list()?;
+        names.sort().map(|()| names)
     }
 
     /// What the import statement calls. importlib.import_module is easier to use.

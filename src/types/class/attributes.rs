@@ -63,7 +63,7 @@ impl Type {
 #[methods(ATTRIBUTES)]
 impl Type {
     #[getter]
-    fn __name__(&self) -> PyResult<Owned<Str>> {
+    pub fn __name__(&self) -> PyResult<Owned<Str>> {
         self.as_heap_type().and_then(|it| it.short_name.get()).map_or_else(|| Str::new(self.short_name()), Ok)
     }
 
@@ -83,7 +83,7 @@ impl Type {
     }
 
     #[getter(name = "__module__")]
-    fn module(&self) -> PyResult<Owned> {
+    pub fn module(&self) -> PyResult<Owned> {
         if self.has(flags::HEAP_TYPE) {
             return self.own(name!("__module__")).ok_or_else(|| raise!(AttributeError, "__module__"));
         }

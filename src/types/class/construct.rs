@@ -47,7 +47,7 @@ impl Type {
                 return direct(class, args);
             }
             let (positional, keywords) = args.to_tuple_and_dict()?;
-            checked(class, new(class, &positional, keywords.as_deref()))
+            checked(class, new(class, Some(&positional), keywords.as_deref()))
         }
     }
 

@@ -132,7 +132,7 @@ impl HeapType {
 }
 
 /// A copy in the heap, for a type to own.
-fn copy_text(text: &str) -> PyResult<*const c_char> {
+pub fn copy_text(text: &[u8]) -> PyResult<*const c_char> {
     let block = heap::allocate_zeroed(text.len() + 1)?;
     // SAFETY: the block is new, and has room for the text and a terminator.
     unsafe { block.as_ptr().copy_from_nonoverlapping(text.as_ptr(), text.len()) };
@@ -149,7 +149,7 @@ fn read_namespace(class: &HeapType, name: &Str, dict: &Dict) -> PyResult<()> {
         qualname.map_err(|it| raise!(TypeError, "type __qualname__ must be a str, not {}", it.type_name()))?;
     class.qualname.set(qualname);
     if let Some(Ok(doc)) = dict.get_str(name!("__doc__")).map(Owned::downcast_into::<Str>) {
-        class.doc.set(copy_text(doc.to_str()?)?);
+        class.doc.set(copy_text(doc.to_str()?.as_bytes())?);
     }
     let function = |name| dict.get_str(name).filter(|it| it.is_exact::<Function>());
     if let Some(function) = function(name!("__new__")) {

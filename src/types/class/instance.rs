@@ -49,6 +49,12 @@ pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
         if this.class().finalize.get().is_some() && is_resurrected_by_finalizer(this) {
             return;
         }
+        if let Some(finalize) = this.class().legacy_finalize.get() {
+            finalize(this);
+            if this.reference_count() != 0 {
+                return;
+            }
+        }
         let class = NonNull::from(this.class()).as_ref();
         if class.has(flags::HAVE_GC) {
             GcHeader::of(this).untrack();

@@ -12,16 +12,18 @@ mod ready;
 mod reassign;
 mod root;
 pub mod special;
+mod watching;
 
 use std::mem::offset_of;
 use std::ptr::NonNull;
 
-pub use create::{allocate_heap_type, calculate_metaclass, create, new_class};
+pub use create::{allocate_heap_type, calculate_metaclass, copy_text, create, new_class};
 pub use mro::best_base;
 pub use pickling::object_state;
 pub use proxy::Super;
-pub use ready::ready;
+pub use ready::{entries, ready};
 pub use root::merge_class_names;
+pub use watching::TypeWatcher;
 
 use crate::heap::{self, tracking::GcHeader};
 use crate::object::attribute::attribute_name;

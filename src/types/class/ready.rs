@@ -45,6 +45,10 @@ fn finish(class: &Type, members: &[&Members]) -> PyResult<()> {
     if class.raw_name.get().is_null() {
         return Err(raise!(SystemError, "Type does not define the tp_name field."));
     }
+    if class.has(flags::INLINE_VALUES) && class.as_heap_type().is_none_or(|class| !class.shape.is_set()) {
+        // An extension may ask for them, but only the classes that `type` makes have a shape.
+        class.remove_flags(flags::INLINE_VALUES);
+    }
     let dict = class.dict.get_or_try_init(Dict::new)?;
     settle_bases(class)?;
     mro::recompute(class)?;
@@ -109,7 +113,7 @@ fn place_managed_fields(class: &Type) -> PyResult<()> {
 ///
 /// # Safety
 /// The table is null or such a table, whose entries start with their names, and it outlives its type.
-unsafe fn entries<T: 'static>(table: *const T) -> impl Iterator<Item = &'static T> {
+pub unsafe fn entries<T: 'static>(table: *const T) -> impl Iterator<Item = &'static T> {
     // SAFETY: as the caller promises.
     (0..).map_while(move |index| unsafe {
         (!table.is_null() && !table.add(index).cast::<*const c_char>().read().is_null()).then(|| &*table.add(index))
@@ -140,6 +144,7 @@ fn add_descriptors(class: &Type, dict: &Dict, members: &[&Members]) -> PyResult<
 }
 
 fn method_entry(class: &Type, method: &'static MethodDef) -> PyResult<(Owned<Str>, Owned)> {
+    let method = method.checked()?;
     if method.flags & MethodDef::STATIC == 0 {
         let descriptor = match method.flags & MethodDef::CLASS {
             0 => MethodDescriptor::new(class, method)?,

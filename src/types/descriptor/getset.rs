@@ -11,6 +11,8 @@ pub struct GetSetDescriptor {
     definition: &'static GetSetDef,
 }
 
+pin_layout!(GetSetDescriptor: 48, definition @ 40);
+
 #[class(name = "getset_descriptor", export = "PyGetSetDescr_Type", include(COMMON))]
 impl GetSetDescriptor {
     pub fn new(owner: &Type, definition: &'static GetSetDef) -> PyResult<Owned<Self>> {

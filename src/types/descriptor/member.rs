@@ -131,6 +131,8 @@ pub struct MemberDescriptor {
     definition: &'static MemberDef,
 }
 
+pin_layout!(MemberDescriptor: 48, definition @ 40);
+
 #[class(name = "member_descriptor", export = "PyMemberDescr_Type", include(COMMON))]
 impl MemberDescriptor {
     /// The definition describes a field of `owner`'s instances, and lives as long as `owner` does.

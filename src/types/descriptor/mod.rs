@@ -2,6 +2,7 @@
 
 mod decorators;
 mod getset;
+mod instance_method;
 mod member;
 mod method;
 mod property;
@@ -9,10 +10,11 @@ mod wrapper;
 
 pub use decorators::{ClassMethod, StaticMethod};
 pub use getset::GetSetDescriptor;
+pub use instance_method::InstanceMethod;
 pub use member::MemberDescriptor;
 pub use method::{ClassMethodDescriptor, MethodDescriptor};
 pub use property::Property;
-pub use wrapper::{MethodWrapper, SlotWrapper};
+pub use wrapper::{MethodWrapper, SlotWrapper, WrapperDef};
 
 use std::ffi::{CStr, c_char};
 

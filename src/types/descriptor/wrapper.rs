@@ -1,22 +1,58 @@
 //! `wrapper_descriptor` and `method-wrapper`: native slots that show as special methods.
 
-use std::mem::offset_of;
+use std::cell::Cell;
+use std::ffi::c_char;
+use std::mem::{offset_of, transmute};
+use std::ptr;
 
-use super::{COMMON, Descriptor};
+use super::{COMMON, Descriptor, text_of};
 use crate::object::slots::VectorcallFunction;
 use crate::prelude::*;
 use crate::runtime::builtin;
 use crate::types::class::special::{Address, SpecialMethod};
+use crate::types::native_function::Documentation;
+
+type Adapter = unsafe extern "C" fn(&Object, &Tuple, Address) -> PyResult<Owned>;
+type AdapterWithKeywords = unsafe extern "C" fn(&Object, &Tuple, Address, Option<&Dict>) -> PyResult<Owned>;
+
+/// `struct wrapperbase`. rvm's own have only the two texts.
+#[repr(C)]
+pub struct WrapperDef {
+    name: *const c_char,
+    unused_slot: [usize; 2],
+    adapter: Option<Adapter>,
+    doc: *const c_char,
+    flags: i32,
+    unused_name: usize,
+}
+
+pin_layout!(WrapperDef: 56, adapter @ 24, doc @ 32, flags @ 40);
+
+impl WrapperDef {
+    const KEYWORDS: i32 = 1;
+
+    /// Both texts end with a null character.
+    pub const fn new(name: &'static str, doc: &'static str) -> Self {
+        let (name, doc) = (name.as_ptr().cast(), doc.as_ptr().cast());
+        Self { name, unused_slot: [0; 2], adapter: None, doc, flags: 0, unused_name: 0 }
+    }
+}
 
 #[layout]
 pub struct SlotWrapper {
     base: Descriptor,
-    method: &'static SpecialMethod,
+    /// Cython puts a copy with another docstring here.
+    definition: Cell<&'static WrapperDef>,
     #[untraced]
     function: Address,
     #[untraced]
     vectorcall: VectorcallFunction,
+    /// Without one, the definition has an extension's adapter.
+    #[untraced]
+    method: Option<&'static SpecialMethod>,
 }
+
+pin_layout!(SlotWrapper: _, definition @ 40, function @ 48);
 
 #[class(
     name = "wrapper_descriptor",
@@ -33,10 +69,28 @@ impl SlotWrapper {
         function: Address,
     ) -> PyResult<Owned<Self>> {
         let base = Descriptor { base: Object::blank(), owner: owner.retain(), name: method.name.retain(), reserved: 0 };
-        Self { base, method, function, vectorcall: vectorcall!(SlotWrapper::invoke) }.allocate()
+        Self::assemble(base, &method.definition, function, Some(method))
     }
 
-    pub fn method(&self) -> &'static SpecialMethod {
+    /// # Safety
+    /// The definition's adapter may be called with the function and any instance of `owner`.
+    pub unsafe fn foreign(owner: &Type, definition: &'static WrapperDef, function: Address) -> PyResult<Owned<Self>> {
+        // SAFETY: a definition's strings live as long as it does.
+        let name = unsafe { text_of(definition.name) }.unwrap_or_default();
+        Self::assemble(Descriptor::new(owner, name)?, definition, function, None)
+    }
+
+    fn assemble(
+        base: Descriptor,
+        definition: &'static WrapperDef,
+        function: Address,
+        method: Option<&'static SpecialMethod>,
+    ) -> PyResult<Owned<Self>> {
+        let (definition, vectorcall) = (Cell::new(definition), vectorcall!(SlotWrapper::invoke));
+        Self { base, definition, function, vectorcall, method }.allocate()
+    }
+
+    pub fn method(&self) -> Option<&'static SpecialMethod> {
         self.method
     }
 
@@ -55,7 +109,36 @@ impl SlotWrapper {
             return Err(raise!(TypeError, "descriptor '{name}' requires a '{owner}' object but received a '{found}'"));
         }
         // SAFETY: the function is from the owner's slot, and the receiver was just checked.
-        unsafe { self.method.call(&self.owner, self.function, this, args) }
+        unsafe {
+            match self.method {
+                Some(method) => method.call(&self.owner, self.function, this, args),
+                None => self.call_adapter(this, args),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `this` is an instance of the owner.
+    #[cold]
+    unsafe fn call_adapter(&self, this: &Object, args: Args<'_>) -> PyResult<Owned> {
+        let (definition, name) = (self.definition.get(), &self.name);
+        let adapter = definition.adapter.ok_or_else(|| raise!(SystemError, "wrapper {name}() has no function"))?;
+        let (positional, keywords) = args.to_tuple_and_dict()?;
+        // SAFETY: as was promised when it was made; the flag says what the adapter's real signature is.
+        unsafe {
+            match keywords.as_deref() {
+                keywords if definition.flags & WrapperDef::KEYWORDS != 0 => {
+                    transmute::<Adapter, AdapterWithKeywords>(adapter)(this, &positional, self.function, keywords)
+                }
+                None => adapter(this, &positional, self.function),
+                Some(_) => Err(raise!(TypeError, "wrapper {name}() takes no keyword arguments")),
+            }
+        }
+    }
+
+    fn documentation(&self) -> Documentation<'static> {
+        // SAFETY: a definition's strings live as long as it does.
+        unsafe { Documentation::of(self.name.as_ascii().unwrap_or_default(), self.definition.get().doc) }
     }
 
     #[slot]
@@ -74,13 +157,14 @@ impl SlotWrapper {
     }
 
     #[getter]
-    fn __doc__(&self) -> &str {
-        self.method.doc
+    fn __doc__(&self) -> Option<&str> {
+        self.documentation().text
     }
 
     #[getter]
-    fn __text_signature__(&self) -> &str {
-        self.method.signature()
+    fn __text_signature__(&self) -> Option<&str> {
+        let own = self.method.filter(|method| ptr::eq(&method.definition, self.definition.get()));
+        own.map(SpecialMethod::signature).or(self.documentation().signature)
     }
 }
 
@@ -133,12 +217,12 @@ impl MethodWrapper {
     }
 
     #[getter]
-    fn __doc__(&self) -> &str {
+    fn __doc__(&self) -> Option<&str> {
         self.wrapper.__doc__()
     }
 
     #[getter]
-    fn __text_signature__(&self) -> &str {
+    fn __text_signature__(&self) -> Option<&str> {
         self.wrapper.__text_signature__()
     }
 

@@ -290,6 +290,7 @@ pub extern "C" fn dispatch_init(this: &Object, positional: &Tuple, keywords: Opt
 }
 
 #[unsafe(export_name = "_rvm_dispatch_new")]
-pub extern "C" fn dispatch_new(class: &Type, positional: &Tuple, keywords: Option<&Dict>) -> PyResult<Owned> {
+pub extern "C" fn dispatch_new(class: &Type, positional: Option<&Tuple>, keywords: Option<&Dict>) -> PyResult<Owned> {
+    let positional = positional.unwrap_or(Tuple::empty());
     contain(|| Args::from_tuple_and_dict(positional, keywords, &mut |args| call_python_new(class, args)))
 }

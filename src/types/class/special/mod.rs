@@ -77,9 +77,11 @@ fn update_slot(class: &Type, group: &'static [SpecialMethod]) {
             }
             continue;
         };
-        if let Some(wrapper) = found.exact::<SlotWrapper>().filter(|it| *it.method().name == *method.name) {
+        if let Some(wrapper) = found.exact::<SlotWrapper>()
+            && let Some(wrapped) = wrapper.method().filter(|it| *it.name == *method.name)
+        {
             let fits = (native.is_null() || native == wrapper.function())
-                && wrapper.method().convention == method.convention
+                && wrapped.convention == method.convention
                 && class.is_subtype(wrapper.owner())
                 // `object.__setattr__` would write a class's dict behind the back of its caches.
                 && !(class.has(crate::object::flags::TYPE_SUBCLASS)

@@ -8,6 +8,7 @@ use super::buffer::{dispatch_get_buffer, dispatch_release_buffer};
 use super::dispatch::{self, *};
 use crate::object::slots::{AsyncSlots, BufferSlots, MappingSlots, NumberSlots, SequenceSlots};
 use crate::prelude::*;
+use crate::types::descriptor::WrapperDef;
 
 /// A slot's function, whatever its signature.
 pub type Address = *const ();
@@ -85,14 +86,14 @@ pub(super) enum Convention {
 
 pub struct SpecialMethod {
     pub name: &'static Str,
-    pub doc: &'static str,
+    pub definition: WrapperDef,
     pub(super) place: Place,
     pub(super) convention: Convention,
     /// The function that calls the method. Null where another slot of the same name does that.
     pub(super) dispatcher: Address,
 }
 
-// SAFETY: the name is a static string, and the dispatcher a function.
+// SAFETY: the texts are static, and the dispatcher a function.
 unsafe impl Sync for SpecialMethod {}
 
 const NONE: Address = ptr::null();
@@ -102,7 +103,7 @@ macro_rules! special_methods {
     ($($table:ident { $($slot:ident: $($name:literal $convention:ident $(($op:ident))? $doc:literal),+ => $with:tt;)* })*) => {
         &[$($($(SpecialMethod {
             name: name!($name),
-            doc: $doc,
+            definition: WrapperDef::new(concat!($name, "\0"), concat!($doc, "\0")),
             place: Place::$table(offset_of!($table, $slot)),
             convention: Convention::$convention $((CompareOp::$op))?,
             dispatcher: special_methods!(@dispatcher $name $with),
