@@ -28,12 +28,41 @@ pub fn bad_call() -> Raised {
 /// # Safety
 /// `first` is null, or starts `count` items that are valid for `'a`.
 pub unsafe fn items<'a, T>(first: *const T, count: isize) -> PyResult<&'a [T]> {
+    const LONGER_THAN_MEMORY: isize = isize::MAX / 32;
     match count {
         0 => Ok(&[]),
+        LONGER_THAN_MEMORY.. if !first.is_null() => Err(crate::object::no_memory()),
         // SAFETY: as the caller promises.
         1.. if !first.is_null() => Ok(unsafe { std::slice::from_raw_parts(first, count as usize) }),
         _ => Err(bad_call()),
     }
+}
+
+/// The units of a text up to its NUL, but no more than `most`.
+///
+/// # Safety
+/// `first` is null, or is valid that far for `'a`.
+pub unsafe fn terminated<'a, U: Copy + Default + PartialEq>(first: *const U, most: usize) -> PyResult<&'a [U]> {
+    let first = NonNull::new(first.cast_mut()).ok_or_else(bad_call)?;
+    // SAFETY: as the caller promises.
+    unsafe { items(first.as_ptr(), (0..most).take_while(|&at| first.add(at).read() != U::default()).count() as isize) }
+}
+
+/// A text with a NUL after it, in a block from one of C's allocators.
+pub fn terminated_copy<U: Default>(
+    allocate: fn(usize) -> Option<NonNull<u8>>,
+    units: impl ExactSizeIterator<Item = U>,
+) -> Option<NonNull<U>> {
+    let count = units.len() + 1;
+    let copy = allocate(count.checked_mul(size_of::<U>())?)?.cast::<U>();
+    // SAFETY: the block is new, and has room for that many.
+    units.chain([U::default()]).zip(0..count).for_each(|(unit, at)| unsafe { copy.add(at).write(unit) });
+    Some(copy)
+}
+
+/// The same for the caller to free with `PyMem_Free`.
+pub fn allocate_terminated<U: Default>(units: impl ExactSizeIterator<Item = U>) -> PyResult<NonNull<U>> {
+    terminated_copy(super::memory::PyMem_Malloc, units).ok_or_else(crate::object::no_memory)
 }
 
 /// Writes through an out-parameter, unless it is null.

@@ -1,7 +1,11 @@
-//! `PyUnicode_FromFormat`: C's `printf`, with conversions for objects.
+//! `PyUnicode_FromFormat` and `PyBytes_FromFormat`: C's `printf`, with conversions for objects.
 
+use super::convert::terminated;
 use super::prelude::*;
+use super::unicode::checked_codes;
 use crate::types::codecs;
+use crate::types::str::Unit;
+use crate::types::text::Sink;
 
 /// What stands between a `%` and its conversion.
 #[derive(Default)]
@@ -11,7 +15,17 @@ struct Specification {
     alternate: bool,
     width: usize,
     precision: Option<usize>,
-    is_long: bool,
+    size: Size,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Size {
+    #[default]
+    Plain,
+    /// `l`, which also marks a string as wide.
+    Long,
+    /// The other modifiers, all of 64 bits.
+    Word,
 }
 
 fn accept(format: &mut &[u8], marks: &[u8]) -> Option<u8> {
@@ -21,12 +35,12 @@ fn accept(format: &mut &[u8], marks: &[u8]) -> Option<u8> {
 
 impl Specification {
     unsafe fn read(format: &mut &[u8], rest: Variadic) -> PyResult<Self> {
-        let number = |format: &mut &[u8]| match accept(format, b"*") {
+        let number = |format: &mut &[u8], what: &str| match accept(format, b"*") {
             // SAFETY: the arguments are as the format says.
             Some(_) => Ok(unsafe { rest.int() }),
             None => std::iter::from_fn(|| accept(format, b"0123456789"))
                 .try_fold(0_i32, |number, digit| number.checked_mul(10)?.checked_add((digit - b'0').into()))
-                .ok_or_else(|| raise!(ValueError, "width too big")),
+                .ok_or_else(|| raise!(ValueError, "{what} too big")),
         };
         let mut specification = Self::default();
         while let Some(flag) = accept(format, b"-0#") {
@@ -34,20 +48,25 @@ impl Specification {
             specification.zero_padded |= flag == b'0';
             specification.alternate |= flag == b'#';
         }
-        let width = number(format)?;
+        let width = number(format, "width")?;
         specification.left_aligned |= width < 0;
         specification.width = width.unsigned_abs() as usize;
         specification.precision =
-            accept(format, b".").map(|_| number(format)).transpose()?.and_then(|it| it.try_into().ok());
-        specification.is_long = std::iter::from_fn(|| accept(format, b"lztj")).count() > 0;
+            accept(format, b".").map(|_| number(format, "precision")).transpose()?.and_then(|it| it.try_into().ok());
+        specification.size = match accept(format, b"lztj") {
+            None => Size::Plain,
+            Some(b'l') if accept(format, b"l").is_none() => Size::Long,
+            Some(_) => Size::Word,
+        };
         Ok(specification)
     }
 
     unsafe fn integer(&self, conversion: u8, rest: Variadic) -> PyResult<Owned<Str>> {
+        let is_long = self.size != Size::Plain;
         // SAFETY: the arguments are as the format says.
-        let value = match (unsafe { if self.is_long { rest.long() } else { rest.int().into() } }, conversion) {
+        let value = match (unsafe { if is_long { rest.long() } else { rest.int().into() } }, conversion) {
             (value, b'd' | b'i') => i128::from(value),
-            (value, _) if self.is_long => i128::from(value as u64),
+            (value, _) if is_long => i128::from(value as u64),
             (value, _) => i128::from(value as u32),
         };
         let (sign, magnitude) = (if value < 0 { "-" } else { "" }, value.unsigned_abs());
@@ -64,17 +83,21 @@ impl Specification {
         text.push_text(&digits).and_then(|()| text.finish())
     }
 
-    /// A C string, which need not end within the precision.
-    unsafe fn c_string(&self, start: *const u8) -> PyResult<Owned<Str>> {
+    /// The units of a C string, which need not end within the precision.
+    unsafe fn units<'a, U: Unit>(&self, start: *const U) -> PyResult<&'a [U]> {
         // SAFETY: the string is readable up to its NUL or the precision.
-        let bytes = unsafe {
-            start.as_ref().ok_or_else(bad_call)?;
-            items(
-                start,
-                (0..self.precision.unwrap_or(usize::MAX)).take_while(|&at| *start.add(at) != 0).count() as isize,
-            )?
-        };
-        codecs::decode_utf8(bytes, "replace", Some(bytes.len()) != self.precision).map(|(text, _)| text)
+        unsafe { terminated(start, self.precision.unwrap_or(usize::MAX)) }
+    }
+
+    unsafe fn c_string(&self, start: *const u8) -> PyResult<Owned<Str>> {
+        // SAFETY: the string is of the kind that the size says.
+        unsafe {
+            if self.size == Size::Long {
+                return Str::from_units(checked_codes(self.units(start.cast())?)?);
+            }
+            let bytes = self.units(start)?;
+            codecs::decode_utf8(bytes, "replace", Some(bytes.len()) != self.precision).map(|(text, _)| text)
+        }
     }
 
     fn type_name(&self, class: &Type) -> PyResult<Owned<Str>> {
@@ -90,21 +113,29 @@ impl Specification {
         // SAFETY: the arguments are as the format says.
         let text = unsafe {
             match conversion {
-                b'%' => Str::new("%"),
-                b'c' => super::unicode::PyUnicode_FromOrdinal(rest.int()),
                 b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => return self.integer(conversion, rest).map(Some),
-                b'p' => Str::format(format_args!("{:p}", rest.pointer::<c_void>())),
-                b's' if !self.is_long => return self.c_string(rest.pointer()).map(Some),
-                b'U' => rest.next::<&Str, _>().map(Str::retain),
+                _ if self.size == Size::Word => return Ok(None),
+                b's' => return self.c_string(rest.pointer()).map(Some),
                 b'V' => match (rest.next::<Option<&Str>, _>()?, rest.pointer()) {
                     (Some(text), _) => Ok(text.retain()),
                     (None, fallback) => self.c_string(fallback),
                 },
+                _ if self.size == Size::Long => return Ok(None),
+                b'c' | b'p' if self.width > 0 || self.precision.is_some() => return Ok(None),
+                b'c' => match rest.int().cast_unsigned() {
+                    code @ ..=rvm_unicode::MAX => Str::from_char(code),
+                    _ => Err(raise!(OverflowError, "character argument not in range(0x110000)")),
+                },
+                b'p' => Str::format(format_args!("{:p}", rest.pointer::<c_void>())),
+                b'U' => rest.next::<&Str, _>().map(Str::retain),
                 b'S' => super::object::PyObject_Str(rest.next::<Option<&Object>, _>()?),
                 b'R' => super::object::PyObject_Repr(rest.next::<Option<&Object>, _>()?),
                 b'A' => rest.next::<&Object, _>()?.ascii(),
                 b'T' => self.type_name(rest.next::<&Object, _>()?.class()),
-                b'N' => self.type_name(rest.next::<&Type, _>()?),
+                b'N' => {
+                    let class = rest.next::<&Object, _>()?.downcast();
+                    self.type_name(class.ok_or_else(|| raise!(TypeError, "%N argument must be a type"))?)
+                }
                 _ => return Ok(None),
             }
         }?;
@@ -112,33 +143,82 @@ impl Specification {
     }
 }
 
+/// Takes the text before the next conversion, in which `%%` stands for one sign.
+fn copy_literal(format: &mut &[u8], mut put: impl FnMut(&[u8]) -> PyResult<()>) -> PyResult<()> {
+    loop {
+        let (literal, rest) = format.split_at(memchr::memchr(b'%', format).unwrap_or(format.len()));
+        put(literal)?;
+        *format = rest.strip_prefix(b"%%").unwrap_or(rest);
+        if format.len() == rest.len() {
+            return Ok(());
+        }
+        put(b"%")?;
+    }
+}
+
 #[export]
-pub(super) unsafe fn PyUnicode_FromFormat(whole: &CStr, rest: Variadic) -> PyResult<Owned<Str>> {
-    let (mut format, mut out) = (whole.to_bytes(), StrBuilder::new());
-    while let Some(&byte) = format.split_off_first() {
-        if byte != b'%' {
-            let complaint = "PyUnicode_FromFormatV() expects an ASCII-encoded format string, got a non-ASCII byte";
-            out.push(if byte.is_ascii() {
-                byte.into()
-            } else {
-                return Err(raise!(ValueError, "{complaint}: {byte:#04x}"));
-            })?;
-            continue;
+pub(super) unsafe fn PyUnicode_FromFormat(format: &CStr, rest: Variadic) -> PyResult<Owned<Str>> {
+    const NOT_ASCII: &str = "PyUnicode_FromFormatV() expects an ASCII-encoded format string, got a non-ASCII byte";
+    let (mut format, mut out) = (format.to_bytes(), StrBuilder::new());
+    loop {
+        copy_literal(&mut format, |literal| match literal.iter().find(|byte| !byte.is_ascii()) {
+            Some(byte) => Err(raise!(ValueError, "{NOT_ASCII}: {byte:#04x}")),
+            None => out.push_units(literal),
+        })?;
+        let remainder = format;
+        if accept(&mut format, b"%").is_none() {
+            return out.finish();
         }
         // SAFETY: the arguments are as the format says.
         let (specification, text) = unsafe {
             let specification = Specification::read(&mut format, rest)?;
             let text = specification.convert(format.split_off_first().copied().unwrap_or(0), rest)?;
-            (
-                specification,
-                text.ok_or_else(|| raise!(SystemError, "invalid format string: {}", whole.to_string_lossy()))?,
-            )
+            (specification, text)
         };
+        let text = text.ok_or_else(|| raise!(SystemError, "invalid format string: {}", String::from_utf8_lossy(remainder)))?;
         let padding = specification.width.saturating_sub(text.len());
         let (before, after) = if specification.left_aligned { (0, padding) } else { (padding, 0) };
-        (0..before).try_for_each(|_| out.push(b' '.into()))?;
+        out.put_repeated(b' '.into(), before)?;
         out.push_str(&text)?;
-        (0..after).try_for_each(|_| out.push(b' '.into()))?;
+        out.put_repeated(b' '.into(), after)?;
     }
-    out.finish()
+}
+
+#[export]
+unsafe fn PyUnicode_FromFormatV(format: &CStr, list: VaList) -> PyResult<Owned<Str>> {
+    // SAFETY: the arguments are as the format says.
+    unsafe { PyUnicode_FromFormat(format, list.arguments()) }
+}
+
+/// Widths are ignored, a precision counts only for a string, and an unknown conversion ends the formatting.
+#[export]
+unsafe fn PyBytes_FromFormat(format: &CStr, rest: Variadic) -> PyResult<Owned<Bytes>> {
+    const NOT_A_BYTE: &str = "PyBytes_FromFormatV(): %c format expects an integer in range [0; 255]";
+    let (mut format, mut out) = (format.to_bytes(), HeapVec::new());
+    loop {
+        copy_literal(&mut format, |literal| out.extend_from_slice(literal))?;
+        let remainder = format;
+        if accept(&mut format, b"%").is_none() {
+            return Bytes::new(&out);
+        }
+        // SAFETY: the arguments are as the format says.
+        unsafe {
+            let Specification { precision, size, .. } = Specification::read(&mut format, rest)?;
+            let plain = Specification { size, ..Specification::default() };
+            match format.split_off_first().copied().unwrap_or(0) {
+                b'%' => out.push(b'%'),
+                b'c' => out.push(rest.int().try_into().map_err(|_| raise!(OverflowError, "{NOT_A_BYTE}"))?),
+                b's' => out.extend_from_slice(Specification { precision, ..plain }.units(rest.pointer::<u8>())?),
+                b'p' => out.extend_from_slice(format!("{:p}", rest.pointer::<c_void>()).as_bytes()),
+                letter @ (b'd' | b'i' | b'u' | b'x') => out.extend_from_slice(plain.integer(letter, rest)?.raw_bytes()),
+                _ => return Bytes::concat(&[&out, remainder]),
+            }?;
+        }
+    }
+}
+
+#[export]
+unsafe fn PyBytes_FromFormatV(format: &CStr, list: VaList) -> PyResult<Owned<Bytes>> {
+    // SAFETY: the arguments are as the format says.
+    unsafe { PyBytes_FromFormat(format, list.arguments()) }
 }

@@ -47,6 +47,8 @@ AFTER_3(void *, PyObject_CallMethod)
 AFTER_2(void *, PyObject_CallMethodObjArgs)
 AFTER_1(void *, PyTuple_Pack)
 AFTER_1(void *, PyUnicode_FromFormat)
+AFTER_2(int, PyUnicodeWriter_Format)
+AFTER_1(void *, PyBytes_FromFormat)
 AFTER_1(void *, Py_BuildValue)
 
 int rvm_print(va_list *list, char *buffer, size_t size, const char *format) {

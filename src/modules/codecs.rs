@@ -4,8 +4,9 @@ use crate::object::Mismatch;
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
 use crate::types::codecs::charmap::{Charmap, EncodingMap};
-use crate::types::codecs::engine::{Decoder, Encoder, Outcome};
-use crate::types::codecs::escape::{Dubious, Escapes, Literal};
+use crate::types::codecs::engine::Encoder;
+use crate::types::codecs::escape::{Escapes, Literal};
+use crate::types::codecs::literals::{decode_bytes_literal, decode_escapes};
 use crate::types::codecs::narrow::Identity;
 use crate::types::codecs::registry::{self, Direction};
 use crate::types::codecs::utf7::Utf7;
@@ -37,40 +38,6 @@ impl<'a> FromPy<'a> for Data<'a> {
 
 fn encode_with(encoder: &impl Encoder, text: &Str, errors: Errors<'_>) -> Encoded {
     Ok((run_encoder(encoder, text, policy(errors), HeapVec::new())?, text.len()))
-}
-
-fn decode_escapes(literal: Literal, input: &[u8], errors: &str, is_final: bool) -> Decoded {
-    let mut codec = Escapes::new(literal);
-    let decoded = run_decoder(&mut codec, input, 0, errors, is_final)?;
-    warn_of(codec.first_dubious, "").map(|()| decoded)
-}
-
-fn warn_of(escape: Option<Dubious>, prefix: &str) -> PyResult<()> {
-    let (spelling, kind) = match escape {
-        None => return Ok(()),
-        Some(Dubious::Unknown(byte)) => (char::from(byte).to_string(), ""),
-        Some(Dubious::LargeOctal(value)) => (format!("{value:o}"), "octal "),
-    };
-    let message = format!(
-        "{prefix}\"\\{spelling}\" is an invalid {kind}escape sequence. Such sequences will not work in the future. "
-    );
-    crate::runtime::warn(exc::DeprecationWarning, &message, 1)
-}
-
-fn decode_bytes_literal(input: &[u8], errors: &str) -> PyResult<Owned<Bytes>> {
-    let (mut codec, mut out, mut at) = (Escapes::new(Literal::Bytes), HeapVec::new(), 0);
-    while let Outcome::Fault(fault) = codec.decode(input, at, true, &mut out)? {
-        match errors {
-            _ if fault.span.len() == 1 => return Err(raise!(ValueError, "Trailing \\ in string")),
-            "strict" => return Err(raise!(ValueError, "invalid \\x escape at position {}", fault.span.start)),
-            "replace" => out.push(b'?')?,
-            "ignore" => {}
-            _ => return Err(raise!(ValueError, "decoding error; unknown error handling code: {errors}")),
-        }
-        at = fault.span.end;
-    }
-    warn_of(codec.first_dubious, "b")?;
-    Bytes::new(&out)
 }
 
 /// Defines the functions of UTF-16 or UTF-32.
@@ -261,9 +228,6 @@ impl Codecs {
     /// The mapping for `charmap_encode` that reverses a decoding table.
     #[function]
     fn charmap_build(map: &Str) -> PyResult<Owned<EncodingMap>> {
-        if map.is_empty() {
-            return Err(raise!(TypeError, "bad argument type for built-in operation"));
-        }
         EncodingMap::reversing(map)
     }
 

@@ -2,7 +2,7 @@
 
 mod abc;
 mod accounts;
-mod arguments;
+pub mod arguments;
 mod array;
 mod ast;
 mod asyncio;
@@ -64,7 +64,7 @@ mod structs;
 mod subprocess;
 mod suggestions;
 mod symtable;
-mod sys;
+pub mod sys;
 mod sysconfig;
 mod syslog;
 mod termios;

@@ -110,7 +110,7 @@ impl Object {
     /// The hash of the object's identity.
     #[inline]
     pub fn identity_hash(&self) -> isize {
-        self.id().rotate_right(4) as isize
+        address_hash(self.id())
     }
 
     /// What the comparison operator gives.
@@ -261,4 +261,10 @@ impl Object {
         }
         Ok(true)
     }
+}
+
+/// Objects are aligned, so the low bits of an address tell the least.
+#[inline]
+pub fn address_hash(address: usize) -> isize {
+    address.rotate_right(4) as isize
 }

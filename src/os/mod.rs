@@ -22,6 +22,7 @@ pub mod signal;
 pub mod socket;
 pub mod spawn;
 pub mod stack;
+pub mod stdio;
 pub mod system;
 pub mod terminal;
 pub mod thread;

@@ -80,7 +80,7 @@ fn install_importers() -> PyResult<()> {
     sys()?;
     let (sys, imp) = (importing::native("sys")?, importing::native("_imp")?);
     if settings().flags.verbose > 0 {
-        sys.add("stderr", streams::EarlyStream::new())?;
+        sys.add("stderr", streams::Printer::new(2))?;
     }
     let importlib = importing::add_module(name!("_frozen_importlib"))?;
     importlib.add("__origname__", "importlib._bootstrap")?;

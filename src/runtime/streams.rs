@@ -1,26 +1,67 @@
 //! The standard streams.
 
-use super::{import, report_unraisable, settings, startup, sys_attribute};
+use super::{blocking, import, report_unraisable, settings, startup, sys_attribute};
 use crate::object::instance;
 use crate::os;
 use crate::prelude::*;
+use crate::types::{codecs, exception};
 
 #[layout]
-pub(super) struct EarlyStream {
+pub struct Printer {
     base: Object,
+    fd: i32,
 }
 
-/// Standard error, for what importlib reports before there are codecs.
-#[class(name = "stderrprinter", flags(DISALLOW_INSTANTIATION))]
-impl EarlyStream {
-    pub(super) fn new() -> PyResult<Owned<Self>> {
-        Self { base: Object::blank() }.allocate()
+/// Text straight to a descriptor, for what has to be reported before there are codecs.
+#[class(name = "stderrprinter", export = "PyStdPrinter_Type", flags(DISALLOW_INSTANTIATION))]
+impl Printer {
+    pub fn new(fd: i32) -> PyResult<Owned<Self>> {
+        Self { base: Object::blank(), fd }.allocate()
     }
 
-    /// Writes text at once.
+    /// Writes text at once, as UTF-8, and tells how many bytes that made.
     #[method]
-    fn write(&self, text: &Str) {
-        _ = os::descriptor::write(2, text.to_string().as_bytes());
+    fn write(&self, text: &Str) -> PyResult<usize> {
+        let bytes = codecs::encode_utf8(text, "backslashreplace")?;
+        blocking::write(self.fd, bytes.as_slice())?.map_err(|error| exception::os_error(error.0, &[]))
+    }
+
+    /// Does nothing: the printer has no buffer, and does not own its descriptor.
+    #[method]
+    #[method(name = "close")]
+    fn flush(&self) {}
+
+    /// The descriptor.
+    #[method]
+    fn fileno(&self) -> i32 {
+        self.fd
+    }
+
+    /// Whether the descriptor is a terminal.
+    #[method]
+    fn isatty(&self) -> bool {
+        os::terminal::isatty(self.fd) != 0
+    }
+
+    /// Always false.
+    #[getter]
+    fn closed(&self) -> bool {
+        false
+    }
+
+    /// Always None.
+    #[getter]
+    fn encoding(&self) {}
+
+    /// Always 'w'.
+    #[getter]
+    fn mode(&self) -> &'static str {
+        "w"
+    }
+
+    #[slot(repr)]
+    fn show(&self) -> PyResult<Owned<Str>> {
+        Str::format(format_args!("<stdprinter(fd={}) object at {:p}>", self.fd, self))
     }
 }
 
@@ -54,6 +95,25 @@ fn open(io: &Object, fd: i32, name: &str) -> PyResult<Owned> {
 /// A stream of `sys`, unless it is missing or `None`.
 pub fn find(name: &Str) -> PyResult<Option<Owned>> {
     Ok(sys_attribute(name)?.filter(|stream| !stream.is_none()))
+}
+
+/// Calls a stream's `readline`, which has to give a string or bytes.
+pub fn read_line(stream: &Object, arguments: &[&Object]) -> PyResult<Owned> {
+    let line = stream.call_method(name!("readline"), arguments)?;
+    if !line.is_a::<Str>() && !line.is_a::<Bytes>() {
+        return Err(raise!(TypeError, "object.readline() returned non-string"));
+    }
+    Ok(line)
+}
+
+/// The next line without its ending, as `input` gives it.
+pub fn read_entry(stream: &Object) -> PyResult<Owned> {
+    let line = read_line(stream, &[])?;
+    if line.length()? == 0 {
+        return Err(raise!(EOFError, "EOF when reading a line"));
+    }
+    let newline = if line.is_a::<Str>() { name!("\n").to_object() } else { Bytes::new(b"\n")?.into_object() };
+    line.call_method(name!("removesuffix"), &[&newline])
 }
 
 pub fn write(stream: &Object, text: &str) -> PyResult<()> {

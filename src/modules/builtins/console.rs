@@ -52,16 +52,7 @@ impl Builtins {
             output.call_method(name!("write"), &[&*prompt.str()?])?;
         }
         output.call_method(name!("flush"), &[]).map(drop).unwrap_or_else(Raised::clear);
-        let line = input.call_method(name!("readline"), &[])?;
-        let newline = match (line.is_a::<Str>(), line.is_a::<Bytes>()) {
-            (true, _) => name!("\n").to_object(),
-            (_, true) => Bytes::new(b"\n")?.into_object(),
-            _ => return Err(raise!(TypeError, "object.readline() returned non-string")),
-        };
-        if line.length()? == 0 {
-            return Err(raise!(EOFError, "EOF when reading a line"));
-        }
-        let line = line.call_method(name!("removesuffix"), &[&newline])?;
+        let line = crate::runtime::streams::read_entry(&input)?;
         audit("builtins.input/result", || (&line,)).map(|()| line.clone())
     }
 

@@ -134,7 +134,7 @@ impl Date {
 
     /// The local date at a POSIX timestamp.
     #[classmethod]
-    fn fromtimestamp(class: &Type, timestamp: Timestamp) -> PyResult<Owned> {
+    pub(super) fn fromtimestamp(class: &Type, timestamp: Timestamp) -> PyResult<Owned> {
         Self::of_class(class, local::reading_at(timestamp.seconds, true)?.day)
     }
 

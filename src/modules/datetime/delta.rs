@@ -91,7 +91,7 @@ fn both<'a>(left: &'a Object, right: &'a Object) -> Option<(&'a Delta, &'a Delta
 
 impl Delta {
     #[inline]
-    fn unallocated(count: i128) -> PyResult<Self> {
+    pub(super) fn unallocated(count: i128) -> PyResult<Self> {
         let (days, rest) = match i64::try_from(count) {
             Ok(count) => (count.div_euclid(DAY).into(), count.rem_euclid(DAY)),
             Err(_) => (count.div_euclid(DAY.into()), count.rem_euclid(DAY.into()) as i64),

@@ -4,6 +4,7 @@
 //! not see them.
 
 pub mod calendar;
+mod capsule;
 mod date;
 mod delta;
 mod iso;
@@ -128,6 +129,7 @@ fn exec(module: &Module) -> PyResult<()> {
     module.add_class::<zone::TimeZone>()?;
     module.add("MINYEAR", *calendar::YEARS.start())?;
     module.add("MAXYEAR", *calendar::YEARS.end())?;
+    module.add("datetime_CAPI", capsule::new())?;
     module.add("UTC", zone::TimeZone::utc())
 }
 

@@ -45,7 +45,7 @@ fn deprecate(method: &str, instead: &str) -> PyResult<()> {
 
 impl DateTime {
     #[inline]
-    fn unallocated(Reading { day, clock }: Reading, zone: Option<&TzInfo>, fold: bool) -> Self {
+    pub(super) fn unallocated(Reading { day, clock }: Reading, zone: Option<&TzInfo>, fold: bool) -> Self {
         let [hour, minute, second, microsecond @ ..] = clock.to_bytes();
         let base = Date::unallocated(day, [hour, minute, second], zone.is_some());
         Self { base, microsecond, fold, zone: zone.map(TzInfo::retain) }
@@ -174,7 +174,7 @@ impl DateTime {
 
     /// The time at a POSIX timestamp, in a zone or else as a naive local time.
     #[classmethod]
-    fn fromtimestamp(
+    pub(super) fn fromtimestamp(
         class: &Type,
         #[named] timestamp: &Object,
         #[default(None)] tz: Option<&Object>,

@@ -36,7 +36,7 @@ impl Zoned for Time {
 }
 
 impl Time {
-    fn unallocated(clock: Clock, zone: Option<&TzInfo>, fold: bool) -> Self {
+    pub(super) fn unallocated(clock: Clock, zone: Option<&TzInfo>, fold: bool) -> Self {
         let (has_zone, zone) = (zone.is_some(), zone.map(TzInfo::retain));
         Self { base: Object::blank(), hash: Cell::new(-1), has_zone, data: clock.to_bytes(), fold, zone }
     }

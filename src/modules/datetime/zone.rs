@@ -199,7 +199,7 @@ impl TimeZone {
     }
 
     #[slot]
-    fn new(_class: &Type, #[named] offset: &Delta, name: Option<&Str>) -> PyResult<Owned<Self>> {
+    pub(super) fn new(_class: &Type, #[named] offset: &Delta, name: Option<&Str>) -> PyResult<Owned<Self>> {
         if name.is_none() && offset.count() == 0 {
             return Ok(Self::utc());
         }

@@ -22,6 +22,11 @@ use crate::types::{ByteArray, MemoryView};
 
 pub const DEFAULT_BUFFER_SIZE: usize = 128 << 10;
 
+type CodeOpener = dyn Fn(&Str) -> PyResult<Owned> + Send + Sync;
+
+/// What a host has put in the place of `open_code`. It may do so before there is an instance, so this is for all.
+pub static CODE_OPENER: std::sync::OnceLock<Box<CodeOpener>> = std::sync::OnceLock::new();
+
 exception_class!(
     fn unsupported_class = "io" "UnsupportedOperation" (OSError, ValueError) "The stream cannot do what was asked of it."
 );
@@ -170,8 +175,11 @@ impl Io {
 
     /// Opens a file of code for reading as bytes.
     #[function]
-    fn open_code(#[named] path: &Str) -> PyResult<Owned> {
-        import_from("_io", name!("open"))?.call(&[path, name!("rb")])
+    pub fn open_code(#[named] path: &Str) -> PyResult<Owned> {
+        match CODE_OPENER.get() {
+            Some(open) => open(path),
+            None => import_from("_io", name!("open"))?.call(&[path, name!("rb")]),
+        }
     }
 
     /// Returns `encoding`, or in place of None the default, for a function that passes it on to `open`.

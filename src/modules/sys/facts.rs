@@ -35,6 +35,26 @@ struct_sequence! {
     ThreadInfo "sys.thread_info" [name lock version] []
 }
 
+pub fn float_info() -> PyResult<Owned> {
+    FloatInfo::new(values![
+        f64::MAX,
+        f64::MAX_EXP,
+        f64::MAX_10_EXP,
+        f64::MIN_POSITIVE,
+        f64::MIN_EXP,
+        f64::MIN_10_EXP,
+        f64::DIGITS,
+        f64::MANTISSA_DIGITS,
+        f64::EPSILON,
+        f64::RADIX,
+        1
+    ])
+}
+
+pub fn int_info() -> PyResult<Owned> {
+    IntInfo::new(values![30, size_of::<u32>(), DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT])
+}
+
 pub(super) fn add(module: &Module) -> PyResult<()> {
     let [major, minor, micro] = crate::runtime::PYTHON_VERSION;
     let version = VersionInfo::new(values![major, minor, micro, "final", 0])?;
@@ -62,21 +82,8 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
         .try_for_each(|(name, text)| module.add(name, text))?;
     module.add("maxsize", isize::MAX)?;
     module.add("maxunicode", u32::from(char::MAX))?;
-    let float_info = values![
-        f64::MAX,
-        f64::MAX_EXP,
-        f64::MAX_10_EXP,
-        f64::MIN_POSITIVE,
-        f64::MIN_EXP,
-        f64::MIN_10_EXP,
-        f64::DIGITS,
-        f64::MANTISSA_DIGITS,
-        f64::EPSILON,
-        f64::RADIX,
-        1
-    ];
-    module.add("float_info", FloatInfo::new(float_info))?;
-    module.add("int_info", IntInfo::new(values![30, size_of::<u32>(), DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT]))?;
+    module.add("float_info", float_info())?;
+    module.add("int_info", int_info())?;
     module.add(
         "hash_info",
         HashInfo::new(values![64, (1_u64 << 61) - 1, 314_159, 0, 1_000_003, "siphash13", 64, 128, 0]),

@@ -1,7 +1,7 @@
 //! `sys`: the instance as scripts see it. The standard streams are added later, by start-up.
 
 mod configuration;
-mod facts;
+pub mod facts;
 mod hooks;
 mod jit;
 mod monitoring;

@@ -253,7 +253,7 @@ impl ByteArray {
 
     /// Cuts the array to `size` bytes, or fills it up with zeroes.
     #[method]
-    fn resize(&self, size: isize) -> PyResult<()> {
+    pub fn resize(&self, size: isize) -> PyResult<()> {
         self.set_length(
             usize::try_from(size).map_err(|_| raise!(ValueError, "Can only resize to positive sizes, got {size}"))?,
         )

@@ -81,7 +81,10 @@ pub fn fill_byte(method: &str, fill: &Object) -> PyResult<u32> {
 
 /// Writes bytes as a literal. `escaped` is the quotation mark to escape, if that is not the one in use.
 pub fn write_literal(out: &mut StrBuilder, text: &[u8], escaped: Option<u8>) -> PyResult<()> {
-    let quote = edit::best_quote(text);
+    write_quoted(out, text, edit::best_quote(text), escaped)
+}
+
+pub fn write_quoted(out: &mut StrBuilder, text: &[u8], quote: u8, escaped: Option<u8>) -> PyResult<()> {
     out.reserve(text.len() + 3)?;
     out.put_units(&[b'b', quote])?;
     edit::escape(text, escaped.or(Some(quote)), edit::is_printable_ascii, out)?;

@@ -11,7 +11,7 @@ use std::slice;
 pub use like::{BytesLike, Source, byte_value};
 
 use super::str::hash_bytes;
-use crate::object::{Shared, allocate_uninitialized, release::never_dealloc};
+use crate::object::{Shared, allocate_uninitialized, no_memory, release::never_dealloc};
 use crate::prelude::*;
 
 /// The bytes follow, with a NUL after them.
@@ -82,6 +82,32 @@ impl Bytes {
             bytes.data().add(length).write(0);
             Ok(bytes)
         }
+    }
+
+    /// Cuts or extends `this`, in place if nothing else can see it. On failure it is unchanged.
+    ///
+    /// # Safety
+    /// The caller writes any added bytes before they are read.
+    pub unsafe fn resize(this: &mut Owned<Self>, length: usize) -> PyResult<()> {
+        // SAFETY: only the sole reference to a block moves it, and is replaced by one to the moved block.
+        unsafe {
+            if length == this.len() {
+                return Ok(());
+            }
+            if length == 0 || this.reference_count() != 1 || !this.is_exact::<Self>() {
+                let copy = Self::uninitialized(length)?;
+                copy.data().copy_from(this.data(), length.min(this.len()));
+                *this = copy;
+                return Ok(());
+            }
+            let size = length.saturating_add(size_of::<Self>() + 1);
+            let block = thread().heap().try_reallocate(this.as_ptr().cast(), size).ok_or_else(no_memory)?;
+            std::ptr::from_mut(this).write(Owned::from_raw(block.cast()));
+            this.data().add(length).write(0);
+        }
+        this.length.set(length);
+        this.hash.set(-1);
+        Ok(())
     }
 
     /// `self * count`.

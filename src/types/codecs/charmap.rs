@@ -5,7 +5,7 @@ use crate::prelude::*;
 use crate::types::str::Unit;
 use crate::types::text::Sink;
 
-const UNDEFINED: &str = "character maps to <undefined>";
+pub(super) const UNDEFINED: &str = "character maps to <undefined>";
 /// What a table holds for a byte that stands for no character.
 const NO_CHARACTER: u32 = 0xFFFE;
 
@@ -107,6 +107,9 @@ pub struct EncodingMap {
 #[class(name = "EncodingMap", flags(DISALLOW_INSTANTIATION))]
 impl EncodingMap {
     pub fn reversing(table: &Str) -> PyResult<Owned<Self>> {
+        if table.is_empty() {
+            return Err(raise!(TypeError, "bad argument type for built-in operation"));
+        }
         let mut entries = HeapVec::collect(table.chars().zip(0..=u8::MAX).filter(|&(code, _)| code != NO_CHARACTER))?;
         entries.sort_unstable();
         Self { base: Object::blank(), entries }.allocate()

@@ -1,5 +1,8 @@
 //! Runs a built-in codec over all its input, consulting the error handler at each fault.
 
+use std::ops::Range;
+
+use super::charmap::UNDEFINED;
 use super::engine::{Decoder, Encoder, Fault, Outcome};
 use super::handlers::subject;
 use super::policy::{Policy, Replacement};
@@ -116,6 +119,16 @@ pub fn run_encoder(encoder: &impl Encoder, text: &Str, errors: &str, mut out: He
         }
     }
     Bytes::new(&out)
+}
+
+/// Writes a handler's replacement for characters that a table does not map, and tells where to go on.
+pub fn replace_untranslated(text: &Str, span: Range<usize>, errors: &str, out: &mut StrBuilder) -> PyResult<usize> {
+    let (start, end, reason) = (span.start.into_py()?, span.end.into_py()?, UNDEFINED.into_py()?);
+    let error = exc::UnicodeTranslateError.new_exception(&[text, &start, &end, &reason])?;
+    let complaint = "translating error handler must return (str, int) tuple";
+    let (replacement, position) = consult(errors, &error, Object::is_a::<Str>, complaint)?;
+    out.push_str(replacement.extract()?)?;
+    resume_at(position, text.len())
 }
 
 /// Tells whether the encoding can take it.

@@ -67,7 +67,7 @@ fn handle(policy: Policy, error: &Object) -> PyResult<Owned> {
     answer.unwrap_or_else(|| Handlers::strict_errors(error))
 }
 
-struct Handlers;
+pub struct Handlers;
 
 impl Namespace for Handlers {
     const NAME: &'static str = "builtins";
@@ -77,38 +77,38 @@ impl Namespace for Handlers {
 impl Handlers {
     /// Raises the error.
     #[function]
-    fn strict_errors(exc: &Object) -> PyResult<Owned> {
+    pub fn strict_errors(exc: &Object) -> PyResult<Owned> {
         let refuse = || raise!(TypeError, "codec must pass exception instance");
         Err(exc.downcast::<BaseException>().map_or_else(refuse, BaseException::raise))
     }
 
     /// Leaves out what cannot be converted.
     #[function]
-    fn ignore_errors(exc: &Object) -> PyResult<Owned> {
+    pub fn ignore_errors(exc: &Object) -> PyResult<Owned> {
         handle(Policy::Ignore, exc)
     }
 
     /// Puts a question mark or U+FFFD in place of what cannot be converted.
     #[function]
-    fn replace_errors(exc: &Object) -> PyResult<Owned> {
+    pub fn replace_errors(exc: &Object) -> PyResult<Owned> {
         handle(Policy::Replace, exc)
     }
 
     /// Writes what cannot be encoded as XML's numeric character references.
     #[function]
-    fn xmlcharrefreplace_errors(exc: &Object) -> PyResult<Owned> {
+    pub fn xmlcharrefreplace_errors(exc: &Object) -> PyResult<Owned> {
         handle(Policy::XmlCharRefReplace, exc)
     }
 
     /// Writes what cannot be converted as backslash escapes.
     #[function]
-    fn backslashreplace_errors(exc: &Object) -> PyResult<Owned> {
+    pub fn backslashreplace_errors(exc: &Object) -> PyResult<Owned> {
         handle(Policy::BackslashReplace, exc)
     }
 
     /// Writes what cannot be encoded as escapes that name each character.
     #[function]
-    fn namereplace_errors(exc: &Object) -> PyResult<Owned> {
+    pub fn namereplace_errors(exc: &Object) -> PyResult<Owned> {
         handle(Policy::NameReplace, exc)
     }
 

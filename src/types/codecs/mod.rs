@@ -6,13 +6,15 @@ mod driver;
 pub mod engine;
 pub mod escape;
 mod handlers;
+pub mod literals;
 pub mod narrow;
 mod policy;
 pub mod registry;
 pub mod utf7;
 pub mod wide;
 
-pub use driver::{run_decoder, run_encoder};
+pub use driver::{replace_untranslated, run_decoder, run_encoder};
+pub use handlers::Handlers;
 pub use registry::{error_handler, lookup, lookup_text};
 
 use crate::object::Mismatch;
@@ -103,6 +105,9 @@ pub fn encode_utf8(text: &Str, errors: &str) -> PyResult<Owned<Bytes>> {
 
 /// The text, and how much of the input it took. Unless the input `is_final`, a character cut short is left over.
 pub fn decode_utf8(input: &[u8], errors: &str, is_final: bool) -> PyResult<(Owned<Str>, usize)> {
+    if input.is_ascii() {
+        return Ok((Str::with_highest(input, 0x7F)?, input.len()));
+    }
     match str::from_utf8(input) {
         Ok(text) => Ok((Str::new(text)?, input.len())),
         Err(_) => run_decoder(&mut Utf8, input, 0, errors, is_final),

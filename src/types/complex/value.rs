@@ -102,19 +102,23 @@ impl Value {
                 power if power == Self::default() => return Err(zero_power()),
                 power => Self::from(1.0).divide(power)?,
             }
-        } else if self != Self::default() {
-            let (size, angle) = (self.real.hypot(self.imag), self.imag.atan2(self.real));
-            let (mut length, mut phase) = (size.powf(exponent.real), angle * exponent.real);
-            if exponent.imag != 0.0 {
-                (length, phase) = (length * (-angle * exponent.imag).exp(), phase + exponent.imag * size.ln());
-            }
-            Self::new(length * phase.cos(), length * phase.sin())
-        } else if exponent.imag != 0.0 || exponent.real < 0.0 {
-            return Err(zero_power());
         } else {
-            Self::default()
+            self.polar_power(exponent).ok_or_else(zero_power)?
         };
         if result.is_infinite() { Err(raise!(OverflowError, "complex exponentiation")) } else { Ok(result) }
+    }
+
+    /// Zero has no negative or complex power.
+    pub fn polar_power(self, exponent: Self) -> Option<Self> {
+        if self == Self::default() {
+            return if exponent.imag != 0.0 || exponent.real < 0.0 { None } else { Some(Self::default()) };
+        }
+        let (size, angle) = (self.real.hypot(self.imag), self.imag.atan2(self.real));
+        let (mut length, mut phase) = (size.powf(exponent.real), angle * exponent.real);
+        if exponent.imag != 0.0 {
+            (length, phase) = (length * (-angle * exponent.imag).exp(), phase + exponent.imag * size.ln());
+        }
+        Some(Self::new(length * phase.cos(), length * phase.sin()))
     }
 
     fn whole_power(self, exponent: u32) -> Self {

@@ -58,6 +58,11 @@ impl Object {
         if self.has_index() {
             return self.to_index()?.to_f64();
         }
+        self.parse_float()
+    }
+
+    /// The float that a string or a bytes-like object spells.
+    pub fn parse_float(&self) -> PyResult<f64> {
         match self.with_number_text(|ascii| text::parse_with(ascii, text::parse_exact))? {
             Some(Some(value)) => Ok(value),
             Some(None) => Err(raise!(ValueError, "could not convert string to float: {}", self.repr()?)),

@@ -82,18 +82,27 @@ impl Int {
 
     /// Fills `out` with the two's complement, or raises `OverflowError` if it does not fit.
     pub fn to_bytes_into(&self, out: &mut [u8], little_endian: bool, signed: bool) -> PyResult<()> {
-        let (negative, magnitude) = (self.is_negative(), self.digits());
-        if negative && !signed {
+        if self.is_negative() && !signed {
             return Err(raise!(OverflowError, "can't convert negative int to unsigned"));
         }
-        if digits::bytes::bits_needed(negative, magnitude, signed) > 8 * out.len() as u64 {
+        if !self.fits_bytes(out.len(), signed) {
             return Err(raise!(OverflowError, "int too big to convert"));
         }
-        match little_endian {
-            true => digits::bytes::write(negative, magnitude, out.iter_mut()),
-            false => digits::bytes::write(negative, magnitude, out.iter_mut().rev()),
-        }
+        self.write_wrapped(out, little_endian);
         Ok(())
+    }
+
+    /// Whether so many bytes hold the magnitude, and a sign bit if it is to be `signed`.
+    pub fn fits_bytes(&self, count: usize, signed: bool) -> bool {
+        digits::bytes::bits_needed(self.is_negative(), self.digits(), signed) <= 8 * count as u64
+    }
+
+    /// Fills `out` with the low bytes of the two's complement.
+    pub fn write_wrapped(&self, out: &mut [u8], little_endian: bool) {
+        match little_endian {
+            true => digits::bytes::write(self.is_negative(), self.digits(), out.iter_mut()),
+            false => digits::bytes::write(self.is_negative(), self.digits(), out.iter_mut().rev()),
+        }
     }
 
     /// Reads text as `int(text, base)` does. The base is 0, or from 2 to 36.
@@ -117,7 +126,7 @@ impl Int {
     }
 
     /// Reads a string or a bytes-like object, or gives `None` for anything else.
-    pub(super) fn parse_object(text: &Object, base: u32) -> PyResult<Option<Owned<Self>>> {
+    pub fn parse_object(text: &Object, base: u32) -> PyResult<Option<Owned<Self>>> {
         text.with_number_text(|ascii| match Self::read(ascii, base)? {
             Some(number) => Ok(number),
             None if text.is_a::<Str>() => Err(invalid_literal(text, base)),

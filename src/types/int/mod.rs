@@ -121,7 +121,7 @@ impl Int {
         let int = allocate_uninitialized::<Self>(count.max(1).saturating_mul(4).saturating_add(DIGITS_OFFSET))?;
         // SAFETY: the block has room for the tag and a digit.
         unsafe {
-            (&raw mut (*int.as_ptr()).tag).write(Cell::new(count << COUNT_SHIFT));
+            (&raw mut (*int.as_ptr()).tag).write(Cell::new(if count == 0 { ZERO } else { count << COUNT_SHIFT }));
             (&raw mut (*int.as_ptr()).first_digit).write(Cell::new(0));
             Ok(Owned::from_raw(int))
         }

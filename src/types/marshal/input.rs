@@ -30,8 +30,11 @@ impl Input for &[u8] {
     }
 }
 
+/// Reads up to so many bytes onto the end of a buffer, and says whether there were any.
+pub type Fetch<'a> = &'a dyn Fn(usize, &mut HeapVec<u8>) -> PyResult<bool>;
+
 pub struct Stream<'a> {
-    file: &'a Object,
+    fetch: Fetch<'a>,
     buffer: HeapVec<u8>,
     position: usize,
 }
@@ -40,25 +43,20 @@ impl<'a> Stream<'a> {
     /// The most that is asked for at once, so that a false length reserves little.
     const PIECE: usize = 1 << 16;
 
-    pub fn new(file: &'a Object) -> PyResult<Self> {
-        let nothing = file.call_method(name!("read"), &[Int::of_byte(0)])?;
-        if !nothing.is_a::<Bytes>() {
-            return Err(raise!(TypeError, "file.read() returned not bytes but {}", nothing.type_name()));
-        }
-        Ok(Self { file, buffer: HeapVec::new(), position: 0 })
+    pub fn new(fetch: Fetch<'a>) -> Self {
+        Self { fetch, buffer: HeapVec::new(), position: 0 }
     }
+}
 
-    /// Adds up to `wanted` bytes to the buffer, and says whether there were any.
-    fn fetch(&mut self, wanted: usize) -> PyResult<bool> {
-        poll()?;
-        let piece = ByteArray::new(&HeapVec::filled(wanted, 0)?)?;
-        let count: isize = self.file.call_method(name!("readinto"), &[&piece])?.extract()?;
-        let (count, piece) = (count.max(0) as usize, piece.buffer()?);
-        let content = piece.get(..count).filter(|_| count <= wanted).ok_or_else(|| {
-            raise!(ValueError, "read() returned too much data: {wanted} bytes requested, {count} returned")
-        })?;
-        self.buffer.extend_from_slice(content).map(|()| count > 0)
-    }
+/// The [`Fetch`] of a file object.
+pub fn fetch_from(file: &Object, wanted: usize, buffer: &mut HeapVec<u8>) -> PyResult<bool> {
+    let piece = ByteArray::new(&HeapVec::filled(wanted, 0)?)?;
+    let count: isize = file.call_method(name!("readinto"), &[&piece])?.extract()?;
+    let (count, piece) = (count.max(0) as usize, piece.buffer()?);
+    let content = piece.get(..count).filter(|_| count <= wanted).ok_or_else(|| {
+        raise!(ValueError, "read() returned too much data: {wanted} bytes requested, {count} returned")
+    })?;
+    buffer.extend_from_slice(content).map(|()| count > 0)
 }
 
 impl Input for Stream<'_> {
@@ -68,7 +66,8 @@ impl Input for Stream<'_> {
             self.buffer.truncate(self.buffer.len() - std::mem::take(&mut self.position));
         }
         while let missing @ 1.. = count.saturating_sub(self.buffer.len() - self.position) {
-            if !self.fetch(missing.min(Self::PIECE))? {
+            poll()?;
+            if !(self.fetch)(missing.min(Self::PIECE), &mut self.buffer)? {
                 return Ok(false);
             }
         }

@@ -6,7 +6,7 @@ mod write;
 
 pub use rvm_bytecode::marshal::VERSION;
 
-use self::input::Stream;
+use self::input::{Fetch, Stream};
 use self::read::Reader;
 use crate::prelude::*;
 
@@ -38,7 +38,16 @@ pub fn loads_with(data: &[u8], policy: CodePolicy) -> PyResult<Owned> {
 
 /// Reads one value from a binary file, and nothing beyond it.
 pub fn load(file: &Object, policy: CodePolicy) -> PyResult<Owned> {
-    Reader::new(Stream::new(file)?, policy).read()
+    let nothing = file.call_method(name!("read"), &[Int::of_byte(0)])?;
+    if !nothing.is_a::<Bytes>() {
+        return Err(raise!(TypeError, "file.read() returned not bytes but {}", nothing.type_name()));
+    }
+    load_from(&|wanted, buffer| input::fetch_from(file, wanted, buffer), policy)
+}
+
+/// The same from any source of bytes.
+pub fn load_from(fetch: Fetch<'_>, policy: CodePolicy) -> PyResult<Owned> {
+    Reader::new(Stream::new(fetch), policy).read()
 }
 
 /// The bytes for a value, in the current version of the format.

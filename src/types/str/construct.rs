@@ -1,7 +1,7 @@
 //! Making strings: from text, from units, and from other strings.
 
 use std::cell::Cell;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicIsize, Ordering};
 use std::{fmt, slice};
 
@@ -93,7 +93,7 @@ impl Str {
     }
 
     #[inline]
-    pub(super) fn with_highest<U: Unit>(units: &[U], highest: u32) -> PyResult<Owned<Self>> {
+    pub(in crate::types) fn with_highest<U: Unit>(units: &[U], highest: u32) -> PyResult<Owned<Self>> {
         match units {
             [] => Ok(Owned::of_immortal(Self::empty())),
             [only] if highest < 0x100 => Ok(Owned::of_immortal(Self::of_byte(only.code() as u8))),
@@ -165,30 +165,6 @@ impl Str {
             with_units!(other, |units| copy_units(units, data.add(self.len() * width), width));
             Ok(joined)
         }
-    }
-
-    /// `this + other`, growing `this` in place if nothing else can see it. On failure `this` is unchanged.
-    pub fn append(this: &mut Owned<Self>, other: &Self) -> PyResult<()> {
-        let is_private = this.reference_count() == 1 && this.is_exact::<Self>() && !this.is(other);
-        let (length, added) = (this.len(), other.len());
-        let has_utf8 = this.extension().is_some_and(|cache| !cache.utf8.get().is_null());
-        if !is_private || has_utf8 || this.state.get() != state::of(this.highest().max(other.highest())) {
-            return this.concat(other).map(|joined| *this = joined);
-        }
-        // SAFETY: this is the only reference to a compact string that is wide enough, and it is replaced by one to the
-        // moved block.
-        unsafe {
-            let (width, start) = (this.width(), if this.is_ascii() { size_of::<Self>() } else { WIDE_DATA });
-            let size = start + (length + added + 1) * width;
-            let block =
-                thread().heap().try_reallocate(this.as_ptr().cast(), size).ok_or_else(crate::object::no_memory)?;
-            ptr::from_mut(this).write(Owned::from_raw(block.cast()));
-            with_units!(other, |units| copy_units(units, this.data().add(length * width), width));
-            copy_units(&[0u8], this.data().add((length + added) * width), width);
-        }
-        this.length.set(length + added);
-        this.hash.store(-1, Ordering::Relaxed);
-        Ok(())
     }
 
     /// The same text as an exact `str`.

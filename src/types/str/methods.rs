@@ -40,7 +40,7 @@ impl Text for Str {
 text_methods!(Str, &'a Str, &Str);
 
 /// `str(object, encoding, errors)`.
-fn decode_object(
+pub fn decode_object(
     object: &Object,
     encoding: Option<codecs::Name<'_>>,
     errors: Option<codecs::Name<'_>>,

@@ -2,6 +2,7 @@
 
 mod builder;
 mod construct;
+mod editing;
 pub mod hash;
 mod intern;
 mod methods;
@@ -18,6 +19,7 @@ use std::{fmt, slice};
 pub use builder::StrBuilder;
 pub use hash::{hash_bytes, seed_hashes};
 pub use intern::InternTable;
+pub use methods::decode_object;
 pub use statics::StaticStr;
 
 use crate::heap;

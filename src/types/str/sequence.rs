@@ -22,7 +22,7 @@ impl Str {
     }
 
     #[slot(compare)]
-    fn rich_compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
+    pub fn rich_compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
         or_not_implemented(other.downcast().map(|other: &Self| match op {
             CompareOp::Equal => self == other,
             CompareOp::NotEqual => self != other,
@@ -42,7 +42,7 @@ impl Str {
     }
 
     #[slot(concat)]
-    fn plus(&self, other: &Object) -> PyResult<Owned<Str>> {
+    pub fn plus(&self, other: &Object) -> PyResult<Owned<Str>> {
         let refuse = || raise!(TypeError, "can only concatenate str (not \"{}\") to str", other.type_name());
         self.concat(other.downcast().ok_or_else(refuse)?)
     }
@@ -53,7 +53,7 @@ impl Str {
     }
 
     #[slot(contains)]
-    fn has_substring(&self, needle: &Object) -> PyResult<bool> {
+    pub fn has_substring(&self, needle: &Object) -> PyResult<bool> {
         let Some(needle) = needle.downcast::<Str>() else {
             return Err(raise!(TypeError, "'in <string>' requires string as left operand, not {}", needle.type_name()));
         };

@@ -2,6 +2,7 @@
 
 use super::Unit;
 use crate::prelude::*;
+use crate::types::codecs;
 
 /// What a table says of one character.
 #[derive(Clone)]
@@ -77,6 +78,29 @@ impl Str {
                 }
             }
         });
+        out.finish()
+    }
+
+    /// Like [`Self::translate`], but an error handler decides what becomes of a character that maps to None.
+    pub fn translate_handling(&self, table: &Object, errors: &str) -> PyResult<Owned<Str>> {
+        let (mut at, mut out) = (0, StrBuilder::new());
+        while let Some(code) = self.char_at(at) {
+            poll()?;
+            let mut end = at + 1;
+            match look_up(table, code)? {
+                Entry::Text(text) => out.push_str(&text)?,
+                Entry::Character(mapped) => out.push(mapped)?,
+                Entry::Deleted => {
+                    while let Some(code) = self.char_at(end)
+                        && let Entry::Deleted = look_up(table, code)?
+                    {
+                        end += 1;
+                    }
+                    end = codecs::replace_untranslated(self, at..end, errors, &mut out)?;
+                }
+            }
+            at = end;
+        }
         out.finish()
     }
 

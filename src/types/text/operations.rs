@@ -64,6 +64,10 @@ pub struct Bounds(pub Option<Bound>, pub Option<Bound>);
 impl Bounds {
     pub const ALL: Self = Self(None, None);
 
+    pub fn between(start: isize, end: isize) -> Self {
+        Self(Some(Bound(start)), Some(Bound(end)))
+    }
+
     #[inline]
     fn within(&self, length: usize) -> Option<Range<usize>> {
         window(length, self.0.as_ref().map(|start| start.0), self.1.as_ref().map(|end| end.0))
