@@ -88,10 +88,10 @@ fn python_programs_print_ok() {
 fn an_extension_built_for_cpython_works() {
     let include =
         Path::new(output(&mut Command::new("tools/reference")).unwrap().trim()).join("cpython/include/python3.14");
-    let library = Path::new(SCRATCH).join("probe.so");
-    output(
-        compiler(false).arg("-isystem").arg(include).args(["-shared", "tests/extension/probe.c", "-o"]).arg(library),
-    )
-    .unwrap();
+    for source in files("tests/extension", "c") {
+        let library = Path::new(SCRATCH).join(source.file_name().unwrap()).with_extension("so");
+        output(compiler(false).arg("-isystem").arg(&include).arg("-shared").arg(source).arg("-o").arg(library))
+            .unwrap();
+    }
     check_all(files("tests/extension", "py"), |script| prints_ok(script, SCRATCH));
 }

@@ -1,22 +1,12 @@
 //! The object, sequence, mapping and iterator protocols of `abstract.h`, with `iterobject.h` and
 //! `genericaliasobject.h`.
 
+use super::attributes::hand_over;
 use super::errors::without_raising;
 use super::prelude::*;
 use crate::object::slots::SizeFunction;
 use crate::object::{boundary, number};
 use crate::types::{Slice, generic_alias, iterator};
-
-/// Hands over what a look-up found, or NULL, and tells which it was.
-///
-/// # Safety
-/// `out` is null or writable.
-pub(super) unsafe fn hand_over(found: PyResult<Option<Owned>>, out: *mut Option<Owned>) -> PyResult<bool> {
-    let is_found = found.as_ref().map(Option::is_some).map_err(|raised| *raised);
-    // SAFETY: as the caller promises.
-    unsafe { store(out, found.ok().flatten()) };
-    is_found
-}
 
 /// A key that C gives as text. It is converted in the body of a function that has more to do after a failure.
 pub(super) fn text_key(key: Option<&CStr>) -> PyResult<Owned<Str>> {

@@ -43,6 +43,7 @@ mod parse_arguments;
 mod refcount;
 mod sequences;
 mod sets;
+mod struct_sequences;
 mod state;
 mod type_slots;
 mod type_spec;

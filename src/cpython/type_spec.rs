@@ -166,10 +166,7 @@ impl Spec {
         class.module.set(module.map(Object::retain));
         class.base.set(base.clone());
         class.bases.set(bases);
-        class.name_storage.set(copy_text(name.as_bytes())?.cast_mut());
-        class.raw_name.set(class.name_storage.get());
-        class.short_name.set(Str::new(name.rsplit('.').next().unwrap_or(name))?);
-        class.qualname.set(class.short_name.get());
+        name_heap_type(&class, name)?;
         // SAFETY: as the caller promises, and the type was allocated with room for the members.
         unsafe {
             self.fill_slots(&class)?;
@@ -179,6 +176,15 @@ impl Spec {
         check_layout(&class, &base)?;
         complete_dict(&class).map(|()| class)
     }
+}
+
+/// Gives a new type its names, from one that may start with a module's.
+pub(super) fn name_heap_type(class: &HeapType, name: &str) -> PyResult<()> {
+    class.name_storage.set(copy_text(name.as_bytes())?.cast_mut());
+    class.raw_name.set(class.name_storage.get());
+    class.short_name.set(Str::new(name.rsplit('.').next().unwrap_or(name))?);
+    class.qualname.set(class.short_name.get());
+    Ok(())
 }
 
 /// The metaclass's `__new__` is not called, so it must have none that matters.
@@ -239,7 +245,7 @@ fn check_layout(class: &Type, base: &Type) -> PyResult<()> {
     Ok(())
 }
 
-fn complete_dict(class: &Type) -> PyResult<()> {
+pub(super) fn complete_dict(class: &Type) -> PyResult<()> {
     let dict = class.attributes();
     if !class.doc.get().is_null() {
         dict.set_str("__doc__", class.documentation().text.unwrap_or_default())?;

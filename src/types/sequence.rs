@@ -40,6 +40,9 @@ impl FromPy<'_> for Limit {
 pub trait Sequence: Class {
     fn size(&self) -> usize;
 
+    /// False for a position that C code has yet to fill in. Only `repr` asks, for those who debug such code.
+    fn is_filled(&self, position: usize) -> bool;
+
     fn at(&self, position: usize) -> Option<impl Deref<Target = Object>>;
 
     #[inline]
@@ -97,11 +100,14 @@ pub trait Sequence: Class {
         let shown = unless_being_shown(self.as_object(), || {
             let mut text = StrBuilder::new();
             text.push_text(open)?;
-            for (position, item) in (0..).map_while(|position| Some((position, self.at(position)?))) {
+            for position in (0..).take_while(|&position| position < self.size()) {
                 if position > 0 {
                     text.push_text(", ")?;
                 }
-                text.push_str(&*item.repr()?)?;
+                match self.is_filled(position).then(|| self.at(position)).flatten() {
+                    Some(item) => text.push_str(&*item.repr()?)?,
+                    None => text.push_text("<NULL>")?,
+                }
             }
             text.push_text(close)?;
             text.finish()

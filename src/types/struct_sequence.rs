@@ -2,7 +2,7 @@
 //!
 //! Further fields, which are only attributes, lie past the tuple's length. The type's basic size counts them.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_char};
 use std::ptr::{self, NonNull};
 
 use crate::heap::tracking::GcHeader;
@@ -23,33 +23,45 @@ pub const fn basic_size(extra: usize) -> usize {
 }
 
 fn extra_count(class: &Type) -> usize {
-    (class.built_in_base().0.basic_size.get() - size_of::<Tuple>()) / size_of::<Field>()
+    // A subclass may have added to the size.
+    match class.base.get().filter(|base| !base.is(Tuple::type_object())) {
+        Some(base) => extra_count(&base),
+        None => (class.basic_size.get() - size_of::<Tuple>()) / size_of::<Field>(),
+    }
+}
+
+/// The attribute for the field at a position.
+pub fn member(name: *const c_char, position: usize) -> MemberDef {
+    let (kind, flags) = (MemberDef::OPTIONAL_OBJECT, MemberDef::READONLY);
+    MemberDef { name, kind, offset: basic_size(position) as isize, flags, doc: ptr::null() }
 }
 
 /// Gives a type the attributes for these fields. Each name ends in a NUL, and `_` stands for an item without one.
 pub fn set_up(class: &Type, names: &'static [&'static str]) -> PyResult<()> {
-    let member = |name, offset: usize| {
-        let (kind, flags) = (MemberDef::OPTIONAL_OBJECT, MemberDef::READONLY);
-        MemberDef { name, kind, offset: offset as isize, flags, doc: ptr::null() }
-    };
-    let named = || names.iter().enumerate().filter(|(_, name)| **name != "_\0");
-    let members = named().map(|(position, name)| member(name.as_ptr().cast(), basic_size(position)));
+    let named = names.iter().enumerate().filter(|(_, name)| **name != "_\0");
+    let members = named.map(|(position, name)| member(name.as_ptr().cast(), position));
     class.members.set(members.chain([member(ptr::null(), 0)]).collect::<Vec<_>>().leak().as_ptr());
     if class.has(flags::DISALLOW_INSTANTIATION) {
         class.vectorcall.set(None);
     }
-    let (dict, item_count) = (class.attributes(), names.len() - extra_count(class));
-    let matched = named().filter(|(position, _)| *position < item_count).map(|(_, name)| name.trim_end_matches('\0'));
+    describe_fields(class, names.len())
+}
+
+/// Sets the class attributes that count and list the fields of a type that has its members.
+pub fn describe_fields(class: &Type, count: usize) -> PyResult<()> {
+    let (dict, item_count) = (class.attributes(), count - extra_count(class));
+    let named = HeapVec::try_collect(named_fields(class))?;
+    let matched = named.iter().filter(|(_, position)| *position < item_count).map(|(name, _)| name);
     dict.set_str("n_sequence_fields", item_count)?;
-    dict.set_str("n_fields", names.len())?;
-    dict.set_str("n_unnamed_fields", names.len() - named().count())?;
+    dict.set_str("n_fields", count)?;
+    dict.set_str("n_unnamed_fields", count - named.len())?;
     dict.set_str("__match_args__", Tuple::try_collect(matched))
 }
 
 /// The names of a type's fields, each with its position.
 fn named_fields(class: &Type) -> impl Iterator<Item = PyResult<(Owned<Str>, usize)>> {
     (0..).map_while(|index| {
-        // SAFETY: `set_up` made the table, which ends with a null name.
+        // SAFETY: a struct sequence type has a table, which ends with a null name.
         let (name, offset) = unsafe {
             let member = &*class.members.get().add(index);
             (CStr::from_ptr(member.name.as_ref()?), member.offset as usize)
@@ -64,11 +76,21 @@ pub fn new(class: &Type, values: HeapVec<Owned>) -> PyResult<Owned> {
     let item_count = values.len().checked_sub(extra_count(class)).expect("every field has a value");
     // SAFETY: the instance has room for the items and the other fields, and is filled in before anything sees it.
     unsafe {
-        let tuple = Owned::from_raw(class.allocate_zeroed::<Tuple>(item_count)?);
-        tuple.cached_hash.set(-1);
+        let tuple = unfilled(class, item_count)?;
         values.into_iter().enumerate().for_each(|(position, value)| tuple.slots().add(position).write(Some(value)));
         Ok(tuple.into_object())
     }
+}
+
+/// An instance whose fields are all null.
+///
+/// # Safety
+/// The class is a struct sequence type, and the items are filled in before anything reads them.
+pub unsafe fn unfilled(class: &Type, item_count: usize) -> PyResult<Owned<Tuple>> {
+    // SAFETY: the instance is new, and zeroes are valid for it.
+    let tuple = unsafe { Owned::from_raw(class.allocate_zeroed::<Tuple>(item_count)?) };
+    tuple.cached_hash.set(-1);
+    Ok(tuple)
 }
 
 /// The `tp_dealloc` of struct sequences.

@@ -29,6 +29,9 @@ impl Dict {
             return Ok(());
         }
         if self.is_empty() {
+            if self.is_watched() && !other.is_empty() {
+                self.announce(super::Event::Cloned, Some(other), None);
+            }
             self.table.replace(other.table.duplicate()?);
             return Ok(());
         }

@@ -5,9 +5,12 @@ mod methods;
 mod proxy;
 mod table;
 pub mod views;
+mod watchers;
 
 pub use proxy::MappingProxy;
-use table::{Table, Verdict};
+use table::{Table, Verdict, WATCHED};
+pub use watchers::DictWatcher;
+use watchers::Event;
 
 use super::generic_alias::SUBSCRIPTABLE;
 
@@ -178,6 +181,9 @@ impl Dict {
 
     #[inline]
     pub fn replace_hashed(&self, key: &Object, hash: isize, value: Owned) -> PyResult<Option<Owned>> {
+        if self.is_watched() {
+            self.announce_change(key, hash, Some(&value))?;
+        }
         match self.position(key, hash)? {
             // SAFETY: the position was just found.
             Some(position) => Ok(unsafe { self.table.entry(position) }.value.replace(value)),
@@ -195,6 +201,7 @@ impl Dict {
     pub fn get_or_add(&self, key: &Object, value: &Object) -> PyResult<Option<Owned>> {
         let hash = hash_of(key)?;
         match self.get_hashed(key, hash)? {
+            None if self.is_watched() => self.replace_hashed(key, hash, value.retain()).map(|_| None),
             None => self.table.append(hash, key.retain(), value.retain()).map(|()| None),
             found => Ok(found),
         }
@@ -206,11 +213,17 @@ impl Dict {
     }
 
     pub fn remove_hashed(&self, key: &Object, hash: isize) -> PyResult<Option<Owned>> {
+        if self.is_watched() {
+            self.announce_change(key, hash, None)?;
+        }
         Ok(self.position(key, hash)?.and_then(|position| self.table.remove(position)).map(|(_, value)| value))
     }
 
     /// Takes out the key and the value at a position.
     pub fn remove_at(&self, position: usize) -> Option<(Owned, Owned)> {
+        if self.is_watched() {
+            self.announce(Event::Deleted, Some(&*self.key_at(position)?), None);
+        }
         self.table.remove(position)
     }
 
@@ -237,10 +250,13 @@ impl Dict {
 
     /// Takes out the newest key and its value.
     pub fn remove_last(&self) -> Option<(Owned, Owned)> {
-        self.table.remove_last()
+        if self.is_watched() { self.remove_at(self.previous_position(self.end())?) } else { self.table.remove_last() }
     }
 
     pub fn clear(&self) {
+        if self.is_watched() && !self.is_empty() {
+            self.announce(Event::Cleared, None, None);
+        }
         self.table.replace(Table::new());
     }
 
@@ -306,7 +322,7 @@ impl Dict {
         unsafe { &self.table.entry(position).value }
     }
 
-    /// Zero, or a number that stands for exactly the present keys at their present positions.
+    /// If [`Self::assign_keys_version`] gave this number, it stands for exactly the present keys at their positions.
     #[inline(always)]
     pub fn keys_version(&self) -> u32 {
         self.table.version.get()
@@ -314,9 +330,9 @@ impl Dict {
 
     pub fn assign_keys_version(&self) -> Option<u32> {
         if self.keys_version() == 0 && !self.is_immortal() {
-            self.table.version.set(instance().new_version()?);
+            self.table.version.set(instance().new_version().filter(|&version| version < WATCHED)?);
         }
-        Some(self.keys_version()).filter(|&version| version != 0)
+        Some(self.keys_version()).filter(|version| (1..WATCHED).contains(version))
     }
 
     /// The keys and values in order. The dict may change meanwhile, and then some may be missed or seen twice.
@@ -349,5 +365,5 @@ impl Traverse for Dict {
 
 /// A mutable mapping that keeps its keys in the order of insertion.
 #[class(name = "dict", export = "PyDict_Type", subclass_flag = DICT_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, MAPPING),
-    include(methods::METHODS, SUBSCRIPTABLE))]
+    dealloc = watchers::dealloc, include(methods::METHODS, SUBSCRIPTABLE))]
 impl Dict {}

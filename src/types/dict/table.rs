@@ -45,6 +45,9 @@ pub struct Table {
     pub version: Cell<u32>,
 }
 
+/// What stands in place of a version for as long as the dict has watchers.
+pub const WATCHED: u32 = 1 << 31;
+
 /// The order in which a hash tries the index slots. Every bit of the hash comes to count, and every slot is reached.
 struct Probe {
     slot: usize,
@@ -105,6 +108,20 @@ impl Table {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.used.get()
+    }
+
+    #[inline(always)]
+    pub fn is_watched(&self) -> bool {
+        self.version.get() == WATCHED
+    }
+
+    pub fn set_watched(&self, is_watched: bool) {
+        self.version.set(if is_watched { WATCHED } else { 0 });
+    }
+
+    #[inline(always)]
+    fn forget_version(&self) {
+        self.version.set(self.version.get() & WATCHED);
     }
 
     #[inline(always)]
@@ -208,7 +225,7 @@ impl Table {
         self.written.set(position + 1);
         self.used.set(self.used.get() + 1);
         self.room.set(self.room.get() - 1);
-        self.version.set(0);
+        self.forget_version();
     }
 
     /// Moves the entries, without the removed ones, to memory with room for `count` in all.
@@ -233,7 +250,7 @@ impl Table {
     }
 
     pub fn replace(&self, new: Self) -> Self {
-        new.version.set(0);
+        new.version.set(self.version.get() & WATCHED);
         // SAFETY: every field is a cell, so the table may be written through a shared reference.
         unsafe { ptr::with_exposed_provenance_mut::<Self>(ptr::from_ref(self).expose_provenance()).replace(new) }
     }
@@ -286,7 +303,7 @@ impl Table {
             }
             self.slot(&probe).set(slot);
         }
-        self.version.set(0);
+        self.forget_version();
     }
 
     /// The position of the oldest entry. Taking entries from the front one by one costs no more for each.

@@ -9,6 +9,11 @@ use crate::types::sequence::{Key, Limit, Sequence, repeated};
 use crate::types::slice::{Bounds, Selection};
 
 impl Sequence for List {
+    fn is_filled(&self, position: usize) -> bool {
+        // SAFETY: only a pointer is read.
+        unsafe { self.nullable_storage() }.get(position).is_some_and(Option::is_some)
+    }
+
     #[inline(always)]
     fn size(&self) -> usize {
         self.len()

@@ -7,6 +7,11 @@ use crate::types::sequence::{Key, Limit, Sequence, repeated};
 use crate::types::slice::Bounds;
 
 impl Sequence for Tuple {
+    fn is_filled(&self, position: usize) -> bool {
+        // SAFETY: that many nullable items follow.
+        position < self.len() && unsafe { &*self.slots().add(position) }.is_some()
+    }
+
     #[inline(always)]
     fn size(&self) -> usize {
         self.len()
