@@ -38,13 +38,13 @@ const DATA: &[&str] = &["ensurepip/_bundled/", "pydoc_data/", "venv/scripts/"];
 /// Contents by path.
 type Files = BTreeMap<String, Vec<u8>>;
 
-fn read_folder(folder: &Path) -> Result<Files> {
+fn read_folder(folder: &Path, left_out: &[&str]) -> Result<Files> {
     let mut files = Files::new();
     for entry in WalkDir::new(folder) {
         let entry = entry?;
         let path = entry.path().strip_prefix(folder)?.to_string_lossy().replace('\\', "/");
         let is_wanted = path.ends_with(".py") || DATA.iter().any(|start| path.starts_with(start));
-        let is_left_out = LEFT_OUT.contains(&path.split(['/', '.']).next().unwrap_or(&path));
+        let is_left_out = left_out.contains(&path.split(['/', '.']).next().unwrap_or(&path));
         if is_wanted && !is_left_out && !path.contains("__pycache__") && entry.path().is_file() {
             files.insert(path, fs::read(entry.path())?);
         }
@@ -55,9 +55,9 @@ fn read_folder(folder: &Path) -> Result<Files> {
 fn read_library() -> Result<Files> {
     if let Some(folder) = env::var_os("RVM_EMBED_LIB").map(PathBuf::from) {
         println!("cargo::rerun-if-changed={}", folder.display());
-        return read_folder(&folder);
+        return read_folder(&folder, LEFT_OUT);
     }
-    let mut files = read_folder(Path::new(rustpython_pylib::LIB_PATH))?;
+    let mut files = read_folder(Path::new(rustpython_pylib::LIB_PATH), LEFT_OUT)?;
     for (path, old, new) in mends::ALL.concat() {
         let text = files.get(path).and_then(|content| str::from_utf8(content).ok());
         let text = text.filter(|text| text.matches(old).count() == 1);
@@ -93,7 +93,7 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-env-changed=RVM_EMBED_LIB");
     println!("cargo::rustc-env=RVM_LIBRARY_ROOT={ROOT}");
     let mut files = read_library()?;
-    files.extend(read_folder(Path::new("python"))?);
+    files.extend(read_folder(Path::new("python"), &[])?);
 
     rayon::ThreadPoolBuilder::new().stack_size(STACK).build_global()?;
     let packed: Vec<_> = files.par_iter().map(pack).collect::<Result<_>>()?;

@@ -38,7 +38,8 @@ def responses_end():
         response.begin()
         return response.read()
 
-    interim, chunks = b"HTTP/1.1 100 Go on\r\n\r\n", b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n"
+    interim = b"HTTP/1.1 100 Go on\r\n\r\n"
+    chunks = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n"
     assert read(interim * 3 + chunks + b"A: b\r\n" * 100 + b"\r\n") == b"x"
     with raises(http.client.HTTPException, "interim responses"):
         read(interim * 101 + chunks)

@@ -252,7 +252,8 @@ def pyarrow():  # Cython and C++
     import pyarrow
     from pyarrow import parquet
 
-    table, stream = pyarrow.table({"key": ["a", "b", "a"], "day": [datetime.date.max] * 3, "n": [1, 2, 3]}), io.BytesIO()
+    table = pyarrow.table({"key": ["a", "b", "a"], "day": [datetime.date.max] * 3, "n": [1, 2, 3]})
+    stream = io.BytesIO()
     parquet.write_table(table, stream)
     assert parquet.read_table(stream).to_pylist() == table.to_pylist()
     assert table.group_by("key").aggregate([("n", "sum")]).sort_by("key")["n_sum"].to_pylist() == [4, 2]

@@ -1,0 +1,1 @@
+"""Only `support` is here: rvm does not ship CPython's tests."""
