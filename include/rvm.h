@@ -197,6 +197,8 @@ rvm_status rvm_config_new(struct rvm_config **out);
 //   "executable"      `sys.executable`.
 //   "optimize"        "0", "1" or "2", as `python -O` counts.
 //   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.
+//   "extensions"      "1" for the one instance that can load any extension. If an earlier one was that and has been
+//                     freed, it is revived with its modules. If it has not been freed, `rvm_new` is `RVM_BUSY`.
 rvm_status rvm_config_set(struct rvm_config *config, const char *key, const char *value);
 
 // Frees a configuration, or does nothing with NULL. Instances that it started are not affected.

@@ -18,6 +18,7 @@ const C_NAMES: &str = "
     CellObject PyCellObject ob_ref
     Code PyCodeObject co_flags co_argcount co_nlocalsplus co_nfreevars co_filename co_name _co_firsttraceable
     Complex PyComplexObject cval
+    Config PyConfig argv stdio_encoding program_name run_command
     Date PyDateTime_Date hashcode hastzinfo data data@4
     DateTime PyDateTime_DateTime data@7 fold tzinfo
     Delta PyDateTime_Delta hashcode days seconds microseconds
@@ -43,12 +44,14 @@ const C_NAMES: &str = "
     NativeMethod PyCMethodObject mm_class
     NumberSlots PyNumberMethods nb_bool nb_float nb_index
     Object _object - ob_type
+    PreConfig PyPreConfig utf8_mode
     RawBuffer Py_buffer obj readonly format
     SequenceSlots PySequenceMethods sq_ass_item sq_contains
     Set PySetObject
     Slice PySliceObject start stop step
     SlotWrapper PyWrapperDescrObject d_base d_wrapped
     Spec PyType_Spec basicsize itemsize flags slots
+    Status PyStatus err_msg exitcode
     Str PyASCIIObject length hash state
     ThreadState _ts interp _status current_exception exc_info gilstate_counter async_gen_firstiter async_gen_finalizer
     Time PyDateTime_Time hashcode hastzinfo data fold tzinfo

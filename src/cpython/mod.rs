@@ -6,45 +6,57 @@
 #![allow(non_snake_case)]
 
 mod abstract_object;
+mod ascii;
 mod attributes;
 mod buffers;
-mod ascii;
 mod build_value;
 mod bytes;
 mod calls;
 mod capsules;
 mod code;
+mod codecs;
+mod complex;
+mod config;
+mod context;
 mod convert;
 mod descriptors;
 mod dicts;
 mod errors;
+mod evaluation;
 mod exceptions;
+mod files;
+mod float;
 mod format;
 mod format_units;
 mod former_names;
 mod frames;
+mod functions;
+mod hash;
+mod import;
+mod interpreters;
 #[cfg(test)]
 pub mod layouts;
+mod lifecycle;
 mod lifetimes;
-mod memory;
-mod modules;
-mod marshal;
-mod codecs;
-mod complex;
-mod files;
-mod float;
-mod hash;
 mod long;
 mod long_digits;
-mod time;
+mod marshal;
+mod memory;
+mod modules;
+mod monitoring;
 mod object;
 mod operators;
+mod parameters;
 mod parse_arguments;
 mod refcount;
+mod running;
 mod sequences;
 mod sets;
-mod struct_sequences;
 mod state;
+mod struct_sequences;
+mod system;
+mod threads;
+mod time;
 mod type_slots;
 mod type_spec;
 mod types;
@@ -59,7 +71,7 @@ mod prelude {
 
     pub(super) use rvm_macros::export;
 
-    pub(super) use super::variadic::{VaList, Variadic};
     pub(super) use super::convert::{Borrowed, Callback, bad_call, items, store, utf8};
+    pub(super) use super::variadic::{VaList, Variadic};
     pub(super) use crate::prelude::*;
 }

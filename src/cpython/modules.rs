@@ -1,79 +1,177 @@
-//! `moduleobject.h`, `modsupport.h`, `methodobject.h` and `import.h`.
+//! `moduleobject.h`, and the part of `modsupport.h` and `pystate.h` about modules.
 
 use std::ptr::NonNull;
 
+use super::convert::FromC;
 use super::prelude::*;
-use crate::runtime::extensions::{Extension, ModuleDef};
-use crate::runtime::importing;
+use crate::object::MethodDef;
+use crate::runtime::extensions::{self, Extension, ModuleDef};
+use crate::types::SimpleNamespace;
 
-/// # Safety
-/// The pointer is null or to an extension's static, which may not be an object yet.
-unsafe fn definition(raw: *const ModuleDef) -> PyResult<&'static ModuleDef> {
-    // SAFETY: as the caller promises.
-    unsafe { raw.as_ref() }.ok_or_else(bad_call)
+/// An extension's static, which may not be an object yet.
+struct Definition(&'static ModuleDef);
+
+impl FromC for Definition {
+    type Raw = *const ModuleDef;
+
+    unsafe fn from_c(raw: Self::Raw) -> PyResult<Self> {
+        // SAFETY: as the caller promises.
+        unsafe { raw.as_ref() }.map(Self).ok_or_else(bad_call)
+    }
+}
+
+#[inline]
+fn as_module(object: &Object) -> PyResult<&Module> {
+    object.downcast().ok_or_else(|| raise!(TypeError, "bad argument type for built-in operation"))
 }
 
 #[export]
-unsafe fn PyModuleDef_Init(raw: *const ModuleDef) -> PyResult<Borrowed> {
-    // SAFETY: it is a definition.
-    unsafe { definition(raw) }.inspect(|definition| definition.initialize()).map(|definition| Borrowed::of(definition))
+fn PyModuleDef_Init(definition: Definition) -> PyResult<Borrowed> {
+    definition.0.initialize().map(|()| Borrowed::of(definition.0))
 }
 
 #[export]
-unsafe fn PyModule_Create2(raw: *const ModuleDef, _api_version: i32) -> PyResult<Owned<Module>> {
-    // SAFETY: it is a definition.
-    unsafe { definition(raw) }?.create_whole()
+fn PyModule_Create2(definition: Definition, _api_version: i32) -> PyResult<Owned<Module>> {
+    definition.0.create_whole()
 }
 
 #[export]
-unsafe fn PyState_FindModule(raw: *const ModuleDef) -> PyResult<Option<Borrowed>> {
-    // SAFETY: it is a definition.
-    Ok(unsafe { definition(raw) }?.find_module()?.map(|module| Borrowed::of(&module)))
+fn PyModule_FromDefAndSpec2(definition: Definition, spec: &Object, _api_version: i32) -> PyResult<Owned> {
+    definition.0.create(spec)
 }
 
 #[export]
-fn PyModule_GetState(module: &Module) -> Option<NonNull<u8>> {
-    Extension::of(module)?.state.get()
+fn PyModule_ExecDef(module: &Object, definition: Definition) -> PyResult<()> {
+    definition.0.initialize()?;
+    definition.0.execute(as_module(module)?)
 }
 
 #[export]
-fn PyModule_GetNameObject(module: &Module) -> PyResult<Owned> {
-    let name = module.namespace()?.get_str(name!("__name__")).filter(|name| name.is_a::<Str>());
-    name.ok_or_else(|| raise!(SystemError, "nameless module"))
+fn PyState_FindModule(definition: Definition) -> Option<Borrowed> {
+    definition.0.find_module().map(|module| Borrowed::of(&module))
+}
+
+fn remember(function: &str, definition: &ModuleDef, module: Option<&Object>) -> PyResult<()> {
+    if definition.has_slots() {
+        return Err(raise!(SystemError, "{function} called on module with slots"));
+    }
+    definition.remember_module(module)
 }
 
 #[export]
-fn PyModule_AddObjectRef(module: &Module, name: &str, value: &Object) -> PyResult<()> {
-    module.add(name, value)
+fn PyState_AddModule(module: &Object, definition: Definition) -> PyResult<()> {
+    remember("PyState_AddModule", definition.0, Some(module))
 }
 
 #[export]
-unsafe fn PyModule_AddObject(module: &Module, name: &str, value: &Object) -> PyResult<()> {
+fn _PyState_AddModule(_thread: *const c_void, module: &Object, definition: Definition) -> PyResult<()> {
+    PyState_AddModule(module, definition)
+}
+
+#[export]
+fn PyState_RemoveModule(definition: Definition) -> PyResult<()> {
+    remember("PyState_RemoveModule", definition.0, None)
+}
+
+#[export]
+pub(super) fn PyModule_NewObject(name: &Object) -> PyResult<Owned<Module>> {
+    let module = Module::new(Str::empty())?;
+    module.add("__name__", name).map(|()| module)
+}
+
+#[export]
+fn PyModule_New(name: &str) -> PyResult<Owned<Module>> {
+    Module::new(&*Str::new(name)?)
+}
+
+#[export]
+fn PyModule_GetDict(module: &Module) -> PyResult<Borrowed> {
+    module.namespace().map(|namespace| Borrowed::of(&namespace))
+}
+
+#[export]
+fn PyModule_GetDef(module: &Object) -> PyResult<Option<Borrowed>> {
+    Ok(Extension::of(as_module(module)?).map(|extension| Borrowed::of(&extension.definition)))
+}
+
+#[export]
+fn PyModule_GetState(module: &Object) -> PyResult<Option<NonNull<u8>>> {
+    Ok(Extension::of(as_module(module)?).and_then(|extension| extension.state.get()))
+}
+
+#[export]
+fn PyModule_GetNameObject(module: &Object) -> PyResult<Owned<Str>> {
+    as_module(module)?.name()
+}
+
+/// The namespace keeps the string alive.
+#[export]
+fn PyModule_GetName(module: &Object) -> PyResult<*const c_char> {
+    Ok(PyModule_GetNameObject(module)?.to_c_str()?.as_ptr())
+}
+
+#[export]
+fn PyModule_GetFilenameObject(module: &Object) -> PyResult<Owned<Str>> {
+    let file = as_module(module)?.namespace()?.get_str(name!("__file__")).and_then(|it| it.downcast_into().ok());
+    file.ok_or_else(|| raise!(SystemError, "module filename missing"))
+}
+
+#[export]
+fn PyModule_GetFilename(module: &Object) -> PyResult<*const c_char> {
+    Ok(PyModule_GetFilenameObject(module)?.to_c_str()?.as_ptr())
+}
+
+#[export]
+fn PyModule_AddObjectRef(module: &Object, name: &str, value: Option<&Object>) -> PyResult<()> {
+    match (module.downcast::<Module>(), value) {
+        (None, _) => Err(raise!(TypeError, "PyModule_AddObjectRef() first argument must be a module")),
+        (Some(module), Some(value)) => module.add(name, value),
+        _ if thread().exception.is_set() => Err(Raised),
+        _ => Err(raise!(SystemError, "PyModule_AddObjectRef() must be called with an exception raised if value is NULL")),
+    }
+}
+
+#[export]
+fn PyModule_Add(module: &Object, name: &str, value: Option<Owned>) -> PyResult<()> {
+    PyModule_AddObjectRef(module, name, value.as_deref())
+}
+
+#[export]
+unsafe fn PyModule_AddObject(module: &Object, name: &str, value: Option<&Object>) -> PyResult<()> {
+    PyModule_AddObjectRef(module, name, value)?;
     // SAFETY: the caller gives up its reference, but only on success.
-    module.add(name, value).map(|()| drop(unsafe { Owned::from_raw(NonNull::from(value)) }))
+    drop(value.map(|value| unsafe { Owned::from_raw(NonNull::from(value)) }));
+    Ok(())
 }
 
 #[export]
-fn PyModule_AddIntConstant(module: &Module, name: &str, value: i64) -> PyResult<()> {
-    module.add(name, value)
+fn PyModule_AddIntConstant(module: &Object, name: &str, value: i64) -> PyResult<()> {
+    PyModule_Add(module, name, Some(value.into_py()?))
 }
 
 #[export]
-fn PyModule_AddStringConstant(module: &Module, name: &str, value: &str) -> PyResult<()> {
-    module.add(name, Str::interned(value))
+fn PyModule_AddStringConstant(module: &Object, name: &str, value: &str) -> PyResult<()> {
+    PyModule_Add(module, name, Some(Str::interned(value).into_py()?))
 }
 
 #[export]
-fn PyImport_AddModuleRef(name: &str) -> PyResult<Owned<Module>> {
-    importing::add_module(&*Str::new(name)?)
+fn PyModule_AddType(module: &Object, class: super::types::Unchecked) -> PyResult<()> {
+    class.ensure_ready()?;
+    PyModule_AddObjectRef(module, class.name().rsplit('.').next().unwrap_or_default(), Some(&class))
 }
 
 #[export]
-fn PyImport_Import(name: &Str) -> PyResult<Owned> {
-    importing::import_through_hook(name)
+unsafe fn PyModule_AddFunctions(module: &Object, functions: *const MethodDef) -> PyResult<()> {
+    // SAFETY: the table is the extension's static.
+    unsafe { extensions::add_functions(module, &*PyModule_GetNameObject(module)?, functions) }
 }
 
 #[export]
-fn PyImport_ImportModule(name: &str) -> PyResult<Owned> {
-    importing::import_through_hook(&*Str::new(name)?)
+fn PyModule_SetDocString(module: &Object, doc: &str) -> PyResult<()> {
+    module.set_attr(name!("__doc__"), &*Str::new(doc)?)
+}
+
+#[export]
+fn _PyNamespace_New(attributes: Option<&Dict>) -> PyResult<Owned> {
+    SimpleNamespace::type_object().call_unpacked(Tuple::empty(), attributes)
 }

@@ -1,43 +1,221 @@
-//! `pystate.h`, `ceval.h` and `pylifecycle.h`: the lock, and threads that C code started.
+//! `pystate.h`, and the part of `ceval.h` about the lock. An interpreter state is an instance.
 
-use std::ffi::CString;
-use std::sync::LazyLock;
+use std::cell::Cell;
+use std::ptr;
 
+use super::parameters::fatal;
 use super::prelude::*;
-use crate::object::{Pending, ThreadState, instance};
+use crate::interp::{Frame, FrameObject};
+use crate::object::{Instance, Pending, ThreadState, instance, state};
 use crate::os;
-use crate::runtime::{self, extensions, visiting};
+use crate::runtime::extensions::{self, Loader};
+use crate::runtime::visiting;
 
 /// `PyGILState_STATE`: whether the thread held the lock before.
 const LOCKED: i32 = 0;
 const UNLOCKED: i32 = 1;
 
-#[export]
-fn Py_IsInitialized() -> bool {
-    ThreadState::current().is_some() || extensions::owner().is_some()
+thread_local! {
+    /// The instance whose lock an extension has let go of on this thread, unless that is the extension instance.
+    static STEPPED_OUT_OF: Cell<*const Instance> = const { Cell::new(ptr::null()) };
+}
+
+/// The instance that a thread which is in none means.
+fn implied_instance() -> Option<&'static Instance> {
+    // SAFETY: the instance is in the middle of a call on this thread.
+    unsafe { STEPPED_OUT_OF.get().as_ref() }.or_else(extensions::owner)
+}
+
+pub(super) fn forget_implied_instance() {
+    STEPPED_OUT_OF.set(ptr::null());
 }
 
 #[export]
-fn Py_GetVersion() -> *const c_char {
-    static VERSION: LazyLock<CString> = LazyLock::new(|| CString::new(runtime::version_text()).unwrap_or_default());
-    VERSION.as_ptr()
+pub(super) fn PyThreadState_Get() -> &'static ThreadState {
+    ThreadState::current().unwrap_or_else(|| {
+        fatal("the function must be called with the GIL held, after Python initialization and before Python finalization")
+    })
 }
 
 #[export]
-unsafe fn PyEval_SaveThread() -> *const ThreadState {
-    let state = thread();
+fn PyThreadState_GetUnchecked() -> Option<&'static ThreadState> {
+    ThreadState::current()
+}
+
+#[export]
+unsafe fn PyEval_SaveThread() -> &'static ThreadState {
+    let state = PyThreadState_Get();
+    if !extensions::is_owner(state.instance()) {
+        STEPPED_OUT_OF.set(state.instance());
+    }
     // SAFETY: the caller touches no object until it restores the state.
     unsafe { state.leave() };
     state
 }
 
 #[export]
-unsafe fn PyEval_RestoreThread(state: *const ThreadState) {
+pub(super) unsafe fn PyEval_RestoreThread(state: &ThreadState) {
     // The caller has yet to look at why its blocking call failed.
     let errno = os::Errno::last();
-    // SAFETY: the state is one that this thread saved.
-    unsafe { (*state).enter() };
+    if ThreadState::current().is_some_and(|current| ptr::eq(current.instance(), state.instance())) {
+        fatal("the thread holds the GIL already");
+    }
+    // SAFETY: no thread is using the state, and this one does not hold the lock.
+    unsafe { state.enter() };
+    if !extensions::is_owner(state.instance()) {
+        forget_implied_instance();
+    }
     errno.store();
+}
+
+#[export]
+unsafe fn PyEval_AcquireThread(state: &ThreadState) {
+    // SAFETY: as the caller promises.
+    unsafe { PyEval_RestoreThread(state) };
+    state.ident.set(os::thread::pthread_self());
+}
+
+#[export]
+unsafe fn PyEval_ReleaseThread(state: &ThreadState) {
+    if !ptr::eq(state, PyThreadState_Get()) {
+        fatal("the thread state to release is not the current one");
+    }
+    // SAFETY: the caller touches no object until it acquires a state.
+    unsafe { state.leave() };
+}
+
+#[export]
+pub(super) unsafe fn PyThreadState_Swap(new: *const ThreadState) -> Option<&'static ThreadState> {
+    // SAFETY: the caller is done with the old state for now, and no thread is using the new one.
+    unsafe {
+        let old = ThreadState::current().inspect(|old| old.leave());
+        new.as_ref().inspect(|new| PyEval_AcquireThread(new));
+        old
+    }
+}
+
+/// The lock has always been there.
+#[export]
+fn PyEval_InitThreads() {}
+
+#[export]
+fn PyEval_ThreadsInitialized() -> bool {
+    super::lifecycle::Py_IsInitialized()
+}
+
+#[export]
+unsafe fn PyEval_AcquireLock() {
+    // SAFETY: the caller had released the lock.
+    unsafe { PyGILState_GetThisThreadState().inspect(|state| PyEval_RestoreThread(state)) };
+}
+
+#[export]
+unsafe fn PyEval_ReleaseLock() {
+    // SAFETY: the caller touches no object until it has the lock again.
+    unsafe { PyThreadState_Swap(ptr::null()) };
+}
+
+#[export]
+unsafe fn PyGILState_Ensure() -> i32 {
+    let instance = || implied_instance().unwrap_or_else(|| fatal("PyGILState_Ensure: Python is not initialized"));
+    // SAFETY: the caller releases the state.
+    if unsafe { visiting::ensure(instance) } { LOCKED } else { UNLOCKED }
+}
+
+#[export]
+unsafe fn PyGILState_Release(before: i32) {
+    PyThreadState_Get();
+    // SAFETY: `before` is what the matching `PyGILState_Ensure` gave.
+    unsafe { visiting::release(before == LOCKED) }
+}
+
+#[export]
+fn PyGILState_Check() -> bool {
+    ThreadState::current().is_some()
+}
+
+#[export]
+fn PyGILState_GetThisThreadState() -> Option<&'static ThreadState> {
+    ThreadState::current().or_else(|| visiting::own_state(implied_instance()?))
+}
+
+#[export]
+fn PyThreadState_New(instance: &Instance) -> &'static ThreadState {
+    let state = Box::leak(ThreadState::new(instance));
+    if visiting::own_state(instance).is_none() {
+        state.entered_by.set(os::thread::serial());
+    }
+    state
+}
+
+#[export]
+fn _PyThreadState_Prealloc(instance: &Instance) -> &'static ThreadState {
+    Box::leak(ThreadState::new(instance))
+}
+
+/// Makes a preallocated state the calling thread's.
+#[export]
+fn _PyThreadState_Init(state: &ThreadState) {
+    state.entered_by.set(os::thread::serial());
+}
+
+#[export]
+fn PyThreadState_Clear(state: &ThreadState) {
+    state.clear();
+}
+
+#[export]
+unsafe fn PyThreadState_Delete(state: &ThreadState) {
+    if ThreadState::current().is_some_and(|current| ptr::eq(current, state)) {
+        fatal("PyThreadState_Delete: the thread state is still current");
+    }
+    // SAFETY: the state is from `PyThreadState_New` or `PyGILState_Ensure`, and has been cleared.
+    drop(unsafe { Box::from_raw(ptr::from_ref(state).cast_mut()) });
+}
+
+#[export]
+unsafe fn PyThreadState_DeleteCurrent() {
+    let state = PyThreadState_Get();
+    state.clear();
+    state.has_ended.set(true);
+    // SAFETY: the caller is done with the state.
+    unsafe {
+        state.leave();
+        PyThreadState_Delete(state);
+    }
+}
+
+#[export]
+fn PyThreadState_GetDict() -> Option<Borrowed> {
+    let dict = ThreadState::current()?.dict.get_or_try_init(Dict::new);
+    dict.map_err(Raised::clear).ok().map(|dict| Borrowed::of(&dict))
+}
+
+#[export]
+fn PyThreadState_GetFrame(state: &ThreadState) -> Option<Owned<FrameObject>> {
+    state.innermost_frame().map(Frame::frame_object)?.map_err(Raised::clear).ok()
+}
+
+#[export]
+fn PyThreadState_GetID(state: &ThreadState) -> u64 {
+    state.id
+}
+
+#[export]
+fn PyThreadState_GetInterpreter(state: &ThreadState) -> *const Instance {
+    state.instance()
+}
+
+/// The state that was made before this one.
+#[export]
+fn PyThreadState_Next(state: &ThreadState) -> Option<*mut ThreadState> {
+    let all = state.instance().threads();
+    all.iter().rev().skip_while(|other| !ptr::eq(other.as_ptr(), state)).nth(1).map(|next| next.as_ptr())
+}
+
+#[export]
+fn PyInterpreterState_ThreadHead(instance: &Instance) -> Option<*mut ThreadState> {
+    instance.threads().last().map(|newest| newest.as_ptr())
 }
 
 /// Gives how many threads have that identity. With no class, it takes back an exception that has yet to be raised.
@@ -54,15 +232,50 @@ fn PyThreadState_SetAsyncExc(ident: u64, class: Option<&Object>) -> i32 {
     replaced.len() as i32
 }
 
+/// Calls nest, and the outermost may come from inside a tool's callback.
 #[export]
-unsafe fn PyGILState_Ensure() -> i32 {
-    let owner = || extensions::owner().expect("only an extension asks for the lock");
-    // SAFETY: the caller releases the state.
-    if unsafe { visiting::ensure(owner) } { LOCKED } else { UNLOCKED }
+fn PyThreadState_EnterTracing(state: &ThreadState) {
+    state.tracing_history.update(|history| history << 1 | u32::from(state.in_tracer.replace(true)));
 }
 
 #[export]
-unsafe fn PyGILState_Release(before: i32) {
-    // SAFETY: `before` is what the matching `PyGILState_Ensure` gave.
-    unsafe { visiting::release(before == LOCKED) }
+fn PyThreadState_LeaveTracing(state: &ThreadState) {
+    state.in_tracer.set(state.tracing_history.replace(state.tracing_history.get() >> 1) & 1 != 0);
+}
+
+#[export]
+fn PyUnstable_ThreadState_SetStackProtection(state: &ThreadState, start: *mut c_void, size: usize) -> PyResult<()> {
+    const LEAST: usize = ThreadState::STACK_MARGIN * 3 / 2;
+    if size < LEAST {
+        return Err(raise!(ValueError, "stack_size must be at least {LEAST} bytes"));
+    }
+    state.declare_stack(start.addr());
+    Ok(())
+}
+
+#[export]
+fn PyUnstable_ThreadState_ResetStackProtection(state: &ThreadState) {
+    state.declare_stack(0);
+}
+
+#[export]
+fn PyInterpreterState_Get() -> &'static Instance {
+    PyThreadState_Get().instance()
+}
+
+#[export]
+pub(super) fn PyInterpreterState_Main() -> Option<&'static Instance> {
+    extensions::owner().or_else(|| ThreadState::current().map(ThreadState::instance))
+}
+
+#[export]
+fn PyInterpreterState_GetID(instance: &Instance) -> i64 {
+    if extensions::is_owner(instance) { 0 } else { instance.id }
+}
+
+/// Only the current instance's can be reached, since no other's lock is held.
+#[export]
+fn PyInterpreterState_GetDict(wanted: &Instance) -> Option<Borrowed> {
+    ThreadState::current().filter(|current| ptr::eq(current.instance(), wanted))?;
+    state::<Loader>().shared().map_err(Raised::clear).ok().map(|dict| Borrowed::of(&dict))
 }

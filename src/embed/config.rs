@@ -10,14 +10,17 @@ use crate::os;
 use crate::runtime::{Flags, Settings};
 
 /// Options for `rvm_new`. One configuration can start any number of instances.
+#[derive(Clone)]
 pub struct rvm_config {
     pub(super) settings: Settings,
+    pub(super) loads_extensions: bool,
 }
 
 impl Default for rvm_config {
     /// Text is UTF-8, since most hosts never set a locale and rvm must not set one for them.
     fn default() -> Self {
-        Self { settings: Settings { flags: Flags { utf8_mode: true, ..Flags::default() }, ..Settings::default() } }
+        let flags = Flags { utf8_mode: true, ..Flags::default() };
+        Self { settings: Settings { flags, ..Settings::default() }, loads_extensions: false }
     }
 }
 
@@ -36,6 +39,7 @@ impl rvm_config {
             "executable" => settings.executable = Some(path),
             "optimize" => settings.flags.optimize = level(2)?,
             "write_bytecode" => settings.flags.dont_write_bytecode = level(1)? == 0,
+            "extensions" => self.loads_extensions = level(1)? == 1,
             _ => return Err(misuse(format_args!("there is no option '{key}'"))),
         }
         Ok(())
@@ -61,6 +65,8 @@ pub unsafe extern "C" fn rvm_config_new(out: *mut *mut rvm_config) -> rvm_status
 ///   "executable"      `sys.executable`.
 ///   "optimize"        "0", "1" or "2", as `python -O` counts.
 ///   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.
+///   "extensions"      "1" for the one instance that can load any extension. If an earlier one was that and has been
+///                     freed, it is revived with its modules. If it has not been freed, `rvm_new` is `RVM_BUSY`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_config_set(
     config: *mut rvm_config,

@@ -10,7 +10,7 @@ use super::vm::{call, call_without_instance, loose_error_text, outside_any_insta
 use super::*;
 use crate::heap::collector;
 use crate::object::instance;
-use crate::runtime::Runtime;
+use crate::runtime::{Refusal, Runtime};
 
 /// The most memory that the instance's objects may take. Past it, scripts get a `MemoryError`.
 pub const RVM_LIMIT_MEMORY_BYTES: u32 = 1;
@@ -25,11 +25,16 @@ pub unsafe extern "C" fn rvm_new(config: *const rvm_config, out: *mut *mut rvm_v
             return Err(misuse(format_args!("out is NULL")).into());
         }
         // SAFETY: the pointers are as the header says.
-        let settings = unsafe {
+        let config = unsafe {
             give(out, ptr::null_mut());
-            config.as_ref().unwrap_or(&rvm_config::default()).settings.clone()
+            config.as_ref().cloned().unwrap_or_default()
         };
-        let runtime = Runtime::new(settings).map_err(|text| (RVM_EXCEPTION, text))?;
+        let runtime = match config.loads_extensions {
+            true => Runtime::for_extensions(config.settings),
+            false => Runtime::new(config.settings).map_err(Refusal::Failed),
+        };
+        let status_of = |refusal: &Refusal| if matches!(refusal, Refusal::InUse) { RVM_BUSY } else { RVM_EXCEPTION };
+        let runtime = runtime.map_err(|refusal| (status_of(&refusal), refusal.to_string()))?;
         let (handles, callbacks) = Default::default();
         let vm = rvm_vm { runtime, visitors: Visitors::new(), handles, callbacks, has_memory_limit: Cell::new(false) };
         // SAFETY: as above.

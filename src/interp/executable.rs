@@ -65,6 +65,7 @@ pub struct Executable {
     exact_arguments: Cell<u32>,
     extras: OnceCell<Box<Extras>>,
     stays_generic: Cell<bool>,
+    always_binds: Cell<bool>,
 }
 
 impl Executable {
@@ -82,6 +83,12 @@ impl Executable {
     #[inline(always)]
     pub(super) fn takes_exactly(&self, count: usize) -> bool {
         self.exact_arguments.get() as usize == count + 1
+    }
+
+    /// From now on no call takes the short way, on which nothing asks whether the function has been redirected.
+    pub(super) fn always_bind(&self) {
+        self.always_binds.set(true);
+        self.exact_arguments.set(0);
     }
 
     /// From now on, no more of the code's instructions specialize.
@@ -159,7 +166,7 @@ impl Code {
         executable.frame_size.set(size);
         executable.start.set(std::mem::ManuallyDrop::new(units).raw());
         let is_plain = !self.has(code_flag::VARARGS | code_flag::VARKEYWORDS) && self.keyword_only_count == 0;
-        if is_plain && self.has(code_flag::OPTIMIZED) {
+        if is_plain && self.has(code_flag::OPTIMIZED) && !executable.always_binds.get() {
             executable.exact_arguments.set(self.argument_count + 1);
         }
         Ok(())

@@ -32,6 +32,8 @@ pub struct FrameObject {
     /// The values that `f_locals` has replaced, which the stack or a callee may still borrow. They are a chain of
     /// pairs, since `gc.get_referents` would let a script empty a list.
     pub(super) overwritten: Field,
+    /// The snapshot that `PyEval_GetLocals` lends out.
+    pub lent_locals: Field<Dict>,
 }
 
 pin_layout!(FrameObject: _, back @ 16, line @ 40);
@@ -53,6 +55,7 @@ impl Frame {
                 traces_opcodes: Cell::new(false),
                 extra_locals: Field::empty(),
                 overwritten: Field::empty(),
+                lent_locals: Field::empty(),
             };
             // SAFETY: the block is new, and large enough.
             let object = unsafe { move_body(object, block) };
@@ -150,6 +153,7 @@ impl FrameObject {
         if self.own_frame().is_some() {
             self.extra_locals.set(None);
             self.overwritten.set(None);
+            self.lent_locals.set(None);
         }
     }
 }
@@ -162,6 +166,7 @@ impl Traverse for FrameObject {
         self.trace.traverse(visit);
         self.extra_locals.traverse(visit);
         self.overwritten.traverse(visit);
+        self.lent_locals.traverse(visit);
         self.own_frame().inspect(|frame| frame.show_references(visit, false));
     }
 
@@ -248,7 +253,7 @@ impl FrameObject {
     }
 
     #[getter(name = "f_generator")]
-    fn generator(&self) -> Option<&Resumable> {
+    pub fn generator(&self) -> Option<&Resumable> {
         // SAFETY: the owner says that the frame is in a generator.
         let generator =
             (self.frame().owner.get() == Owner::Generator).then(|| unsafe { Resumable::of_frame(self.frame()) });

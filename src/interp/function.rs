@@ -1,5 +1,6 @@
 //! `function`: code with its globals, defaults and closure.
 
+use std::cell::Cell;
 use std::mem::offset_of;
 
 use rvm_bytecode::code_flag;
@@ -7,7 +8,7 @@ use rvm_bytecode::code_flag;
 use super::{CellObject, Method, evaluate};
 use crate::object::slots::VectorcallFunction;
 use crate::prelude::*;
-use crate::runtime::{self, audit};
+use crate::runtime::{self, audit, watchers};
 use crate::types::Code;
 use crate::types::class::instance::DICT_PROPERTY;
 
@@ -36,7 +37,9 @@ pub struct Function {
     pub annotate: Field,
     pub type_parameters: Field<Tuple>,
     #[untraced]
-    vectorcall: VectorcallFunction,
+    vectorcall: Cell<VectorcallFunction>,
+    /// Whether C code has replaced `vectorcall`, so that the loop must not push a frame in its stead.
+    is_redirected: Cell<bool>,
 }
 
 pin_layout!(Function: _, globals @ 16, code @ 48, defaults @ 56, closure @ 72, module @ 104, annotations @ 112, vectorcall @ 136);
@@ -77,15 +80,40 @@ impl Function {
             annotations: Field::empty(),
             annotate: Field::empty(),
             type_parameters: Field::empty(),
-            vectorcall: vectorcall!(|this: &Function, args| evaluate(this, args, None)),
+            vectorcall: Cell::new(vectorcall!(|this: &Function, args| evaluate(this, args, None))),
+            is_redirected: Cell::new(false),
         }
         .allocate()
+        .inspect(|function| watchers::FUNCTION_CREATED.announce(function, None))
+    }
+
+    /// Has every call go through a C function.
+    pub fn redirect(&self, vectorcall: VectorcallFunction) {
+        self.vectorcall.set(vectorcall);
+        self.is_redirected.set(true);
+        self.code.get().executable.always_bind();
+    }
+
+    #[inline(always)]
+    pub(super) fn is_redirected(&self) -> bool {
+        self.is_redirected.get()
+    }
+
+    pub fn set_defaults(&self, defaults: Option<Owned<Tuple>>) {
+        watchers::NEW_DEFAULTS.announce(self, defaults.as_deref().map(Tuple::as_object));
+        self.defaults.set(defaults);
+    }
+
+    pub fn set_keyword_defaults(&self, defaults: Option<Owned<Dict>>) {
+        watchers::NEW_KEYWORD_DEFAULTS.announce(self, defaults.as_deref().map(Dict::as_object));
+        self.keyword_defaults.set(defaults);
     }
 }
 
 /// A function that is written in Python.
 #[class(
     name = "function", export = "PyFunction_Type", flags(METHOD_DESCRIPTOR), include(DICT_PROPERTY),
+    dealloc = watchers::dealloc::<Function>,
     vectorcall_offset = offset_of!(Function, vectorcall), fields = fields!(Function: c"__globals__" readonly globals)
 )]
 impl Function {
@@ -155,6 +183,10 @@ impl Function {
             let message = "Assigning a code object of non-matching type is deprecated (e.g., from a generator to a plain function)";
             runtime::warn(exc::DeprecationWarning, message, 1)?;
         }
+        watchers::NEW_CODE.announce(self, Some(&code));
+        if self.is_redirected() {
+            code.executable.always_bind();
+        }
         self.code.set(code);
         Ok(())
     }
@@ -186,7 +218,7 @@ impl Function {
 
     #[setter]
     fn set___defaults__(&self, value: Option<&Object>) -> PyResult<()> {
-        optional(value, "__defaults__ must be set to a tuple object").map(|it| self.defaults.set(it))
+        optional(value, "__defaults__ must be set to a tuple object").map(|it| self.set_defaults(it))
     }
 
     #[getter]
@@ -196,7 +228,7 @@ impl Function {
 
     #[setter]
     fn set___kwdefaults__(&self, value: Option<&Object>) -> PyResult<()> {
-        optional(value, "__kwdefaults__ must be set to a dict object").map(|it| self.keyword_defaults.set(it))
+        optional(value, "__kwdefaults__ must be set to a dict object").map(|it| self.set_keyword_defaults(it))
     }
 
     #[getter]

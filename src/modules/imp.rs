@@ -9,7 +9,7 @@ use crate::os::clock::Deadline;
 use crate::prelude::*;
 use crate::runtime::library::{self, Frozen};
 use crate::runtime::threads::RecursiveLock;
-use crate::runtime::{extensions, importing, run_code, settings};
+use crate::runtime::{extensions, importing, settings};
 use crate::types::exception::import_error;
 use crate::types::{Code, MemoryView, marshal};
 
@@ -27,11 +27,11 @@ struct Unexecuted {
 #[class(name = "_imp.unexecuted")]
 impl Unexecuted {}
 
-fn frozen(name: &Str) -> Option<&'static Frozen> {
+fn frozen(name: &Str) -> Option<Frozen> {
     name.as_ascii().and_then(Frozen::find)
 }
 
-fn required_frozen(name: &Str) -> PyResult<&'static Frozen> {
+fn required_frozen(name: &Str) -> PyResult<Frozen> {
     match frozen(name) {
         Some(frozen) => Ok(frozen),
         None => {
@@ -78,13 +78,13 @@ impl Imp {
     fn is_builtin(name: &Str) -> i32 {
         match name.as_ascii() {
             Some("sys" | "builtins") => -1,
-            name => name.and_then(super::find).is_some().into(),
+            text => (text.and_then(super::find).is_some() || extensions::BuiltIn::find(name).is_some()).into(),
         }
     }
 
     /// Makes the native module that a spec names, or returns None.
     #[function]
-    fn create_builtin(spec: &Object) -> PyResult<Option<Owned<Module>>> {
+    fn create_builtin(spec: &Object) -> PyResult<Option<Owned>> {
         let name = spec.get_attr(name!("name"))?;
         let name =
             name.downcast::<Str>().ok_or_else(|| raise!(TypeError, "name must be string, not {}", name.type_name()))?;
@@ -92,12 +92,14 @@ impl Imp {
             let module = importing::add_module(name)?;
             let names = if *name == *"sys" { &thread().instance().sys } else { &thread().instance().builtins };
             module.dict.set(names.get());
-            return Ok(Some(module));
+            return Ok(Some(module.into_object()));
         }
-        let Some(index) = super::REGISTRY.iter().position(|it| *name == *it.name) else { return Ok(None) };
+        let Some(index) = super::REGISTRY.iter().position(|it| *name == *it.name) else {
+            return extensions::BuiltIn::find(name).map(|init| extensions::create_with(init, spec, name, None)).transpose();
+        };
         let module = Module::of_native(&super::REGISTRY[index])?;
         module.extension.set(Unexecuted { base: Object::blank(), index }.allocate()?.into_object());
-        Ok(Some(module))
+        Ok(Some(module.into_object()))
     }
 
     /// Fills a native module.
@@ -141,7 +143,7 @@ impl Imp {
     /// Whether a frozen module is a package.
     #[function]
     fn is_frozen_package(name: &Str) -> PyResult<bool> {
-        Ok(required_frozen(name)?.module().is_package)
+        Ok(required_frozen(name)?.is_package())
     }
 
     /// A frozen module's (data, whether it is a package, original name), or None.
@@ -152,9 +154,9 @@ impl Imp {
         #[default(false)]
         withdata: bool,
     ) -> PyResult<Owned> {
-        let describe = |frozen: &Frozen| {
-            let data = withdata.then(|| MemoryView::new(&*Bytes::new(frozen.module().code())?));
-            (data, frozen.module().is_package, frozen.original)
+        let describe = |frozen: Frozen| {
+            let data = withdata.then(|| MemoryView::new(&*Bytes::new(frozen.marshalled())?));
+            (data, frozen.is_package(), frozen.original)
         };
         frozen(name).map(describe).into_py()
     }
@@ -172,15 +174,13 @@ impl Imp {
     /// Runs a frozen module and returns it, or None if there is none of that name.
     #[function]
     fn init_frozen(name: &Str) -> PyResult<Option<Owned<Module>>> {
-        let Some(frozen) = frozen(name) else { return Ok(None) };
-        let module = importing::add_module(name)?;
-        run_code(&*frozen.code()?, &*module.namespace()?, None).map(|_| Some(module))
+        frozen(name).map(|frozen| frozen.run()).transpose()
     }
 
     /// The names of the frozen modules.
     #[function]
     fn _frozen_module_names() -> PyResult<Owned<List>> {
-        List::collect(Frozen::ALL.iter().map(|frozen| frozen.name))
+        List::collect(Frozen::all().map(|frozen| frozen.name))
     }
 
     /// Has no effect: only the modules that start-up needs are frozen, and those cannot be turned off.

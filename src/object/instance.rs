@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
 use std::ptr::{self, NonNull};
 use std::rc::Rc;
-use std::sync::atomic::AtomicI32;
+use std::sync::atomic::{AtomicI32, AtomicI64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -29,6 +29,8 @@ pub struct Known {
 
 pub struct Instance {
     pub lock: InstanceLock,
+    /// Positive, and no other instance of the process has had it.
+    pub id: i64,
     pub(super) lookup_cache: LookupCache,
     pub interned: InternTable,
     /// The direct subclasses of each shared type, not counted.
@@ -84,10 +86,14 @@ pub fn set_state<T: 'static>(value: T) {
 }
 
 impl Instance {
+    pub const RECURSION_LIMIT: i32 = 1000;
+
     /// An empty instance. Enter it with a new [`ThreadState`], and call [`Self::prepare`] before anything else.
     pub fn new() -> Box<Self> {
+        static NEXT_ID: AtomicI64 = AtomicI64::new(1);
         Box::new(Self {
             lock: InstanceLock::default(),
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             lookup_cache: LookupCache::new(),
             interned: InternTable::default(),
             subclasses_of_shared: RefCell::default(),
@@ -100,7 +106,7 @@ impl Instance {
             is_started: Cell::new(false),
             is_finalizing: Cell::new(false),
             spare_memory_error: Field::empty(),
-            recursion_limit: AtomicI32::new(1000),
+            recursion_limit: AtomicI32::new(Self::RECURSION_LIMIT),
             last_version: Cell::new(0),
             states: RefCell::default(),
             threads: Mutex::default(),

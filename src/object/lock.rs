@@ -76,6 +76,11 @@ impl InstanceLock {
         self.state().reserved = ptr::from_ref(thread).addr();
     }
 
+    /// Lets threads have the lock again. Those that asked for it in the meantime still wait for ever.
+    pub fn end_reservation(&self) {
+        self.state().reserved = 0;
+    }
+
     pub(super) fn release(&self) {
         let mut state = self.state();
         state.holder = 0;

@@ -2,12 +2,13 @@
 
 use std::cell::{Cell, RefCell};
 use std::ptr;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use rustc_hash::FxHashSet;
 
 use super::{Field, Instance, Owned, PyResult, Raised};
 use crate::heap::{Heap, tracking::GcHeader};
+use crate::interp::monitoring::hooks::NativeHook;
 use crate::interp::{DataStack, Frame};
 use crate::os::{stack, tls, wake::Waker};
 use crate::types::{BaseException, Dict};
@@ -64,7 +65,8 @@ pub struct ThreadState {
     outer: Cell<*const ThreadState>,
     /// The innermost Python frame.
     pub frame: Cell<*const Frame>,
-    reserved: [usize; 2],
+    /// The profile and trace functions, if they are written in C. The next two fields are then their arguments.
+    pub native_hooks: [Cell<Option<NativeHook>>; 2],
     pub profile_function: Field,
     pub trace_function: Field,
     /// The raised exception.
@@ -91,6 +93,12 @@ pub struct ThreadState {
     pub(super) being_shown: RefCell<FxHashSet<usize>>,
     /// Ends the thread's wait, if it is in one.
     pub waker: Waker,
+    /// No other state of the process has had it.
+    pub id: u64,
+    /// What `in_tracer` was before each `PyThreadState_EnterTracing` that has yet to be undone, a bit for each.
+    pub tracing_history: Cell<u32>,
+    /// The lowest address of the native stack if C code has switched to one of its own, and otherwise zero.
+    declared_stack: Cell<usize>,
 }
 
 pin_layout!(
@@ -108,11 +116,12 @@ pub fn thread() -> &'static ThreadState {
 
 impl ThreadState {
     /// Kept free below the limit: for the frames between two checks, C libraries, and raising the error itself.
-    const STACK_MARGIN: usize = if cfg!(debug_assertions) { 160 << 10 } else { 64 << 10 };
+    pub const STACK_MARGIN: usize = if cfg!(debug_assertions) { 160 << 10 } else { 64 << 10 };
 
     /// A state for a new thread of `instance`. It must be dropped while it, or another state of that instance, is
     /// current; or after [`Self::clear`].
     pub fn new(instance: &Instance) -> Box<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let limit = instance.recursion_limit.load(Ordering::Relaxed);
         let state = Box::new(Self {
             heap: Cell::new(instance.heap()),
@@ -129,7 +138,7 @@ impl ThreadState {
             has_ended: Cell::new(false),
             outer: Cell::new(ptr::null()),
             frame: Cell::new(ptr::null()),
-            reserved: [0; _],
+            native_hooks: Default::default(),
             profile_function: Field::empty(),
             trace_function: Field::empty(),
             exception: Field::empty(),
@@ -147,6 +156,9 @@ impl ThreadState {
             context: Field::empty(),
             data_stack: DataStack::empty(),
             waker: Waker::default(),
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            tracing_history: Cell::new(0),
+            declared_stack: Cell::new(0),
         });
         state.handled.set(&state.own_handled);
         instance.register(&state);
@@ -179,8 +191,14 @@ impl ThreadState {
         self.instance().lock.acquire(self);
         self.outer.set(tls::get().cast());
         self.entered_by.set(crate::os::thread::serial());
-        self.stack_limit.set(stack::lowest_address() + Self::STACK_MARGIN);
+        self.declare_stack(self.declared_stack.get());
         tls::set(ptr::from_ref(self).cast());
+    }
+
+    /// Says where the native stack ends, or with zero that it is the calling thread's own.
+    pub fn declare_stack(&self, lowest: usize) {
+        self.declared_stack.set(lowest);
+        self.stack_limit.set(if lowest == 0 { stack::lowest_address() } else { lowest } + Self::STACK_MARGIN);
     }
 
     /// # Safety
@@ -272,7 +290,12 @@ impl ThreadState {
 
     #[inline(always)]
     pub fn check_stack(&self, during: &str) -> PyResult<()> {
-        if stack::pointer() < self.stack_limit.get() { Err(self.stack_overflow(during)) } else { Ok(()) }
+        if self.has_stack_room() { Ok(()) } else { Err(self.stack_overflow(during)) }
+    }
+
+    #[inline(always)]
+    pub fn has_stack_room(&self) -> bool {
+        stack::pointer() >= self.stack_limit.get()
     }
 
     #[cold]

@@ -13,6 +13,8 @@ pub trait Watcher: Copy + 'static {
     const KIND: &'static str;
     /// The numbers below this are never given out, as in CPython, which keeps them for itself.
     const FIRST: usize = 0;
+    /// How the messages about a wrong number begin.
+    const OPENINGS: [&'static str; 2] = ["Invalid", "No"];
 }
 
 /// An instance's callbacks of one kind, by number: `state::<Watchers<F>>()`.
@@ -35,8 +37,8 @@ impl<F: Watcher> Watchers<F> {
     /// The bit that stands for a watcher, which must be there.
     pub fn check(&self, number: i32) -> PyResult<u8> {
         match self.0.get(number as usize).map(Cell::get) {
-            None => Err(raise!(ValueError, "Invalid {} watcher ID {number}", F::KIND)),
-            Some(None) => Err(raise!(ValueError, "No {} watcher set for ID {number}", F::KIND)),
+            None => Err(raise!(ValueError, "{} {} watcher ID {number}", F::OPENINGS[0], F::KIND)),
+            Some(None) => Err(raise!(ValueError, "{} {} watcher set for ID {number}", F::OPENINGS[1], F::KIND)),
             Some(Some(_)) => Ok(1 << number),
         }
     }

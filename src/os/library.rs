@@ -1,8 +1,12 @@
 //! Shared libraries. None is unloaded unless a script asks.
 
 use std::ffi::{CStr, c_void};
-use std::mem::MaybeUninit;
+use std::fs::File;
+use std::mem::{MaybeUninit, offset_of};
+use std::os::unix::fs::FileExt;
 use std::ptr::NonNull;
+
+use libc::{Elf64_Ehdr, Elf64_Phdr};
 
 use super::call::copy_text;
 
@@ -70,11 +74,77 @@ pub fn loaded() -> Vec<Vec<u8>> {
 
 /// Puts the library that holds `address` in the global scope, even if its host loaded it privately.
 pub fn make_global(address: usize) {
+    if let Some(info) = describe(address) {
+        // SAFETY: with `RTLD_NOLOAD` no new code runs.
+        unsafe { libc::dlopen(info.dli_fname, libc::RTLD_NOW | libc::RTLD_GLOBAL | libc::RTLD_NOLOAD) };
+    }
+}
+
+/// The file of the library or program that holds an address.
+pub fn file_of(address: usize) -> Option<Vec<u8>> {
+    // SAFETY: the name is null or a C string.
+    unsafe { copy_text(describe(address)?.dli_fname) }
+}
+
+fn describe(address: usize) -> Option<libc::Dl_info> {
     let mut info = MaybeUninit::uninit();
-    // SAFETY: on success `dladdr` has filled `info`, and with `RTLD_NOLOAD` no new code runs.
+    // SAFETY: on success `dladdr` has filled `info`.
+    unsafe { (libc::dladdr(std::ptr::without_provenance(address), info.as_mut_ptr()) != 0).then(|| info.assume_init()) }
+}
+
+/// Whether a library's file ends before its segments do. The loader would map them all the same, and die of `SIGBUS`.
+pub fn is_truncated(path: &CStr) -> bool {
+    let check = || {
+        let file = File::open(super::path::from_bytes(path.to_bytes())).ok()?;
+        let number = |offset: u64, size: usize| {
+            let mut bytes = [0; 8];
+            file.read_exact_at(&mut bytes[..size], offset).ok().map(|()| u64::from_le_bytes(bytes))
+        };
+        number(0, 5).filter(|&start| start == u64::from_le_bytes(*b"\x7fELF\x02\0\0\0"))?;
+        let table = number(offset_of!(Elf64_Ehdr, e_phoff) as u64, 8)?;
+        let end_of = |index| {
+            let header = table.checked_add(index * size_of::<Elf64_Phdr>() as u64)?;
+            let field = |offset: usize| number(header.checked_add(offset as u64)?, 8);
+            field(offset_of!(Elf64_Phdr, p_offset))?.checked_add(field(offset_of!(Elf64_Phdr, p_filesz))?)
+        };
+        let length = file.metadata().ok()?.len();
+        Some((0..number(offset_of!(Elf64_Ehdr, e_phnum) as u64, 2)?).any(|it| end_of(it).is_none_or(|end| end > length)))
+    };
+    check().unwrap_or(false)
+}
+
+/// The variables of libraries that the program has its own copies of, as one that was compiled without `-fPIC` does.
+pub fn copied_symbols() -> Vec<String> {
+    const STRINGS: usize = 5;
+    const SYMBOLS: usize = 6;
+    const RELOCATIONS: usize = 7;
+    const RELOCATIONS_SIZE: usize = 8;
+    const COPY: u32 = 5;
+
+    /// The start of the loader's `struct link_map`.
+    #[repr(C)]
+    struct LinkMap {
+        base: usize,
+        name: usize,
+        dynamic: *const [usize; 2],
+    }
+
+    let mut map = std::ptr::null::<LinkMap>();
+    // SAFETY: the program is loaded already. Its dynamic section is pairs of a tag and a value up to a zero tag, and
+    // names tables that stay mapped. Some loaders leave their addresses relative.
     unsafe {
-        if libc::dladdr(std::ptr::without_provenance(address), info.as_mut_ptr()) != 0 {
-            libc::dlopen(info.assume_init().dli_fname, libc::RTLD_NOW | libc::RTLD_GLOBAL | libc::RTLD_NOLOAD);
+        let program = libc::dlopen(std::ptr::null(), libc::RTLD_LAZY);
+        if program.is_null() || libc::dlinfo(program, libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) != 0 {
+            return Vec::new();
         }
+        let LinkMap { base, dynamic, .. } = *map;
+        let entries = || (0..).map(|index| *dynamic.add(index)).take_while(|entry| entry[0] != 0);
+        let value = |tag| entries().find(|entry| entry[0] == tag).map_or(0, |entry| entry[1]);
+        let table = |tag| std::ptr::with_exposed_provenance::<u8>(value(tag) + if value(tag) < base { base } else { 0 });
+        let (relocations, symbols) = (table(RELOCATIONS).cast::<[u64; 3]>(), table(SYMBOLS).cast::<libc::Elf64_Sym>());
+        let kinds = (0..value(RELOCATIONS_SIZE) / size_of::<[u64; 3]>()).map(|index| (*relocations.add(index))[1]);
+        let copied = kinds.filter(|&info| info as u32 == COPY).map(|info| &*symbols.add((info >> 32) as usize));
+        let name = |symbol: &libc::Elf64_Sym| CStr::from_ptr(table(STRINGS).add(symbol.st_name as usize).cast());
+        copied.map(|symbol| name(symbol).to_string_lossy().into_owned()).collect()
     }
 }

@@ -268,3 +268,9 @@ impl Drop for Stream {
 pub fn from_bytes(bytes: &[u8]) -> &std::path::Path {
     <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).as_ref()
 }
+
+/// Keeps a file in a shared folder from being opened through a link, or for others to read.
+pub fn refuse_links(options: &mut std::fs::OpenOptions) {
+    use std::os::unix::fs::OpenOptionsExt;
+    options.custom_flags(libc::O_NOFOLLOW).mode(0o600);
+}

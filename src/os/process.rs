@@ -158,3 +158,9 @@ pub fn exchange_limits(process: i32, resource: u32, new: Option<[u64; 2]>) -> Re
     // SAFETY: `rlimit` is plain data, and `new` is null or a local.
     unsafe { filled(|old| libc::prlimit(process, resource, new, old)) }.map(|old| [old.rlim_cur, old.rlim_max])
 }
+
+/// The C library's own copy of an environment variable's value, or null.
+pub fn variable(name: &CStr) -> *const std::ffi::c_char {
+    // SAFETY: takes a C string.
+    unsafe { libc::getenv(name.as_ptr()) }
+}

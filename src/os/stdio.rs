@@ -21,6 +21,14 @@ impl File {
         NonNull::new(stream.cast()).map(Self)
     }
 
+    pub fn standard_output() -> Self {
+        unsafe extern "C" {
+            static stdout: NonNull<libc::FILE>;
+        }
+        // SAFETY: the C library has set it before any code runs.
+        Self(unsafe { stdout })
+    }
+
     pub fn as_raw(self) -> *mut c_void {
         self.0.as_ptr().cast()
     }

@@ -1,9 +1,11 @@
 //! The identity and name of threads.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
+use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use arrayvec::ArrayVec;
+pub use libc::pthread_exit;
 
 use super::Result;
 use super::call::{check_status, system_calls};
@@ -49,4 +51,52 @@ pub fn serial() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     thread_local!(static OWN: u64 = NEXT.fetch_add(1, Ordering::Relaxed));
     OWN.with(|own| *own)
+}
+
+/// Starts a thread that nothing waits for, and gives its identity. A size of zero is the system's default.
+///
+/// # Safety
+/// `body` may be called with `argument` on another thread.
+pub unsafe fn start_detached(body: unsafe extern "C" fn(*mut c_void), argument: *mut c_void, stack_size: usize) -> Result<u64> {
+    type Start = extern "C" fn(*mut c_void) -> *mut c_void;
+    let (mut attributes, mut thread) = (MaybeUninit::uninit(), 0);
+    // SAFETY: the attributes are set up before they are used, and nothing reads a detached thread's result.
+    unsafe {
+        check_status(libc::pthread_attr_init(attributes.as_mut_ptr()))?;
+        libc::pthread_attr_setdetachstate(attributes.as_mut_ptr(), libc::PTHREAD_CREATE_DETACHED);
+        if stack_size > 0 {
+            libc::pthread_attr_setstacksize(attributes.as_mut_ptr(), stack_size);
+        }
+        let start = std::mem::transmute::<unsafe extern "C" fn(*mut c_void), Start>(body);
+        let status = libc::pthread_create(&mut thread, attributes.as_ptr(), start, argument);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        check_status(status).map(|()| thread)
+    }
+}
+
+/// Names a pointer that each thread has its own of. The C library checks the number.
+#[derive(Clone, Copy)]
+pub struct Key(pub u32);
+
+impl Key {
+    pub fn create() -> Result<Self> {
+        let mut key = 0;
+        // SAFETY: writes one key.
+        check_status(unsafe { libc::pthread_key_create(&mut key, None) }).map(|()| Self(key))
+    }
+
+    pub fn delete(self) {
+        // SAFETY: takes only a number.
+        unsafe { libc::pthread_key_delete(self.0) };
+    }
+
+    pub fn get(self) -> *mut c_void {
+        // SAFETY: takes only a number.
+        unsafe { libc::pthread_getspecific(self.0) }
+    }
+
+    pub fn set(self, value: *mut c_void) -> Result<()> {
+        // SAFETY: the pointer is only stored.
+        check_status(unsafe { libc::pthread_setspecific(self.0, value.cast_const()) })
+    }
 }

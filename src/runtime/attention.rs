@@ -19,6 +19,7 @@ pub fn attend(thread: &ThreadState, bits: usize) -> PyResult<()> {
     }
     if thread.acknowledge(bits & Pending::SIGNAL) {
         signals::run_handlers()?;
+        super::pending_calls::run()?;
         if let Some(exception) = thread.sent_exception.take() {
             return Err(exception.extract::<&Type>()?.exception_for(None)?.raise());
         }

@@ -1,14 +1,15 @@
 //! Compiling inside an instance: the compiler's host, and its errors as exceptions.
 
+use rvm_bytecode::code_flag;
 use rvm_compiler::ast::Mod;
 use rvm_compiler::{
     CompileOptions, Error, Host, Mode, OtherKind, ParseOptions, Source, SyntaxError, SyntaxKind, Warned,
 };
 
-use super::{settings, source_lines, warnings};
+use super::{audit, settings, source_lines, warnings};
 use crate::object::check_stack;
 use crate::prelude::*;
-use crate::types::{Code, codecs};
+use crate::types::{Code, ast, codecs};
 
 /// The compiler's view of the instance, for the source of one file.
 pub struct RuntimeHost<'a> {
@@ -145,4 +146,56 @@ pub fn with_source<R>(
         None if source.has_buffer() => use_it(Source::Bytes(&HeapVec::from_slice(&source.buffer()?)?)),
         None => Err(raise!(TypeError, "{function}() arg 1 must be a {kinds} object")),
     }
+}
+
+/// The flags of `compile` that are not `__future__` features.
+pub mod compile_flag {
+    pub const OBSOLETE: u32 = 0x10;
+    pub const DONT_IMPLY_DEDENT: u32 = 0x200;
+    pub const ONLY_AST: u32 = 0x400;
+    pub const TYPE_COMMENTS: u32 = 0x1000;
+    pub const TOP_LEVEL_AWAIT: u32 = 0x2000;
+    pub const INCOMPLETE_INPUT: u32 = 0x4000;
+    pub const OPTIMIZED_AST: u32 = 0x8000;
+    pub const ALL: u32 =
+        OBSOLETE | DONT_IMPLY_DEDENT | ONLY_AST | TYPE_COMMENTS | TOP_LEVEL_AWAIT | INCOMPLETE_INPUT | OPTIMIZED_AST;
+}
+
+pub fn parse_options(flags: u32) -> ParseOptions {
+    ParseOptions {
+        barry_as_flufl: flags & code_flag::FUTURE_BARRY_AS_BDFL != 0,
+        type_comments: flags & compile_flag::TYPE_COMMENTS != 0,
+        dont_imply_dedent: flags & compile_flag::DONT_IMPLY_DEDENT != 0,
+        allow_incomplete_input: flags & compile_flag::INCOMPLETE_INPUT != 0,
+        ..ParseOptions::default()
+    }
+}
+
+/// The built-in `compile`: from text or a tree to code, or if the flags say so to a tree.
+pub fn compile_with_flags(source: &Object, filename: &Str, mode: Mode, flags: u32, optimize: Option<u8>, feature_version: i32) -> PyResult<Owned> {
+let wants_tree = flags & compile_flag::ONLY_AST != 0;
+let options = CompileOptions {
+future_flags: flags & code_flag::ANY_FUTURE,
+top_level_await: flags & compile_flag::TOP_LEVEL_AWAIT != 0,
+optimize: optimize.unwrap_or_else(|| default_options().optimize),
+};
+        let host = RuntimeHost { filename };
+        audit("compile", || (source, filename))?;
+        let mut tree = if ast::is_node(source) {
+            let mut tree = ast::from_object(source, mode)?;
+            rvm_compiler::validate(&mut tree, &host).map_err(|error| host.raise_error(error))?;
+            tree
+        } else {
+            let mut options = parse_options(flags);
+            if wants_tree && feature_version >= 0 {
+                options.feature_version = feature_version;
+            }
+            with_source(source, "compile", "string, bytes or AST", |source| host.parse(source, mode, &options))?
+        };
+        if !wants_tree {
+            return host.compile(&mut tree, &options).into_py();
+        }
+        let is_optimized = flags & compile_flag::OPTIMIZED_AST != 0;
+        rvm_compiler::finish_tree(&mut tree, &options, is_optimized, &host).map_err(|error| host.raise_error(error))?;
+        ast::to_object(&tree)
 }

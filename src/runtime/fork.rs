@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::reporting::report_about;
-use super::{import, signals, warn};
+use super::{import, pending_calls, signals, warn};
 use crate::object::{instance, state};
 use crate::os::process;
 use crate::prelude::*;
@@ -38,24 +38,35 @@ fn run_hooks(hooks: &Field<List>, backwards: bool) -> PyResult<()> {
     Ok(())
 }
 
+/// What comes before a fork.
+pub fn prepare() -> PyResult<()> {
+    run_hooks(&state::<ForkHooks>().before, true)?;
+    import("_imp")?.call_method(name!("acquire_lock"), &[]).map(drop)
+}
+
+/// What comes after one, in either process.
+pub fn resume(is_child: bool) -> PyResult<()> {
+    if is_child {
+        GENERATION.fetch_add(1, Ordering::Relaxed);
+        abandon_other_threads();
+    }
+    let (hooks, imports) = (state::<ForkHooks>(), import("_imp")?);
+    // C code may have forked without preparing.
+    imports.call_method(name!("release_lock"), &[]).catch(exc::RuntimeError)?;
+    run_hooks(if is_child { &hooks.in_child } else { &hooks.in_parent }, false)
+}
+
 /// Gives the child's id, or 0 in the child.
 pub fn fork() -> PyResult<i32> {
-    let (hooks, imports) = (state::<ForkHooks>(), import("_imp")?);
-    run_hooks(&hooks.before, true)?;
-    imports.call_method(name!("acquire_lock"), &[])?;
+    prepare()?;
     let outcome = instance().lock.across_fork(
         || {
-            let _at_rest = (crate::object::process(), crate::heap::arena::supply(), instance().threads());
+            let _at_rest = (crate::object::process(), crate::heap::arena::supply(), pending_calls::at_rest(), instance().threads());
             process::fork()
         },
         |outcome| *outcome == Ok(0),
     );
-    if outcome == Ok(0) {
-        GENERATION.fetch_add(1, Ordering::Relaxed);
-        abandon_other_threads();
-    }
-    imports.call_method(name!("release_lock"), &[])?;
-    run_hooks(if outcome == Ok(0) { &hooks.in_child } else { &hooks.in_parent }, false)?;
+    resume(outcome == Ok(0))?;
     Ok(outcome?)
 }
 

@@ -6,7 +6,7 @@ use crate::object::instance;
 use crate::prelude::*;
 use crate::types::exception::import_error;
 
-fn modules() -> PyResult<Owned<Dict>> {
+pub fn modules() -> PyResult<Owned<Dict>> {
     instance().modules.get().ok_or_else(|| raise!(RuntimeError, "unable to get sys.modules"))
 }
 
@@ -64,16 +64,18 @@ fn is_initializing(module: &Object) -> PyResult<bool> {
     spec.find_attr(name!("_initializing"))?.map_or(Ok(false), |flag| flag.is_true())
 }
 
+/// Waits for any other thread that is importing the module, and tells whether it was still being imported.
+pub fn wait_until_initialized(module: &Object, name: &Str) -> PyResult<bool> {
+    Ok(is_initializing(module)? && importlib()?.call_method(name!("_lock_unlock_module"), &[name]).map(|_| true)?)
+}
+
 pub fn import_absolute(name: &Str) -> PyResult<Owned> {
     startup::complete()?;
     if let Some(module) = loaded(name) {
-        if is_initializing(&module)? {
-            importlib()?.call_method(name!("_lock_unlock_module"), &[name])?;
-            // The thread that was importing it may have failed.
-            if loaded(name).is_none_or(|now| !now.is(&module)) {
-                crate::object::check_stack("")?;
-                return import_absolute(name);
-            }
+        // The thread that was importing it may have failed.
+        if wait_until_initialized(&module, name)? && loaded(name).is_none_or(|now| !now.is(&module)) {
+            crate::object::check_stack("")?;
+            return import_absolute(name);
         }
         import_timing::note_cached(name);
         return Ok(module);
@@ -265,6 +267,7 @@ fn missing_attribute(module: &Object, package: Option<&Str>, name: &Str) -> PyRe
         package.map(Str::as_object),
         path.as_deref().map(Str::as_object),
     )?;
+    package.inspect(|package| super::extensions::diagnosis::explain_absence(&error, &format!("{package}.{name}")));
     error.set_attr(name!("name_from"), name).map(|()| error)
 }
 

@@ -3,6 +3,7 @@
 mod attention;
 mod auditing;
 pub mod blocking;
+pub mod command;
 pub mod compiling;
 mod environment;
 pub mod exit_hooks;
@@ -12,6 +13,8 @@ mod import_timing;
 pub mod importing;
 pub mod library;
 mod lifetime;
+mod parking;
+pub mod pending_calls;
 pub mod program;
 pub mod rendering;
 pub mod reporting;
@@ -26,12 +29,13 @@ mod suggestion;
 pub mod threads;
 pub mod visiting;
 pub mod warnings;
+pub mod watchers;
 
 pub use attention::attend;
 pub use auditing::{add_audit_hook, audit};
 pub use environment::*;
 pub use importing::{import, import_from};
-pub use lifetime::Runtime;
+pub use lifetime::{Refusal, Runtime};
 pub use reporting::report_unraisable;
 pub use settings::{Flags, Settings, settings};
 pub use shutdown::is_finalizing;
@@ -41,8 +45,14 @@ pub use warnings::{warn, warn_unclosed};
 /// The version of Python that rvm implements.
 pub const PYTHON_VERSION: [u32; 3] = [3, 14, 0];
 
+pub const COPYRIGHT: &str =
+    "rvm is under the MIT or Apache 2.0 licence.\nIts standard library is Copyright (c) 2001 Python Software Foundation.";
+/// What `sys.version` has in its parentheses, and after them.
+pub const BUILD: &str = "main";
+pub const COMPILER: &str = concat!("[rvm ", env!("CARGO_PKG_VERSION"), "]");
+
 /// `sys.version`.
 pub fn version_text() -> String {
     let [major, minor, micro] = PYTHON_VERSION;
-    format!("{major}.{minor}.{micro} (main) [rvm {}]", env!("CARGO_PKG_VERSION"))
+    format!("{major}.{minor}.{micro} ({BUILD}) {COMPILER}")
 }

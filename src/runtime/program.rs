@@ -45,15 +45,19 @@ pub enum Program {
 }
 
 /// The status of a program whose output could not be flushed.
-const LOST_OUTPUT: i32 = 120;
+pub const LOST_OUTPUT: i32 = 120;
 
 /// Runs a program in an instance of its own, and gives the status for the process.
 pub fn run(settings: Settings, program: &Program) -> i32 {
-    let runtime = match Runtime::new(settings) {
-        Ok(runtime) => runtime,
-        Err(error) => return (eprint!("Fatal Python error: could not start\n{error}"), 1).1,
-    };
-    // SAFETY: the instance is new, and only this thread knows it.
+    match Runtime::new(settings) {
+        Ok(runtime) => run_in(runtime, program),
+        Err(error) => (eprint!("Fatal Python error: could not start\n{error}"), 1).1,
+    }
+}
+
+/// The same in an instance that has been started, and that no thread has entered as its main one.
+pub fn run_in(runtime: Runtime, program: &Program) -> i32 {
+    // SAFETY: the runtime is this function's alone.
     let ending = unsafe { runtime.enter(|| run_and_report(program)) };
     match (ending, runtime.close()) {
         (Ending::Interrupted, _) => os::signal::die_of_interrupt(),
@@ -100,18 +104,23 @@ fn report(outcome: PyResult<i32>, inspects: bool) -> Ending {
             Err(exit) => exit,
         },
     };
-    let (status, message) = reporting::exit_request(&exit);
+    Ending::Status(exit_status(&exit))
+}
+
+/// The status that a `SystemExit` asks for. If it has a message instead, that is printed.
+pub fn exit_status(exit: &BaseException) -> i32 {
+    let (status, message) = reporting::exit_request(exit);
     if let Some(message) = message.and_then(|it| it.str().map_err(Raised::clear).ok()) {
         streams::write_error(&format!("{message}\n"));
     }
-    Ending::Status(status)
+    status
 }
 
 fn decode(text: impl AsRef<std::ffi::OsStr>) -> PyResult<Owned<Str>> {
     codecs::fs_decode(text.as_ref().as_encoded_bytes())
 }
 
-fn insert_in_path(folder: &Object) -> PyResult<()> {
+pub fn insert_in_path(folder: &Object) -> PyResult<()> {
     required_sys_attribute(name!("path"))?.call_method(name!("insert"), &[Int::of_byte(0), folder]).map(drop)
 }
 
@@ -195,10 +204,8 @@ fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
             return Ok(2);
         }
     };
-    let is_compiled =
-        path.extension().is_some_and(|it| it == "pyc") || content.starts_with(&rvm_bytecode::marshal::MAGIC);
-    let loader = if is_compiled { name!("SourcelessFileLoader") } else { name!("SourceFileLoader") };
-    main_namespace()?.set_str("__loader__", external.call_method(loader, &[name!("__main__"), &filename]))?;
+    let is_compiled = is_compiled(path.as_os_str().as_encoded_bytes(), &content);
+    set_main_loader(&filename, is_compiled)?;
     let skipped = content.iter().position(|&byte| byte == b'\n').unwrap_or(content.len());
     let code = match is_compiled {
         true => load_compiled(&content)?,
@@ -207,7 +214,17 @@ fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
     run_file(&filename, &code)
 }
 
-fn load_compiled(content: &[u8]) -> PyResult<Owned<Code>> {
+pub fn is_compiled(path: &[u8], content: &[u8]) -> bool {
+    path.ends_with(b".pyc") || content.starts_with(&rvm_bytecode::marshal::MAGIC)
+}
+
+pub fn set_main_loader(filename: &Str, is_compiled: bool) -> PyResult<()> {
+    let loader = if is_compiled { name!("SourcelessFileLoader") } else { name!("SourceFileLoader") };
+    let loader = import("_frozen_importlib_external")?.call_method(loader, &[name!("__main__"), filename]);
+    main_namespace()?.set_str("__loader__", loader)
+}
+
+pub fn load_compiled(content: &[u8]) -> PyResult<Owned<Code>> {
     const HEADER: usize = 16;
     if !content.starts_with(&rvm_bytecode::marshal::MAGIC) {
         return Err(raise!(RuntimeError, "Bad magic number in .pyc file"));

@@ -9,7 +9,7 @@ use crate::types::weakref::Reference;
 
 pub(super) struct Outcome {
     pub flushed: bool,
-    /// Whether nothing outside still points into the instance.
+    /// Whether no thread still points into the instance.
     pub may_free: bool,
 }
 
@@ -20,12 +20,18 @@ pub fn is_finalizing() -> bool {
 
 pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
     let (instance, mut flushed) = (instance(), true);
-
+    // What extensions keep in their statics has to stay good, for the next host.
+    let parks = extensions::is_owner(instance) && extensions::has_libraries() && !super::settings().owns_process;
     if instance.panic_message().is_none() {
         boundary::contain(|| {
             join_threads();
             exit_hooks::run();
+            exit_hooks::run_native(parks);
             flushed = streams::flush();
+            if parks {
+                return super::parking::park().unwrap_or_else(Raised::clear);
+            }
+            extensions::reach(extensions::Stage::TornDown);
             instance.is_finalizing.set(true);
             instance.lock.reserve_for(thread());
             tear_down_modules().unwrap_or_else(Raised::clear);
@@ -35,10 +41,15 @@ pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
     if instance.panic_message().is_none() {
         boundary::contain(|| {
             flushed &= streams::flush();
-            clear_core_modules(is_alone());
+            if !parks {
+                clear_core_modules(is_alone());
+            }
         });
     }
-    Outcome { flushed, may_free: is_alone() && instance.panic_message().is_none() && !extensions::are_loaded() }
+    if extensions::is_owner(instance) {
+        exit_hooks::run_last();
+    }
+    Outcome { flushed, may_free: is_alone() && instance.panic_message().is_none() }
 }
 
 fn join_threads() {

@@ -106,6 +106,21 @@ pub fn forget_thread(thread: &ThreadState) {
     }
 }
 
+/// Puts back the dispositions that the instance found, and lets another have the signals.
+pub(super) fn restore_all() {
+    let default_interrupt = Field::new(state::<Handlers>().default_interrupt.get());
+    crate::object::set_state(Handlers::default());
+    state::<Handlers>().default_interrupt.set(default_interrupt.take());
+    forget_thread(main_thread());
+}
+
+/// Whether `SIGINT` has arrived for this thread to handle, which it then will not.
+pub fn take_interrupt() -> bool {
+    const BIT: u64 = 1 << (SIGINT - 1);
+    ThreadState::current().is_some_and(|thread| RECIPIENT.load(SeqCst) == address(thread))
+        && ARRIVED.fetch_and(!BIT, SeqCst) & BIT != 0
+}
+
 /// In a forked child, the signals go to the one thread that is left, and those that the parent got don't.
 pub(super) fn adopt_after_fork() {
     ARRIVED.store(0, SeqCst);

@@ -9,7 +9,7 @@ use super::{blocking, import, importing, library, settings, signals, streams};
 use crate::object::{instance, state};
 use crate::os::clock::Deadline;
 use crate::prelude::*;
-use crate::types::NativeFunction;
+use crate::types::{NativeFunction, codecs, int};
 
 /// Held by the thread that is completing start-up, which others wait for.
 #[derive(Default)]
@@ -30,10 +30,13 @@ pub(super) fn begin() -> PyResult<()> {
         field.set(names.get_str(&*Str::interned(name)?));
     }
     known.list_append.set(List::type_object().lookup(name!("append")));
-    importing::add_module(name!("__main__"))?.add("__builtins__", builtins)?;
-    if let Some(limit) = settings().flags.int_max_str_digits {
-        crate::types::int::set_digit_limit(limit);
-    }
+    open_main()
+}
+
+/// Makes `__main__`, and applies the settings that need no module.
+pub(super) fn open_main() -> PyResult<()> {
+    importing::add_module(name!("__main__"))?.add("__builtins__", importing::native("builtins"))?;
+    int::set_digit_limit(settings().flags.int_max_str_digits.unwrap_or(int::DEFAULT_DIGIT_LIMIT));
     if settings().owns_process {
         blocking::own_process();
         signals::install_defaults()?;
@@ -51,6 +54,24 @@ fn open_function(builtins: &Module) -> PyResult<Owned<NativeFunction>> {
 /// The dict of the `sys` module.
 pub fn sys() -> PyResult<Owned<Dict>> {
     instance().sys.get_or_try_init(|| importing::native("sys")?.namespace())
+}
+
+/// Gives attributes of `sys` the values that a start with the present settings would.
+pub fn renew_sys<'a>(names: impl IntoIterator<Item = &'a str>) -> PyResult<()> {
+    let (sys, definition) = (sys()?, crate::modules::find("sys").expect("sys is built in"));
+    let fresh = Module::of_native(definition)?;
+    (definition.exec)(&fresh)?;
+    names.into_iter().try_for_each(|name| {
+        let original = sys.get_str(&*Str::format(format_args!("__{name}__"))?);
+        sys.set_str(name, original.map_or_else(|| fresh.get_attr(&*Str::interned(name)?), Ok))
+    })
+}
+
+/// Adds `name` or `name=value` to `sys._xoptions`.
+pub fn add_x_option(options: &Dict, option: &std::ffi::OsStr) -> PyResult<()> {
+    let mut parts = option.as_encoded_bytes().splitn(2, |&byte| byte == b'=').map(codecs::fs_decode);
+    let name = parts.next().into_py()?;
+    options.set(&name, &*parts.next().map_or_else(|| true.into_py(), IntoPy::into_py)?)
 }
 
 /// Finishes start-up, unless that has been done or this thread is doing it.
@@ -89,6 +110,7 @@ fn install_importers() -> PyResult<()> {
     instance().importlib.set(importlib.to_object());
     importlib.call_method(name!("_install"), &[&sys, &imp])?;
     importlib.call_method(name!("_install_external_importers"), &[])?;
+    super::extensions::diagnosis::watch_searches(&importlib)?;
     import("_rvm_library")?.call_method(name!("install"), &[])?;
     let main = importing::add_module(name!("__main__"))?;
     if main.find_attr(name!("__loader__"))?.is_none_or(|loader| loader.is_none()) {
@@ -104,7 +126,7 @@ fn open_streams() -> PyResult<()> {
 }
 
 /// Runs what may be the user's code, which is free to start threads that import.
-fn customize() -> PyResult<()> {
+pub(super) fn customize() -> PyResult<()> {
     let settings = settings();
     if settings.fault_handler {
         import("faulthandler")?.call_method(name!("enable"), &[])?;

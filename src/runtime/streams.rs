@@ -122,9 +122,14 @@ pub fn write(stream: &Object, text: &str) -> PyResult<()> {
 
 /// Writes to `sys.stderr`, or straight to the descriptor if that fails.
 pub fn write_error(text: &str) {
-    let written = find(name!("stderr")).and_then(|stream| stream.map(|stream| write(&stream, text)).transpose());
+    write_to(name!("stderr"), 2, text);
+}
+
+/// Writes to a stream of `sys`, or straight to its descriptor if that fails.
+pub fn write_to(name: &Str, fd: i32, text: &str) {
+    let written = find(name).and_then(|stream| stream.map(|stream| write(&stream, text)).transpose());
     if written.map_err(Raised::clear) != Ok(Some(())) {
-        _ = os::signal::without_sigpipe(|| os::descriptor::write(2, text.as_bytes()));
+        _ = os::signal::without_sigpipe(|| os::descriptor::write(fd, text.as_bytes()));
     }
 }
 

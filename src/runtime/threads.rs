@@ -34,6 +34,30 @@ pub fn is_alone() -> bool {
     }
 }
 
+/// Sets the most Python frames that each thread may have.
+pub fn set_recursion_limit(limit: i32) {
+    instance().recursion_limit.store(limit, std::sync::atomic::Ordering::Relaxed);
+    instance().for_each_thread(|thread| {
+        thread.recursion_remaining.update(|remaining| limit - (thread.recursion_limit.get() - remaining));
+        thread.recursion_limit.set(limit);
+    });
+}
+
+/// The size of stack that has been asked for new threads, or 0.
+#[derive(Default)]
+pub struct StackSize(Cell<usize>);
+
+impl StackSize {
+    pub fn get(&self) -> usize {
+        self.0.get()
+    }
+
+    /// Gives the old size, unless the new one is too small.
+    pub fn replace(&self, size: usize) -> Option<usize> {
+        (!(1..0x8000).contains(&size)).then(|| self.0.replace(size))
+    }
+}
+
 /// Runs `body` in a new thread of this instance, and `finish` once that thread's own data is gone.
 pub fn spawn(
     stack_size: usize,

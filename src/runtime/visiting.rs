@@ -16,18 +16,21 @@ pub unsafe fn ensure(instance: impl FnOnce() -> &'static Instance) -> bool {
         count_use(state);
         return true;
     }
-    let (instance, mut own) = (instance(), ptr::null());
-    instance.for_each_thread(|state| {
-        if state.entered_by.get() == os::thread::serial() {
-            own = ptr::from_ref(state);
-        }
-    });
+    let instance = instance();
     // SAFETY: the state that this thread entered last is its own, and it has left it.
     unsafe {
         // A new state starts with one use, and so ends at the matching release.
-        own.as_ref().inspect(|state| count_use(state)).unwrap_or_else(|| Box::leak(ThreadState::new(instance))).enter();
+        let own = own_state(instance).inspect(|state| count_use(state));
+        own.unwrap_or_else(|| Box::leak(ThreadState::new(instance))).enter();
     }
     false
+}
+
+/// The oldest state in `instance` that this thread was the last to enter.
+pub fn own_state(instance: &Instance) -> Option<&'static ThreadState> {
+    let serial = os::thread::serial();
+    // SAFETY: a state stays alive while the list is locked, and one that is this thread's until this thread frees it.
+    instance.threads().iter().map(|state| unsafe { state.as_ref() }).find(|state| state.entered_by.get() == serial)
 }
 
 /// # Safety
@@ -39,6 +42,7 @@ pub unsafe fn release(was_current: bool) {
         state.clear();
     }
     state.gilstate_counter.update(|uses| uses - 1);
+    state.has_ended.set(is_last_use);
     // SAFETY: the state is current, and only one that `ensure` made can run out of uses.
     unsafe {
         if !was_current {

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use super::generic_alias::SUBSCRIPTABLE;
 use crate::object::{Shared, key_error, release::never_dealloc};
 use crate::prelude::*;
+use crate::runtime::watchers;
 
 #[layout]
 pub struct Context {
@@ -45,6 +46,7 @@ impl Context {
             return Err(raise!(RuntimeError, "cannot enter context: {} is already entered", self.repr()?));
         }
         self.outer.set(thread().context.replace(self.to_object()));
+        watchers::CONTEXT_SWITCHED.announce(self, None);
         Ok(())
     }
 
@@ -60,6 +62,9 @@ impl Context {
         }
         self.is_entered.set(false);
         thread().context.set(self.outer.take());
+        if watchers::are_in_use() {
+            watchers::CONTEXT_SWITCHED.announce(&thread().context.get_or_none(), None);
+        }
         Ok(())
     }
 

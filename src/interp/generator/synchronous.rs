@@ -73,7 +73,7 @@ impl Generator {
     }
 
     #[getter]
-    fn gi_code(&self) -> &Code {
+    pub fn gi_code(&self) -> &Code {
         &self.code
     }
 

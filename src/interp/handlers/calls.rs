@@ -130,7 +130,7 @@ impl<'a> Machine<'a> {
     fn call_with_names(&mut self, names: Option<&Tuple>) -> Step {
         self.unbind_at(self.arg);
         let callable = self.callable();
-        if !callable.is_exact::<Function>() {
+        if callable.exact::<Function>().is_none_or(Function::is_redirected) {
             return self.call_natively(|values| callable.call_with(Args::with_names(values, names)));
         }
         let Some(names) = names else { return self.call_python() };
@@ -142,8 +142,10 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     pub fn call_python(&mut self) -> Step {
-        guard(self.callable().is_exact::<Function>())?;
+        let function = self.callable().exact::<Function>().ok_or_else(miss)?;
         let (count, bottom) = (self.argument_count(), self.top.wrapping_sub(self.arg + 2));
+        // SAFETY: the code is only looked at. Pushing the frame asks the same first, so the short way pays nothing.
+        guard(unsafe { function.code.peek() }.executable.takes_exactly(count) || !function.is_redirected())?;
         let callee = self.frame_of_call(self.entry(self.arg + 1).replace(Slot::NULL), count)?;
         self.top = bottom;
         self.enter(callee, Link::Call, CALL_SIZE)
@@ -163,6 +165,7 @@ impl<'a> Machine<'a> {
         guard(class.version.get() == self.cached(VERSION) && self.slot(self.arg).is_null())?;
         // SAFETY: the version is that of a plainly constructed heap type, which holds the function that it cached.
         let (init, instance) = unsafe {
+            guard(!(*class.cast::<HeapType>().cached_init.get()).cast::<Function>().is_redirected())?;
             ((*class.cast::<HeapType>().cached_init.get()).retain(), crate::object::generic_alloc(class, 0)?)
         };
         self.entry(self.arg).set(Slot::borrowed(&instance));
@@ -229,7 +232,8 @@ impl<'a> Machine<'a> {
         let (callable, positional) = (self.peek(3), self.spread_arguments()?);
         let keywords = self.peek_optional(0).map(|_| self.operand::<Dict>(0)).transpose()?;
         let method = callable.exact::<Method>();
-        let Some(function) = method.map_or(callable, |method| &method.function).exact::<Function>() else {
+        let function = method.map_or(callable, |method| &method.function).exact::<Function>();
+        let Some(function) = function.filter(|function| !function.is_redirected()) else {
             return self.compute(4, |_| callable.call_unpacked(&positional, keywords));
         };
         let receiver = method.map(|method| &*method.receiver);

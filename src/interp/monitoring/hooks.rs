@@ -1,7 +1,7 @@
 //! `sys.settrace` and `sys.setprofile`: two tools that pass events on to a function of the thread's.
 
 use super::{Event, Events, PROFILER, TRACER, monitors};
-use crate::interp::Frame;
+use crate::interp::{Frame, FrameObject};
 use crate::object::{ThreadState, instance};
 use crate::prelude::*;
 use crate::types::descriptor::MethodDescriptor;
@@ -12,6 +12,48 @@ const EXITS: Events = Event::Return.bit() | Event::Yield.bit() | Event::Unwind.b
 const PROFILED: Events = ENTRIES | EXITS | Event::Call.bit();
 const TRACED: Events =
     ENTRIES | EXITS | Event::Line.bit() | Event::Jump.bit() | Event::Raise.bit() | Event::StopIteration.bit();
+
+/// `Py_tracefunc`: a hook that is written in C, and is given the object that was installed with it.
+pub type NativeHook = unsafe extern "C" fn(&Object, &FrameObject, i32, &Object) -> i32;
+
+/// The events by the numbers that such a hook knows them by.
+const NUMBERED: [&str; 8] = ["call", "exception", "line", "return", "c_call", "c_exception", "c_return", "opcode"];
+
+#[derive(Clone, Copy)]
+pub enum Hook {
+    Profile,
+    Trace,
+}
+
+impl Hook {
+    fn of(self, thread: &ThreadState) -> &Field {
+        match self {
+            Self::Profile => &thread.profile_function,
+            Self::Trace => &thread.trace_function,
+        }
+    }
+
+    fn native(self) -> Option<NativeHook> {
+        thread().native_hooks[self as usize].get()
+    }
+}
+
+/// Sets or removes a hook of this thread, or of all. `object` is the hook, unless it is for a native one.
+pub fn install(hook: Hook, object: Option<&Object>, native: Option<NativeHook>, everywhere: bool) -> PyResult<()> {
+    crate::runtime::audit(["sys.setprofile", "sys.settrace"][hook as usize], || ())?;
+    // The old hooks are released only after the list of threads is unlocked, since that can run Python.
+    let mut replaced = Vec::new();
+    let mut set = |thread: &ThreadState| {
+        thread.native_hooks[hook as usize].set(native);
+        replaced.push(hook.of(thread).replace(object.map(Object::retain)));
+    };
+    if everywhere {
+        instance().for_each_thread(set)
+    } else {
+        set(thread())
+    }
+    update()
+}
 
 /// Turns the two tools on or off, after a change to a thread's functions.
 pub fn update() -> PyResult<()> {
@@ -29,10 +71,16 @@ pub fn trace_opcodes(code: &Code) -> PyResult<()> {
     monitors().set_local_events(TRACER, code, Event::Instruction.bit())
 }
 
-/// Calls a hook. One that raises is removed from `installed`.
-fn notify(installed: &Field, hook: &Object, frame: &Frame, event: &Str, argument: &Object) -> PyResult<Owned> {
+/// Calls a hook. One in Python that raises is removed.
+fn notify(kind: Hook, hook: &Object, frame: &Frame, event: &Str, argument: &Object) -> PyResult<Owned> {
+    if let Some(native) = kind.native() {
+        let number = NUMBERED.iter().position(|&name| *event == *name).unwrap_or_default() as i32;
+        // SAFETY: the function was installed with this object.
+        let status = unsafe { native(hook, &*frame.frame_object()?, number, argument) };
+        return if status == 0 { ().into_py() } else { Err(Raised) };
+    }
     hook.call(&[&*frame.frame_object()?, event, argument]).inspect_err(|_| {
-        installed.set(None);
+        kind.of(thread()).set(None);
         // Marks that stay behind are harmless, so the hook's own exception is the one to keep.
         let exception = Raised.take();
         let _: (PyResult<()>, Raised) = (update(), exception.restore());
@@ -59,10 +107,9 @@ pub fn native_callee(callable: &Object, first: &Object) -> PyResult<Option<Owned
 }
 
 pub(super) fn profile(event: Event, frame: &Frame, details: &[&Object]) -> PyResult<()> {
-    let installed = &thread().profile_function;
-    let Some(hook) = installed.get() else { return Ok(()) };
+    let Some(hook) = thread().profile_function.get() else { return Ok(()) };
     if let Some((name, argument)) = entry_or_exit(event, details) {
-        return notify(installed, &hook, frame, name, argument).map(drop);
+        return notify(Hook::Profile, &hook, frame, name, argument).map(drop);
     }
     let Some(shown) = native_callee(details[0], details[1])? else { return Ok(()) };
     let name = match event {
@@ -70,14 +117,15 @@ pub(super) fn profile(event: Event, frame: &Frame, details: &[&Object]) -> PyRes
         Event::NativeReturn => name!("c_return"),
         _ => name!("c_exception"),
     };
-    notify(installed, &hook, frame, name, &shown).map(drop)
+    notify(Hook::Profile, &hook, frame, name, &shown).map(drop)
 }
 
-/// A call goes to the thread's hook, and the other events to the one that it returned for the frame.
+/// A call goes to the thread's hook. Unless that is native, other events go to the one that it returned for the frame.
 pub(super) fn trace(event: Event, frame: &Frame, place: usize, details: &[&Object]) -> PyResult<()> {
     let installed = &thread().trace_function;
     let local = || frame.object.get().filter(|_| installed.is_set())?.trace.get();
-    let Some(hook) = (if event.bit() & ENTRIES != 0 { installed.get() } else { local() }) else { return Ok(()) };
+    let is_for_thread = event.bit() & ENTRIES != 0 || Hook::Trace.native().is_some();
+    let Some(hook) = (if is_for_thread { installed.get() } else { local() }) else { return Ok(()) };
     let (object, lines) = (frame.frame_object()?, frame.code().lines()?);
     // A loop on one line has no line event, but is traced each time round.
     let has_looped = || frame.offset() <= place && lines[frame.offset()] == lines[place] && lines[place] >= 0;
@@ -93,7 +141,7 @@ pub(super) fn trace(event: Event, frame: &Frame, place: usize, details: &[&Objec
         }
         _ => return Ok(()),
     };
-    let result = notify(installed, &hook, frame, name, &argument);
+    let result = notify(Hook::Trace, &hook, frame, name, &argument);
     if !result.as_ref().is_ok_and(|next| next.is_none()) {
         object.trace.set(result.clone().ok());
     }

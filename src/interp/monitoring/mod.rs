@@ -191,22 +191,57 @@ impl Monitors {
         result
     }
 
-    fn call_back(&self, tool: usize, event: Event, code: &Code, place: usize, details: &[&Object]) -> PyResult<()> {
+    /// Changes whenever the listeners may have, and is never zero.
+    pub fn version(&self) -> u64 {
+        self.version.get() + 1
+    }
+
+    /// The registered tools that listen for an event in all code.
+    pub fn public_listeners(&self, event: Event) -> ToolSet {
+        let event = if event.bit() & Event::NATIVE_ENDS == 0 { event } else { Event::Call };
+        self.listeners(event) & tools_where(|tool| tool < PUBLIC_TOOLS)
+    }
+
+    /// Reports an event of something that C code runs, and gives the tools that want no more from that place.
+    pub fn report_native(
+        &self,
+        event: Event,
+        tools: ToolSet,
+        code: &Object,
+        place: &Object,
+        details: &[&Object],
+    ) -> PyResult<ToolSet> {
+        let tools = if thread().in_tracer.get() { 0 } else { tools };
+        let mut chosen = (0..PUBLIC_TOOLS).rev().filter(|tool| tools >> tool & 1 == 1);
+        let ask = |disabled, tool| Ok(disabled | ToolSet::from(self.ask(tool, event, code, place, details)?) << tool);
+        with_events_suspended(true, || chosen.try_fold(0, ask))
+    }
+
+    /// Calls a tool's callback, and tells whether that asked to be disabled.
+    fn ask(&self, tool: usize, event: Event, code: &Object, place: &Object, details: &[&Object]) -> PyResult<bool> {
         let registered = &self.tools[tool].callbacks[event as usize];
-        let Some(callback) = registered.get() else { return Ok(()) };
+        let Some(callback) = registered.get() else { return Ok(false) };
+        let mut arguments = [code, place, none(), none()];
+        arguments[2..][..details.len()].copy_from_slice(details);
+        let disables = self.disable.holds(&*callback.call(&arguments[..2 + details.len()])?);
+        if disables && event.bit() & Event::LOCAL == 0 {
+            registered.set(None);
+            return Err(raise!(ValueError, "Cannot disable {} events. Callback removed.", event.name()));
+        }
+        Ok(disables)
+    }
+
+    fn call_back(&self, tool: usize, event: Event, code: &Code, place: usize, details: &[&Object]) -> PyResult<()> {
+        if !self.tools[tool].callbacks[event as usize].is_set() {
+            return Ok(());
+        }
         let shown = match event {
             Event::Line => code.lines()?[place].into_py(),
             Event::BranchLeft | Event::BranchRight => in_bytes(marks::branch_source(code.units(), place)),
             _ => in_bytes(place),
         }?;
-        let mut arguments = [code, &*shown, none(), none()];
-        arguments[2..][..details.len()].copy_from_slice(details);
-        if !self.disable.holds(&*callback.call(&arguments[..2 + details.len()])?) {
+        if !self.ask(tool, event, code, &shown, details)? {
             return Ok(());
-        }
-        if event.bit() & Event::LOCAL == 0 {
-            registered.set(None);
-            return Err(raise!(ValueError, "Cannot disable {} events. Callback removed.", event.name()));
         }
         let is_joint = event.bit() & Event::BRANCHES != 0 && self.tools[tool].has_joint_branches.get();
         for event in Event::among(if is_joint { Event::BRANCHES } else { event.bit() }) {

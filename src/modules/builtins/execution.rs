@@ -1,28 +1,14 @@
 //! The built-in functions that compile and run code, or look at the caller's namespaces.
 
-use rvm_bytecode::code_flag;
-use rvm_compiler::{CompileOptions, Mode, ParseOptions, Source};
+use rvm_compiler::{CompileOptions, Mode, Source};
 
 use super::Builtins;
 use crate::interp::{CellObject, Frame, Function, current_frame, evaluate};
 use crate::modules::arguments::source_filename;
 use crate::prelude::*;
-use crate::runtime::compiling::{RuntimeHost, default_options, with_source};
+use crate::runtime::compiling::{RuntimeHost, compile_flag, compile_with_flags, default_options, parse_options, with_source};
 use crate::runtime::{audit, current_builtins, importing};
-use crate::types::{Code, ast};
-
-/// The flags of `compile` that are not `__future__` features.
-mod compile_flag {
-    pub const OBSOLETE: u32 = 0x10;
-    pub const DONT_IMPLY_DEDENT: u32 = 0x200;
-    pub const ONLY_AST: u32 = 0x400;
-    pub const TYPE_COMMENTS: u32 = 0x1000;
-    pub const TOP_LEVEL_AWAIT: u32 = 0x2000;
-    pub const INCOMPLETE_INPUT: u32 = 0x4000;
-    pub const OPTIMIZED_AST: u32 = 0x8000;
-    pub const ALL: u32 =
-        OBSOLETE | DONT_IMPLY_DEDENT | ONLY_AST | TYPE_COMMENTS | TOP_LEVEL_AWAIT | INCOMPLETE_INPUT | OPTIMIZED_AST;
-}
+use crate::types::Code;
 
 fn caller() -> PyResult<&'static Frame> {
     current_frame().ok_or_else(|| raise!(SystemError, "frame does not exist"))
@@ -30,16 +16,6 @@ fn caller() -> PyResult<&'static Frame> {
 
 fn inherited_flags() -> u32 {
     current_frame().map_or(0, |frame| frame.code().flags.get() & rvm_bytecode::code_flag::ANY_FUTURE)
-}
-
-fn parse_options(flags: u32) -> ParseOptions {
-    ParseOptions {
-        barry_as_flufl: flags & code_flag::FUTURE_BARRY_AS_BDFL != 0,
-        type_comments: flags & compile_flag::TYPE_COMMENTS != 0,
-        dont_imply_dedent: flags & compile_flag::DONT_IMPLY_DEDENT != 0,
-        allow_incomplete_input: flags & compile_flag::INCOMPLETE_INPUT != 0,
-        ..ParseOptions::default()
-    }
 }
 
 fn compile_string(source: &Object, function: &str, mode: Mode) -> PyResult<Owned<Code>> {
@@ -99,14 +75,10 @@ impl Builtins {
         }
         let flags = flags as u32 | if dont_inherit { 0 } else { inherited_flags() };
         let wants_tree = flags & compile_flag::ONLY_AST != 0;
-        let options = CompileOptions {
-            future_flags: flags & rvm_bytecode::code_flag::ANY_FUTURE,
-            top_level_await: flags & compile_flag::TOP_LEVEL_AWAIT != 0,
-            optimize: match optimize {
-                -1 => default_options().optimize,
-                0..=2 => optimize as u8,
-                _ => return Err(raise!(ValueError, "compile(): invalid optimize value")),
-            },
+        let optimize = match optimize {
+            -1 => None,
+            0..=2 => Some(optimize as u8),
+            _ => return Err(raise!(ValueError, "compile(): invalid optimize value")),
         };
         let mode = match mode {
             "exec" => Mode::Exec,
@@ -119,25 +91,7 @@ impl Builtins {
             }
             _ => return Err(raise!(ValueError, "compile() mode must be 'exec', 'eval' or 'single'")),
         };
-        let host = RuntimeHost { filename: &filename };
-        audit("compile", || (source, &filename))?;
-        let mut tree = if ast::is_node(source) {
-            let mut tree = ast::from_object(source, mode)?;
-            rvm_compiler::validate(&mut tree, &host).map_err(|error| host.raise_error(error))?;
-            tree
-        } else {
-            let mut options = parse_options(flags);
-            if wants_tree && feature_version >= 0 {
-                options.feature_version = feature_version;
-            }
-            with_source(source, "compile", "string, bytes or AST", |source| host.parse(source, mode, &options))?
-        };
-        if !wants_tree {
-            return host.compile(&mut tree, &options).into_py();
-        }
-        let is_optimized = flags & compile_flag::OPTIMIZED_AST != 0;
-        rvm_compiler::finish_tree(&mut tree, &options, is_optimized, &host).map_err(|error| host.raise_error(error))?;
-        ast::to_object(&tree)
+        compile_with_flags(source, &filename, mode, flags, optimize, feature_version)
     }
 
     /// Evaluates an expression, given as text or code, in the namespaces given or else the caller's.

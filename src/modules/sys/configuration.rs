@@ -57,11 +57,7 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     module.add("orig_argv", List::collect(settings.original_argv.iter().map(decode)))?;
     module.add("warnoptions", List::collect(settings.warning_options.iter().map(decode)))?;
     let x_options = Dict::new()?;
-    for option in &settings.x_options {
-        let mut parts = option.as_encoded_bytes().splitn(2, |&byte| byte == b'=').map(codecs::fs_decode);
-        let name = parts.next().into_py()?;
-        x_options.set(&name, &*parts.next().map_or_else(|| true.into_py(), IntoPy::into_py)?)?;
-    }
+    settings.x_options.iter().try_for_each(|option| crate::runtime::startup::add_x_option(&x_options, option))?;
     module.add("_xoptions", x_options)?;
     module.add("dont_write_bytecode", settings.flags.dont_write_bytecode)?;
     module.add("pycache_prefix", settings.pycache_prefix.as_ref().map(decode))?;

@@ -73,7 +73,7 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     module.add("version_info", version)?;
     module.add("hexversion", hexversion)?;
     module.add("api_version", 1013)?;
-    module.add("copyright", "rvm is under the MIT or Apache 2.0 licence.\nIts standard library is Copyright (c) 2001 Python Software Foundation.")?;
+    module.add("copyright", crate::runtime::COPYRIGHT)?;
     module.add("_git", ("CPython", "", ""))?;
     let texts = [("platform", "linux"), ("byteorder", "little"), ("platlibdir", "lib"), ("float_repr_style", "short")];
     texts
@@ -89,12 +89,14 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
         HashInfo::new(values![64, (1_u64 << 61) - 1, 314_159, 0, 1_000_003, "siphash13", 64, 128, 0]),
     )?;
     module.add("thread_info", ThreadInfo::new(values!["pthread", "mutex+cond", ()]))?;
-    let mut native: Vec<_> = crate::modules::REGISTRY.iter().map(|module| module.name).collect();
-    native.sort_unstable();
-    module.add("builtin_module_names", Tuple::try_collect(native.iter().copied()))?;
+    let native: Vec<_> = crate::modules::REGISTRY.iter().map(|module| module.name).collect();
+    let of_host = crate::runtime::extensions::BuiltIn::all().map(|entry| entry.name());
+    let mut built_in: Vec<_> = native.iter().copied().chain(of_host).collect();
+    built_in.sort_unstable();
+    module.add("builtin_module_names", Tuple::try_collect(built_in))?;
     let is_standard = |name: &&str| !name.contains(['.', '-']) && !name.starts_with("_rvm") && !name.contains("hello");
     let embedded = rvm_stdlib::MODULES.iter().map(|module| module.name).chain(ABSENT_MODULES.split_whitespace());
-    let frozen = crate::runtime::library::Frozen::ALL.iter().map(|frozen| frozen.name);
+    let frozen = crate::runtime::library::Frozen::OWN.iter().map(|frozen| frozen.name);
     let all = List::collect(native.into_iter().chain(embedded).chain(frozen).filter(is_standard))?;
     module.add("stdlib_module_names", Object::call(FrozenSet::type_object(), &[&all]))
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Sys;
+use crate::interp::monitoring::hooks::Hook;
 use crate::interp::{Frame, FrameObject, current_frame, monitoring};
 use crate::object::{ThreadState, instance};
 use crate::prelude::*;
@@ -12,18 +13,8 @@ fn frame_at(depth: i32) -> Option<&'static Frame> {
     current_frame()?.chain().nth(depth.max(0) as usize)
 }
 
-fn set_hook(event: &str, select: fn(&ThreadState) -> &Field, function: &Object, everywhere: bool) -> PyResult<()> {
-    audit(event, || ())?;
-    // The old hooks are released only after the list of threads is unlocked, since that can run Python.
-    let mut replaced = Vec::new();
-    let mut set =
-        |thread: &ThreadState| replaced.push(select(thread).replace(function.unless_none().map(Object::retain)));
-    if everywhere {
-        instance().for_each_thread(set)
-    } else {
-        set(thread())
-    }
-    monitoring::hooks::update()
+fn set_hook(hook: Hook, function: &Object, everywhere: bool) -> PyResult<()> {
+    monitoring::hooks::install(hook, function.unless_none(), None, everywhere)
 }
 
 /// A dict from the identifier of each thread to what `find` gives for it, if anything.
@@ -74,13 +65,13 @@ impl Sys {
     /// Sets this thread's trace function, which sees calls, lines, returns and exceptions.
     #[function]
     fn settrace(function: &Object) -> PyResult<()> {
-        set_hook("sys.settrace", |thread| &thread.trace_function, function, false)
+        set_hook(Hook::Trace, function, false)
     }
 
     /// Sets the trace function of every running thread.
     #[function]
     fn _settraceallthreads(function: &Object) -> PyResult<()> {
-        set_hook("sys.settrace", |thread| &thread.trace_function, function, true)
+        set_hook(Hook::Trace, function, true)
     }
 
     /// This thread's trace function.
@@ -92,13 +83,13 @@ impl Sys {
     /// Sets this thread's profile function, which sees calls and returns.
     #[function]
     fn setprofile(function: &Object) -> PyResult<()> {
-        set_hook("sys.setprofile", |thread| &thread.profile_function, function, false)
+        set_hook(Hook::Profile, function, false)
     }
 
     /// Sets the profile function of every running thread.
     #[function]
     fn _setprofileallthreads(function: &Object) -> PyResult<()> {
-        set_hook("sys.setprofile", |thread| &thread.profile_function, function, true)
+        set_hook(Hook::Profile, function, true)
     }
 
     /// This thread's profile function.
@@ -134,11 +125,7 @@ impl Sys {
                 "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low"
             ));
         }
-        instance().recursion_limit.store(limit, Relaxed);
-        instance().for_each_thread(|thread| {
-            thread.recursion_remaining.set(limit - depth(thread));
-            thread.recursion_limit.set(limit);
-        });
+        crate::runtime::threads::set_recursion_limit(limit);
         Ok(())
     }
 

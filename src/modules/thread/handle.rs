@@ -91,7 +91,7 @@ impl ThreadHandle {
             count_running(-1);
             ending.finish();
         };
-        let stack_size = match threads.stack_size.get() {
+        let stack_size = match state::<threads::StackSize>().get() {
             0 => DEFAULT_STACK_SIZE,
             size => size.saturating_add(STACK_RESERVE),
         };

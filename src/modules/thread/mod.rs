@@ -22,8 +22,6 @@ use crate::types::codecs;
 struct Threads {
     /// The generation of the process, and how many of the threads that this module started are running in it.
     running: Cell<(usize, usize)>,
-    /// What a script has asked for, or 0.
-    stack_size: Cell<usize>,
     /// The threads that the program waits for at its end.
     awaited: RefCell<HeapVec<Owned<ThreadHandle>>>,
 }
@@ -151,11 +149,8 @@ impl Thread {
     /// Sets the stack size of threads to come, with 0 for the default, and returns the previous one.
     #[function]
     fn stack_size(#[default(0)] size: isize) -> PyResult<usize> {
-        match size {
-            ..=-1 => Err(raise!(ValueError, "size must be 0 or a positive value")),
-            1..0x8000 => Err(raise!(ValueError, "size not valid: {size} bytes")),
-            _ => Ok(state::<Threads>().stack_size.replace(size as usize)),
-        }
+        let size = usize::try_from(size).map_err(|_| raise!(ValueError, "size must be 0 or a positive value"))?;
+        state::<threads::StackSize>().replace(size).ok_or_else(|| raise!(ValueError, "size not valid: {size} bytes"))
     }
 
     /// Gives the calling thread a name that the system's tools show, cut to the length that they allow.

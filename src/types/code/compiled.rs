@@ -136,6 +136,9 @@ impl Code {
 
     /// Code with the same names, file and line, which takes no arguments and is valid whatever this code holds.
     pub fn placeholder(&self) -> PyResult<Owned<Self>> {
+        if self.is_trusted && self.variable_count == 0 {
+            return Ok(self.retain());
+        }
         let parts = Self::empty(&self.filename.get(), &self.name, self.first_line)?.parts();
         let flags = self.flags.get() & (code_flag::OPTIMIZED | code_flag::NEW_LOCALS);
         Self::new(CodeParts { flags, qualified_name: self.qualified_name.clone(), is_trusted: true, ..parts })

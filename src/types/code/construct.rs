@@ -47,7 +47,7 @@ impl CodeParts {
     }
 
     /// The code object, if the auditors agree and it has as many locals as was claimed.
-    fn finish(self, local_count: u32) -> PyResult<Owned<Code>> {
+    pub fn finish(self, local_count: u32) -> PyResult<Owned<Code>> {
         audit("code.__new__", || {
             let names = [self.bytecode.to_object(), self.filename.to_object(), self.name.to_object()].map(Ok);
             let counts = [self.argument_count, self.positional_only_count, self.keyword_only_count, local_count];

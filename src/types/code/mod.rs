@@ -14,6 +14,7 @@ pub use self::construct::Variables;
 use crate::interp::Executable;
 use crate::object::{Visitor, borrow_all};
 use crate::prelude::*;
+use crate::runtime::watchers;
 
 /// `PyCodeObject`, as far as wheels use it.
 #[layout(custom_traverse)]
@@ -158,6 +159,7 @@ impl Code {
             first_traceable: Cell::new(0),
         }
         .allocate()
+        .inspect(|code| watchers::CODE_CREATED.announce(code, None))
     }
 
     /// The parts, for making a changed copy. They are not marked as trusted.
@@ -230,6 +232,7 @@ impl Traverse for Code {
 #[class(
     name = "code",
     export = "PyCode_Type",
+    dealloc = watchers::dealloc::<Code>,
     include(attributes::ATTRIBUTES, construct::CONSTRUCTION, locations::LOCATIONS)
 )]
 impl Code {}

@@ -4,11 +4,12 @@ mod methods;
 
 pub use methods::{file_origin, may_shadow};
 
-use crate::object::{Members, NativeModule};
+use crate::object::{Members, NativeModule, Visitor};
+use crate::runtime::extensions::Extension;
 use crate::prelude::*;
 use crate::types::NativeFunction;
 
-#[layout]
+#[layout(custom_traverse)]
 pub struct Module {
     base: Object,
     /// Missing only if C code allocated the module by hand.
@@ -20,7 +21,33 @@ pub struct Module {
     pub extension: Field,
 }
 
+impl Traverse for Module {
+    const CYCLIC: bool = true;
+
+    fn traverse(&self, visit: &mut Visitor) {
+        self.dict.traverse(visit);
+        Extension::traverse_state(self, visit);
+    }
+
+    /// The definition and the state stay, for the deallocators of what the module has made.
+    fn break_cycles(&self) {
+        Extension::clear_state(self);
+        self.dict.set(None);
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        Extension::free_state(self);
+    }
+}
+
 impl Module {
+    pub fn name(&self) -> PyResult<Owned<Str>> {
+        let name = self.namespace()?.get_str(name!("__name__")).and_then(|name| name.downcast_into().ok());
+        name.ok_or_else(|| raise!(SystemError, "nameless module"))
+    }
+
     /// The struct for [`Allocate::allocate_as`].
     pub fn unallocated() -> PyResult<Self> {
         let dict = Field::new(Dict::new()?);

@@ -7,6 +7,13 @@ use siphasher::sip::SipHasher13;
 
 static KEY: OnceLock<(u64, u64)> = OnceLock::new();
 
+static SEED: OnceLock<u32> = OnceLock::new();
+
+/// The seed that the key comes from, unless it is random.
+pub fn chosen_seed() -> Option<u32> {
+    SEED.get().copied()
+}
+
 /// Derives the key from `PYTHONHASHSEED`, as CPython does. It fails if something has been hashed with another key.
 pub fn seed_hashes(seed: u32) -> bool {
     let mut state = seed;
@@ -17,7 +24,7 @@ pub fn seed_hashes(seed: u32) -> bool {
         }))
     };
     let key = if seed == 0 { (0, 0) } else { (word(), word()) };
-    *KEY.get_or_init(|| key) == key
+    *KEY.get_or_init(|| (SEED.get_or_init(|| seed), key).1) == key
 }
 
 /// Never -1.

@@ -3,14 +3,10 @@
 use std::ffi::OsString;
 
 use lexopt::prelude::*;
-use rvm::runtime::program::Program;
-use rvm::runtime::{Flags, Settings};
+use crate::runtime::program::Program;
+use crate::runtime::{Flags, Settings};
 
-pub enum Request {
-    Help,
-    Version { is_long: bool },
-    Run(Box<Settings>, Program),
-}
+use super::{Request, show_help, show_version};
 
 pub fn parse(arguments: Vec<OsString>) -> Result<Request, String> {
     read(arguments).map_err(|error| match error {
@@ -34,7 +30,7 @@ fn read(arguments: Vec<OsString>) -> Result<Request, lexopt::Error> {
             Short('m') => break ("-m".into(), Program::Module(parser.value()?)),
             Value(path) if path == "-" => break (path, Program::StandardInput),
             Value(path) => break (path.clone(), Program::File { path: path.into(), skip_first_line }),
-            Short('h' | '?') | Long("help" | "help-all" | "help-env" | "help-xoptions") => return Ok(Request::Help),
+            Short('h' | '?') | Long("help" | "help-all" | "help-env" | "help-xoptions") => return Ok(show_help()),
             Short('V') | Long("version") => count(&mut version),
             Short('b') => count(&mut flags.bytes_warning),
             Short('B') => flags.dont_write_bytecode = true,
@@ -64,7 +60,7 @@ fn read(arguments: Vec<OsString>) -> Result<Request, lexopt::Error> {
         }
     };
     if version > 0 {
-        return Ok(Request::Version { is_long: version > 1 });
+        return Ok(show_version(version > 1));
     }
     settings.argv = std::iter::once(first).chain(parser.raw_args()?).collect();
     Ok(Request::Run(settings, program))

@@ -4,9 +4,10 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use rvm::runtime::Settings;
+use crate::runtime::Settings;
 
-pub fn apply(settings: &mut Settings) -> Result<(), String> {
+/// `adopts_locale` says whether the process's locale may be set. An executable that is given may be only a name.
+pub fn apply(settings: &mut Settings, adopts_locale: bool) -> Result<(), String> {
     let (is_heeded, x_options) = (settings.flags.use_environment, settings.x_options.clone());
     let variable = |name: &str| env::var_os(name).filter(|value| is_heeded && !value.is_empty());
     let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
@@ -27,7 +28,7 @@ pub fn apply(settings: &mut Settings) -> Result<(), String> {
     flags.dont_write_bytecode |= level("PYTHONDONTWRITEBYTECODE") > 0;
     flags.no_user_site |= level("PYTHONNOUSERSITE") > 0;
     flags.safe_path |= variable("PYTHONSAFEPATH").is_some();
-    flags.dev_mode = x_option("dev").or_else(|| text("PYTHONDEVMODE")).is_some();
+    flags.dev_mode |= x_option("dev").or_else(|| text("PYTHONDEVMODE")).is_some();
     flags.warn_default_encoding =
         x_option("warn_default_encoding").or_else(|| text("PYTHONWARNDEFAULTENCODING")).is_some();
     if let Some(limit) = x_option("int_max_str_digits").or_else(|| text("PYTHONINTMAXSTRDIGITS")) {
@@ -61,7 +62,7 @@ pub fn apply(settings: &mut Settings) -> Result<(), String> {
         let count = count.parse().ok().filter(|&count| count > 0);
         settings.cpu_count = Some(count.ok_or("-X cpu_count=n option: n is missing or an invalid number")?);
     }
-    let locale = rvm::os::locale::adopt_character_type();
+    let locale = crate::os::locale::character_type(adopts_locale);
     flags.utf8_mode = match x_option("utf8").or_else(|| text("PYTHONUTF8")).as_deref() {
         None => locale == "C" || locale == "POSIX",
         Some("" | "1") => true,
@@ -71,7 +72,7 @@ pub fn apply(settings: &mut Settings) -> Result<(), String> {
     if let Some(seed) = text("PYTHONHASHSEED").filter(|seed| seed != "random" && !flags.random_hashes) {
         let seed =
             seed.parse().map_err(|_| "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]")?;
-        rvm::types::str::hash::seed_hashes(seed);
+        crate::types::str::hash::seed_hashes(seed);
     }
 
     let stream = text("PYTHONIOENCODING").unwrap_or_default();
@@ -100,10 +101,9 @@ pub fn apply(settings: &mut Settings) -> Result<(), String> {
         .or_else(|| text("PYTHONPYCACHEPREFIX"))
         .filter(|it| !it.is_empty())
         .map(PathBuf::from);
-    settings.executable = settings
-        .original_argv
-        .first()
-        .and_then(|name| locate(name.as_ref()))
+    let name = settings.executable.take().or_else(|| settings.original_argv.first().map(PathBuf::from));
+    settings.executable = name
+        .and_then(|name| locate(&name))
         .map(absolute)
         .or_else(|| env::current_exe().ok());
     enter_virtual_environment(settings);
@@ -118,7 +118,7 @@ fn enter_virtual_environment(settings: &mut Settings) -> Option<()> {
     let entry = |key: &str| {
         let values = configuration.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(key.as_bytes()));
         let mut values = values.filter_map(|rest| rest.trim_ascii_start().strip_prefix(b"="));
-        values.next().map(|value| rvm::os::path::from_bytes(value.trim_ascii()).to_owned())
+        values.next().map(|value| crate::os::path::from_bytes(value.trim_ascii()).to_owned())
     };
     (settings.prefix, settings.home) = (Some(prefix), entry("home"));
     settings.base_executable =

@@ -1,0 +1,249 @@
+//! `sysmodule.h`, `audit.h` and `intrcheck.h`.
+
+use std::ffi::OsString;
+use std::sync::Mutex;
+
+use super::config::legacy::PRESET;
+use super::config::wide;
+use super::convert::Callback;
+use super::errors::without_raising;
+use super::prelude::*;
+use crate::object::boundary::check;
+use crate::object::{ThreadState, instance};
+use crate::os;
+use crate::runtime::extensions::locked;
+use crate::runtime::{self, audit, fork, signals, startup, streams, sys_attribute};
+use crate::types::codecs;
+
+#[export]
+fn PySys_GetObject(name: &CStr) -> Option<Borrowed> {
+    let find = || sys_attribute(&*codecs::decode(name.to_bytes(), "utf-8", "strict")?);
+    without_raising("PySys_GetObject", find)?.map(|value| Borrowed::of(&value))
+}
+
+#[export]
+fn PySys_SetObject(name: &str, value: Option<&Object>) -> PyResult<()> {
+    // What start-up has yet to set would replace this.
+    startup::complete()?;
+    let (sys, name) = (startup::sys()?, Str::interned(name)?);
+    value.map_or_else(|| sys.remove(&name).map(drop), |value| sys.set(&name, value))
+}
+
+/// An attribute of `sys`, which is made anew unless it is a `T`.
+fn attribute_or_new<T: Class>(name: &Str, new: fn() -> PyResult<Owned<T>>) -> PyResult<Owned<T>> {
+    if let Some(Ok(found)) = sys_attribute(name)?.map(Owned::downcast_into) {
+        return Ok(found);
+    }
+    let made = new()?;
+    startup::sys()?.set(name, made.as_object()).map(|()| made)
+}
+
+fn decode(text: OsString) -> PyResult<Owned<Str>> {
+    codecs::fs_decode(text.as_encoded_bytes())
+}
+
+#[export]
+fn PySys_GetXOptions() -> PyResult<Borrowed> {
+    attribute_or_new(name!("_xoptions"), Dict::new).map(|options| Borrowed::of(&options))
+}
+
+#[export]
+unsafe fn PySys_AddXOption(option: *const u32) {
+    // SAFETY: the text is null or ends with a NUL.
+    let Some(option) = (unsafe { wide::read(option) }) else { return };
+    if ThreadState::current().is_none() {
+        return locked(&PRESET).xoptions.insert(usize::MAX, option);
+    }
+    without_raising("PySys_AddXOption", || startup::add_x_option(&*attribute_or_new(name!("_xoptions"), Dict::new)?, &option));
+}
+
+#[export]
+fn PySys_AddWarnOptionUnicode(option: &Object) {
+    without_raising("PySys_AddWarnOption", || attribute_or_new(name!("warnoptions"), List::new)?.push(option.retain()));
+}
+
+#[export]
+unsafe fn PySys_AddWarnOption(option: *const u32) {
+    // SAFETY: the text is null or ends with a NUL.
+    let Some(option) = (unsafe { wide::read(option) }) else { return };
+    match ThreadState::current() {
+        Some(_) => decode(option).map_or_else(Raised::clear, |option| PySys_AddWarnOptionUnicode(&option)),
+        None => locked(&PRESET).warnoptions.insert(usize::MAX, option),
+    }
+}
+
+fn warning_options() -> Option<Owned<List>> {
+    without_raising("PySys_HasWarnOptions", || sys_attribute(name!("warnoptions")))??.downcast_into().ok()
+}
+
+#[export]
+fn PySys_HasWarnOptions() -> bool {
+    warning_options().is_some_and(|options| !options.is_empty())
+}
+
+#[export]
+fn PySys_ResetWarnOptions() {
+    match ThreadState::current() {
+        Some(_) => drop(warning_options().map(|options| options.replace_all(HeapVec::new()))),
+        None => locked(&PRESET).warnoptions = wide::WideList::default(),
+    }
+}
+
+#[export]
+unsafe fn PySys_SetPath(folders: *const u32) {
+    // SAFETY: the text is null or ends with a NUL.
+    let folders = unsafe { wide::read(folders) }.unwrap_or_default();
+    let path = std::env::split_paths(&folders).map(|folder| decode(folder.into()));
+    // The embedded library is in no folder that the host could have named.
+    let path = path.chain([Str::new(rvm_stdlib::ROOT)]);
+    without_raising("PySys_SetPath", || startup::sys()?.set_str("path", List::collect(path)));
+}
+
+#[export]
+unsafe fn PySys_SetArgvEx(count: i32, arguments: *const *const u32, updates_path: bool) {
+    // SAFETY: there are that many strings.
+    let arguments = unsafe { wide::read_all(arguments, count as isize) };
+    let arguments = if arguments.is_empty() { vec![OsString::new()] } else { arguments };
+    let script = std::fs::canonicalize(&arguments[0]).unwrap_or_default();
+    without_raising("PySys_SetArgvEx", || {
+        startup::sys()?.set_str("argv", List::collect(arguments.into_iter().map(decode)))?;
+        let folder = decode(script.parent().unwrap_or(&script).into())?;
+        if updates_path { runtime::program::insert_in_path(&folder) } else { Ok(()) }
+    });
+}
+
+#[export]
+unsafe fn PySys_SetArgv(count: i32, arguments: *const *const u32) {
+    // SAFETY: as the caller promises.
+    unsafe { PySys_SetArgvEx(count, arguments, !runtime::settings().flags.isolated) }
+}
+
+/// Writes to a stream of `sys`, or straight to its descriptor if that fails. A raised exception stays as it is.
+fn write(stream: &Str, fd: i32, text: impl FnOnce() -> PyResult<Owned<Str>>) {
+    let pending = thread().exception.take();
+    text().map_or_else(Raised::clear, |text| streams::write_to(stream, fd, &text.to_string()));
+    thread().exception.set(pending);
+}
+
+/// # Safety
+/// The arguments are as the format says.
+unsafe fn printed(format: &CStr, rest: Variadic) -> PyResult<Owned<Str>> {
+    const LONGEST: usize = 1000;
+    let mut buffer = [0; LONGEST + 1];
+    // SAFETY: the size is the buffer's.
+    let length = unsafe { rest.print(buffer.as_mut_ptr().cast(), buffer.len(), format.as_ptr()) }.max(0) as usize;
+    let ending = if length > LONGEST { "... truncated" } else { "" };
+    Str::format(format_args!("{}{ending}", String::from_utf8_lossy(&buffer[..length.min(LONGEST)])))
+}
+
+macro_rules! writers {
+    ($($function:ident $stream:literal $fd:literal $format:path,)*) => {$(
+        #[export]
+        unsafe fn $function(format: &CStr, rest: Variadic) -> i32 {
+            // SAFETY: the arguments are as the format says.
+            write(name!($stream), $fd, || unsafe { $format(format, rest) });
+            0
+        }
+    )*};
+}
+
+writers! {
+    PySys_WriteStdout "stdout" 1 printed,
+    PySys_WriteStderr "stderr" 2 printed,
+    PySys_FormatStdout "stdout" 1 super::format::PyUnicode_FromFormat,
+    PySys_FormatStderr "stderr" 2 super::format::PyUnicode_FromFormat,
+}
+
+#[export]
+fn PySys_AuditTuple(event: &str, arguments: Option<&Object>) -> PyResult<()> {
+    match arguments {
+        Some(other) if !other.is_a::<Tuple>() => Err(raise!(TypeError, "args must be tuple, got {}", other.type_name())),
+        _ => audit(event, || arguments),
+    }
+}
+
+#[export]
+unsafe fn PySys_Audit(event: &str, format: Option<&CStr>, rest: Variadic) -> PyResult<()> {
+    if !instance().audit_hooks.is_set() {
+        return Ok(());
+    }
+    let pending = thread().exception.take();
+    // SAFETY: the arguments are as the format says.
+    audit(event, || unsafe { super::build_value::build_arguments(format.unwrap_or_default(), rest) })?;
+    thread().exception.set(pending);
+    Ok(())
+}
+
+type AuditFunction = unsafe extern "C" fn(*const c_char, &Tuple, usize) -> i32;
+
+#[layout]
+struct AuditHook {
+    base: Object,
+    #[untraced]
+    function: AuditFunction,
+    data: usize,
+}
+
+/// An audit hook that is written in C.
+#[class(name = "audit_hook", flags(DISALLOW_INSTANTIATION))]
+impl AuditHook {
+    #[slot(call)]
+    fn notify(&self, event: &Str, arguments: &Tuple) -> PyResult<()> {
+        // SAFETY: the function was given with its data.
+        check(unsafe { (self.function)(event.to_c_str()?.as_ptr(), arguments, self.data) }).map(drop)
+    }
+}
+
+/// The hooks that were added before `Py_Initialize`.
+static EARLY_HOOKS: Mutex<Vec<(AuditFunction, usize)>> = Mutex::new(Vec::new());
+
+pub(super) fn install_early_audit_hooks() -> PyResult<()> {
+    let hooks = std::mem::take(&mut *locked(&EARLY_HOOKS));
+    hooks.into_iter().try_for_each(|(function, data)| PySys_AddAuditHook(Callback(Some(function)), data))
+}
+
+#[export]
+fn PySys_AddAuditHook(function: Callback<AuditFunction>, data: usize) -> PyResult<()> {
+    let function = function.0.ok_or(Raised)?;
+    if ThreadState::current().is_none() {
+        locked(&EARLY_HOOKS).push((function, data));
+        return Ok(());
+    }
+    runtime::add_audit_hook(&*AuditHook { base: Object::blank(), function, data }.allocate()?)
+}
+
+#[export]
+fn PyOS_BeforeFork() {
+    without_raising("PyOS_BeforeFork", fork::prepare);
+}
+
+#[export]
+fn PyOS_AfterFork_Parent() {
+    without_raising("PyOS_AfterFork_Parent", || fork::resume(false));
+}
+
+#[export]
+fn PyOS_AfterFork_Child() {
+    instance().lock.across_fork(|| (), |()| true);
+    without_raising("PyOS_AfterFork_Child", || fork::resume(true));
+}
+
+#[export]
+fn PyOS_AfterFork() {
+    PyOS_AfterFork_Child();
+}
+
+#[export]
+fn PyOS_InterruptOccurred() -> bool {
+    signals::take_interrupt()
+}
+
+#[export]
+fn PyOS_getsig(number: i32) -> Option<usize> {
+    os::signal::exchange_handler(number, None).ok()
+}
+
+#[export]
+unsafe fn PyOS_setsig(number: i32, handler: usize) -> Option<usize> {
+    os::signal::exchange_handler(number, Some(handler)).ok()
+}

@@ -1,0 +1,213 @@
+//! Loading extension modules: from files, and from the table of a host's own.
+
+mod built_in;
+mod definition;
+pub mod diagnosis;
+mod owner;
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{CString, c_void};
+use std::ptr::NonNull;
+
+pub use built_in::BuiltIn;
+pub use definition::{Extension, ModuleDef, add_functions, execute};
+pub use owner::*;
+
+use super::visiting;
+use crate::object::{instance, state};
+use crate::os::library::{self, Library};
+use crate::prelude::*;
+use crate::types::codecs;
+use crate::types::exception::import_error;
+
+/// A module's `PyInit_` function.
+pub type InitFunction = unsafe extern "C" fn() -> Option<NonNull<Object>>;
+
+pub struct Loader {
+    /// `sys.getdlopenflags()`.
+    pub flags: Cell<i32>,
+    /// The full name of the module whose init function is running, which knows only the last part.
+    loading: Field<Str>,
+    /// The thread that runs an init function only to learn whether another instance may have the module, or zero.
+    is_probing: Cell<u64>,
+    /// The modules that were made in one phase, by the index of their definition.
+    by_index: RefCell<HeapVec<Option<Owned>>>,
+    /// The first namespace of each module that must not be initialized again, by its init function and name.
+    namespaces: Field<Dict>,
+    /// `PyInterpreterState_GetDict`.
+    shared: Field<Dict>,
+    /// What the host had put in that before any file was loaded.
+    shared_by_host: Field<Dict>,
+}
+
+impl Default for Loader {
+    fn default() -> Self {
+        Self {
+            flags: Cell::new(library::DEFAULT_FLAGS),
+            loading: Field::empty(),
+            is_probing: Cell::new(0),
+            by_index: RefCell::default(),
+            namespaces: Field::empty(),
+            shared: Field::empty(),
+            shared_by_host: Field::empty(),
+        }
+    }
+}
+
+impl Loader {
+    /// Where extensions keep what belongs to the instance.
+    pub fn shared(&self) -> PyResult<Owned<Dict>> {
+        self.shared.get_or_try_init(Dict::new)
+    }
+
+    /// Forgets the host's own modules and data, which it sets up anew with each start.
+    pub(super) fn forget_host(&self) -> PyResult<()> {
+        for entry in BuiltIn::all() {
+            let name = Str::new(entry.name())?;
+            instance().modules.get().map(|modules| modules.remove(&name)).transpose()?;
+            self.namespaces.get().zip(entry.init).map(|(kept, init)| kept.remove(&*key_of(init, &name)?)).transpose()?;
+        }
+        let (shared, by_host) = (self.shared()?, self.shared_by_host.get());
+        by_host.map_or(Ok(()), |by_host| by_host.entries().try_for_each(|(key, _)| shared.remove(&key).map(drop)))
+    }
+}
+
+/// The rows of a C table, without end.
+///
+/// # Safety
+/// `first` is null, or the caller stops at the row that ends the table.
+pub unsafe fn rows<'a, T: 'a>(first: *const T) -> impl Iterator<Item = &'a T> {
+    // SAFETY: as the caller promises.
+    (0..).map_while(move |index| (!first.is_null()).then(|| unsafe { &*first.add(index) }))
+}
+
+fn key_of(init: InitFunction, name: &Str) -> PyResult<Owned> {
+    (init as usize, name).into_py()
+}
+
+fn refuse(message: &Str, name: &Str, path: Option<&Str>) -> Raised {
+    let error = import_error(exc::ImportError, message, Some(name), path.map(Str::as_object));
+    error.map_or_else(|raised| raised, |error| error.raise())
+}
+
+fn cannot_load(name: &Str, path: Option<&Str>, reason: &str) -> Raised {
+    let message = Str::format(format_args!("cannot load the extension {name}: {reason}"));
+    message.map_or_else(|raised| raised, |message| refuse(&message, name, path))
+}
+
+/// Runs an init function, which gives a module or a definition.
+fn initialize(init: InitFunction, name: &Str) -> PyResult<Owned> {
+    crate::types::prepare_exported_types();
+    let (loader, text) = (state::<Loader>(), name.to_string());
+    let short = text.rsplit('.').next().unwrap_or_default();
+    let outer = loader.loading.replace(name.retain());
+    // SAFETY: the script has asked for this module, and so trusts it.
+    let made = unsafe { init() };
+    loader.loading.set(outer);
+    if made.is_none() && !thread().exception.is_set() {
+        return Err(raise!(SystemError, "initialization of {short} failed without raising an exception"));
+    }
+    // SAFETY: the result starts with a header.
+    if made.is_some_and(|made| !unsafe { made.as_ref() }.has_class()) {
+        return Err(raise!(SystemError, "init function of {short} returned uninitialized object"));
+    }
+    // SAFETY: the reference is new, or is to an immortal definition.
+    let made = made.map(|made| unsafe { Owned::from_raw(made) }).ok_or(Raised);
+    definition::checked_step(format_args!("initialization of {short}"), made)
+}
+
+/// The definition of a module that any instance may have. The init function runs in the extension instance, since it
+/// may turn out to keep objects in statics.
+fn isolated_definition(init: InitFunction, name: &Str) -> Option<&'static ModuleDef> {
+    let (owner, name, mut found) = (owner().filter(|_| stage() != Stage::TornDown)?, name.to_string(), None);
+    visiting::visit(owner, || {
+        let loader = state::<Loader>();
+        let outer = loader.is_probing.replace(thread().ident.get());
+        let made = Str::new(&name).and_then(|name| initialize(init, &name)).map_err(Raised::clear);
+        loader.is_probing.set(outer);
+        found = made.ok().and_then(|made| made.downcast_into::<ModuleDef>().ok()).map(Owned::leak);
+    });
+    found.filter(|definition| definition.is_isolated())
+}
+
+/// Has an init function make the module that a spec names. `path` is its file, unless it is the host's.
+pub fn create_with(init: InitFunction, spec: &Object, name: &Str, path: Option<&Str>) -> PyResult<Owned> {
+    if !claim() {
+        let reason = match stage() {
+            Stage::Running => "another instance has loaded extensions, and this module supports only one in a process",
+            _ => "another instance has loaded extensions and was freed: set the option 'extensions' to revive it",
+        };
+        return isolated_definition(init, name).ok_or_else(|| cannot_load(name, path, reason))?.create(spec);
+    }
+    let (loader, key) = (state::<Loader>(), key_of(init, name)?);
+    if path.is_some() {
+        loader.shared_by_host.get_or_try_init(|| loader.shared()?.duplicate())?;
+        owner::note_library(init as usize);
+    }
+    let namespaces = loader.namespaces.get_or_try_init(Dict::new)?;
+    if let Some(namespace) = namespaces.get(&key)? {
+        let module = super::importing::add_module(name)?;
+        return module.namespace()?.update(&namespace).map(|()| module.into_object());
+    }
+    let made = initialize(init, name)?;
+    if let Some(definition) = made.exact::<ModuleDef>() {
+        return definition.create(spec);
+    }
+    let Some((module, extension)) = made.downcast().and_then(|module| Some((module, Extension::of(module)?))) else {
+        let short = name.to_str()?.rsplit('.').next().unwrap_or_default();
+        return Err(raise!(SystemError, "initialization of {short} did not return an extension module"));
+    };
+    path.map_or(Ok(()), |path| module.add("__file__", path))?;
+    if extension.definition.state_size < 0 {
+        namespaces.set(&key, &*module.namespace()?.duplicate()?)?;
+    }
+    extension.definition.remember_module(Some(module)).map(|()| made.clone())
+}
+
+fn c_text(bytes: Vec<u8>) -> PyResult<CString> {
+    CString::new(bytes).map_err(|_| raise!(ValueError, "embedded null character"))
+}
+
+fn open(name: &Str, path: &Str) -> PyResult<Library> {
+    let file = codecs::fs_encode(path)?;
+    // A bare file name would be searched for among the system's libraries.
+    let folder: &[u8] = if file.as_slice().contains(&b'/') { b"" } else { b"./" };
+    let file = c_text([folder, file.as_slice()].concat())?;
+    if let Some(reason) = diagnosis::tag_fault(&file.to_string_lossy()).or_else(diagnosis::linking_fault) {
+        return Err(cannot_load(name, Some(path), &reason));
+    }
+    if library::is_truncated(&file) {
+        return Err(cannot_load(name, Some(path), &format!("the file {path} is damaged: it has been cut short")));
+    }
+    // SAFETY: the script has asked for this library, and so trusts it.
+    unsafe { Library::open(&file, state::<Loader>().flags.get()) }.or_else(|complaint| {
+        let complaint = codecs::fs_decode(&complaint)?;
+        Err(match diagnosis::symbol_fault(&complaint.to_string()) {
+            Some(reason) => cannot_load(name, Some(path), &format!("{reason} ({complaint})")),
+            None => refuse(&complaint, name, Some(path)),
+        })
+    })
+}
+
+/// Loads the library that a spec names, and has it create its module.
+pub fn create(spec: &Object) -> PyResult<Owned> {
+    let (name, path) = (spec.get_attr(name!("name"))?, spec.get_attr(name!("origin"))?);
+    let (name, path) = (name.extract::<&Str>()?, path.extract::<&Str>()?);
+    name.to_c_str()?;
+    super::audit("import", || (name, path, (), (), ()))?;
+    let library = open(name, path)?;
+    let short = name.to_str()?.rsplit('.').next().unwrap_or_default();
+    let symbol = match short.is_ascii() {
+        true => format!("PyInit_{short}"),
+        false => {
+            let encoded = codecs::encode(&*Str::new(short)?, "punycode", "strict")?;
+            format!("PyInitU_{}", String::from_utf8_lossy(encoded.as_slice()))
+        }
+    };
+    let Some(init) = library.symbol(&c_text(symbol.replace('-', "_").into_bytes())?) else {
+        let message = Str::format(format_args!("dynamic module does not define module export function ({symbol})"))?;
+        return Err(refuse(&message, name, Some(path)));
+    };
+    // SAFETY: a symbol of that name is such a function.
+    create_with(unsafe { std::mem::transmute::<NonNull<c_void>, InitFunction>(init) }, spec, name, Some(path))
+}
