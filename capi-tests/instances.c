@@ -102,6 +102,9 @@ static void copies_for_the_system_and_the_xml_parser_count(void) {
         "time.strftime('%2000000000Y' + 'x' * 100000)",
         "os.posix_spawn('', [text] * 100, {})",
         "os.posix_spawn('', ['name'], {f'n{n}': text for n in range(100)})",
+        "os.posix_spawn('', ['name'], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, text, 0, 0)] * 100)",
+        "os.writev(-1, [b''] * (1 << 20))",
+        "next(_tokenize.TokenizerIter(iter([f'#{text}\\n'] * 100).__next__, extra_tokens=False))",
         "left.sendmsg([b''], [(0, 0, text.encode())] * 100)",
         "[based(parser()) for _ in range(100)]",
         "[parser(text) for _ in range(100)]",
@@ -110,7 +113,7 @@ static void copies_for_the_system_and_the_xml_parser_count(void) {
         "declare('<!ELEMENT a (', '{text},')",
     };
     rvm_vm *vm = start();
-    CHECK_OK(vm, run(vm, "import os, socket, time\n"
+    CHECK_OK(vm, run(vm, "import _tokenize, os, socket, time\n"
                          "from pyexpat import ParserCreate as parser\n"
                          "text, (left, right) = 'x' * (1 << 20), socket.socketpair()\n"
                          "def based(reader):\n"

@@ -10,6 +10,7 @@ use super::frame::{Frame, Owner};
 use super::generator::Resumable;
 use super::slot::Slot;
 use super::{FrameLocalsProxy, Function};
+use crate::object::boundary::assigned_flag;
 use crate::object::{Visitor, allocate_uninitialized, move_body, track};
 use crate::prelude::*;
 use crate::types::Code;
@@ -278,8 +279,7 @@ impl FrameObject {
 
     #[setter]
     fn set_f_trace_lines(&self, value: Option<&Object>) -> PyResult<()> {
-        let value = value.ok_or_else(|| raise!(TypeError, "can't delete numeric/char attribute"))?;
-        exact_bool(value).map(|value| self.traces_lines.set(value))
+        assigned_flag(value).map(|value| self.traces_lines.set(value))
     }
 
     #[getter]
@@ -290,7 +290,7 @@ impl FrameObject {
     #[setter]
     fn set_f_trace_opcodes(&self, value: Option<&Object>) -> PyResult<()> {
         let value = value.ok_or_else(|| raise!(AttributeError, "attribute 'f_trace_opcodes' cannot be deleted"))?;
-        self.traces_opcodes.set(exact_bool(value)?);
+        self.traces_opcodes.set(assigned_flag(Some(value))?);
         if self.traces_opcodes.get() { super::monitoring::hooks::trace_opcodes(&self.code()) } else { Ok(()) }
     }
 
@@ -313,8 +313,4 @@ impl FrameObject {
     fn __sizeof__(&self) -> usize {
         size_of::<Self>() + size_of::<Frame>() + size_of_val(self.frame().variables())
     }
-}
-
-fn exact_bool(value: &Object) -> PyResult<bool> {
-    if value.is_exact::<Bool>() { value.is_true() } else { Err(raise!(TypeError, "attribute value type must be bool")) }
 }

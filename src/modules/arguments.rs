@@ -254,8 +254,8 @@ pub fn seconds(nanoseconds: i64) -> f64 {
 }
 
 /// Converts each item of an iterable.
-pub fn each<T: for<'a> FromPy<'a>>(items: &Object) -> PyResult<Vec<T>> {
-    items.to_vec()?.iter().map(|item| item.extract()).collect()
+pub fn each<T: for<'a> FromPy<'a>>(items: &Object) -> PyResult<HeapVec<T>> {
+    HeapVec::try_collect(items.to_vec()?.iter().map(|item| poll().and_then(|()| item.extract())))
 }
 
 pub fn add_constants(module: &Module, constants: os::constants::Constants) -> PyResult<()> {

@@ -20,7 +20,7 @@ fn group_list(groups: &Object) -> PyResult<Vec<u32>> {
     }
     let groups =
         each::<GroupId>(groups).catch(exc::OverflowError)?.ok_or_else(|| raise!(ValueError, "invalid group id"))?;
-    Ok(groups.into_iter().map(|group| group.0).collect())
+    Ok(groups.iter().map(|group| group.0).collect())
 }
 
 pub struct PosixSubprocess;

@@ -1,20 +1,13 @@
 //! `termios`: the modes of terminals.
 
 use super::arguments::{Descriptor, add_constants};
-use crate::object::state;
 use crate::os::constants::terminal::TERMIOS;
 use crate::os::{self, terminal, terminal::Modes};
 use crate::prelude::*;
 use crate::runtime::blocking;
-use crate::types::{class, codecs};
+use crate::types::codecs;
 
-#[derive(Default)]
-struct Error(Field<Type>);
-
-fn error_class() -> PyResult<Owned<Type>> {
-    let make = || class::new_class("termios", "error", &[exc::Exception], "A call on a terminal failed.");
-    state::<Error>().0.get_or_try_init(make)
-}
+exception_class!(fn error_class = "termios" "error" (Exception) "A call on a terminal failed.");
 
 fn call<T: Send>(call: impl FnMut() -> os::Result<T> + Send) -> PyResult<T> {
     blocking::attempt(call)?

@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 use rvm_compiler::tokenizer::{Fault, Kind, Place, Token, Tokenizer};
 use rvm_compiler::{Error, SyntaxError};
 
+use super::foreign::Charge;
 use crate::prelude::*;
 use crate::runtime::compiling::RuntimeHost;
 use crate::types::codecs;
@@ -16,6 +17,8 @@ struct TokenizerIter {
     encoding: Option<Owned<Str>>,
     #[untraced]
     tokenizer: RefCell<Tokenizer>,
+    /// The tokenizer keeps all that it has read.
+    source_size: Charge,
     /// The text of the latest token's lines, and where that is in the source.
     lines: Field<Str>,
     lines_range: Cell<(usize, usize)>,
@@ -41,6 +44,7 @@ fn explain(fault: Fault, tokenizer: &Tokenizer) -> Error {
 
 impl TokenizerIter {
     fn read_line(&self) -> PyResult<String> {
+        poll()?;
         let Some(line) = self.readline.call(&[]).catch(exc::StopIteration)? else { return Ok(String::new()) };
         let line = match &self.encoding {
             Some(encoding) => {
@@ -49,7 +53,13 @@ impl TokenizerIter {
             }
             None => line.downcast_into().map_err(|_| raise!(TypeError, "readline() returned a non-string object"))?,
         };
-        Ok(line.to_str()?.to_owned())
+        let line = line.to_str()?;
+        // A line may be given a newline, and the offsets of tokens have 32 bits.
+        self.source_size.add(line.len() + 1)?;
+        if u32::try_from(self.source_size.bytes()).is_err() {
+            return Err(raise!(OverflowError, "source is too long to tokenize"));
+        }
+        Ok(line.to_owned())
     }
 
     /// How many characters there are from the start of a line to an offset.
@@ -109,9 +119,9 @@ impl TokenizerIter {
     ) -> PyResult<Owned<Self>> {
         let mut tokenizer = Tokenizer::default();
         tokenizer.lenient = extra_tokens;
-        let (lines, lines_range, counted, is_done) = Default::default();
+        let (source_size, lines, lines_range, counted, is_done) = Default::default();
         let (readline, encoding, tokenizer) = (readline.retain(), encoding.map(Str::retain), RefCell::new(tokenizer));
-        Self { base: Object::blank(), readline, encoding, tokenizer, lines, lines_range, counted, is_done }
+        Self { base: Object::blank(), readline, encoding, tokenizer, source_size, lines, lines_range, counted, is_done }
             .allocate_as(class)
     }
 

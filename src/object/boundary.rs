@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
 use super::{Args, IntoPy, Layout, Object, Owned, PyResult, Raised, Sent, ThreadState, Type, thread};
-use crate::types::{Dict, Tuple};
+use crate::types::{Bool, Dict, Tuple};
 
 /// A C result type, and its value for "an exception is set".
 pub trait Failure {
@@ -120,6 +120,17 @@ pub fn check(status: i32) -> PyResult<bool> {
 pub fn assigned<'a>(this: &Object, name: &str, value: Option<&'a Object>) -> PyResult<&'a Object> {
     value
         .ok_or_else(|| raise!(AttributeError, "attribute '{name}' of '{}' objects cannot be deleted", this.type_name()))
+}
+
+/// The value for an attribute that is stored as a number, and so cannot be deleted.
+pub fn assigned_number(value: Option<&Object>) -> PyResult<&Object> {
+    value.ok_or_else(|| raise!(TypeError, "can't delete numeric/char attribute"))
+}
+
+/// The value for an attribute that takes only `True` or `False`.
+pub fn assigned_flag(value: Option<&Object>) -> PyResult<bool> {
+    let value = assigned_number(value)?;
+    if value.is_exact::<Bool>() { value.is_true() } else { Err(raise!(TypeError, "attribute value type must be bool")) }
 }
 
 /// The body of a `new`, `init` or `call` slot, from which both the tuple-and-dict form and the vectorcall form derive.

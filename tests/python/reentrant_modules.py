@@ -2,10 +2,12 @@
 
 import _asyncio
 import _thread
+import _tokenize
 import codecs
 import contextlib
 import csv
 import io
+import itertools
 import os
 import signal
 import ssl
@@ -90,16 +92,27 @@ def test_a_lock_that_is_restored_to_any_depth_can_be_released():
         assert not lock.locked()
 
 
+def is_interrupted(function, *arguments):
+    def interrupt(number, frame):
+        raise InterruptedError("stopped")
+
+    def run():
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+        function(*arguments)
+
+    signal.signal(signal.SIGALRM, interrupt)
+    return complaint(InterruptedError, run) == "stopped"
+
+
 def test_a_signal_ends_a_read_that_never_finds_text():
     class Endless:
         read = {1: b"\x0f"}.get
 
-    def interrupt(number, frame):
-        raise InterruptedError("stopped")
+    assert is_interrupted(codecs.getreader("iso2022_kr")(Endless()).read, 1)
 
-    reader = codecs.getreader("iso2022_kr")(Endless())
-    signal.signal(signal.SIGALRM, interrupt)
-    assert complaint(InterruptedError, lambda: (signal.setitimer(signal.ITIMER_REAL, 0.01), reader.read(1))) == "stopped"
+
+def test_a_signal_ends_a_search_that_never_finds_a_token():
+    assert is_interrupted(next, _tokenize.TokenizerIter(itertools.repeat("\n").__next__, extra_tokens=False))
 
 
 def test_streams_inherit_their_iterator():

@@ -28,6 +28,10 @@ impl Charge {
         charge.set(bytes).map(|()| charge)
     }
 
+    pub fn bytes(&self) -> usize {
+        self.0.get()
+    }
+
     /// Changes the amount. If more is refused, the old amount stays.
     pub fn set(&self, bytes: usize) -> PyResult<()> {
         self.try_set(bytes).ok_or_else(no_memory)

@@ -3,6 +3,7 @@
 use super::base::{BufferedStream, Stream, require};
 use super::buffered::Buffered;
 use super::{DEFAULT_BUFFER_SIZE, Limit, cannot_pickle, show_once, then_always};
+use crate::object::boundary::assigned_flag;
 use crate::object::{Buffer, Namespace, WritableBuffer};
 use crate::prelude::*;
 
@@ -156,7 +157,7 @@ impl Buffered {
 
     #[setter]
     fn set__finalizing(&self, value: Option<&Object>) -> PyResult<()> {
-        super::finalizing_flag(value).map(|value| self.finalizing.set(value))
+        assigned_flag(value).map(|value| self.finalizing.set(value))
     }
 }
 

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use super::base::RawStream;
 use super::{DEFAULT_BUFFER_SIZE, Limit, cannot_pickle, show_once, then_always, unsupported};
 use crate::modules::arguments::{SystemText, warn_if_bool};
+use crate::object::boundary::assigned_flag;
 use crate::object::{Buffer, WritableBuffer, allow_threads};
 use crate::os::descriptor::{self, O_APPEND, O_CLOEXEC, O_CREAT, O_EXCL, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
 use crate::os::descriptor::{SEEK_CUR, SEEK_END};
@@ -384,6 +385,6 @@ impl File {
 
     #[setter]
     fn set__finalizing(&self, value: Option<&Object>) -> PyResult<()> {
-        super::finalizing_flag(value).map(|value| self.finalizing.set(value))
+        assigned_flag(value).map(|value| self.finalizing.set(value))
     }
 }

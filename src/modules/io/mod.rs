@@ -35,12 +35,6 @@ fn unsupported(message: &str) -> Raised {
     raise_own!(unsupported_class, "{message}")
 }
 
-/// The value for a stream's `_finalizing`.
-fn finalizing_flag(value: Option<&Object>) -> PyResult<bool> {
-    let value = value.ok_or_else(|| raise!(TypeError, "can't delete numeric/char attribute"))?;
-    value.exact::<Bool>().ok_or_else(|| raise!(TypeError, "attribute value type must be bool"))?.is_true()
-}
-
 fn closed_file() -> Raised {
     raise!(ValueError, "I/O operation on closed file.")
 }

@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 use super::dump::Dumper;
 use super::memo::Numbers;
 use super::{HIGHEST_PROTOCOL, exclusively, overridden, pickling_error};
+use crate::object::boundary::assigned_number;
 use crate::prelude::*;
 
 #[layout]
@@ -26,7 +27,7 @@ pub struct Pickler {
 }
 
 fn set_switch(switch: &Cell<i32>, value: Option<&Object>) -> PyResult<()> {
-    let value = value.ok_or_else(|| raise!(TypeError, "can't delete numeric/char attribute"))?;
+    let value = assigned_number(value)?;
     value.extract().map(|value| switch.set(value))
 }
 

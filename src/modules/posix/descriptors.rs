@@ -11,11 +11,11 @@ use crate::prelude::*;
 use crate::runtime::audit;
 use crate::runtime::blocking::{self, Direction};
 
-fn buffers_of<T: for<'a> FromPy<'a>>(buffers: &Object, function: &str) -> PyResult<Vec<T>> {
+fn buffers_of<T: for<'a> FromPy<'a>>(buffers: &Object, function: &str) -> PyResult<HeapVec<T>> {
     if buffers.is_sequence() { each(buffers) } else { Err(raise!(TypeError, "{function}() arg 2 must be a sequence")) }
 }
 
-fn read_vectored(fd: i32, mut buffers: Vec<WritableBuffer>, offset: Option<i64>, flags: i32) -> PyResult<usize> {
+fn read_vectored(fd: i32, mut buffers: HeapVec<WritableBuffer>, offset: Option<i64>, flags: i32) -> PyResult<usize> {
     let mut slices: Vec<_> = buffers.iter_mut().map(|buffer| IoSliceMut::new(buffer)).collect();
     Ok(blocking::transfer(fd, Direction::Read, || descriptor::read_vectored(fd, &mut slices, offset, flags))??)
 }

@@ -6,6 +6,7 @@ use super::Posix;
 use super::files::target;
 use super::scheduling::priority_of;
 use crate::modules::arguments::{Path, SystemText, gather_texts, system_texts};
+use crate::modules::foreign::Charge;
 use crate::object::allow_threads;
 use crate::os::process;
 use crate::os::signal::SignalSet;
@@ -68,6 +69,17 @@ fn file_action(action: &Object) -> PyResult<FileAction> {
     })
 }
 
+/// One path may be listed any number of times, so together the copies must fit the memory limit.
+fn action_list(actions: &Object) -> PyResult<Vec<FileAction>> {
+    let charge = Charge::default();
+    let admit = |action: &Owned| {
+        let action = file_action(action)?;
+        let path_size = if let FileAction::Open { path, .. } = &action { path.count_bytes() } else { 0 };
+        poll().and_then(|()| charge.add(size_of::<FileAction>() + path_size)).map(|()| action)
+    };
+    actions.to_vec()?.iter().map(admit).collect()
+}
+
 fn scheduling(function: &str, scheduler: &Object) -> PyResult<(Option<i32>, i32)> {
     match scheduler.downcast::<Tuple>().map(Tuple::as_slice) {
         Some([policy, parameters]) => {
@@ -108,10 +120,9 @@ macro_rules! with_spawners {
                     setsigdef: Option<SignalSet>,
                     #[default(None)] scheduler: Option<&Object>,
                 ) -> PyResult<i32> {
-                    let actions = file_actions.map_or(Ok(HeapVec::new()), Object::to_vec)?;
                     let options = SpawnOptions {
                         search_path: $search_path,
-                        file_actions: actions.iter().map(|action| file_action(action)).collect::<PyResult<_>>()?,
+                        file_actions: file_actions.map_or(Ok(Vec::new()), action_list)?,
                         process_group: setpgroup,
                         reset_ids: resetids,
                         new_session: setsid,

@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char, c_long, c_ulong};
 
 use super::{COMMON, Descriptor, text_of};
 use crate::object::MemberDef;
+use crate::object::boundary::assigned_number;
 use crate::prelude::*;
 use crate::runtime::{audit, warn};
 
@@ -87,7 +88,7 @@ impl MemberDef {
                 let was_missing = old.is_none() && value.is_none() && self.kind == Self::OBJECT;
                 return if was_missing { Err(raise!(AttributeError, "{}", self.name())) } else { Ok(()) };
             }
-            let value = value.ok_or_else(|| raise!(TypeError, "can't delete numeric/char attribute"))?;
+            let value = assigned_number(value)?;
             match self.kind {
                 FLOAT => value.to_f64().map(|value| place.cast::<f32>().write_unaligned(value as f32)),
                 DOUBLE => value.to_f64().map(|value| place.cast::<f64>().write_unaligned(value)),

@@ -21,6 +21,7 @@ pub use unicode::{UnicodeDecodeError, UnicodeEncodeError, UnicodeError, UnicodeT
 use super::class::instance::DICT_PROPERTY;
 use crate::interp::Traceback;
 use crate::object::attribute::attribute_name;
+use crate::object::boundary::assigned_flag;
 use crate::prelude::*;
 
 /// `PyBaseExceptionObject`. Zeroes are valid for it, and for every layout that extends it.
@@ -215,9 +216,6 @@ impl BaseException {
 
     #[setter]
     fn set___suppress_context__(&self, value: Option<&Object>) -> PyResult<()> {
-        let value = value.ok_or_else(|| raise!(TypeError, "can't delete numeric/char attribute"))?;
-        let value = value.exact::<Bool>().ok_or_else(|| raise!(TypeError, "attribute value type must be bool"))?;
-        self.suppress_context.set(!value.is_zero());
-        Ok(())
+        assigned_flag(value).map(|value| self.suppress_context.set(value))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use crate::object::boundary::assigned_number;
 use crate::object::{MemberDef, Namespace};
 use crate::prelude::*;
 
@@ -24,7 +25,7 @@ const FIELDS: &[MemberDef] =
     fields!(UnicodeError: c"encoding" writable encoding, c"object" writable object, c"reason" writable reason);
 
 fn assign_position(place: &Cell<isize>, value: Option<&Object>) -> PyResult<()> {
-    let value = value.ok_or_else(|| raise!(TypeError, "can't delete numeric/char attribute"))?;
+    let value = assigned_number(value)?;
     if !value.is_a::<Int>() {
         return Err(raise!(TypeError, "an integer is required"));
     }

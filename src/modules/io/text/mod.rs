@@ -13,6 +13,7 @@ use super::buffered::Buffered;
 use super::buffered_types::{Reader, forward_methods};
 use super::newlines::{Newline, find_either};
 use super::{call_uninterrupted, cannot_pickle, closed_file, show_once, then_always, unsupported};
+use crate::object::boundary::assigned_flag;
 use crate::prelude::*;
 
 const DEFAULT_CHUNK_SIZE: usize = 8 << 10;
@@ -378,6 +379,6 @@ impl TextWrapper {
 
     #[setter]
     fn set__finalizing(&self, value: Option<&Object>) -> PyResult<()> {
-        super::finalizing_flag(value).map(|value| self.finalizing.set(value))
+        assigned_flag(value).map(|value| self.finalizing.set(value))
     }
 }
