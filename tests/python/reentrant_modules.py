@@ -6,11 +6,14 @@ import _tokenize
 import codecs
 import contextlib
 import csv
+import gc
 import io
 import itertools
 import os
+import pickle
 import signal
 import ssl
+import weakref
 import zoneinfo
 
 
@@ -113,6 +116,20 @@ def test_a_signal_ends_a_read_that_never_finds_text():
 
 def test_a_signal_ends_a_search_that_never_finds_a_token():
     assert is_interrupted(next, _tokenize.TokenizerIter(itertools.repeat("\n").__next__, extra_tokens=False))
+
+
+def test_a_class_outlasts_its_look_up_in_a_dispatch_table():
+    class Table:
+        def __getitem__(self, kind):
+            watch = weakref.ref(kind)
+            del kind
+            instance.__class__ = Table
+            gc.collect()
+            raise InterruptedError("freed" if watch() is None else "kept")
+
+    instance, pickler = type("Brief", (), {})(), pickle.Pickler(io.BytesIO())
+    pickler.dispatch_table = Table()
+    assert complaint(InterruptedError, pickler.dump, instance) == "kept"
 
 
 def test_streams_inherit_their_iterator():

@@ -42,7 +42,7 @@ impl Dumper<'_> {
             return only_instance.map(|instance| (Type::type_object(), (instance,)).into_py()).transpose();
         }
         let table = self.pickler.dispatch_table.get().map_or_else(|| registry(name!("dispatch_table")), Ok)?;
-        if let Some(reduce) = table.find_item(object.class())? {
+        if let Some(reduce) = table.find_item(&object.class().retain())? {
             reduce.call(&[object]).map(Some)
         } else if object.is_a::<Type>() {
             Ok(None)
