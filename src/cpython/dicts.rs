@@ -55,7 +55,7 @@ fn PyDict_ContainsString(dict: &Dict, key: &str) -> PyResult<bool> {
 #[export]
 fn PyDict_GetItem(dict: &Object, key: &Object) -> Option<*mut Object> {
     let dict = dict.downcast::<Dict>()?;
-    without_raising("PyDict_GetItem", || PyDict_GetItemWithError(dict, key))
+    without_raising("PyDict_GetItem", || _PyDict_GetItem_KnownHash(dict, key, key.hash()?))
 }
 
 #[export]

@@ -9,7 +9,7 @@ use crate::types::Slice;
 use crate::types::slice::Bounds;
 
 fn length(count: isize) -> PyResult<usize> {
-    usize::try_from(count).map_err(|_| bad_call())
+    usize::try_from(count).map_err(|_| raise!(SystemError, "bad argument to internal function"))
 }
 
 /// An item that may be missing, without a count.
@@ -30,12 +30,11 @@ fn PyTuple_New(count: isize) -> PyResult<Owned<Tuple>> {
 
 #[export]
 unsafe fn PyTuple_Pack(count: isize, rest: Variadic) -> PyResult<Owned<Tuple>> {
-    let tuple = PyTuple_New(count)?;
-    for index in 0..tuple.len() {
-        // SAFETY: that many objects follow, and the tuple has a hole for each.
-        unsafe { tuple.slots().add(index).write(Some(rest.next::<&Object, _>()?.retain())) };
-    }
-    Ok(tuple)
+    let mut is_whole = true;
+    // SAFETY: that many objects follow.
+    let objects = (0..length(count)?).map(|_| unsafe { rest.pointer::<Object>().as_ref() });
+    let tuple = Tuple::collect(objects.inspect(|it| is_whole &= it.is_some()).map(|it| it.unwrap_or(none()).retain()))?;
+    if is_whole { Ok(tuple) } else { Err(bad_call()) }
 }
 
 #[export]

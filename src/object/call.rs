@@ -3,8 +3,8 @@
 use super::attribute::Callee;
 use super::boundary::{checked, contain};
 use super::slots::VectorcallFunction;
-use super::{Args, Object, Owned, PyResult, check_stack, flags};
-use crate::types::{Dict, Str, Tuple};
+use super::{Args, Object, Owned, PyResult, Raised, check_stack, flags};
+use crate::types::{Dict, Module, Str, Tuple};
 
 const DURING_CALL: &str = " while calling a Python object";
 
@@ -48,10 +48,21 @@ impl Object {
 
     fn call_slot(&self, positional: &Tuple, keywords: Option<&Dict>) -> PyResult<Owned> {
         let slot = self.class().call.get();
-        let slot = slot.ok_or_else(|| raise!(TypeError, "'{}' object is not callable", self.type_name()))?;
+        let slot = slot.ok_or_else(|| self.not_callable())?;
         check_stack(DURING_CALL)?;
         // SAFETY: the slot is the object's own type's.
         checked(self, unsafe { slot(self, positional, keywords) })
+    }
+
+    /// Whoever calls a module has often meant the function or class of the same name in it.
+    #[cold]
+    fn not_callable(&self) -> Raised {
+        let name = self.exact::<Module>().and_then(|module| module.name().map_err(Raised::clear).ok());
+        let is_meant =
+            |name: &Owned<Str>| matches!(self.find_attr(name).map_err(Raised::clear), Ok(Some(it)) if it.is_callable());
+        let hint =
+            name.filter(is_meant).map(|name| format!(". Did you mean: '{name}.{name}(...)'?")).unwrap_or_default();
+        raise!(TypeError, "'{}' object is not callable{hint}", self.type_name())
     }
 
     /// `self.name(*positional)`.

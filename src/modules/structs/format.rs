@@ -33,7 +33,7 @@ pub struct Format {
     #[untraced]
     pub text: Owned<Bytes>,
     pub size: usize,
-    value_count: usize,
+    pub value_count: usize,
     #[untraced]
     runs: HeapVec<Run>,
 }

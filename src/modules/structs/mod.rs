@@ -144,6 +144,9 @@ impl Records {
 #[layout]
 struct Struct {
     base: Object,
+    /// Copies of the format's size and number of values, where C code that knows CPython's layout reads them.
+    #[untraced]
+    measures: Cell<[isize; 2]>,
     parsed: Field<Format>,
     #[weaklist]
     weaklist: WeakList,
@@ -158,12 +161,16 @@ impl Struct {
 
     #[slot]
     fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {
-        Self { base: Object::blank(), parsed: Field::empty(), weaklist: WeakList::empty() }.allocate_as(class)
+        let measures = Cell::new([-1; 2]);
+        Self { base: Object::blank(), measures, parsed: Field::empty(), weaklist: WeakList::empty() }.allocate_as(class)
     }
 
     #[slot]
     fn init(&self, #[named] format: &Object) -> PyResult<()> {
-        Format::parse(format).map(|format| self.parsed.set(format))
+        let format = Format::parse(format)?;
+        self.measures.set([format.size as isize, format.value_count as isize]);
+        self.parsed.set(format);
+        Ok(())
     }
 
     #[slot(repr)]

@@ -1,6 +1,6 @@
 //! The exceptions that add no more than a few attributes.
 
-use crate::object::Namespace;
+use crate::object::{Namespace, Parameters};
 use crate::prelude::*;
 
 #[layout]
@@ -53,14 +53,26 @@ impl SystemExit {
 }
 
 /// What the `__init__` of `class` does, whose keywords are exactly these fields.
-fn init_with_keywords(this: &BaseException, class: &str, args: Args<'_>, fields: &[(&str, &Field)]) -> PyResult<()> {
+fn init_with_keywords<const N: usize>(
+    this: &BaseException,
+    class: &str,
+    args: Args<'_>,
+    fields: &[(&str, &Field); N],
+) -> PyResult<()> {
     this.keep_arguments(args.positional())?;
-    if let Some((unknown, _)) = args.keywords().find(|(given, _)| fields.iter().all(|(name, _)| **given != **name)) {
-        return Err(raise!(TypeError, "{class}() got an unexpected keyword argument '{unknown}'"));
-    }
-    for (name, field) in fields {
-        field.set(args.keywords().find(|(given, _)| **given == **name).map(|(_, value)| value.retain()));
-    }
+    let (names, mut values) = (fields.map(|(name, _)| name), [None; N]);
+    let parameters = Parameters {
+        function: Some(class.as_bytes()),
+        names: &names,
+        positional_only: 0,
+        positional: 0,
+        least_positional: 0,
+        is_flexible: false,
+        variadic: false,
+    };
+    parameters
+        .bind(Args::with_names(&args.values()[args.positional().len()..], args.names()), &mut values, |_| false)?;
+    fields.iter().zip(values).for_each(|((_, field), value)| field.set(value.map(Object::retain)));
     Ok(())
 }
 

@@ -352,8 +352,9 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
         if text.state.get() & state::INTERNED != 0 {
             crate::object::instance().interned.remove(text);
         }
-        let utf8 = text.extension().map(|cache| cache.utf8.get());
         let data = (text.state.get() & state::COMPACT == 0).then(|| text.data());
+        // C code that builds a subclass's ASCII instance by hand makes its data serve as its UTF-8 form.
+        let utf8 = text.extension().map(|cache| cache.utf8.get()).filter(|&utf8| Some(utf8) != data);
         [utf8, data].into_iter().flatten().filter_map(NonNull::new).for_each(|block| heap::free(block));
         text.class().free.get().unwrap_unchecked()(object);
     }
