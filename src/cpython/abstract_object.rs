@@ -1,7 +1,6 @@
 //! The object, sequence, mapping and iterator protocols of `abstract.h`, with `iterobject.h` and
 //! `genericaliasobject.h`.
 
-use super::attributes::hand_over;
 use super::errors::without_raising;
 use super::prelude::*;
 use crate::object::slots::SizeFunction;

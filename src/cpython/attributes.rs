@@ -16,15 +16,6 @@ fn PyObject_GetAttrString(object: &Object, name: &str) -> PyResult<Owned> {
     object.get_attr(&*Str::interned(name)?)
 }
 
-/// # Safety
-/// `out` is null or writable.
-pub(super) unsafe fn hand_over(found: PyResult<Option<Owned>>, out: *mut Option<Owned>) -> PyResult<bool> {
-    let status = found.as_ref().map(Option::is_some).map_err(|raised| *raised);
-    // SAFETY: as the caller promises.
-    unsafe { store(out, found.ok().flatten()) };
-    status
-}
-
 #[export]
 unsafe fn PyObject_GetOptionalAttr(object: &Object, name: &Object, out: *mut Option<Owned>) -> PyResult<bool> {
     // SAFETY: it is an out-parameter.

@@ -74,6 +74,17 @@ pub unsafe fn store<T>(out: *mut T, value: T) {
     NonNull::new(out).into_iter().zip([value]).for_each(|(out, value)| unsafe { out.write(value) });
 }
 
+/// Hands over what a look-up found, or NULL, and tells which it was.
+///
+/// # Safety
+/// `out` is null or writable.
+pub unsafe fn hand_over(found: PyResult<Option<Owned>>, out: *mut Option<Owned>) -> PyResult<bool> {
+    let is_found = found.as_ref().map(Option::is_some).map_err(|raised| *raised);
+    // SAFETY: as the caller promises.
+    unsafe { store(out, found.ok().flatten()) };
+    is_found
+}
+
 pub trait FromC: Sized {
     type Raw;
 

@@ -136,7 +136,7 @@ type ObjectVisitor = unsafe extern "C" fn(&Object, *mut c_void) -> i32;
 /// The callback may do anything, so it goes through a list that holds the objects. It stops the visit with a zero.
 #[export]
 unsafe fn PyUnstable_GC_VisitObjects(visit: Callback<ObjectVisitor>, argument: *mut c_void) {
-    let (Some(visit), Ok(objects)) = (visit.0, collector::objects(None, |_| true)) else { return };
+    let (Some(visit), Ok(objects)) = (visit.0, collector::all_objects()) else { return };
     let was_enabled = set_enabled(false);
     // SAFETY: the callback takes any object together with its argument.
     objects.iter().all(|object| unsafe { visit(object, argument) } != 0);

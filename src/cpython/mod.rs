@@ -71,7 +71,7 @@ mod prelude {
 
     pub(super) use rvm_macros::export;
 
-    pub(super) use super::convert::{Borrowed, Callback, bad_call, items, store, utf8};
+    pub(super) use super::convert::{Borrowed, Callback, bad_call, hand_over, items, store, utf8};
     pub(super) use super::variadic::{VaList, Variadic};
     pub(super) use crate::prelude::*;
 }

@@ -3,6 +3,8 @@
 use super::convert::FromC;
 use super::prelude::*;
 use crate::object::{begin_showing, end_showing};
+use crate::os::stdio::File;
+use crate::types::exception::os_error;
 use crate::types::{ellipsis, not_implemented};
 
 #[export]
@@ -60,6 +62,18 @@ pub(super) fn PyObject_ASCII(object: Option<&Object>) -> PyResult<Owned<Str>> {
 fn PyObject_Bytes(object: Option<&Object>) -> PyResult<Owned<Bytes>> {
     let Some(object) = object else { return Bytes::new(b"<NULL>") };
     object.bytes_by_hook()?.map_or_else(|| object.to_bytes(), Ok)
+}
+
+/// The lowest bit of `flags` asks for `str` rather than `repr`.
+#[export]
+fn PyObject_Print(object: Option<&Object>, file: File, flags: i32) -> PyResult<()> {
+    let text = match object {
+        None => Str::new("<nil>"),
+        Some(object) if object.reference_count() == 0 => Str::format(format_args!("<refcnt 0 at {object:p}>")),
+        Some(object) if flags & 1 == 0 => object.repr(),
+        Some(object) => object.str(),
+    }?;
+    file.write(text.to_str()?.as_bytes()).map_err(|error| os_error(error.0, &[]))
 }
 
 #[export]

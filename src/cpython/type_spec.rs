@@ -7,7 +7,9 @@ use super::type_slots::{self, BASE, BASES, DOC, MEMBERS, TOKEN};
 use super::types::{check_immutable, data_offset};
 use crate::object::{HeapType, MemberDef, flags};
 use crate::runtime::warn;
-use crate::types::class::{allocate_heap_type, best_base, calculate_metaclass, copy_text, entries, instance};
+use crate::types::class::{
+    allocate_heap_type, best_base, calculate_metaclass, copy_text, entries, instance, ready_all,
+};
 
 /// `PyType_Spec`.
 #[repr(C)]
@@ -102,10 +104,7 @@ impl Spec {
             }
             (None, None) => Tuple::new(&[only.unwrap_or(Object::type_object().as_object())])?,
         };
-        for base in bases.iter().filter(|base| !base.has_class() || base.is_a::<Type>()) {
-            // SAFETY: only a type that is not ready has no class.
-            unsafe { base.cast::<Type>() }.ensure_ready()?;
-        }
+        ready_all(&bases)?;
         if bases.is_empty() { Tuple::new(&[Object::type_object()]) } else { Ok(bases) }
     }
 

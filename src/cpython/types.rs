@@ -2,7 +2,6 @@
 
 use std::ops::Deref;
 
-use super::attributes::hand_over;
 use super::convert::FromC;
 use super::prelude::*;
 use crate::object::watchers::Watchers;

@@ -1,6 +1,5 @@
 //! `weakrefobject.h`, and what a deallocator does about weak references.
 
-use super::attributes::hand_over;
 use super::prelude::*;
 use crate::types::weakref::{self, Callbacks, Reference, Weak, new_proxy};
 

@@ -109,8 +109,20 @@ pub fn collect_all() -> usize {
 }
 
 /// The tracked objects of one generation, or of all, that `is_wanted` picks. It must run no Python code.
-pub fn objects(generation: Option<usize>, mut is_wanted: impl FnMut(&Object) -> bool) -> PyResult<HeapVec<Owned>> {
-    let all = generation.map_or(0..=OLDEST, |age| age..=age).flat_map(|age| of_age(age).objects());
+pub fn objects(generation: Option<usize>, is_wanted: impl FnMut(&Object) -> bool) -> PyResult<HeapVec<Owned>> {
+    objects_of_ages(generation.map_or(0..=OLDEST, |age| age..=age), is_wanted)
+}
+
+/// Every tracked object, frozen ones too.
+pub fn all_objects() -> PyResult<HeapVec<Owned>> {
+    objects_of_ages(0..=FROZEN, |_| true)
+}
+
+fn objects_of_ages(
+    ages: std::ops::RangeInclusive<usize>,
+    mut is_wanted: impl FnMut(&Object) -> bool,
+) -> PyResult<HeapVec<Owned>> {
+    let all = ages.flat_map(|age| of_age(age).objects());
     HeapVec::collect(all.filter(|object| object.reference_count() != 0 && is_wanted(object)).map(Object::to_object))
 }
 

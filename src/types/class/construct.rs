@@ -3,7 +3,7 @@
 use std::ptr::{self, fn_addr_eq};
 
 use super::special::{call_python_init, call_python_new, dispatch_init, dispatch_new};
-use crate::object::boundary::{check, checked};
+use crate::object::boundary::{check, checked, contain};
 use crate::object::slots::{AllocFunction, InitFunction, NewFunction};
 use crate::object::{Members, flags, generic_alloc};
 use crate::prelude::*;
@@ -20,12 +20,39 @@ impl Type {
                 _ => return Err(raise!(TypeError, "type() takes 1 or 3 arguments")),
             }
         }
+        if let Some(new) = self.foreign_new() {
+            let (positional, keywords) = args.to_tuple_and_dict()?;
+            return self.instantiate_through(new, &positional, keywords.as_deref());
+        }
         // SAFETY: a type's `tp_new` suits the type itself.
         let object = unsafe { self.call_new(self, args) }?;
         if object.has_type(self) {
             object.initialize(args)?;
         }
         Ok(object)
+    }
+
+    /// The type's `tp_new`, if it is an extension's.
+    #[inline]
+    fn foreign_new(&self) -> Option<NewFunction> {
+        let new =
+            self.new.get().filter(|&new| !self.has_plain_new() && !fn_addr_eq(new, dispatch_new as NewFunction))?;
+        let is_built_in = || self.built_in_base().0.new.get().is_some_and(|it| fn_addr_eq(it, new));
+        (self.has(flags::READY) && !is_built_in()).then_some(new)
+    }
+
+    /// Gives the type's own `new`, and then `tp_init`, the very same tuple and dict.
+    fn instantiate_through(&self, new: NewFunction, positional: &Tuple, keywords: Option<&Dict>) -> PyResult<Owned> {
+        // SAFETY: each slot is given its own type, or an instance of that.
+        unsafe {
+            let object = checked(self, new(self, Some(positional), keywords))?;
+            if let Some(init) =
+                object.class().init.get().filter(|_| !object.class().has_plain_init() && object.has_type(self))
+            {
+                check(init(&object, positional, keywords))?;
+            }
+            Ok(object)
+        }
     }
 
     /// Has this type's `tp_new` make an instance of `class`.
@@ -67,6 +94,23 @@ impl Type {
         let is_generic = self.alloc.get().is_some_and(|alloc| fn_addr_eq(alloc, generic_alloc as AllocFunction));
         self.has_plain_new() && is_generic && !self.has(flags::ABSTRACT)
     }
+}
+
+/// The `tp_call` of `type`.
+///
+/// # Safety
+/// `class` is a type.
+pub(super) unsafe extern "C" fn call_class(
+    class: &Object,
+    positional: &Tuple,
+    keywords: Option<&Dict>,
+) -> PyResult<Owned> {
+    // SAFETY: as the caller promises.
+    let class = unsafe { class.cast::<Type>() };
+    contain(|| match class.foreign_new() {
+        Some(new) => class.instantiate_through(new, positional, keywords),
+        None => Args::from_tuple_and_dict(positional, keywords, &mut |args| class.instantiate(args)),
+    })
 }
 
 impl Object {

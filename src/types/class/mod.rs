@@ -21,7 +21,7 @@ pub use create::{allocate_heap_type, calculate_metaclass, copy_text, create, new
 pub use mro::best_base;
 pub use pickling::object_state;
 pub use proxy::Super;
-pub use ready::{entries, ready};
+pub use ready::{entries, ready, ready_all};
 pub use root::merge_class_names;
 pub use watching::TypeWatcher;
 
@@ -50,11 +50,6 @@ impl Type {
             1 | 3 => Ok(()),
             _ => Err(raise!(TypeError, "type.__init__() takes 1 or 3 arguments")),
         }
-    }
-
-    #[slot(call)]
-    fn call_class(&self, args: Args<'_>) -> PyResult<Owned> {
-        self.instantiate(args)
     }
 
     #[slot(repr)]
@@ -154,6 +149,7 @@ fn set_up(class: &Type) -> PyResult<()> {
         unsafe { object.cast::<Type>() }.has(flags::HEAP_TYPE).into()
     }
     class.is_gc.set(Some(is_heap_type));
+    class.call.set(Some(construct::call_class));
     class.vectorcall.set(Some(vectorcall!(Type::instantiate)));
     Ok(())
 }

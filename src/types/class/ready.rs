@@ -91,8 +91,14 @@ fn settle_bases(class: &Type) -> PyResult<()> {
             unsafe { class.set_class(base.class()) };
         }
     }
-    class.bases.get_or_try_init(|| Tuple::collect(base))?;
-    class.base_list().iter().try_for_each(|base| base.ensure_ready())
+    ready_all(&*class.bases.get_or_try_init(|| Tuple::collect(base))?)
+}
+
+/// Readies the types in a tuple from C, where one that is not ready may have no metaclass yet.
+pub fn ready_all(bases: &Tuple) -> PyResult<()> {
+    let mut types = bases.iter().filter(|base| !base.has_class() || base.is_a::<Type>());
+    // SAFETY: nothing but a type is ever without a class.
+    types.try_for_each(|base| unsafe { base.cast::<Type>() }.ensure_ready())
 }
 
 fn place_managed_fields(class: &Type) -> PyResult<()> {

@@ -102,6 +102,7 @@ impl MemberDef {
                 ),
                 BOOL if value.is_exact::<Bool>() => value.is_true().map(|value| place.cast::<bool>().write(value)),
                 BOOL => Err(raise!(TypeError, "attribute value type must be bool")),
+                Self::SIZE if !value.is_a::<Int>() => Err(raise!(TypeError, "an integer is required")),
                 kind => with_integer!(kind, |Number, name| {
                     let value = fit(value, Number::MIN as i128..=Number::MAX as i128, name)?;
                     place.cast::<Number>().write_unaligned(value as Number);
@@ -118,12 +119,14 @@ fn fit(value: &Object, range: std::ops::RangeInclusive<i128>, name: &str) -> PyR
     if let Some(fitting) = value.to_i128().filter(|value| range.contains(value)) {
         return Ok(fitting);
     }
-    let word = value.as_object().extract::<i64>()?;
+    // Of the fields that are shorter than a word, only an `unsigned int` is read from an unsigned one.
+    let unsigned = value.to_i128().filter(|&it| *range.end() == u32::MAX.into() && u64::try_from(it).is_ok());
+    let word = unsigned.map_or_else(|| value.as_object().extract::<i64>().map(i128::from), Ok)?;
     let warning = match word < 0 && *range.start() == 0 {
         true => "Writing negative value into unsigned field".to_owned(),
         false => format!("Truncation of value to {name}"),
     };
-    warn(exc::RuntimeWarning, &warning, 1).map(|()| word.into())
+    warn(exc::RuntimeWarning, &warning, 1).map(|()| word)
 }
 
 #[layout]
