@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 const RVM: &str = env!("CARGO_BIN_EXE_rvm");
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
@@ -35,12 +36,21 @@ fn compiler(is_cpp: bool) -> Command {
     build.pic(true).warnings_into_errors(true).include("include").get_compiler().to_command()
 }
 
-/// Builds a host against the shared library, which cargo leaves beside this test.
+/// The shared or the static library, which cargo leaves beside this test.
+fn built_library(extension: &str) -> PathBuf {
+    std::env::current_exe().unwrap().with_file_name("librvm").with_extension(extension)
+}
+
+fn cpython_headers() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        Path::new(output(&mut Command::new("tools/reference")).unwrap().trim()).join("cpython/include/python3.14")
+    });
+    &FOLDER
+}
+
+/// Builds a host against the shared library.
 fn host(source: &Path) -> Result<Command, String> {
-    let (library, program) = (
-        std::env::current_exe().unwrap().with_file_name("librvm.so"),
-        Path::new(SCRATCH).join(source.file_stem().unwrap()),
-    );
+    let (library, program) = (built_library("so"), Path::new(SCRATCH).join(source.file_stem().unwrap()));
     output(compiler(false).arg("-pthread").args([source, &library]).arg("-o").arg(&program))?;
     let runner = std::env::var("RVM_TEST_RUNNER").unwrap_or_default();
     let mut command = Command::new("env");
@@ -86,12 +96,93 @@ fn python_programs_print_ok() {
 
 #[test]
 fn an_extension_built_for_cpython_works() {
-    let include =
-        Path::new(output(&mut Command::new("tools/reference")).unwrap().trim()).join("cpython/include/python3.14");
     for source in files("tests/extension", "c") {
         let library = Path::new(SCRATCH).join(source.file_name().unwrap()).with_extension("so");
-        output(compiler(false).arg("-isystem").arg(&include).arg("-shared").arg(source).arg("-o").arg(library))
-            .unwrap();
+        output(
+            compiler(false).arg("-isystem").arg(cpython_headers()).arg("-shared").arg(source).arg("-o").arg(library),
+        )
+        .unwrap();
     }
     check_all(files("tests/extension", "py"), |script| prints_ok(script, SCRATCH));
+}
+
+/// Builds hosts in a folder of their own, beside the extensions that they load.
+struct Workshop(PathBuf);
+
+impl Workshop {
+    fn new(name: &str) -> Self {
+        let workshop = Self(Path::new(SCRATCH).join(name));
+        std::fs::create_dir_all(&workshop.0).unwrap();
+        for name in ["loading", "probe"] {
+            workshop.build(format!("tests/extension/{name}.c"), "so", ["-shared"]);
+        }
+        workshop
+    }
+
+    fn build(
+        &self,
+        source: impl AsRef<Path>,
+        extension: &str,
+        flags: impl IntoIterator<Item: AsRef<OsStr>>,
+    ) -> PathBuf {
+        let built = self.0.join(source.as_ref().file_name().unwrap()).with_extension(extension);
+        let mut command = compiler(false);
+        command
+            .arg("-isystem")
+            .arg(cpython_headers())
+            .arg(source.as_ref())
+            .args(flags)
+            .arg("-pthread")
+            .arg("-o")
+            .arg(&built);
+        output(&mut command).map(|_| built).unwrap()
+    }
+
+    fn run(&self, program: &Path) -> Result<String, String> {
+        output(Command::new(program).arg(&self.0).env("LD_LIBRARY_PATH", built_library("so").parent().unwrap()))
+    }
+}
+
+#[test]
+fn hosts_written_for_cpython_pass() {
+    let workshop = Workshop::new("cpython");
+    check_all(files("capi-tests/cpython", "c"), |source| {
+        workshop.run(&workshop.build(source, "", [built_library("so")])).map(drop)
+    });
+}
+
+#[test]
+fn a_host_without_pic_is_told_so() {
+    let (workshop, library) = (Workshop::new("without_pic"), built_library("so"));
+    let flags = [OsStr::new("-fno-pic"), OsStr::new("-no-pie"), library.as_os_str()];
+    let complaint = workshop.run(&workshop.build("capi-tests/cpython/configuration.c", "", flags)).unwrap_err();
+    assert!(complaint.contains("compiled without -fPIC"), "{complaint}");
+}
+
+#[test]
+fn the_extension_instance_is_parked_and_revived() {
+    let workshop = Workshop::new("revival");
+    workshop.run(&workshop.build("capi-tests/extensions/revival.c", "", [built_library("so")])).unwrap();
+}
+
+#[test]
+fn a_static_host_loads_extensions() {
+    let (workshop, library) = (Workshop::new("static"), built_library("a"));
+    let export = "-Wl,--export-dynamic-symbol=Py*,--export-dynamic-symbol=_Py*,--whole-archive";
+    let system = ["-lssl", "-lcrypto"].into_iter().filter(|_| std::env::var_os("OPENSSL_NO_VENDOR").is_some());
+    let flags = [export, library.to_str().unwrap(), "-Wl,--no-whole-archive", "-lm"].into_iter().chain(system);
+    workshop.run(&workshop.build("capi-tests/extensions/revival.c", "", flags)).unwrap();
+}
+
+#[test]
+fn a_plugin_loads_extensions_unless_another_python_is_in_the_way() {
+    let workshop = Workshop::new("plugin");
+    let mut host = Command::new(workshop.build("capi-tests/extensions/plugin.c", "", ["-ldl"]));
+    assert_eq!(output(host.arg(built_library("so")).arg(&workshop.0)).unwrap(), "");
+    let complaint =
+        output(host.arg(workshop.build("capi-tests/extensions/other_python.c", "so", ["-shared"]))).unwrap();
+    assert!(
+        complaint.contains("another Python in this process") && complaint.contains("other_python.so"),
+        "{complaint}"
+    );
 }

@@ -47,9 +47,9 @@ getters! {
 }
 
 #[export]
-fn PyFunction_GetAnnotations(function: &Function) -> PyResult<Option<Borrowed>> {
+fn PyFunction_GetAnnotations(function: &Function) -> PyResult<Borrowed> {
     let has_any = function.annotations.is_set() || function.annotate.get().is_some_and(|it| it.is_callable());
-    has_any.then(|| function.__annotations__().map(|annotations| Borrowed::of(&annotations))).transpose()
+    has_any.then(|| function.__annotations__()).into_py().map(|annotations| Borrowed::of(&annotations))
 }
 
 /// The value for an attribute that holds a `T`, or nothing if given `None`.
@@ -70,7 +70,8 @@ fn PyFunction_SetKwDefaults(function: &Function, defaults: &Object) -> PyResult<
 
 #[export]
 fn PyFunction_SetClosure(function: &Function, cells: &Object) -> PyResult<()> {
-    optional(cells, &format!("expected tuple for closure, got '{}'", cells.type_name())).map(|it| function.closure.set(it))
+    optional(cells, &format!("expected tuple for closure, got '{}'", cells.type_name()))
+        .map(|it| function.closure.set(it))
 }
 
 #[export]

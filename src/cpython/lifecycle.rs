@@ -70,7 +70,7 @@ fn Py_Initialize() {
 
 #[export]
 pub(super) fn Py_IsInitialized() -> bool {
-    ThreadState::current().is_some() || extensions::owner().is_some() && extensions::stage() == Stage::Running
+    (ThreadState::current().is_some() || extensions::owner().is_some()) && !Py_IsFinalizing()
 }
 
 #[export]
@@ -141,7 +141,11 @@ fn Py_AtExit(function: Callback<extern "C" fn()>) -> Option<()> {
 }
 
 #[export]
-unsafe fn PyUnstable_AtExit(wanted: &Instance, function: Callback<exit_hooks::Native>, data: *mut c_void) -> PyResult<()> {
+unsafe fn PyUnstable_AtExit(
+    wanted: &Instance,
+    function: Callback<exit_hooks::Native>,
+    data: *mut c_void,
+) -> PyResult<()> {
     let function = function.0.filter(|_| ptr::eq(wanted, instance())).ok_or_else(bad_call)?;
     // SAFETY: the caller wants the function called with that argument.
     unsafe { exit_hooks::add_native(function, data) }

@@ -17,8 +17,12 @@ pub const LOCAL: i32 = libc::RTLD_LOCAL;
 pub struct Library(*mut c_void);
 
 impl Library {
-    /// Whatever the process has in its global scope.
-    pub const GLOBAL: Self = Self(libc::RTLD_DEFAULT);
+    /// The process's global scope, as a library that is loaded now would see it. `RTLD_DEFAULT` would not do: it
+    /// searches the caller first, since rvm binds to itself.
+    pub fn global() -> Self {
+        // SAFETY: the program is loaded already.
+        Self(unsafe { libc::dlopen(std::ptr::null(), libc::RTLD_LAZY) })
+    }
 
     /// Loads a library, or gives the loader's complaint. The empty path stands for the program itself.
     ///
@@ -108,7 +112,9 @@ pub fn is_truncated(path: &CStr) -> bool {
             field(offset_of!(Elf64_Phdr, p_offset))?.checked_add(field(offset_of!(Elf64_Phdr, p_filesz))?)
         };
         let length = file.metadata().ok()?.len();
-        Some((0..number(offset_of!(Elf64_Ehdr, e_phnum) as u64, 2)?).any(|it| end_of(it).is_none_or(|end| end > length)))
+        Some(
+            (0..number(offset_of!(Elf64_Ehdr, e_phnum) as u64, 2)?).any(|it| end_of(it).is_none_or(|end| end > length)),
+        )
     };
     check().unwrap_or(false)
 }
@@ -130,17 +136,18 @@ pub fn copied_symbols() -> Vec<String> {
     }
 
     let mut map = std::ptr::null::<LinkMap>();
-    // SAFETY: the program is loaded already. Its dynamic section is pairs of a tag and a value up to a zero tag, and
+    // SAFETY: the program's dynamic section is pairs of a tag and a value up to a zero tag, and
     // names tables that stay mapped. Some loaders leave their addresses relative.
     unsafe {
-        let program = libc::dlopen(std::ptr::null(), libc::RTLD_LAZY);
+        let Library(program) = Library::global();
         if program.is_null() || libc::dlinfo(program, libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) != 0 {
             return Vec::new();
         }
         let LinkMap { base, dynamic, .. } = *map;
         let entries = || (0..).map(|index| *dynamic.add(index)).take_while(|entry| entry[0] != 0);
         let value = |tag| entries().find(|entry| entry[0] == tag).map_or(0, |entry| entry[1]);
-        let table = |tag| std::ptr::with_exposed_provenance::<u8>(value(tag) + if value(tag) < base { base } else { 0 });
+        let table =
+            |tag| std::ptr::with_exposed_provenance::<u8>(value(tag) + if value(tag) < base { base } else { 0 });
         let (relocations, symbols) = (table(RELOCATIONS).cast::<[u64; 3]>(), table(SYMBOLS).cast::<libc::Elf64_Sym>());
         let kinds = (0..value(RELOCATIONS_SIZE) / size_of::<[u64; 3]>()).map(|index| (*relocations.add(index))[1]);
         let copied = kinds.filter(|&info| info as u32 == COPY).map(|info| &*symbols.add((info >> 32) as usize));

@@ -23,6 +23,11 @@ pub fn own_process() {
     state::<OwnsProcess>().0.set(true);
 }
 
+/// Takes that back, for the next host.
+pub(super) fn share_process() {
+    state::<OwnsProcess>().0.set(false);
+}
+
 pub fn has_host() -> bool {
     !state::<OwnsProcess>().0.get()
 }

@@ -26,6 +26,7 @@ pub(super) fn park() -> PyResult<()> {
     extensions::reach(Stage::Parked);
     instance().heap().set_limit(usize::MAX);
     signals::restore_all();
+    super::blocking::share_process();
     instance().audit_hooks.set(None);
     if let Some(sys) = instance().sys.get() {
         for name in [name!("last_exc"), name!("last_type"), name!("last_value"), name!("last_traceback")] {

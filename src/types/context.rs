@@ -13,9 +13,9 @@ use crate::runtime::watchers;
 #[layout]
 pub struct Context {
     base: Object,
-    values: Held<Dict>,
-    /// While it is entered, the context that was current before.
+    /// While it is entered, the context that was current before. C code finds it here, as `ctx_prev`.
     outer: Field,
+    values: Held<Dict>,
     #[weaklist]
     weaklist: WeakList,
     is_entered: Cell<bool>,

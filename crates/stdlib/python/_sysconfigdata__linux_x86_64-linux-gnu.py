@@ -2,6 +2,8 @@
 
 import sys
 
+import _rvm_headers
+
 _VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 _MULTIARCH = "x86_64-linux-gnu"
 _SOABI = f"cpython-{_VERSION.replace('.', '')}-{_MULTIARCH}"
@@ -59,3 +61,4 @@ build_time_vars: dict[str, str | int] = {
     "exec_prefix": sys.base_exec_prefix,
     "prefix": _PREFIX,
 }
+_rvm_headers.adapt(build_time_vars)

@@ -20,7 +20,7 @@ fn own_address() -> usize {
 
 /// The file of the Python that the process's global scope has before rvm, if it has one.
 fn other_python() -> Option<Vec<u8>> {
-    let file = library::file_of(Library::GLOBAL.symbol(c"Py_GetCopyright")?.addr().get());
+    let file = library::file_of(Library::global().symbol(c"Py_GetCopyright")?.addr().get());
     file.filter(|file| Some(file) != library::file_of(own_address()).as_ref())
 }
 
@@ -33,7 +33,7 @@ pub(super) fn linking_fault() -> Option<String> {
         return Some(format!("it would bind to another Python in this process, in {}", String::from_utf8_lossy(&file)));
     }
     library::make_global(own_address());
-    match Library::GLOBAL.symbol(c"PyLong_Type") {
+    match Library::global().symbol(c"PyLong_Type") {
         Some(_) => host_fault(),
         None => Some("the host does not export the Python C API: link it with -rdynamic, or use librvm.so".into()),
     }
