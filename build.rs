@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    for input in ["src/cpython/variadic.c", "src/embed", "src/os/layout.ld", "cbindgen.toml"] {
+    for input in ["src/cpython/variadic.c", "src/embed", "cbindgen.toml"] {
         println!("cargo::rerun-if-changed={input}");
     }
 
