@@ -45,7 +45,12 @@ unsafe fn PyObject_CallFunction(callable: &Object, format: Option<&CStr>, rest: 
 }
 
 #[export]
-unsafe fn PyObject_CallMethod(object: &Object, name: &str, format: Option<&CStr>, rest: Variadic) -> PyResult<Owned> {
+pub(super) unsafe fn PyObject_CallMethod(
+    object: &Object,
+    name: &str,
+    format: Option<&CStr>,
+    rest: Variadic,
+) -> PyResult<Owned> {
     let method = object.get_method(&*Str::interned(name)?)?;
     if let Callee::Bound(attribute) = &method
         && !attribute.is_callable()

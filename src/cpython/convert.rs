@@ -163,7 +163,12 @@ from_c! {
     [] &str = *const c_char: |raw| utf8(<&CStr>::from_c(raw)?);
 }
 
+#[inline]
 pub fn utf8(text: &CStr) -> PyResult<&str> {
+    if text.to_bytes().is_ascii() {
+        // SAFETY: ASCII is UTF-8. This test is much the quicker for a short name.
+        return Ok(unsafe { str::from_utf8_unchecked(text.to_bytes()) });
+    }
     text.to_str().map_err(|_| codecs::decode_utf8(text.to_bytes(), "strict", true).err().unwrap_or_else(bad_call))
 }
 

@@ -114,7 +114,7 @@ fn PyErr_NoMemory() -> Zero {
 
 #[export]
 fn PyErr_BadArgument() -> bool {
-    let _: Raised = raise!(TypeError, "bad argument type for built-in operation");
+    let _: Raised = super::unicode::bad_argument();
     false
 }
 

@@ -23,7 +23,7 @@ static mut FILE_SYSTEM_ERRORS: *const c_char = c"surrogateescape".as_ptr();
 #[unsafe(export_name = "Py_HasFileSystemDefaultEncoding")]
 static mut HAS_FILE_SYSTEM_ENCODING: i32 = 1;
 #[unsafe(export_name = "Py_UTF8Mode")]
-pub(super) static mut UTF8_MODE: i32 = 0;
+static mut UTF8_MODE: i32 = 0;
 
 impl FromC for File {
     type Raw = *mut c_void;

@@ -67,7 +67,7 @@ formats! {
 #[export]
 unsafe fn PyOS_string_to_double(start: *const u8, end: *mut *const u8, overflow: Option<&Type>) -> PyResult<f64> {
     // Parsers point into long texts, so only what might belong to a number is measured.
-    let may_belong = |byte: u8| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte);
+    let may_belong = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
     // SAFETY: the text is a C string, which is read no further than its NUL, and `end` is null or writable.
     unsafe {
         start.as_ref().ok_or_else(bad_call)?;
@@ -88,7 +88,13 @@ unsafe fn PyOS_string_to_double(start: *const u8, end: *mut *const u8, overflow:
 }
 
 #[export]
-unsafe fn PyOS_double_to_string(value: f64, code: i32, precision: i32, flags: i32, kind: *mut i32) -> PyResult<NonNull<u8>> {
+unsafe fn PyOS_double_to_string(
+    value: f64,
+    code: i32,
+    precision: i32,
+    flags: i32,
+    kind: *mut i32,
+) -> PyResult<NonNull<u8>> {
     let (code, precision) = (code as u8, usize::try_from(precision).map_err(|_| bad_call())?);
     let notation = match code {
         b'e' | b'E' => Notation::Scientific(precision),

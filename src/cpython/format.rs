@@ -61,26 +61,37 @@ impl Specification {
         Ok(specification)
     }
 
-    unsafe fn integer(&self, conversion: u8, rest: Variadic) -> PyResult<Owned<Str>> {
+    /// Lets `write` put `length` characters, and pads them to the width.
+    fn padded<S: Sink>(&self, out: &mut S, length: usize, write: impl FnOnce(&mut S) -> PyResult<()>) -> PyResult<()> {
+        match self.width.saturating_sub(length) {
+            0 => write(out),
+            padding if self.left_aligned => write(out).and_then(|()| out.put_repeated(b' '.into(), padding)),
+            padding => out.put_repeated(b' '.into(), padding).and_then(|()| write(out)),
+        }
+    }
+
+    unsafe fn write_integer(&self, conversion: u8, rest: Variadic, out: &mut impl Sink) -> PyResult<()> {
         let is_long = self.size != Size::Plain;
         // SAFETY: the arguments are as the format says.
-        let value = match (unsafe { if is_long { rest.long() } else { rest.int().into() } }, conversion) {
-            (value, b'd' | b'i') => i128::from(value),
-            (value, _) if is_long => i128::from(value as u64),
-            (value, _) => i128::from(value as u32),
+        let value = unsafe { if is_long { rest.long() } else { rest.int().into() } };
+        let (sign, magnitude) = match conversion {
+            b'd' | b'i' => (if value < 0 { "-" } else { "" }, value.unsigned_abs()),
+            _ => ("", if is_long { value as u64 } else { u64::from(value as u32) }),
         };
-        let (sign, magnitude) = (if value < 0 { "-" } else { "" }, value.unsigned_abs());
-        let digits = match conversion {
-            b'o' => format!("{magnitude:o}"),
-            b'x' => format!("{magnitude:x}"),
-            b'X' => format!("{magnitude:X}"),
-            _ => magnitude.to_string(),
+        let mut decimal = itoa::Buffer::new();
+        let digits: &str = match conversion {
+            b'o' => &format!("{magnitude:o}"),
+            b'x' => &format!("{magnitude:x}"),
+            b'X' => &format!("{magnitude:X}"),
+            _ => decimal.format(magnitude),
         };
         let filled = if self.zero_padded && !self.left_aligned { self.width.saturating_sub(sign.len()) } else { 0 };
-        let mut text = StrBuilder::new();
-        text.push_text(sign)?;
-        (digits.len()..filled.max(self.precision.unwrap_or(0))).try_for_each(|_| text.push(b'0'.into()))?;
-        text.push_text(&digits).and_then(|()| text.finish())
+        let zeros = filled.max(self.precision.unwrap_or(0)).saturating_sub(digits.len());
+        self.padded(out, sign.len() + zeros + digits.len(), |out| {
+            out.put_units(sign.as_bytes())?;
+            (0..zeros).try_for_each(|_| out.put(b'0'.into()))?;
+            out.put_units(digits.as_bytes())
+        })
     }
 
     /// The units of a C string, which need not end within the precision.
@@ -108,12 +119,11 @@ impl Specification {
         }
     }
 
-    /// The text of one conversion, before it is padded; or `None` if there is no such conversion.
+    /// The text of a conversion that is no integer's, before it is padded; or `None` if there is no such conversion.
     unsafe fn convert(&self, conversion: u8, rest: Variadic) -> PyResult<Option<Owned<Str>>> {
         // SAFETY: the arguments are as the format says.
         let text = unsafe {
             match conversion {
-                b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => return self.integer(conversion, rest).map(Some),
                 _ if self.size == Size::Word => return Ok(None),
                 b's' => return self.c_string(rest.pointer()).map(Some),
                 b'V' => match (rest.next::<Option<&Str>, _>()?, rest.pointer()) {
@@ -160,6 +170,7 @@ fn copy_literal(format: &mut &[u8], mut put: impl FnMut(&[u8]) -> PyResult<()>) 
 pub(super) unsafe fn PyUnicode_FromFormat(format: &CStr, rest: Variadic) -> PyResult<Owned<Str>> {
     const NOT_ASCII: &str = "PyUnicode_FromFormatV() expects an ASCII-encoded format string, got a non-ASCII byte";
     let (mut format, mut out) = (format.to_bytes(), StrBuilder::new());
+    out.reserve(format.len() + 64)?;
     loop {
         copy_literal(&mut format, |literal| match literal.iter().find(|byte| !byte.is_ascii()) {
             Some(byte) => Err(raise!(ValueError, "{NOT_ASCII}: {byte:#04x}")),
@@ -170,17 +181,18 @@ pub(super) unsafe fn PyUnicode_FromFormat(format: &CStr, rest: Variadic) -> PyRe
             return out.finish();
         }
         // SAFETY: the arguments are as the format says.
-        let (specification, text) = unsafe {
+        unsafe {
             let specification = Specification::read(&mut format, rest)?;
-            let text = specification.convert(format.split_off_first().copied().unwrap_or(0), rest)?;
-            (specification, text)
-        };
-        let text = text.ok_or_else(|| raise!(SystemError, "invalid format string: {}", String::from_utf8_lossy(remainder)))?;
-        let padding = specification.width.saturating_sub(text.len());
-        let (before, after) = if specification.left_aligned { (0, padding) } else { (padding, 0) };
-        out.put_repeated(b' '.into(), before)?;
-        out.push_str(&text)?;
-        out.put_repeated(b' '.into(), after)?;
+            match format.split_off_first().copied().unwrap_or(0) {
+                letter @ (b'd' | b'i' | b'u' | b'o' | b'x' | b'X') => {
+                    specification.write_integer(letter, rest, &mut out)
+                }
+                letter => match specification.convert(letter, rest)? {
+                    Some(text) => specification.padded(&mut out, text.len(), |out| out.push_str(&text)),
+                    None => Err(raise!(SystemError, "invalid format string: {}", String::from_utf8_lossy(remainder))),
+                },
+            }?;
+        }
     }
 }
 
@@ -210,7 +222,7 @@ unsafe fn PyBytes_FromFormat(format: &CStr, rest: Variadic) -> PyResult<Owned<By
                 b'c' => out.push(rest.int().try_into().map_err(|_| raise!(OverflowError, "{NOT_A_BYTE}"))?),
                 b's' => out.extend_from_slice(Specification { precision, ..plain }.units(rest.pointer::<u8>())?),
                 b'p' => out.extend_from_slice(format!("{:p}", rest.pointer::<c_void>()).as_bytes()),
-                letter @ (b'd' | b'i' | b'u' | b'x') => out.extend_from_slice(plain.integer(letter, rest)?.raw_bytes()),
+                letter @ (b'd' | b'i' | b'u' | b'x') => plain.write_integer(letter, rest, &mut out),
                 _ => return Bytes::concat(&[&out, remainder]),
             }?;
         }

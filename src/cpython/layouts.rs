@@ -21,9 +21,11 @@ const C_NAMES: &str = "
     Config PyConfig argv stdio_encoding program_name run_command
     Date PyDateTime_Date hashcode hastzinfo data data@4
     DateTime PyDateTime_DateTime data@7 fold tzinfo
+    DateTimeApi PyDateTime_CAPI TimeZone_UTC Date_FromDate Delta_FromDelta DateTime_FromTimestamp Time_FromTimeAndFold
     Delta PyDateTime_Delta hashcode days seconds microseconds
     Descriptor PyDescrObject d_type d_name
     Dict PyDictObject ma_used
+    Export PyLongExport negative ndigits digits _reserved
     Float PyFloatObject ob_fval
     FrozenSet PySetObject
     Function PyFunctionObject func_globals func_code func_defaults func_closure func_module func_annotations vectorcall
@@ -60,6 +62,7 @@ const C_NAMES: &str = "
     Type _typeobject tp_name tp_dealloc tp_flags tp_base tp_dict tp_mro tp_version_tag
     Weak _PyWeakReference wr_object wr_callback
     WrapperDef wrapperbase wrapper doc flags
+    Writer _PyUnicodeWriter data kind maxchar size pos min_length min_char overallocate
 ";
 
 /// Layouts that CPython declares only in its internal headers, or that are parts of others.

@@ -109,10 +109,11 @@ fixed_width_readers! {
 macro_rules! lenient_readers {
     ($($flagging:ident $wrapping:ident,)*) => {$(
         #[export]
-        unsafe fn $flagging(object: &Object, overflow: *mut i32) -> PyResult<i64> {
+        unsafe fn $flagging(object: Option<&Object>, overflow: *mut i32) -> PyResult<i64> {
             // SAFETY: `overflow` is writable.
             let report = |sign| unsafe { store(overflow, sign) };
             report(0);
+            let object = object.ok_or_else(bad_call)?;
             let Some(value) = small(object) else {
                 let value = fitted(&*object.to_index()?);
                 return Ok(value.map_err(|is_negative| report(if is_negative { -1 } else { 1 })).unwrap_or(-1));

@@ -71,7 +71,12 @@ unsafe fn _PyLong_AsByteArray(
 }
 
 #[export]
-unsafe fn _PyLong_FromByteArray(bytes: *const u8, size: isize, little_endian: bool, signed: bool) -> PyResult<Owned<Int>> {
+unsafe fn _PyLong_FromByteArray(
+    bytes: *const u8,
+    size: isize,
+    little_endian: bool,
+    signed: bool,
+) -> PyResult<Owned<Int>> {
     // SAFETY: there are that many bytes.
     Int::from_bytes(unsafe { items(bytes, size) }?, little_endian, signed)
 }
@@ -140,6 +145,8 @@ struct Export {
     owner: Option<Owned<Int>>,
 }
 
+pin_layout!(Export: 40, is_negative @ 8, count @ 16, digits @ 24, owner @ 32);
+
 impl Export {
     const fn of(value: i64) -> Self {
         Self { value, is_negative: false, count: 0, digits: ptr::null(), owner: None }
@@ -169,7 +176,8 @@ unsafe fn PyLongWriter_Create(negative: bool, count: isize, digits: *mut *mut Di
     // SAFETY: `digits` is writable, and the caller writes them all before it finishes the int.
     unsafe {
         store(digits, ptr::null_mut());
-        let int = if count > 0 { _PyLong_New(count)? } else { return Err(raise!(ValueError, "ndigits must be positive")) };
+        let int =
+            if count > 0 { _PyLong_New(count)? } else { return Err(raise!(ValueError, "ndigits must be positive")) };
         store(digits, int.digits_pointer());
         Ok(int.into_raw().as_ptr().map_addr(|address| address | usize::from(negative)).cast())
     }

@@ -32,6 +32,7 @@ mod former_names;
 mod frames;
 mod functions;
 mod hash;
+mod identifiers;
 mod import;
 mod interpreters;
 #[cfg(test)]

@@ -54,7 +54,7 @@ fn PyUnicode_Fill(text: &Str, start: isize, length: isize, code: u32) -> PyResul
     }
     let count = text.len().saturating_sub(start).min(length.max(0) as usize);
     // SAFETY: just checked.
-    (start..start + count).for_each(|at| unsafe { text.overwrite(at, &[code]) });
+    unsafe { text.fill(start.min(text.len()), count, code) };
     Ok(count)
 }
 

@@ -208,11 +208,3 @@ unsafe fn PyUnicode_InternImmortal(place: *mut Option<Owned>) {
 fn PyUnicode_InternFromString(text: &str) -> PyResult<Owned<Str>> {
     Str::interned(text)
 }
-
-/// An identifier starts with a pointer to its text.
-#[export]
-pub(super) unsafe fn _PyUnicode_FromId(identifier: *const *const c_char) -> PyResult<Borrowed> {
-    // SAFETY: the identifier is a static, and its text a literal.
-    let text = unsafe { <&str as super::convert::FromC>::from_c(*identifier) }?;
-    Ok(Borrowed::of(Str::interned(text)?.leak()))
-}

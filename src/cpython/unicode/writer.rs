@@ -28,6 +28,11 @@ struct Writer {
     is_readonly: u8,
 }
 
+pin_layout!(
+    Writer: 56, data @ 8, width @ 16, highest @ 20, room @ 24, written @ 32, least_room @ 40, least_highest @ 48,
+    overallocates @ 52,
+);
+
 impl FromC for &mut Writer {
     type Raw = *mut c_void;
 
@@ -55,7 +60,8 @@ impl Writer {
     fn grow(&mut self, count: usize, highest: u32) -> PyResult<()> {
         let (needed, highest) = (self.written.saturating_add(count), highest.max(self.highest).max(self.least_highest));
         let spare = if self.overallocates != 0 { needed / 2 + 16 } else { 0 };
-        let room = if needed <= self.room { self.room } else { needed.saturating_add(spare) }.max(self.least_room).max(1);
+        let room =
+            if needed <= self.room { self.room } else { needed.saturating_add(spare) }.max(self.least_room).max(1);
         // SAFETY: only the characters that have been written are ever read, and they are copied to a wider buffer.
         unsafe {
             match &mut self.buffer {
@@ -70,7 +76,8 @@ impl Writer {
             }
         }
         let buffer = self.buffer.as_ref().expect("it was just made");
-        (self.data, self.width, self.highest, self.room) = (buffer.data(), buffer.width() as i32, buffer.highest(), room);
+        (self.data, self.width, self.highest, self.room) =
+            (buffer.data(), buffer.width() as i32, buffer.highest(), room);
         Ok(())
     }
 
@@ -230,7 +237,9 @@ unsafe fn PyUnicodeWriter_DecodeUTF8Stateful(
     // SAFETY: the text is as its size says, and `consumed` is null or writable.
     let text = unsafe {
         store(consumed, 0);
-        decode_part(consumed, |is_final| codecs::decode_utf8(text_at(utf8, size)?, errors.unwrap_or("strict"), is_final))
+        decode_part(consumed, |is_final| {
+            codecs::decode_utf8(text_at(utf8, size)?, errors.unwrap_or("strict"), is_final)
+        })
     };
     writer.put_str(&*text?)
 }

@@ -17,7 +17,7 @@ use crate::types::Capsule;
 macro_rules! table {
     ($(fn $name:ident($($parameter:ident: $kind:ty),* $(,)?) $body:block)*) => {
         #[repr(C)]
-        struct Table {
+        struct DateTimeApi {
             types: [&'static Type; 5],
             utc: &'static TimeZone,
             $($name: extern "C" fn($($kind),*) -> Option<Owned>,)*
@@ -27,10 +27,10 @@ macro_rules! table {
             contain(|| -> PyResult<Owned> { $body }).ok()
         })*
 
-        fn table() -> Table {
+        fn table() -> DateTimeApi {
             let (date, moment) = (Date::type_object(), DateTime::type_object());
             let types = [date, moment, Time::type_object(), Delta::type_object(), TzInfo::type_object()];
-            Table { types, utc: TimeZone::utc().leak(), $($name),* }
+            DateTimeApi { types, utc: TimeZone::utc().leak(), $($name),* }
         }
     };
 }
@@ -90,8 +90,10 @@ table! {
     }
 }
 
+pin_layout!(DateTimeApi: 120, utc @ 40, date @ 48, delta @ 72, moment_at @ 88, folded_time @ 112);
+
 /// All that the table points to is shared by instances, so extensions may keep it for good.
-struct Lasting(Shared<Table>);
+struct Lasting(Shared<DateTimeApi>);
 
 // SAFETY: the table is never written, and holds only functions and immortal objects.
 unsafe impl Send for Lasting {}

@@ -37,6 +37,23 @@ impl Str {
         unsafe { copy_units(units, self.data().add(at * self.width()), self.width()) }
     }
 
+    /// Writes one character `count` times from a position on.
+    ///
+    /// # Safety
+    /// As for [`Self::overwrite`].
+    pub unsafe fn fill(&self, at: usize, count: usize, code: u32) {
+        assert!(at <= self.len() && count <= self.len() - at);
+        // SAFETY: the units lie within the string, and the caller promises the rest.
+        unsafe {
+            let start = self.data().add(at * self.width());
+            match self.width() {
+                1 => start.write_bytes(code as u8, count),
+                2 => (0..count).for_each(|index| start.cast::<u16>().add(index).write(code as u16)),
+                _ => (0..count).for_each(|index| start.cast::<u32>().add(index).write(code)),
+            }
+        }
+    }
+
     /// # Safety
     /// The string [can move](Self::can_move), and the caller writes any added characters before it is read.
     #[inline]

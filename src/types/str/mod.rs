@@ -25,6 +25,8 @@ pub use statics::StaticStr;
 use crate::heap;
 use crate::object::{Visitor, release};
 use crate::prelude::*;
+use crate::types::codecs::engine::{Encoder, Fault, Outcome};
+use crate::types::codecs::narrow::Utf8;
 
 /// `PyASCIIObject`. The characters follow it if they are all ASCII, and otherwise follow an [`Extension`].
 #[layout(custom_traverse)]
@@ -281,9 +283,8 @@ impl Str {
         let cache = self.extension().expect("the string is not ASCII");
         if cache.utf8.get().is_null() {
             let mut utf8 = HeapVec::with_capacity(self.len() + self.len() / 2 + 1)?;
-            for (index, code) in self.chars().enumerate() {
-                let character = char::from_u32(code).ok_or_else(|| self.surrogate_error(index))?;
-                utf8.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes())?;
+            if let Outcome::Fault(fault) = with_units!(self, |units| Utf8.encode(units, 0, &mut utf8))? {
+                return Err(self.encoding_error(fault));
             }
             cache.utf8_length.set(utf8.len());
             utf8.push(0)?;
@@ -294,9 +295,8 @@ impl Str {
     }
 
     #[cold]
-    fn surrogate_error(&self, start: usize) -> Raised {
-        let end = start + self.chars().skip(start).take_while(|&code| char::from_u32(code).is_none()).count();
-        let details = ("utf-8", self, start, end, "surrogates not allowed").into_py().and_then(|it| it.to_tuple());
+    fn encoding_error(&self, Fault { span, reason }: Fault) -> Raised {
+        let details = ("utf-8", self, span.start, span.end, reason).into_py().and_then(|it| it.to_tuple());
         details.map_or_else(|raised| raised, |details| exc::UnicodeEncodeError.raise(details.as_slice()))
     }
 
