@@ -10,14 +10,6 @@ use crate::object::RawBuffer;
 use crate::types::MemoryView;
 use crate::types::memoryview::{Export, Geometry, lay_densely, lie_densely, step_along};
 
-/// `PyBUF_READ` and `PyBUF_WRITE`, which are for memoryviews and are easily mistaken for requests.
-const READ: i32 = 0x100;
-const WRITE: i32 = 0x200;
-
-fn check_request(request: i32) -> PyResult<()> {
-    if matches!(request, READ | WRITE) { Err(bad_call()) } else { Ok(()) }
-}
-
 /// An order is a C `char`, so the rest of its register means nothing.
 fn letter(order: u32) -> u8 {
     order as u8
@@ -39,7 +31,7 @@ fn PyObject_CheckBuffer(object: &Object) -> bool {
 
 #[export]
 unsafe fn PyObject_GetBuffer(object: &Object, view: *mut RawBuffer, request: i32) -> PyResult<()> {
-    check_request(request)?;
+    RawBuffer::check_request(request)?;
     // SAFETY: the view is the caller's to fill.
     unsafe { blank(view) }?.acquire(object, request)
 }
@@ -69,7 +61,6 @@ pub(super) unsafe fn PyBuffer_FillInfo(
 ) -> PyResult<()> {
     // SAFETY: the view is the caller's to fill.
     let view = unsafe { blank(view) }?;
-    check_request(request)?;
     view.export_bytes(exporter.unwrap_or(none()), ptr::slice_from_raw_parts_mut(data, length), is_readonly, request)?;
     if exporter.is_none() {
         *view.exporter = None;
@@ -217,7 +208,7 @@ unsafe fn PyMemoryView_FromMemory(data: *mut u8, length: usize, access: i32) -> 
     let mut view = RawBuffer::empty();
     // SAFETY: the caller keeps the memory valid.
     unsafe {
-        PyBuffer_FillInfo(&raw mut view, None, data, length, access != WRITE, RawBuffer::FULL_READONLY)?;
+        PyBuffer_FillInfo(&raw mut view, None, data, length, access != RawBuffer::WRITE, RawBuffer::FULL_READONLY)?;
         MemoryView::of_unowned(&view)
     }
 }
@@ -237,7 +228,7 @@ unsafe fn PyMemoryView_FromBuffer(view: *const RawBuffer) -> PyResult<Owned<Memo
 fn PyMemoryView_GetContiguous(object: &Object, access: i32, order: u32) -> PyResult<Owned<MemoryView>> {
     let view = MemoryView::new(object)?;
     let geometry = view.geometry()?;
-    match (access == WRITE, geometry.is_contiguous(letter(order))) {
+    match (access == RawBuffer::WRITE, geometry.is_contiguous(letter(order))) {
         (true, _) if geometry.is_readonly => Err(raise!(BufferError, "underlying buffer is not writable")),
         (_, true) => Ok(view),
         (true, false) => Err(raise!(BufferError, "writable contiguous buffer requested for a non-contiguous object.")),

@@ -1,7 +1,8 @@
 //! `Py_BuildValue`: objects from C values, as a format describes them.
 
-use super::convert::FromC;
+use super::convert::{FromC, terminated};
 use super::prelude::*;
+use super::unicode::checked_codes;
 use crate::object::check_stack;
 use crate::types::codecs;
 use crate::types::complex::Value;
@@ -107,7 +108,7 @@ impl Builder<'_> {
                 b's' | b'z' | b'U' => {
                     self.text()?.map(|it| codecs::decode_utf8(it, "strict", true).map(|it| it.0)).into_py()
                 }
-                b'u' => self.text::<u32>()?.map(wide_text).into_py(),
+                b'u' => self.text::<u32>()?.map(|codes| Str::from_units(checked_codes(codes)?)).into_py(),
                 b'y' => self.text()?.map(Bytes::new).into_py(),
                 b'O' | b'S' | b'N' if self.accept(b'&') => {
                     type Converter = unsafe extern "C" fn(*mut c_void) -> PyResult<Owned>;
@@ -121,23 +122,16 @@ impl Builder<'_> {
     }
 
     /// A string of bytes or of wide characters, with a length or else up to a NUL.
-    unsafe fn text<'a, U: Default + PartialEq>(&mut self) -> PyResult<Option<&'a [U]>> {
+    unsafe fn text<'a, U: Copy + Default + PartialEq>(&mut self) -> PyResult<Option<&'a [U]>> {
         // SAFETY: the arguments are as the format says.
         unsafe {
             let start = self.rest.pointer::<U>();
             match self.accept(b'#').then(|| self.rest.long() as isize) {
                 _ if start.is_null() => Ok(None),
                 Some(length @ 0..) => items(start, length).map(Some),
-                _ => items(start, (0..).take_while(|&at| *start.add(at) != U::default()).count() as isize).map(Some),
+                _ => terminated(start, usize::MAX).map(Some),
             }
         }
-    }
-}
-
-fn wide_text(units: &[u32]) -> PyResult<Owned<Str>> {
-    match units.iter().find(|&&code| code > char::MAX.into()) {
-        Some(code) => Err(raise!(ValueError, "character U+{code:x} is not in range [U+0000; U+10ffff]")),
-        None => Str::from_units(units),
     }
 }
 

@@ -36,6 +36,19 @@ impl RawBuffer {
     pub const INDIRECT: i32 = 0x100 | Self::STRIDES;
     pub const FULL_READONLY: i32 = Self::INDIRECT | Self::FORMAT;
 
+    /// `PyBUF_READ` and `PyBUF_WRITE`, which are for making memoryviews.
+    pub const READ: i32 = 0x100;
+    pub const WRITE: i32 = 0x200;
+
+    /// Refuses those two, which are easily mistaken for requests.
+    #[inline]
+    pub fn check_request(request: i32) -> PyResult<()> {
+        match request {
+            Self::READ | Self::WRITE => Err(raise!(SystemError, "bad argument to internal function")),
+            _ => Ok(()),
+        }
+    }
+
     pub const fn empty() -> Self {
         // SAFETY: every field is a number or a nullable pointer.
         unsafe { std::mem::zeroed() }
@@ -62,6 +75,7 @@ impl RawBuffer {
 
     /// For a `get_buffer` slot: describes plain bytes, which `exporter` keeps in place until the view is released.
     pub fn export_bytes(&mut self, exporter: &Object, bytes: *mut [u8], readonly: bool, request: i32) -> PyResult<()> {
+        Self::check_request(request)?;
         if readonly && request & Self::WRITABLE != 0 {
             return Err(raise!(BufferError, "Object is not writable."));
         }

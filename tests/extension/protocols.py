@@ -109,6 +109,11 @@ def errno_picks_the_class():
     assert (type(error), error.filename, error.filename2) == (FileExistsError, "name", "name")
 
 
+def a_bare_stop_iteration_holds_none():
+    assert probe.stop_value(raised_by(next, iter(()))) is None
+    assert probe.stop_value(raised_by((item for item in ()).send, None)) is None
+
+
 def a_warning_can_name_its_place():
     with warnings.catch_warnings(record=True, action="always") as seen:
         probe.warn_at(FutureWarning)
@@ -174,6 +179,7 @@ a_long_list_of_objects_is_passed_whole()
 buffers_are_copied_between_layouts()
 any_exception_can_be_given_a_place_in_the_source()
 errno_picks_the_class()
+a_bare_stop_iteration_holds_none()
 a_warning_can_name_its_place()
 a_foreign_thread_can_interrupt_unless_the_signal_is_ignored()
 a_watched_dict_stays_so_as_it_grows_and_empties()

@@ -108,6 +108,11 @@ FUNCTION(fail_with_files) {
     return PyErr_SetFromErrnoWithFilenameObjects(PyExc_IOError, args, args);
 }
 
+// As Cython does, this reads the field itself.
+FUNCTION(stop_value) {
+    return Py_BuildValue("O", ((PyStopIterationObject *)args)->value);
+}
+
 FUNCTION(warn_at) {
     return PyErr_WarnExplicitFormat(args, "far.py", 9, "far", NULL, "%d%s", 4, "2") < 0 ? NULL : Py_NewRef(Py_None);
 }
@@ -157,6 +162,7 @@ static PyMethodDef functions[] = {
     ENTRY(contiguous, METH_O),
     ENTRY(fail_at, METH_O),
     ENTRY(fail_with_files, METH_O),
+    ENTRY(stop_value, METH_O),
     ENTRY(warn_at, METH_O),
     ENTRY(interrupt_from_outside, METH_NOARGS),
     ENTRY(watch, METH_O),

@@ -14,7 +14,9 @@ pub struct StopIteration {
 impl StopIteration {
     #[slot]
     fn init(&self, args: Args<'_>) -> PyResult<()> {
-        self.init_plain(args).map(|()| self.value.set(args.positional().first().map(|value| value.to_object())))
+        // Cython reads the value without a check for NULL.
+        let value = args.positional().first().copied().unwrap_or(none());
+        self.init_plain(args).map(|()| self.value.set(value.retain()))
     }
 }
 

@@ -22,13 +22,16 @@ fn is_byte_format(format: &[u8]) -> bool {
     matches!(format, b"b" | b"B" | b"c" | b"@b" | b"@B" | b"@c")
 }
 
-fn read_shape(shape: &Object) -> PyResult<HeapVec<isize>> {
+fn read_shape(shape: &Object, source: &Geometry) -> PyResult<HeapVec<isize>> {
     if !shape.is_a::<List>() && !shape.is_a::<Tuple>() {
         return Err(raise!(TypeError, "shape must be a list or a tuple"));
     }
     let extents = shape.to_vec()?;
     if extents.len() > MOST_DIMENSIONS {
         return Err(raise!(ValueError, "memoryview: number of dimensions must not exceed {MOST_DIMENSIONS}"));
+    }
+    if source.dimensions != 1 && extents.len() != 1 {
+        return Err(raise!(TypeError, "memoryview: cast must be 1D -> ND or ND -> 1D"));
     }
     HeapVec::try_collect(extents.iter().map(|extent| match extent.downcast::<Int>().map(|extent| extent.extract()) {
         None => Err(raise!(TypeError, "memoryview.cast(): elements of shape must be integers")),
@@ -121,10 +124,7 @@ impl MemoryView {
         if (shape.is_some() || source.dimensions != 1) && source.shape().contains(&0) {
             return Err(raise!(TypeError, "memoryview: cannot cast view with zeros in shape or strides"));
         }
-        let shape = shape.map(read_shape).transpose()?;
-        if source.dimensions != 1 && shape.as_ref().is_some_and(|shape| shape.len() != 1) {
-            return Err(raise!(TypeError, "memoryview: cast must be 1D -> ND or ND -> 1D"));
-        }
+        let shape = shape.map(|shape| read_shape(shape, source)).transpose()?;
         let wanted = "destination format must be a native single character format prefixed with an optional '@'";
         let format = crate::types::codecs::encode(format, "ascii", "strict")?;
         let (format, scalar) =
