@@ -21,7 +21,7 @@ fn main() {
 
     // Extensions find the C API in the executable.
     for target in ["bins", "tests"] {
-        println!("cargo::rustc-link-arg-{target}=-Wl,--export-dynamic-symbol=Py*,--export-dynamic-symbol=_Py*");
+        println!("cargo::rustc-link-arg-{target}=-Wl,--export-dynamic-symbol=P[yY]*,--export-dynamic-symbol=_Py*");
     }
     // The order costs the linker a few seconds, so only a release gets it.
     if env::var("PROFILE").is_ok_and(|profile| profile == "release") {

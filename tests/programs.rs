@@ -168,7 +168,7 @@ fn the_extension_instance_is_parked_and_revived() {
 #[test]
 fn a_static_host_loads_extensions() {
     let (workshop, library) = (Workshop::new("static"), built_library("a"));
-    let export = "-Wl,--export-dynamic-symbol=Py*,--export-dynamic-symbol=_Py*,--whole-archive";
+    let export = "-Wl,--export-dynamic-symbol=P[yY]*,--export-dynamic-symbol=_Py*,--whole-archive";
     let system = ["-lssl", "-lcrypto"].into_iter().filter(|_| std::env::var_os("OPENSSL_NO_VENDOR").is_some());
     let flags = [export, library.to_str().unwrap(), "-Wl,--no-whole-archive", "-lm"].into_iter().chain(system);
     workshop.run(&workshop.build("capi-tests/extensions/revival.c", "", flags)).unwrap();

@@ -57,6 +57,9 @@ unsupported! {
         PyEval_EvalFrame -> Owned, PyEval_EvalFrameEx -> Owned, PyGen_New -> Owned, PyGen_NewWithQualName -> Owned,
         PyCoro_New -> Owned, PyAsyncGen_New -> Owned;
     "objects are made and freed without a hook": PyRefTracer_SetTracer -> ();
+    "frames are rvm's own, and only its loop can run them":
+        _PyEval_EvalFrameDefault -> Owned, _PyInterpreterState_GetEvalFrameFunc -> *const c_void,
+        _PyInterpreterState_SetEvalFrameFunc -> ();
     "there are no trampolines for profilers":
         PyUnstable_PerfTrampoline_CompileCode -> (), PyUnstable_PerfTrampoline_SetPersistAfterFork -> ();
 }

@@ -260,7 +260,12 @@ pub struct SendStep {
     step: Step,
 }
 
-#[class(name = "async_generator_asend", flags(DISALLOW_INSTANTIATION), include(STEPPING))]
+#[class(
+    name = "async_generator_asend",
+    export = "_PyAsyncGenASend_Type",
+    flags(DISALLOW_INSTANTIATION),
+    include(STEPPING)
+)]
 impl SendStep {}
 
 #[layout]
