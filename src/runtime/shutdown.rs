@@ -40,7 +40,11 @@ pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
     boundary::contain(after_modules);
     if instance.panic_message().is_none() {
         boundary::contain(|| {
-            flushed &= streams::flush();
+            match flushed {
+                true => flushed = streams::flush(),
+                false if parks => {}
+                false => streams::abandon_output(),
+            }
             if !parks {
                 clear_core_modules(is_alone());
             }

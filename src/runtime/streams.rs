@@ -150,6 +150,14 @@ pub fn flush_quietly(name: &Str) {
     flush_one(name).unwrap_or_else(|(raised, _)| raised.clear());
 }
 
+/// Closes the standard output after a flush has failed, so that its finalizer does not report the same again.
+pub fn abandon_output() {
+    if let Some(stream) = instance().sys.get().and_then(|sys| sys.get_str(name!("stdout"))) {
+        stream.call_method(name!("close"), &[]).map(drop).unwrap_or_else(Raised::clear);
+    }
+    flush_quietly(name!("stderr"));
+}
+
 /// Flushes both output streams, and tells whether that worked.
 pub fn flush() -> bool {
     let complain =

@@ -55,4 +55,8 @@ with tempfile.NamedTemporaryFile() as file:
 script = "import atexit, sys; atexit.register(print, input()); sys.exit(3)"
 child = subprocess.run([sys.executable, "-c", script], input="hello", capture_output=True, text=True)
 assert (child.returncode, child.stdout, child.stderr) == (3, "hello\n", "")
+
+with open("/dev/full", "w") as full:
+    child = subprocess.run([sys.executable, "-I", "-c", "print(1)"], stdout=full, stderr=subprocess.PIPE, text=True)
+assert child.returncode == 120 and child.stderr.count("No space left on device") == 1
 print("ok")

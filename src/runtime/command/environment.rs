@@ -21,7 +21,7 @@ pub fn apply(settings: &mut Settings, adopts_locale: bool) -> Result<(), String>
     };
 
     let flags = &mut settings.flags;
-    flags.debug = flags.debug.max(level("PYTHONDEBUG"));
+    flags.debug = flags.debug.max(level("PYTHONDEBUG").min(1));
     flags.verbose = flags.verbose.max(level("PYTHONVERBOSE"));
     flags.optimize = flags.optimize.max(level("PYTHONOPTIMIZE"));
     flags.inspect = flags.inspect.max(level("PYTHONINSPECT"));
