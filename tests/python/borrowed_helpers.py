@@ -1,9 +1,12 @@
 """The part of `test.support` that rvm has."""
 
 import gc
+import os
+import signal
 import sys
 import weakref
 from types import SimpleNamespace
+from unittest import TestCase
 
 from test import support
 
@@ -30,4 +33,11 @@ assert not hasattr(caught, "unraisable") and sys.unraisablehook is sys.__unraisa
 
 assert len(list(support.sleeping_retry(0.001, error=False))) == 1
 assert support.check_impl_detail(pypy=False) and not support.check_impl_detail(pypy=True)
+
+with support.SuppressCrashReport():
+    support.wait_process(os.fork() or os.abort(), exitcode=-signal.SIGABRT)
+with TestCase().assertRaisesRegex(AssertionError, "exited with code 3"):
+    support.wait_process(os.fork() or os._exit(3), exitcode=0)
+with TestCase().assertRaisesRegex(AssertionError, "still running"):
+    support.wait_process(os.fork() or signal.pause(), exitcode=0, timeout=0.01)
 print("ok")

@@ -7,6 +7,9 @@ import functools
 import gc
 import io
 import operator
+import os
+import resource
+import signal
 import sys
 import time
 import unittest
@@ -155,6 +158,30 @@ def sleeping_retry(
         yield
         time.sleep(delay)
         delay = min(2 * delay, max_delay)
+
+
+def wait_process(pid: int, *, exitcode: int, timeout: float | None = None) -> None:
+    """Asserts that a child ends in time with that code, or with minus a signal's number. A late one is killed."""
+    timeout = LONG_TIMEOUT if timeout is None else timeout
+    for _ in sleeping_retry(timeout, max_delay=0.1, error=False):
+        ended, status = os.waitpid(pid, os.WNOHANG)
+        if ended:
+            if (code := os.waitstatus_to_exitcode(status)) != exitcode:
+                raise AssertionError(f"process {pid} exited with code {code}, but exit code {exitcode} is expected")
+            return
+    os.kill(pid, signal.SIGKILL)
+    os.waitpid(pid, 0)
+    raise AssertionError(f"process {pid} is still running after {timeout:.1f} seconds")
+
+
+class SuppressCrashReport(ExitStack):
+    """Keeps this process and its children from dumping core for the length of a block."""
+
+    def __enter__(self) -> Self:
+        _, most = limits = resource.getrlimit(resource.RLIMIT_CORE)
+        self.callback(resource.setrlimit, resource.RLIMIT_CORE, limits)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, most))
+        return self
 
 
 def check_impl_detail(**guards: bool) -> bool:
