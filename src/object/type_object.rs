@@ -129,7 +129,9 @@ pub struct HeapType {
     pub module: Field,
     pub name_storage: Cell<*mut c_char>,
     pub token: Cell<*mut c_void>,
-    pub(crate) unused: Cell<[usize; 2]>,
+    /// Kept so that no renaming can free a name that native code has borrowed.
+    pub former_names: Field<crate::types::List>,
+    pub(crate) unused: Cell<usize>,
     /// The `__init__` that a specialized site found, not counted. Sites guard it by `version`.
     pub cached_init: Cell<*const Object>,
 }
@@ -172,9 +174,9 @@ impl Type {
         self.flags.set(self.flags.get() & !flags);
     }
 
-    /// `tp_name`, for messages. Don't hold it across Python code, which could rename a heap type.
+    /// `tp_name`, for messages.
     pub fn name(&self) -> &str {
-        // SAFETY: a type's name is a C string that it keeps alive.
+        // SAFETY: a type's name is a C string that it keeps alive, even after it is renamed.
         unsafe { CStr::from_ptr(self.raw_name.get()) }.to_str().unwrap_or("?")
     }
 

@@ -125,6 +125,9 @@ impl HeapType {
         if name.to_str()?.contains('\0') {
             return Err(raise!(ValueError, "type name must not contain null characters"));
         }
+        if let Some(former) = self.short_name.get().filter(|former| !former.is(name)) {
+            self.former_names.get_or_try_init(List::new)?.push(former.into_object())?;
+        }
         self.raw_name.set(name.to_c_str()?.as_ptr());
         self.short_name.set(name.retain());
         Ok(())
