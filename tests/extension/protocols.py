@@ -97,6 +97,10 @@ def buffers_are_copied_between_layouts():
     assert (columns.tolist(), columns.strides, columns.format, columns.readonly) == (expected, (2, 4), "h", True)
 
 
+def a_buffer_without_dimensions_keeps_its_length():
+    assert (bytes(probe.shapeless()), probe.shapeless().nbytes) == (b"plain", 5)
+
+
 def any_exception_can_be_given_a_place_in_the_source():
     for kind in SyntaxError, ValueError:
         error = raised_by(probe.fail_at, kind)
@@ -177,6 +181,7 @@ a_failed_build_releases_what_it_was_to_steal()
 argument_lists_can_be_reused_and_former_names_work()
 a_long_list_of_objects_is_passed_whole()
 buffers_are_copied_between_layouts()
+a_buffer_without_dimensions_keeps_its_length()
 any_exception_can_be_given_a_place_in_the_source()
 errno_picks_the_class()
 a_bare_stop_iteration_holds_none()

@@ -97,6 +97,12 @@ FUNCTION(contiguous) {
     return PyMemoryView_GetContiguous(args, PyBUF_READ, 'F');
 }
 
+// As lxml does, this describes plain bytes as having no dimensions.
+FUNCTION(shapeless) {
+    (void)args;
+    return PyMemoryView_FromBuffer(&(Py_buffer){.buf = "plain", .len = 5, .itemsize = 1, .readonly = 1});
+}
+
 FUNCTION(fail_at) {
     PyErr_SetString(args, "bad");
     PyErr_SyntaxLocationEx("no such file", 3, 7);
@@ -160,6 +166,7 @@ static PyMethodDef functions[] = {
     ENTRY(call_with_ten, METH_O),
     ENTRY(copy_data, METH_VARARGS),
     ENTRY(contiguous, METH_O),
+    ENTRY(shapeless, METH_NOARGS),
     ENTRY(fail_at, METH_O),
     ENTRY(fail_with_files, METH_O),
     ENTRY(stop_value, METH_O),

@@ -116,7 +116,9 @@ impl Geometry {
             (array(raw.shape), array(raw.strides), array(raw.suboffsets), format)
         };
         let flat = [raw.length / raw.item_size.max(1)];
-        let shape = shape.unwrap_or(&flat[..count.min(1)]);
+        // Some exporters say "no dimensions" of plain bytes, and count on their length being believed.
+        let is_scalar = count == 0 && raw.length == raw.item_size;
+        let shape = shape.filter(|shape| !shape.is_empty()).unwrap_or(if is_scalar { &[] } else { &flat });
         let mut geometry = Geometry::dense(raw.data, raw.item_size as usize, format, raw.readonly != 0, shape)?;
         if let Some(strides) = strides.filter(|strides| strides.len() == shape.len()) {
             geometry.numbers[count..].copy_from_slice(strides);
