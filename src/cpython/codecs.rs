@@ -31,7 +31,10 @@ fn PyCodec_KnownEncoding(encoding: Option<&CStr>) -> bool {
 }
 
 macro_rules! directions {
-    ($($direction:ident: $apply:ident $function:ident $incremental:ident = $attribute:literal, $stream:ident = $index:literal;)*) => {$(
+    ($(
+        $direction:ident: $apply:ident $function:ident
+        $incremental:ident = $attribute:literal, $stream:ident = $index:literal;
+    )*) => {$(
         #[export]
         pub(super) fn $apply(input: &Object, encoding: Option<&str>, errors: Option<&str>) -> PyResult<Owned> {
             registry::apply(&*lookup(encoding)?, Direction::$direction, input, encoding.unwrap_or_default(), errors)

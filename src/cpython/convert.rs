@@ -17,6 +17,9 @@ use crate::object::boundary::Failure;
 use crate::prelude::*;
 use crate::types::codecs;
 
+/// What an `O&` converter returns if it wants to be called again, with NULL, should a later argument fail.
+pub const WANTS_CLEANUP: i32 = 0x2_0000;
+
 /// The error for a call that breaks the API's rules. A NULL is often the result of an earlier failure, which stands.
 #[cold]
 pub fn bad_call() -> Raised {

@@ -44,8 +44,9 @@ macro_rules! formats {
         unsafe fn $pack(value: f64, out: *mut u8, little_endian: bool) -> PyResult<()> {
             let scalar = Scalar { kind: Kind::Float, size: $size, is_big_endian: !little_endian };
             let refuse = || raise!(OverflowError, "float too large to pack with {} format", $letter);
+            let bits = scalar.encode_float(value).ok_or_else(refuse)?;
             // SAFETY: there is room for one.
-            scalar.store(scalar.encode_float(value).ok_or_else(refuse)?, unsafe { slice::from_raw_parts_mut(out, $size) });
+            scalar.store(bits, unsafe { slice::from_raw_parts_mut(out, $size) });
             Ok(())
         }
 

@@ -6,6 +6,7 @@ use std::ptr;
 use arrayvec::ArrayVec;
 
 use super::buffers::PyBuffer_FillInfo;
+use super::convert::WANTS_CLEANUP;
 use super::memory::{PyMem_Free, PyMem_Malloc};
 use super::prelude::*;
 use crate::object::{Mismatch, RawBuffer, check_stack, kind_of, no_memory};
@@ -250,7 +251,6 @@ impl<'a> Converting<'a> {
     }
 
     fn through_converter(&mut self, value: Option<&Object>) -> Result<(), Fault> {
-        const WANTS_CLEANUP: i32 = 0x20000;
         // SAFETY: a converter and its pointer come next.
         unsafe {
             let converter = std::mem::transmute::<*mut c_void, Option<Converter>>(self.rest.pointer());

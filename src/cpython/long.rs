@@ -77,10 +77,12 @@ readers! {
     PyLong_AsLong -> i64: Object::to_index, too_large("long"), too_large("long");
     PyLong_AsLongLong -> i64: Object::to_index, too_big(), too_big();
     PyLong_AsSsize_t -> isize: only_int, too_large("ssize_t"), too_large("ssize_t");
-    PyLong_AsSize_t -> usize: only_int, raise!(OverflowError, "can't convert negative value to size_t"), too_large("size_t");
+    PyLong_AsSize_t -> usize:
+        only_int, raise!(OverflowError, "can't convert negative value to size_t"), too_large("size_t");
     PyLong_AsUnsignedLong -> u64:
         only_int, raise!(OverflowError, "can't convert negative value to unsigned int"), too_large("unsigned long");
-    PyLong_AsUnsignedLongLong -> u64: only_int, raise!(OverflowError, "can't convert negative int to unsigned"), too_big();
+    PyLong_AsUnsignedLongLong -> u64:
+        only_int, raise!(OverflowError, "can't convert negative int to unsigned"), too_big();
 }
 
 macro_rules! fixed_width_readers {

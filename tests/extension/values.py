@@ -98,8 +98,8 @@ def floats_are_read_as_far_as_they_go():
 
 def floats_are_written_as_the_flags_say():
     def write(value, code, precision, flags):
-        kind = c_int()
-        block = c_void_p(call("PyOS_double_to_string", c_void_p, c_double(value), ord(code), precision, flags, byref(kind)))
+        kind, arguments = c_int(), (c_double(value), ord(code), precision, flags)
+        block = c_void_p(call("PyOS_double_to_string", c_void_p, *arguments, byref(kind)))
         text = ctypes.string_at(block)
         call("PyMem_Free", None, block)
         return text, kind.value
@@ -143,7 +143,8 @@ def deprecated_codec_functions_warn():
         warnings.simplefilter("always")
         assert call("PyUnicode_AsEncodedUnicode", py_object, "abc", b"rot13", None) == "nop"
         assert error_of(call, "PyUnicode_AsEncodedUnicode", py_object, "abc", None, None) == (
-            "TypeError: 'utf-8' encoder returned 'bytes' instead of 'str'; use codecs.encode() to encode to arbitrary types"
+            "TypeError: 'utf-8' encoder returned 'bytes' instead of 'str'; "
+            "use codecs.encode() to encode to arbitrary types"
         )
     assert [warning.category for warning in caught] == [DeprecationWarning] * 2
 

@@ -2,6 +2,7 @@
 
 use super::{as_str, bad_argument, refuse_nul};
 use crate::cpython::codecs::{PyCodec_Decode, PyCodec_Encode};
+use crate::cpython::convert::WANTS_CLEANUP;
 use crate::cpython::prelude::*;
 use crate::modules::arguments::fspath;
 use crate::os;
@@ -17,9 +18,6 @@ use crate::types::str::decode_object;
 
 const STRICT: &str = "strict";
 const DEFAULT_ENCODING: &str = "utf-8";
-
-/// What a converter returns if it wants to be called again, with NULL, should a later argument fail.
-const CLEANUP_SUPPORTED: i32 = 0x2_0000;
 
 #[export]
 fn PyUnicode_GetDefaultEncoding() -> *const c_char {
@@ -106,9 +104,15 @@ pub(super) unsafe fn decode_part(
 macro_rules! stateful_decoders {
     ($($name:ident: $decode:expr;)*) => {$(
         #[export]
-        unsafe fn $name(input: *const u8, size: isize, errors: Option<&str>, consumed: *mut usize) -> PyResult<Owned<Str>> {
+        unsafe fn $name(
+            input: *const u8,
+            size: isize,
+            errors: Option<&str>,
+            consumed: *mut usize,
+        ) -> PyResult<Owned<Str>> {
+            let errors = errors.unwrap_or(STRICT);
             // SAFETY: the input is that long, and `consumed` is null or writable.
-            unsafe { decode_part(consumed, |is_final| $decode(items(input, size)?, errors.unwrap_or(STRICT), is_final)) }
+            unsafe { decode_part(consumed, |is_final| $decode(items(input, size)?, errors, is_final)) }
         }
     )*};
 }
@@ -260,7 +264,7 @@ unsafe fn convert_path(object: Option<&Object>, out: *mut Option<Owned>, convert
             Err(Raised) => return 0,
         }
     }
-    if object.is_some() { CLEANUP_SUPPORTED } else { 1 }
+    if object.is_some() { WANTS_CLEANUP } else { 1 }
 }
 
 #[export]

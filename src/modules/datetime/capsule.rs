@@ -84,7 +84,9 @@ table! {
         moment.allocate_as(class).into_py()
     }
 
-    fn folded_time(hour: i32, minute: i32, second: i32, microsecond: i32, zone: Option<&Object>, fold: i32, class: &Type) {
+    fn folded_time(
+        hour: i32, minute: i32, second: i32, microsecond: i32, zone: Option<&Object>, fold: i32, class: &Type,
+    ) {
         let clock = Clock::new([hour, minute, second, microsecond])?;
         Time::unallocated(clock, zone_argument(zone)?, checked_fold(fold)?).allocate_as(class).into_py()
     }
