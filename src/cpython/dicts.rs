@@ -4,7 +4,6 @@ use super::abstract_object::text_key;
 use super::convert::Callback;
 use super::errors::without_raising;
 use super::prelude::*;
-use super::sequences::lend;
 use crate::modules::collections::OrderedDict;
 use crate::object::watchers::Watchers;
 use crate::object::{key_error, state};
@@ -13,6 +12,15 @@ use crate::types::dict::DictWatcher;
 /// For a function that has an out-parameter to clear even when it is given something else.
 fn as_dict(object: &Object) -> PyResult<&Dict> {
     object.downcast().ok_or_else(bad_call)
+}
+
+/// Gives back the count that was taken on a part of a dict, and frees nothing: caches keep values that they do not
+/// count, and look one up while it is being deallocated.
+#[inline(always)]
+fn uncounted(part: Option<Owned>) -> *mut Object {
+    // SAFETY: the count returns to what it was before the look-up.
+    let give_back = |part: &std::ptr::NonNull<Object>| _ = unsafe { part.as_ref().decrement() };
+    part.map(Owned::into_raw).inspect(give_back).map_or(std::ptr::null_mut(), |part| part.as_ptr())
 }
 
 #[export]
@@ -65,7 +73,7 @@ fn PyDict_GetItemString(dict: &Object, key: &CStr) -> Option<*mut Object> {
 
 #[export]
 fn PyDict_GetItemWithError(dict: &Dict, key: &Object) -> PyResult<*mut Object> {
-    dict.get(key).map(|value| lend(&value))
+    dict.get(key).map(uncounted)
 }
 
 #[export]
@@ -75,7 +83,7 @@ fn _PyDict_GetItemStringWithError(dict: &Dict, key: &str) -> PyResult<*mut Objec
 
 #[export]
 fn _PyDict_GetItem_KnownHash(dict: &Dict, key: &Object, hash: isize) -> PyResult<*mut Object> {
-    dict.get_hashed(key, hash).map(|value| lend(&value))
+    dict.get_hashed(key, hash).map(uncounted)
 }
 
 #[export]
@@ -185,8 +193,8 @@ unsafe fn PyDict_Next(dict: &Object, position: *mut usize, key: *mut *mut Object
     unsafe {
         let Some(at) = dict.next_position(*position) else { return false };
         *position = at + 1;
-        store(key, lend(&dict.key_at(at)));
-        store(value, lend(&dict.value_at(at)));
+        store(key, uncounted(dict.key_at(at)));
+        store(value, uncounted(dict.value_at(at)));
     }
     true
 }

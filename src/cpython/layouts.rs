@@ -8,7 +8,8 @@ pub type Pin = (&'static str, &'static str, &'static [usize]);
 #[linkme::distributed_slice]
 pub static PINS: [Pin];
 
-/// Each layout, its C struct, and the C names of its pinned fields in order. `@n` is `n` bytes into a field.
+/// Each layout, its C struct, and the C names of its pinned fields in order. `@n` is `n` bytes into a field, and
+/// `struct.field` is a layout for the part of the struct from that field on.
 const C_NAMES: &str = "
     Allocator PyMemAllocatorEx malloc calloc realloc free
     AnySet PySetObject fill
@@ -26,12 +27,15 @@ const C_NAMES: &str = "
     Descriptor PyDescrObject d_type d_name
     Dict PyDictObject ma_used
     Export PyLongExport negative ndigits digits _reserved
+    Extension PyCompactUnicodeObject.utf8_length utf8_length utf8
     Float PyFloatObject ob_fval
+    FrameObject _frame f_back f_lineno
     FrozenSet PySetObject
     Function PyFunctionObject func_globals func_code func_defaults func_closure func_module func_annotations vectorcall
     GetSetDef PyGetSetDef get set doc closure
     GetSetDescriptor PyGetSetDescrObject d_getset
     HeapType _heaptypeobject as_async as_number as_mapping as_sequence as_buffer ht_name ht_qualname ht_module ht_token
+    HeapVec<u8> PyListObject.ob_base@16 ob_base@16 ob_item allocated
     InstanceMethod PyInstanceMethodObject func
     Int _longobject long_value long_value@8
     List PyListObject ob_base@16
@@ -54,19 +58,31 @@ const C_NAMES: &str = "
     SlotWrapper PyWrapperDescrObject d_base d_wrapped
     Spec PyType_Spec basicsize itemsize flags slots
     Status PyStatus err_msg exitcode
+    StopIteration PyStopIterationObject value
     Str PyASCIIObject length hash state
+    Table PySetObject.fill used
     ThreadState _ts interp _status current_exception exc_info gilstate_counter async_gen_firstiter async_gen_finalizer
     Time PyDateTime_Time hashcode hastzinfo data fold tzinfo
     Traceback _traceback tb_next tb_frame tb_lasti
     Tuple PyTupleObject ob_base@16 ob_hash
-    Type _typeobject tp_name tp_dealloc tp_flags tp_base tp_dict tp_mro tp_version_tag
+    Type _typeobject tp_name tp_basicsize tp_dealloc tp_vectorcall_offset tp_as_number tp_hash tp_call tp_getattro \
+        tp_as_buffer tp_flags tp_traverse tp_weaklistoffset tp_iternext tp_methods tp_base tp_dict tp_dictoffset \
+        tp_alloc tp_new tp_free tp_bases tp_mro tp_version_tag tp_finalize tp_vectorcall
+    View _PyDictViewObject dv_dict
     Weak _PyWeakReference wr_object wr_callback
     WrapperDef wrapperbase wrapper doc flags
     Writer _PyUnicodeWriter data kind maxchar size pos min_length min_char overallocate
 ";
 
-/// Layouts that CPython declares only in its internal headers, or that are parts of others.
-const NOT_PUBLIC: &[&str] = &["FrameObject", "Table", "View"];
+/// Binding tools include the internal headers too.
+const HEADERS: &str = "
+    #include <Python.h>
+    #include <datetime.h>
+    #define Py_BUILD_CORE
+    #include <internal/pycore_dict.h>
+    #include <internal/pycore_frame.h>
+";
+
 /// Layouts whose C struct counts the first item that follows it, or has more that no extension reads.
 const SHORTER: &[&str] = &["Bytes", "Tuple", "Weak"];
 
@@ -75,8 +91,7 @@ fn bindings() -> String {
     let reference =
         Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tools/reference")).output().expect("the tool runs");
     let include = format!("{}/cpython/include/python3.14", str::from_utf8(&reference.stdout).expect("a path").trim());
-    let headers = ["Python.h", "datetime.h"].map(|header| format!("{include}/{header}"));
-    let builder = bindgen::builder().headers(headers).clang_args(["-I", &include]);
+    let builder = bindgen::builder().header_contents("layouts.h", HEADERS).clang_args(["-I", &include]);
     builder.generate().expect("the headers parse").to_string().split_whitespace().collect()
 }
 
@@ -91,24 +106,26 @@ fn asserted(bindings: &str, label: &str) -> usize {
 #[test]
 fn layouts_are_those_of_cpythons_headers() {
     let bindings = bindings();
-    for &(layout, size, offsets) in PINS.iter().filter(|(layout, ..)| !NOT_PUBLIC.contains(layout)) {
+    for &(layout, size, offsets) in PINS.iter() {
         let row = C_NAMES
             .lines()
             .map(|row| row.split_whitespace().collect::<Vec<_>>())
             .find(|row| row.first() == Some(&layout));
         let Some([_, c_struct, fields @ ..]) = row.as_deref() else { panic!("{layout} has no C names") };
+        let (c_struct, first) =
+            c_struct.split_once('.').map_or((*c_struct, None), |(whole, first)| (whole, Some(first)));
+        let offset_of = |field: &str| {
+            let (field, within) =
+                field.split_once('@').map_or((field, 0), |(field, bytes)| (field, bytes.parse().unwrap()));
+            asserted(&bindings, &format!("Offsetoffield:{c_struct}::{field}")) + within
+        };
+        let start = first.map_or(0, offset_of);
         if let (Ok(size), false) = (size.parse::<usize>(), SHORTER.contains(&layout)) {
-            assert_eq!(size, asserted(&bindings, &format!("Sizeof{c_struct}")), "the size of {layout}");
+            assert_eq!(start + size, asserted(&bindings, &format!("Sizeof{c_struct}")), "the size of {layout}");
         }
         assert_eq!(fields.len(), offsets.len(), "the pinned fields of {layout}");
         for (field, &offset) in fields.iter().zip(offsets).filter(|(field, _)| **field != "-") {
-            let (field, within) =
-                field.split_once('@').map_or((*field, 0), |(field, bytes)| (field, bytes.parse().unwrap()));
-            assert_eq!(
-                offset,
-                asserted(&bindings, &format!("Offsetoffield:{c_struct}::{field}")) + within,
-                "{c_struct}.{field}"
-            );
+            assert_eq!(start + offset, offset_of(field), "{c_struct}.{field}");
         }
     }
 }

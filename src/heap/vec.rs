@@ -15,6 +15,8 @@ pub struct HeapVec<T> {
     capacity: usize,
 }
 
+pin_layout!(HeapVec<u8>: 24, length @ 0, items @ 8, capacity @ 16);
+
 impl<T> HeapVec<T> {
     pub const fn new() -> Self {
         const { assert!(align_of::<T>() <= super::ALIGNMENT) };

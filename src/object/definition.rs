@@ -39,6 +39,8 @@ impl MethodDef {
     pub const COEXIST: i32 = 0x40;
     pub const FASTCALL: i32 = 0x80;
     pub const METHOD: i32 = 0x200;
+    /// The last entry of a table.
+    pub const END: Self = Self { name: ptr::null(), function: None, flags: 0, doc: ptr::null() };
 
     pub const fn new(name: &'static CStr, function: FastFunction, flags: i32, doc: &'static CStr) -> Self {
         let flags = flags | Self::FASTCALL | Self::KEYWORDS | Self::COEXIST;

@@ -134,6 +134,11 @@ impl StaticType {
             class.traverse.set(Some(definition.traverse));
             class.clear.set(Some(definition.clear));
         }
+        // C code walks these without looking for a null. Each kind of table ends with a null name.
+        static EMPTY_TABLE: [usize; 5] = [0; _];
+        class.methods.set(EMPTY_TABLE.as_ptr().cast());
+        class.members.set(EMPTY_TABLE.as_ptr().cast());
+        class.properties.set(EMPTY_TABLE.as_ptr().cast());
         class.dict.set(Dict::new()?);
         definition.members.iter().for_each(|members| (members.install_slots)(class));
         let inherits_iter = class.base.get().is_some_and(|base| base.iter.get().is_some());

@@ -110,7 +110,12 @@ pub struct Type {
     pub(crate) versions_used: Cell<u16>,
 }
 
-pin_layout!(Type: 416, raw_name @ 24, dealloc @ 48, flags @ 168, base @ 256, dict @ 264, mro @ 344, version @ 384);
+pin_layout!(
+    Type: 416, raw_name @ 24, basic_size @ 32, dealloc @ 48, vectorcall_offset @ 56, number_table @ 96, hash @ 120,
+    call @ 128, getattr @ 144, buffer_table @ 160, flags @ 168, traverse @ 184, weaklist_offset @ 208, next @ 224,
+    methods @ 232, base @ 256, dict @ 264, dict_offset @ 288, alloc @ 304, new @ 312, free @ 320, bases @ 336,
+    mro @ 344, version @ 384, finalize @ 392, vectorcall @ 400
+);
 
 /// CPython 3.14's `PyHeapTypeObject`. All zeroes is a valid value.
 #[layout(custom_traverse)]

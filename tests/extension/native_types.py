@@ -143,6 +143,17 @@ def only_an_operand_is_a_temporary():
         assert not probe.first_is_temporary(holder)
 
 
+def built_in_types_have_tables_of_methods():
+    items = []
+    probe.call_from_table(items, "append", 1)
+    assert (items, probe.call_from_table({}, "missing", 1)) == ([1], NotImplemented)
+
+
+def a_borrowing_look_up_frees_nothing():
+    before, cache = probe.finalized_count(), {"key": probe.Node()}
+    assert probe.find_dying_value(cache) and probe.finalized_count() == before
+
+
 def foreign_memory_is_traced_in_its_domain():
     def sizes():
         return [trace.size for trace in tracemalloc.take_snapshot().traces if trace.domain == 77]
@@ -167,5 +178,7 @@ an_instance_method_binds_any_callable()
 the_dict_pointer_shows_inline_attributes()
 a_write_to_a_type_dict_reaches_specialized_code()
 only_an_operand_is_a_temporary()
+built_in_types_have_tables_of_methods()
+a_borrowing_look_up_frees_nothing()
 foreign_memory_is_traced_in_its_domain()
 print("ok")

@@ -120,6 +120,34 @@ FUNCTION(first_is_temporary) {
     return PyBool_FromLong(PyUnstable_Object_IsUniqueReferencedTemporary(PyList_GET_ITEM(args, 0)));
 }
 
+// Calls a method of a built-in type that takes one argument, as its table has it.
+FUNCTION(call_from_table) {
+    PyObject *self, *argument;
+    const char *name;
+    if (!PyArg_ParseTuple(args, "OsO", &self, &name, &argument)) {
+        return NULL;
+    }
+    for (PyMethodDef *method = Py_TYPE(self)->tp_methods; method->ml_name; method++) {
+        if (strcmp(method->ml_name, name) == 0) {
+            return method->ml_meth(self, argument);
+        }
+    }
+    Py_RETURN_NOTIMPLEMENTED;
+}
+
+// Finds a dict's only value while its count is zero, as a cache does from the value's deallocator.
+FUNCTION(find_dying_value) {
+    PyObject *key, *value, *again;
+    Py_ssize_t position = 0, restart = 0;
+    PyDict_Next(args, &position, &key, &value);
+    Py_ssize_t count = Py_REFCNT(value);
+    Py_SET_REFCNT(value, 0);
+    int is_found = PyDict_GetItem(args, key) == value && PyDict_GetItemWithError(args, key) == value;
+    PyDict_Next(args, &restart, NULL, &again);
+    Py_SET_REFCNT(value, count);
+    return PyBool_FromLong(is_found && again == value);
+}
+
 FUNCTION(track) {
     Py_ssize_t size = PyLong_AsSsize_t(args);
     return PyLong_FromLong(size ? PyTraceMalloc_Track(77, 4096, (size_t)size) : PyTraceMalloc_Untrack(77, 4096));
@@ -136,6 +164,8 @@ static PyMethodDef functions[] = {
     {"store_in_type", store_in_type, METH_VARARGS, NULL},
     {"is_temporary", is_temporary, METH_O, NULL},
     {"first_is_temporary", first_is_temporary, METH_O, NULL},
+    {"call_from_table", call_from_table, METH_VARARGS, NULL},
+    {"find_dying_value", find_dying_value, METH_O, NULL},
     {"track", track, METH_O, NULL},
     {0},
 };

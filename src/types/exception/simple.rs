@@ -9,6 +9,8 @@ pub struct StopIteration {
     pub value: Field,
 }
 
+pin_layout!(StopIteration: 80, value @ 72);
+
 /// An iterator has no more items.
 #[class(name = "StopIteration", base_object = exc::Exception, flags(BASE_TYPE), fields = fields!(StopIteration: c"value" writable value))]
 impl StopIteration {

@@ -1,6 +1,7 @@
 //! The layout of `list`. No borrow of the items may outlast anything that runs Python code, which can change them.
 
 mod merge;
+mod method_table;
 mod methods;
 mod sort;
 
@@ -216,5 +217,5 @@ impl Traverse for List {
 
 /// A mutable sequence.
 #[class(name = "list", export = "PyList_Type", subclass_flag = LIST_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, SEQUENCE),
-    doc_signature = "(iterable=(), /)", include(methods::METHODS, SUBSCRIPTABLE))]
+    doc_signature = "(iterable=(), /)", setup = method_table::install, include(methods::METHODS, SUBSCRIPTABLE))]
 impl List {}

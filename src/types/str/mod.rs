@@ -46,6 +46,7 @@ struct Extension {
 }
 
 pin_layout!(Str: 40, length @ 16, hash @ 24, state @ 32);
+pin_layout!(Extension: 16, utf8_length @ 0, utf8 @ 8);
 
 /// Where a compact string that is not ASCII has its characters, and a subclass's instance a pointer to them.
 const WIDE_DATA: usize = size_of::<Str>() + size_of::<Extension>();
