@@ -111,6 +111,8 @@ pub fn compile(source: Source<'_>, filename: &Str, mode: Mode) -> PyResult<Owned
 /// Compiles a program's file, whose errors say a little more than those of a string.
 pub fn compile_file(content: &[u8], filename: &Str) -> PyResult<Owned<Code>> {
     let host = RuntimeHost { filename };
+    // UTF-16 is full of nulls, but its mark is what to complain of.
+    let content = if matches!(content, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) { &content[..2] } else { content };
     if let Some(null) = memchr::memchr(0, content) {
         let lines = content[..null].rsplit(|&byte| byte == b'\n');
         let place = (lines.clone().count() as i32, 0);
@@ -172,30 +174,37 @@ pub fn parse_options(flags: u32) -> ParseOptions {
 }
 
 /// The built-in `compile`: from text or a tree to code, or if the flags say so to a tree.
-pub fn compile_with_flags(source: &Object, filename: &Str, mode: Mode, flags: u32, optimize: Option<u8>, feature_version: i32) -> PyResult<Owned> {
-let wants_tree = flags & compile_flag::ONLY_AST != 0;
-let options = CompileOptions {
-future_flags: flags & code_flag::ANY_FUTURE,
-top_level_await: flags & compile_flag::TOP_LEVEL_AWAIT != 0,
-optimize: optimize.unwrap_or_else(|| default_options().optimize),
-};
-        let host = RuntimeHost { filename };
-        audit("compile", || (source, filename))?;
-        let mut tree = if ast::is_node(source) {
-            let mut tree = ast::from_object(source, mode)?;
-            rvm_compiler::validate(&mut tree, &host).map_err(|error| host.raise_error(error))?;
-            tree
-        } else {
-            let mut options = parse_options(flags);
-            if wants_tree && feature_version >= 0 {
-                options.feature_version = feature_version;
-            }
-            with_source(source, "compile", "string, bytes or AST", |source| host.parse(source, mode, &options))?
-        };
-        if !wants_tree {
-            return host.compile(&mut tree, &options).into_py();
+pub fn compile_with_flags(
+    source: &Object,
+    filename: &Str,
+    mode: Mode,
+    flags: u32,
+    optimize: Option<u8>,
+    feature_version: i32,
+) -> PyResult<Owned> {
+    let wants_tree = flags & compile_flag::ONLY_AST != 0;
+    let options = CompileOptions {
+        future_flags: flags & code_flag::ANY_FUTURE,
+        top_level_await: flags & compile_flag::TOP_LEVEL_AWAIT != 0,
+        optimize: optimize.unwrap_or_else(|| default_options().optimize),
+    };
+    let host = RuntimeHost { filename };
+    audit("compile", || (source, filename))?;
+    let mut tree = if ast::is_node(source) {
+        let mut tree = ast::from_object(source, mode)?;
+        rvm_compiler::validate(&mut tree, &host).map_err(|error| host.raise_error(error))?;
+        tree
+    } else {
+        let mut options = parse_options(flags);
+        if wants_tree && feature_version >= 0 {
+            options.feature_version = feature_version;
         }
-        let is_optimized = flags & compile_flag::OPTIMIZED_AST != 0;
-        rvm_compiler::finish_tree(&mut tree, &options, is_optimized, &host).map_err(|error| host.raise_error(error))?;
-        ast::to_object(&tree)
+        with_source(source, "compile", "string, bytes or AST", |source| host.parse(source, mode, &options))?
+    };
+    if !wants_tree {
+        return host.compile(&mut tree, &options).into_py();
+    }
+    let is_optimized = flags & compile_flag::OPTIMIZED_AST != 0;
+    rvm_compiler::finish_tree(&mut tree, &options, is_optimized, &host).map_err(|error| host.raise_error(error))?;
+    ast::to_object(&tree)
 }

@@ -17,6 +17,8 @@ class PlainConsole(code.InteractiveConsole):
     statements = 0
 
     def raw_input(self, prompt: str = "") -> str:
+        if "readline" in sys.modules and os.isatty(0) and os.isatty(1):
+            return input(prompt)
         sys.stdout.flush()
         print(prompt, end="", file=sys.stderr, flush=True)
         if line := sys.stdin.readline():

@@ -41,7 +41,7 @@ class LibraryFinder:
 
     def __init__(self, path: str) -> None:
         package = _dotted(path)
-        if package is None:
+        if package is None or path.endswith(".py"):
             raise ImportError("not a folder of the embedded library", path=path)
         self.path = path
         self._prefix = package and package + "."

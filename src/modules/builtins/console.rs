@@ -48,11 +48,15 @@ impl Builtins {
         let (input, output) = (required_stream(name!("stdin"))?, required_stream(name!("stdout"))?);
         required_stream(name!("stderr"))?.call_method(name!("flush"), &[]).map(drop).unwrap_or_else(Raised::clear);
         audit("builtins.input", || (prompt,))?;
-        if let Some(prompt) = prompt {
-            output.call_method(name!("write"), &[&*prompt.str()?])?;
+        let (prompt, editor) = (prompt.map(Object::str).transpose()?, line_editor(&input, &output)?);
+        if let (Some(prompt), None) = (&prompt, &editor) {
+            output.call_method(name!("write"), &[prompt])?;
         }
         output.call_method(name!("flush"), &[]).map(drop).unwrap_or_else(Raised::clear);
-        let line = crate::runtime::streams::read_entry(&input)?;
+        let line = match editor {
+            Some(editor) => editor.call(&[prompt.as_deref().unwrap_or(name!(""))])?,
+            None => crate::runtime::streams::read_entry(&input)?.to_object(),
+        };
         audit("builtins.input/result", || (&line,)).map(|()| line.clone())
     }
 
@@ -63,4 +67,15 @@ impl Builtins {
         audit("builtins.breakpoint", || (&hook,))?;
         hook.call_with(args)
     }
+}
+
+/// The function that edits a line, if `readline` has been imported and the streams are those of the terminal.
+fn line_editor(input: &Object, output: &Object) -> PyResult<Option<Owned>> {
+    let is_terminal = |stream: &Object, fd: i32| {
+        let own = stream.call_method(name!("fileno"), &[]).and_then(|number| number.extract::<i32>());
+        own.map_err(Raised::clear) == Ok(fd) && crate::os::terminal::isatty(fd) != 0
+    };
+    let readline = crate::runtime::importing::loaded(name!("readline"));
+    let readline = readline.filter(|_| is_terminal(input, 0) && is_terminal(output, 1));
+    readline.map_or(Ok(None), |readline| readline.find_attr(name!("_edit")))
 }

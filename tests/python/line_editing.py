@@ -1,0 +1,39 @@
+"""`readline`, and `input` on a terminal."""
+
+import os
+import pty
+import readline
+import subprocess
+import sys
+import tempfile
+
+with tempfile.TemporaryDirectory() as folder:
+    path = os.path.join(folder, "é")
+    for line in "one", "twö", "three":
+        readline.add_history(line)
+    readline.replace_history_item(0, "first")
+    readline.write_history_file(path)
+    readline.set_history_length(3)
+    readline.append_history_file(1, path)
+    readline.clear_history()
+    readline.read_history_file(path)
+    assert [readline.get_history_item(index) for index in range(5)] == [None, "twö", "three", "three", None]
+
+script = """
+import readline, sys
+readline.parse_and_bind("tab: complete")
+readline.set_completer(lambda word, state: [word + "pleted", None][state])
+lines = [input(f"line {number}? ") for number in range(3)]
+print(lines, readline.get_current_history_length(), file=sys.stderr)
+"""
+ours, theirs = pty.openpty()
+options = {"stdin": theirs, "stdout": theirs, "stderr": subprocess.PIPE, "env": os.environ | {"TERM": "xterm"}}
+with subprocess.Popen([sys.executable, "-c", script], **options) as child:
+    os.close(theirs)
+    for number, keys in enumerate([b"bc\x01a\r", b"\x10\r", b"a com\t\r"]):
+        shown = b""
+        while b"line %d? " % number not in shown:
+            shown += os.read(ours, 1024)
+        os.write(ours, keys)
+    assert child.stderr.read() == b"['abc', 'abc', 'a completed'] 2\n"
+print("ok")
