@@ -106,7 +106,8 @@ unsafe fn PyCode_Addr2Location(
     end_column: *mut i32,
 ) -> bool {
     let found = position(code, byte_offset);
-    let parts = [(line, found.line), (column, found.column), (end_line, found.end_line), (end_column, found.end_column)];
+    let parts =
+        [(line, found.line), (column, found.column), (end_line, found.end_line), (end_column, found.end_column)];
     // SAFETY: all four are writable.
     parts.into_iter().for_each(|(out, value)| unsafe { store(out, value) });
     true

@@ -2,8 +2,8 @@
 
 use super::convert::Callback;
 use super::prelude::*;
-use crate::runtime::watchers::{self, CODE, CONTEXT, FUNCTION, Notify, Watching};
 use crate::object::{state, watchers::Watchers};
+use crate::runtime::watchers::{self, CODE, CONTEXT, FUNCTION, Notify, Watching};
 use crate::types::context::{Context, ContextVar, Token};
 
 #[inline]

@@ -58,7 +58,8 @@ fn PyEval_GetFuncName(callable: &Object) -> PyResult<*const c_char> {
 
 #[export]
 fn PyEval_GetFuncDesc(callable: &Object) -> *const c_char {
-    let is_function = callable.is_exact::<Method>() || callable.is_exact::<Function>() || callable.is_a::<NativeFunction>();
+    let is_function =
+        callable.is_exact::<Method>() || callable.is_exact::<Function>() || callable.is_a::<NativeFunction>();
     if is_function { c"()" } else { c" object" }.as_ptr()
 }
 

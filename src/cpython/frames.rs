@@ -54,7 +54,12 @@ fn PyEval_GetBuiltins() -> Borrowed {
 }
 
 #[export]
-fn PyFrame_New(_thread: *const c_void, code: &Code, globals: &Dict, locals: Option<&Object>) -> PyResult<Owned<FrameObject>> {
+fn PyFrame_New(
+    _thread: *const c_void,
+    code: &Code,
+    globals: &Dict,
+    locals: Option<&Object>,
+) -> PyResult<Owned<FrameObject>> {
     // Extensions call this with the exception raised that the frame is for.
     let pending = thread().exception.take();
     FrameObject::detached(code, globals, locals).inspect(|_| thread().exception.set(pending))

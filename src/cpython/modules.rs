@@ -127,7 +127,9 @@ fn PyModule_AddObjectRef(module: &Object, name: &str, value: Option<&Object>) ->
         (None, _) => Err(raise!(TypeError, "PyModule_AddObjectRef() first argument must be a module")),
         (Some(module), Some(value)) => module.add(name, value),
         _ if thread().exception.is_set() => Err(Raised),
-        _ => Err(raise!(SystemError, "PyModule_AddObjectRef() must be called with an exception raised if value is NULL")),
+        _ => {
+            Err(raise!(SystemError, "PyModule_AddObjectRef() must be called with an exception raised if value is NULL"))
+        }
     }
 }
 

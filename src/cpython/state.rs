@@ -33,7 +33,9 @@ pub(super) fn forget_implied_instance() {
 #[export]
 pub(super) fn PyThreadState_Get() -> &'static ThreadState {
     ThreadState::current().unwrap_or_else(|| {
-        fatal("the function must be called with the GIL held, after Python initialization and before Python finalization")
+        fatal(
+            "the function must be called with the GIL held, after Python initialization and before Python finalization",
+        )
     })
 }
 

@@ -38,7 +38,10 @@ impl Description {
         // SAFETY: the table ends with a null name.
         let fields = || unsafe { entries(self.fields) };
         let named = fields().enumerate().filter(|(_, field)| field.name != UNNAMED.0);
-        (named.map(|(position, field)| MemberDef { doc: field.doc, ..member(field.name, position) }).collect(), fields().count())
+        (
+            named.map(|(position, field)| MemberDef { doc: field.doc, ..member(field.name, position) }).collect(),
+            fields().count(),
+        )
     }
 
     /// Finishes a type that has its name and its members.

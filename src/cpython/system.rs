@@ -54,7 +54,9 @@ unsafe fn PySys_AddXOption(option: *const u32) {
     if ThreadState::current().is_none() {
         return locked(&PRESET).xoptions.insert(usize::MAX, option);
     }
-    without_raising("PySys_AddXOption", || startup::add_x_option(&*attribute_or_new(name!("_xoptions"), Dict::new)?, &option));
+    without_raising("PySys_AddXOption", || {
+        startup::add_x_option(&*attribute_or_new(name!("_xoptions"), Dict::new)?, &option)
+    });
 }
 
 #[export]
@@ -157,7 +159,9 @@ writers! {
 #[export]
 fn PySys_AuditTuple(event: &str, arguments: Option<&Object>) -> PyResult<()> {
     match arguments {
-        Some(other) if !other.is_a::<Tuple>() => Err(raise!(TypeError, "args must be tuple, got {}", other.type_name())),
+        Some(other) if !other.is_a::<Tuple>() => {
+            Err(raise!(TypeError, "args must be tuple, got {}", other.type_name()))
+        }
         _ => audit(event, || arguments),
     }
 }

@@ -22,7 +22,10 @@ static PY_TIMEOUT_MAX: i64 = i64::MAX / 1000;
 fn PyThread_init_thread() {}
 
 #[export]
-unsafe fn PyThread_start_new_thread(body: Callback<unsafe extern "C" fn(*mut c_void)>, data: *mut c_void) -> Option<u64> {
+unsafe fn PyThread_start_new_thread(
+    body: Callback<unsafe extern "C" fn(*mut c_void)>,
+    data: *mut c_void,
+) -> Option<u64> {
     // SAFETY: the caller wants the function called with that argument.
     unsafe { system::start_detached(body.0?, data, PyThread_get_stacksize()) }.ok()
 }

@@ -31,8 +31,10 @@ pub(super) struct SpecSlot {
     pub value: *mut c_void,
 }
 
+type Offset = fn(&Type) -> &std::cell::Cell<isize>;
+
 /// The members that are no attributes, but say where an instance keeps something; and what errors call that.
-const OFFSET_MEMBERS: [(&str, &str, fn(&Type) -> &std::cell::Cell<isize>); 3] = [
+const OFFSET_MEMBERS: [(&str, &str, Offset); 3] = [
     ("__weaklistoffset__", "weaklist", |class| &class.weaklist_offset),
     ("__dictoffset__", "dict", |class| &class.dict_offset),
     ("__vectorcalloffset__", "vectorcall", |class| &class.vectorcall_offset),

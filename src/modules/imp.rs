@@ -95,7 +95,9 @@ impl Imp {
             return Ok(Some(module.into_object()));
         }
         let Some(index) = super::REGISTRY.iter().position(|it| *name == *it.name) else {
-            return extensions::BuiltIn::find(name).map(|init| extensions::create_with(init, spec, name, None)).transpose();
+            return extensions::BuiltIn::find(name)
+                .map(|init| extensions::create_with(init, spec, name, None))
+                .transpose();
         };
         let module = Module::of_native(&super::REGISTRY[index])?;
         module.extension.set(Unexecuted { base: Object::blank(), index }.allocate()?.into_object());

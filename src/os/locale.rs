@@ -154,7 +154,8 @@ pub fn collation_key(text: &[u32]) -> Vec<u32> {
 
 /// The name of the locale of the process's character type, which is first taken from the environment if `adopts`.
 pub fn character_type(adopts: bool) -> String {
-    set(libc::LC_CTYPE, adopts.then_some(c"")).map_or_else(|| "C".into(), |name| String::from_utf8_lossy(&name).into_owned())
+    set(libc::LC_CTYPE, adopts.then_some(c""))
+        .map_or_else(|| "C".into(), |name| String::from_utf8_lossy(&name).into_owned())
 }
 
 pub fn to_lower(byte: u8) -> u8 {

@@ -63,7 +63,12 @@ pub fn action(signal: i32) -> Result<Option<Action>> {
 /// A signal's handler as an address. It is replaced if there is a new one, which has to be a [`Handler`] or special.
 pub fn exchange_handler(signal: i32, new: Option<usize>) -> Result<usize> {
     let old = SavedAction::of(signal)?.0;
-    let action = |sa_sigaction| libc::sigaction { sa_sigaction, sa_mask: SignalSet::empty().0, sa_flags: libc::SA_ONSTACK, ..old };
+    let action = |sa_sigaction| libc::sigaction {
+        sa_sigaction,
+        sa_mask: SignalSet::empty().0,
+        sa_flags: libc::SA_ONSTACK,
+        ..old
+    };
     new.map_or(Ok(()), |new| SavedAction(action(new)).restore(signal)).map(|()| old.sa_sigaction)
 }
 

@@ -57,7 +57,11 @@ pub fn serial() -> u64 {
 ///
 /// # Safety
 /// `body` may be called with `argument` on another thread.
-pub unsafe fn start_detached(body: unsafe extern "C" fn(*mut c_void), argument: *mut c_void, stack_size: usize) -> Result<u64> {
+pub unsafe fn start_detached(
+    body: unsafe extern "C" fn(*mut c_void),
+    argument: *mut c_void,
+    stack_size: usize,
+) -> Result<u64> {
     type Start = extern "C" fn(*mut c_void) -> *mut c_void;
     let (mut attributes, mut thread) = (MaybeUninit::uninit(), 0);
     // SAFETY: the attributes are set up before they are used, and nothing reads a detached thread's result.

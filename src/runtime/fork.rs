@@ -61,7 +61,12 @@ pub fn fork() -> PyResult<i32> {
     prepare()?;
     let outcome = instance().lock.across_fork(
         || {
-            let _at_rest = (crate::object::process(), crate::heap::arena::supply(), pending_calls::at_rest(), instance().threads());
+            let _at_rest = (
+                crate::object::process(),
+                crate::heap::arena::supply(),
+                pending_calls::at_rest(),
+                instance().threads(),
+            );
             process::fork()
         },
         |outcome| *outcome == Ok(0),

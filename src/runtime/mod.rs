@@ -45,8 +45,7 @@ pub use warnings::{warn, warn_unclosed};
 /// The version of Python that rvm implements.
 pub const PYTHON_VERSION: [u32; 3] = [3, 14, 0];
 
-pub const COPYRIGHT: &str =
-    "rvm is under the MIT or Apache 2.0 licence.\nIts standard library is Copyright (c) 2001 Python Software Foundation.";
+pub const COPYRIGHT: &str = "rvm is under the MIT or Apache 2.0 licence.\nIts standard library is Copyright (c) 2001 Python Software Foundation.";
 /// What `sys.version` has in its parentheses, and after them.
 pub const BUILD: &str = "main";
 pub const COMPILER: &str = concat!("[rvm ", env!("CARGO_PKG_VERSION"), "]");

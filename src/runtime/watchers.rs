@@ -88,7 +88,11 @@ pub unsafe extern "C" fn dealloc<T: Layout>(object: NonNull<Object>) {
         let this = object.as_ref();
         if are_in_use() {
             this.set_reference_count(1);
-            if this.is_exact::<Code>() { CODE_DESTROYED.announce(this, None); } else { FUNCTION_DESTROYED.announce(this, None); }
+            if this.is_exact::<Code>() {
+                CODE_DESTROYED.announce(this, None);
+            } else {
+                FUNCTION_DESTROYED.announce(this, None);
+            }
             if !this.decrement() {
                 return;
             }

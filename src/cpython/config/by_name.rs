@@ -98,7 +98,11 @@ fn PyInitConfig_SetInt(config: &mut InitConfig, name: Option<&CStr>, value: i64)
 }
 
 #[export]
-unsafe fn PyInitConfig_GetStr(config: &mut InitConfig, name: Option<&CStr>, out: *mut Option<NonNull<u8>>) -> Option<()> {
+unsafe fn PyInitConfig_GetStr(
+    config: &mut InitConfig,
+    name: Option<&CStr>,
+    out: *mut Option<NonNull<u8>>,
+) -> Option<()> {
     config.with_option(name, |place| {
         let Place::Text(text) = place else { return Err(NOT_TEXT) };
         // SAFETY: `out` is writable.

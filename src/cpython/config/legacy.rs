@@ -74,7 +74,8 @@ impl Config {
         if self.module_search_paths_set == 0 && preset.module_search_paths.length > 0 {
             (self.module_search_paths_set, self.module_search_paths) = (1, preset.module_search_paths.clone());
         }
-        self.warnoptions = WideList::new([self.warnoptions.get(), std::mem::take(&mut preset.warnoptions).get()].concat());
+        self.warnoptions =
+            WideList::new([self.warnoptions.get(), std::mem::take(&mut preset.warnoptions).get()].concat());
         self.xoptions = WideList::new([self.xoptions.get(), std::mem::take(&mut preset.xoptions).get()].concat());
     }
 }

@@ -266,7 +266,9 @@ impl Config {
             settings.path = std::env::split_paths(&folders).collect();
         }
         if self.use_hash_seed > 0 && !u32::try_from(self.hash_seed).is_ok_and(hash::seed_hashes) {
-            return Err(Status::error("hash_seed must be below 2**32, and cannot change once a process has hashed text"));
+            return Err(Status::error(
+                "hash_seed must be below 2**32, and cannot change once a process has hashed text",
+            ));
         }
         Ok(())
     }
@@ -306,7 +308,10 @@ impl Config {
             (&mut self.user_site_directory, (!flags.no_user_site).into()),
             (&mut self.buffered_stdio, (!settings.unbuffered).into()),
             (&mut self.safe_path, flags.safe_path.into()),
-            (&mut self.int_max_str_digits, flags.int_max_str_digits.unwrap_or(crate::types::int::DEFAULT_DIGIT_LIMIT) as i32),
+            (
+                &mut self.int_max_str_digits,
+                flags.int_max_str_digits.unwrap_or(crate::types::int::DEFAULT_DIGIT_LIMIT) as i32,
+            ),
             (&mut self.thread_inherit_context, flags.thread_inherit_context.into()),
             (&mut self.context_aware_warnings, flags.context_aware_warnings.into()),
             (&mut self.cpu_count, settings.cpu_count.unwrap_or(-1)),

@@ -120,7 +120,10 @@ fn change(settings: &mut Settings, name: &str, value: &Object) -> PyResult<()> {
             flags.dont_write_bytecode = !switch()?;
             startup::sys()?.set_str("dont_write_bytecode", flags.dont_write_bytecode)?;
         }
-        "cpu_count" => settings.cpu_count = check_int(value).and_then(|()| value.extract()).map(|it| Some(it).filter(|&it| it > 0))?,
+        "cpu_count" => {
+            settings.cpu_count =
+                check_int(value).and_then(|()| value.extract()).map(|it| Some(it).filter(|&it| it > 0))?
+        }
         "int_max_str_digits" => {
             check_int(value)?;
             required_sys_attribute(name!("set_int_max_str_digits"))?.call(&[value])?;

@@ -83,7 +83,8 @@ impl WideList {
     pub fn new<T: Into<OsString>>(texts: impl IntoIterator<Item = T>) -> Self {
         let strings: Vec<_> = texts.into_iter().map(|text| WideString::new(Some(text))).collect();
         let length = strings.len() as isize;
-        let items = (length > 0).then(|| terminated_copy(|size| os::memory::allocate(size, false), strings.into_iter()));
+        let items =
+            (length > 0).then(|| terminated_copy(|size| os::memory::allocate(size, false), strings.into_iter()));
         items.flatten().map_or_else(Self::default, |items| Self { length, items: Some(items) })
     }
 

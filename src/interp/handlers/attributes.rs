@@ -207,8 +207,10 @@ impl<'a> Machine<'a> {
     pub fn store_attr_dict(&mut self) -> Step {
         let (dict, position) = (self.guarded_owner()?.dict_field().ok_or_else(miss)?, self.cached(POSITION).into());
         // SAFETY: the field is written before anything is released.
-        let field = unsafe { dict.peek().filter(|it| !it.is_watched()).and_then(|dict| dict.field_if_key(position, self.name(self.arg))) }
-            .ok_or_else(miss)?;
+        let field = unsafe {
+            dict.peek().filter(|it| !it.is_watched()).and_then(|dict| dict.field_if_key(position, self.name(self.arg)))
+        }
+        .ok_or_else(miss)?;
         self.store_with(|value| field.replace(value))
     }
 

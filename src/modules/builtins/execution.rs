@@ -6,7 +6,9 @@ use super::Builtins;
 use crate::interp::{CellObject, Frame, Function, current_frame, evaluate};
 use crate::modules::arguments::source_filename;
 use crate::prelude::*;
-use crate::runtime::compiling::{RuntimeHost, compile_flag, compile_with_flags, default_options, parse_options, with_source};
+use crate::runtime::compiling::{
+    RuntimeHost, compile_flag, compile_with_flags, default_options, parse_options, with_source,
+};
 use crate::runtime::{audit, current_builtins, importing};
 use crate::types::Code;
 

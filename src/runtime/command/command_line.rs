@@ -2,9 +2,9 @@
 
 use std::ffi::OsString;
 
-use lexopt::prelude::*;
 use crate::runtime::program::Program;
 use crate::runtime::{Flags, Settings};
+use lexopt::prelude::*;
 
 use super::{Request, show_help, show_version};
 

@@ -102,10 +102,7 @@ pub fn apply(settings: &mut Settings, adopts_locale: bool) -> Result<(), String>
         .filter(|it| !it.is_empty())
         .map(PathBuf::from);
     let name = settings.executable.take().or_else(|| settings.original_argv.first().map(PathBuf::from));
-    settings.executable = name
-        .and_then(|name| locate(&name))
-        .map(absolute)
-        .or_else(|| env::current_exe().ok());
+    settings.executable = name.and_then(|name| locate(&name)).map(absolute).or_else(|| env::current_exe().ok());
     enter_virtual_environment(settings);
     Ok(())
 }

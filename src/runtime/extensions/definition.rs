@@ -82,7 +82,9 @@ impl Extension {
 
     /// The definition, unless the module has yet to get the state that its functions expect.
     fn with_state(module: &Module) -> Option<Owned<ModuleDef>> {
-        Self::of(module).filter(|it| it.definition.state_size <= 0 || it.state.get().is_some()).map(|it| it.definition.clone())
+        Self::of(module)
+            .filter(|it| it.definition.state_size <= 0 || it.state.get().is_some())
+            .map(|it| it.definition.clone())
     }
 
     pub fn traverse_state(module: &Module, visit: &mut Visitor) {
@@ -194,7 +196,8 @@ impl ModuleDef {
 
     fn bind(&self, module: &Module) -> PyResult<Owned<Extension>> {
         let (state, is_executed) = (Cell::new(None), Cell::new(false));
-        let extension = Extension { base: Object::blank(), definition: self.retain(), state, is_executed }.allocate()?;
+        let extension =
+            Extension { base: Object::blank(), definition: self.retain(), state, is_executed }.allocate()?;
         module.extension.set(extension.to_object());
         Ok(extension)
     }
@@ -229,7 +232,10 @@ impl ModuleDef {
 
     fn check_slots(&self, name: &Str) -> PyResult<()> {
         if self.state_size < 0 {
-            return Err(raise!(SystemError, "module {name}: m_size may not be negative for multi-phase initialization"));
+            return Err(raise!(
+                SystemError,
+                "module {name}: m_size may not be negative for multi-phase initialization"
+            ));
         }
         if let Some(slot) = self.slots().find(|slot| !(ModuleSlot::CREATE..=ModuleSlot::GIL).contains(&slot.kind)) {
             return Err(raise!(SystemError, "module {name} uses unknown slot ID {}", slot.kind));

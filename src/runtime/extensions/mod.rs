@@ -65,7 +65,11 @@ impl Loader {
         for entry in BuiltIn::all() {
             let name = Str::new(entry.name())?;
             instance().modules.get().map(|modules| modules.remove(&name)).transpose()?;
-            self.namespaces.get().zip(entry.init).map(|(kept, init)| kept.remove(&*key_of(init, &name)?)).transpose()?;
+            self.namespaces
+                .get()
+                .zip(entry.init)
+                .map(|(kept, init)| kept.remove(&*key_of(init, &name)?))
+                .transpose()?;
         }
         let (shared, by_host) = (self.shared()?, self.shared_by_host.get());
         by_host.map_or(Ok(()), |by_host| by_host.entries().try_for_each(|(key, _)| shared.remove(&key).map(drop)))

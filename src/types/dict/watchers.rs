@@ -74,7 +74,8 @@ impl Dict {
             // SAFETY: C has registered the callback for exactly this.
             if unsafe { callback(event, self, key, value) } < 0 {
                 let event = format!("{event:?}").to_uppercase();
-                let message = format_args!("Exception ignored in PyDict_EVENT_{event} watcher callback for <dict at {self:p}>");
+                let message =
+                    format_args!("Exception ignored in PyDict_EVENT_{event} watcher callback for <dict at {self:p}>");
                 report_unraisable(Raised, message, None);
             }
         }

@@ -191,7 +191,7 @@ impl List {
 
     fn take_nullable(&self) -> HeapVec<Option<Owned>> {
         // SAFETY: the items are moved, not released.
-        mem::replace(unsafe { self.nullable_storage() }, HeapVec::new())
+        mem::take(unsafe { self.nullable_storage() })
     }
 }
 

@@ -5,8 +5,8 @@ mod methods;
 pub use methods::{file_origin, may_shadow};
 
 use crate::object::{Members, NativeModule, Visitor};
-use crate::runtime::extensions::Extension;
 use crate::prelude::*;
+use crate::runtime::extensions::Extension;
 use crate::types::NativeFunction;
 
 #[layout(custom_traverse)]
