@@ -227,7 +227,10 @@ fn PySequence_SetSlice(sequence: &Object, start: isize, stop: isize, value: Opti
 
 #[export]
 fn PySequence_DelSlice(sequence: &Object, start: isize, stop: isize) -> PyResult<()> {
-    PySequence_SetSlice(sequence, start, stop, None)
+    let Some(list) = sequence.exact::<List>() else { return PySequence_SetSlice(sequence, start, stop, None) };
+    // A new list may still have NULLs.
+    let position = |index: isize| if index < 0 { index + list.len() as isize } else { index };
+    super::sequences::PyList_SetSlice(list, position(start), position(stop), None)
 }
 
 #[export]

@@ -98,8 +98,23 @@ fn PyBytes_Join(separator: &Object, items: &Object) -> PyResult<Owned<Bytes>> {
 unsafe fn PyBytes_Concat(place: *mut Option<Owned>, right: Option<&Object>) {
     // SAFETY: the caller owns the reference there.
     let Some(place) = (unsafe { place.as_mut() }) else { return };
-    let joined = place.take().zip(right).and_then(|(left, right)| concatenate(&left, right, Bytes::concat).ok());
-    *place = joined.map(Owned::into_object);
+    *place = place.take().zip(right).and_then(|(left, right)| append(left, right).ok()).map(Owned::into_object);
+}
+
+/// Grows `left` where it is if nothing else has it, so that building by pieces takes linear time.
+fn append(left: Owned, right: &Object) -> PyResult<Owned<Bytes>> {
+    let is_alone = left.reference_count() == 1 && left.is_exact::<Bytes>() && !left.is(right);
+    let Some(tail) = right.downcast::<Bytes>().filter(|_| is_alone) else {
+        return concatenate(&left, right, Bytes::concat);
+    };
+    // SAFETY: it is a `bytes`, and what is added to it is written at once.
+    unsafe {
+        let mut bytes = left.cast_into::<Bytes>();
+        let length = bytes.len();
+        Bytes::resize(&mut bytes, length + tail.len())?;
+        bytes.data().add(length).copy_from(tail.data(), tail.len());
+        Ok(bytes)
+    }
 }
 
 #[export]

@@ -52,6 +52,7 @@ const C_NAMES: &str = "
     Object _object - ob_type
     PreConfig PyPreConfig utf8_mode
     RawBuffer Py_buffer obj readonly format
+    Reference _PyWeakReference vectorcall
     SequenceSlots PySequenceMethods sq_ass_item sq_contains
     Set PySetObject
     Slice PySliceObject start stop step

@@ -48,13 +48,18 @@ mod own {
     }
 
     pub unsafe extern "C" fn reallocate(_: *mut c_void, block: *mut u8, size: usize) -> Block {
-        // SAFETY: the block is null or from this heap.
-        unsafe { ThreadState::current()?.heap().try_reallocate(block, size) }
+        // SAFETY: the block is null, or from this heap or `malloc`.
+        unsafe {
+            match NonNull::new(block).is_some_and(|block| crate::heap::is_foreign(block)) {
+                true => memory::reallocate(block, usable_size(size)?),
+                false => ThreadState::current()?.heap().try_reallocate(block, size),
+            }
+        }
     }
 
     pub unsafe extern "C" fn free(_: *mut c_void, block: *mut u8) {
-        // SAFETY: the block is null or from this heap.
-        NonNull::new(block).into_iter().for_each(|block| unsafe { crate::heap::free(block) });
+        // SAFETY: the block is null, or from this heap or `malloc`.
+        unsafe { crate::heap::free_any(block) }
     }
 }
 

@@ -149,7 +149,7 @@ fn PyList_GetSlice(list: &List, start: isize, stop: isize) -> PyResult<Owned<Lis
 }
 
 #[export]
-fn PyList_SetSlice(list: &List, start: isize, stop: isize, items: Option<&Object>) -> PyResult<()> {
+pub(super) fn PyList_SetSlice(list: &List, start: isize, stop: isize, items: Option<&Object>) -> PyResult<()> {
     if items.is_some_and(|items| !items.is_iterable()) {
         return Err(raise!(TypeError, "can only assign an iterable"));
     }

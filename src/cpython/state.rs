@@ -126,7 +126,11 @@ unsafe fn PyGILState_Ensure() -> i32 {
 
 #[export]
 unsafe fn PyGILState_Release(before: i32) {
-    PyThreadState_Get();
+    let state = PyThreadState_Get();
+    // The thread is back where an outer call let go of the lock, which a callback may have made it forget.
+    if before == UNLOCKED && state.gilstate_counter.get() > 1 && !extensions::is_owner(state.instance()) {
+        STEPPED_OUT_OF.set(state.instance());
+    }
     // SAFETY: `before` is what the matching `PyGILState_Ensure` gave.
     unsafe { visiting::release(before == LOCKED) }
 }

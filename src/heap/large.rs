@@ -9,11 +9,25 @@ use crate::os::memory;
 pub struct LargeBlock {
     ring: Ring,
     heap: *const Heap,
-    /// With this header.
-    total: usize,
+    /// The size with this header, and [`MARK`].
+    marked_total: usize,
 }
 
+/// Sets the word before a large block apart from the size that `malloc` keeps there.
+const MARK: usize = 1 << (usize::BITS - 1);
+
 impl LargeBlock {
+    fn total(&self) -> usize {
+        self.marked_total & !MARK
+    }
+
+    /// # Safety
+    /// `block` is a live large block, or is straight from `malloc`.
+    pub unsafe fn is_one(block: NonNull<u8>) -> bool {
+        // SAFETY: either kind has a word before it.
+        unsafe { block.cast::<usize>().sub(1).read() & MARK != 0 }
+    }
+
     fn total_for(size: usize) -> Option<usize> {
         size.checked_add(size_of::<Self>()).filter(|&total| isize::try_from(total).is_ok())
     }
@@ -24,7 +38,7 @@ impl LargeBlock {
         let header = start.cast::<Self>();
         // SAFETY: as the caller promises.
         unsafe {
-            header.write(Self { ring: Ring::unlinked(), heap, total });
+            header.write(Self { ring: Ring::unlinked(), heap, marked_total: total | MARK });
             heap.large_blocks.push_back(&header.as_ref().ring);
             let block = header.add(1).cast();
             heap.if_watched(|watch| watch.watcher.allocated(block, total - size_of::<Self>()));
@@ -48,7 +62,7 @@ impl LargeBlock {
     /// `block` is a live large block.
     pub unsafe fn size(block: NonNull<u8>) -> usize {
         // SAFETY: the header precedes the block.
-        unsafe { block.cast::<Self>().sub(1).as_ref().total - size_of::<Self>() }
+        unsafe { block.cast::<Self>().sub(1).as_ref().total() - size_of::<Self>() }
     }
 
     /// # Safety
@@ -58,7 +72,7 @@ impl LargeBlock {
         // SAFETY: the header precedes the block, and is out of its ring while it may move.
         unsafe {
             let header = block.cast::<Self>().sub(1);
-            let (heap, old_total) = (&*header.as_ref().heap, header.as_ref().total);
+            let (heap, old_total) = (&*header.as_ref().heap, header.as_ref().total());
             let growth = total.saturating_sub(old_total);
             heap.charge(growth)?;
             header.as_ref().ring.remove();
@@ -82,7 +96,7 @@ impl LargeBlock {
             let header = block.cast::<Self>().sub(1);
             header.as_ref().ring.remove();
             let heap = &*header.as_ref().heap;
-            heap.refund(header.as_ref().total);
+            heap.refund(header.as_ref().total());
             heap.if_watched(|watch| watch.watcher.freed(block));
             memory::free(header.as_ptr().cast());
         }

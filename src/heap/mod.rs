@@ -185,6 +185,27 @@ pub unsafe fn free(block: NonNull<u8>) {
     unsafe { if arena::contains(block) { Page::of_block(block).push(block) } else { LargeBlock::free(block) } }
 }
 
+/// Whether a block is `malloc`'s own. CPython lets C code give such a one to `PyMem_Free` and its kin, so some does.
+///
+/// # Safety
+/// `block` is live, and is from a heap or from `malloc`.
+#[inline]
+pub unsafe fn is_foreign(block: NonNull<u8>) -> bool {
+    // SAFETY: as the caller promises.
+    !arena::contains(block) && !unsafe { LargeBlock::is_one(block) }
+}
+
+/// [`free`] for a block that C code hands back.
+///
+/// # Safety
+/// As for [`free`], or the block is null or [foreign](is_foreign).
+#[inline]
+pub unsafe fn free_any(block: *mut u8) {
+    let Some(block) = NonNull::new(block) else { return };
+    // SAFETY: as the caller promises.
+    unsafe { if is_foreign(block) { crate::os::memory::free(block.as_ptr()) } else { free(block) } }
+}
+
 /// [`free`] for a caller that knows the size, which spares the look at the arena map.
 ///
 /// # Safety

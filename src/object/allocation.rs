@@ -215,12 +215,12 @@ pub unsafe extern "C" fn free_collectable(object: NonNull<Object>) {
 /// The block is null, or is live and not used again.
 #[unsafe(export_name = "PyObject_Free")]
 pub unsafe extern "C" fn free_block(block: Option<NonNull<Object>>) {
+    let block = block.map_or(ptr::null_mut(), NonNull::as_ptr).cast();
     // SAFETY: as the caller promises.
     unsafe {
-        match (heap::hooks::Domain::Object.hook(), block) {
-            (None, Some(block)) => heap::free(block.cast()),
-            (None, None) => {}
-            (Some(hook), _) => (hook.free)(hook.context, block.map_or(ptr::null_mut(), NonNull::as_ptr).cast()),
+        match heap::hooks::Domain::Object.hook() {
+            None => heap::free_any(block),
+            Some(hook) => (hook.free)(hook.context, block),
         }
     }
 }

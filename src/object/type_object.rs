@@ -134,8 +134,8 @@ pub struct HeapType {
     pub module: Field,
     pub name_storage: Cell<*mut c_char>,
     pub token: Cell<*mut c_void>,
-    /// Kept so that no renaming can free a name that native code has borrowed.
-    pub former_names: Field<crate::types::List>,
+    /// Each name that a renamed type has had, once: native code may still be borrowing any of them.
+    pub all_names: Field<crate::types::Dict>,
     pub(crate) unused: Cell<usize>,
     /// The `__init__` that a specialized site found, not counted. Sites guard it by `version`.
     pub cached_init: Cell<*const Object>,

@@ -25,6 +25,19 @@ def message_of(function, *args, **keywords):
     return str(raised_by(function, *args, **keywords))
 
 
+def a_new_list_can_be_cut_before_it_is_full():
+    assert probe.cut_new_list() == [True]
+
+
+def appending_leaves_shared_bytes_alone():
+    piece = b"ab"
+    assert probe.append_pieces(piece) == b"abababababab" and piece.decode() == "ab"
+
+
+def blocks_from_malloc_can_be_resized_and_freed():
+    assert probe.mix_allocators() == "kept"
+
+
 def struct_sequences_have_unnamed_and_hidden_fields():
     for kind in probe.Point, probe.new_point_type():
         point = probe.new_point(kind, "here")
@@ -189,4 +202,7 @@ a_warning_can_name_its_place()
 a_foreign_thread_can_interrupt_unless_the_signal_is_ignored()
 a_watched_dict_stays_so_as_it_grows_and_empties()
 specialized_code_respects_watchers()
+a_new_list_can_be_cut_before_it_is_full()
+appending_leaves_shared_bytes_alone()
+blocks_from_malloc_can_be_resized_and_freed()
 print("ok")

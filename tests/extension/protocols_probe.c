@@ -155,6 +155,31 @@ FUNCTION(watch) {
 
 #define ENTRY(name, flags) {#name, (PyCFunction)(void (*)(void))name, flags, NULL}
 
+static PyObject *cut_new_list(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) {
+    PyObject *list = PyList_New(3);
+    if (list != NULL && (PyList_SetItem(list, 0, Py_True) < 0 || PySequence_DelSlice(list, -2, 3) < 0)) {
+        Py_CLEAR(list);
+    }
+    return list;
+}
+
+/* Appends a piece twice to its own start, and the result to itself. */
+static PyObject *append_pieces(PyObject *Py_UNUSED(module), PyObject *piece) {
+    PyObject *whole = Py_NewRef(piece);
+    PyBytes_Concat(&whole, piece);
+    PyBytes_Concat(&whole, piece);
+    PyBytes_Concat(&whole, whole);
+    return whole;
+}
+
+static PyObject *mix_allocators(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(none)) {
+    char *text = PyMem_Realloc(strdup("kept"), 5000);
+    PyObject *result = PyUnicode_FromString(text);
+    PyMem_Free(text);
+    PyObject_Free(malloc(8));
+    return result;
+}
+
 static PyMethodDef functions[] = {
     ENTRY(new_point_type, METH_NOARGS),
     ENTRY(new_point, METH_VARARGS),
@@ -173,6 +198,9 @@ static PyMethodDef functions[] = {
     ENTRY(warn_at, METH_O),
     ENTRY(interrupt_from_outside, METH_NOARGS),
     ENTRY(watch, METH_O),
+    ENTRY(cut_new_list, METH_NOARGS),
+    ENTRY(append_pieces, METH_O),
+    ENTRY(mix_allocators, METH_NOARGS),
     {0},
 };
 

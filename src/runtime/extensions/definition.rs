@@ -281,7 +281,7 @@ impl ModuleDef {
         let name = module.name()?;
         let extension = Extension::of(module).map_or_else(|| self.bind(module), Ok)?;
         extension.is_executed.set(true);
-        if self.state_size > 0 && extension.state.get().is_none() {
+        if (self.state_size > 0 || self.state_size == 0 && self.has_slots()) && extension.state.get().is_none() {
             extension.state.set(Some(crate::heap::allocate_zeroed(self.state_size as usize)?));
         }
         self.slots_of(ModuleSlot::EXEC).try_for_each(|function| {

@@ -125,10 +125,14 @@ impl HeapType {
         if name.to_str()?.contains('\0') {
             return Err(raise!(ValueError, "type name must not contain null characters"));
         }
-        if let Some(former) = self.short_name.get().filter(|former| !former.is(name)) {
-            self.former_names.get_or_try_init(List::new)?.push(former.into_object())?;
+        let mut kept = name.retain();
+        if let Some(former) = self.short_name.get() {
+            let names = self.all_names.get_or_try_init(Dict::new)?;
+            names.set_default(none(), &former)?;
+            kept = name.to_exact()?;
+            kept = names.set_default(&kept, &kept)?.str()?;
         }
-        self.raw_name.set(name.to_c_str()?.as_ptr());
+        self.raw_name.set(kept.to_c_str()?.as_ptr());
         self.short_name.set(name.retain());
         Ok(())
     }

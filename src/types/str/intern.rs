@@ -52,7 +52,7 @@ impl InternTable {
 impl Str {
     #[inline(always)]
     pub fn is_interned(&self) -> bool {
-        self.state.get() & state::INTERNED != 0
+        self.state.get() & (state::INTERNED | state::STATIC) != 0
     }
 
     /// An interned string equal to this one. A subclass's instance stays as it is.

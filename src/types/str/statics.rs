@@ -15,7 +15,8 @@ pub struct StaticStr<const N: usize> {
 }
 
 const fn header(length: usize, highest: u32) -> Shared<Str> {
-    let state = Cell::new(state::of(highest) | state::INTERNED | state::STATIC);
+    // C code takes an interned string to be the only one with its text, which a literal of `name!` is not.
+    let state = Cell::new(state::of(highest) | state::STATIC | if length < 2 { state::INTERNED } else { 0 });
     Shared(Str { base: Object::of_static::<Str>(), length: Cell::new(length), hash: AtomicIsize::new(-1), state })
 }
 

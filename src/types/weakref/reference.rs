@@ -11,11 +11,13 @@ use crate::types::generic_alias::SUBSCRIPTABLE;
 #[layout]
 pub struct Reference {
     base: Weak,
-    /// Kept, so that a dead reference can still be found in a dict.
-    known_hash: Cell<Option<isize>>,
+    /// Kept, so that a dead reference can still be found in a dict. It is -1 until it is known.
+    known_hash: Cell<isize>,
     #[untraced]
     vectorcall: VectorcallFunction,
 }
+
+pin_layout!(Reference: 64, vectorcall @ 56);
 
 impl Reference {
     pub fn new(target: &Object, callback: Option<&Object>) -> PyResult<Owned<Self>> {
@@ -29,7 +31,7 @@ impl Reference {
                 given => Err(raise!(TypeError, "weakref expected 0 arguments, got {given}")),
             }
         });
-        let make = |base| Ok(Self { base, known_hash: Cell::new(None), vectorcall }.allocate_as(class)?.base.retain());
+        let make = |base| Ok(Self { base, known_hash: Cell::new(-1), vectorcall }.allocate_as(class)?.base.retain());
         // SAFETY: the result is an instance of `class`, which has this layout.
         Weak::obtain(class, target, callback, make).map(|weak| unsafe { weak.cast_into() })
     }
@@ -78,12 +80,12 @@ impl Reference {
 
     #[slot]
     fn hash(&self) -> PyResult<isize> {
-        if let Some(hash) = self.known_hash.get() {
-            return Ok(hash);
+        if self.known_hash.get() != -1 {
+            return Ok(self.known_hash.get());
         }
         crate::object::check_stack(" while hashing")?;
         let target = self.target().ok_or_else(|| raise!(TypeError, "weak object has gone away"))?;
-        target.hash().inspect(|&hash| self.known_hash.set(Some(hash)))
+        target.hash().inspect(|&hash| self.known_hash.set(hash))
     }
 
     /// Live references compare as their targets do, and a dead one equals only itself.
