@@ -135,6 +135,10 @@ def a_write_to_a_type_dict_reaches_specialized_code():
         assert [child.stored for _ in range(20)] == [number] * 20
 
 
+def a_type_made_by_hand_takes_attributes_before_it_is_ready():
+    assert probe.set_before_ready("Early").early is True
+
+
 def only_an_operand_is_a_temporary():
     for _ in range(100):
         local = object()
@@ -177,6 +181,7 @@ a_wrapper_calls_its_adapter()
 an_instance_method_binds_any_callable()
 the_dict_pointer_shows_inline_attributes()
 a_write_to_a_type_dict_reaches_specialized_code()
+a_type_made_by_hand_takes_attributes_before_it_is_ready()
 only_an_operand_is_a_temporary()
 built_in_types_have_tables_of_methods()
 a_borrowing_look_up_frees_nothing()

@@ -153,7 +153,21 @@ FUNCTION(track) {
     return PyLong_FromLong(size ? PyTraceMalloc_Track(77, 4096, (size_t)size) : PyTraceMalloc_Untrack(77, 4096));
 }
 
+static PyObject *set_before_ready(PyObject *Py_UNUSED(module), PyObject *name) {
+    PyHeapTypeObject *made = (PyHeapTypeObject *)PyType_GenericAlloc(&PyType_Type, 0);
+    if (made == NULL) return NULL;
+    made->ht_name = Py_NewRef(name);
+    made->ht_qualname = Py_NewRef(name);
+    made->ht_type.tp_name = "Early";
+    made->ht_type.tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HEAPTYPE;
+    if (PyObject_SetAttrString((PyObject *)made, "early", Py_True) < 0 || PyType_Ready(&made->ht_type) < 0) {
+        Py_CLEAR(made);
+    }
+    return (PyObject *)made;
+}
+
 static PyMethodDef functions[] = {
+    {"set_before_ready", set_before_ready, METH_O, NULL},
     {"finalized_count", finalized_count, METH_NOARGS, NULL},
     {"derive", derive, METH_VARARGS, NULL},
     {"new_without_arguments", new_without_arguments, METH_O, NULL},

@@ -26,7 +26,7 @@ impl Type {
     }
 
     fn own(&self, name: &Str) -> Option<Owned> {
-        self.attributes().get_str(name)
+        self.dict.get()?.get_str(name)
     }
 
     /// The type as one whose attribute of that name may be changed.

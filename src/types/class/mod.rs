@@ -107,10 +107,14 @@ impl Type {
     ///
     /// Caches and slots are brought up to date before anything is released, so no finalizer sees a stale one.
     pub fn store(&self, name: &Str, value: Option<&Object>) -> PyResult<Option<Owned>> {
-        let dict = self.attributes();
+        // C code can give attributes to a type that it has made by hand, before it readies it.
+        let dict = self.dict.get_or_try_init(Dict::new)?;
         let old = value.map_or_else(|| dict.remove(name), |value| dict.replace(name, value.retain()))?;
         self.modified();
-        special::update_slots_named(self, name).map(|()| old)
+        if self.has(flags::READY | flags::READYING) {
+            special::update_slots_named(self, name)?;
+        }
+        Ok(old)
     }
 
     /// The type, its `__base__`, and so on up to `object`.
