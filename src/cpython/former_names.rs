@@ -1,20 +1,15 @@
 //! Names that the headers no longer declare, but that wheels for older versions of the stable ABI still import.
 
 /// Exports each former name as a jump to the function that has taken its place.
+///
+/// Only the assembler is told of the target: LLVM renames a second declaration of a symbol that its unit defines.
 macro_rules! aliases {
     ($($former:ident = $present:ident;)*) => {$(
-        const _: () = {
-            unsafe extern "C" {
-                #[link_name = stringify!($present)]
-                static PRESENT: u8;
-            }
-
-            #[unsafe(naked)]
-            #[unsafe(export_name = stringify!($former))]
-            unsafe extern "C" fn jump() {
-                std::arch::naked_asm!("jmp {}", sym PRESENT)
-            }
-        };
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $former() {
+            std::arch::naked_asm!(concat!("jmp ", stringify!($present), "@PLT"))
+        }
     )*};
 }
 
