@@ -1,20 +1,20 @@
 //! Compiles the variadic shims, generates `rvm.h`, and says how to link.
 
+#[path = "build/header.rs"]
+mod header;
+
 use std::env;
 use std::path::PathBuf;
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    for input in ["src/cpython/variadic.c", "src/embed", "cbindgen.toml"] {
+    for input in ["src/cpython/variadic.c", "src/embed", "cbindgen.toml", "build"] {
         println!("cargo::rerun-if-changed={input}");
     }
 
     cc::Build::new().file("src/cpython/variadic.c").warnings_into_errors(true).compile("rvm_variadic");
 
-    // A test compares this with the committed `include/rvm.h`.
-    let config = cbindgen::Config::from_file("cbindgen.toml").expect("cbindgen.toml is valid");
-    let header = cbindgen::Builder::new().with_config(config).with_src("src/embed/mod.rs").generate();
-    header.expect("src/embed can be parsed").write_to_file(out.join("rvm.h"));
+    header::generate(&out);
 
     // The tests compile C for the same machine.
     println!("cargo::rustc-env=RVM_TARGET={}", env::var("TARGET").expect("cargo sets TARGET"));

@@ -1,9 +1,21 @@
 // rvm: a Python 3.14 runtime. docs/embedding.md is the guide to this header, which is generated from src/embed.
 //
-// - Every fallible call returns a status. Results come through out-parameters, which may be NULL when unwanted.
-// - Arguments are borrowed and results are owned. A stale or foreign handle is RVM_MISUSE.
-// - Any thread may call, and callbacks may call again. Only rvm_free must not race with other calls.
-// - The ABI only grows: a program built with this header runs with any later library.
+// These rules hold wherever a declaration does not say otherwise.
+//
+// Statuses.   Every fallible call returns one, and `rvm_error_text` then tells more. Any call can give RVM_MISUSE (a
+//             NULL, a stale or foreign handle, an unknown kind or flag, a short struct, a name that is not UTF-8) or
+//             RVM_PANIC. One that runs Python or allocates can give RVM_EXCEPTION, RVM_EXIT, RVM_INTERRUPTED or
+//             RVM_LIMIT. An object of the wrong type is a `TypeError`, as in Python.
+// Results.    They come through out-parameters, which may be NULL when unwanted, and are zero after a failure.
+// Ownership.  Arguments are borrowed: rvm copies what it keeps. Values that are results are yours, until `rvm_release`
+//             or `rvm_free`. Text is UTF-8, and a result's text lasts as long as the value or frame that it came from.
+// Threads.    Any thread may call, and takes the instance's lock for the call. Only `rvm_free` must not race.
+// Callbacks.  They run with the lock held, on the thread that needs them, and may call rvm again. They must not throw
+//             or `longjmp`. To fail, one returns the status of `rvm_raise` or of another call that failed.
+// Data.       Each `free_data` may be NULL. Otherwise it runs exactly once: before the call that was given it returns,
+//             if that fails; or else with the lock held, on the thread that drops the last use or calls `rvm_free`.
+// Structs.    Zero one that starts with `struct_size`, and set that to its size.
+// Growth.     The ABI only grows: a program built with this header runs with any later library.
 
 #ifndef RVM_H
 #define RVM_H
@@ -13,8 +25,20 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 // As a size: the text ends at its first NUL.
 #define RVM_NUL_TERMINATED SIZE_MAX
+
+// An instance of Python. It shares nothing that a script can change with any other.
+typedef struct rvm_vm rvm_vm;
+typedef struct rvm_api rvm_api;
+
+// ---------------------------------------------------------------------------------------------------------------------
+// The constants and plain types that cross the ABI. They can only ever be added to.
+// ---------------------------------------------------------------------------------------------------------------------
 
 // The value is `None`.
 #define RVM_NONE 0
@@ -31,24 +55,6 @@
 // The value is the object that `as.handle` stands for: also any larger `int`, and any instance of a subclass.
 #define RVM_OBJECT 4
 
-// The most memory that the instance's objects may take. Past it, scripts get a `MemoryError`.
-#define RVM_LIMIT_MEMORY_BYTES 1
-
-// The longest that one call may run. Not implemented: setting it is `RVM_MISUSE`.
-#define RVM_LIMIT_CALL_MILLISECONDS 2
-
-// The version of `rvm_api` that this header describes.
-#define RVM_API_VERSION 1
-
-// Lets `rvm_marshal_loads` read code objects.
-#define RVM_MARSHAL_ALLOW_CODE 1
-
-// Options for `rvm_new`. One configuration can start any number of instances.
-typedef struct rvm_config rvm_config;
-
-// An instance of Python. It shares nothing that a script can change with any other.
-typedef struct rvm_vm rvm_vm;
-
 // What a fallible call returns. Treat a status that you do not know as a failure.
 typedef int32_t rvm_status;
 
@@ -64,88 +70,8 @@ typedef struct rvm_value {
     uint32_t kind;
     // Must be zero.
     uint32_t reserved;
-    union rvm_payload as;
+    rvm_payload as;
 } rvm_value;
-
-// Options for `rvm_eval`. Set `struct_size` to the struct's size, and leave what you do not need zero.
-typedef struct rvm_eval_options {
-    size_t struct_size;
-    // The name that tracebacks show, instead of `<string>`.
-    const char *filename;
-    // A dict to run in, instead of that of `__main__`.
-    const struct rvm_value *globals;
-} rvm_eval_options;
-
-// A Python frame. Set `struct_size` before `rvm_frame_info`. The text is UTF-8, and lasts until that frame returns.
-typedef struct rvm_frame {
-    size_t struct_size;
-    // The function's name, or `<module>`.
-    const char *function;
-    const char *filename;
-    // The line under way, or -1 if the instruction has none.
-    int32_t line;
-    // The line where the function starts.
-    int32_t first_line;
-    // The function's name, with the classes and functions around it.
-    const char *qualified_name;
-} rvm_frame;
-
-// A function of the host. It runs on the calling thread, with the instance's lock held, and may call rvm again. It
-// must not throw or `longjmp`.
-//
-// `args` last until it returns. `*out` starts as `None`; rvm takes over the value that is left there, which may be one
-// of `args`. To fail, return the status of `rvm_raise` or of another call that failed.
-typedef rvm_status (*rvm_function)(struct rvm_vm *vm,
-                                   void *data,
-                                   const struct rvm_value *args,
-                                   size_t count,
-                                   struct rvm_value *out);
-
-// Releases the `data` of a host's function.
-typedef void (*rvm_destructor)(void *data);
-
-// Every function of this header. Each is named without its `rvm_`, but for `vm_new`, `vm_free` and `raise_error`.
-// Later versions only add to the end.
-typedef struct rvm_api {
-    size_t struct_size;
-    rvm_status (*config_new)(struct rvm_config **out);
-    rvm_status (*config_set)(struct rvm_config *config, const char *key, const char *value);
-    void (*config_free)(struct rvm_config *config);
-    rvm_status (*vm_new)(const struct rvm_config *config, struct rvm_vm **out);
-    rvm_status (*vm_free)(struct rvm_vm *vm);
-    const char *(*error_text)(struct rvm_vm *vm);
-    void (*release)(struct rvm_vm *vm, struct rvm_value *value);
-    rvm_status (*retain)(struct rvm_vm *vm, const struct rvm_value *value, struct rvm_value *out);
-    rvm_status (*eval)(struct rvm_vm *vm,
-                       const char *source,
-                       size_t size,
-                       const struct rvm_eval_options *options,
-                       struct rvm_value *out);
-    rvm_status (*call)(struct rvm_vm *vm,
-                       const struct rvm_value *callable,
-                       const struct rvm_value *args,
-                       size_t count,
-                       struct rvm_value *out);
-    rvm_status (*set_global)(struct rvm_vm *vm, const char *name, const struct rvm_value *value);
-    rvm_status (*str_new)(struct rvm_vm *vm, const char *utf8, size_t size, struct rvm_value *out);
-    rvm_status (*to_utf8)(struct rvm_vm *vm, const struct rvm_value *text, const char **data, size_t *size);
-    rvm_status (*function_new)(struct rvm_vm *vm,
-                               const char *signature,
-                               rvm_function function,
-                               void *data,
-                               rvm_destructor free_data,
-                               struct rvm_value *out);
-    rvm_status (*raise_error)(struct rvm_vm *vm, const char *type, const char *message);
-    rvm_status (*marshal_loads)(struct rvm_vm *vm, const void *data, size_t size, uint32_t flags, struct rvm_value *out);
-    rvm_status (*run_code)(struct rvm_vm *vm,
-                           const struct rvm_value *code,
-                           const struct rvm_value *globals,
-                           struct rvm_value *out);
-    rvm_status (*frame_count)(struct rvm_vm *vm, size_t *out);
-    rvm_status (*frame_info)(struct rvm_vm *vm, size_t depth, struct rvm_frame *out);
-    rvm_status (*frame_get_local)(struct rvm_vm *vm, size_t depth, const char *name, struct rvm_value *out);
-    rvm_status (*set_limit)(struct rvm_vm *vm, uint32_t limit, uint64_t value);
-} rvm_api;
 
 // One unit of a code object's bytecode.
 typedef union rvm_code_unit {
@@ -182,124 +108,6 @@ typedef union rvm_code_unit {
 // rvm found a fault in itself. All that this instance can still do is `rvm_error_text` and `rvm_free`.
 #define RVM_PANIC 8
 
-#ifdef __cplusplus
-extern "C" {
-#endif // __cplusplus
-
-// Makes a configuration with every option at its default.
-rvm_status rvm_config_new(struct rvm_config **out);
-
-// Sets an option, copying the value. If it fails, `rvm_error_text(NULL)` says why.
-//
-//   "path"            Adds a folder to `sys.path`, before the standard library.
-//   "argv"            Adds an item to `sys.argv`.
-//   "stdlib"          A folder to take the standard library from, before the embedded one.
-//   "executable"      `sys.executable`.
-//   "optimize"        "0", "1" or "2", as `python -O` counts.
-//   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.
-//   "extensions"      "1" for the one instance that can load any extension. If an earlier one was that and has been
-//                     freed, it is revived with its modules. If it has not been freed, `rvm_new` is `RVM_BUSY`.
-rvm_status rvm_config_set(struct rvm_config *config, const char *key, const char *value);
-
-// Frees a configuration, or does nothing with NULL. Instances that it started are not affected.
-void rvm_config_free(struct rvm_config *config);
-
-// Runs statements in `__main__`. The source is read as a file is: UTF-8, unless a coding line says otherwise. If the
-// last statement is an expression, its value is the result. `size` may be `RVM_NUL_TERMINATED`, and `options` NULL.
-rvm_status rvm_eval(struct rvm_vm *vm,
-                    const char *source,
-                    size_t size,
-                    const struct rvm_eval_options *options,
-                    struct rvm_value *out);
-
-// Runs the code of a module or an expression, in `globals` or with NULL in `__main__`.
-rvm_status rvm_run_code(struct rvm_vm *vm,
-                        const struct rvm_value *code,
-                        const struct rvm_value *globals,
-                        struct rvm_value *out);
-
-// Calls an object with positional arguments. `args` may be NULL if `count` is 0.
-rvm_status rvm_call(struct rvm_vm *vm,
-                    const struct rvm_value *callable,
-                    const struct rvm_value *args,
-                    size_t count,
-                    struct rvm_value *out);
-
-// Binds a name in `__main__`.
-rvm_status rvm_set_global(struct rvm_vm *vm, const char *name, const struct rvm_value *value);
-
-// Counts the calling thread's Python frames. Outside a callback there are none.
-rvm_status rvm_frame_count(struct rvm_vm *vm, size_t *out);
-
-// Describes a frame. Depth 0 is the innermost; one past the outermost is `RVM_MISUSE`.
-rvm_status rvm_frame_info(struct rvm_vm *vm, size_t depth, struct rvm_frame *out);
-
-// Reads a local variable of a frame. One that does not exist or is not bound raises `NameError`.
-rvm_status rvm_frame_get_local(struct rvm_vm *vm, size_t depth, const char *name, struct rvm_value *out);
-
-// Makes a Python callable of a host's function. `signature` is Python's, such as "move(x, y=0)". Keywords and
-// defaults are bound first, so the function gets one value for each parameter, in the signature's order: `*args` is
-// spread in its place, and `**kwargs` is a dict.
-//
-// `free_data` may be NULL. Otherwise it runs exactly once: before this returns, if it fails; or with the lock held, on
-// the thread that drops the last reference to the callable or calls `rvm_free`.
-rvm_status rvm_function_new(struct rvm_vm *vm,
-                            const char *signature,
-                            rvm_function function,
-                            void *data,
-                            rvm_destructor free_data,
-                            struct rvm_value *out);
-
-// Makes the built-in exception of that name, such as "ValueError", the calling thread's error. A callback raises it by
-// returning the status that this returns. `message` is UTF-8, or NULL for none.
-rvm_status rvm_raise(struct rvm_vm *vm, const char *type, const char *message);
-
-// Starts an instance. `config` may be NULL. If it fails, `*out` is NULL and `rvm_error_text(NULL)` says why.
-rvm_status rvm_new(const struct rvm_config *config, struct rvm_vm **out);
-
-// Ends an instance as Python does at exit: it waits for threads, runs `atexit` functions and finalizers, and flushes
-// files. Then it releases the host's values, and calls each `free_data` that is still due.
-//
-// No other thread may be calling the instance. From one of its own callbacks this is `RVM_MISUSE`; NULL is `RVM_OK`.
-rvm_status rvm_free(struct rvm_vm *vm);
-
-// Why the calling thread's last fallible call to this instance failed, as UTF-8: for an exception, its traceback. It
-// is empty after a success, and lasts until the thread's next fallible call. With NULL, it tells of a call that had no
-// instance, such as `rvm_new`.
-const char *rvm_error_text(struct rvm_vm *vm);
-
-// Sets one of the `RVM_LIMIT_*` limits, or lifts it with 0. A call that ends because of it returns `RVM_LIMIT`.
-// Limits do not bind native extensions, and rvm is not a security boundary.
-rvm_status rvm_set_limit(struct rvm_vm *vm, uint32_t limit, uint64_t value);
-
-// The table of functions, which lasts for ever; or NULL if this library is older than `version`.
-const struct rvm_api *rvm_get_api(uint32_t version);
-
-// Releases a value and sets it to `None`. It leaves the error alone, and ignores NULL and stale handles.
-void rvm_release(struct rvm_vm *vm, struct rvm_value *value);
-
-// Copies a value, such as a callback's argument that the host wants to keep. The copy is released separately.
-rvm_status rvm_retain(struct rvm_vm *vm, const struct rvm_value *value, struct rvm_value *out);
-
-// Makes a `str` of UTF-8 text. `size` may be `RVM_NUL_TERMINATED`. Invalid text raises `UnicodeDecodeError`.
-rvm_status rvm_str_new(struct rvm_vm *vm, const char *utf8, size_t size, struct rvm_value *out);
-
-// Gives the UTF-8 form of a `str`, with a NUL after it. It lasts as long as the value.
-rvm_status rvm_to_utf8(struct rvm_vm *vm, const struct rvm_value *text, const char **data, size_t *size);
-
-// Reads one value from marshal data of any version, such as CPython 3.14 writes. Code objects need
-// `RVM_MARSHAL_ALLOW_CODE`, and their bytecode is verified at once.
-rvm_status rvm_marshal_loads(struct rvm_vm *vm, const void *data, size_t size, uint32_t flags, struct rvm_value *out);
-
-#ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
-
-#endif  /* RVM_H */
-
-#ifndef RVM_INLINE_H
-#define RVM_INLINE_H
-
 #if __cplusplus >= 201103L || __STDC_VERSION__ >= 201112L
 static_assert(sizeof(rvm_code_unit) == 2 && alignof(rvm_code_unit) == 2, "a code unit is two aligned bytes");
 static_assert(sizeof(rvm_value) == 16, "a value is two words");
@@ -326,4 +134,243 @@ static inline rvm_value rvm_float(double number) {
     return value;
 }
 
-#endif  // RVM_INLINE_H
+// ---------------------------------------------------------------------------------------------------------------------
+// What a host can say before an instance starts.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// Options for `rvm_new`. One configuration can start any number of instances.
+typedef struct rvm_config rvm_config;
+
+#ifndef RVM_NO_PROTOTYPES
+
+// Makes a configuration with every option at its default.
+rvm_status rvm_config_new(rvm_config **out);
+
+// Sets an option, copying the value. If it fails, `rvm_error_text(NULL)` says why.
+//
+//   "path"            Adds a folder to `sys.path`, before the standard library.
+//   "argv"            Adds an item to `sys.argv`.
+//   "stdlib"          A folder to take the standard library from, before the embedded one.
+//   "executable"      `sys.executable`.
+//   "optimize"        "0", "1" or "2", as `python -O` counts.
+//   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.
+//   "extensions"      "1" for the one instance that can load any extension. If an earlier one was that and has been
+//                     freed, it is revived with its modules. If it has not been freed, `rvm_new` is `RVM_BUSY`.
+rvm_status rvm_config_set(rvm_config *config, const char *key, const char *value);
+
+// Frees a configuration, or does nothing with NULL. Instances that it started are not affected.
+void rvm_config_free(rvm_config *config);
+
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Making, limiting and freeing an instance, and reading its errors.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// The most memory that the instance's objects may take. Past it, scripts get a `MemoryError`.
+#define RVM_LIMIT_MEMORY_BYTES 1
+
+// The longest that one call may run. Not implemented: setting it is `RVM_MISUSE`.
+#define RVM_LIMIT_CALL_MILLISECONDS 2
+
+#ifndef RVM_NO_PROTOTYPES
+
+// Starts an instance. `config` may be NULL. If it fails, `*out` is NULL and `rvm_error_text(NULL)` says why.
+rvm_status rvm_new(const rvm_config *config, rvm_vm **out);
+
+// Ends an instance as Python does at exit: it waits for threads, runs `atexit` functions and finalizers, and flushes
+// files. Then it releases the host's values, and calls each `free_data` that is still due.
+//
+// No other thread may be calling the instance. From one of its own callbacks this is `RVM_MISUSE`; NULL is `RVM_OK`.
+rvm_status rvm_free(rvm_vm *vm);
+
+// Why the calling thread's last fallible call to this instance failed, as UTF-8: for an exception, its traceback. It
+// is empty after a success, and lasts until the thread's next fallible call. With NULL, it tells of a call that had no
+// instance, such as `rvm_new`.
+const char *rvm_error_text(rvm_vm *vm);
+
+// Sets one of the `RVM_LIMIT_*` limits, or lifts it with 0. A call that ends because of it returns `RVM_LIMIT`.
+// Limits do not bind native extensions, and rvm is not a security boundary.
+rvm_status rvm_set_limit(rvm_vm *vm, uint32_t limit, uint64_t value);
+
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Making, reading and releasing values.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// Lets `rvm_marshal_loads` read code objects.
+#define RVM_MARSHAL_ALLOW_CODE 1
+
+#ifndef RVM_NO_PROTOTYPES
+
+// Releases a value and sets it to `None`. It leaves the error alone, and ignores NULL and stale handles.
+void rvm_release(rvm_vm *vm, rvm_value *value);
+
+// Copies a value, such as a callback's argument that the host wants to keep. The copy is released separately.
+rvm_status rvm_retain(rvm_vm *vm, const rvm_value *value, rvm_value *out);
+
+// Makes a `str` of UTF-8 text. `size` may be `RVM_NUL_TERMINATED`. Invalid text raises `UnicodeDecodeError`.
+rvm_status rvm_str_new(rvm_vm *vm, const char *utf8, size_t size, rvm_value *out);
+
+// Gives the UTF-8 form of a `str`, with a NUL after it. It lasts as long as the value.
+rvm_status rvm_to_utf8(rvm_vm *vm, const rvm_value *text, const char **data, size_t *size);
+
+// Reads one value from marshal data of any version, such as CPython 3.14 writes. Code objects need
+// `RVM_MARSHAL_ALLOW_CODE`, and their bytecode is verified at once.
+rvm_status rvm_marshal_loads(rvm_vm *vm, const void *data, size_t size, uint32_t flags, rvm_value *out);
+
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Running source, code objects and calls.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// Options for `rvm_eval`. Set `struct_size` to the struct's size, and leave what you do not need zero.
+typedef struct rvm_eval_options {
+    size_t struct_size;
+    // The name that tracebacks show, instead of `<string>`.
+    const char *filename;
+    // A dict to run in, instead of that of `__main__`.
+    const rvm_value *globals;
+} rvm_eval_options;
+
+#ifndef RVM_NO_PROTOTYPES
+
+// Runs statements in `__main__`. The source is read as a file is: UTF-8, unless a coding line says otherwise. If the
+// last statement is an expression, its value is the result. `size` may be `RVM_NUL_TERMINATED`, and `options` NULL.
+rvm_status rvm_eval(rvm_vm *vm,
+                    const char *source,
+                    size_t size,
+                    const rvm_eval_options *options,
+                    rvm_value *out);
+
+// Runs the code of a module or an expression, in `globals` or with NULL in `__main__`.
+rvm_status rvm_run_code(rvm_vm *vm, const rvm_value *code, const rvm_value *globals, rvm_value *out);
+
+// Calls an object with positional arguments. `args` may be NULL if `count` is 0.
+rvm_status rvm_call(rvm_vm *vm, const rvm_value *callable, const rvm_value *args, size_t count, rvm_value *out);
+
+// Binds a name in `__main__`.
+rvm_status rvm_set_global(rvm_vm *vm, const char *name, const rvm_value *value);
+
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// The host's functions, as Python calls them.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// A function of the host. It runs on the calling thread, with the instance's lock held, and may call rvm again. It
+// must not throw or `longjmp`.
+//
+// `args` last until it returns. `*out` starts as `None`; rvm takes over the value that is left there, which may be one
+// of `args`. To fail, return the status of `rvm_raise` or of another call that failed.
+typedef rvm_status (*rvm_function)(rvm_vm *vm, void *data, const rvm_value *args, size_t count, rvm_value *out);
+
+// Releases the `data` of a host's function.
+typedef void (*rvm_destructor)(void *data);
+
+#ifndef RVM_NO_PROTOTYPES
+
+// Makes a Python callable of a host's function. `signature` is Python's, such as "move(x, y=0)". Keywords and
+// defaults are bound first, so the function gets one value for each parameter, in the signature's order: `*args` is
+// spread in its place, and `**kwargs` is a dict.
+//
+// `free_data` may be NULL. Otherwise it runs exactly once: before this returns, if it fails; or with the lock held, on
+// the thread that drops the last reference to the callable or calls `rvm_free`.
+rvm_status rvm_function_new(rvm_vm *vm,
+                            const char *signature,
+                            rvm_function function,
+                            void *data,
+                            rvm_destructor free_data,
+                            rvm_value *out);
+
+// Makes the built-in exception of that name, such as "ValueError", the calling thread's error. A callback raises it by
+// returning the status that this returns. `message` is UTF-8, or NULL for none.
+rvm_status rvm_raise(rvm_vm *vm, const char *type, const char *message);
+
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Looking at the calling thread's Python stack.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// A Python frame. Set `struct_size` before `rvm_frame_info`. The text is UTF-8, and lasts until that frame returns.
+typedef struct rvm_frame {
+    size_t struct_size;
+    // The function's name, or `<module>`.
+    const char *function;
+    const char *filename;
+    // The line under way, or -1 if the instruction has none.
+    int32_t line;
+    // The line where the function starts.
+    int32_t first_line;
+    // The function's name, with the classes and functions around it.
+    const char *qualified_name;
+} rvm_frame;
+
+#ifndef RVM_NO_PROTOTYPES
+
+// Counts the calling thread's Python frames. Outside a callback there are none.
+rvm_status rvm_frame_count(rvm_vm *vm, size_t *out);
+
+// Describes a frame. Depth 0 is the innermost; one past the outermost is `RVM_MISUSE`.
+rvm_status rvm_frame_info(rvm_vm *vm, size_t depth, rvm_frame *out);
+
+// Reads a local variable of a frame. One that does not exist or is not bound raises `NameError`.
+rvm_status rvm_frame_get_local(rvm_vm *vm, size_t depth, const char *name, rvm_value *out);
+
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// The same functions as a table, for hosts that open rvm at run time and plugins that are handed it.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// The version of `rvm_api` that this header describes.
+#define RVM_API_VERSION 1
+
+#ifndef RVM_NO_PROTOTYPES
+
+// The table of functions, which lasts for ever; or NULL if this library is older than `version`.
+const rvm_api *rvm_get_api(uint32_t version);
+
+#endif
+
+// Applies a macro to the result, name and parameters of each function of the table, in order. With RVM_NO_PROTOTYPES
+// defined, this header declares no functions, so a host that opens rvm at run time can give its pointers their names.
+#define RVM_FUNCTIONS(X) \
+    X(rvm_status, rvm_config_new, (rvm_config **out)) \
+    X(rvm_status, rvm_config_set, (rvm_config *config, const char *key, const char *value)) \
+    X(void, rvm_config_free, (rvm_config *config)) \
+    X(rvm_status, rvm_new, (const rvm_config *config, rvm_vm **out)) \
+    X(rvm_status, rvm_free, (rvm_vm *vm)) \
+    X(const char *, rvm_error_text, (rvm_vm *vm)) \
+    X(void, rvm_release, (rvm_vm *vm, rvm_value *value)) \
+    X(rvm_status, rvm_retain, (rvm_vm *vm, const rvm_value *value, rvm_value *out)) \
+    X(rvm_status, rvm_eval, (rvm_vm *vm, const char *source, size_t size, const rvm_eval_options *options, rvm_value *out)) \
+    X(rvm_status, rvm_call, (rvm_vm *vm, const rvm_value *callable, const rvm_value *args, size_t count, rvm_value *out)) \
+    X(rvm_status, rvm_set_global, (rvm_vm *vm, const char *name, const rvm_value *value)) \
+    X(rvm_status, rvm_str_new, (rvm_vm *vm, const char *utf8, size_t size, rvm_value *out)) \
+    X(rvm_status, rvm_to_utf8, (rvm_vm *vm, const rvm_value *text, const char **data, size_t *size)) \
+    X(rvm_status, rvm_function_new, (rvm_vm *vm, const char *signature, rvm_function function, void *data, rvm_destructor free_data, rvm_value *out)) \
+    X(rvm_status, rvm_raise, (rvm_vm *vm, const char *type, const char *message)) \
+    X(rvm_status, rvm_marshal_loads, (rvm_vm *vm, const void *data, size_t size, uint32_t flags, rvm_value *out)) \
+    X(rvm_status, rvm_run_code, (rvm_vm *vm, const rvm_value *code, const rvm_value *globals, rvm_value *out)) \
+    X(rvm_status, rvm_frame_count, (rvm_vm *vm, size_t *out)) \
+    X(rvm_status, rvm_frame_info, (rvm_vm *vm, size_t depth, rvm_frame *out)) \
+    X(rvm_status, rvm_frame_get_local, (rvm_vm *vm, size_t depth, const char *name, rvm_value *out)) \
+    X(rvm_status, rvm_set_limit, (rvm_vm *vm, uint32_t limit, uint64_t value))
+
+// Every function but `rvm_get_api`, under its own name: `api->rvm_eval(...)`. Later versions only add to the end.
+struct rvm_api {
+    size_t struct_size;
+#define RVM_FIELD(result, name, parameters) result (*name) parameters;
+    RVM_FUNCTIONS(RVM_FIELD)
+#undef RVM_FIELD
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // RVM_H

@@ -1,44 +1,20 @@
-//! Runs the test programs: the C ones in `capi-tests`, the example host, and the Python ones in `tests`.
+//! Runs the test programs: the hosts in `tests/hosts`, the example host, and the Python ones.
+
+mod support;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use support::{SCRATCH, built_library, compiler, files, host, output};
+
 const RVM: &str = env!("CARGO_BIN_EXE_rvm");
-const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
-
-fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let found: Vec<_> = paths.filter(|path| path.extension() == Some(OsStr::new(extension))).collect();
-    assert!(!found.is_empty(), "{folder} has no .{extension} files");
-    found
-}
-
-/// What a command prints, or why it failed.
-fn output(command: &mut Command) -> Result<String, String> {
-    let output = command.output().unwrap();
-    match output.status.success() {
-        true => Ok(String::from_utf8(output.stdout).unwrap()),
-        false => Err(format!("{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr))),
-    }
-}
 
 /// Runs every check before it reports those that failed.
 fn check_all(paths: Vec<PathBuf>, check: impl Fn(&Path) -> Result<(), String>) {
     let failures: Vec<_> = paths.iter().filter_map(|path| check(path).err()).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-}
-
-fn compiler(is_cpp: bool) -> Command {
-    let mut build = cc::Build::new();
-    build.target(env!("RVM_TARGET")).host(env!("RVM_TARGET")).opt_level(1).cargo_metadata(false).cpp(is_cpp);
-    build.pic(true).warnings_into_errors(true).include("include").get_compiler().to_command()
-}
-
-/// The shared or the static library, which cargo leaves beside this test.
-fn built_library(extension: &str) -> PathBuf {
-    std::env::current_exe().unwrap().with_file_name("librvm").with_extension(extension)
 }
 
 fn cpython_headers() -> &'static Path {
@@ -48,25 +24,9 @@ fn cpython_headers() -> &'static Path {
     &FOLDER
 }
 
-/// Builds a host against the shared library.
-fn host(source: &Path) -> Result<Command, String> {
-    let (library, program) = (built_library("so"), Path::new(SCRATCH).join(source.file_stem().unwrap()));
-    output(compiler(false).arg("-pthread").args([source, &library]).arg("-o").arg(&program))?;
-    let runner = std::env::var("RVM_TEST_RUNNER").unwrap_or_default();
-    let mut command = Command::new("env");
-    command.args(runner.split_whitespace()).arg(program);
-    command.env("LD_LIBRARY_PATH", library.parent().unwrap());
-    Ok(command)
-}
-
 fn prints_ok(script: &Path, search_path: &str) -> Result<(), String> {
     let printed = output(Command::new(RVM).arg("-B").arg(script).env("PYTHONPATH", search_path))?;
     if printed.ends_with("ok\n") { Ok(()) } else { Err(format!("{} printed {printed}", script.display())) }
-}
-
-#[test]
-fn c_programs_pass() {
-    check_all(files("capi-tests", "c"), |source| output(&mut host(source)?).map(drop));
 }
 
 #[test]
@@ -146,7 +106,7 @@ impl Workshop {
 #[test]
 fn hosts_written_for_cpython_pass() {
     let workshop = Workshop::new("cpython");
-    check_all(files("capi-tests/cpython", "c"), |source| {
+    check_all(files("tests/hosts/cpython", "c"), |source| {
         workshop.run(&workshop.build(source, "", [built_library("so")])).map(drop)
     });
 }
@@ -155,14 +115,14 @@ fn hosts_written_for_cpython_pass() {
 fn a_host_without_pic_is_told_so() {
     let (workshop, library) = (Workshop::new("without_pic"), built_library("so"));
     let flags = [OsStr::new("-fno-pic"), OsStr::new("-no-pie"), library.as_os_str()];
-    let complaint = workshop.run(&workshop.build("capi-tests/cpython/configuration.c", "", flags)).unwrap_err();
+    let complaint = workshop.run(&workshop.build("tests/hosts/cpython/configuration.c", "", flags)).unwrap_err();
     assert!(complaint.contains("compiled without -fPIC"), "{complaint}");
 }
 
 #[test]
 fn the_extension_instance_is_parked_and_revived() {
     let workshop = Workshop::new("revival");
-    workshop.run(&workshop.build("capi-tests/extensions/revival.c", "", [built_library("so")])).unwrap();
+    workshop.run(&workshop.build("tests/hosts/extensions/revival.c", "", [built_library("so")])).unwrap();
 }
 
 #[test]
@@ -171,16 +131,16 @@ fn a_static_host_loads_extensions() {
     let export = "-Wl,--export-dynamic-symbol=P[yY]*,--export-dynamic-symbol=_Py*,--whole-archive";
     let system = ["-lssl", "-lcrypto"].into_iter().filter(|_| std::env::var_os("OPENSSL_NO_VENDOR").is_some());
     let flags = [export, library.to_str().unwrap(), "-Wl,--no-whole-archive", "-lm"].into_iter().chain(system);
-    workshop.run(&workshop.build("capi-tests/extensions/revival.c", "", flags)).unwrap();
+    workshop.run(&workshop.build("tests/hosts/extensions/revival.c", "", flags)).unwrap();
 }
 
 #[test]
 fn a_plugin_loads_extensions_unless_another_python_is_in_the_way() {
     let workshop = Workshop::new("plugin");
-    let mut host = Command::new(workshop.build("capi-tests/extensions/plugin.c", "", ["-ldl"]));
+    let mut host = Command::new(workshop.build("tests/hosts/extensions/plugin.c", "", ["-ldl"]));
     assert_eq!(output(host.arg(built_library("so")).arg(&workshop.0)).unwrap(), "");
     let complaint =
-        output(host.arg(workshop.build("capi-tests/extensions/other_python.c", "so", ["-shared"]))).unwrap();
+        output(host.arg(workshop.build("tests/hosts/extensions/other_python.c", "so", ["-shared"]))).unwrap();
     assert!(
         complaint.contains("another Python in this process") && complaint.contains("other_python.so"),
         "{complaint}"

@@ -1,9 +1,9 @@
 // Marshal data from CPython, whole and damaged.
 
-#include "../examples/squares.h"
-#include "check.h"
+#include "../suite.h"
+#include "squares.h"
 
-static void code_runs_in_the_globals_given(rvm_vm *vm) {
+CASE(code_runs_in_the_globals_given) {
     rvm_value code, value, globals = eval(vm, "limit = 4\n{'limit': 10}");
     CHECK_FAILS(vm, rvm_marshal_loads(vm, squares, sizeof squares, 0, &code), RVM_EXCEPTION, "code objects is disallowed");
     CHECK_OK(vm, rvm_marshal_loads(vm, squares, sizeof squares, RVM_MARSHAL_ALLOW_CODE, &code));
@@ -13,20 +13,20 @@ static void code_runs_in_the_globals_given(rvm_vm *vm) {
     CHECK_FAILS(vm, rvm_run_code(vm, NULL, NULL, NULL), RVM_MISUSE, "NULL");
 }
 
-static void bad_arguments_are_misuse(rvm_vm *vm) {
+CASE(bad_arguments_are_misuse) {
     CHECK_FAILS(vm, rvm_marshal_loads(vm, "N", 1, 2, NULL), RVM_MISUSE, "unknown flags");
     CHECK_FAILS(vm, rvm_marshal_loads(vm, NULL, 1, 0, NULL), RVM_MISUSE, "NULL");
     CHECK_FAILS(vm, rvm_marshal_loads(vm, "N", SIZE_MAX, 0, NULL), RVM_MISUSE, "too large");
 }
 
-static void truncated_data_is_an_exception(rvm_vm *vm) {
+CASE(truncated_data_is_an_exception) {
     for (size_t size = 0; size < sizeof squares; size++) {
         CHECK_FAILS(vm, rvm_marshal_loads(vm, squares, size, RVM_MARSHAL_ALLOW_CODE, NULL), RVM_EXCEPTION, "Error");
     }
     CHECK_FAILS(vm, rvm_marshal_loads(vm, "[\xff\xff\xff\x7f", 5, 0, NULL), RVM_EXCEPTION, "EOFError");
 }
 
-static void damaged_bytecode_is_refused_at_once(rvm_vm *vm) {
+CASE(damaged_bytecode_is_refused_at_once) {
     enum { FIRST_OPCODE = 26, NO_OPCODE = 255 };
     unsigned char damaged[sizeof squares];
     memcpy(damaged, squares, sizeof squares);
@@ -40,13 +40,4 @@ static void damaged_bytecode_is_refused_at_once(rvm_vm *vm) {
             CHECK(status == RVM_OK || status == RVM_EXCEPTION);
         }
     }
-}
-
-int main(void) {
-    rvm_vm *vm = start();
-    bad_arguments_are_misuse(vm);
-    truncated_data_is_an_exception(vm);
-    damaged_bytecode_is_refused_at_once(vm);
-    code_runs_in_the_globals_given(vm);
-    return rvm_free(vm);
 }

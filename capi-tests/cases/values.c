@@ -1,8 +1,8 @@
 // Inline values, handles and text.
 
-#include "check.h"
+#include "../suite.h"
 
-static void only_exact_small_values_are_inline(rvm_vm *vm) {
+CASE(only_exact_small_values_are_inline) {
     CHECK(is_int(eval(vm, "-2**63"), INT64_MIN));
     CHECK(eval(vm, "2**63").kind == RVM_OBJECT);
     CHECK(eval(vm, "type('Sub', (int,), {})(1)").kind == RVM_OBJECT);
@@ -14,7 +14,7 @@ static void only_exact_small_values_are_inline(rvm_vm *vm) {
     CHECK(is_text(vm, text, "(None, True, 9223372036854775807, -0.25)"));
 }
 
-static void text_goes_both_ways(rvm_vm *vm) {
+CASE(text_goes_both_ways) {
     rvm_value text, number = rvm_int(1), surrogate = eval(vm, "'\\ud800'");
     const char *data;
     size_t size;
@@ -29,7 +29,7 @@ static void text_goes_both_ways(rvm_vm *vm) {
     CHECK_FAILS(vm, rvm_to_utf8(vm, &surrogate, &data, &size), RVM_EXCEPTION, "UnicodeEncodeError");
 }
 
-static void the_last_release_frees_the_object(rvm_vm *vm) {
+CASE(the_last_release_frees_the_object) {
     CHECK_OK(vm, run(vm, "freed = []\nclass Watched:\n    def __del__(self): freed.append(1)"));
     rvm_value object = eval(vm, "Watched()"), copy;
     CHECK_OK(vm, rvm_retain(vm, &object, &copy));
@@ -41,7 +41,7 @@ static void the_last_release_frees_the_object(rvm_vm *vm) {
     rvm_release(NULL, &copy);
 }
 
-static void bad_values_are_misuse(rvm_vm *vm) {
+CASE(bad_values_are_misuse) {
     rvm_value list = eval(vm, "[]"), stale = list;
     rvm_release(vm, &list);
     rvm_value successor = eval(vm, "[]");
@@ -57,13 +57,4 @@ static void bad_values_are_misuse(rvm_vm *vm) {
     rvm_value unknown = {99, 0, {0}};
     CHECK_FAILS(first, rvm_set_global(first, "x", &unknown), RVM_MISUSE, "unknown kind");
     CHECK(rvm_free(first) == RVM_OK && rvm_free(second) == RVM_OK);
-}
-
-int main(void) {
-    rvm_vm *vm = start();
-    only_exact_small_values_are_inline(vm);
-    text_goes_both_ways(vm);
-    the_last_release_frees_the_object(vm);
-    bad_values_are_misuse(vm);
-    return rvm_free(vm);
 }

@@ -1,4 +1,4 @@
-// What the conformance tests share. Each test is a program that uses rvm.h alone, and exits with 0 if all is well.
+// What the hosts that load extensions share. Each exits with 0 if all is well.
 
 #ifndef CHECK_H
 #define CHECK_H
@@ -25,12 +25,6 @@ static inline void check(int holds, const char *claim, const char *detail, const
     }
 }
 
-static inline rvm_vm *start(void) {
-    rvm_vm *vm;
-    CHECK_OK(NULL, rvm_new(NULL, &vm));
-    return vm;
-}
-
 static inline rvm_status run(rvm_vm *vm, const char *source) {
     return rvm_eval(vm, source, RVM_NUL_TERMINATED, NULL, NULL);
 }
@@ -41,17 +35,8 @@ static inline rvm_value eval(rvm_vm *vm, const char *source) {
     return value;
 }
 
-static inline int is_int(rvm_value value, int64_t number) {
-    return value.kind == RVM_INT && value.as.i == number;
-}
-
 static inline int is_true(rvm_value value) {
     return value.kind == RVM_BOOL && value.as.i;
-}
-
-static inline int is_text(rvm_vm *vm, rvm_value value, const char *expected) {
-    const char *text;
-    return rvm_to_utf8(vm, &value, &text, NULL) == RVM_OK && strcmp(text, expected) == 0;
 }
 
 static inline void define(rvm_vm *vm, const char *name, const char *signature, rvm_function function, void *data) {

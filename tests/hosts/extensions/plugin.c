@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "../check.h"
+#include "check.h"
 
 #define FIND(function) ((__typeof__(&function))dlsym(library, #function))
 

@@ -1,8 +1,8 @@
 // rvm_eval, rvm_call and rvm_set_global, and the errors that they give.
 
-#include "check.h"
+#include "../suite.h"
 
-static void results_are_the_last_expression(rvm_vm *vm) {
+CASE(results_are_the_last_expression) {
     CHECK(is_int(eval(vm, "x = 20\nx * 2 + 2"), 42));
     CHECK(eval(vm, "y = 1").kind == RVM_NONE);
     CHECK(eval(vm, "").kind == RVM_NONE);
@@ -12,14 +12,14 @@ static void results_are_the_last_expression(rvm_vm *vm) {
     CHECK(is_int(value, 12));
 }
 
-static void source_is_read_as_a_file_is(rvm_vm *vm) {
+CASE(source_is_read_as_a_file_is) {
     CHECK(is_text(vm, eval(vm, "\xef\xbb\xbfif True:\r\n    s = 'caf\xc3\xa9'\r\ns"), "caf\xc3\xa9"));
     CHECK(is_text(vm, eval(vm, "# coding: latin-1\n'\xe9'"), "\xc3\xa9"));
     CHECK_FAILS(vm, run(vm, "'\xff'"), RVM_EXCEPTION, "SyntaxError");
     CHECK_FAILS(vm, rvm_eval(vm, "1\0002", 3, NULL, NULL), RVM_EXCEPTION, "null bytes");
 }
 
-static void errors_show_source_lines(rvm_vm *vm) {
+CASE(errors_show_source_lines) {
     rvm_eval_options options = {.struct_size = sizeof options, .filename = "r\xc3\xa8gles.py"};
     CHECK_OK(vm, rvm_eval(vm, "def f(n):\n    return 1 // n\n", RVM_NUL_TERMINATED, &options, NULL));
     CHECK_FAILS(vm, run(vm, "f(0)"), RVM_EXCEPTION, "File \"r\xc3\xa8gles.py\", line 2, in f\n    return 1 // n\n");
@@ -31,7 +31,7 @@ static void errors_show_source_lines(rvm_vm *vm) {
     CHECK(run(vm, "pass") == RVM_OK && !*rvm_error_text(vm));
 }
 
-static void deep_input_is_an_exception(rvm_vm *vm) {
+CASE(deep_input_is_an_exception) {
     static char source[200001];
     memset(source, '-', sizeof source - 2);
     source[sizeof source - 2] = '1';
@@ -41,7 +41,7 @@ static void deep_input_is_an_exception(rvm_vm *vm) {
     CHECK_FAILS(vm, run(vm, "def forever(): forever()\nforever()"), RVM_EXCEPTION, "RecursionError");
 }
 
-static void options_are_checked(rvm_vm *vm) {
+CASE(options_are_checked) {
     rvm_value globals = eval(vm, "{'x': 7}"), number = rvm_int(1), value;
     struct {
         rvm_eval_options known;
@@ -57,7 +57,7 @@ static void options_are_checked(rvm_vm *vm) {
     CHECK_FAILS(vm, rvm_eval(vm, "x", 1, &options.known, NULL), RVM_MISUSE, "struct_size");
 }
 
-static void calls_take_any_number_of_arguments(rvm_vm *vm) {
+CASE(calls_take_any_number_of_arguments) {
     rvm_value total = eval(vm, "lambda *numbers: sum(numbers)"), args[100], value;
     for (int count = 0; count < 100; count++) {
         CHECK_OK(vm, rvm_call(vm, &total, count ? args : NULL, count, &value));
@@ -72,7 +72,7 @@ static void calls_take_any_number_of_arguments(rvm_vm *vm) {
     CHECK_FAILS(vm, rvm_call(vm, &total, args, SIZE_MAX / 2, NULL), RVM_MISUSE, "too large");
 }
 
-static void null_arguments_are_misuse(rvm_vm *vm) {
+CASE(null_arguments_are_misuse) {
     rvm_value none = rvm_none();
     CHECK_FAILS(NULL, rvm_eval(NULL, "1", 1, NULL, NULL), RVM_MISUSE, "instance is NULL");
     CHECK_FAILS(vm, run(vm, NULL), RVM_MISUSE, "source is NULL");
@@ -80,16 +80,4 @@ static void null_arguments_are_misuse(rvm_vm *vm) {
     CHECK_FAILS(vm, rvm_set_global(vm, NULL, &none), RVM_MISUSE, "name is NULL");
     CHECK_FAILS(vm, rvm_set_global(vm, "\xff", &none), RVM_MISUSE, "not UTF-8");
     CHECK_FAILS(vm, rvm_set_global(vm, "x", NULL), RVM_MISUSE, "value is NULL");
-}
-
-int main(void) {
-    rvm_vm *vm = start();
-    results_are_the_last_expression(vm);
-    source_is_read_as_a_file_is(vm);
-    errors_show_source_lines(vm);
-    deep_input_is_an_exception(vm);
-    options_are_checked(vm);
-    calls_take_any_number_of_arguments(vm);
-    null_arguments_are_misuse(vm);
-    return rvm_free(vm);
 }

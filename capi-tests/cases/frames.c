@@ -1,6 +1,6 @@
 // The Python stack, seen from a callback.
 
-#include "check.h"
+#include "../suite.h"
 
 static const char script[] = "limit = 9\n"
                              "class Counter:\n"
@@ -37,8 +37,7 @@ CALLBACK(inspect) {
     return RVM_OK;
 }
 
-int main(void) {
-    rvm_vm *vm = start();
+CASE(a_callback_sees_the_stack) {
     int visits = 0;
     size_t depth;
     define(vm, "inspect", "inspect()", inspect, &visits);
@@ -46,5 +45,4 @@ int main(void) {
     CHECK(visits == 1);
     CHECK(run(vm, "(lambda: 1 / 0)()") == RVM_EXCEPTION);
     CHECK(rvm_frame_count(vm, &depth) == RVM_OK && depth == 0);
-    return rvm_free(vm);
 }

@@ -1,6 +1,6 @@
 // The host's functions: binding, errors, re-entry and the end of their data.
 
-#include "check.h"
+#include "../suite.h"
 
 CALLBACK(forward) { return rvm_call(vm, data, args, count, out); }
 CALLBACK(first) { return *out = args[0], RVM_OK; }
@@ -10,9 +10,7 @@ CALLBACK(free_own_instance) { return rvm_free(vm); }
 CALLBACK(run_in_other) { return *out = eval(data, "back()"), RVM_OK; }
 CALLBACK(run_in_first) { return *out = eval(data, "secret"), RVM_OK; }
 
-static void count_call(void *calls) { ++*(int *)calls; }
-
-static void arguments_are_bound_in_the_signatures_order(rvm_vm *vm) {
+CASE(arguments_are_bound_in_the_signatures_order) {
     static rvm_value gather;
     gather = eval(vm, "lambda *values: values");
     define(vm, "move", "move(x, y=0)", forward, &gather);
@@ -25,7 +23,7 @@ static void arguments_are_bound_in_the_signatures_order(rvm_vm *vm) {
     CHECK(is_true(eval(vm, "first(print) is print")));
 }
 
-static void errors_pass_through_the_host(rvm_vm *vm) {
+CASE(errors_pass_through_the_host) {
     static rvm_value divide;
     divide = eval(vm, "lambda: 1 / 0");
     define(vm, "f", "f()", forward, &divide);
@@ -40,13 +38,13 @@ static void errors_pass_through_the_host(rvm_vm *vm) {
     CHECK_FAILS(vm, run(vm, "f()"), RVM_EXCEPTION, "cannot be freed");
 }
 
-static void endless_re_entry_is_a_recursion_error(rvm_vm *vm) {
+CASE(endless_re_entry_is_a_recursion_error) {
     static rvm_value self;
     CHECK_OK(vm, rvm_function_new(vm, "again()", forward, &self, NULL, &self));
     CHECK_FAILS(vm, rvm_call(vm, &self, NULL, 0, NULL), RVM_EXCEPTION, "RecursionError");
 }
 
-static void instances_can_call_each_other(rvm_vm *vm) {
+CASE(instances_can_call_each_other) {
     rvm_vm *other = start();
     define(vm, "across", "across()", run_in_other, other);
     define(other, "back", "back()", run_in_first, vm);
@@ -54,7 +52,7 @@ static void instances_can_call_each_other(rvm_vm *vm) {
     CHECK(rvm_free(other) == RVM_OK);
 }
 
-static void data_is_freed_exactly_once(void) {
+BARE_CASE(data_is_freed_exactly_once) {
     rvm_vm *vm = start();
     rvm_value function;
     int calls = 0;
@@ -70,14 +68,4 @@ static void data_is_freed_exactly_once(void) {
     CHECK_OK(vm, rvm_set_global(vm, "f", &function));
     CHECK_OK(vm, run(vm, "cycle = [f]; cycle.append(cycle)"));
     CHECK(rvm_free(vm) == RVM_OK && calls == 6);
-}
-
-int main(void) {
-    rvm_vm *vm = start();
-    arguments_are_bound_in_the_signatures_order(vm);
-    errors_pass_through_the_host(vm);
-    endless_re_entry_is_a_recursion_error(vm);
-    instances_can_call_each_other(vm);
-    data_is_freed_exactly_once();
-    return rvm_free(vm);
 }

@@ -1,6 +1,6 @@
 // The extension instance: what other instances may import, and how it is parked and revived.
 
-#include "../check.h"
+#include "check.h"
 
 static const char *folder;
 

@@ -1,0 +1,65 @@
+// The limit on memory.
+
+#include "../suite.h"
+
+CASE(the_memory_limit_holds) {
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 4 << 20));
+    CHECK_FAILS(vm, run(vm, "hoard = []\nwhile True: hoard.append([0] * 100)"), RVM_LIMIT, "MemoryError");
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 0));
+    CHECK(is_int(eval(vm, "len(bytes(8 << 20))"), 8 << 20));
+    CHECK_FAILS(vm, rvm_set_limit(vm, 999, 1), RVM_MISUSE, "no limit");
+}
+
+CASE(copies_for_the_system_and_the_xml_parser_count) {
+    static const char *const greedy[] = {
+        "time.strftime('%2000000000Y' + 'x' * 100000)",
+        "os.posix_spawn('', [text] * 100, {})",
+        "os.posix_spawn('', ['name'], {f'n{n}': text for n in range(100)})",
+        "os.posix_spawn('', ['name'], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, text, 0, 0)] * 100)",
+        "os.writev(-1, [b''] * (1 << 20))",
+        "next(_tokenize.TokenizerIter(iter([f'#{text}\\n'] * 100).__next__, extra_tokens=False))",
+        "left.sendmsg([b''], [(0, 0, text.encode())] * 100)",
+        "[based(parser()) for _ in range(100)]",
+        "[parser(text) for _ in range(100)]",
+        "declare('', '<!ENTITY e{n} SYSTEM \"{text}\">')",
+        "declare('', '<!ATTLIST {text}{n} a CDATA #IMPLIED>')",
+        "declare('<!ELEMENT a (', '{text},')",
+    };
+    require_modules(vm, "posix pyexpat");
+    CHECK_OK(vm, run(vm, "import _tokenize, os, socket, time\n"
+                         "from pyexpat import ParserCreate as parser\n"
+                         "text, (left, right) = 'x' * (1 << 20), socket.socketpair()\n"
+                         "def based(reader):\n"
+                         "    reader.SetBase(text)\n"
+                         "    return reader\n"
+                         "def declare(opening, each):\n"
+                         "    reader = parser()\n"
+                         "    reader.Parse('<!DOCTYPE a [' + opening)\n"
+                         "    for n in range(100): reader.Parse(each.format(n=n, text=text))"));
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 32 << 20));
+    for (size_t index = 0; index < sizeof greedy / sizeof *greedy; index++) {
+        CHECK_FAILS(vm, run(vm, greedy[index]), RVM_LIMIT, "MemoryError");
+    }
+}
+
+CASE(the_memory_of_libraries_counts) {
+    static const char *const greedy[] = {
+        "lzma.LZMACompressor(preset=9)",
+        "[bz2.BZ2Compressor() for _ in range(20)]",
+        "[zlib.compressobj() for _ in range(1000)]",
+        "zstd.ZstdCompressor(22).compress(b'x')",
+        "hashlib.scrypt(b'', salt=b'', n=1 << 17, r=8, p=1, maxmem=1 << 30)",
+        "db.execute('select length(randomblob(100000000))')",
+        "for _ in range(100): db.execute('insert into t values (zeroblob(1000000))')",
+    };
+    require_modules(vm, "_bz2 _hashlib _lzma _sqlite3 _zstd");
+    CHECK_OK(vm, run(vm, "import bz2, hashlib, lzma, sqlite3, zlib\n"
+                         "from compression import zstd\n"
+                         "db = sqlite3.connect(':memory:')\n"
+                         "db.execute('create table t(b)')"));
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 32 << 20));
+    for (size_t index = 0; index < sizeof greedy / sizeof *greedy; index++) {
+        CHECK_FAILS(vm, run(vm, greedy[index]), RVM_LIMIT, "MemoryError");
+    }
+    CHECK(is_int(eval(vm, "db.close()\nlen(bytes(20 << 20))"), 20 << 20));
+}
