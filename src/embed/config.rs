@@ -26,7 +26,7 @@ impl Default for rvm_config {
 
 impl rvm_config {
     fn set(&mut self, key: &str, value: &[u8]) -> Outcome<()> {
-        let (settings, path) = (&mut self.settings, os::path::from_bytes(value).to_path_buf());
+        let (settings, path) = (&mut self.settings, os::path::from_bytes(value));
         let level = |highest: u8| match value {
             [digit @ b'0'..=b'9'] if digit - b'0' <= highest => Ok(digit - b'0'),
             _ => Err(misuse(format_args!("the option '{key}' takes a number from 0 to {highest}"))),

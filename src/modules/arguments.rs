@@ -53,7 +53,11 @@ fn encode(path: &Object) -> PyResult<Option<CString>> {
             Some(ascii) => CString::new(ascii),
             None => CString::new(codecs::fs_encode(text)?.as_slice()),
         },
-        None => CString::new(path.extract::<&Bytes>()?.as_slice()),
+        None => {
+            let bytes = path.extract::<&Bytes>()?.as_slice();
+            (!os::facts::NAMES_ARE_BYTES).then(|| codecs::fs_decode(bytes)).transpose()?;
+            CString::new(bytes)
+        }
     }
     .ok())
 }
@@ -279,20 +283,6 @@ pub fn gather_texts(texts: impl Iterator<Item = PyResult<CString>>) -> PyResult<
 
 pub fn system_texts(items: &Object) -> PyResult<Vec<CString>> {
     gather_texts(items.to_vec()?.iter().map(|item| Ok(item.extract::<SystemText>()?.0)))
-}
-
-/// An iterable of signal numbers.
-impl FromPy<'_> for os::signal::SignalSet {
-    fn from_py(object: &Object) -> Result<Self, Mismatch> {
-        let (mut set, highest) = (Self::empty(), os::signal::COUNT as isize - 1);
-        for item in object.iterate()? {
-            match item?.to_isize_clamped()? {
-                number if (1..=highest).contains(&number) => set.add(number as i32),
-                number => return Err(raise!(ValueError, "signal number {number} out of range [1; {highest}]").into()),
-            }
-        }
-        Ok(set)
-    }
 }
 
 /// The name that source is compiled under.

@@ -133,7 +133,7 @@ impl Imp {
     /// The endings of the names of extension files.
     #[function]
     fn extension_suffixes() -> PyResult<Owned<List>> {
-        List::collect([".cpython-314-x86_64-linux-gnu.so", ".abi3.so", ".so"])
+        List::collect(crate::os::facts::EXTENSION_SUFFIXES.iter().copied())
     }
 
     /// Whether a module of that name is frozen.

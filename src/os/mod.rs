@@ -1,33 +1,13 @@
-//! The system: the only layer that names libc. It knows nothing of the rest of rvm.
+//! The system: the only layer that names libc or Windows. It knows nothing of the rest of rvm.
+//!
+//! `unix` and `windows` offer the same modules, and each adds what only its system has. What does not differ is in
+//! `portable`, and is offered through the module of the same name.
 
-pub mod address;
-mod call;
-pub mod clock;
-pub mod constants;
-pub mod crash;
-pub mod descriptor;
-mod embedded;
-pub mod library;
-pub mod locale;
-pub mod log;
-pub mod mapping;
-pub mod math;
-pub mod memory;
-pub mod path;
-pub mod poll;
-pub mod process;
-pub mod resolve;
-pub mod semaphore;
-pub mod signal;
-pub mod socket;
-pub mod spawn;
-pub mod stack;
-pub mod stdio;
-pub mod system;
-pub mod terminal;
-pub mod thread;
-pub mod tls;
-pub mod user;
-pub mod wake;
+mod portable;
 
-pub use call::{Errno, Result};
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod native;
+
+pub use native::*;
+pub use portable::call::{Errno, Result};

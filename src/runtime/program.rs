@@ -192,7 +192,7 @@ fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
         insert_in_path(&filename)?;
         return run_module(name!("__main__"), false);
     }
-    let real = absolute.canonicalize().unwrap_or_else(|_| absolute.clone());
+    let real = os::path::resolve(&absolute).unwrap_or_else(|_| absolute.clone());
     prepend_to_path(real.parent().unwrap_or(&real))?;
     audit("cpython.run_file", || (&filename,))?;
     let content = match os::path::read(&absolute) {

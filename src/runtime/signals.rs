@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU64, AtomicUsize
 use super::report_unraisable;
 use super::threads::{is_main_thread, main_thread};
 use crate::object::{Pending, ThreadState, state};
-use crate::os::signal::{self, Action, COUNT, SIGINT, SIGPIPE, SIGXFSZ, SavedAction};
+use crate::os::signal::{self, Action, COUNT, SIGINT, SavedAction};
 use crate::os::{Errno, descriptor};
 use crate::prelude::*;
 
@@ -147,7 +147,7 @@ pub fn default_interrupt_handler() -> PyResult<Owned> {
 
 /// Does as the `python` command does: Ctrl-C raises `KeyboardInterrupt`, and a write that fails is only an error.
 pub fn install_defaults() -> PyResult<()> {
-    for number in [SIGPIPE, SIGXFSZ] {
+    for &number in signal::OF_FAILED_WRITES {
         set_handler(number, &*IGNORE.into_py()?)?;
     }
     if let Some(Action::Default) = signal::action(SIGINT)? {

@@ -20,7 +20,7 @@ pub fn in_file(filename: &Str, number: i32, host: &dyn Host) -> Option<String> {
     let path = crate::os::path::from_bytes(path.as_slice());
     // A pipe or a device could make the read wait.
     let is_special = path.metadata().is_ok_and(|it| !it.is_file());
-    line_of(&crate::os::path::read(Some(path).filter(|_| !is_special)?).ok()?, number, host)
+    line_of(&crate::os::path::read(Some(&path).filter(|_| !is_special)?).ok()?, number, host)
 }
 
 /// A line of the source that a code object was compiled from.

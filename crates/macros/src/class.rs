@@ -2,8 +2,8 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::parse::Parser;
-use syn::{Error, Expr, Ident, ItemImpl, LitStr, Path, Result, Type};
+use syn::parse::{Parse, Parser};
+use syn::{Error, Expr, ExprPath, Ident, ItemImpl, LitStr, Result, Token, Type};
 
 use crate::members::{Members, c_string, doc_comment, signed_doc};
 
@@ -16,7 +16,7 @@ struct Options {
     base_object: Option<Expr>,
     /// The constructor's parameters, where its Rust function does not spell them out.
     doc_signature: Option<String>,
-    includes: Vec<Path>,
+    includes: Vec<ExprPath>,
     flags: Vec<Ident>,
     /// A flag that exactly the subclasses of this type carry.
     subclass_flag: Option<Ident>,
@@ -36,10 +36,11 @@ impl Options {
                 "base_object" => options.base_object = Some(option.value()?.parse()?),
                 "doc_signature" => options.doc_signature = Some(option.value()?.parse::<LitStr>()?.value()),
                 "subclass_flag" => options.subclass_flag = Some(option.value()?.parse()?),
-                "include" => option.parse_nested_meta(|inner| {
-                    options.includes.push(inner.path);
-                    Ok(())
-                })?,
+                "include" => {
+                    let list;
+                    syn::parenthesized!(list in option.input);
+                    options.includes.extend(list.parse_terminated(ExprPath::parse, Token![,])?);
+                }
                 "flags" => option.parse_nested_meta(|inner| {
                     options.flags.push(inner.path.require_ident()?.clone());
                     Ok(())
@@ -55,6 +56,11 @@ impl Options {
         Ok(options)
     }
 
+    /// References to the included members. A `#[cfg]` before a path goes before its reference.
+    fn included(&self) -> impl Iterator<Item = TokenStream> {
+        self.includes.iter().map(|ExprPath { attrs, path, .. }| quote!(#(#attrs)* &#path))
+    }
+
     fn field_values(&self) -> impl Iterator<Item = TokenStream> {
         self.fields.iter().map(|(key, value)| quote!(#key: #value))
     }
@@ -63,7 +69,7 @@ impl Options {
 pub fn expand_class(options: TokenStream, mut block: ItemImpl) -> Result<TokenStream> {
     let options = Options::parse(options, &block)?;
     let members = Members::gather(&mut block)?;
-    let Options { name, includes, flags, .. } = &options;
+    let (Options { name, flags, .. }, includes) = (&options, options.included());
     let short_name = name.rsplit('.').next().unwrap_or(name);
     let signature = options.doc_signature.as_deref().or(members.constructor.as_deref());
     let doc = c_string(&signed_doc(short_name, signature, &doc_comment(&block.attrs)));
@@ -90,7 +96,7 @@ pub fn expand_class(options: TokenStream, mut block: ItemImpl) -> Result<TokenSt
                 doc: #doc,
                 base: #base,
                 flags: #subclass_flag #(| crate::object::flags::#flags)*,
-                members: &[&MEMBERS #(, &#includes)*],
+                members: &[&MEMBERS #(, #includes)*],
                 #(#fields,)*
                 ..crate::object::Definition::of::<#owner>(#c_name)
             };
@@ -115,7 +121,7 @@ pub fn expand_class(options: TokenStream, mut block: ItemImpl) -> Result<TokenSt
 pub fn expand_module(options: TokenStream, mut block: ItemImpl) -> Result<TokenStream> {
     let options = Options::parse(options, &block)?;
     let members = Members::gather(&mut block)?.value();
-    let Options { name, includes, .. } = &options;
+    let (name, includes) = (&options.name, options.included());
     let (owner, doc, fields) = (&block.self_ty, doc_comment(&block.attrs), options.field_values());
     Ok(quote! {
         #[allow(non_snake_case, clippy::new_ret_no_self, clippy::should_implement_trait, clippy::too_many_arguments)]
@@ -132,7 +138,7 @@ pub fn expand_module(options: TokenStream, mut block: ItemImpl) -> Result<TokenS
             impl #owner {
                 pub const DEFINITION: crate::object::NativeModule = crate::object::NativeModule {
                     doc: #doc,
-                    members: &[&MEMBERS #(, &#includes)*],
+                    members: &[&MEMBERS #(, #includes)*],
                     #(#fields,)*
                     ..crate::object::NativeModule::empty(#name)
                 };

@@ -10,18 +10,10 @@ use std::sync::atomic::Ordering::SeqCst;
 use super::dump::{Caller, Output};
 use crate::heap::collector;
 use crate::object::{ThreadState, state};
-use crate::os::signal::{self, Action, COUNT, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SavedAction};
+use crate::os::signal::{self, Action, COUNT, FATAL, SavedAction};
 use crate::os::thread::pthread_self;
 use crate::prelude::*;
 use crate::runtime::threads::main_thread;
-
-pub const FATAL: [(i32, &str); 5] = [
-    (SIGBUS, "Bus error"),
-    (SIGILL, "Illegal instruction"),
-    (SIGFPE, "Floating-point exception"),
-    (SIGABRT, "Aborted"),
-    (SIGSEGV, "Segmentation fault"),
-];
 
 #[derive(Clone, Copy)]
 pub struct Report {

@@ -5,14 +5,15 @@ mod handlers;
 mod watchdog;
 
 use dump::{Caller, Output};
+use handlers::Report;
 pub use handlers::die;
-use handlers::{FATAL, Report};
 use watchdog::Orders;
 
 use super::arguments::{Duration, warn_if_bool};
 use crate::heap::collector;
 use crate::object::{allow_threads, instance};
-use crate::os::{self, crash, signal};
+use crate::os::signal::{self, FATAL};
+use crate::os::{self, crash};
 use crate::prelude::*;
 use crate::runtime::{signals, sys_attribute};
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::dump::Output;
 use crate::object::{Instance, ThreadState, instance, state};
-use crate::os::signal::{self, SignalSet};
+use crate::os::signal;
 use crate::prelude::*;
 use crate::runtime::fork;
 
@@ -92,7 +92,7 @@ pub fn start(mut orders: Orders, file: Owned) -> PyResult<()> {
     let ((leash, called_off), watched) = (mpsc::channel(), Foreign(instance()));
     let watch = move || {
         let Foreign(instance) = { watched };
-        _ = signal::block(&SignalSet::full());
+        signal::block_all();
         while called_off.recv_timeout(orders.timeout) == Err(RecvTimeoutError::Timeout) {
             at_rest(instance, |helper| {
                 _ = orders.output.write_str(&heading(orders.timeout));

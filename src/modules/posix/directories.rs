@@ -5,9 +5,10 @@ use std::ffi::CString;
 
 use super::Posix;
 use super::files::target;
-use super::status::stat_result;
+use super::platform::stat_result;
 use crate::modules::arguments::Path;
 use crate::object::allow_threads;
+use crate::os;
 use crate::os::path::{AT_FDCWD, Directory, Entry, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG, Target};
 use crate::prelude::*;
 use crate::runtime::{audit, blocking, warn_unclosed};
@@ -15,7 +16,7 @@ use crate::types::exception::os_error;
 
 fn open(path: &Path) -> PyResult<Directory> {
     let target = target(path, None, true);
-    path.call(|_| crate::os::path::open_directory(target))
+    path.call(|_| os::path::open_directory(target))
 }
 
 #[methods(FUNCTIONS)]
@@ -67,7 +68,8 @@ struct Scan {
     directory: RefCell<Option<Directory>>,
 }
 
-#[class(name = "posix.ScandirIterator", flags(DISALLOW_INSTANTIATION))]
+#[cfg_attr(unix, class(name = "posix.ScandirIterator", flags(DISALLOW_INSTANTIATION)))]
+#[cfg_attr(windows, class(name = "nt.ScandirIterator", flags(DISALLOW_INSTANTIATION)))]
 impl Scan {
     #[method]
     #[slot(iter)]
@@ -112,7 +114,7 @@ pub(super) struct DirEntry {
     #[untraced]
     system_path: CString,
     directory: i32,
-    inode: u64,
+    inode: Option<u64>,
     kind: Option<u32>,
     /// For the entry itself, and for what it leads to.
     statuses: [Field; 2],
@@ -121,7 +123,7 @@ pub(super) struct DirEntry {
 impl DirEntry {
     fn new(parent: &Path, Entry { name, inode, kind }: Entry) -> PyResult<Owned<Self>> {
         let prefix = parent.name.as_bytes();
-        let path = [prefix, if prefix.last().is_none_or(|&last| last == b'/') { b"" } else { b"/" }, &name].concat();
+        let path = [prefix, os::path::separator_after(prefix).as_bytes(), &name].concat();
         Self {
             base: Object::blank(),
             name: parent.similar(&name)?,
@@ -145,7 +147,8 @@ impl DirEntry {
 }
 
 /// An entry of a directory. It remembers what it has found out.
-#[class(name = "posix.DirEntry", flags(DISALLOW_INSTANTIATION))]
+#[cfg_attr(unix, class(name = "posix.DirEntry", flags(DISALLOW_INSTANTIATION)))]
+#[cfg_attr(windows, class(name = "nt.DirEntry", flags(DISALLOW_INSTANTIATION)))]
 impl DirEntry {
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
@@ -167,8 +170,8 @@ impl DirEntry {
 
     /// The inode's number.
     #[method]
-    fn inode(&self) -> u64 {
-        self.inode
+    fn inode(&self) -> PyResult<Owned> {
+        self.inode.map_or_else(|| self.stat(false)?.item_at(1), IntoPy::into_py)
     }
 
     /// Facts about the file.
@@ -214,10 +217,10 @@ impl DirEntry {
         self.is_kind(S_IFLNK, false)
     }
 
-    /// False: only Windows has junctions.
+    /// Whether it is a junction, which only Windows has.
     #[method]
     fn is_junction(&self) -> bool {
-        false
+        self.kind.is_none() && os::path::is_junction(&self.system_path)
     }
 
     #[classmethod]

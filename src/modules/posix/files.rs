@@ -3,8 +3,9 @@
 use std::ffi::CStr;
 
 use super::Posix;
-use crate::modules::arguments::{Decoded, GroupId, Path, Timestamp, UserId, descriptor_number};
-use crate::object::{Buffer, Mismatch, number};
+use super::platform::stat_result;
+use crate::modules::arguments::{Decoded, Path, Timestamp, descriptor_number};
+use crate::object::{Mismatch, number};
 use crate::os::path::{self, AT_EACCESS, AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, Target, link_flags};
 use crate::os::{self, Errno, clock, descriptor};
 use crate::prelude::*;
@@ -19,16 +20,19 @@ impl FromPy<'_> for DirFd {
         if !object.has_index() {
             return Err(raise!(TypeError, "argument should be integer or None, not {}", object.type_name()).into());
         }
+        if !os::facts::HAS_DIRECTORY_DESCRIPTORS {
+            return Err(raise!(NotImplementedError, "dir_fd unavailable on this platform").into());
+        }
         Ok(DirFd(descriptor_number(object)?))
     }
 }
 
-fn at(dir_fd: Option<DirFd>) -> i32 {
+pub(super) fn at(dir_fd: Option<DirFd>) -> i32 {
     dir_fd.map_or(AT_FDCWD, |dir_fd| dir_fd.0)
 }
 
 /// A `dir_fd` as audit events have it.
-fn audited(dir_fd: Option<DirFd>) -> i32 {
+pub(super) fn audited(dir_fd: Option<DirFd>) -> i32 {
     dir_fd.map_or(-1, |dir_fd| dir_fd.0)
 }
 
@@ -66,9 +70,9 @@ impl Pair {
         blocking::attempt(|| call(src, dst))?.map_err(|error| os_error(error.0, &[&self.0.object, &self.1.object]))
     }
 
-    fn rename(&self, src_dir_fd: Option<DirFd>, dst_dir_fd: Option<DirFd>) -> PyResult<()> {
+    fn rename(&self, src_dir_fd: Option<DirFd>, dst_dir_fd: Option<DirFd>, replaces: bool) -> PyResult<()> {
         audit("os.rename", || (&self.0.object, &self.1.object, audited(src_dir_fd), audited(dst_dir_fd)))?;
-        self.call(|src, dst| path::renameat(at(src_dir_fd), src, at(dst_dir_fd), dst))
+        self.call(|src, dst| path::rename(at(src_dir_fd), src, at(dst_dir_fd), dst, replaces))
     }
 }
 
@@ -99,26 +103,6 @@ fn split_nanoseconds(time: &Object) -> PyResult<(i64, i64)> {
     }
 }
 
-/// A device number, of which the highest is spelt -1.
-pub(super) struct Device(pub u64);
-
-impl FromPy<'_> for Device {
-    fn from_py(object: &Object) -> Result<Self, Mismatch> {
-        let number = object.to_index()?;
-        Ok(Device(if number.to_i64() == Some(-1) { u64::MAX } else { number.extract()? }))
-    }
-}
-
-impl IntoPy for Device {
-    fn into_py(self) -> PyResult<Owned> {
-        if self.0 == u64::MAX { (-1).into_py() } else { self.0.into_py() }
-    }
-}
-
-fn device_part(part: u32) -> Device {
-    Device(if part == u32::MAX { u64::MAX } else { part.into() })
-}
-
 #[methods(FUNCTIONS)]
 impl Posix {
     /// Opens a file, and returns a descriptor that child programs don't inherit.
@@ -134,6 +118,35 @@ impl Posix {
         let path = Path::new(path, "open", "path")?;
         audit("open", || (&path.object, (), flags | descriptor::O_CLOEXEC))?;
         path.call(|name| path::open(at(dir_fd), name, flags, mode as u32))
+    }
+
+    /// Facts about a file.
+    #[function]
+    fn stat(
+        #[named] path: &Object,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+        #[default(true)] follow_symlinks: bool,
+    ) -> PyResult<Owned> {
+        stat_result(call_on(("stat", &Path::or_descriptor(path, "stat")?), dir_fd, follow_symlinks, |it| it.status())?)
+    }
+
+    /// Like `stat`, but for a symbolic link itself.
+    #[function]
+    fn lstat(
+        #[named] path: &Object,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<DirFd>,
+    ) -> PyResult<Owned> {
+        stat_result(call_on(("lstat", &Path::new(path, "lstat", "path")?), dir_fd, false, |it| it.status())?)
+    }
+
+    /// Facts about an open file.
+    #[function]
+    fn fstat(#[named] fd: i32) -> PyResult<Owned> {
+        stat_result(blocking::call(|| descriptor::status(fd))?)
     }
 
     /// Whether the real user, or the effective one, may do what `mode` says: F_OK, or some of R_OK, W_OK and X_OK.
@@ -158,12 +171,6 @@ impl Posix {
         audit("os.chdir", || (&path.object,))?;
         let fd = path.fd;
         path.call(|name| fd.map_or_else(|| path::chdir(name), descriptor::fchdir))
-    }
-
-    /// Changes the root directory.
-    #[function]
-    fn chroot(#[named] path: &Object) -> PyResult<()> {
-        Path::new(path, "chroot", "path")?.call(path::chroot)
     }
 
     /// The current directory.
@@ -199,28 +206,6 @@ impl Posix {
         }
     }
 
-    /// Changes a file's owner and group. Either stays if it is -1.
-    #[function]
-    fn chown(
-        #[named] path: &Object,
-        uid: UserId,
-        gid: GroupId,
-        #[keyword]
-        #[default(None)]
-        dir_fd: Option<DirFd>,
-        #[default(true)] follow_symlinks: bool,
-    ) -> PyResult<()> {
-        let path = Path::or_descriptor(path, "chown")?;
-        audit("os.chown", || (&path.object, uid, gid, audited(dir_fd)))?;
-        call_on(("chown", &path), dir_fd, follow_symlinks, |target| target.set_owner(uid.0, gid.0))
-    }
-
-    /// Like `chown`, but for a symbolic link itself.
-    #[function]
-    fn lchown(#[named] path: &Object, uid: UserId, gid: GroupId) -> PyResult<()> {
-        Self::chown(&Path::new(path, "lchown", "path")?.object, uid, gid, None, false)
-    }
-
     /// Gives the file `src` the further name `dst`.
     #[function]
     fn link(
@@ -242,14 +227,14 @@ impl Posix {
     fn symlink(
         #[named] src: &Object,
         dst: &Object,
-        #[default(false)] _target_is_directory: bool,
+        #[default(false)] target_is_directory: bool,
         #[keyword]
         #[default(None)]
         dir_fd: Option<DirFd>,
     ) -> PyResult<()> {
         let pair = Pair::new("symlink", src, dst)?;
         audit("os.symlink", || (&pair.0.object, &pair.1.object, audited(dir_fd)))?;
-        pair.call(|src, dst| path::symlinkat(src, at(dir_fd), dst))
+        pair.call(|src, dst| path::symlink(src, at(dir_fd), dst, target_is_directory))
     }
 
     /// What a symbolic link points to.
@@ -274,7 +259,7 @@ impl Posix {
         src_dir_fd: Option<DirFd>,
         #[default(None)] dst_dir_fd: Option<DirFd>,
     ) -> PyResult<()> {
-        Pair::new("rename", src, dst)?.rename(src_dir_fd, dst_dir_fd)
+        Pair::new("rename", src, dst)?.rename(src_dir_fd, dst_dir_fd, false)
     }
 
     /// Gives a file or directory another name, in place of whatever has that name.
@@ -287,7 +272,7 @@ impl Posix {
         src_dir_fd: Option<DirFd>,
         #[default(None)] dst_dir_fd: Option<DirFd>,
     ) -> PyResult<()> {
-        Pair::new("replace", src, dst)?.rename(src_dir_fd, dst_dir_fd)
+        Pair::new("replace", src, dst)?.rename(src_dir_fd, dst_dir_fd, true)
     }
 
     /// Removes a file.
@@ -337,55 +322,6 @@ impl Posix {
         path.call(|name| path::mkdirat(at(dir_fd), name, mode as u32))
     }
 
-    /// Creates a named pipe.
-    #[function]
-    fn mkfifo(
-        #[named] path: &Object,
-        #[default(0o666)] mode: i32,
-        #[keyword]
-        #[default(None)]
-        dir_fd: Option<DirFd>,
-    ) -> PyResult<()> {
-        let name = Path::new(path, "mkfifo", "path")?.name;
-        blocking::call(|| path::mkfifoat(at(dir_fd), &name, mode as u32))
-    }
-
-    /// Creates a file of the kind that `mode` says.
-    #[function]
-    fn mknod(
-        #[named] path: &Object,
-        #[default(0o600)] mode: i32,
-        #[default(Device(0))] device: Device,
-        #[keyword]
-        #[default(None)]
-        dir_fd: Option<DirFd>,
-    ) -> PyResult<()> {
-        let name = Path::new(path, "mknod", "path")?.name;
-        blocking::call(|| path::mknodat(at(dir_fd), &name, mode as u32, device.0))
-    }
-
-    /// The major part of a device number.
-    #[function]
-    fn major(device: Device) -> Device {
-        device_part(path::major(device.0))
-    }
-
-    /// The minor part of a device number.
-    #[function]
-    fn minor(device: Device) -> Device {
-        device_part(path::minor(device.0))
-    }
-
-    /// A device number from its parts.
-    #[function]
-    fn makedev(major: Device, minor: Device) -> PyResult<Device> {
-        let narrow = |part: Device| {
-            let part = if part.0 == u64::MAX { Ok(u32::MAX) } else { part.0.try_into() };
-            part.map_err(|_| raise!(OverflowError, "Python int too large to convert to C unsigned int"))
-        };
-        Ok(Device(path::makedev(narrow(major)?, narrow(minor)?)))
-    }
-
     /// Sets a file's size.
     #[function]
     fn truncate(#[named] path: &Object, length: i64) -> PyResult<()> {
@@ -426,75 +362,5 @@ impl Posix {
     #[function]
     fn umask(mask: i32) -> u32 {
         path::umask(mask as u32)
-    }
-
-    /// Writes all changes to disk.
-    #[function]
-    fn sync() {
-        crate::object::allow_threads(path::sync);
-    }
-
-    /// The value of an extended attribute.
-    #[function]
-    fn getxattr(
-        #[named] path: &Object,
-        attribute: &Object,
-        #[keyword]
-        #[default(true)]
-        follow_symlinks: bool,
-    ) -> PyResult<Owned<Bytes>> {
-        let (path, Path { object, name, .. }) =
-            (Path::or_descriptor(path, "getxattr")?, Path::new(attribute, "getxattr", "attribute")?);
-        audit("os.getxattr", || (&path.object, object))?;
-        Bytes::new(&call_on(("getxattr", &path), None, follow_symlinks, |target| target.attribute(&name))?)
-    }
-
-    /// Sets an extended attribute.
-    #[function]
-    fn setxattr(
-        #[named] path: &Object,
-        attribute: &Object,
-        value: Buffer,
-        #[default(0)] flags: i32,
-        #[keyword]
-        #[default(true)]
-        follow_symlinks: bool,
-    ) -> PyResult<()> {
-        let (path, Path { object, name, .. }) =
-            (Path::or_descriptor(path, "setxattr")?, Path::new(attribute, "setxattr", "attribute")?);
-        let value = &*value;
-        audit("os.setxattr", || (&path.object, object, value, flags))?;
-        call_on(("setxattr", &path), None, follow_symlinks, |target| target.set_attribute(&name, value, flags))
-    }
-
-    /// Removes an extended attribute.
-    #[function]
-    fn removexattr(
-        #[named] path: &Object,
-        attribute: &Object,
-        #[keyword]
-        #[default(true)]
-        follow_symlinks: bool,
-    ) -> PyResult<()> {
-        let (path, Path { object, name, .. }) =
-            (Path::or_descriptor(path, "removexattr")?, Path::new(attribute, "removexattr", "attribute")?);
-        audit("os.removexattr", || (&path.object, object))?;
-        call_on(("removexattr", &path), None, follow_symlinks, |target| target.remove_attribute(&name))
-    }
-
-    /// The names of a file's extended attributes.
-    #[function]
-    fn listxattr(
-        #[named]
-        #[default(None)]
-        path: Option<&Object>,
-        #[keyword]
-        #[default(true)]
-        follow_symlinks: bool,
-    ) -> PyResult<Owned<List>> {
-        let path = Path::or_current(path, "listxattr")?;
-        audit("os.listxattr", || (&path.object,))?;
-        let names = call_on(("listxattr", &path), None, follow_symlinks, |target| target.attribute_names())?;
-        List::collect(names.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(Decoded))
     }
 }

@@ -63,7 +63,7 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     module.add("pycache_prefix", settings.pycache_prefix.as_ref().map(decode))?;
 
     let library = settings.library.as_deref().unwrap_or(Path::new(rvm_stdlib::ROOT));
-    let base = library.ancestors().nth(2).unwrap_or(library);
+    let base = library.ancestors().nth(crate::os::facts::LIBRARY_DEPTH).unwrap_or(library);
     let (prefix, executable) =
         (settings.prefix.as_deref().unwrap_or(base), settings.executable.as_deref().unwrap_or(Path::new("")));
     let places = [

@@ -1,5 +1,6 @@
 //! The attributes of `sys` that are the same in every instance.
 
+use crate::os::facts::{LIBRARY_FOLDER, PLATFORM, THREADS};
 use crate::prelude::*;
 use crate::types::int::{DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT};
 use crate::types::{FrozenSet, SimpleNamespace};
@@ -7,7 +8,8 @@ use crate::types::{FrozenSet, SimpleNamespace};
 /// Standard modules that this build may not have. Tools that sort imports need the same names everywhere.
 const ABSENT_MODULES: &str = "_bz2 _ctypes _curses _curses_panel _dbm _elementtree _gdbm _hashlib _interpchannels \
     _interpqueues _interpreters _lzma _overlapped _remote_debugging _scproxy _sqlite3 _ssl _tkinter _winapi _wmi _zstd \
-    curses idlelib msvcrt nt pyexpat readline tkinter turtle turtledemo winreg winsound";
+    curses idlelib msvcrt nt pyexpat readline tkinter turtle turtledemo winreg winsound _multiprocessing _posixshmem \
+    _posixsubprocess fcntl grp mmap posix pwd resource syslog termios";
 const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 struct_sequence! {
@@ -64,7 +66,6 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     implementation.set_str("cache_tag", format!("rvm-{major}{minor}"))?;
     implementation.set_str("version", &version)?;
     implementation.set_str("hexversion", hexversion)?;
-    implementation.set_str("_multiarch", "x86_64-linux-gnu")?;
     implementation.set_str("supports_isolated_interpreters", false)?;
     implementation.set_str("_rvm_version", OWN_VERSION)?;
     module
@@ -75,11 +76,13 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     module.add("api_version", 1013)?;
     module.add("copyright", crate::runtime::COPYRIGHT)?;
     module.add("_git", ("CPython", "", ""))?;
-    let texts = [("platform", "linux"), ("byteorder", "little"), ("platlibdir", "lib"), ("float_repr_style", "short")];
-    texts
-        .into_iter()
-        .chain([("abiflags", ""), ("_framework", "")])
-        .try_for_each(|(name, text)| module.add(name, text))?;
+    let texts = [
+        ("platform", PLATFORM),
+        ("byteorder", "little"),
+        ("platlibdir", LIBRARY_FOLDER),
+        ("float_repr_style", "short"),
+    ];
+    texts.into_iter().chain([("_framework", "")]).try_for_each(|(name, text)| module.add(name, text))?;
     module.add("maxsize", isize::MAX)?;
     module.add("maxunicode", u32::from(char::MAX))?;
     module.add("float_info", float_info())?;
@@ -88,7 +91,7 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
         "hash_info",
         HashInfo::new(values![64, (1_u64 << 61) - 1, 314_159, 0, 1_000_003, "siphash13", 64, 128, 0]),
     )?;
-    module.add("thread_info", ThreadInfo::new(values!["pthread", "mutex+cond", ()]))?;
+    module.add("thread_info", ThreadInfo::new(values![THREADS.0, THREADS.1, ()]))?;
     let native: Vec<_> = crate::modules::REGISTRY.iter().map(|module| module.name).collect();
     let of_host = crate::runtime::extensions::BuiltIn::all().map(|entry| entry.name());
     let mut built_in: Vec<_> = native.iter().copied().chain(of_host).collect();

@@ -5,11 +5,14 @@ pub mod facts;
 mod hooks;
 mod jit;
 mod monitoring;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
 mod threads;
 
-use crate::object::{flags, instance, state};
+use crate::object::{flags, instance};
 use crate::prelude::*;
-use crate::runtime::{self, extensions::Loader};
+use crate::runtime;
 use crate::types::int;
 
 pub struct Sys;
@@ -17,6 +20,7 @@ pub struct Sys;
 fn exec(module: &Module) -> PyResult<()> {
     module.add("modules", instance().modules.get())?;
     facts::add(module)?;
+    platform::add(module)?;
     configuration::add(module)?;
     module.add("_jit", Module::of_native(&jit::Jit::DEFINITION))?;
     module.add("monitoring", monitoring::module())?;
@@ -27,7 +31,7 @@ fn exec(module: &Module) -> PyResult<()> {
 }
 
 /// The runtime's configuration, its hooks, and its state.
-#[module(name = "sys", exec = exec, include(hooks::HOOKS, threads::THREADS))]
+#[module(name = "sys", exec = exec, include(hooks::HOOKS, threads::THREADS, platform::FUNCTIONS))]
 impl Sys {
     /// Raises SystemExit. A status that is not an integer or None is printed, and means failure.
     #[function]
@@ -149,7 +153,7 @@ impl Sys {
     /// The error handler for file names.
     #[function]
     fn getfilesystemencodeerrors() -> &'static str {
-        "surrogateescape"
+        crate::os::facts::FILE_NAME_ERRORS
     }
 
     /// The most digits that a conversion between int and str may have, or 0 for any number.
@@ -165,18 +169,6 @@ impl Sys {
         let complain = || raise!(ValueError, "maxdigits must be >= {} or 0", int::LEAST_DIGIT_LIMIT);
         int::set_digit_limit(limit.ok_or_else(complain)?);
         runtime::startup::sys()?.set_str("flags", configuration::flags())
-    }
-
-    /// The flags with which extensions are loaded.
-    #[function]
-    fn getdlopenflags() -> i32 {
-        state::<Loader>().flags.get()
-    }
-
-    /// Sets the flags with which extensions are loaded.
-    #[function]
-    fn setdlopenflags(flags: i32) {
-        state::<Loader>().flags.set(flags);
     }
 
     /// Whether the instance is shutting down.

@@ -4,7 +4,7 @@ use super::Time;
 use crate::modules::arguments::{Decoded, Timestamp};
 use crate::os::clock::{self, CLOCK_REALTIME, CalendarTime, SECOND};
 use crate::prelude::*;
-use crate::runtime::{import, import_from};
+use crate::runtime::import_from;
 
 struct_sequence! {
     /// A time in parts. Months and days count from 1, and weekdays from Monday as 0.
@@ -157,12 +157,5 @@ impl Time {
     #[function]
     fn strptime(#[rest] arguments: &[&Object]) -> PyResult<Owned> {
         import_from("_strptime", name!("_strptime_time"))?.call(arguments)
-    }
-
-    /// Takes up the time zone that the environment variable TZ now names.
-    #[function]
-    fn tzset() -> PyResult<()> {
-        clock::reload_time_zone();
-        describe_zone(import("time")?.extract()?)
     }
 }

@@ -1,8 +1,10 @@
 //! `time`: clocks and sleeping.
 
 mod calendar;
+#[cfg(unix)]
+mod unix;
 
-use super::arguments::{Duration, add_constants, nanoseconds, seconds};
+use super::arguments::{Duration, add_constants, seconds};
 use crate::os::clock::{
     self, CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, CLOCK_REALTIME, CLOCK_THREAD_CPUTIME_ID, Deadline,
 };
@@ -23,23 +25,23 @@ fn exec(module: &Module) -> PyResult<()> {
 /// Defines a function in seconds and one in nanoseconds for each named clock, beside other functions.
 macro_rules! with_clocks {
     ([$($name:ident $exact:ident $clock:ident $doc:literal;)*] $($others:tt)*) => {
-        const NAMED_CLOCKS: &[(&str, i32, &str)] = &[$((stringify!($name), $clock, stringify!($clock))),*];
+        const NAMED_CLOCKS: &[(&str, i32)] = &[$((stringify!($name), $clock)),*];
 
         /// Clocks, sleeping, and the calendar as the C library has it.
-        #[module(name = "time", exec = exec, include(calendar::FUNCTIONS))]
+        #[module(name = "time", exec = exec, include(calendar::FUNCTIONS, #[cfg(unix)] unix::FUNCTIONS))]
         impl Time {
             $(
                 #[doc = $doc]
                 #[function]
                 fn $name() -> PyResult<f64> {
-                    Self::clock_gettime($clock)
+                    Ok(seconds(clock::read($clock)?))
                 }
 
                 #[doc = $doc]
                 /// This form counts whole nanoseconds.
                 #[function]
                 fn $exact() -> PyResult<i64> {
-                    Self::clock_gettime_ns($clock)
+                    Ok(clock::read($clock)?)
                 }
             )*
             $($others)*
@@ -56,52 +58,16 @@ with_clocks! {
         thread_time thread_time_ns CLOCK_THREAD_CPUTIME_ID "The seconds that this thread has spent computing.";
     ]
 
-    /// A clock's time in seconds.
-    #[function]
-    fn clock_gettime(clk_id: i32) -> PyResult<f64> {
-        Self::clock_gettime_ns(clk_id).map(seconds)
-    }
-
-    /// A clock's time in nanoseconds.
-    #[function]
-    fn clock_gettime_ns(clk_id: i32) -> PyResult<i64> {
-        Ok(clock::read(clk_id)?)
-    }
-
-    /// Sets a clock in seconds.
-    #[function]
-    fn clock_settime(clk_id: i32, time: &Object) -> PyResult<()> {
-        Self::clock_settime_ns(clk_id, nanoseconds(time, clock::SECOND, f64::floor)?)
-    }
-
-    /// Sets a clock in nanoseconds.
-    #[function]
-    fn clock_settime_ns(clk_id: i32, time: i64) -> PyResult<()> {
-        Ok(clock::set(clk_id, time)?)
-    }
-
-    /// A clock's smallest step in seconds.
-    #[function]
-    fn clock_getres(clk_id: i32) -> PyResult<f64> {
-        Ok(seconds(clock::resolution(clk_id)?))
-    }
-
-    /// The clock of a running thread's processor time.
-    #[function]
-    fn pthread_getcpuclockid(thread_id: u64) -> PyResult<i32> {
-        Ok(clock::of_thread(thread_id)?)
-    }
-
     /// Facts about the clock behind the function of that name.
     #[function]
     fn get_clock_info(name: &str) -> PyResult<Owned<SimpleNamespace>> {
         let found = NAMED_CLOCKS.iter().find(|clock| clock.0 == name);
-        let &(_, clock, constant) = found.ok_or_else(|| raise!(ValueError, "unknown clock"))?;
+        let &(_, clock) = found.ok_or_else(|| raise!(ValueError, "unknown clock"))?;
         let info = SimpleNamespace::new()?;
-        info.set_attr(name!("implementation"), &*format!("clock_gettime({constant})").into_py()?)?;
+        info.set_attr(name!("implementation"), &*clock::implementation(clock).into_py()?)?;
         info.set_attr(name!("monotonic"), Bool::of(clock != CLOCK_REALTIME))?;
         info.set_attr(name!("adjustable"), Bool::of(clock == CLOCK_REALTIME))?;
-        info.set_attr(name!("resolution"), &*Self::clock_getres(clock).into_py()?)?;
+        info.set_attr(name!("resolution"), &*seconds(clock::resolution(clock)?).into_py()?)?;
         Ok(info)
     }
 

@@ -64,7 +64,7 @@ pub fn apply(settings: &mut Settings, adopts_locale: bool) -> Result<(), String>
     }
     let locale = crate::os::locale::character_type(adopts_locale);
     flags.utf8_mode = match x_option("utf8").or_else(|| text("PYTHONUTF8")).as_deref() {
-        None => locale == "C" || locale == "POSIX",
+        None => crate::os::locale::is_unset(&locale),
         Some("" | "1") => true,
         Some("0") => false,
         Some(_) => return Err("invalid value of -X utf8 or PYTHONUTF8".into()),
@@ -115,11 +115,11 @@ fn enter_virtual_environment(settings: &mut Settings) -> Option<()> {
     let entry = |key: &str| {
         let values = configuration.split(|&byte| byte == b'\n').filter_map(|line| line.strip_prefix(key.as_bytes()));
         let mut values = values.filter_map(|rest| rest.trim_ascii_start().strip_prefix(b"="));
-        values.next().map(|value| crate::os::path::from_bytes(value.trim_ascii()).to_owned())
+        values.next().map(|value| crate::os::path::from_bytes(value.trim_ascii()))
     };
     (settings.prefix, settings.home) = (Some(prefix), entry("home"));
     settings.base_executable =
-        if executable.is_symlink() { executable.canonicalize().ok() } else { entry("executable") };
+        if executable.is_symlink() { crate::os::path::resolve(executable).ok() } else { entry("executable") };
     Some(())
 }
 

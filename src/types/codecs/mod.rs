@@ -143,11 +143,11 @@ pub fn decode_wide(codec: &mut Wide, input: &[u8], errors: &str, is_final: bool)
 
 /// A path or an argument as the system takes it. The file system's encoding is always UTF-8.
 pub fn fs_encode(text: &Str) -> PyResult<Owned<Bytes>> {
-    encode_utf8(text, "surrogateescape")
+    encode_utf8(text, crate::os::facts::FILE_NAME_ERRORS)
 }
 
 pub fn fs_decode(input: &[u8]) -> PyResult<Owned<Str>> {
-    Ok(decode_utf8(input, "surrogateescape", true)?.0)
+    Ok(decode_utf8(input, crate::os::facts::FILE_NAME_ERRORS, true)?.0)
 }
 
 /// The registered codecs take no `errors` as the strict ones.

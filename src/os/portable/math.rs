@@ -1,0 +1,12 @@
+//! The functions of C's mathematical library that Rust's standard library lacks, or computes less exactly.
+
+// SAFETY: each takes any double, and touches no memory.
+unsafe extern "C" {
+    pub safe fn acosh(x: f64) -> f64;
+    pub safe fn asinh(x: f64) -> f64;
+    pub safe fn atanh(x: f64) -> f64;
+    pub safe fn erf(x: f64) -> f64;
+    pub safe fn erfc(x: f64) -> f64;
+    pub safe fn remainder(x: f64, y: f64) -> f64;
+    pub safe fn tgamma(x: f64) -> f64;
+}

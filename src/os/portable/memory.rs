@@ -1,0 +1,22 @@
+//! `malloc`, for large blocks.
+
+use std::ptr::NonNull;
+
+pub fn allocate(size: usize, zeroed: bool) -> Option<NonNull<u8>> {
+    // SAFETY: both functions accept any size.
+    NonNull::new(unsafe { if zeroed { libc::calloc(1, size) } else { libc::malloc(size) } }.cast())
+}
+
+/// # Safety
+/// `block` is null or a live result of [`allocate`] or of this function, and `size` is not zero.
+pub unsafe fn reallocate(block: *mut u8, size: usize) -> Option<NonNull<u8>> {
+    // SAFETY: as the caller promises.
+    NonNull::new(unsafe { libc::realloc(block.cast(), size) }.cast())
+}
+
+/// # Safety
+/// `block` is null or a live result of [`allocate`] or [`reallocate`].
+pub unsafe fn free(block: *mut u8) {
+    // SAFETY: as the caller promises.
+    unsafe { libc::free(block.cast()) }
+}

@@ -1,0 +1,10 @@
+//! Telling threads apart.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// A number for the calling thread that is never zero and, unlike the system's, never used again.
+pub fn serial() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    thread_local!(static OWN: u64 = NEXT.fetch_add(1, Ordering::Relaxed));
+    OWN.with(|own| *own)
+}

@@ -1,0 +1,68 @@
+//! Memory from the system: aligned mappings for arenas, and `malloc` for large blocks.
+
+use std::ptr::{self, NonNull};
+
+pub use super::portable::memory::*;
+
+/// Maps `size` zeroed bytes at a multiple of `size`, which is a power of two. They are never unmapped.
+pub fn map_aligned(size: usize) -> Option<NonNull<u8>> {
+    let (access, sharing) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: a new anonymous mapping overlaps nothing, and only its own ends are trimmed.
+    unsafe {
+        let mapped = libc::mmap(ptr::null_mut(), 2 * size, access, sharing, -1, 0);
+        if mapped == libc::MAP_FAILED {
+            return None;
+        }
+        let lead = mapped.addr().next_multiple_of(size) - mapped.addr();
+        if lead > 0 {
+            libc::munmap(mapped, lead);
+        }
+        libc::munmap(mapped.add(lead + size), size - lead);
+        NonNull::new(mapped.add(lead).cast())
+    }
+}
+
+/// Lets the system take back the memory behind mapped pages. Their contents are lost.
+///
+/// # Safety
+/// The range is whole pages from [`map_aligned`], and nothing uses it.
+pub unsafe fn discard(start: NonNull<u8>, size: usize) {
+    // SAFETY: as the caller promises. A failure only leaves the memory resident.
+    unsafe { libc::madvise(start.as_ptr().cast(), size, libc::MADV_DONTNEED) };
+}
+
+/// Drops the whole pages of a constant from resident memory. They come back from the file if they are read.
+///
+/// # Safety
+/// The bytes are mapped from a file, and have never been written.
+pub unsafe fn unload(constant: &'static [u8]) {
+    #[repr(align(4096))]
+    struct SystemPage(#[expect(dead_code)] [u8; 4096]);
+
+    // SAFETY: any bytes are a page, and as the caller promises. A failure only leaves the memory resident.
+    unsafe {
+        let (_, pages, _) = constant.align_to::<SystemPage>();
+        libc::madvise(pages.as_ptr().cast_mut().cast(), size_of_val(pages), libc::MADV_DONTNEED);
+    }
+}
+
+/// Drops the executable's first segment from resident memory. The loader has read all the relocations there, over a
+/// megabyte, and nothing reads them again.
+///
+/// # Safety
+/// The executable is mapped from a file.
+pub unsafe fn unload_relocations() {
+    // SAFETY: the kernel tells where the program headers are, and the one that describes them gives the load address. A
+    // segment that is only readable has never been written.
+    unsafe {
+        let first = std::ptr::with_exposed_provenance::<libc::Elf64_Phdr>(libc::getauxval(libc::AT_PHDR) as usize);
+        let headers = std::slice::from_raw_parts(first, libc::getauxval(libc::AT_PHNUM) as usize);
+        let find = |kind| headers.iter().find(|header| header.p_type == kind);
+        if let (Some(own), Some(segment)) = (find(libc::PT_PHDR), find(libc::PT_LOAD))
+            && segment.p_flags == libc::PF_R
+        {
+            let start = first.cast::<u8>().wrapping_sub(own.p_vaddr as usize).wrapping_add(segment.p_vaddr as usize);
+            unload(std::slice::from_raw_parts(start, segment.p_filesz as usize));
+        }
+    }
+}
