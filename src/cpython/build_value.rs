@@ -1,9 +1,13 @@
 //! `Py_BuildValue`: objects from C values, as a format describes them.
 
+use std::cell::OnceCell;
+
+use arrayvec::ArrayVec;
+
 use super::convert::{FromC, terminated};
 use super::prelude::*;
 use super::unicode::checked_codes;
-use crate::object::check_stack;
+use crate::object::{borrow_all, check_stack};
 use crate::types::codecs;
 use crate::types::complex::Value;
 
@@ -46,27 +50,33 @@ impl Builder<'_> {
         if closer.is_none() && depth == 0 { Ok(count) } else { Err(unmatched()) }
     }
 
-    /// Hands `keep` each item up to `closer`. After a failure the others are still made, so that stolen references
-    /// are released.
+    /// Hands `keep` each item up to `closer`.
     unsafe fn group(&mut self, closer: Option<u8>, mut keep: impl FnMut(Owned) -> PyResult<()>) -> PyResult<()> {
-        let mut failure = None;
         while let Some(code) = self.next_code().filter(|&code| Some(code) != closer) {
             // SAFETY: the arguments are as the format says.
-            let outcome = unsafe { self.item(code) }.and_then(|it| if failure.is_none() { keep(it) } else { Ok(()) });
-            if let Err(raised) = outcome {
-                failure.get_or_insert(raised.take());
-            }
+            unsafe { self.item(code).and_then(&mut keep).map_err(|raised| self.abandon(closer, raised)) }?;
         }
-        failure.map_or(Ok(()), |exception| Err(exception.restore()))
+        Ok(())
+    }
+
+    /// Makes and drops the items up to `closer`, so that stolen references are released.
+    #[cold]
+    unsafe fn abandon(&mut self, closer: Option<u8>, raised: Raised) -> Raised {
+        let exception = raised.take();
+        while let Some(code) = self.next_code().filter(|&code| Some(code) != closer) {
+            // SAFETY: the arguments are as the format says.
+            _ = unsafe { self.item(code) }.map_err(Raised::clear);
+        }
+        exception.restore()
     }
 
     unsafe fn tuple(&mut self, count: usize, closer: Option<u8>) -> PyResult<Owned<Tuple>> {
         // SAFETY: the arguments are as the format says. The tuple is filled in, or else dropped.
         unsafe {
-            let tuple = Tuple::unfilled(count);
-            let mut holes = (0..count).filter_map(|index| Some(tuple.as_ref().ok()?.slots().add(index)));
-            self.group(closer, |item| holes.next().map(|hole| hole.write(Some(item))).ok_or_else(bad_call))?;
-            if holes.next().is_some() { Err(unmatched()) } else { tuple }
+            let tuple = Tuple::unfilled(count).map_err(|raised| self.abandon(closer, raised))?;
+            let (slots, mut holes) = (tuple.slots(), 0..count);
+            self.group(closer, |item| holes.next().map(|at| slots.add(at).write(Some(item))).ok_or_else(bad_call))?;
+            if holes.is_empty() { Ok(tuple) } else { Err(unmatched()) }
         }
     }
 
@@ -158,13 +168,25 @@ unsafe fn Py_VaBuildValue(format: &CStr, list: VaList) -> PyResult<Owned> {
     unsafe { Py_BuildValue(format, list.arguments()) }
 }
 
-/// The arguments of a call. A single tuple stands for all of them.
-pub(super) unsafe fn build_arguments(format: &CStr, rest: Variadic) -> PyResult<Owned<Tuple>> {
+/// Calls `use_them` with the arguments of a call. A single tuple stands for all of them.
+pub(super) unsafe fn with_arguments<R>(
+    format: &CStr,
+    rest: Variadic,
+    use_them: impl FnOnce(&[&Object]) -> PyResult<R>,
+) -> PyResult<R> {
     let mut builder = Builder { format: format.to_bytes(), rest };
+    let (count, mut few, many) = (builder.count(None)?, ArrayVec::<Owned, 8>::new(), OnceCell::new());
     // SAFETY: the arguments are as the format says.
-    let values = unsafe { builder.tuple(builder.count(None)?, None) }?;
-    match values.as_slice() {
-        [only] if only.is_a::<Tuple>() => only.to_tuple(),
-        _ => Ok(values),
+    let values = unsafe {
+        if count <= few.capacity() {
+            builder.group(None, |item| few.try_push(item).map_err(|_| bad_call()))?;
+            borrow_all(&few)
+        } else {
+            builder.tuple(count, None).map(|tuple| many.get_or_init(|| tuple))?.as_slice()
+        }
+    };
+    match values {
+        [only] => use_them(only.downcast().map_or(values, Tuple::as_slice)),
+        _ => use_them(values),
     }
 }

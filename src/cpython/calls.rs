@@ -1,6 +1,6 @@
 //! The call protocol of `abstract.h`.
 
-use super::build_value::build_arguments;
+use super::build_value::with_arguments;
 use super::prelude::*;
 use crate::object::attribute::{Callee, attribute_name};
 use crate::object::slots::VectorcallFunction;
@@ -41,7 +41,7 @@ fn PyObject_CallOneArg(callable: &Object, argument: &Object) -> PyResult<Owned> 
 #[export]
 unsafe fn PyObject_CallFunction(callable: &Object, format: Option<&CStr>, rest: Variadic) -> PyResult<Owned> {
     // SAFETY: the arguments are as the format says.
-    callable.call_unpacked(&*unsafe { build_arguments(format.unwrap_or_default(), rest) }?, None)
+    unsafe { with_arguments(format.unwrap_or_default(), rest, |positional| callable.call(positional)) }
 }
 
 #[export]
@@ -58,8 +58,7 @@ pub(super) unsafe fn PyObject_CallMethod(
         return Err(raise!(TypeError, "attribute of type '{}' is not callable", attribute.type_name()));
     }
     // SAFETY: the arguments are as the format says.
-    let positional = unsafe { build_arguments(format.unwrap_or_default(), rest) }?;
-    method.call(object, Args::new(positional.as_slice()))
+    unsafe { with_arguments(format.unwrap_or_default(), rest, |positional| method.call(object, Args::new(positional))) }
 }
 
 #[export]

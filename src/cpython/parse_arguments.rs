@@ -3,7 +3,7 @@
 use super::convert::Succeeded;
 use super::format_units::{Converting, Fault};
 use super::prelude::*;
-use crate::object::{Parameters, broken_bound, plural, wrong_count, wrong_type};
+use crate::object::{ParameterName, Parameters, broken_bound, plural, wrong_count, wrong_type};
 use crate::types::codecs;
 
 /// A name in C's list of keywords.
@@ -14,6 +14,15 @@ impl AsRef<[u8]> for Keyword {
     fn as_ref(&self) -> &[u8] {
         // SAFETY: only `keywords` makes these, of a list of C strings.
         unsafe { CStr::from_ptr(self.0) }.to_bytes()
+    }
+}
+
+impl ParameterName for Keyword {
+    /// Most names differ in their first letter, so this does not measure them.
+    fn spells(&self, keyword: &[u8]) -> bool {
+        // SAFETY: reading ends at the string's NUL, since no byte that matched is one.
+        let at = |index: usize| unsafe { *self.0.add(index) } as u8;
+        keyword.iter().enumerate().all(|(index, &byte)| byte != 0 && at(index) == byte) && at(keyword.len()) == 0
     }
 }
 
@@ -133,6 +142,7 @@ impl<'a> Format<'a> {
     }
 
     /// Passes over the `|` and the `$` where they belong.
+    #[inline]
     fn skip_marks(&self, units: &mut Converting<'_>, index: usize) -> PyResult<()> {
         if self.optional == Some(index) && self.keyword_only.is_none_or(|first| first >= index) {
             units.accept(b'|');
@@ -151,15 +161,21 @@ impl<'a> Format<'a> {
 
     /// As in CPython, arguments are converted in order until something is amiss, and the part of a format that a call
     /// does not reach may be faulty.
-    unsafe fn parse_with_keywords(&self, args: Args<'_>, names: &[Keyword], rest: Variadic) -> PyResult<()> {
-        let (parameters, given) = (self.parameters(names, count_unnamed(names)?), args.positional().len());
-        parameters.check_total(args)?;
+    unsafe fn parse_with_keywords<'v>(
+        &self,
+        positional: &[&'v Object],
+        named: impl ExactSizeIterator<Item = (&'v Str, &'v Object)>,
+        names: &[Keyword],
+        rest: Variadic,
+    ) -> PyResult<()> {
+        let (parameters, given) = (self.parameters(names, count_unnamed(names)?), positional.len());
+        parameters.check_total(given, named.len())?;
         let (mut short, mut long) = ([None; 16], HeapVec::new());
         let slots = match short.get_mut(..names.len()) {
             Some(slots) => slots,
             None => long.resize(names.len(), None).map(|()| &mut long[..])?,
         };
-        let stray = parameters.place(args, slots);
+        let stray = parameters.place(positional, named, slots);
         let needed = slots.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         let convert_all = |units: &mut Converting<'_>| {
             for (index, slot) in slots.iter().enumerate() {
@@ -194,6 +210,32 @@ impl<'a> Format<'a> {
         };
         // SAFETY: the arguments are as the format says.
         unsafe { Converting::run(self.units, rest, convert_all) }
+    }
+
+    unsafe fn parse_with_dict(
+        &self,
+        positional: &Tuple,
+        named: Option<&Dict>,
+        names: &[Keyword],
+        rest: Variadic,
+    ) -> PyResult<()> {
+        // A converter may change the dict, so the entries are counted.
+        let mut entries = HeapVec::new();
+        for (keyword, value) in named.into_iter().flat_map(Dict::entries) {
+            let keyword = keyword.downcast_into::<Str>().map_err(|_| raise!(TypeError, "keywords must be strings"))?;
+            entries.push((keyword, value))?;
+        }
+        // A string of a subclass counts only if looking the name up in the dict would find it.
+        for (keyword, _) in entries.iter().filter(|(keyword, _)| !keyword.is_exact::<Str>()) {
+            let is_known = keyword.to_str().map(|text| names.iter().any(|name| name.spells(text.as_bytes())))?;
+            if is_known && !named.ok_or_else(bad_call)?.has(&*keyword.to_exact()?)? {
+                let function = self.parameters(names, 0).callee("this function");
+                return Err(raise!(TypeError, "invalid keyword argument for {function}"));
+            }
+        }
+        let named = entries.iter().map(|(keyword, value)| (&**keyword, &**value));
+        // SAFETY: the arguments are as the format says.
+        unsafe { self.parse_with_keywords(positional.as_slice(), named, names, rest) }
     }
 }
 
@@ -254,20 +296,8 @@ unsafe fn PyArg_ParseTupleAndKeywords(
     rest: Variadic,
 ) -> Succeeded {
     let format = Format::new(format);
-    Succeeded(Args::from_tuple_and_dict(positional, named, &mut |args| {
-        // SAFETY: the names end with a NULL.
-        let names = unsafe { keywords(names) }?;
-        // A string of a subclass counts only if looking the name up in the dict would find it.
-        for (keyword, _) in args.keywords().filter(|(keyword, _)| !keyword.is_exact::<Str>()) {
-            let is_known = keyword.to_str().map(|text| names.iter().any(|name| name.as_ref() == text.as_bytes()))?;
-            if is_known && !named.ok_or_else(bad_call)?.has(&*keyword.to_exact()?)? {
-                let function = format.parameters(names, 0).callee("this function");
-                return Err(raise!(TypeError, "invalid keyword argument for {function}"));
-            }
-        }
-        // SAFETY: the arguments are as the format says.
-        unsafe { format.parse_with_keywords(args, names, rest) }
-    }))
+    // SAFETY: the names end with a NULL, and the arguments are as the format says.
+    Succeeded(unsafe { keywords(names).and_then(|names| format.parse_with_dict(positional, named, names, rest)) })
 }
 
 #[export]
@@ -359,7 +389,8 @@ unsafe fn _PyArg_ParseStackAndKeywords(
     // SAFETY: the values form a vectorcall, the parser has a format and names, and the arguments are as those say.
     unsafe {
         let (format, args) = (Format::new(CStr::from_ptr((*parser).format)), Args::from_raw(values, count, names));
-        Succeeded(keywords((*parser).names).and_then(|names| format.parse_with_keywords(args, names, rest)))
+        let parse = |names| format.parse_with_keywords(args.positional(), args.keywords(), names, rest);
+        Succeeded(keywords((*parser).names).and_then(parse))
     }
 }
 

@@ -173,7 +173,7 @@ unsafe fn PySys_Audit(event: &str, format: Option<&CStr>, rest: Variadic) -> PyR
     }
     let pending = thread().exception.take();
     // SAFETY: the arguments are as the format says.
-    audit(event, || unsafe { super::build_value::build_arguments(format.unwrap_or_default(), rest) })?;
+    audit(event, || unsafe { super::build_value::with_arguments(format.unwrap_or_default(), rest, Tuple::new) })?;
     thread().exception.set(pending);
     Ok(())
 }

@@ -18,6 +18,9 @@ struct Chunk {
     top_below: *mut u8,
 }
 
+/// Where frames start in the bottom chunk. A chunk is left when a frame right after its header is popped, so this one stays.
+const BOTTOM_START: usize = 2 * size_of::<Chunk>();
+
 pub struct DataStack {
     top: Cell<*mut u8>,
     limit: Cell<*mut u8>,
@@ -68,7 +71,9 @@ impl DataStack {
 
     #[cold]
     fn add_chunk(&self, needed: usize) -> PyResult<()> {
-        let (below, needed) = (self.chunk.get(), needed + size_of::<Chunk>());
+        let below = self.chunk.get();
+        let start = if below.is_null() { BOTTOM_START } else { size_of::<Chunk>() };
+        let needed = needed + start;
         // SAFETY: both are null or live chunks.
         let [current, spare] = [below, self.spare.get()].map(|chunk| unsafe { chunk.as_ref() }.map_or(0, |it| it.size));
         let (chunk, size) = if spare >= needed {
@@ -79,7 +84,7 @@ impl DataStack {
         };
         // SAFETY: the chunk is unused, and has `size` bytes.
         unsafe {
-            chunk.write(Chunk { size, below, top_below: self.top.replace(chunk.add(1).cast()) });
+            chunk.write(Chunk { size, below, top_below: self.top.replace(chunk.byte_add(start).cast()) });
             self.limit.set(chunk.byte_add(size).cast());
         }
         self.chunk.set(chunk);
@@ -106,6 +111,11 @@ impl DataStack {
 
     /// Gives back the memory that no frame is in.
     pub fn release_unused(&self) {
+        // SAFETY: the current chunk is null or live.
+        let is_at_bottom = unsafe { self.chunk.get().as_ref() }.is_some_and(|chunk| chunk.below.is_null());
+        if is_at_bottom && self.top.get() == self.chunk.get().wrapping_byte_add(BOTTOM_START).cast() {
+            self.leave_chunk();
+        }
         self.replace_spare(ptr::null_mut());
     }
 

@@ -10,7 +10,7 @@ use rvm_bytecode::{BinaryOperator, op};
 use super::handlers::Form::{Boxed, Raw};
 use super::machine::{Exit, Machine, Step};
 use super::table::{is_adaptive, quick, size_of_instruction, with_instructions};
-use crate::object::flags;
+use crate::object::{Unboxed, flags};
 use crate::prelude::*;
 
 macro_rules! landmark {
@@ -65,7 +65,7 @@ macro_rules! generate {
         impl Machine<'_> {
             /// Runs until the root frame returns or yields, or an exception leaves it.
             #[inline(never)]
-            pub(super) fn run(self) -> PyResult<Owned> {
+            pub(super) fn run(self) -> PyResult<Unboxed> {
                 let mut machine = self;
                 let mut opcode = machine.fetch();
                 'dispatch: loop {

@@ -210,6 +210,16 @@ impl Frame {
         unsafe { self.previous.get().as_ref() }
     }
 
+    /// The opcode that the previous frame runs after this one has returned.
+    ///
+    /// # Safety
+    /// The loop entered this frame from that one.
+    #[inline(always)]
+    pub(super) unsafe fn caller_goes_on_with(&self) -> u8 {
+        // SAFETY: as the caller promises.
+        unsafe { (*(*self.previous.get()).ip.get().add(self.return_distance.get() as usize)).opcode }
+    }
+
     /// This frame and its callers.
     pub fn chain(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |frame| frame.previous())

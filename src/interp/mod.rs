@@ -34,5 +34,5 @@ pub use frame_locals::FrameLocalsProxy;
 pub use frame_object::FrameObject;
 pub use function::Function;
 pub use method::Method;
-pub use run::evaluate;
+pub use run::{evaluate, evaluate_unboxed};
 pub use traceback::Traceback;

@@ -25,7 +25,7 @@ fn accepts_tag(opcode: Opcode, depth: usize) -> bool {
     use Opcode::*;
     match opcode {
         BinaryOp | CompareOp | ToBool | UnaryNegative | StoreFast | StoreFastStoreFast | StoreFastLoadFast => true,
-        StoreSubscr => depth == 0,
+        ReturnValue | StoreSubscr => depth == 0,
         BinarySlice => depth < 2,
         _ => false,
     }
@@ -33,11 +33,12 @@ fn accepts_tag(opcode: Opcode, depth: usize) -> bool {
 
 /// Lets the source of an entry push a tag, if it has a form that does.
 fn allow_tag(units: &mut [CodeUnit], source: Source, consumer: Opcode) {
-    let is_stored = matches!(consumer, Opcode::StoreFast | Opcode::StoreFastStoreFast | Opcode::StoreFastLoadFast);
+    use Opcode::{ReturnValue, StoreFast, StoreFastLoadFast, StoreFastStoreFast};
+    let is_stored = matches!(consumer, ReturnValue | StoreFast | StoreFastStoreFast | StoreFastLoadFast);
     let opcode = &mut units[source.offset].opcode;
     *opcode = match (*opcode, source.is_second) {
         (op::BINARY_OP, _) => return units[source.offset + MAY_TAG.0].opcode = 1,
-        (op::LOAD_SMALL_INT, _) => quick::LOAD_SMALL_INT_RAW,
+        (op::LOAD_SMALL_INT, _) if consumer != ReturnValue => quick::LOAD_SMALL_INT_RAW,
         // Two variables with the same tag would later get two objects.
         _ if is_stored => return,
         (op::LOAD_FAST, _) => quick::LOAD_FAST_RAW,

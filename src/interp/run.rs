@@ -13,7 +13,7 @@ use super::monitoring::{self, Event};
 use super::slot::Slot;
 use super::table::{base_of, is_adaptive};
 use super::{Function, Traceback};
-use crate::object::{Pending, ThreadState, boundary, check_stack};
+use crate::object::{Pending, ThreadState, Unboxed, boundary, check_stack};
 use crate::prelude::*;
 
 /// Calls a Python function from native code. `locals` is the namespace of a module or class body.
@@ -41,7 +41,32 @@ pub fn evaluate(function: &Function, args: Args<'_>, locals: Option<&Object>) ->
         }
         let result = run_root(thread, frame, Some(frame.ip.get()));
         frame.pop_from_datastack(thread);
-        result
+        result.into_py()
+    }
+}
+
+/// Calls a Python function with positional arguments that need not be objects, unless they need binding. Producing
+/// them must run no Python code.
+#[inline(always)]
+pub fn evaluate_unboxed<E: From<Raised>>(
+    function: &Function,
+    arguments: impl ExactSizeIterator<Item = Result<Unboxed, E>>,
+) -> Option<Result<Unboxed, E>> {
+    let (thread, count) = (thread(), arguments.len());
+    // SAFETY: as in `evaluate`. The frame has a variable for each argument, and variables may be tagged.
+    unsafe {
+        let code = function.code.peek();
+        if !can_push_exactly(thread, code, count) || !thread.has_stack_room() {
+            return None;
+        }
+        let frame = Frame::new_on_datastack(thread, Slot::borrowed(function), code, 0).as_ref();
+        let filled = (0..count).zip(arguments).try_for_each(|(index, argument)| {
+            frame.variables_start().add(index).write(Slot::of_unboxed(argument?)?);
+            Ok(())
+        });
+        let result = filled.and_then(|()| Ok(run_root(thread, frame, Some(frame.ip.get()))?));
+        frame.pop_from_datastack(thread);
+        Some(result)
     }
 }
 
@@ -63,7 +88,7 @@ pub(super) unsafe fn run_root(
     thread: &ThreadState,
     frame: &Frame,
     ip: Option<*mut rvm_bytecode::CodeUnit>,
-) -> PyResult<Owned> {
+) -> PyResult<Unboxed> {
     frame.link.set(Link::Root);
     frame.join_chain(thread);
     // SAFETY: as the caller promises. A throw runs no instruction before it has found a handler.
@@ -110,8 +135,9 @@ pub(super) unsafe fn end_frame(frame: &Frame) {
 impl Machine<'_> {
     /// The root frame's result.
     #[inline(always)]
-    pub(super) fn leave_root(&mut self) -> Owned {
-        let result = self.pop();
+    pub(super) fn leave_root(&mut self) -> Unboxed {
+        // SAFETY: the slot is live, and has just left the stack.
+        let result = unsafe { self.pop_slot().into_unboxed() };
         self.frame.top.set(self.top);
         result
     }

@@ -10,7 +10,7 @@
 
 use std::ptr::{self, NonNull};
 
-use crate::object::Visitor;
+use crate::object::{Unboxed, Visitor};
 use crate::prelude::*;
 
 /// Copying one does not count it: whoever copies a counted slot moves it, or calls [`Self::borrow`].
@@ -115,6 +115,23 @@ impl Slot {
     #[inline(always)]
     pub fn boxed_integer(value: i64) -> PyResult<Self> {
         Int::shared(value).map_or_else(|| Int::new(value).map(Self::owned), |int| Ok(Self::borrowed(int)))
+    }
+
+    /// Only for where a tag is accepted.
+    #[inline(always)]
+    pub fn of_unboxed(value: Unboxed) -> PyResult<Self> {
+        match value {
+            Unboxed::Integer(value) => Self::tagged(value).map_or_else(|| Self::boxed_integer(value), Ok),
+            Unboxed::Object(object) => Ok(Self::owned(object)),
+        }
+    }
+
+    /// # Safety
+    /// The slot is live, not null, and not used again.
+    #[inline(always)]
+    pub unsafe fn into_unboxed(self) -> Unboxed {
+        // SAFETY: as the caller promises.
+        self.tag().map_or_else(|| Unboxed::Object(unsafe { self.into_owned() }), Unboxed::Integer)
     }
 
     /// # Safety

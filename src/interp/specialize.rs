@@ -191,6 +191,11 @@ impl Machine<'_> {
             }
             _ if callable.is_exact::<NativeFunction>() => Some(quick::CALL_NATIVE),
             _ if callable.is_exact::<MethodDescriptor>() => Some(quick::CALL_NATIVE_METHOD),
+            _ if callable.class().direct_slots().is_some_and(|it| it.call.get().is_some()) => Some(quick::CALL_UNBOXED),
+            _ if !callable.is_a::<Type>() && !callable.is_exact::<Method>() => {
+                self.cache(VERSION, callable.class().assign_version()?);
+                Some(quick::CALL_OTHER)
+            }
             (_, true) => None,
             (_, false) => {
                 let class = callable.exact::<Type>().filter(|class| class.has_plain_construction())?.as_heap_type()?;

@@ -162,6 +162,8 @@ macro_rules! with_instructions {
                 CALL_CLASS: CALL => call_class();
                 CALL_NATIVE: CALL => call_native();
                 CALL_NATIVE_METHOD: CALL => call_native_method();
+                CALL_UNBOXED: CALL => call_unboxed();
+                CALL_OTHER: CALL => call_other();
                 CALL_LEN: CALL => call_len();
                 CALL_ISINSTANCE: CALL => call_isinstance();
                 CALL_LIST_APPEND: CALL => call_list_append();

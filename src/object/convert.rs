@@ -155,3 +155,19 @@ tuples!((A) (A B) (A B C) (A B C D) (A B C D E) (A B C D E F) (A B C D E F G));
 pub fn or_not_implemented(value: Option<impl IntoPy>) -> PyResult<Owned> {
     value.map_or_else(|| Ok(Owned::of_immortal(not_implemented())), IntoPy::into_py)
 }
+
+/// An object, or an integer that needs none yet. Calls to and from a host pass these, since it has no use for an `int`.
+pub enum Unboxed {
+    Integer(i64),
+    Object(Owned),
+}
+
+impl IntoPy for Unboxed {
+    #[inline]
+    fn into_py(self) -> PyResult<Owned> {
+        match self {
+            Self::Integer(value) => value.into_py(),
+            Self::Object(object) => Ok(object),
+        }
+    }
+}

@@ -46,13 +46,6 @@ impl MethodDef {
         let flags = flags | Self::FASTCALL | Self::KEYWORDS | Self::COEXIST;
         Self { name: name.as_ptr(), function: Some(function), flags, doc: doc.as_ptr() }
     }
-
-    /// The function, if it follows rvm's own convention and so can be called with no adapter.
-    #[inline(always)]
-    pub fn as_fast(&self) -> Option<FastFunction> {
-        const FAST: i32 = MethodDef::FASTCALL | MethodDef::KEYWORDS;
-        self.function.filter(|_| self.flags & (FAST | Self::METHOD) == FAST)
-    }
 }
 
 /// `PyGetSetDef`.

@@ -54,7 +54,16 @@ pub struct Parameters<'a, N> {
     pub variadic: bool,
 }
 
-impl<N: AsRef<[u8]>> Parameters<'_, N> {
+/// A parameter's name, however it is stored.
+pub trait ParameterName: AsRef<[u8]> {
+    fn spells(&self, keyword: &[u8]) -> bool {
+        self.as_ref() == keyword
+    }
+}
+
+impl ParameterName for &str {}
+
+impl<N: ParameterName> Parameters<'_, N> {
     /// Gives each slot its parameter's value. A required one gets some.
     pub fn bind<'v>(
         &self,
@@ -63,9 +72,9 @@ impl<N: AsRef<[u8]>> Parameters<'_, N> {
         is_required: impl Fn(usize) -> bool,
     ) -> PyResult<()> {
         let given = args.positional().len();
-        self.check_total(args)?;
+        self.check_total(given, args.keywords().len())?;
         self.check_surplus(given)?;
-        let stray = self.place(args, slots);
+        let stray = self.place(args.positional(), args.keywords(), slots);
         if let Some(index) = (0..slots.len()).find(|&index| slots[index].is_none() && is_required(index)) {
             return Err(self.missing(index, given));
         }
@@ -73,12 +82,12 @@ impl<N: AsRef<[u8]>> Parameters<'_, N> {
     }
 
     /// Refuses more arguments than there are parameters.
-    pub fn check_total(&self, args: Args<'_>) -> PyResult<()> {
-        let (total, most) = (args.values().len(), self.names.len());
+    pub fn check_total(&self, positional: usize, named: usize) -> PyResult<()> {
+        let (total, most) = (positional + named, self.names.len());
         if self.variadic || total <= most {
             return Ok(());
         }
-        Err(self.takes("at most ", most, if args.positional().is_empty() { "keyword " } else { "" }, total))
+        Err(self.takes("at most ", most, if positional == 0 { "keyword " } else { "" }, total))
     }
 
     /// Refuses positional arguments for keyword-only parameters.
@@ -91,10 +100,15 @@ impl<N: AsRef<[u8]>> Parameters<'_, N> {
     }
 
     /// Puts the arguments in their slots. It gives a keyword that has none: by preference, one whose slot is taken.
-    pub fn place<'v>(&self, args: Args<'v>, slots: &mut [Option<&'v Object>]) -> Option<&'v Str> {
-        slots.iter_mut().zip(args.positional()).take(self.positional).for_each(|(slot, value)| *slot = Some(value));
+    pub fn place<'v>(
+        &self,
+        positional: &[&'v Object],
+        keywords: impl Iterator<Item = (&'v Str, &'v Object)>,
+        slots: &mut [Option<&'v Object>],
+    ) -> Option<&'v Str> {
+        slots.iter_mut().zip(positional).take(self.positional).for_each(|(slot, value)| *slot = Some(value));
         let (mut repeated, mut unknown) = (None, None);
-        for (keyword, value) in args.keywords() {
+        for (keyword, value) in keywords {
             match self.position(keyword).map(|index| &mut slots[index]) {
                 Some(Some(_)) => repeated = repeated.or(Some(keyword)),
                 Some(slot) => *slot = Some(value),
@@ -106,7 +120,7 @@ impl<N: AsRef<[u8]>> Parameters<'_, N> {
 
     fn position(&self, keyword: &Str) -> Option<usize> {
         let keyword = keyword.to_str().map_err(Raised::clear).ok()?.as_bytes();
-        (self.positional_only..self.names.len()).find(|&index| self.names[index].as_ref() == keyword)
+        (self.positional_only..self.names.len()).find(|&index| self.names[index].spells(keyword))
     }
 
     /// The error for a required parameter that has no value.

@@ -7,7 +7,7 @@ use super::boundary::contain;
 use super::slots::VisitFunction;
 use super::{Layout, Object, ThreadState, Visitor, flags, thread};
 use crate::heap::tracking::GcHeader;
-use crate::types::{Float, weakref};
+use crate::types::{Float, Int, weakref};
 
 /// Containers nested deeper than this wait for the outermost release, so that no chain can exhaust the native stack.
 const DEEPEST_RELEASE: u32 = 48;
@@ -24,6 +24,8 @@ pub unsafe extern "C" fn destroy(object: NonNull<Object>) {
         let class = object.as_ref().class();
         if object.as_ref().is_exact::<Float>() {
             Float::free(object)
+        } else if object.as_ref().is_exact::<Int>() {
+            Int::free(object)
         } else if class.has(flags::HAVE_GC) {
             destroy_container(object)
         } else {

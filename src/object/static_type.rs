@@ -20,12 +20,15 @@ pub struct StaticType {
     ready: AtomicBool,
 }
 
-/// A built-in type's `tp_new` and `tp_init` in the form that needs no tuple and dict.
+/// Slots of a built-in type in the forms that need no tuple and dict.
 pub struct DirectSlots {
+    /// For positional arguments alone.
+    pub call: Slot<UnboxedCall>,
     pub new: Slot<DirectCall<Owned>>,
     pub init: Slot<DirectCall<()>>,
 }
 
+type UnboxedCall = unsafe fn(&Object, &[&Object]) -> PyResult<super::Unboxed>;
 type DirectCall<R> = unsafe fn(&Object, Args<'_>) -> PyResult<R>;
 
 // SAFETY: the type is written only under the lock of `PROCESS`, before `ready` publishes it.
@@ -73,7 +76,7 @@ impl StaticType {
         class.dealloc = Cell::new(Some(definition.dealloc));
         let free = if definition.collectable { super::free_collectable } else { super::free_plain };
         class.free = Cell::new(Some(free));
-        let direct = DirectSlots { new: Cell::new(None), init: Cell::new(None) };
+        let direct = DirectSlots { call: Cell::new(None), new: Cell::new(None), init: Cell::new(None) };
         Self { class, definition, direct, ready: AtomicBool::new(false) }
     }
 

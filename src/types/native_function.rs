@@ -112,16 +112,26 @@ impl MethodDef {
         class: Option<&Type>,
         args: Args<'_>,
     ) -> PyResult<Owned> {
-        // SAFETY: as the caller promises.
+        const CONVENTION: i32 = MethodDef::VARARGS | MethodDef::KEYWORDS | MethodDef::FASTCALL | MethodDef::METHOD;
+        const FAST: i32 = MethodDef::FASTCALL | MethodDef::KEYWORDS;
+        let (values, count, names) = (args.values().as_ptr(), args.positional().len(), args.names());
+        // SAFETY: as the caller promises, and the flags say what the function's real signature is.
         let result = unsafe {
-            match self.as_fast() {
-                Some(function) => function(this, args.values().as_ptr(), args.positional().len(), args.names()),
-                None => self.call_adapted(callable, this, class, args),
+            match (self.function, self.flags & (CONVENTION | Self::NOARGS | Self::ONE), names, count) {
+                (Some(function), FAST, ..) => function(this, values, count, names),
+                (Some(function), Self::FASTCALL, None, _) => {
+                    transmute::<FastFunction, Counted>(function)(this, values, count)
+                }
+                (Some(function), Self::NOARGS, None, 0) | (Some(function), Self::ONE, None, 1) => {
+                    transmute::<FastFunction, Plain>(function)(this, args.values().first().copied())
+                }
+                _ => self.call_adapted(callable, this, class, args),
             }
         };
         checked(callable, result)
     }
 
+    /// The conventions that need more than the arguments as they lie, and the calls that do not fit.
     #[inline(never)]
     unsafe fn call_adapted(
         &self,
@@ -130,44 +140,37 @@ impl MethodDef {
         class: Option<&Type>,
         args: Args<'_>,
     ) -> PyResult<Owned> {
-        type Given<'a> = Option<&'a Object>;
-        type Plain = unsafe extern "C" fn(Given, Given) -> PyResult<Owned>;
-        type WithKeywords = unsafe extern "C" fn(Given, &Tuple, Option<&Dict>) -> PyResult<Owned>;
-        type Counted = unsafe extern "C" fn(Given, *const &Object, usize) -> PyResult<Owned>;
-        type WithClass =
-            unsafe extern "C" fn(Given, Option<&Type>, *const &Object, usize, Option<&Tuple>) -> PyResult<Owned>;
-
         let (values, count) = (args.values().as_ptr(), args.positional().len());
         let refuse =
             |complaint: std::fmt::Arguments<'_>| Err(raise!(TypeError, "{} {complaint}", callable.call_name()?));
         let Some(function) = self.function else {
             return Err(raise!(SystemError, "{}() has no function", self.name()));
         };
-        if args.has_keywords() && self.flags & Self::KEYWORDS == 0 {
-            return refuse(format_args!("takes no keyword arguments"));
-        }
         let has = |flag: i32| self.flags & flag != 0;
         // SAFETY: the flags say what the function's real signature is.
         unsafe {
-            let plain = transmute::<FastFunction, Plain>(function);
-            match args.positional() {
-                _ if has(Self::METHOD) => {
-                    transmute::<FastFunction, WithClass>(function)(this, class, values, count, args.names())
-                }
-                _ if has(Self::FASTCALL) => transmute::<FastFunction, Counted>(function)(this, values, count),
-                [] if has(Self::NOARGS) => plain(this, None),
-                _ if has(Self::NOARGS) => refuse(format_args!("takes no arguments ({count} given)")),
-                [only] if has(Self::ONE) => plain(this, Some(only)),
-                _ if has(Self::ONE) => refuse(format_args!("takes exactly one argument ({count} given)")),
-                _ if has(Self::KEYWORDS) => {
-                    let (positional, keywords) = args.to_tuple_and_dict()?;
-                    transmute::<FastFunction, WithKeywords>(function)(this, &positional, keywords.as_deref())
-                }
-                positional => self.checked().and_then(|_| plain(this, Some(&Tuple::new(positional)?.into_object()))),
+            if args.has_keywords() && !has(Self::KEYWORDS) {
+                refuse(format_args!("takes no keyword arguments"))
+            } else if has(Self::METHOD) {
+                transmute::<FastFunction, WithClass>(function)(this, class, values, count, args.names())
+            } else if !has(Self::VARARGS) {
+                let expected = if has(Self::NOARGS) { "no arguments" } else { "exactly one argument" };
+                self.checked().and_then(|_| refuse(format_args!("takes {expected} ({count} given)")))
+            } else if has(Self::KEYWORDS) {
+                let (positional, keywords) = args.to_tuple_and_dict()?;
+                transmute::<FastFunction, WithKeywords>(function)(this, &positional, keywords.as_deref())
+            } else {
+                transmute::<FastFunction, Plain>(function)(this, Some(&Tuple::new(args.positional())?.into_object()))
             }
         }
     }
 }
+
+type Given<'a> = Option<&'a Object>;
+type Plain = unsafe extern "C" fn(Given, Given) -> PyResult<Owned>;
+type WithKeywords = unsafe extern "C" fn(Given, &Tuple, Option<&Dict>) -> PyResult<Owned>;
+type Counted = unsafe extern "C" fn(Given, *const &Object, usize) -> PyResult<Owned>;
+type WithClass = unsafe extern "C" fn(Given, Option<&Type>, *const &Object, usize, Option<&Tuple>) -> PyResult<Owned>;
 
 /// A function or bound method that is written in native code.
 #[class(

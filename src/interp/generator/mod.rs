@@ -208,7 +208,7 @@ impl Resumable {
             let _: Raised = Raised.during(handled);
         }
         // SAFETY: the frame was suspended at the instruction before `ip`, and has been given what that pushes.
-        let result = unsafe { run_root(thread, frame, ip) };
+        let result = unsafe { run_root(thread, frame, ip) }.into_py();
         if self.is_running() {
             let pending = thread.exception.take();
             self.finish_running(thread);

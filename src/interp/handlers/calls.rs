@@ -93,6 +93,12 @@ impl<'a> Machine<'a> {
     /// Finishes a call to native code, which `call` makes with the arguments.
     #[inline(always)]
     fn call_natively(&mut self, call: impl FnOnce(&[&Object]) -> PyResult<Owned>) -> Step {
+        let result = self.with_arguments(call)?;
+        self.produce(self.arg + 2, result)
+    }
+
+    #[inline(always)]
+    fn with_arguments<R>(&self, call: impl FnOnce(&[&Object]) -> PyResult<R>) -> PyResult<R> {
         const SHORT: usize = 16;
         self.save();
         let count = self.argument_count();
@@ -106,8 +112,7 @@ impl<'a> Machine<'a> {
             unsafe { value.as_mut_ptr().write_volatile(self.peek(count - 1 - index)) };
         }
         // SAFETY: all the values were just written.
-        let result = call(unsafe { values.assume_init_ref() })?;
-        self.produce(self.arg + 2, result)
+        call(unsafe { values.assume_init_ref() })
     }
 
     #[inline(always)]
@@ -193,6 +198,25 @@ impl<'a> Machine<'a> {
         })
     }
 
+    /// An integer result needs no object if the next instruction stores it.
+    #[inline(always)]
+    pub fn call_unboxed(&mut self) -> Step {
+        let callable = self.callable();
+        let call = callable.class().direct_slots().and_then(|slots| slots.call.get()).ok_or_else(miss)?;
+        // SAFETY: the slot is the object's own type's.
+        let result = Slot::of_unboxed(self.with_arguments(|values| unsafe { call(callable, values) })?)?;
+        let is_stored = self.unit(CALL_SIZE).opcode == op::STORE_FAST;
+        self.produce_slot(self.arg + 2, if is_stored { result } else { result.boxed()? })
+    }
+
+    /// Any callable that the loop cannot enter, such as a Cython function or a ufunc.
+    #[inline(always)]
+    pub fn call_other(&mut self) -> Step {
+        let callable = self.callable();
+        guard(callable.class().version.get() == self.cached(VERSION))?;
+        self.call_natively(|values| callable.call(values))
+    }
+
     #[inline(always)]
     pub fn call_len(&mut self) -> Step {
         guard(instance().known.len.holds(self.peek(2)) && self.slot(1).is_null())?;
@@ -260,7 +284,14 @@ impl<'a> Machine<'a> {
         if link == Link::Root {
             return Err(Exit::Left);
         }
-        let value = Slot::owned(self.pop());
+        let value = match self.slot(0).tag() {
+            None => Slot::owned(self.pop()),
+            // SAFETY: the caller is waiting at its own `ip`, and goes on that far from there.
+            Some(_) if link == Link::Call && unsafe { frame.caller_goes_on_with() } == op::STORE_FAST => {
+                self.pop_slot()
+            }
+            Some(value) => (Slot::boxed_integer(value)?, self.forget(1)).0,
+        };
         frame.top.set(self.top);
         // SAFETY: the frame is at the head of the chain, and its caller is waiting at its own `ip`.
         unsafe {

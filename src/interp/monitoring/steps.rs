@@ -91,7 +91,7 @@ impl Watch<'_, '_> {
         match event {
             Event::Call => return self.call(),
             Event::Jump | Event::BranchLeft | Event::BranchRight => return self.branch(),
-            Event::Return | Event::Yield => self.report(event, &[&self.machine.peek(0).retain()])?,
+            Event::Return | Event::Yield => self.report(event, &[&self.machine.peek_boxed(0)?.retain()])?,
             Event::StopIteration => self.report_stop()?,
             _ => self.report(event, &[])?,
         }

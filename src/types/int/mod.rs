@@ -193,6 +193,17 @@ impl Int {
         self.compact().or_else(|| self.to_i128()?.try_into().ok())
     }
 
+    /// # Safety
+    /// The object is an exact int, and dead.
+    #[inline(always)]
+    pub unsafe fn free(object: NonNull<Object>) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let is_static = object.cast::<Self>().as_ref().tag.get() & STATIC != 0;
+            if is_static { never_dealloc(object) } else { heap::free(object.cast()) }
+        }
+    }
+
     pub fn to_i128(&self) -> Option<i128> {
         let step = |high: u128, &digit: &u32| Some(high.checked_mul(1 << DIGIT_BITS)? | u128::from(digit));
         let magnitude = self.digits().iter().rev().try_fold(0, step)?;
@@ -203,12 +214,8 @@ impl Int {
 unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     // SAFETY: the object is a dead int, which holds no references.
     unsafe {
-        let int = object.cast::<Int>().as_ref();
-        match int.is_exact::<Int>() {
-            true if int.tag.get() & STATIC != 0 => never_dealloc(object),
-            true => heap::free(object.cast()),
-            false => int.class().free.get().unwrap_unchecked()(object),
-        }
+        let int = object.as_ref();
+        if int.is_exact::<Int>() { Int::free(object) } else { int.class().free.get().unwrap_unchecked()(object) }
     }
 }
 
