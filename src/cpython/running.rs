@@ -295,7 +295,7 @@ fn PyRun_InteractiveLoopFlags(file: File, filename: Option<&CStr>, flags: Flags<
     };
     let (filename, mut memory_errors) = (printing_errors(prepare())?, 0);
     let own_flags = CompilerFlags { bits: 0.into(), feature_version: PYTHON_VERSION[1] as i32 };
-    while memory_errors < MOST_MEMORY_ERRORS && thread().pending() & crate::object::Pending::STOP == 0 {
+    while memory_errors < MOST_MEMORY_ERRORS && !crate::runtime::stops::is_stopping() {
         let outcome = run_statement(file, &filename, flags.or(Some(&own_flags)));
         memory_errors = if outcome.is_err_and(|raised| raised.is(exc::MemoryError)) { memory_errors + 1 } else { 0 };
         if printing_errors(outcome) == Some(false) {

@@ -255,13 +255,13 @@ fn PyUnstable_ThreadState_SetStackProtection(state: &ThreadState, start: *mut c_
     if size < LEAST {
         return Err(raise!(ValueError, "stack_size must be at least {LEAST} bytes"));
     }
-    state.declare_stack(start.addr());
+    state.declare_stack(Some(start.addr()..start.addr().saturating_add(size)));
     Ok(())
 }
 
 #[export]
 fn PyUnstable_ThreadState_ResetStackProtection(state: &ThreadState) {
-    state.declare_stack(0);
+    state.declare_stack(None);
 }
 
 #[export]

@@ -1,6 +1,5 @@
-//! Making, limiting and freeing an instance, and reading its errors.
+//! Making and freeing an instance, and reading its errors.
 
-use std::cell::Cell;
 use std::ffi::c_char;
 use std::ptr;
 
@@ -11,11 +10,6 @@ use super::*;
 use crate::heap::collector;
 use crate::object::instance;
 use crate::runtime::{Refusal, Runtime};
-
-/// The most memory that the instance's objects may take. Past it, scripts get a `MemoryError`.
-pub const RVM_LIMIT_MEMORY_BYTES: u32 = 1;
-/// The longest that one call may run. Not implemented: setting it is `RVM_MISUSE`.
-pub const RVM_LIMIT_CALL_MILLISECONDS: u32 = 2;
 
 /// Starts an instance. `config` may be NULL. If it fails, `*out` is NULL and `rvm_error_text(NULL)` says why.
 #[unsafe(no_mangle)]
@@ -29,14 +23,15 @@ pub unsafe extern "C" fn rvm_new(config: *const rvm_config, out: *mut *mut rvm_v
             give(out, ptr::null_mut());
             config.as_ref().cloned().unwrap_or_default()
         };
+        super::threads::check_host_stack()?;
         let runtime = match config.loads_extensions {
             true => Runtime::for_extensions(config.settings),
             false => Runtime::new(config.settings).map_err(Refusal::Failed),
         };
         let status_of = |refusal: &Refusal| if matches!(refusal, Refusal::InUse) { RVM_BUSY } else { RVM_EXCEPTION };
         let runtime = runtime.map_err(|refusal| (status_of(&refusal), refusal.to_string()))?;
-        let (handles, callbacks) = Default::default();
-        let vm = rvm_vm { runtime, visitors: Visitors::new(), handles, callbacks, has_memory_limit: Cell::new(false) };
+        let (handles, callbacks, remote) = Default::default();
+        let vm = rvm_vm { runtime, visitors: Visitors::new(), handles, callbacks, remote };
         // SAFETY: as above.
         unsafe { give(out, Box::into_raw(Box::new(vm))) };
         Ok(())
@@ -47,20 +42,30 @@ pub unsafe extern "C" fn rvm_new(config: *const rvm_config, out: *mut *mut rvm_v
 /// Ends an instance as Python does at exit: it waits for threads, runs `atexit` functions and finalizers, and flushes
 /// files. Then it releases the host's values, and calls each `free_data` that is still due.
 ///
-/// No other thread may be calling the instance. From one of its own callbacks this is `RVM_MISUSE`; NULL is `RVM_OK`.
+/// Daemon threads are stopped. A time limit or an interrupt cuts the scripts' part short, and the status is still
+/// `RVM_OK`. No other thread may be calling the instance, but under `rvm_remote_pin`, which this waits for. From one of
+/// its own callbacks, or with its lock or a pin held, this is `RVM_MISUSE` and frees nothing; NULL is `RVM_OK`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
     // SAFETY: the pointer is null or a live instance, and this call has the last use of it.
     unsafe {
         let Some(this) = vm.as_ref() else { return RVM_OK };
         if this.is_entered() {
-            return call(vm, |_| Err(misuse(format_args!("an instance cannot be freed from inside a call to it"))));
+            return call(vm, |_| Err(misuse(format_args!("an instance cannot be freed from inside a call to it, or under rvm_lock"))));
+        }
+        if this.remote.is_pinned_by_caller() {
+            return call(vm, |_| Err(misuse(format_args!("an instance cannot be freed by a thread that has pinned it"))));
+        }
+        if let Err(fault) = super::threads::check_host_stack() {
+            return call(vm, |_| Err(fault));
         }
         outside_any_instance(|| {
             call_without_instance(|| {
+                this.remote.begin_closing();
                 let was_sound = this.runtime.instance().panic_message().is_none();
                 this.runtime.finish(&|| this.release_what_host_holds());
                 let fault = this.runtime.instance().panic_message().filter(|_| was_sound).map(str::to_owned);
+                this.remote.close();
                 drop(Box::from_raw(vm));
                 fault.map_or(Ok(()), |fault| Err((RVM_PANIC, fault)))
             })
@@ -96,21 +101,4 @@ pub unsafe extern "C" fn rvm_error_text(vm: *mut rvm_vm) -> *const c_char {
         visitor.error_text()
     });
     text.unwrap_or(c"rvm: internal error".as_ptr())
-}
-
-/// Sets one of the `RVM_LIMIT_*` limits, or lifts it with 0. A call that ends because of it returns `RVM_LIMIT`.
-/// Limits do not bind native extensions, and rvm is not a security boundary.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_set_limit(vm: *mut rvm_vm, limit: u32, value: u64) -> rvm_status {
-    let body = |vm: &rvm_vm| match limit {
-        RVM_LIMIT_MEMORY_BYTES => {
-            instance().heap().set_limit(usize::try_from(value).ok().filter(|&bytes| bytes > 0).unwrap_or(usize::MAX));
-            vm.has_memory_limit.set(value > 0);
-            Ok(())
-        }
-        RVM_LIMIT_CALL_MILLISECONDS => Err(misuse(format_args!("the limit on a call's time is not implemented"))),
-        _ => Err(misuse(format_args!("there is no limit number {limit}"))),
-    };
-    // SAFETY: the pointer is null or a live instance.
-    unsafe { call(vm, body) }
 }

@@ -32,6 +32,7 @@ pub(super) struct Visitor {
     state: OnceCell<Box<ThreadState>>,
     /// Used only under the instance's lock.
     pub error: RefCell<Error>,
+    pub holds: Cell<super::threads::Holds>,
 }
 
 impl Visitor {
@@ -105,7 +106,8 @@ impl Visitors {
         let mut all = self.all();
         let found = all.iter().position(|visitor| visitor.token.ptr_eq(&token));
         if found.is_none() {
-            all.push(Box::pin(Visitor { token, is_creator, state: OnceCell::new(), error: RefCell::default() }));
+            let (state, error, holds) = Default::default();
+            all.push(Box::pin(Visitor { token, is_creator, state, error, holds }));
         }
         let visitor = ptr::from_ref(&*all[found.unwrap_or(all.len() - 1)]);
         RECENT.set((self.id, visitor));

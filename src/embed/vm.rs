@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::{iter, ptr};
 
 use super::arguments::{Fault, Outcome, give, required};
@@ -12,16 +13,16 @@ use super::visitor::{Error, Visitor, Visitors, c_text};
 use super::*;
 use crate::object::{ThreadState, boundary};
 use crate::prelude::*;
-use crate::runtime::Runtime;
+use crate::runtime::{Runtime, stops};
 
 /// An instance of Python. It shares nothing that a script can change with any other.
 pub struct rvm_vm {
     pub(super) runtime: Runtime,
     pub(super) visitors: Visitors,
+    pub(super) remote: Arc<rvm_remote>,
     // The fields below are used only under the instance's lock.
     pub(super) handles: Handles,
     pub(super) callbacks: Callbacks,
-    pub(super) has_memory_limit: Cell<bool>,
 }
 
 /// A state that its thread has left in order to call another instance.
@@ -88,34 +89,61 @@ impl rvm_vm {
         links.map(|link| link.state).find(|state| self.owns(state))
     }
 
+    /// Whether the calling thread holds the instance's lock.
+    pub(super) fn is_current(&self) -> bool {
+        ThreadState::current().is_some_and(|state| self.owns(state))
+    }
+
     /// Whether the calling thread is in a call to this instance.
     pub(super) fn is_entered(&self) -> bool {
-        ThreadState::current().is_some_and(|state| self.owns(state)) || self.suspended_state().is_some()
+        self.is_current() || self.suspended_state().is_some()
     }
 
     /// Runs `work` inside the instance. A panic in it poisons the instance, and gives `None`.
     #[inline]
     pub(super) fn enter<R>(&self, work: impl FnOnce(&Visitor) -> R) -> Option<R> {
+        self.enter_call(|visitor, _| work(visitor))
+    }
+
+    /// The same, telling `work` whether it is the thread's outermost call: the one that is timed, and that a stop ends.
+    #[inline]
+    fn enter_call<R>(&self, work: impl FnOnce(&Visitor, bool) -> R) -> Option<R> {
         let (visitor, is_new) = self.visitors.current();
-        let contained = || {
+        let begin = |state: &ThreadState| {
+            let is_outermost = !state.stop.is_in_call();
+            if is_outermost {
+                stops::begin_call(state);
+            }
+            is_outermost
+        };
+        let contained = |state: &ThreadState, is_outermost| {
             boundary::contain(|| {
                 if is_new {
                     self.visitors.retire_ended();
                 }
-                Some(work(visitor))
+                let result = work(visitor, is_outermost);
+                if is_outermost {
+                    stops::end_call(state);
+                }
+                Some(result)
             })
         };
-        if ThreadState::current().is_some_and(|state| self.owns(state)) {
-            return contained();
+        if let Some(state) = ThreadState::current().filter(|state| self.owns(state)) {
+            // The host may have switched to a fiber since the state was entered.
+            let earlier_stack = (!state.is_within_stack()).then(|| state.find_stack());
+            let result = contained(state, begin(state));
+            earlier_stack.map(|usable| state.set_stack(usable));
+            return result;
         }
         outside_any_instance(|| {
             let state = self.suspended_state().unwrap_or_else(|| match visitor.is_creator {
                 true => self.runtime.main_thread(),
                 false => visitor.own_state(self.runtime.instance()),
             });
+            let is_outermost = begin(state);
             // SAFETY: the state is this thread's alone, and the thread is in no instance.
             unsafe { state.enter() };
-            let result = contained();
+            let result = contained(state, is_outermost);
             // SAFETY: the state was entered above.
             unsafe { state.leave() };
             result
@@ -129,11 +157,8 @@ impl rvm_vm {
             Fault::Misuse(complaint) => (RVM_MISUSE, Error { exception: None, text: Some(c_text(&complaint)) }),
             Fault::Raised => {
                 let exception = Raised.take();
-                let status = match &exception {
-                    it if it.has_type(exc::SystemExit) => RVM_EXIT,
-                    it if it.has_type(exc::MemoryError) && self.has_memory_limit.get() => RVM_LIMIT,
-                    _ => RVM_EXCEPTION,
-                };
+                let ordinary = if exception.has_type(exc::SystemExit) { RVM_EXIT } else { RVM_EXCEPTION };
+                let status = limits::status_of(&exception).unwrap_or(ordinary);
                 (status, Error { exception: Some(exception), text: None })
             }
         };
@@ -167,9 +192,13 @@ pub(super) unsafe fn call(vm: *mut rvm_vm, body: impl FnOnce(&rvm_vm) -> Outcome
         Ok(vm) => vm,
         Err(fault) => return call_without_instance(|| Err(fault.into())),
     };
-    let status = vm.enter(|visitor| {
+    let status = vm.enter_call(|visitor, is_outermost| {
         visitor.clear_error();
-        body(vm).map_or_else(|fault| vm.record(visitor, fault), |()| RVM_OK)
+        let mut outcome = if thread().is_within_stack() { body(vm) } else { Err(threads::lack_of_stack(is_outermost)) };
+        if is_outermost && thread().stop.raised().is_some() {
+            outcome = limits::stopped();
+        }
+        outcome.map_or_else(|fault| vm.record(visitor, fault), |()| RVM_OK)
     });
     status.filter(|_| !vm.is_poisoned()).unwrap_or(RVM_PANIC)
 }
@@ -194,6 +223,10 @@ pub(super) unsafe fn produce(
             }
             Ok(())
         });
+        // A script that has caught its stop has a result, which the host is not to have.
+        if status != RVM_OK && value.kind != RVM_NONE {
+            rvm_release(vm, &mut value);
+        }
         give(out, value);
         status
     }

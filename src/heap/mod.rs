@@ -72,6 +72,10 @@ impl Heap {
         self.used.get()
     }
 
+    pub fn has_limit(&self) -> bool {
+        self.limit.get() != usize::MAX
+    }
+
     /// Sets the most that [`Self::used`] may reach, and returns the previous limit.
     pub fn set_limit(&self, bytes: usize) -> usize {
         self.limit.replace(bytes)

@@ -115,6 +115,12 @@ fn abandon(root: &Frame, payload: Box<dyn std::any::Any + Send>) -> Raised {
     Raised
 }
 
+/// The poll for a handler that lies backwards, since bytecode from elsewhere can make an endless loop of those.
+fn is_out_of_grace() -> bool {
+    let thread = thread();
+    thread.pending() & Pending::STOP != 0 && crate::runtime::stops::check(thread).is_err() && thread.stop.is_spent()
+}
+
 /// Takes a frame that the loop entered out of the chain, and releases it.
 ///
 /// # Safety
@@ -196,6 +202,12 @@ impl Machine<'_> {
                 };
                 Ok(())
             }
+            op::JUMP_BACKWARD_NO_INTERRUPT => {
+                self.save();
+                crate::runtime::attend(thread(), Pending::STOP)?;
+                self.ip = self.ip.wrapping_add(1).wrapping_sub(self.arg);
+                Ok(())
+            }
             _ => self.step(base),
         }
     }
@@ -214,6 +226,7 @@ impl Machine<'_> {
             report(if is_new { Event::Raise } else { Event::Reraise }, offset);
             let handler = exception_table::find_handler(code.exception_table.as_slice(), offset as u32);
             let handler = handler.filter(|_| exception_table::can_cover(code.units()[offset].opcode));
+            let handler = handler.filter(|handler| handler.target as usize > offset || !is_out_of_grace());
             handler.inspect(|handler| _ = report(Event::Handled, handler.target as usize));
             let floor = frame.stack_start().wrapping_add(handler.map_or(0, |it| it.depth as usize));
             let exception = Raised.take();

@@ -106,7 +106,7 @@ macro_rules! with_instructions {
             'jumps {
                 JUMP_FORWARD => jump_forward();
                 JUMP_BACKWARD => jump_backward();
-                JUMP_BACKWARD_NO_INTERRUPT => jump_backward_no_interrupt();
+                JUMP_BACKWARD_NO_INTERRUPT => jump_backward_unless_stopped();
                 RESUME => resume();
             } {
                 JUMP_TO_FOR_ITER: JUMP_BACKWARD => jump_to_for_iter();

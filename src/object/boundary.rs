@@ -42,7 +42,7 @@ pub fn poison(payload: Box<dyn Any + Send>) {
     let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
     if let Some(thread) = ThreadState::current() {
         thread.instance().poison(text.unwrap_or("unknown cause"));
-        let _: Raised = thread.raise_stop();
+        let _: Raised = thread.raise_poisoned();
     }
 }
 

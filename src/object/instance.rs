@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::lookup::LookupCache;
 use super::{Field, InstanceLock, PyResult, ThreadState, Type, thread};
 use crate::heap::Heap;
+use crate::runtime::timekeeper::Timing;
 use crate::types::str::InternTable;
 use crate::types::{BaseException, Dict, List, exc};
 
@@ -52,6 +53,9 @@ pub struct Instance {
     pub(super) spare_memory_error: Field<BaseException>,
     /// What new threads start with.
     pub recursion_limit: AtomicI32,
+    /// The most that the host lets that be.
+    pub recursion_cap: Cell<Option<i32>>,
+    pub timing: Timing,
     /// The last version given to a dict's keys or to a function.
     last_version: Cell<u32>,
     states: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
@@ -107,6 +111,8 @@ impl Instance {
             is_finalizing: Cell::new(false),
             spare_memory_error: Field::empty(),
             recursion_limit: AtomicI32::new(Self::RECURSION_LIMIT),
+            recursion_cap: Cell::new(None),
+            timing: Timing::default(),
             last_version: Cell::new(0),
             states: RefCell::default(),
             threads: Mutex::default(),

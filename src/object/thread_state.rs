@@ -1,6 +1,7 @@
 //! The state of one thread in one instance, with its poll word and its native stack check.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
@@ -11,13 +12,14 @@ use crate::heap::{Heap, tracking::GcHeader};
 use crate::interp::monitoring::hooks::NativeHook;
 use crate::interp::{DataStack, Frame};
 use crate::os::{stack, tls, wake::Waker};
+use crate::runtime::stops::Stop;
 use crate::types::{BaseException, Dict};
 
 /// The bits of the poll word: what a thread should attend to at its next poll.
 pub struct Pending;
 
 impl Pending {
-    /// The instance is stopped or poisoned. It stays set until the host's call returns.
+    /// The thread's call may have been stopped, or the instance poisoned. It stays set for as long as that is so.
     pub const STOP: usize = 1;
     /// A signal has arrived, or an exception was sent to this thread.
     pub const SIGNAL: usize = 2;
@@ -97,8 +99,11 @@ pub struct ThreadState {
     pub id: u64,
     /// What `in_tracer` was before each `PyThreadState_EnterTracing` that has yet to be undone, a bit for each.
     pub tracing_history: Cell<u32>,
-    /// The lowest address of the native stack if C code has switched to one of its own, and otherwise zero.
-    declared_stack: Cell<usize>,
+    /// The bounds of the native stack, if C code has switched to one of its own.
+    declared_stack: Cell<Option<(usize, usize)>>,
+    /// The end of the stack that `stack_limit` is for.
+    stack_end: Cell<usize>,
+    pub stop: Stop,
 }
 
 pin_layout!(
@@ -158,7 +163,9 @@ impl ThreadState {
             waker: Waker::default(),
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             tracing_history: Cell::new(0),
-            declared_stack: Cell::new(0),
+            declared_stack: Cell::new(None),
+            stack_end: Cell::new(0),
+            stop: Stop::default(),
         });
         state.handled.set(&state.own_handled);
         instance.register(&state);
@@ -171,6 +178,7 @@ impl ThreadState {
         let hooks = [&self.async_generator_first_iteration, &self.async_generator_finalizer];
         let others = [&self.profile_function, &self.trace_function, &self.sent_exception, &self.context];
         hooks.into_iter().chain(others).chain([&self.own_handled.value]).for_each(|field| field.set(None));
+        self.stop.report.set(None);
         self.exception.set(None);
         self.data_stack.release_unused();
     }
@@ -191,14 +199,37 @@ impl ThreadState {
         self.instance().lock.acquire(self);
         self.outer.set(tls::get().cast());
         self.entered_by.set(crate::os::thread::serial());
-        self.declare_stack(self.declared_stack.get());
+        self.find_stack();
         tls::set(ptr::from_ref(self).cast());
     }
 
-    /// Says where the native stack ends, or with zero that it is the calling thread's own.
-    pub fn declare_stack(&self, lowest: usize) {
-        self.declared_stack.set(lowest);
-        self.stack_limit.set(if lowest == 0 { stack::lowest_address() } else { lowest } + Self::STACK_MARGIN);
+    /// Says where the native stack is, or that it is the one that the calling thread is on.
+    pub fn declare_stack(&self, bounds: Option<Range<usize>>) {
+        self.declared_stack.set(bounds.map(|bounds| (bounds.start, bounds.end)));
+        self.find_stack();
+    }
+
+    /// Fits the stack check to the stack that the thread is on, and gives the bounds that it had.
+    pub fn find_stack(&self) -> Range<usize> {
+        let declared = self.declared_stack.get().map(|(start, end)| start..end);
+        let bounds = declared.or_else(stack::current).unwrap_or_else(stack::of_thread);
+        self.set_stack(bounds.start + Self::STACK_MARGIN..bounds.end)
+    }
+
+    /// Sets the part of the stack that may be used, and gives the previous one.
+    pub fn set_stack(&self, usable: Range<usize>) -> Range<usize> {
+        self.stack_limit.replace(usable.start)..self.stack_end.replace(usable.end)
+    }
+
+    /// Whether the thread is on the stack that its check is for, and has room there.
+    #[inline(always)]
+    pub fn is_within_stack(&self) -> bool {
+        (self.stack_limit.get()..self.stack_end.get()).contains(&stack::pointer())
+    }
+
+    /// The same, with or without room.
+    pub fn is_on_known_stack(&self) -> bool {
+        (self.stack_limit.get().saturating_sub(Self::STACK_MARGIN)..self.stack_end.get()).contains(&stack::pointer())
     }
 
     /// # Safety
@@ -233,7 +264,7 @@ impl ThreadState {
     }
 
     /// Lets `work` use the margin of the native stack. It must be short, and run no Python code.
-    pub(super) fn with_stack_reserve<R>(&self, work: impl FnOnce() -> R) -> R {
+    pub fn with_stack_reserve<R>(&self, work: impl FnOnce() -> R) -> R {
         let limit = self.stack_limit.replace(0);
         let result = work();
         self.stack_limit.set(limit);
@@ -280,11 +311,11 @@ impl ThreadState {
         self.pending() & bits != 0 && self.pending.fetch_and(!bits, Ordering::Acquire) & bits != 0
     }
 
-    /// Raises the exception that unwinds a stopped instance, and has every later poll raise it again.
+    /// Raises the exception that unwinds a poisoned instance, and has every later poll raise it again.
     #[cold]
-    pub fn raise_stop(&self) -> Raised {
+    pub fn raise_poisoned(&self) -> Raised {
         self.request(Pending::STOP);
-        let cause = self.instance().panic_message().unwrap_or("the instance was stopped");
+        let cause = self.instance().panic_message().unwrap_or_default();
         self.with_stack_reserve(|| raise!(SystemError, "rvm: {cause}"))
     }
 
@@ -300,7 +331,7 @@ impl ThreadState {
 
     #[cold]
     #[inline(never)]
-    fn stack_overflow(&self, during: &str) -> Raised {
+    pub fn stack_overflow(&self, during: &str) -> Raised {
         self.with_stack_reserve(|| raise!(RecursionError, "maximum recursion depth exceeded{during}"))
     }
 }
@@ -318,7 +349,7 @@ pub fn check_stack(during: &str) -> PyResult<()> {
     thread().check_stack(during)
 }
 
-/// The poll for native loops: it raises if the instance is stopped, and runs signal handlers, which are Python code.
+/// The poll for native loops: it raises if the call is stopped, and runs signal handlers, which are Python code.
 /// It neither collects nor lets other threads in, so a native call stays atomic unless a signal arrives.
 #[inline(always)]
 pub fn poll() -> PyResult<()> {

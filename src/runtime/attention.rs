@@ -15,7 +15,7 @@ pub fn attend(thread: &ThreadState, bits: usize) -> PyResult<()> {
         thread.instance().lock.hand_over(thread);
     }
     if thread.pending() & bits & Pending::STOP != 0 {
-        return Err(thread.raise_stop());
+        super::stops::check(thread)?;
     }
     if thread.acknowledge(bits & Pending::SIGNAL) {
         signals::run_handlers()?;

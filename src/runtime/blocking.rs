@@ -72,7 +72,8 @@ pub fn wait_in_glances<T: Send>(
 ) -> PyResult<Option<T>> {
     loop {
         poll()?;
-        let until = deadline.sooner(Deadline::after(has_host().then_some(os::wake::GLANCE)));
+        let spell = if super::stops::is_stopping() { 0 } else { os::wake::GLANCE };
+        let until = deadline.sooner(Deadline::after(has_host().then_some(spell)));
         let outcome = call(|| wait(until))?;
         if outcome.is_some() || until == deadline {
             return Ok(outcome);

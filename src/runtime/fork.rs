@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::reporting::report_about;
-use super::{import, pending_calls, signals, warn};
+use super::{import, pending_calls, signals, stops, timekeeper, warn};
 use crate::object::{instance, state};
 use crate::os::process;
 use crate::prelude::*;
@@ -49,6 +49,7 @@ pub fn resume(is_child: bool) -> PyResult<()> {
     if is_child {
         GENERATION.fetch_add(1, Ordering::Relaxed);
         abandon_other_threads();
+        stops::keep_time(thread());
     }
     let (hooks, imports) = (state::<ForkHooks>(), import("_imp")?);
     // C code may have forked without preparing.
@@ -61,13 +62,19 @@ pub fn fork() -> PyResult<i32> {
     prepare()?;
     let outcome = instance().lock.across_fork(
         || {
+            let mut schedule = timekeeper::schedule();
             let _at_rest = (
+                crate::os::stack::declared(),
                 crate::object::process(),
                 crate::heap::arena::supply(),
                 pending_calls::at_rest(),
                 instance().threads(),
             );
-            process::fork()
+            process::fork().inspect(|&child| {
+                if child == 0 {
+                    schedule.forget_thread();
+                }
+            })
         },
         |outcome| *outcome == Ok(0),
     );
@@ -86,7 +93,8 @@ fn abandon_other_threads() {
 
 /// Tells the parent, if it has other threads, that `function` may have left their locks held in the child.
 pub fn warn_if_threaded(function: &str) {
-    if crate::os::thread::count().unwrap_or_else(|| instance().threads().len()) > 1 {
+    let helpers = usize::from(timekeeper::schedule().has_thread());
+    if crate::os::thread::count().map(|count| count - helpers).unwrap_or_else(|| instance().threads().len()) > 1 {
         let id = process::getpid();
         let message = format!(
             "This process (pid={id}) is multi-threaded, use of {function}() may lead to deadlocks in the child."

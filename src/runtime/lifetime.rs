@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::sync::Mutex;
 
 use super::extensions::{self, locked};
-use super::{Settings, parking, shutdown, signals, startup};
+use super::{Settings, parking, shutdown, signals, startup, stops, timekeeper};
 use crate::object::{Instance, ThreadState, boundary, set_state};
 use crate::os;
 
@@ -106,8 +106,18 @@ impl Runtime {
     /// # Safety
     /// As for [`Self::enter`]. Afterwards the runtime can only be dropped.
     pub unsafe fn finish(&self, after_modules: &dyn Fn()) -> bool {
-        // SAFETY: as the caller promises.
-        self.ending.get_or_init(|| unsafe { self.enter(|| shutdown::run(after_modules)) }).flushed
+        let run = || {
+            let outcome = shutdown::run(after_modules);
+            boundary::contain(|| stops::end_call(&self.main));
+            timekeeper::lift_limit(&self.instance);
+            outcome
+        };
+        let ending = self.ending.get_or_init(|| {
+            stops::begin_call(&self.main);
+            // SAFETY: as the caller promises.
+            unsafe { self.enter(run) }
+        });
+        ending.flushed
     }
 
     /// Finishes the instance and frees it.

@@ -52,6 +52,7 @@ pub(super) fn revive(new: Settings) -> PyResult<()> {
     let was_torn_down = instance.is_finalizing.replace(false);
     extensions::reach(Stage::Running);
     instance.heap().set_limit(usize::MAX);
+    super::threads::cap_recursion(None);
     super::threads::set_recursion_limit(crate::object::Instance::RECURSION_LIMIT);
     if was_torn_down {
         instance.clear();

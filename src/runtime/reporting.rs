@@ -16,7 +16,7 @@ struct_sequence! {
 pub fn report_unraisable(raised: Raised, message: fmt::Arguments<'_>, object: Option<&Object>) {
     let exception = raised.take();
     // A stop unwinds through finalizers too, and is reported once, to the host.
-    if thread().pending() & crate::object::Pending::STOP != 0 {
+    if super::stops::is_stopping() {
         return;
     }
     if let Some(frame) = current_frame().filter(|_| exception.traceback.get_or_none().is_none()) {

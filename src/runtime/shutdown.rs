@@ -27,6 +27,10 @@ pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
             join_threads();
             exit_hooks::run();
             exit_hooks::run_native(parks);
+            if !parks && super::blocking::has_host() {
+                super::threads::end_script_threads();
+            }
+            thread().stop.renew_grace();
             flushed = streams::flush();
             if parks {
                 return super::parking::park().unwrap_or_else(Raised::clear);
@@ -40,6 +44,7 @@ pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
     boundary::contain(after_modules);
     if instance.panic_message().is_none() {
         boundary::contain(|| {
+            thread().stop.renew_grace();
             match flushed {
                 true => flushed = streams::flush(),
                 false if parks => {}

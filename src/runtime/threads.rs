@@ -6,7 +6,7 @@ use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::thread::JoinHandle;
 
-use super::{blocking, fork};
+use super::{blocking, fork, stops};
 use crate::object::{ThreadState, boundary, instance};
 use crate::os::clock::Deadline;
 use crate::os::wake::Waker;
@@ -34,8 +34,21 @@ pub fn is_alone() -> bool {
     }
 }
 
+/// The highest recursion limit that the host allows, if it has said.
+pub fn recursion_cap() -> Option<i32> {
+    instance().recursion_cap.get()
+}
+
+/// Sets the recursion limit for the host, or puts it back to the usual one.
+pub fn cap_recursion(cap: Option<i32>) {
+    if instance().recursion_cap.replace(cap).or(cap).is_some() {
+        set_recursion_limit(cap.unwrap_or(crate::object::Instance::RECURSION_LIMIT));
+    }
+}
+
 /// Sets the most Python frames that each thread may have.
 pub fn set_recursion_limit(limit: i32) {
+    let limit = limit.min(recursion_cap().unwrap_or(limit));
     instance().recursion_limit.store(limit, std::sync::atomic::Ordering::Relaxed);
     instance().for_each_thread(|thread| {
         thread.recursion_remaining.update(|remaining| limit - (thread.recursion_limit.get() - remaining));
@@ -63,14 +76,18 @@ pub fn spawn(
     stack_size: usize,
     body: impl FnOnce() + 'static,
     finish: impl FnOnce() + 'static,
-) -> std::io::Result<JoinHandle<()>> {
+) -> PyResult<JoinHandle<()>> {
     struct UnderLock<T>(T);
 
     // SAFETY: the contents are used and dropped only by the holder of the instance's lock.
     unsafe impl<T> Send for UnderLock<T> {}
 
-    let parcel = UnderLock((ThreadState::new(instance()), body, finish));
-    std::thread::Builder::new().stack_size(stack_size).spawn(move || {
+    let state = ThreadState::new(instance());
+    state.stop.begin_script_thread();
+    // A stop that has missed the new thread has not missed this one.
+    stops::refuse()?;
+    let parcel = UnderLock((state, body, finish));
+    let started = std::thread::Builder::new().stack_size(stack_size).spawn(move || {
         let UnderLock((state, body, finish)) = { parcel };
         // SAFETY: the state is new, and is left by this thread after everything that it holds is released.
         unsafe {
@@ -83,10 +100,30 @@ pub fn spawn(
                 boundary::contain(crate::interp::monitoring::hooks::update).unwrap_or_else(Raised::clear);
             }
             boundary::contain(finish);
+            boundary::contain(|| stops::end_call(&state));
             state.has_ended.set(true);
             state.leave();
         }
-    })
+    });
+    started.map_err(|_| raise!(RuntimeError, "can't start new thread"))
+}
+
+/// Stops the threads that scripts have started, and waits for them. It gives up on any that foreign code is holding.
+pub(super) fn end_script_threads() {
+    const PATIENCE: i64 = crate::os::clock::SECOND;
+    let (mut running, mut deadline) = (usize::MAX, Deadline::NEVER);
+    while !deadline.has_passed() {
+        stops::stop_script_threads(instance(), stops::Cause::End);
+        let mut count = 0;
+        instance().for_each_thread(|it| count += usize::from(it.stop.is_of_script() && !it.has_ended.get()));
+        if count <= usize::from(thread().stop.is_of_script()) {
+            return;
+        }
+        if count < running {
+            (running, deadline) = (count, Deadline::after(Some(PATIENCE)));
+        }
+        blocking::park(Deadline::after(Some(stops::MILLISECOND / 4)));
+    }
 }
 
 /// The threads that wait for something, longest first.

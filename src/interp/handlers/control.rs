@@ -21,6 +21,13 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// The compiler makes no endless loop of these alone, but bytecode from elsewhere can.
+    #[inline(always)]
+    pub fn jump_backward_unless_stopped(&mut self) -> Step {
+        guard(thread().pending() & Pending::STOP == 0)?;
+        self.jump_backward_no_interrupt()
+    }
+
     /// Whatever is pending is dealt with out of line, after the miss.
     #[inline(always)]
     pub fn resume(&mut self) -> Step {

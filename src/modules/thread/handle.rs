@@ -95,10 +95,7 @@ impl ThreadHandle {
             0 => DEFAULT_STACK_SIZE,
             size => size.saturating_add(STACK_RESERVE),
         };
-        let Ok(system_thread) = threads::spawn(stack_size, body, finish) else {
-            self.finish();
-            return Err(raise!(RuntimeError, "can't start new thread"));
-        };
+        let system_thread = threads::spawn(stack_size, body, finish).inspect_err(|_| self.finish())?;
         self.ident.set(os::thread::id_of(&system_thread));
         self.stage.set(Stage::Running(fork::generation()));
         self.system_thread.set(Some(SystemThread(Some(system_thread), fork::generation())));

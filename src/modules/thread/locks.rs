@@ -176,7 +176,7 @@ impl RLock {
         // The caller counts on holding the lock whatever happens, so a signal's exception has to wait.
         let mut interruption = None;
         while let Err(raised) = self.lock.acquire(Deadline::NEVER) {
-            if thread().pending() & crate::object::Pending::STOP != 0 || raised.is(exc::MemoryError) {
+            if crate::runtime::stops::is_stopping() || raised.is(exc::MemoryError) {
                 return Err(raised);
             }
             interruption = Some(raised.take());

@@ -2,7 +2,7 @@
 
 use super::Thread;
 use crate::prelude::*;
-use crate::runtime::{rendering, reporting, streams};
+use crate::runtime::{rendering, reporting, stops, streams};
 
 struct_sequence! {
     /// What `threading.excepthook` is given.
@@ -11,13 +11,13 @@ struct_sequence! {
 
 #[methods(FUNCTIONS)]
 impl Thread {
-    /// Writes the exception that has ended a thread to standard error, unless it is SystemExit.
+    /// Writes the exception that has ended a thread to standard error, unless it is SystemExit or a stop.
     #[function]
     fn _excepthook(args: &Object) -> PyResult<()> {
         let Some(&[class, value, traceback, ended]) = args.exact::<ExceptHookArgs>().map(|args| args.as_slice()) else {
             return Err(raise!(TypeError, "_thread.excepthook argument type must be ExceptHookArgs"));
         };
-        if class.downcast::<Type>().is_some_and(|class| class.is_subtype(exc::SystemExit)) {
+        if stops::is_stopping() || class.downcast::<Type>().is_some_and(|class| class.is_subtype(exc::SystemExit)) {
             return Ok(());
         }
         let (current, ended) = (streams::find(name!("stderr"))?, ended.unless_none());

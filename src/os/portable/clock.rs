@@ -6,6 +6,11 @@ use crate::os::clock::{CLOCK_MONOTONIC, read};
 
 pub const SECOND: i64 = 1_000_000_000;
 
+/// The clock that deadlines are on.
+pub fn monotonic() -> i64 {
+    read(CLOCK_MONOTONIC).unwrap_or(0)
+}
+
 /// A moment on the monotonic clock.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Deadline(pub(in crate::os) i64);
@@ -19,7 +24,7 @@ impl Deadline {
         match nanoseconds {
             None => Deadline::NEVER,
             Some(..=0) => Deadline::PAST,
-            Some(delay) => Deadline(read(CLOCK_MONOTONIC).unwrap_or(0).saturating_add(delay)),
+            Some(delay) => Deadline(monotonic().saturating_add(delay)),
         }
     }
 
@@ -28,7 +33,7 @@ impl Deadline {
         match self {
             Deadline::NEVER => None,
             Deadline::PAST => Some(0),
-            Deadline(moment) => Some((moment - read(CLOCK_MONOTONIC).unwrap_or(0)).max(0)),
+            Deadline(moment) => Some((moment - monotonic()).max(0)),
         }
     }
 

@@ -1,6 +1,10 @@
 //! The bounds of the native stack, which grows downwards.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::os::stack::ask_system;
 
@@ -13,17 +17,54 @@ pub fn pointer() -> usize {
     address
 }
 
-/// The lowest address that this thread's stack may reach.
-pub fn lowest_address() -> usize {
+/// The stacks that the host has made itself: the end of each, by its lowest address.
+static DECLARED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+static IS_ANY_DECLARED: AtomicBool = AtomicBool::new(false);
+
+/// Locks the declared stacks. `fork` holds them, so that the child does not inherit them half-changed.
+pub fn declared() -> MutexGuard<'static, BTreeMap<usize, usize>> {
+    DECLARED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Tells whether the stack was clear of all others.
+pub fn declare(bounds: Range<usize>) -> bool {
+    let mut declared = declared();
+    let is_clear = declared.range(..bounds.end).next_back().is_none_or(|(_, &end)| end <= bounds.start);
+    declared.extend(is_clear.then_some((bounds.start, bounds.end)));
+    IS_ANY_DECLARED.store(true, Ordering::Relaxed);
+    is_clear
+}
+
+/// Tells whether there was such a stack.
+pub fn forget(lowest: usize) -> bool {
+    let mut declared = declared();
+    let was_declared = declared.remove(&lowest).is_some();
+    IS_ANY_DECLARED.store(!declared.is_empty(), Ordering::Relaxed);
+    was_declared
+}
+
+/// The stack that the caller is on, if it is a declared one or the thread's own. The first may lie within the second.
+#[inline]
+pub fn current() -> Option<Range<usize>> {
+    #[cold]
+    fn declared_around(address: usize) -> Option<Range<usize>> {
+        declared().range(..=address).next_back().map(|(&start, &end)| start..end).filter(|it| it.contains(&address))
+    }
+    let declared = if IS_ANY_DECLARED.load(Ordering::Relaxed) { declared_around(pointer()) } else { None };
+    declared.or_else(|| Some(of_thread()).filter(|bounds| bounds.contains(&pointer())))
+}
+
+/// The addresses that this thread's own stack may reach.
+pub fn of_thread() -> Range<usize> {
     /// What to count on when the system cannot tell, as for a main thread without `/proc`.
     const ASSUMED_ROOM: usize = 256 << 10;
     /// An unlimited stack would let runaway recursion take all the memory.
     const MOST_ROOM: usize = 1 << 30;
-    thread_local!(static KNOWN: Cell<usize> = const { Cell::new(0) });
+    thread_local!(static KNOWN: Cell<(usize, usize)> = const { Cell::new((0, 0)) });
 
-    if KNOWN.get() == 0 {
-        let lowest = ask_system().unwrap_or(pointer() - ASSUMED_ROOM);
-        KNOWN.set(lowest.max(pointer().saturating_sub(MOST_ROOM)));
+    if KNOWN.get().1 == 0 {
+        let known = ask_system().map(|bounds| (bounds.start.max(bounds.end.saturating_sub(MOST_ROOM)), bounds.end));
+        KNOWN.set(known.unwrap_or((pointer() - ASSUMED_ROOM, usize::MAX)));
     }
-    KNOWN.get()
+    KNOWN.get().0..KNOWN.get().1
 }

@@ -3,4 +3,4 @@
 use crate::os::clock;
 
 /// How often to look for a wake during a wait that it cannot end, in nanoseconds.
-pub const GLANCE: i64 = clock::SECOND / 20;
+pub const GLANCE: i64 = clock::SECOND / 200;

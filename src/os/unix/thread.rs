@@ -46,6 +46,15 @@ pub fn count() -> Option<usize> {
     std::fs::read_dir("/proc/self/task").ok().map(Iterator::count)
 }
 
+/// Starts a thread of rvm's own, to which none of the process's signals go.
+pub fn spawn_helper(name: &str, body: impl FnOnce() + Send + 'static) -> std::io::Result<std::thread::JoinHandle<()>> {
+    const STACK_SIZE: usize = 256 << 10;
+    std::thread::Builder::new().name(name.to_owned()).stack_size(STACK_SIZE).spawn(|| {
+        _ = super::signal::block(&super::signal::SignalSet::full());
+        body();
+    })
+}
+
 /// Starts a thread that nothing waits for, and gives its identity. A size of zero is the system's default.
 ///
 /// # Safety
