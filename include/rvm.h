@@ -164,14 +164,8 @@ void rvm_config_free(rvm_config *config);
 #endif
 
 // ---------------------------------------------------------------------------------------------------------------------
-// Making, limiting and freeing an instance, and reading its errors.
+// Making and freeing an instance, and reading its errors.
 // ---------------------------------------------------------------------------------------------------------------------
-
-// The most memory that the instance's objects may take. Past it, scripts get a `MemoryError`.
-#define RVM_LIMIT_MEMORY_BYTES 1
-
-// The longest that one call may run. Not implemented: setting it is `RVM_MISUSE`.
-#define RVM_LIMIT_CALL_MILLISECONDS 2
 
 #ifndef RVM_NO_PROTOTYPES
 
@@ -181,17 +175,15 @@ rvm_status rvm_new(const rvm_config *config, rvm_vm **out);
 // Ends an instance as Python does at exit: it waits for threads, runs `atexit` functions and finalizers, and flushes
 // files. Then it releases the host's values, and calls each `free_data` that is still due.
 //
-// No other thread may be calling the instance. From one of its own callbacks this is `RVM_MISUSE`; NULL is `RVM_OK`.
+// Daemon threads are stopped. A time limit or an interrupt cuts the scripts' part short, and the status is still
+// `RVM_OK`. No other thread may be calling the instance, but under `rvm_remote_pin`, which this waits for. From one of
+// its own callbacks, or with its lock or a pin held, this is `RVM_MISUSE` and frees nothing; NULL is `RVM_OK`.
 rvm_status rvm_free(rvm_vm *vm);
 
 // Why the calling thread's last fallible call to this instance failed, as UTF-8: for an exception, its traceback. It
 // is empty after a success, and lasts until the thread's next fallible call. With NULL, it tells of a call that had no
 // instance, such as `rvm_new`.
 const char *rvm_error_text(rvm_vm *vm);
-
-// Sets one of the `RVM_LIMIT_*` limits, or lifts it with 0. A call that ends because of it returns `RVM_LIMIT`.
-// Limits do not bind native extensions, and rvm is not a security boundary.
-rvm_status rvm_set_limit(rvm_vm *vm, uint32_t limit, uint64_t value);
 
 #endif
 
@@ -321,6 +313,123 @@ rvm_status rvm_frame_info(rvm_vm *vm, size_t depth, rvm_frame *out);
 rvm_status rvm_frame_get_local(rvm_vm *vm, size_t depth, const char *name, rvm_value *out);
 
 #endif
+// ---------------------------------------------------------------------------------------------------------------------
+// The limits of an instance.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// The most bytes that the instance may have in use, as `rvm_memory_used` counts them. Past it, scripts get an ordinary
+// `MemoryError`.
+#define RVM_LIMIT_MEMORY_BYTES 1
+
+// The longest that each later call may take, `rvm_free` included, by the wall clock. What a callback calls is part of
+// the call that led to it. At the limit the call is stopped, as by `rvm_remote_interrupt`, and so are the threads that
+// scripts have started. While any instance has this limit, the process has one more thread.
+#define RVM_LIMIT_CALL_MILLISECONDS 2
+
+// The most Python frames that a thread may have. It becomes `sys.getrecursionlimit()`, which scripts can then lower but
+// not raise. Past it, they get an ordinary `RecursionError`.
+#define RVM_LIMIT_RECURSION_DEPTH 3
+
+#ifndef RVM_NO_PROTOTYPES
+
+// Sets one of the `RVM_LIMIT_*` limits, or lifts it with 0. A call that ends because of one returns `RVM_LIMIT`, and the
+// instance goes on working. Limits do not bind the host's callbacks, native extensions or ctypes, and rvm is not a
+// security boundary: see docs/limits.md.
+//
+// Any thread may call this, and so may a callback. An unknown limit is `RVM_MISUSE`. If the thread for a time limit
+// cannot be started, the status is `RVM_EXCEPTION` and there is no such limit.
+rvm_status rvm_set_limit(rvm_vm *vm,
+                         uint32_t limit,
+                         uint64_t value);
+
+// The bytes that count towards `RVM_LIMIT_MEMORY_BYTES` now, whether or not that is set: the instance's objects, garbage
+// that has yet to be collected included, and what libraries hold for its scripts. Any thread may call this.
+rvm_status rvm_memory_used(rvm_vm *vm,
+                           uint64_t *out);
+
+// For a callback that works for long, since nothing can stop it from outside: `RVM_OK` to go on, or else the status to
+// return, which is `RVM_INTERRUPTED` or `RVM_LIMIT` if the call has been stopped. It also runs any signal handlers that
+// are due, and gives their exception. Outside a callback there is no call to stop.
+rvm_status rvm_poll(rvm_vm *vm);
+
+#endif
+// ---------------------------------------------------------------------------------------------------------------------
+// The instance's lock in the host's hands, and the stacks that the host calls from.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// Work of the host's that may block. It must not throw or `longjmp`.
+typedef void (*rvm_work)(void *data);
+
+#ifndef RVM_NO_PROTOTYPES
+
+// Takes the instance's lock and keeps it until `rvm_unlock`. The calls in between are cheaper, and no other thread gets
+// in between two of them. Other threads still have their turns while Python code runs, and while this thread calls
+// another instance. Each call has its own time limit.
+//
+// It nests, and is allowed in a callback of the same instance, where it changes nothing. The thread that locks must
+// unlock, before it ends or calls `rvm_free`. Inside another instance or `rvm_without_lock` it is `RVM_MISUSE`.
+rvm_status rvm_lock(rvm_vm *vm);
+
+// Undoes this thread's last `rvm_lock`. It is `RVM_MISUSE` if there is none, or if a callback tries to give up the lock
+// that it was called under.
+rvm_status rvm_unlock(rvm_vm *vm);
+
+// Calls `work(data)` on this thread with the instance's lock released, so that other threads can use the instance while
+// a callback blocks. The work may call rvm. Values stay valid, though other threads may change the objects.
+//
+// Nothing interrupts the work. Afterwards the status is that of `rvm_poll`; with `RVM_MISUSE` the work has not run.
+rvm_status rvm_without_lock(rvm_vm *vm, rvm_work work, void *data);
+
+// Tells rvm of a stack that the host has made itself, for a fiber or a coroutine: its lowest address and its size.
+// Any thread may then call any instance from it, until `rvm_stack_forget`. A call from a stack that rvm does not know,
+// or with less than 64 KiB of room, is `RVM_MISUSE`. 256 KiB is enough for most scripts, and deep recursion is a
+// `RecursionError` on any stack.
+//
+// A thread's calls to one instance must return in the reverse order of their beginning, so a fiber that is suspended
+// inside a callback must be resumed on the same thread, and only after later calls have returned. A stack that overlaps
+// a declared one is `RVM_MISUSE`, and `rvm_error_text(NULL)` says so.
+rvm_status rvm_stack_declare(const void *lowest, size_t size);
+
+// Undoes `rvm_stack_declare`, before the stack's memory is reused. An address that was not declared is `RVM_MISUSE`.
+rvm_status rvm_stack_forget(const void *lowest);
+
+#endif
+// ---------------------------------------------------------------------------------------------------------------------
+// The handle through which a thread reaches an instance that another may free at any moment.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// A handle to an instance that stays valid after `rvm_free`, and from then on says `RVM_CLOSED`. Any number of threads
+// may use one at once, but no signal handler. Its functions leave their errors with `rvm_error_text(NULL)`.
+typedef struct rvm_remote rvm_remote;
+
+#ifndef RVM_NO_PROTOTYPES
+
+// Makes a remote handle, which the host owns until `rvm_remote_free`. `out` must not be NULL. This is a call to the
+// instance like any other, so make the handle before it is needed.
+rvm_status rvm_remote_new(rvm_vm *vm, rvm_remote **out);
+
+// Frees a remote handle, before or after its instance, or does nothing with NULL. No thread may still be using it.
+void rvm_remote_free(rvm_remote *remote);
+
+// Stops every call to the instance that is under way, `rvm_free` included, and every thread that its scripts have
+// started. It waits neither for them nor for the instance's lock, and has no effect on calls that begin later.
+//
+// A stopped script unwinds with the exception `rvm.Stopped`, and has a few milliseconds for its `finally` blocks.
+// Whatever it catches, its call returns `RVM_INTERRUPTED`, with a traceback of where it was; only a call that finishes
+// before it notices returns as usual. The instance goes on working. The status is `RVM_OK` or `RVM_CLOSED`.
+rvm_status rvm_remote_interrupt(rvm_remote *remote);
+
+// Gives the instance, and keeps it alive until this thread calls `rvm_remote_unpin`: `rvm_free` waits for that. In
+// between, the thread may make any call but `rvm_free`. Pins nest, and do not hold the instance's lock.
+//
+// Once `rvm_free` has begun the status is `RVM_CLOSED`, `*out` is NULL, and there is nothing to unpin.
+rvm_status rvm_remote_pin(rvm_remote *remote, rvm_vm **out);
+
+// Undoes one of this thread's pins, after which the instance and its values may be gone at any moment. Without a pin
+// the status is `RVM_MISUSE`.
+rvm_status rvm_remote_unpin(rvm_remote *remote);
+
+#endif
 
 // ---------------------------------------------------------------------------------------------------------------------
 // The same functions as a table, for hosts that open rvm at run time and plugins that are handed it.
@@ -359,7 +468,19 @@ const rvm_api *rvm_get_api(uint32_t version);
     X(rvm_status, rvm_frame_count, (rvm_vm *vm, size_t *out)) \
     X(rvm_status, rvm_frame_info, (rvm_vm *vm, size_t depth, rvm_frame *out)) \
     X(rvm_status, rvm_frame_get_local, (rvm_vm *vm, size_t depth, const char *name, rvm_value *out)) \
-    X(rvm_status, rvm_set_limit, (rvm_vm *vm, uint32_t limit, uint64_t value))
+    X(rvm_status, rvm_set_limit, (rvm_vm *vm, uint32_t limit, uint64_t value)) \
+    X(rvm_status, rvm_memory_used, (rvm_vm *vm, uint64_t *out)) \
+    X(rvm_status, rvm_poll, (rvm_vm *vm)) \
+    X(rvm_status, rvm_remote_new, (rvm_vm *vm, rvm_remote **out)) \
+    X(void, rvm_remote_free, (rvm_remote *remote)) \
+    X(rvm_status, rvm_remote_interrupt, (rvm_remote *remote)) \
+    X(rvm_status, rvm_remote_pin, (rvm_remote *remote, rvm_vm **out)) \
+    X(rvm_status, rvm_remote_unpin, (rvm_remote *remote)) \
+    X(rvm_status, rvm_lock, (rvm_vm *vm)) \
+    X(rvm_status, rvm_unlock, (rvm_vm *vm)) \
+    X(rvm_status, rvm_without_lock, (rvm_vm *vm, rvm_work work, void *data)) \
+    X(rvm_status, rvm_stack_declare, (const void *lowest, size_t size)) \
+    X(rvm_status, rvm_stack_forget, (const void *lowest))
 
 // Every function but `rvm_get_api`, under its own name: `api->rvm_eval(...)`. Later versions only add to the end.
 struct rvm_api {

@@ -51,10 +51,14 @@ pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
     unsafe {
         let Some(this) = vm.as_ref() else { return RVM_OK };
         if this.is_entered() {
-            return call(vm, |_| Err(misuse(format_args!("an instance cannot be freed from inside a call to it, or under rvm_lock"))));
+            return call(vm, |_| {
+                Err(misuse(format_args!("an instance cannot be freed from inside a call to it, or under rvm_lock")))
+            });
         }
         if this.remote.is_pinned_by_caller() {
-            return call(vm, |_| Err(misuse(format_args!("an instance cannot be freed by a thread that has pinned it"))));
+            return call(vm, |_| {
+                Err(misuse(format_args!("an instance cannot be freed by a thread that has pinned it")))
+            });
         }
         if let Err(fault) = super::threads::check_host_stack() {
             return call(vm, |_| Err(fault));

@@ -49,8 +49,7 @@ fn limit_time(milliseconds: Option<u64>) -> PyResult<()> {
         return Ok(());
     };
     let limit = i64::try_from(milliseconds).unwrap_or(i64::MAX).saturating_mul(stops::MILLISECOND);
-    timekeeper::set_limit(instance(), limit)
-        .map_err(|error| raise!(RuntimeError, "{}: {error}", Cause::NoTimekeeper))
+    timekeeper::set_limit(instance(), limit).map_err(|error| raise!(RuntimeError, "{}: {error}", Cause::NoTimekeeper))
 }
 
 /// The bytes that count towards `RVM_LIMIT_MEMORY_BYTES` now, whether or not that is set: the instance's objects, garbage

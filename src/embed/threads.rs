@@ -19,7 +19,8 @@ use crate::prelude::*;
 pub unsafe extern "C" fn rvm_lock(vm: *mut rvm_vm) -> rvm_status {
     let is_outside = ThreadState::current().is_none();
     // SAFETY: the pointer is null or a live instance.
-    let is_allowed = unsafe { vm.as_ref() }.is_some_and(|vm| if is_outside { !vm.is_entered() } else { vm.is_current() });
+    let is_allowed =
+        unsafe { vm.as_ref() }.is_some_and(|vm| if is_outside { !vm.is_entered() } else { vm.is_current() });
     let (mut state, was_in_call) = (None, ThreadState::current().is_some_and(|state| state.stop.is_in_call()));
     let count = |vm: &rvm_vm| {
         // Releasing the last error may have run into a stop, and then the call fails whatever happens here.
