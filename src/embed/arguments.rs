@@ -27,6 +27,7 @@ pub(super) fn misuse(complaint: std::fmt::Arguments<'_>) -> Fault {
 
 /// # Safety
 /// The pointer is null, or valid for `'a`.
+#[inline(always)]
 pub(super) unsafe fn required<'a, T>(pointer: *const T, name: &str) -> Outcome<&'a T> {
     // SAFETY: as the caller promises.
     unsafe { pointer.as_ref() }.ok_or_else(|| misuse(format_args!("{name} is NULL")))
@@ -34,6 +35,7 @@ pub(super) unsafe fn required<'a, T>(pointer: *const T, name: &str) -> Outcome<&
 
 /// # Safety
 /// `first` is null, or starts `count` items that are valid for `'a`.
+#[inline(always)]
 pub(super) unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> Outcome<&'a [T]> {
     if count > isize::MAX as usize / size_of::<T>() {
         return Err(misuse(format_args!("the size of {name} is too large: {count}")));

@@ -5,9 +5,10 @@ use std::ffi::c_char;
 use arrayvec::ArrayVec;
 
 use super::arguments::{self, Outcome, array, text, word};
-use super::vm::{call, produce};
+use super::vm::{call, call_inline, deliver, produce};
 use super::*;
-use crate::object::borrow_all;
+use crate::interp::{Function, evaluate_unboxed};
+use crate::object::{Unboxed, borrow_all};
 use crate::prelude::*;
 use crate::runtime::program::main_namespace;
 use crate::runtime::{self, snippets};
@@ -84,16 +85,39 @@ pub unsafe extern "C" fn rvm_call(
     count: usize,
     out: *mut rvm_value,
 ) -> rvm_status {
+    let mut value = rvm_value::default();
     // SAFETY: the pointers are as the header says.
     unsafe {
-        produce(vm, out, |vm| {
-            let callable = vm.object(callable, "the callable")?;
-            let objects = array(args, count, "args")?.iter().map(|value| vm.handles.import(value, "an argument"));
-            Ok(match count {
-                0..=8 => callable.call(borrow_all(&objects.collect::<Outcome<ArrayVec<_, 8>>>()?)),
-                _ => callable.call(borrow_all(&objects.collect::<Outcome<Vec<_>>>()?)),
-            }?)
-        })
+        let status = call_inline(
+            vm,
+            #[inline(always)]
+            |vm| {
+                let result = call_object(vm, &*vm.object(callable, "the callable")?, array(args, count, "args")?)?;
+                if !out.is_null() {
+                    value = vm.handles.export_unboxed(result)?;
+                }
+                Ok(())
+            },
+        );
+        deliver(vm, status, value, out)
+    }
+}
+
+/// Integers go to and from a Python function without becoming objects.
+#[inline(always)]
+fn call_object(vm: &rvm_vm, callable: &Object, args: &[rvm_value]) -> Outcome<Unboxed> {
+    #[inline(never)]
+    fn call_boxed(vm: &rvm_vm, callable: &Object, args: &[rvm_value]) -> Outcome<Owned> {
+        let objects = args.iter().map(|value| vm.handles.import(value, "an argument"));
+        Ok(match args.len() {
+            0..=8 => callable.call(borrow_all(&objects.collect::<Outcome<ArrayVec<_, 8>>>()?)),
+            _ => callable.call(borrow_all(&objects.collect::<Outcome<Vec<_>>>()?)),
+        }?)
+    }
+    let values = args.iter().map(|value| vm.handles.import_unboxed(value, "an argument"));
+    match callable.exact::<Function>().and_then(|function| evaluate_unboxed(function, values)) {
+        Some(result) => result,
+        None => call_boxed(vm, callable, args).map(Unboxed::Object),
     }
 }
 

@@ -6,7 +6,6 @@ use std::mem::offset_of;
 use std::ptr;
 use std::rc::Rc;
 
-use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
 use rvm_bytecode::code_flag;
 
@@ -16,7 +15,7 @@ use super::vm::{call, produce};
 use super::*;
 use crate::interp::Function;
 use crate::object::slots::VectorcallFunction;
-use crate::object::{borrow_all, instance};
+use crate::object::{Unboxed, borrow_all, instance};
 use crate::prelude::*;
 use crate::runtime::{self, snippets};
 use crate::types::codecs;
@@ -77,6 +76,9 @@ struct HostFunction {
     base: Object,
     /// A Python function with the same signature and an empty body, which binds the arguments.
     template: Owned<Function>,
+    /// How many parameters there are, if all are positional: that many arguments need no binding.
+    #[untraced]
+    plain_count: Option<usize>,
     /// Alive for as long as the callback is not revoked.
     #[untraced]
     vm: *const rvm_vm,
@@ -95,12 +97,12 @@ impl HostFunction {
     }
 
     fn invoke(&self, args: Args<'_>) -> PyResult<Owned> {
+        if args.has_keywords() { self.bind_and_pass(args) } else { self.call_unboxed(args.values()) }.into_py()
+    }
+
+    #[inline(never)]
+    fn bind_and_pass(&self, args: Args<'_>) -> PyResult<Unboxed> {
         let code = self.template.code.get();
-        let is_plain =
-            code.keyword_only_count == 0 && !code.has(code_flag::VARARGS) && !code.has(code_flag::VARKEYWORDS);
-        if is_plain && !args.has_keywords() && args.values().len() == code.argument_count as usize {
-            return self.pass(args.values());
-        }
         // A frame has the keyword-only parameters before `*args`, and a signature has them after.
         let variables = self.template.bind_arguments(args)?;
         let (positional, later) = borrow_all(&variables).split_at(code.argument_count as usize);
@@ -110,12 +112,13 @@ impl HostFunction {
         self.pass(&HeapVec::collect([positional, rest, keyword_only, surplus].into_iter().flatten().copied())?)
     }
 
-    fn pass(&self, objects: &[&Object]) -> PyResult<Owned> {
+    #[inline(always)]
+    fn pass(&self, objects: &[&Object]) -> PyResult<Unboxed> {
         let vm = self.vm().ok_or_else(|| raise!(RuntimeError, "{}() has been freed by the host", self.__name__()))?;
         let (mut few, mut many);
         let values: &mut [rvm_value] = if objects.len() <= 8 {
-            few = objects.iter().map(|_| rvm_value::default()).collect::<ArrayVec<_, 8>>();
-            &mut few
+            few = [rvm_value::default(); 8];
+            &mut few[..objects.len()]
         } else {
             many = HeapVec::collect(objects.iter().map(|_| rvm_value::default()))?;
             &mut many
@@ -129,18 +132,20 @@ impl HostFunction {
         result
     }
 
-    fn run(&self, vm: &rvm_vm, values: &[rvm_value]) -> PyResult<Owned> {
+    #[inline(always)]
+    fn run(&self, vm: &rvm_vm, values: &[rvm_value]) -> PyResult<Unboxed> {
         let (function, mut out) = (self.callback.function.get().expect("it is not revoked"), rvm_value::default());
         // A finalizer can bring us here while the host has yet to read an earlier error.
         let (visitor, _) = vm.visitors.current();
-        let earlier = visitor.error.take();
+        let earlier = visitor.has_error().then(|| visitor.error.take());
         // SAFETY: the host gave the function and its data together.
         let status =
             unsafe { function(self.vm.cast_mut(), self.callback.data, values.as_ptr(), values.len(), &mut out) };
-        let error = visitor.error.replace(earlier);
+        let error =
+            (earlier.is_some() || visitor.has_error()).then(|| visitor.error.replace(earlier.unwrap_or_default()));
         let result = match status {
-            RVM_OK => vm.handles.import(&out, "its result"),
-            _ => Err(fault_of(status, error)),
+            RVM_OK => vm.handles.import_unboxed(&out, "its result"),
+            _ => Err(fault_of(status, error.unwrap_or_default())),
         };
         vm.handles.release(&out);
         result.map_err(|fault| match fault {
@@ -171,6 +176,11 @@ impl Drop for HostFunction {
 /// A function of the program that embeds Python.
 #[class(name = "host_function", flags(DISALLOW_INSTANTIATION), vectorcall_offset = offset_of!(HostFunction, vectorcall))]
 impl HostFunction {
+    #[slot]
+    fn call_unboxed(&self, values: &[&Object]) -> PyResult<Unboxed> {
+        if self.plain_count == Some(values.len()) { self.pass(values) } else { self.bind_and_pass(Args::new(values)) }
+    }
+
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
         Str::format(format_args!("<host function {}>", self.__name__()))
@@ -214,8 +224,11 @@ pub unsafe extern "C" fn rvm_function_new(
         let template = snippets::empty_function(unsafe { word(signature, "the signature") }?)?;
         vm.callbacks.0.borrow_mut().insert(Rc::as_ptr(&callback), callback.clone());
         let (weaklist, vectorcall) = (WeakList::empty(), vectorcall!(HostFunction::invoke));
-        let object =
-            HostFunction { base: Object::blank(), template, vm: ptr::from_ref(vm), callback, weaklist, vectorcall };
+        let code = template.code.get();
+        let is_plain =
+            code.keyword_only_count == 0 && !code.has(code_flag::VARARGS) && !code.has(code_flag::VARKEYWORDS);
+        let (plain_count, vm) = (is_plain.then_some(code.argument_count as usize), ptr::from_ref(vm));
+        let object = HostFunction { base: Object::blank(), template, plain_count, vm, callback, weaklist, vectorcall };
         Ok(object.allocate().into_py()?)
     };
     // SAFETY: the pointers are as the header says.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::arguments::{Outcome, misuse};
 use super::*;
-use crate::object::no_memory;
+use crate::object::{Unboxed, no_memory};
 use crate::prelude::*;
 
 /// A handle is an index in its low bits, under a stamp that no other handle in the process has had lately.
@@ -56,8 +56,24 @@ impl Handles {
     }
 
     /// The host's form of an object, which the host then owns.
-    #[inline]
+    #[inline(always)]
     pub fn export(&self, object: &Object) -> PyResult<rvm_value> {
+        match object.exact::<Int>().and_then(Int::compact) {
+            Some(int) => Ok(rvm_value::int(int)),
+            None => self.export_any(object),
+        }
+    }
+
+    #[inline(always)]
+    pub fn export_unboxed(&self, value: Unboxed) -> PyResult<rvm_value> {
+        match value {
+            Unboxed::Integer(int) => Ok(rvm_value::int(int)),
+            Unboxed::Object(object) => self.export(&object),
+        }
+    }
+
+    #[inline(never)]
+    fn export_any(&self, object: &Object) -> PyResult<rvm_value> {
         Ok(if let Some(int) = object.exact::<Int>().and_then(Int::to_i64) {
             rvm_value::int(int)
         } else if let Some(float) = object.exact::<Float>() {
@@ -71,9 +87,31 @@ impl Handles {
         })
     }
 
+    /// The object behind a live handle.
+    #[inline(always)]
+    fn find(&self, handle: u64) -> Option<Owned> {
+        let table = self.table.borrow();
+        table.entries.get(index_of(handle))?.as_ref().filter(|entry| entry.0 == handle).map(|entry| entry.1.clone())
+    }
+
     /// The object that a value stands for.
-    #[inline]
+    #[inline(always)]
     pub fn import(&self, value: &rvm_value, name: &str) -> Outcome<Owned> {
+        let found = if (value.kind, value.reserved) == (RVM_OBJECT, 0) { self.find(value.bits()) } else { None };
+        found.map_or_else(|| self.import_inline(value, name), Ok)
+    }
+
+    #[inline(always)]
+    pub fn import_unboxed(&self, value: &rvm_value, name: &str) -> Outcome<Unboxed> {
+        match (value.kind, value.reserved) {
+            (RVM_INT, 0) => Ok(Unboxed::Integer(value.bits() as i64)),
+            _ => self.import(value, name).map(Unboxed::Object),
+        }
+    }
+
+    /// Makes the object for a value that is not a live handle.
+    #[inline(never)]
+    fn import_inline(&self, value: &rvm_value, name: &str) -> Outcome<Owned> {
         let bits = value.bits();
         Ok(match value.kind {
             _ if value.reserved != 0 => return Err(misuse(format_args!("the reserved field of {name} is not zero"))),
@@ -81,22 +119,22 @@ impl Handles {
             RVM_BOOL => (bits != 0).into_py()?,
             RVM_INT => (bits as i64).into_py()?,
             RVM_FLOAT => f64::from_bits(bits).into_py()?,
-            RVM_OBJECT => match self.table.borrow().entries.get(index_of(bits)) {
-                Some(Some((handle, object))) if *handle == bits => object.clone(),
-                _ => return Err(misuse(format_args!("{name} has been released, or belongs to another instance"))),
-            },
+            RVM_OBJECT => return Err(misuse(format_args!("{name} has been released, or belongs to another instance"))),
             kind => return Err(misuse(format_args!("{name} is of an unknown kind: {kind}"))),
         })
     }
 
     /// Ends the host's hold on a value, if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn release(&self, value: &rvm_value) {
-        if value.kind != RVM_OBJECT {
-            return;
+        if value.kind == RVM_OBJECT {
+            self.remove(value.bits());
         }
-        let (mut table, index) = (self.table.borrow_mut(), index_of(value.bits()));
-        let entry = table.entries.get_mut(index).and_then(|entry| entry.take_if(|(handle, _)| *handle == value.bits()));
+    }
+
+    fn remove(&self, handle: u64) {
+        let (mut table, index) = (self.table.borrow_mut(), index_of(handle));
+        let entry = table.entries.get_mut(index).and_then(|entry| entry.take_if(|entry| entry.0 == handle));
         table.vacant.extend(entry.is_some().then_some(index));
         // A finalizer may call the host, which may use the table.
         drop(table);

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::object::{Instance, ThreadState};
+use crate::os::thread::SystemThread;
 use crate::prelude::*;
 use crate::runtime::rendering;
 
@@ -27,6 +28,7 @@ pub(super) fn c_text(text: &str) -> CString {
 pub(super) struct Visitor {
     /// Dead once the system thread has ended.
     token: Weak<()>,
+    pub thread: SystemThread,
     /// Whether it made the instance, and so uses the main state.
     pub is_creator: bool,
     state: OnceCell<Box<ThreadState>>,
@@ -36,14 +38,22 @@ pub(super) struct Visitor {
 }
 
 impl Visitor {
+    #[inline]
     pub fn own_state(&self, instance: &Instance) -> &ThreadState {
         self.state.get_or_init(|| ThreadState::new(instance))
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn has_error(&self) -> bool {
+        let error = self.error.borrow();
+        error.exception.is_some() || error.text.is_some()
+    }
+
+    #[inline(always)]
     pub fn clear_error(&self) {
         // Releasing an exception can call the host, which can fail again.
-        while matches!(*self.error.borrow(), Error { exception: Some(_), .. } | Error { text: Some(_), .. }) {
+        while self.has_error() {
+            std::hint::cold_path();
             drop(self.error.take());
         }
     }
@@ -88,7 +98,7 @@ impl Visitors {
     }
 
     /// The calling thread's visitor, and whether it is new.
-    #[inline]
+    #[inline(always)]
     pub fn current(&self) -> (&Visitor, bool) {
         // A thread that is ending has lost its token, and with it any claim on its visitor.
         match RECENT.get() {
@@ -107,7 +117,7 @@ impl Visitors {
         let found = all.iter().position(|visitor| visitor.token.ptr_eq(&token));
         if found.is_none() {
             let (state, error, holds) = Default::default();
-            all.push(Box::pin(Visitor { token, is_creator, state, error, holds }));
+            all.push(Box::pin(Visitor { token, thread: SystemThread::current(), is_creator, state, error, holds }));
         }
         let visitor = ptr::from_ref(&*all[found.unwrap_or(all.len() - 1)]);
         RECENT.set((self.id, visitor));

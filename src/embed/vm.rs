@@ -12,6 +12,7 @@ use super::handles::Handles;
 use super::visitor::{Error, Visitor, Visitors, c_text};
 use super::*;
 use crate::object::{ThreadState, boundary};
+use crate::os::thread::SystemThread;
 use crate::prelude::*;
 use crate::runtime::{Runtime, stops};
 
@@ -79,6 +80,7 @@ impl From<Fault> for (rvm_status, String) {
 }
 
 impl rvm_vm {
+    #[inline(always)]
     fn owns(&self, state: &ThreadState) -> bool {
         ptr::eq(state.instance(), self.runtime.instance())
     }
@@ -106,48 +108,46 @@ impl rvm_vm {
     }
 
     /// The same, telling `work` whether it is the thread's outermost call: the one that is timed, and that a stop ends.
-    #[inline]
+    #[inline(always)]
     fn enter_call<R>(&self, work: impl FnOnce(&Visitor, bool) -> R) -> Option<R> {
         let (visitor, is_new) = self.visitors.current();
-        let begin = |state: &ThreadState| {
-            let is_outermost = !state.stop.is_in_call();
-            if is_outermost {
-                stops::begin_call(state);
-            }
-            is_outermost
+        let (state, must_enter) = match ThreadState::current() {
+            Some(state) if !is_new && self.owns(state) && state.is_within_stack() => (state, false),
+            None if !is_new && SUSPENDED.get().is_null() => (self.state_of(visitor), true),
+            _ => return self.enter_from_anywhere(visitor, is_new, work),
         };
-        let contained = |state: &ThreadState, is_outermost| {
-            boundary::contain(|| {
-                if is_new {
-                    self.visitors.retire_ended();
-                }
-                let result = work(visitor, is_outermost);
-                if is_outermost {
-                    stops::end_call(state);
-                }
-                Some(result)
-            })
+        run_call(state, must_enter.then_some(&visitor.thread), |is_outermost| work(visitor, is_outermost))
+    }
+
+    /// A thread's first call, or one from a fiber, from another instance or from `rvm_without_lock`.
+    #[cold]
+    fn enter_from_anywhere<R>(
+        &self,
+        visitor: &Visitor,
+        is_new: bool,
+        work: impl FnOnce(&Visitor, bool) -> R,
+    ) -> Option<R> {
+        let work = |is_outermost| {
+            if is_new {
+                self.visitors.retire_ended();
+            }
+            work(visitor, is_outermost)
         };
         if let Some(state) = ThreadState::current().filter(|state| self.owns(state)) {
             // The host may have switched to a fiber since the state was entered.
             let earlier_stack = (!state.is_within_stack()).then(|| state.find_stack());
-            let result = contained(state, begin(state));
+            let result = run_call(state, None, work);
             earlier_stack.map(|usable| state.set_stack(usable));
             return result;
         }
         outside_any_instance(|| {
-            let state = self.suspended_state().unwrap_or_else(|| match visitor.is_creator {
-                true => self.runtime.main_thread(),
-                false => visitor.own_state(self.runtime.instance()),
-            });
-            let is_outermost = begin(state);
-            // SAFETY: the state is this thread's alone, and the thread is in no instance.
-            unsafe { state.enter() };
-            let result = contained(state, is_outermost);
-            // SAFETY: the state was entered above.
-            unsafe { state.leave() };
-            result
+            run_call(self.suspended_state().unwrap_or_else(|| self.state_of(visitor)), Some(&visitor.thread), work)
         })
+    }
+
+    #[inline(always)]
+    fn state_of<'a>(&'a self, visitor: &'a Visitor) -> &'a ThreadState {
+        if visitor.is_creator { self.runtime.main_thread() } else { visitor.own_state(self.runtime.instance()) }
     }
 
     /// Keeps a failure as the visitor's error, and gives its status.
@@ -167,6 +167,7 @@ impl rvm_vm {
         status
     }
 
+    #[inline(always)]
     fn is_poisoned(&self) -> bool {
         self.runtime.instance().panic_message().is_some()
     }
@@ -180,12 +181,49 @@ impl rvm_vm {
     }
 }
 
+/// Runs `work` in a state of the calling thread: the current one, or with `entering` one that it enters from outside any.
+#[inline(always)]
+fn run_call<R>(state: &ThreadState, entering: Option<&SystemThread>, work: impl FnOnce(bool) -> R) -> Option<R> {
+    let is_outermost = !state.stop.is_in_call();
+    if is_outermost {
+        stops::begin_call(state);
+    }
+    // SAFETY: the state is this thread's alone, and the thread is in no instance.
+    entering.inspect(|thread| unsafe { state.enter_on(thread) });
+    let result = boundary::contain(
+        #[inline(always)]
+        || {
+            let result = work(is_outermost);
+            if is_outermost {
+                stops::end_call(state);
+            }
+            Some(result)
+        },
+    );
+    // SAFETY: the state was entered above.
+    entering.inspect(|_| unsafe { state.leave() });
+    result
+}
+
 /// Runs the body of a fallible call.
 ///
 /// # Safety
 /// `vm` is null or a live instance.
 #[inline]
 pub(super) unsafe fn call(vm: *mut rvm_vm, body: impl FnOnce(&rvm_vm) -> Outcome<()>) -> rvm_status {
+    #[inline(never)]
+    unsafe fn shared(vm: *mut rvm_vm, body: &mut dyn FnMut(&rvm_vm) -> Outcome<()>) -> rvm_status {
+        // SAFETY: as the caller promises.
+        unsafe { call_inline(vm, body) }
+    }
+    let mut body = Some(body);
+    // SAFETY: as the caller promises.
+    unsafe { shared(vm, &mut |vm| body.take().expect("a body runs once")(vm)) }
+}
+
+/// The same with a copy of the way in, for the few functions whose own work is shorter than that.
+#[inline(always)]
+pub(super) unsafe fn call_inline(vm: *mut rvm_vm, body: impl FnOnce(&rvm_vm) -> Outcome<()>) -> rvm_status {
     // SAFETY: as the caller promises.
     let vm = match unsafe { required(vm, "the instance") } {
         Ok(vm) if vm.is_poisoned() => return RVM_PANIC,
@@ -223,6 +261,23 @@ pub(super) unsafe fn produce(
             }
             Ok(())
         });
+        deliver(vm, status, value, out)
+    }
+}
+
+/// Ends a call whose result is a value.
+///
+/// # Safety
+/// As for [`produce`].
+#[inline(always)]
+pub(super) unsafe fn deliver(
+    vm: *mut rvm_vm,
+    status: rvm_status,
+    mut value: rvm_value,
+    out: *mut rvm_value,
+) -> rvm_status {
+    // SAFETY: as the caller promises.
+    unsafe {
         // A script that has caught its stop has a result, which the host is not to have.
         if status != RVM_OK && value.kind != RVM_NONE {
             rvm_release(vm, &mut value);

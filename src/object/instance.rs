@@ -192,6 +192,7 @@ impl Instance {
     }
 
     /// Why the instance is poisoned, if it is.
+    #[inline(always)]
     pub fn panic_message(&self) -> Option<&str> {
         self.panic.get().map(String::as_str)
     }

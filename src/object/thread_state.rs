@@ -11,7 +11,7 @@ use super::{Field, Instance, Owned, PyResult, Raised};
 use crate::heap::{Heap, tracking::GcHeader};
 use crate::interp::monitoring::hooks::NativeHook;
 use crate::interp::{DataStack, Frame};
-use crate::os::{stack, tls, wake::Waker};
+use crate::os::{stack, thread::SystemThread, tls, wake::Waker};
 use crate::runtime::stops::Stop;
 use crate::types::{BaseException, Dict};
 
@@ -196,10 +196,18 @@ impl ThreadState {
     /// # Safety
     /// No thread has this state entered, and this thread does not hold the lock.
     pub unsafe fn enter(&self) {
+        // SAFETY: as the caller promises.
+        unsafe { self.enter_on(&SystemThread::current()) }
+    }
+
+    /// # Safety
+    /// As for [`Self::enter`], and `thread` is the calling one.
+    #[inline(always)]
+    pub unsafe fn enter_on(&self, thread: &SystemThread) {
         self.instance().lock.acquire(self);
         self.outer.set(tls::get().cast());
-        self.entered_by.set(crate::os::thread::serial());
-        self.find_stack();
+        self.entered_by.set(thread.serial);
+        self.fit_stack(&thread.stack);
         tls::set(ptr::from_ref(self).cast());
     }
 
@@ -211,12 +219,18 @@ impl ThreadState {
 
     /// Fits the stack check to the stack that the thread is on, and gives the bounds that it had.
     pub fn find_stack(&self) -> Range<usize> {
+        self.fit_stack(&stack::of_thread())
+    }
+
+    #[inline(always)]
+    fn fit_stack(&self, of_thread: &Range<usize>) -> Range<usize> {
         let declared = self.declared_stack.get().map(|(start, end)| start..end);
-        let bounds = declared.or_else(stack::current).unwrap_or_else(stack::of_thread);
+        let bounds = declared.or_else(stack::current_declared).unwrap_or(of_thread.clone());
         self.set_stack(bounds.start + Self::STACK_MARGIN..bounds.end)
     }
 
     /// Sets the part of the stack that may be used, and gives the previous one.
+    #[inline(always)]
     pub fn set_stack(&self, usable: Range<usize>) -> Range<usize> {
         self.stack_limit.replace(usable.start)..self.stack_end.replace(usable.end)
     }
@@ -234,6 +248,7 @@ impl ThreadState {
 
     /// # Safety
     /// This is the current state, and the thread touches no object of the instance until it enters again.
+    #[inline(always)]
     pub unsafe fn leave(&self) {
         tls::set(self.outer.get().cast());
         self.instance().lock.release();

@@ -70,6 +70,11 @@ fn result(slot: &str) -> (TokenStream, TokenStream) {
 
 /// A statement that wraps `function` and stores the wrapper in its slot.
 pub fn install(slot: &Ident, function: &TokenStream) -> Result<TokenStream> {
+    if slot == "call_unboxed" {
+        // Only rvm calls this one, so it needs no C wrapper.
+        let wrapper = quote!(|this, values| unsafe { #function(this.cast(), values) });
+        return Ok(quote!(class.direct_slots().inspect(|direct| direct.call.set(Some(#wrapper)));));
+    }
     let (cell, name) = (cell(slot)?, slot.to_string());
     let types = parameters(&name);
     let names: Vec<_> = (0..types.len()).map(|index| format_ident!("operand{index}")).collect();

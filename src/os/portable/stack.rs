@@ -44,14 +44,18 @@ pub fn forget(lowest: usize) -> bool {
 }
 
 /// The stack that the caller is on, if it is a declared one or the thread's own. The first may lie within the second.
-#[inline]
 pub fn current() -> Option<Range<usize>> {
+    current_declared().or_else(|| Some(of_thread()).filter(|bounds| bounds.contains(&pointer())))
+}
+
+/// The declared stack that the caller is on, if any.
+#[inline(always)]
+pub fn current_declared() -> Option<Range<usize>> {
     #[cold]
     fn declared_around(address: usize) -> Option<Range<usize>> {
         declared().range(..=address).next_back().map(|(&start, &end)| start..end).filter(|it| it.contains(&address))
     }
-    let declared = if IS_ANY_DECLARED.load(Ordering::Relaxed) { declared_around(pointer()) } else { None };
-    declared.or_else(|| Some(of_thread()).filter(|bounds| bounds.contains(&pointer())))
+    if IS_ANY_DECLARED.load(Ordering::Relaxed) { declared_around(pointer()) } else { None }
 }
 
 /// The addresses that this thread's own stack may reach.

@@ -2,6 +2,19 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+/// What never changes about a system thread. Whoever keeps it need not look at thread-local storage again.
+pub struct SystemThread {
+    pub serial: u64,
+    pub stack: std::ops::Range<usize>,
+}
+
+impl SystemThread {
+    #[inline]
+    pub fn current() -> Self {
+        Self { serial: serial(), stack: crate::os::stack::of_thread() }
+    }
+}
+
 /// A number for the calling thread that is never zero and, unlike the system's, never used again.
 pub fn serial() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
