@@ -154,6 +154,8 @@ rvm_status rvm_config_new(rvm_config **out);
 //   "executable"      `sys.executable`.
 //   "optimize"        "0", "1" or "2", as `python -O` counts.
 //   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.
+//   "restricted"      "1" to keep scripts from files, sockets, processes, signals, the environment, ctypes and
+//                     extensions. They can still read what is under "path" and "stdlib". See docs/limits.md.
 //   "extensions"      "1" for the one instance that can load any extension. If an earlier one was that and has been
 //                     freed, it is revived with its modules. If it has not been freed, `rvm_new` is `RVM_BUSY`.
 rvm_status rvm_config_set(rvm_config *config, const char *key, const char *value);

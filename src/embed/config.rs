@@ -31,6 +31,7 @@ impl rvm_config {
             [digit @ b'0'..=b'9'] if digit - b'0' <= highest => Ok(digit - b'0'),
             _ => Err(misuse(format_args!("the option '{key}' takes a number from 0 to {highest}"))),
         };
+        let conflict = || misuse(format_args!("the options 'restricted' and 'extensions' exclude each other"));
         match key {
             "path" => settings.path.push(path),
             "argv" => settings.argv.push(path.into()),
@@ -39,7 +40,10 @@ impl rvm_config {
             "executable" => settings.executable = Some(path),
             "optimize" => settings.flags.optimize = level(2)?,
             "write_bytecode" => settings.flags.dont_write_bytecode = level(1)? == 0,
+            "extensions" if settings.restricted && level(1)? == 1 => return Err(conflict()),
             "extensions" => self.loads_extensions = level(1)? == 1,
+            "restricted" if self.loads_extensions && level(1)? == 1 => return Err(conflict()),
+            "restricted" => settings.restricted = level(1)? == 1,
             _ => return Err(misuse(format_args!("there is no option '{key}'"))),
         }
         Ok(())
@@ -65,6 +69,8 @@ pub unsafe extern "C" fn rvm_config_new(out: *mut *mut rvm_config) -> rvm_status
 ///   "executable"      `sys.executable`.
 ///   "optimize"        "0", "1" or "2", as `python -O` counts.
 ///   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.
+///   "restricted"      "1" to keep scripts from files, sockets, processes, signals, the environment, ctypes and
+///                     extensions. They can still read what is under "path" and "stdlib". See docs/limits.md.
 ///   "extensions"      "1" for the one instance that can load any extension. If an earlier one was that and has been
 ///                     freed, it is revived with its modules. If it has not been freed, `rvm_new` is `RVM_BUSY`.
 #[unsafe(no_mangle)]

@@ -5,6 +5,7 @@
 //! which keeps the count off the fast path. A heap is used under its instance's lock, and has none of its own.
 
 pub(crate) mod arena;
+mod charge;
 pub mod collector;
 pub mod hooks;
 mod large;
@@ -17,6 +18,7 @@ mod watching;
 use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 
+pub use charge::Charge;
 use large::LargeBlock;
 use page::{Page, SizeClass};
 pub use ring::Ring;
@@ -25,7 +27,7 @@ pub use vec::HeapVec;
 use watching::Watch;
 pub use watching::Watcher;
 
-use crate::object::{PyResult, no_memory, thread};
+use crate::object::{Pending, PyResult, ThreadState, no_memory, thread};
 
 /// Every block is aligned to this, and small sizes are multiples of it.
 pub const ALIGNMENT: usize = 16;
@@ -41,6 +43,9 @@ pub struct Heap {
     used: Cell<usize>,
     limit: Cell<usize>,
     reserve: Cell<usize>,
+    /// Halfway to the limit, from the least that has been in use since the last collection that it caused.
+    high_water: Cell<usize>,
+    is_pressed: Cell<bool>,
     pub generations: Generations,
     watch: RefCell<Option<Watch>>,
 }
@@ -55,6 +60,8 @@ impl Heap {
             used: Cell::new(0),
             limit: Cell::new(usize::MAX),
             reserve: Cell::new(0),
+            high_water: Cell::new(usize::MAX),
+            is_pressed: Cell::new(false),
             generations: Generations::new(),
             watch: RefCell::new(None),
         });
@@ -76,31 +83,66 @@ impl Heap {
         self.limit.get() != usize::MAX
     }
 
-    /// Sets the most that [`Self::used`] may reach, and returns the previous limit.
-    pub fn set_limit(&self, bytes: usize) -> usize {
-        self.limit.replace(bytes)
+    /// The bytes that are left below the limit.
+    pub fn room(&self) -> usize {
+        self.limit.get().saturating_sub(self.used.get())
     }
 
-    /// Lets `work` go a little past the limit, to report that it was reached. Threads may overlap in this.
-    pub fn with_reserve<R>(&self, work: impl FnOnce() -> R) -> R {
-        const RESERVE: usize = 1 << 20;
-        self.reserve.update(|bytes| bytes + RESERVE);
+    /// Sets the most that [`Self::used`] may reach, and returns the previous limit.
+    pub fn set_limit(&self, bytes: usize) -> usize {
+        let previous = self.limit.replace(bytes);
+        self.high_water.set(self.halfway());
+        previous
+    }
+
+    fn halfway(&self) -> usize {
+        self.limit.get() - self.room() / 2
+    }
+
+    /// Threads may overlap in this.
+    #[inline]
+    fn past_limit_by<R>(&self, extra: usize, work: impl FnOnce() -> R) -> R {
+        self.reserve.update(|bytes| bytes + extra);
         let result = work();
-        self.reserve.update(|bytes| bytes - RESERVE);
+        self.reserve.update(|bytes| bytes - extra);
         result
     }
 
-    /// Counts memory against the limit, or refuses.
+    /// Lets `work` go a little past the limit, to make an exception or its traceback.
+    #[inline]
+    pub fn with_margin<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.past_limit_by(256 << 10, work)
+    }
+
+    /// Lets work for the host go further, so that it succeeds even if a script has filled the margin.
+    #[inline]
+    pub fn with_reserve<R>(&self, work: impl FnOnce() -> R) -> R {
+        self.past_limit_by(1 << 20, work)
+    }
+
+    /// Counts memory against the limit, or refuses. No collection can run in the middle of an allocation, so one is
+    /// asked for in good time: whenever half the room has gone.
     pub fn charge(&self, bytes: usize) -> Option<()> {
-        self.used
-            .get()
-            .checked_add(bytes)
-            .filter(|&total| total <= self.limit.get().saturating_add(self.reserve.get()))
-            .map(|total| self.used.set(total))
+        let total = self.used.get().checked_add(bytes)?;
+        if total > self.high_water.get() && self.has_limit() {
+            self.is_pressed.set(true);
+            ThreadState::current().inspect(|thread| thread.request(Pending::COLLECT));
+        }
+        (total <= self.limit.get().saturating_add(self.reserve.get())).then(|| self.used.set(total))
     }
 
     pub fn refund(&self, bytes: usize) {
         self.used.set(self.used.get() - bytes);
+        self.high_water.update(|mark| mark.min(self.halfway()));
+    }
+
+    /// Runs `collect` if the limit has called for a collection.
+    fn relieve(&self, collect: impl FnOnce()) {
+        if self.is_pressed.get() {
+            collect();
+            self.is_pressed.set(false);
+            self.high_water.set(self.halfway());
+        }
     }
 
     /// How many blocks are in use. It visits every page.

@@ -25,7 +25,7 @@ impl Traceback {
     /// Records that the raised exception has reached a frame. Without memory for that, it goes on unrecorded.
     pub(super) fn add(frame: &Frame) {
         let exception = Raised.take();
-        let _: PyResult<()> = Self::prepend(&exception, frame);
+        let _: PyResult<()> = thread().heap().with_margin(|| Self::prepend(&exception, frame));
         let _: Raised = exception.restore();
     }
 

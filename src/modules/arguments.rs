@@ -7,7 +7,7 @@ use crate::object::Mismatch;
 use crate::os::clock::SECOND;
 use crate::os::{self, Errno};
 use crate::prelude::*;
-use crate::runtime::{blocking, warn};
+use crate::runtime::{blocking, restriction, warn};
 use crate::types::{codecs, exception};
 
 /// `os.fspath`, unless the object is no kind of path.
@@ -100,7 +100,7 @@ impl Path {
 
     /// The same, but the current directory if there is no object.
     pub fn or_current(object: Option<&Object>, function: &str) -> PyResult<Path> {
-        let Some(object) = object else { return Ok(Path { object: none().to_object(), name: c".".into(), fd: None }) };
+        let Some(object) = object else { return Self::checked(none().to_object(), c".".into()) };
         Self::named_or_open(object, function, "string, bytes, os.PathLike, integer or None")
     }
 
@@ -108,6 +108,7 @@ impl Path {
         if !object.has_index() || object.is_a::<Str>() || object.is_a::<Bytes>() {
             return Self::named(object, function, "path", allowed);
         }
+        restriction::forbid("using a descriptor")?;
         Ok(Path { object: object.retain(), name: CString::default(), fd: Some(descriptor_number(object)?) })
     }
 
@@ -115,7 +116,11 @@ impl Path {
         let path = path_among(allowed, object, function, parameter)?;
         let name =
             encode(&path)?.ok_or_else(|| raise!(ValueError, "{function}: embedded null character in {parameter}"))?;
-        Ok(Path { object: path, name, fd: None })
+        Self::checked(path, name)
+    }
+
+    fn checked(object: Owned, name: CString) -> PyResult<Path> {
+        restriction::check_path(&name, &object).map(|()| Path { object, name, fd: None })
     }
 
     pub fn error(&self, error: Errno) -> Raised {

@@ -47,6 +47,14 @@ fn control(
     call_with_copy(&data, with_buffer)?.1.as_slice().into_py()
 }
 
+/// Makes a call that takes `LOCK_` flags, in such a way that a stop ends its wait.
+fn lock<T: Send>(operation: i32, call: impl Fn(i32) -> os::Result<T> + Sync) -> PyResult<T> {
+    blocking::call_or_retry(|may_wait| match may_wait || operation & (descriptor::LOCK_NB | descriptor::LOCK_UN) != 0 {
+        true => call(operation).map(Some),
+        false => descriptor::unless_locked(call(operation | descriptor::LOCK_NB)),
+    })
+}
+
 pub struct Fcntl;
 
 /// Control of descriptors and devices, and locks on files.
@@ -88,7 +96,7 @@ impl Fcntl {
     #[function]
     fn flock(fd: Descriptor, operation: i32) -> PyResult<()> {
         audit("fcntl.flock", || (fd.0, operation))?;
-        blocking::call(|| descriptor::flock(fd.0, operation))
+        lock(operation, |operation| descriptor::flock(fd.0, operation))
     }
 
     /// Locks or unlocks `len` bytes from `start`, or for 0 all the rest.
@@ -101,7 +109,7 @@ impl Fcntl {
         #[default(0)] whence: i16,
     ) -> PyResult<()> {
         audit("fcntl.lockf", || (fd.0, cmd, len, start, whence))?;
-        let done = blocking::call(|| descriptor::lock_range(fd.0, cmd, whence, start, len).transpose())?;
+        let done = lock(cmd, |cmd| descriptor::lock_range(fd.0, cmd, whence, start, len).transpose())?;
         done.ok_or_else(|| raise!(ValueError, "unrecognized lockf argument"))
     }
 }

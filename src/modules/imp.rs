@@ -9,7 +9,7 @@ use crate::os::clock::Deadline;
 use crate::prelude::*;
 use crate::runtime::library::{self, Frozen};
 use crate::runtime::threads::RecursiveLock;
-use crate::runtime::{extensions, importing, settings};
+use crate::runtime::{extensions, importing, restriction, settings};
 use crate::types::exception::import_error;
 use crate::types::{Code, MemoryView, marshal};
 
@@ -99,7 +99,9 @@ impl Imp {
                 .map(|init| extensions::create_with(init, spec, name, None))
                 .transpose();
         };
+        restriction::check_module(name)?;
         let module = Module::of_native(&super::REGISTRY[index])?;
+        restriction::curtail(&module, &super::REGISTRY[index])?;
         module.extension.set(Unexecuted { base: Object::blank(), index }.allocate()?.into_object());
         Ok(Some(module.into_object()))
     }

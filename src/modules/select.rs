@@ -185,12 +185,14 @@ impl Epoll {
         if flags != 0 && flags != EPOLL_CLOEXEC {
             return Err(raise!(OSError, "invalid flags"));
         }
+        crate::runtime::restriction::forbid("select.epoll()")?;
         Self::fromfd(class, poll::epoll_create1(EPOLL_CLOEXEC)?)
     }
 
     /// Takes over the descriptor of such a set.
     #[classmethod]
     fn fromfd(class: &Type, fd: i32) -> PyResult<Owned<Self>> {
+        crate::runtime::restriction::forbid("using a descriptor")?;
         Self { base: Object::blank(), fd: Cell::new(Some(fd)) }.allocate_as(class)
     }
 

@@ -127,7 +127,8 @@ impl SymbolTable {
     /// The outermost scope of some source. The last argument is 'exec', 'eval' or 'single'.
     #[function]
     fn symtable(source: &Object, filename: &Object, startstr: &str) -> PyResult<Owned<Entry>> {
-        let host = RuntimeHost { filename: &*source_filename(filename)? };
+        let filename = source_filename(filename)?;
+        let host = RuntimeHost::new(&filename);
         let mode = match startstr {
             "exec" => Mode::Exec,
             "eval" => Mode::Eval,

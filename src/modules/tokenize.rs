@@ -133,7 +133,7 @@ impl TokenizerIter {
             return Ok(None);
         }
         let mut read_line = || self.read_line().map_err(|Raised| Error::Raised);
-        let host = RuntimeHost { filename: name!("<string>") };
+        let host = RuntimeHost::new(name!("<string>"));
         let token = tokenizer.next_token(&host, Some(&mut read_line));
         let token = token.map_err(|fault| host.raise_error(explain(fault, &tokenizer)))?;
         self.is_done.set(token.kind == Kind::EndMarker);

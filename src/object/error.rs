@@ -173,9 +173,7 @@ impl Type {
 pub fn no_memory() -> Raised {
     let thread = thread();
     if !thread.out_of_memory.replace(true) {
-        let limit = thread.heap().set_limit(usize::MAX);
-        let _: Raised = thread.with_stack_reserve(|| exc::MemoryError.raise(&[]));
-        thread.heap().set_limit(limit);
+        let _: Raised = thread.heap().with_margin(|| thread.with_stack_reserve(|| exc::MemoryError.raise(&[])));
         thread.out_of_memory.set(false);
         if thread.exception.is_set() {
             return Raised;

@@ -344,6 +344,11 @@ impl ThreadState {
         stack::pointer() >= self.stack_limit.get()
     }
 
+    /// The bytes of native stack that are left above the margin.
+    pub fn stack_room(&self) -> usize {
+        stack::pointer().saturating_sub(self.stack_limit.get())
+    }
+
     #[cold]
     #[inline(never)]
     pub fn stack_overflow(&self, during: &str) -> Raised {

@@ -81,6 +81,18 @@ pub fn wait_in_glances<T: Send>(
     }
 }
 
+/// Makes a call that waits for something which has no descriptor, such as a lock on a file. Under a host, it is told
+/// not to wait and is tried again until it gives something.
+pub fn call_or_retry<T: Send>(attempt: impl Fn(bool) -> os::Result<Option<T>> + Sync) -> PyResult<T> {
+    let may_wait = !has_host();
+    loop {
+        match call(|| attempt(may_wait))? {
+            Some(outcome) => return Ok(outcome),
+            None => sleep(Deadline::after(Some(os::wake::GLANCE)))?,
+        }
+    }
+}
+
 /// Waits for any of the descriptors, and tells whether one became ready in time.
 pub fn wait_for_any(watches: &mut [Watch], deadline: Deadline) -> PyResult<bool> {
     poll()?;

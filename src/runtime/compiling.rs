@@ -7,6 +7,7 @@ use rvm_compiler::{
 };
 
 use super::{audit, settings, source_lines, warnings};
+use crate::heap::Charge;
 use crate::object::check_stack;
 use crate::prelude::*;
 use crate::types::{Code, ast, codecs};
@@ -14,6 +15,8 @@ use crate::types::{Code, ast, codecs};
 /// The compiler's view of the instance, for the source of one file.
 pub struct RuntimeHost<'a> {
     pub filename: &'a Str,
+    /// What the compiler has reserved, for as long as its trees and code may be about.
+    memory: Charge,
 }
 
 impl Host for RuntimeHost<'_> {
@@ -34,7 +37,13 @@ impl Host for RuntimeHost<'_> {
     }
 
     fn check_stack(&self) -> rvm_compiler::Result<()> {
+        // Every walk of a tree comes by here.
+        self.poll()?;
         check_stack("").map_err(|raised| (raised.clear(), Error::Recursion).1)
+    }
+
+    fn reserve(&self, bytes: usize) -> rvm_compiler::Result<()> {
+        poll().and_then(|()| self.memory.add(bytes)).map_err(|Raised| Error::Raised)
     }
 
     fn poll(&self) -> rvm_compiler::Result<()> {
@@ -46,7 +55,11 @@ impl Host for RuntimeHost<'_> {
     }
 }
 
-impl RuntimeHost<'_> {
+impl<'a> RuntimeHost<'a> {
+    pub fn new(filename: &'a Str) -> Self {
+        Self { filename, memory: Charge::default() }
+    }
+
     /// Raises the exception that a compiler's error stands for.
     #[cold]
     pub fn raise_error(&self, error: Error) -> Raised {
@@ -104,13 +117,13 @@ pub fn default_options() -> CompileOptions {
 
 /// Compiles with the default options.
 pub fn compile(source: Source<'_>, filename: &Str, mode: Mode) -> PyResult<Owned<Code>> {
-    let host = RuntimeHost { filename };
+    let host = RuntimeHost::new(filename);
     host.compile(&mut host.parse(source, mode, &ParseOptions::default())?, &default_options())
 }
 
 /// Compiles a program's file, whose errors say a little more than those of a string.
 pub fn compile_file(content: &[u8], filename: &Str) -> PyResult<Owned<Code>> {
-    let host = RuntimeHost { filename };
+    let host = RuntimeHost::new(filename);
     // UTF-16 is full of nulls, but its mark is what to complain of.
     let content = if matches!(content, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) { &content[..2] } else { content };
     if let Some(null) = memchr::memchr(0, content) {
@@ -188,10 +201,10 @@ pub fn compile_with_flags(
         top_level_await: flags & compile_flag::TOP_LEVEL_AWAIT != 0,
         optimize: optimize.unwrap_or_else(|| default_options().optimize),
     };
-    let host = RuntimeHost { filename };
+    let host = RuntimeHost::new(filename);
     audit("compile", || (source, filename))?;
     let mut tree = if ast::is_node(source) {
-        let mut tree = ast::from_object(source, mode)?;
+        let mut tree = ast::from_object(source, mode, &host.memory)?;
         rvm_compiler::validate(&mut tree, &host).map_err(|error| host.raise_error(error))?;
         tree
     } else {

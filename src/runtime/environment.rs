@@ -37,11 +37,16 @@ pub fn required_sys_attribute(name: &Str) -> PyResult<Owned> {
 
 /// Runs the code of a module, which gets the current builtins unless its globals name others.
 pub fn run_code(code: &Code, globals: &Dict, locals: Option<&Object>) -> PyResult<Owned> {
+    evaluate(&*module_function(code, globals)?, Args::default(), Some(locals.unwrap_or(globals)))
+}
+
+/// What [`run_code`] calls.
+pub(super) fn module_function(code: &Code, globals: &Dict) -> PyResult<Owned<Function>> {
     if code.free_count > 0 {
         return Err(raise!(TypeError, "code object may not contain free variables"));
     }
     globals.set_default(name!("__builtins__"), &current_builtins())?;
-    evaluate(&*Function::new(code, globals)?, Args::default(), Some(locals.unwrap_or(globals)))
+    Function::new(code, globals)
 }
 
 /// Runs the runtime's own Python code so that its caller can neither see it nor starve it: with no frames above it,

@@ -1,7 +1,11 @@
 //! Forking a process that has an instance in it, so that the child can go on running Python.
 
+use std::any::Any;
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{MutexGuard, Once};
 
 use super::reporting::report_about;
 use super::{import, pending_calls, signals, stops, timekeeper, warn};
@@ -15,6 +19,44 @@ static GENERATION: AtomicUsize = AtomicUsize::new(0);
 /// is abandoned.
 pub fn generation() -> usize {
     GENERATION.load(Ordering::Relaxed)
+}
+
+/// The locks that all instances share. A child must not inherit one from a thread that it does not have.
+struct Rest {
+    schedule: MutexGuard<'static, timekeeper::Schedule>,
+    _others: Box<dyn Any>,
+}
+
+thread_local! {
+    /// Set while this thread forks. It has no destructor, so that a host can fork from its own.
+    static REST: Cell<Option<ManuallyDrop<Rest>>> = const { Cell::new(None) };
+}
+
+extern "C" fn come_to_rest() {
+    let take_locks = || {
+        let (schedule, stacks, types) =
+            (timekeeper::schedule(), crate::os::stack::declared(), crate::object::process());
+        let others = (stacks, types, crate::heap::arena::supply(), pending_calls::at_rest());
+        ManuallyDrop::new(Rest { schedule, _others: Box::new(others) })
+    };
+    REST.set(Some(REST.take().unwrap_or_else(take_locks)));
+}
+
+extern "C" fn go_on_in_parent() {
+    drop(REST.take().map(ManuallyDrop::into_inner));
+}
+
+extern "C" fn go_on_in_child() {
+    GENERATION.fetch_add(1, Ordering::Relaxed);
+    if let Some(mut rest) = REST.take().map(ManuallyDrop::into_inner) {
+        rest.schedule.forget_thread();
+    }
+}
+
+/// Sees to it that the child of any fork can make instances and keep time limits, whoever forks.
+pub(super) fn watch_for_forks() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| process::at_fork(come_to_rest, go_on_in_parent, go_on_in_child).expect("a few bytes are left"));
 }
 
 /// What `os.register_at_fork` has been given.
@@ -47,7 +89,6 @@ pub fn prepare() -> PyResult<()> {
 /// What comes after one, in either process.
 pub fn resume(is_child: bool) -> PyResult<()> {
     if is_child {
-        GENERATION.fetch_add(1, Ordering::Relaxed);
         abandon_other_threads();
         stops::keep_time(thread());
     }
@@ -62,19 +103,10 @@ pub fn fork() -> PyResult<i32> {
     prepare()?;
     let outcome = instance().lock.across_fork(
         || {
-            let mut schedule = timekeeper::schedule();
-            let _at_rest = (
-                crate::os::stack::declared(),
-                crate::object::process(),
-                crate::heap::arena::supply(),
-                pending_calls::at_rest(),
-                instance().threads(),
-            );
-            process::fork().inspect(|&child| {
-                if child == 0 {
-                    schedule.forget_thread();
-                }
-            })
+            // The timekeeper takes its schedule before an instance's threads, so this has to as well.
+            come_to_rest();
+            let _threads = instance().threads();
+            process::fork()
         },
         |outcome| *outcome == Ok(0),
     );

@@ -65,6 +65,8 @@ impl Runtime {
 
     /// Starts an instance that has `builtins` and `__main__`. The error is the text of what went wrong.
     pub fn new(settings: Settings) -> Result<Self, String> {
+        #[cfg(unix)]
+        super::fork::watch_for_forks();
         let instance = Instance::new();
         let main = ManuallyDrop::new(ThreadState::new(&instance));
         let runtime = Self { main, instance: ManuallyDrop::new(instance), ending: OnceCell::new() };

@@ -18,6 +18,7 @@ pub mod pending_calls;
 pub mod program;
 pub mod rendering;
 pub mod reporting;
+pub mod restriction;
 mod settings;
 mod shutdown;
 pub mod signals;

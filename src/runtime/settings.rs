@@ -70,6 +70,8 @@ pub struct Settings {
     pub stream_errors: Option<String>,
     /// There is no host, so the instance may install signal handlers.
     pub owns_process: bool,
+    /// Whether [`super::restriction`] is in force.
+    pub restricted: bool,
 }
 
 /// The current instance's settings.

@@ -10,18 +10,25 @@ use crate::prelude::*;
 
 /// Runs statements, and gives the value of the last if that is an expression.
 pub fn evaluate(source: &[u8], filename: &Str, globals: &Dict) -> PyResult<Owned> {
-    let host = RuntimeHost { filename };
+    // At the memory limit, a host must still be able to run what frees some.
+    let parts = thread().heap().with_reserve(|| prepare(source, filename, globals))?;
+    let run = |_, part: &Owned<Function>| crate::interp::evaluate(part, Args::default(), Some(globals));
+    parts.iter().flatten().try_fold(none().retain(), run)
+}
+
+/// The statements and the last expression, each as a function.
+fn prepare(source: &[u8], filename: &Str, globals: &Dict) -> PyResult<[Option<Owned<Function>>; 2]> {
+    let host = RuntimeHost::new(filename);
     let mut statements = host.parse(Source::Bytes(source), Mode::Exec, &ParseOptions::default())?;
     let last = take_last_expression(&mut statements);
     let (kept, options) = (Bytes::new(source)?, default_options());
     // Both parts are compiled before either runs, so that a syntax error leaves no effect.
     let compile = |mut tree: Mod| {
         let code = host.compile(&mut tree, &options)?;
-        source_lines::attach(&code, &kept).map(|()| code)
+        source_lines::attach(&code, &kept).and_then(|()| super::module_function(&code, globals))
     };
     let has_statements = !matches!(&statements, Mod::Module { body, .. } if body.is_empty());
-    let parts = [has_statements.then(|| compile(statements)).transpose()?, last.map(compile).transpose()?];
-    parts.iter().flatten().try_fold(none().retain(), |_, code| run_code(code, globals, None))
+    Ok([has_statements.then(|| compile(statements)).transpose()?, last.map(compile).transpose()?])
 }
 
 fn take_last_expression(module: &mut Mod) -> Option<Mod> {
@@ -35,7 +42,7 @@ fn take_last_expression(module: &mut Mod) -> Option<Mod> {
 
 /// A function that has a signature such as `move(x, y=0)`, and does nothing.
 pub fn empty_function(signature: &str) -> PyResult<Owned<Function>> {
-    let host = RuntimeHost { filename: name!("<signature>") };
+    let host = RuntimeHost::new(name!("<signature>"));
     let definition = format!("def {signature}:\n pass");
     let mut tree = host.parse(Source::Text(&definition), Mode::Exec, &ParseOptions::default())?;
     let name = match &tree {

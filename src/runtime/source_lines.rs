@@ -18,6 +18,7 @@ fn line_of(source: &[u8], number: i32, host: &dyn Host) -> Option<String> {
 pub fn in_file(filename: &Str, number: i32, host: &dyn Host) -> Option<String> {
     let path = codecs::fs_encode(filename).map_err(Raised::clear).ok()?;
     let path = crate::os::path::from_bytes(path.as_slice());
+    super::restriction::may_read(&path).then_some(())?;
     // A pipe or a device could make the read wait.
     let is_special = path.metadata().is_ok_and(|it| !it.is_file());
     line_of(&crate::os::path::read(Some(&path).filter(|_| !is_special)?).ok()?, number, host)

@@ -22,7 +22,9 @@ pub fn assemble(
     let mut graph = Graph::new(instructions, label_offsets);
     graph.optimize(&mut tables, host)?;
     let constants = used_constants(&mut graph, std::mem::take(&mut tables.constants).into_vec());
+    host.poll()?;
     let stack_size = graph.lower(&tables);
+    host.poll()?;
     let layout = Layout::of(&graph);
     let (local_names, local_kinds) = variables(&tables).unzip();
     let code = Code {

@@ -37,7 +37,8 @@ pub const MAX_STACK_USE: usize = 30;
 pub fn generate(tree: &Mod, scopes: Scopes, future: Future, optimize: u8, host: &dyn Host) -> Result<Code> {
     let unit = Unit::new(UnitKind::Module, ScopeId::MODULE, &scopes, "<module>".into(), 1);
     let is_interactive = matches!(tree, Mod::Interactive { .. });
-    let mut generator = Generator { host, scopes, future, optimize, is_interactive, unit, outer: Vec::new(), muted: 0 };
+    let mut generator =
+        Generator { host, scopes, future, optimize, is_interactive, unit, outer: Vec::new(), muted: 0, unreserved: 0 };
     generator.emit(Span { line: 0, ..line_start(1) }, Resume, 0);
     match tree {
         Mod::Module { body, .. } | Mod::Interactive { body } => generator.module(body)?,
@@ -61,6 +62,8 @@ struct Generator<'a> {
     outer: Vec<Unit<'a>>,
     /// Above zero while statements are compiled for the second time, and have had their warnings.
     muted: u32,
+    /// How many instructions have been emitted since the host was last asked for memory.
+    unreserved: usize,
 }
 
 fn line_start(line: i32) -> Span {
@@ -78,6 +81,17 @@ impl<'a> Generator<'a> {
 
     fn emit(&mut self, span: Span, opcode: Opcode, arg: u32) {
         self.unit.instructions.push(Instruction::new(opcode, arg, span));
+        self.unreserved += 1;
+    }
+
+    /// Comes before each statement and expression. Nested `finally` blocks make code that is exponential in its source.
+    fn descend(&mut self) -> Result<()> {
+        /// With its copy in a block of the graph, and its share of that block.
+        const BYTES_PER_INSTRUCTION: usize = 3 * size_of::<Instruction>();
+        if self.unreserved >= 256 {
+            self.host.reserve(std::mem::take(&mut self.unreserved) * BYTES_PER_INSTRUCTION)?;
+        }
+        self.host.check_stack()
     }
 
     /// Emits an instruction that takes no argument.

@@ -53,19 +53,36 @@ pub fn is_true(value: &Constant) -> bool {
 
 /// The constants of one code object, each only once.
 #[derive(Default)]
-pub struct Pool(IndexSet<Key, RandomState>);
+pub struct Pool {
+    values: IndexSet<Key, RandomState>,
+    /// The bytes that have been added since the host was last asked.
+    unreserved: usize,
+}
 
 impl Pool {
     pub fn add(&mut self, value: Constant) -> u32 {
-        self.0.insert_full(Key(value)).0 as u32
+        let size = match &value {
+            Constant::Str(bytes) | Constant::Bytes(bytes) => bytes.len(),
+            Constant::Tuple(items) | Constant::FrozenSet(items) => size_of_val(&**items),
+            Constant::Int(number) => number.bits() as usize / 8,
+            _ => 0,
+        };
+        let (index, is_new) = self.values.insert_full(Key(value));
+        self.unreserved += if is_new { size } else { 0 };
+        index as u32
+    }
+
+    /// Asks the host for the memory of new constants. Folding can make far more of them than the source shows.
+    pub fn settle(&mut self, host: &dyn crate::Host) -> crate::Result<()> {
+        if self.unreserved == 0 { Ok(()) } else { host.reserve(std::mem::take(&mut self.unreserved)) }
     }
 
     pub fn get(&self, index: u32) -> &Constant {
-        &self.0[index as usize].0
+        &self.values[index as usize].0
     }
 
     pub fn into_vec(self) -> Vec<Constant> {
-        self.0.into_iter().map(|key| key.0).collect()
+        self.values.into_iter().map(|key| key.0).collect()
     }
 }
 

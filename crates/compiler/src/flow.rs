@@ -157,13 +157,15 @@ impl Graph {
             .for_each(|block| folding::test_constants(&mut block.instructions, &mut tables.constants));
         for id in self.order() {
             host.poll()?;
-            self.peephole(id, &mut tables.constants);
+            self.peephole(id, &mut tables.constants, host)?;
             swaps::simplify(&mut self.blocks[id].instructions);
         }
         self.remove_nops_and_unused_values();
         self.remove_unreachable();
+        host.poll()?;
         self.remove_nops_and_jumps();
         self.check_unbound_locals(tables.parameter_count, tables.locals.0.len());
+        host.poll()?;
         self.pair_up_locals();
         self.move_cold_blocks_to_end();
         self.resolve_lines();

@@ -19,6 +19,11 @@ pub trait Host {
     /// Gives interrupts and limits their chance during long work.
     fn poll(&self) -> Result<()>;
 
+    /// Asks for about that much more memory, until the result is dropped. It serves as a poll too.
+    fn reserve(&self, _bytes: usize) -> Result<()> {
+        self.poll()
+    }
+
     /// The most digits that a decimal integer literal may have, or 0 for any number.
     fn max_int_digits(&self) -> usize {
         4300

@@ -25,8 +25,13 @@ use crate::{Error, Host, OtherKind, Result, Source};
 
 /// How deeply rules may nest, whatever the size of the stack.
 const MAX_DEPTH: u32 = 6000;
-/// How many tokens or rules pass between two polls.
+/// How many rules pass between two polls.
 const POLL_INTERVAL: usize = 4096;
+/// The memory for a token and its share of the tree and the scopes, and how many tokens reserve theirs together.
+const BYTES_PER_TOKEN: usize = 200;
+const TOKENS_PER_RESERVATION: usize = 256;
+/// How often the text of a source is there at once: as itself, and in literals.
+const COPIES_OF_TEXT: usize = 3;
 
 /// What a source is expected to be, as `compile` names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +69,13 @@ impl Default for ParseOptions {
 }
 
 pub fn parse(source: Source<'_>, mode: Mode, options: &ParseOptions, host: &dyn Host) -> Result<Mod> {
+    host.reserve(
+        COPIES_OF_TEXT
+            * match source {
+                Source::Text(text) => text.len(),
+                Source::Bytes(bytes) => bytes.len(),
+            },
+    )?;
     let mut text = source.decode(host)?;
     if mode == Mode::Exec && !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
@@ -108,8 +120,8 @@ impl Input {
         tokenizer.type_comments = options.type_comments;
         let (mut type_ignores, mut first_at_end, mut line_is_open) = (Vec::new(), usize::MAX, false);
         let fault = loop {
-            if tokens.len() % POLL_INTERVAL == POLL_INTERVAL - 1 {
-                host.poll()?;
+            if (tokens.len() + type_ignores.len() + 1).is_multiple_of(TOKENS_PER_RESERVATION) {
+                host.reserve(TOKENS_PER_RESERVATION * BYTES_PER_TOKEN)?;
             }
             let scanned = tokenizer.next_token(host, None);
             if tokenizer.is_exhausted() {

@@ -96,6 +96,7 @@ pub fn current() -> Rc<Collector> {
 
 /// What a poll does once enough has been allocated.
 pub fn collect_if_due() {
+    thread().heap().relieve(|| _ = current().is_enabled().then(|| current().collect(OLDEST)));
     if generations().young_count.get() > generations().trigger.get() {
         let collector = current();
         collector.collect(collector.oldest_due());

@@ -21,7 +21,7 @@ fn inherited_flags() -> u32 {
 }
 
 fn compile_string(source: &Object, function: &str, mode: Mode) -> PyResult<Owned<Code>> {
-    let (host, future_flags) = (RuntimeHost { filename: name!("<string>") }, inherited_flags());
+    let (host, future_flags) = (RuntimeHost::new(name!("<string>")), inherited_flags());
     let mut tree = with_source(source, function, "string, bytes or code", |mut text| {
         audit("compile", || (source, host.filename))?;
         if mode == Mode::Eval {

@@ -16,8 +16,10 @@ use crate::object::Namespace;
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
 
-/// The most that goes in or comes out between two polls.
-const PIECE: usize = 1 << 18;
+/// The most that goes in between two polls. The best compression gets through only a few megabytes in a second.
+const PIECE: usize = 1 << 14;
+/// The most that comes out.
+const MOST_ROOM: usize = 1 << 17;
 
 /// How a stream stands after a call of its library.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +46,7 @@ trait Coder: Send {
         loop {
             let (piece, start) = (&input[..input.len().min(PIECE)], out.len());
             let action = if piece.len() == input.len() { action } else { 0 };
-            let size = (start + 2 * piece.len()).clamp(SHORT / 2, PIECE).min(limit - start);
+            let size = (start + 2 * piece.len()).clamp(SHORT / 2, MOST_ROOM).min(limit - start);
             out.resize(start + size, 0)?;
             let room = &mut out[start..];
             self.meter().settle();

@@ -8,6 +8,7 @@ use dump::{Caller, Output};
 use handlers::Report;
 pub use handlers::die;
 use watchdog::Orders;
+pub use watchdog::cancel as call_off_watchdog;
 
 use super::arguments::{Duration, warn_if_bool};
 use crate::heap::collector;

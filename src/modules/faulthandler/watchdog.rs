@@ -9,7 +9,7 @@ use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
 use super::dump::Output;
-use crate::object::{Instance, ThreadState, instance, state};
+use crate::object::{Instance, ThreadState, allow_threads, instance, state};
 use crate::os::signal;
 use crate::prelude::*;
 use crate::runtime::fork;
@@ -27,7 +27,8 @@ pub struct Orders {
 struct Watchdog {
     /// Dropping it calls the thread off.
     leash: mpsc::Sender<()>,
-    thread: JoinHandle<()>,
+    /// It gives the helpers that may still be waiting for the instance's lock.
+    thread: JoinHandle<Vec<JoinHandle<()>>>,
     generation: usize,
     /// Keeps the descriptor open.
     _file: Owned,
@@ -41,7 +42,12 @@ impl Current {
         match self.0.take() {
             Some(Watchdog { leash, thread, generation, .. }) if generation == fork::generation() => {
                 drop(leash);
-                _ = thread.join();
+                // Once the instance is being torn down, a helper waits for ever.
+                let awaits_helpers = !crate::runtime::is_finalizing();
+                allow_threads(|| {
+                    let helpers = thread.join().unwrap_or_default();
+                    helpers.into_iter().filter(|_| awaits_helpers).for_each(|helper| _ = helper.join());
+                });
             }
             // The thread was left behind by a fork.
             Some(Watchdog { leash, thread, .. }) => std::mem::forget((leash, thread)),
@@ -63,7 +69,7 @@ struct Foreign<T>(T);
 unsafe impl<T> Send for Foreign<T> {}
 
 /// Runs `look` while a helper holds the instance's lock, or without that if the lock does not come in time.
-fn at_rest(instance: &Instance, look: impl FnOnce(*const ThreadState)) {
+fn at_rest(instance: &Instance, look: impl FnOnce(*const ThreadState)) -> Option<JoinHandle<()>> {
     let (helper, (has_lock, lock_taken), (is_over, over)) =
         (Foreign(ThreadState::new(instance)), mpsc::channel(), mpsc::channel::<()>());
     let address = &raw const *helper.0;
@@ -76,9 +82,10 @@ fn at_rest(instance: &Instance, look: impl FnOnce(*const ThreadState)) {
             helper.leave();
         }
     };
-    _ = Builder::new().spawn(hold).map(|_| lock_taken.recv_timeout(PATIENCE));
+    let thread = Builder::new().spawn(hold).inspect(|_| _ = lock_taken.recv_timeout(PATIENCE));
     look(address);
     drop(is_over);
+    thread.ok()
 }
 
 fn heading(timeout: Duration) -> String {
@@ -93,18 +100,22 @@ pub fn start(mut orders: Orders, file: Owned) -> PyResult<()> {
     let watch = move || {
         let Foreign(instance) = { watched };
         signal::block_all();
+        let mut helpers = Vec::<JoinHandle<()>>::new();
         while called_off.recv_timeout(orders.timeout) == Err(RecvTimeoutError::Timeout) {
-            at_rest(instance, |helper| {
+            helpers.extract_if(.., |helper| helper.is_finished()).for_each(|helper| _ = helper.join());
+            let helper = at_rest(instance, |helper| {
                 _ = orders.output.write_str(&heading(orders.timeout));
                 _ = orders.output.all_stacks(&instance.threads(), |thread| !std::ptr::eq(thread, helper), None);
                 if orders.exits {
                     crate::os::process::exit(1);
                 }
             });
+            helpers.extend(helper);
             if !orders.repeats {
                 break;
             }
         }
+        helpers
     };
     let thread = Builder::new().spawn(watch).map_err(|_| raise!(RuntimeError, "unable to start watchdog thread"))?;
     state::<Current>().0.replace(Some(Watchdog { leash, thread, generation: fork::generation(), _file: file }));

@@ -51,12 +51,8 @@ impl Meter {
 
     /// Charges what is in use, and allows as much more as the instance has room for. Call it around each call.
     pub fn settle(&self) {
-        let heap = thread().heap();
-        let limit = heap.set_limit(usize::MAX);
-        // The memory is there already, so it is charged even past the limit.
-        self.charge.try_set(self.budget.used.load(Relaxed));
-        heap.set_limit(limit);
-        self.budget.ceiling.store(self.charge.0.get().saturating_add(limit.saturating_sub(heap.used())), Relaxed);
+        self.charge.impose(self.budget.used.load(Relaxed));
+        self.budget.ceiling.store(self.charge.bytes().saturating_add(thread().heap().room()), Relaxed);
     }
 
     /// What to give the library to pass to [`allocate`]. It is good for as long as the meter lives.

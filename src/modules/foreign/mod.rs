@@ -2,10 +2,11 @@
 
 pub mod meter;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 pub use self::meter::Meter;
-use crate::object::{allow_threads, no_memory};
+pub use crate::heap::Charge;
+use crate::object::allow_threads;
 use crate::os::clock::Deadline;
 use crate::prelude::*;
 use crate::runtime::threads::RecursiveLock;
@@ -16,46 +17,6 @@ pub const SHORT: usize = 1 << 11;
 /// Does some work on `size` bytes, while other threads run if that is worth it.
 pub fn work_on<R: Send>(size: usize, work: impl FnOnce() -> R + Send) -> R {
     if size < SHORT { work() } else { allow_threads(work) }
-}
-
-/// Memory outside the instance's heap that counts against its limit for as long as this lives.
-#[derive(Default, Traverse)]
-pub struct Charge(Cell<usize>);
-
-impl Charge {
-    pub fn new(bytes: usize) -> PyResult<Self> {
-        let charge = Self::default();
-        charge.set(bytes).map(|()| charge)
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.0.get()
-    }
-
-    /// Changes the amount. If more is refused, the old amount stays.
-    pub fn set(&self, bytes: usize) -> PyResult<()> {
-        self.try_set(bytes).ok_or_else(no_memory)
-    }
-
-    fn try_set(&self, bytes: usize) -> Option<()> {
-        match bytes.checked_sub(self.0.get()) {
-            Some(0) => {}
-            Some(more) => thread().heap().charge(more)?,
-            None => thread().heap().refund(self.0.get() - bytes),
-        }
-        self.0.set(bytes);
-        Some(())
-    }
-
-    pub fn add(&self, bytes: usize) -> PyResult<()> {
-        self.set(self.0.get().saturating_add(bytes))
-    }
-}
-
-impl Drop for Charge {
-    fn drop(&mut self) {
-        thread().heap().refund(self.0.get());
-    }
 }
 
 /// A value that one thread at a time works on, and may keep while others run. It holds no objects.

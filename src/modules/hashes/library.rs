@@ -35,6 +35,12 @@ pub fn is_restricted_to_fips() -> bool {
     unsafe { sys::EVP_default_properties_is_fips_enabled(ptr::null_mut()) == 1 }
 }
 
+/// Whether scrypt is defined for these parameters, and needs no more than that much memory.
+pub fn allows_scrypt(n: u64, r: u64, p: u64, memory: u64) -> bool {
+    // SAFETY: without a key, it only checks its parameters.
+    unsafe { sys::EVP_PBE_scrypt(ptr::null(), 0, ptr::null(), 0, n, r, p, memory, ptr::null_mut(), 0) == 1 }
+}
+
 pub fn for_each_algorithm(mut visit: &mut dyn FnMut(&MdRef)) {
     unsafe extern "C" fn hook(algorithm: *mut sys::EVP_MD, visit: *mut c_void) {
         // SAFETY: the argument is the one below, and the algorithm is live during the call.

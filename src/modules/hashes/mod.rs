@@ -7,6 +7,8 @@ mod hmac;
 mod library;
 #[cfg(feature = "ssl")]
 pub mod openssl;
+#[cfg(feature = "ssl")]
+mod scrypt;
 
 use std::borrow::Cow;
 
@@ -21,7 +23,7 @@ use crate::types::bytes::BytesLike;
 use crate::types::bytes::common::to_hex;
 
 /// How much is digested between two polls.
-const PIECE_SIZE: usize = 1 << 20;
+const PIECE_SIZE: usize = 1 << 19;
 
 const LONGEST_DIGEST: usize = (1 << 29) - 1;
 

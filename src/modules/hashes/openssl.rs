@@ -8,9 +8,9 @@ use ::openssl::md::{Md, MdRef};
 
 use super::hmac::{self, Hmac, absorb_key};
 use super::library::{self, Context};
-use super::{Hash, State, feed};
-use crate::modules::foreign::{Charge, work_on};
-use crate::object::{allow_threads, state};
+use super::{Hash, State, feed, scrypt};
+use crate::modules::foreign::work_on;
+use crate::object::state;
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
 use crate::types::dict::MappingProxy;
@@ -108,7 +108,7 @@ impl Fresh {
 
 /// PBKDF2 of RFC 8018. The library's own cannot be interrupted, however many rounds it is asked for.
 fn stretch(fresh: Fresh, password: &[u8], salt: &[u8], rounds: usize, key: &mut [u8]) -> PyResult<()> {
-    const ROUNDS_BETWEEN_POLLS: usize = 1 << 13;
+    const ROUNDS_BETWEEN_POLLS: usize = 1 << 11;
     let (size, mut inner) = (fresh.digest_size, fresh.context);
     let (mut outer, mut scratch) = (inner.clone(), inner.clone());
     absorb_key([&mut inner, &mut outer], password, size, fresh.block_size)?;
@@ -286,16 +286,20 @@ impl HashLib {
             return Err(raise!(ValueError, "dklen must be greater than 0 and smaller than {MOST}"));
         }
         let allowed = if maxmem == 0 { DEFAULT_MEMORY } else { maxmem as u64 };
-        let _table = Charge::new(n.saturating_add(p).saturating_mul(r).saturating_mul(128).min(allowed) as usize)?;
-        let (password, salt) = (&*password, &*salt);
-        Bytes::build(dklen as usize, |key| {
-            allow_threads(|| ::openssl::pkcs5::scrypt(password, salt, n, r, p, allowed, key)).map_err(|errors| {
-                match errors.errors().last().and_then(|error| error.library().zip(error.reason())) {
+        if !library::allows_scrypt(n, r, p, allowed) {
+            return Err(
+                match ErrorStack::get().errors().last().and_then(|error| error.library().zip(error.reason())) {
                     Some((library, reason)) => raise!(ValueError, "[{library}] {reason}"),
                     None => raise!(ValueError, "Invalid parameter combination for n, r, p, maxmem."),
-                }
-            })
-        })
+                },
+            );
+        }
+        let [n, r, p] = [n, r, p].map(|it| it as usize);
+        let derive = |salt: &[u8], key: &mut [u8]| stretch(Fresh::named("sha256")?, &password, salt, 1, key);
+        let mut lanes = HeapVec::filled(p * r * scrypt::LANE_UNIT, 0)?;
+        derive(&salt, &mut lanes)?;
+        scrypt::mix_lanes(&mut lanes, n, r)?;
+        Bytes::build(dklen as usize, |key| derive(&lanes, key))
     }
 
     /// a == b for secrets, as bytes or ASCII text. How long it takes tells nothing but their lengths.

@@ -12,7 +12,7 @@ use crate::os::descriptor::{SEEK_CUR, SEEK_END};
 use crate::os::path::{self, AT_FDCWD, S_IFCHR, S_IFDIR, S_IFMT, S_IFREG};
 use crate::os::{self, Errno};
 use crate::prelude::*;
-use crate::runtime::{audit, blocking, warn_unclosed};
+use crate::runtime::{audit, blocking, restriction, warn_unclosed};
 use crate::types::exception::os_error;
 
 /// What the file was like when it was opened.
@@ -174,6 +174,12 @@ impl File {
         };
         let flags = flags_of(mode)?;
         audit("open", || (file, mode, flags))?;
+        match &source {
+            Ok(0..=2) if !closefd => {}
+            Err(path) if flags == O_CLOEXEC | O_RDONLY && opener.is_none() => restriction::check_path(&path.0, file)?,
+            Err(_) if opener.is_none() => restriction::forbid("writing to a file")?,
+            _ => restriction::forbid("using a descriptor")?,
+        }
         let fd = match source {
             Ok(fd) => fd,
             Err(_) if !closefd => return Err(raise!(ValueError, "Cannot use closefd=False with file name")),

@@ -42,6 +42,7 @@ impl Locale {
     #[function]
     fn setlocale(category: i32, #[default(None)] locale: Option<&CStr>) -> PyResult<Decoded<Vec<u8>>> {
         let complaint = if locale.is_some() { "unsupported locale setting" } else { "locale query failed" };
+        locale.map_or(Ok(()), |_| crate::runtime::restriction::forbid("changing the locale"))?;
         let class = error_class()?;
         locale::set(category, locale).map(Decoded).ok_or_else(|| class.raise_message(format_args!("{complaint}")))
     }

@@ -2,7 +2,7 @@
 
 use super::Signal;
 use crate::modules::arguments::{Decoded, Duration, seconds};
-use crate::object::{Mismatch, allow_threads};
+use crate::object::{Mismatch, Pending, allow_threads};
 use crate::os::Errno;
 use crate::os::clock::Deadline;
 use crate::os::signal::{self, SignalInfo, SignalSet};
@@ -127,7 +127,14 @@ impl Signal {
     /// Waits for a signal to be handled.
     #[function]
     fn pause() -> PyResult<()> {
-        _ = allow_threads(signal::pause);
+        if blocking::has_host() {
+            // A stop sends no signal.
+            while thread().pending() & (Pending::STOP | Pending::SIGNAL) == 0 {
+                blocking::park(Deadline::NEVER);
+            }
+        } else {
+            _ = allow_threads(signal::pause);
+        }
         poll()
     }
 

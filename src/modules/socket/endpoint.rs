@@ -171,6 +171,7 @@ impl Socket {
         #[default(None)] fileno: Option<i32>,
     ) -> PyResult<()> {
         audit("socket.__new__", || (self, family, kind, proto))?;
+        crate::runtime::restriction::forbid("making a socket")?;
         let or = |given: i32, default: i32| if given == -1 { default } else { given };
         let Some(fd) = fileno else {
             let (family, kind, proto) = (or(family, AF_INET), or(kind, SOCK_STREAM), or(proto, 0));

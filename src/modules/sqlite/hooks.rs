@@ -22,7 +22,8 @@ use crate::runtime::blocking;
 use crate::types::codecs;
 
 pub const UTF8: u8 = sys::SQLITE_UTF8 as u8;
-const INSTRUCTIONS_BETWEEN_POLLS: c_int = 10_000;
+/// Few, since one instruction can work on a value of any size.
+const INSTRUCTIONS_BETWEEN_POLLS: c_int = 20;
 
 #[derive(Default, Traverse)]
 pub struct Callbacks {
@@ -39,6 +40,8 @@ pub struct Callbacks {
     pub backups: Cell<usize>,
     /// What a signal handler or a stop has raised during the current call.
     pub interruption: Field<BaseException>,
+    /// Whether memory has been refused to end a recursion.
+    pub lacks_stack: Cell<bool>,
 }
 
 thread_local! {
@@ -95,6 +98,12 @@ fn unless_interrupted(work: impl FnOnce() -> PyResult<()>) -> bool {
 }
 
 unsafe extern "C" fn allocate(size: c_int) -> *mut c_void {
+    // Some of the library's recursions have no limit, but they allocate as they go and unwind when that fails.
+    // SAFETY: the state is this thread's.
+    if let Some(database) = current().filter(|it| !unsafe { &*it.user.get() }.has_stack_room()) {
+        database.callbacks.lacks_stack.set(true);
+        return ptr::null_mut();
+    }
     // SAFETY: the meter is the current connection's.
     unsafe { meter::allocate(current().map_or(ptr::null_mut(), |database| database.meter.opaque()), size as usize) }
 }

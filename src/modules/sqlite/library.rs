@@ -135,6 +135,7 @@ impl Database {
     pub fn access<R>(&self, work: impl FnOnce(&Access<'_>) -> PyResult<R>) -> PyResult<R> {
         self.lock.acquire(Deadline::NEVER)?;
         self.user.set(thread());
+        self.callbacks.lacks_stack.set(false);
         self.meter.settle();
         let result = hooks::with_current(self, || {
             let result = if self.is_open() { work(&Access(self)) } else { Err(error::closed()) };
@@ -201,6 +202,30 @@ impl Access<'_> {
         allow_threads(|| Carried({ call }.0())).0
     }
 
+    /// [`Self::outside`] for a call that compiles or runs a statement. The library never looks at the stack, so on a
+    /// small one its limits on nesting are lowered for the while.
+    fn within_stack(&self, call: impl FnOnce() -> c_int) -> PyResult<c_int> {
+        /// An unoptimized build has larger frames.
+        const KIB: usize = if cfg!(debug_assertions) { 2 << 10 } else { 1 << 10 };
+        const NESTING: [c_int; 4] = [
+            sys::SQLITE_LIMIT_EXPR_DEPTH,
+            sys::SQLITE_LIMIT_COMPOUND_SELECT,
+            sys::SQLITE_LIMIT_TRIGGER_DEPTH,
+            sys::SQLITE_LIMIT_LIKE_PATTERN_LENGTH,
+        ];
+        match thread().stack_room() / KIB {
+            1000.. => Ok(self.outside(call)),
+            // No limit that can be lowered covers the nesting of JSON.
+            ..128 => Err(thread().stack_overflow(" in SQLite")),
+            levels => {
+                let own = NESTING.map(|it| (it, self.limit(it, self.limit(it, -1).min(levels as c_int))));
+                let status = self.outside(call);
+                own.into_iter().for_each(|(category, limit)| _ = self.limit(category, limit));
+                Ok(status)
+            }
+        }
+    }
+
     /// Frees what has been abandoned, and everything if the connection has been closed.
     fn tidy(&self) {
         let database = self.0;
@@ -229,6 +254,9 @@ impl Access<'_> {
     pub fn failure(&self, status: c_int) -> Raised {
         if let Some(exception) = self.0.callbacks.interruption.take() {
             return exception.restore();
+        }
+        if self.0.callbacks.lacks_stack.take() {
+            return thread().stack_overflow(" in SQLite");
         }
         // SAFETY: the message is copied at once. Some calls fail without recording it in the connection.
         let (code, message) = unsafe {
@@ -303,7 +331,9 @@ impl Access<'_> {
     pub fn prepare(&self, sql: &mut &CStr) -> PyResult<Option<Prepared>> {
         let (database, start, mut raw, mut rest) = (self.raw(), sql.as_ptr(), ptr::null_mut(), sql.as_ptr());
         // SAFETY: the text is a C string.
-        self.check(self.outside(|| unsafe { sys::sqlite3_prepare_v2(database, start, -1, &mut raw, &mut rest) }))?;
+        self.check(
+            self.within_stack(|| unsafe { sys::sqlite3_prepare_v2(database, start, -1, &mut raw, &mut rest) })?,
+        )?;
         *sql = &sql[rest.addr() - start.addr()..];
         Ok(NonNull::new(raw).map(|raw| {
             self.0.resources.borrow_mut().insert(Resource::Statement(raw));
@@ -495,7 +525,7 @@ impl<'a> Running<'a> {
         let Self(access, raw) = self;
         access.keep_collations_on_this_thread();
         // SAFETY: the statement is live.
-        let outcome = match access.outside(|| unsafe { sys::sqlite3_step(raw) }) {
+        let outcome = match access.within_stack(|| unsafe { sys::sqlite3_step(raw) })? {
             sys::SQLITE_ROW => return Ok(true),
             sys::SQLITE_DONE => Ok(false),
             status => Err(access.failure(status)),

@@ -5,8 +5,8 @@ use std::io::{IoSlice, IoSliceMut, Seek, Write};
 use std::os::fd::{FromRawFd, IntoRawFd};
 use std::ptr;
 
+pub use libc::{F_LOCK, F_TLOCK, LOCK_NB, LOCK_UN, PIPE_BUF, SEEK_CUR, SEEK_END, SEEK_SET};
 pub use libc::{O_APPEND, O_CLOEXEC, O_CREAT, O_EXCL, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
-pub use libc::{PIPE_BUF, SEEK_CUR, SEEK_END, SEEK_SET};
 
 use super::call::{check, check_size, check_status, filled, system_calls};
 use super::path::Status;
@@ -164,6 +164,11 @@ pub fn lock_range(fd: i32, operation: i32, whence: i16, start: i64, length: i64)
     let command = if operation & libc::LOCK_NB != 0 { libc::F_SETLK } else { libc::F_SETLKW };
     // SAFETY: both commands read one `flock`.
     Some(check(unsafe { libc::fcntl(fd, command, &raw const lock) }).map(drop))
+}
+
+/// What came of an attempt at a lock: nothing, if another process has it.
+pub fn unless_locked<T>(attempt: Result<T>) -> Result<Option<T>> {
+    if matches!(attempt, Err(Errno::AGAIN | Errno::ACCESS)) { Ok(None) } else { attempt.map(Some) }
 }
 
 /// A copy that child programs don't inherit.

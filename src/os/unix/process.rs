@@ -38,6 +38,12 @@ pub fn fork() -> Result<i32> {
     check(unsafe { libc::fork() })
 }
 
+/// Has every later `fork` of the process call these: before it, and afterwards in the parent and in the child.
+pub fn at_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) -> Result<()> {
+    // SAFETY: the C library forgets the functions if their file is unloaded.
+    super::call::check_status(unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) })
+}
+
 /// Ends the process without running any exit handlers.
 pub fn exit(status: i32) -> ! {
     // SAFETY: takes only a number.

@@ -198,6 +198,7 @@ pub fn create(spec: &Object) -> PyResult<Owned> {
     let (name, path) = (spec.get_attr(name!("name"))?, spec.get_attr(name!("origin"))?);
     let (name, path) = (name.extract::<&Str>()?, path.extract::<&Str>()?);
     name.to_c_str()?;
+    super::restriction::forbid_import(name)?;
     super::audit("import", || (name, path, (), (), ()))?;
     let library = open(name, path)?;
     let short = name.to_str()?.rsplit('.').next().unwrap_or_default();

@@ -3,7 +3,7 @@
 use rvm_compiler::ast::*;
 
 use super::Classes;
-use super::parts::{Part, Reader, Schema, Writer};
+use super::parts::{Intake, Part, Reader, Schema, Writer};
 use crate::prelude::{Object, Owned, PyResult};
 
 /// A class that has instances.
@@ -79,7 +79,7 @@ macro_rules! define_forms {
                 classes.tag(match self { $(Self::$member => Form::$member),* })
             }
 
-            fn from_object(object: &Object, classes: &Classes) -> PyResult<Self> {
+            fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self> {
                 Ok(classes.alternative(object, $tag_class, &[$((Form::$member, Self::$member)),*])?.1)
             }
         })*
@@ -108,7 +108,7 @@ macro_rules! define_forms {
                     self.kind.write(classes)?.finish(Some(self.span))
                 }
 
-                fn from_object(object: &Object, classes: &Classes) -> PyResult<Self> {
+                fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self> {
                     let (mut node, read) = $choice::open(object, classes)?;
                     Ok(Self { span: node.span()?, kind: read(&mut node)? })
                 }
@@ -123,7 +123,7 @@ macro_rules! define_forms {
                 node.finish(given!($(self.$span)?))
             }
 
-            fn from_object(object: &Object, classes: &Classes) -> PyResult<Self> {
+            fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self> {
                 $(classes.alternative(object, $base, &[(Form::$record, ())])?;)?
                 let mut node = Reader::new(object, Form::$record, classes)?;
                 Ok(Self { $($part: node.field()?,)* $($span: node.span()?)? })
@@ -142,7 +142,7 @@ trait Choice: Sized + 'static {
 
     fn write<'a>(&self, classes: &'a Classes) -> PyResult<Writer<'a>>;
 
-    fn open<'a>(object: &'a Object, classes: &'a Classes) -> PyResult<(Reader<'a>, Read<Self>)> {
+    fn open<'a>(object: &'a Object, classes: &'a Intake<'a>) -> PyResult<(Reader<'a>, Read<Self>)> {
         let &(form, read) = classes.alternative(object, Self::CLASS, Self::READERS)?;
         Ok((Reader::new(object, form, classes)?, read))
     }
@@ -163,7 +163,7 @@ impl Part for Mod {
         self.write(classes)?.finish(None)
     }
 
-    fn from_object(object: &Object, classes: &Classes) -> PyResult<Self> {
+    fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self> {
         let (mut node, read) = Self::open(object, classes)?;
         read(&mut node)
     }

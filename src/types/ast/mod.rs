@@ -11,8 +11,9 @@ use rvm_compiler::ast::Mod;
 pub use classes::Classes;
 use forms::Form;
 pub use node::Node;
-use parts::Part;
+use parts::{Intake, Part};
 
+use crate::heap::Charge;
 use crate::prelude::*;
 
 pub fn is_node(object: &Object) -> bool {
@@ -24,7 +25,7 @@ pub fn to_object(tree: &Mod) -> PyResult<Owned> {
 }
 
 /// Reads a tree whose root must suit the mode. The result is well typed, but has still to be validated.
-pub fn from_object(object: &Object, mode: Mode) -> PyResult<Mod> {
+pub fn from_object(object: &Object, mode: Mode, memory: &Charge) -> PyResult<Mod> {
     let classes = Classes::get()?;
     let root = match mode {
         Mode::Exec => Form::Module,
@@ -40,5 +41,5 @@ pub fn from_object(object: &Object, mode: Mode) -> PyResult<Mod> {
             object.class().short_name()
         ));
     }
-    Mod::from_object(object, &classes)
+    Mod::from_object(object, &Intake { classes: &classes, memory })
 }

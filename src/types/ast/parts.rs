@@ -5,6 +5,7 @@ use rvm_compiler::ast::{Constant, Name, Span, Text};
 
 use super::forms::Form;
 use super::{Classes, Node};
+use crate::heap::Charge;
 use crate::object::check_stack;
 use crate::prelude::*;
 use crate::types::complex::Complex;
@@ -24,12 +25,40 @@ impl Schema {
     }
 }
 
+/// The classes, for a tree that is being read. One object may stand in any number of places, so each copy is charged.
+pub(super) struct Intake<'a> {
+    pub classes: &'a Classes,
+    pub memory: &'a Charge,
+}
+
+impl std::ops::Deref for Intake<'_> {
+    type Target = Classes;
+
+    fn deref(&self) -> &Classes {
+        self.classes
+    }
+}
+
+impl Intake<'_> {
+    /// Counts a part, with as many bytes of its own.
+    fn admit(&self, size: usize) -> PyResult<()> {
+        poll().and_then(|()| self.memory.add(size_of::<rvm_compiler::ast::Stmt>() + size))
+    }
+
+    fn text_of(&self, string: &Str) -> PyResult<Text> {
+        self.admit(size_of::<char>() * string.len())?;
+        let mut text = Text::default();
+        string.chars().for_each(|code| text.push(code));
+        Ok(text)
+    }
+}
+
 pub(super) trait Part: Sized {
     const SCHEMA: Schema;
 
     fn to_object(&self, classes: &Classes) -> PyResult<Owned>;
 
-    fn from_object(object: &Object, classes: &Classes) -> PyResult<Self>;
+    fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self>;
 
     /// The value of a field that is not set, if it can do without.
     fn missing() -> Option<Self> {
@@ -79,14 +108,14 @@ impl<'a> Writer<'a> {
 pub(super) struct Reader<'a> {
     object: &'a Object,
     form: Form,
-    classes: &'a Classes,
+    classes: &'a Intake<'a>,
     next: usize,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(object: &'a Object, form: Form, classes: &'a Classes) -> PyResult<Self> {
+    pub fn new(object: &'a Object, form: Form, classes: &'a Intake<'a>) -> PyResult<Self> {
         check_stack(" while traversing an ast node")?;
-        poll()?;
+        classes.admit(0)?;
         Ok(Self { object, form, classes, next: 0 })
     }
 
@@ -142,7 +171,7 @@ impl<T: Part> Part for Box<T> {
         T::to_object(self, classes)
     }
 
-    fn from_object(object: &Object, classes: &Classes) -> PyResult<Self> {
+    fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self> {
         T::from_object(object, classes).map(Box::new)
     }
 }
@@ -154,7 +183,7 @@ impl<T: Part> Part for Option<T> {
         self.as_ref().map(|part| part.to_object(classes)).into_py()
     }
 
-    fn from_object(object: &Object, classes: &Classes) -> PyResult<Self> {
+    fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self> {
         object.unless_none().map(|object| T::from_object(object, classes)).transpose()
     }
 
@@ -170,7 +199,7 @@ impl<T: Part> Part for Vec<T> {
         List::collect(self.iter().map(|part| part.to_object(classes))).into_py()
     }
 
-    fn from_object(object: &Object, classes: &Classes) -> PyResult<Self> {
+    fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self> {
         let read = |item: Owned| match T::SCHEMA.class {
             "stmt" if item.is_none() => Err(raise!(ValueError, "None disallowed in statement list")),
             "expr" if item.is_none() && !T::SCHEMA.is_optional => {
@@ -178,7 +207,9 @@ impl<T: Part> Part for Vec<T> {
             }
             _ => T::from_object(&item, classes),
         };
-        object.extract::<&List>()?.snapshot()?.into_iter().map(read).collect()
+        let items = object.extract::<&List>()?.snapshot()?;
+        classes.memory.add(items.len() * size_of::<T>())?;
+        items.into_iter().map(read).collect()
     }
 
     fn missing() -> Option<Self> {
@@ -193,7 +224,7 @@ impl Part for i32 {
         self.into_py()
     }
 
-    fn from_object(object: &Object, _: &Classes) -> PyResult<Self> {
+    fn from_object(object: &Object, _: &Intake<'_>) -> PyResult<Self> {
         if object.is_a::<Int>() {
             object.extract()
         } else {
@@ -209,16 +240,11 @@ impl Part for Name {
         Str::interned(self).into_py()
     }
 
-    fn from_object(object: &Object, _: &Classes) -> PyResult<Self> {
+    fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self> {
         let name = object.exact::<Str>().ok_or_else(|| raise!(TypeError, "AST identifier must be of type str"))?;
-        Ok(name.to_str()?.into())
+        let name = name.to_str()?;
+        classes.admit(name.len()).map(|()| name.into())
     }
-}
-
-fn text_of(string: &Str) -> Text {
-    let mut text = Text::default();
-    string.chars().for_each(|code| text.push(code));
-    text
 }
 
 impl Part for Text {
@@ -231,8 +257,8 @@ impl Part for Text {
         }
     }
 
-    fn from_object(object: &Object, _: &Classes) -> PyResult<Self> {
-        object.exact().map(text_of).ok_or_else(|| raise!(TypeError, "AST string must be of type str"))
+    fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self> {
+        classes.text_of(object.exact().ok_or_else(|| raise!(TypeError, "AST string must be of type str"))?)
     }
 }
 
@@ -258,15 +284,16 @@ impl Part for Constant {
         }
     }
 
-    fn from_object(object: &Object, _: &Classes) -> PyResult<Self> {
-        constant_of(object)
+    fn from_object(object: &Object, classes: &Intake<'_>) -> PyResult<Self> {
+        constant_of(object, classes)
     }
 }
 
-fn constant_of(object: &Object) -> PyResult<Constant> {
+fn constant_of(object: &Object, intake: &Intake<'_>) -> PyResult<Constant> {
+    intake.admit(0)?;
     let items = || {
         check_stack(" during compilation")?;
-        object.iterate()?.map(|item| constant_of(&*item?)).collect::<PyResult<_>>()
+        object.iterate()?.map(|item| constant_of(&*item?, intake)).collect::<PyResult<_>>()
     };
     Ok(if object.is_none() {
         Constant::None
@@ -276,6 +303,7 @@ fn constant_of(object: &Object) -> PyResult<Constant> {
         Constant::Bool(object.is_true()?)
     } else if let Some(number) = object.exact::<Int>() {
         let mut bytes = HeapVec::filled(size_of_val(number.digits()) + 1, 0)?;
+        intake.admit(bytes.len())?;
         number.to_bytes_into(&mut bytes, true, true)?;
         Constant::Int(BigInt::from_signed_bytes_le(&bytes))
     } else if let Some(number) = object.exact::<Float>() {
@@ -283,8 +311,9 @@ fn constant_of(object: &Object) -> PyResult<Constant> {
     } else if let Some(number) = object.exact::<Complex>() {
         Constant::Complex { real: number.value().real, imag: number.value().imag }
     } else if let Some(string) = object.exact::<Str>() {
-        Constant::Str(text_of(string))
+        Constant::Str(intake.text_of(string)?)
     } else if let Some(bytes) = object.exact::<Bytes>() {
+        intake.admit(bytes.as_slice().len())?;
         Constant::Bytes(bytes.as_slice().to_vec())
     } else if object.is_exact::<Tuple>() {
         Constant::Tuple(items()?)

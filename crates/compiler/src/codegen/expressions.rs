@@ -94,7 +94,7 @@ impl<'a> Generator<'a> {
     }
 
     pub(super) fn expression(&mut self, expr: &'a Expr) -> Result<()> {
-        self.host.check_stack()?;
+        self.descend()?;
         let span = expr.span;
         match &expr.kind {
             ExprKind::Name { id, ctx } => self.variable(span, id, *ctx),

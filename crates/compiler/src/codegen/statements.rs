@@ -15,7 +15,7 @@ impl<'a> Generator<'a> {
     }
 
     fn statement(&mut self, stmt: &'a Stmt) -> Result<()> {
-        self.host.check_stack()?;
+        self.descend()?;
         self.host.poll()?;
         let span = stmt.span;
         match &stmt.kind {

@@ -4,9 +4,10 @@ use rvm_bytecode::{Comparison, Intrinsic1, Opcode::*};
 
 use super::{BlockId, Graph, Instruction, folding};
 use crate::constants::Pool;
+use crate::{Host, Result};
 
 impl Graph {
-    pub(super) fn peephole(&mut self, id: BlockId, constants: &mut Pool) {
+    pub(super) fn peephole(&mut self, id: BlockId, constants: &mut Pool, host: &dyn Host) -> Result<()> {
         let instructions = &mut self.blocks[id].instructions;
         for index in 0..instructions.len() {
             if instructions[index].opcode == CallIntrinsic1 {
@@ -15,7 +16,10 @@ impl Graph {
             if let [first, second, ..] = &mut instructions[index..] {
                 combine(first, second);
             }
-            folding::fold(instructions, index, constants);
+            if folding::fold(instructions, index, constants).is_some() {
+                host.poll()?;
+            }
+            constants.settle(host)?;
         }
         // Jumps that only lead to each other could be followed forever.
         for _ in 0..self.blocks.len() {
@@ -23,6 +27,7 @@ impl Graph {
                 break;
             }
         }
+        Ok(())
     }
 
     /// Drops constants and copies that are popped at once.

@@ -141,7 +141,10 @@ impl Posix {
     #[function]
     fn lockf(fd: i32, command: i32, length: i64) -> PyResult<()> {
         audit("os.lockf", || (fd, command, length))?;
-        blocking::call(|| descriptor::lockf(fd, command, length))
+        blocking::call_or_retry(|may_wait| match may_wait || command != descriptor::F_LOCK {
+            true => descriptor::lockf(fd, command, length).map(Some),
+            false => descriptor::unless_locked(descriptor::lockf(fd, descriptor::F_TLOCK, length)),
+        })
     }
 
     /// Reserves disk space for a range of a file.

@@ -20,7 +20,7 @@ use crate::os::constants::posix::{CONFSTR, PATHCONF, POSIX, SYSCONF};
 use crate::os::path::Target;
 use crate::os::{Errno, system};
 use crate::prelude::*;
-use crate::runtime::{audit, blocking};
+use crate::runtime::{audit, blocking, restriction};
 
 struct_sequence! {
     /// The names of the system and the machine.
@@ -67,11 +67,11 @@ fn configuration_name(name: &Object, known: Constants) -> PyResult<i32> {
     programs::FUNCTIONS, scheduling::FUNCTIONS, status::FUNCTIONS, terminals::FUNCTIONS
 ))]
 impl Posix {
-    /// The process's environment, as a new dict of bytes.
+    /// The process's environment, as a new dict of bytes. A restricted instance finds it empty.
     #[function]
     pub(super) fn _create_environ() -> PyResult<Owned<Dict>> {
         let environ = Dict::new()?;
-        for entry in system::environment() {
+        for entry in system::environment().into_iter().filter(|_| !restriction::is_on()) {
             if let Some(equals) = memchr::memchr(b'=', &entry) {
                 environ.set_default(&*Bytes::new(&entry[..equals])?, &*Bytes::new(&entry[equals + 1..])?)?;
             }

@@ -30,7 +30,7 @@ fn wait(pid: i32, options: i32) -> PyResult<(i32, i32, process::Usage)> {
 }
 
 /// Waits in a way that a host can end: on a descriptor if it is for one child's exit, and otherwise in glances.
-fn wait_wakeably(pid: i32, options: i32) -> PyResult<(i32, i32, process::Usage)> {
+pub(super) fn wait_wakeably(pid: i32, options: i32) -> PyResult<(i32, i32, process::Usage)> {
     loop {
         if let outcome @ (1.., ..) = process::wait(pid, options | process::WNOHANG)? {
             return Ok(outcome);
@@ -189,7 +189,11 @@ impl Posix {
     /// Waits for something to happen to a child. With WNOHANG it returns None if nothing has.
     #[function]
     fn waitid(idtype: i32, id: i32, options: i32) -> PyResult<Option<Owned>> {
-        let info = blocking::call(|| process::wait_for_id(idtype as u32, id as u32, options))?;
+        let info = blocking::call_or_retry(|may_wait| {
+            let haste = if may_wait { 0 } else { process::WNOHANG };
+            let info = process::wait_for_id(idtype as u32, id as u32, options | haste)?;
+            Ok(Some(info).filter(|info| info.process != 0 || options & process::WNOHANG != 0))
+        })?;
         let values =
             [info.process.into(), i64::from(info.user), info.signal.into(), info.status.into(), info.code.into()];
         (info.process != 0).then(|| WaitidResult::new(values.map(IntoPy::into_py))).transpose()

@@ -12,7 +12,7 @@ use crate::os::process;
 use crate::os::signal::SignalSet;
 use crate::os::spawn::{self, FileAction, SpawnOptions};
 use crate::prelude::*;
-use crate::runtime::audit;
+use crate::runtime::{audit, blocking};
 
 /// `complaints` are about the type, an empty list and an empty first argument.
 fn argument_list(argv: &Object, complaints: [&str; 3]) -> PyResult<Vec<CString>> {
@@ -176,6 +176,12 @@ with_spawners! {
     #[function]
     fn system(#[named] command: SystemText) -> PyResult<i32> {
         audit("os.system", || (command.0.as_bytes(),))?;
+        if blocking::has_host() {
+            // The C library's wait cannot be ended, and it has the whole process ignore Ctrl-C for as long.
+            let arguments = [c"sh".into(), c"-c".into(), c"--".into(), command.0];
+            let child = blocking::call(|| spawn::spawn(c"/bin/sh", &arguments, None, &SpawnOptions::default()))?;
+            return Ok(super::processes::wait_wakeably(child, 0)?.1);
+        }
         let status = allow_threads(|| process::system(&command.0));
         poll().map(|()| status)
     }
