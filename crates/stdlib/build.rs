@@ -55,10 +55,13 @@ fn read_folder(folder: &Path, left_out: &[&str]) -> Result<Files> {
 fn read_library() -> Result<Files> {
     if let Some(folder) = env::var_os("RVM_EMBED_LIB").map(PathBuf::from) {
         println!("cargo::rerun-if-changed={}", folder.display());
-        return read_folder(&folder, LEFT_OUT);
+        return mend(read_folder(&folder, LEFT_OUT)?, mends::NEAR_MISSES);
     }
-    let mut files = read_folder(Path::new(rustpython_pylib::LIB_PATH), LEFT_OUT)?;
-    for (path, old, new) in mends::ALL.concat() {
+    mend(read_folder(Path::new(rustpython_pylib::LIB_PATH), LEFT_OUT)?, &mends::ALL.concat())
+}
+
+fn mend(mut files: Files, mends: &[mends::Mend]) -> Result<Files> {
+    for &(path, old, new) in mends {
         let text = files.get(path).and_then(|content| str::from_utf8(content).ok());
         let text = text.filter(|text| text.matches(old).count() == 1);
         let text = text.ok_or_else(|| format!("{path} no longer has the text {old:?} once"))?;

@@ -5,8 +5,23 @@
 /// A file, text that stands in it once, and what to put in its place.
 pub type Mend = (&'static str, &'static str, &'static str);
 
-pub const ALL: &[&[Mend]] =
-    &[OWN_NAME, EMPTY_CHUNKS, RETIRED_WORKERS, ENDLESS_RESPONSES, PASSWORD_SCHEMES, TAR_DETOURS, ZIP_BOMBS];
+pub const ALL: &[&[Mend]] = &[
+    OWN_NAME,
+    NEAR_MISSES,
+    EMPTY_CHUNKS,
+    RETIRED_WORKERS,
+    ENDLESS_RESPONSES,
+    PASSWORD_SCHEMES,
+    TAR_DETOURS,
+    ZIP_BOMBS,
+];
+
+/// For a stock library too: where importlib gives up, it tells of a file that was built for another Python.
+pub const NEAR_MISSES: &[Mend] = &[(
+    "importlib/_bootstrap.py",
+    "{name!r}', name=name)\n    else:",
+    "{name!r}{_imp._explain_absence(name)}', name=name)\n    else:",
+)];
 
 /// Packages were installed under another runtime's name.
 const OWN_NAME: &[Mend] = &[

@@ -3,13 +3,14 @@
 
 use super::errors::without_raising;
 use super::prelude::*;
+use super::sequences::_PySlice_FromIndices;
 use crate::object::slots::SizeFunction;
 use crate::object::{boundary, number};
-use crate::types::{Slice, generic_alias, iterator};
+use crate::types::{generic_alias, iterator};
 
 /// A key that C gives as text. It is converted in the body of a function that has more to do after a failure.
 pub(super) fn text_key(key: Option<&CStr>) -> PyResult<Owned<Str>> {
-    crate::types::codecs::decode_utf8(present(key)?.to_bytes(), "strict", true).map(|(key, _)| key)
+    Str::new(utf8(present(key)?)?)
 }
 
 fn present<T>(argument: Option<T>) -> PyResult<T> {
@@ -204,16 +205,12 @@ fn PySequence_DelItem(sequence: &Object, index: isize) -> PyResult<()> {
     sequence.assign_at(index, None)
 }
 
-fn slice(start: isize, stop: isize) -> PyResult<Owned<Slice>> {
-    Slice::new(start.into_py()?, stop.into_py()?, none().retain())
-}
-
 #[export]
 fn PySequence_GetSlice(sequence: &Object, start: isize, stop: isize) -> PyResult<Owned> {
     if !sequence.is_mapping() {
         return Err(raise!(TypeError, "'{}' object is unsliceable", sequence.type_name()));
     }
-    sequence.get_item(&*slice(start, stop)?)
+    sequence.get_item(&*_PySlice_FromIndices(start, stop)?)
 }
 
 #[export]
@@ -222,7 +219,7 @@ fn PySequence_SetSlice(sequence: &Object, start: isize, stop: isize, value: Opti
         let operation = if value.is_some() { "assignment" } else { "deletion" };
         return Err(raise!(TypeError, "'{}' object doesn't support slice {operation}", sequence.type_name()));
     }
-    sequence.assign_item(&*slice(start, stop)?, value)
+    sequence.assign_item(&*_PySlice_FromIndices(start, stop)?, value)
 }
 
 #[export]

@@ -1,4 +1,4 @@
-//! `pyctype.h`, `pystrcmp.h` and `PyOS_strtol`: C's functions for text, in versions that no locale changes.
+//! `pyctype.h`, `pystrcmp.h`, `PyOS_strtol` and `PyOS_snprintf`: C's functions for text, in Python's versions.
 
 use super::prelude::*;
 use crate::os::Errno;
@@ -119,4 +119,16 @@ unsafe fn PyOS_strtoul(text: *const c_char, end: *mut *const c_char, base: u32) 
 unsafe fn PyOS_strtol(text: *const c_char, end: *mut *const c_char, base: u32) -> i64 {
     // SAFETY: the caller promises the same.
     unsafe { read(text, end, base, true) }.unwrap_or(i64::MAX)
+}
+
+#[export]
+unsafe fn PyOS_snprintf(buffer: *mut c_char, size: usize, format: *const c_char, rest: Variadic) -> i32 {
+    // SAFETY: the buffer is that long, and the arguments are as the format says.
+    unsafe { rest.print(buffer, size, format) }
+}
+
+#[export]
+unsafe fn PyOS_vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, list: VaList) -> i32 {
+    // SAFETY: as for `PyOS_snprintf`.
+    unsafe { list.arguments().print(buffer, size, format) }
 }

@@ -95,6 +95,26 @@ fn _PyObject_GenericGetAttrWithDict(
 }
 
 #[export]
+fn _PyObject_GenericSetAttrWithDict(
+    object: &Object,
+    name: &Object,
+    value: Option<&Object>,
+    dict: Option<&Dict>,
+) -> PyResult<()> {
+    let name = attribute_name(name)?;
+    object.set_generic_attribute_by(name, value, || match (dict, value) {
+        (None, _) => object.set_own_attribute(name, value),
+        (Some(dict), Some(value)) => dict.set(name, value).map(|()| true),
+        (Some(dict), None) => dict.remove(name)?.map(|_| true).ok_or_else(|| no_attribute(object, name)),
+    })
+}
+
+#[export]
+fn _PyObject_SetManagedDict(object: &Object, dict: Option<&Object>) -> PyResult<()> {
+    object.set_dict_attribute(dict)
+}
+
+#[export]
 fn PyObject_GenericGetDict(object: &Object, _context: *mut c_void) -> PyResult<Owned<Dict>> {
     object.dict_attribute()
 }

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use arrayvec::ArrayVec;
 
 use super::convert::{FromC, terminated};
+use super::format::accept;
 use super::prelude::*;
 use super::unicode::checked_codes;
 use crate::object::{borrow_all, check_stack};
@@ -25,10 +26,6 @@ fn unmatched() -> Raised {
 }
 
 impl Builder<'_> {
-    fn accept(&mut self, mark: u8) -> bool {
-        self.format.strip_prefix(&[mark]).map(|after| self.format = after).is_some()
-    }
-
     fn next_code(&mut self) -> Option<u8> {
         std::iter::from_fn(|| self.format.split_off_first().copied()).find(|&mark| !is_separator(mark))
     }
@@ -120,7 +117,7 @@ impl Builder<'_> {
                 }
                 b'u' => self.text::<u32>()?.map(|codes| Str::from_units(checked_codes(codes)?)).into_py(),
                 b'y' => self.text()?.map(Bytes::new).into_py(),
-                b'O' | b'S' | b'N' if self.accept(b'&') => {
+                b'O' | b'S' | b'N' if accept(&mut self.format, b"&").is_some() => {
                     type Converter = unsafe extern "C" fn(*mut c_void) -> PyResult<Owned>;
                     std::mem::transmute::<*mut c_void, Converter>(rest.pointer())(rest.pointer())
                 }
@@ -136,7 +133,7 @@ impl Builder<'_> {
         // SAFETY: the arguments are as the format says.
         unsafe {
             let start = self.rest.pointer::<U>();
-            match self.accept(b'#').then(|| self.rest.long() as isize) {
+            match accept(&mut self.format, b"#").map(|_| self.rest.long() as isize) {
                 _ if start.is_null() => Ok(None),
                 Some(length @ 0..) => items(start, length).map(Some),
                 _ => terminated(start, usize::MAX).map(Some),

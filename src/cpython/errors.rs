@@ -1,4 +1,4 @@
-//! The part of `pyerrors.h` that raises, catches and reports, with `traceback.h`.
+//! The part of `pyerrors.h` that raises and catches.
 
 use super::convert::{FromC, Zero};
 use super::format::PyUnicode_FromFormat;
@@ -6,7 +6,7 @@ use super::prelude::*;
 use crate::interp::{FrameObject, Traceback};
 use crate::object::key_error;
 use crate::os::Errno;
-use crate::runtime::{rendering, report_unraisable, signals, streams};
+use crate::runtime::report_unraisable;
 use crate::types::{codecs, exception};
 
 /// Runs the body of a function that can report no error, and that leaves a raised exception as it is.
@@ -309,71 +309,6 @@ fn PyErr_SetExcInfo(_class: Option<Owned>, value: Option<Owned>, _traceback: Opt
 }
 
 #[export]
-fn PyErr_WriteUnraisable(object: Option<&Object>) {
-    if thread().exception.is_set() {
-        report_unraisable(Raised, format_args!(""), object);
-    }
-}
-
-#[export]
-unsafe fn PyErr_FormatUnraisable(format: Option<&CStr>, rest: Variadic) -> Zero {
-    let Some(exception) = thread().exception.take() else { return Zero };
-    // SAFETY: the arguments are as the format says.
-    let message = format.and_then(|format| unsafe { PyUnicode_FromFormat(format, rest) }.map_err(Raised::clear).ok());
-    report_unraisable(exception.restore(), format_args!("{}", message.as_deref().unwrap_or(Str::empty())), None);
-    Zero
-}
-
-#[export]
-fn PyErr_CheckSignals() -> PyResult<()> {
-    poll()
-}
-
-#[export]
-fn PyErr_SetInterruptEx(number: i32) -> Option<()> {
-    signals::simulate_from_outside(number).then_some(())
-}
-
-#[export]
-fn PyErr_SetInterrupt() {
-    signals::simulate_from_outside(crate::os::signal::SIGINT);
-}
-
-#[export]
-fn PySignal_SetWakeupFd(descriptor: i32) -> Option<i32> {
-    without_raising("PySignal_SetWakeupFd", || signals::set_wakeup_fd(descriptor.max(-1), true))
-}
-
-#[export]
-unsafe fn PyOS_snprintf(buffer: *mut c_char, size: usize, format: *const c_char, rest: Variadic) -> i32 {
-    // SAFETY: the buffer is that long, and the arguments are as the format says.
-    unsafe { rest.print(buffer, size, format) }
-}
-
-#[export]
-unsafe fn PyOS_vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, list: VaList) -> i32 {
-    // SAFETY: as for `PyOS_snprintf`.
-    unsafe { list.arguments().print(buffer, size, format) }
-}
-
-/// Ends the process, for C code that cannot go on. It needs no instance.
-pub(super) fn fatal_error(function: Option<&str>, message: &str) -> ! {
-    let place = function.map(|function| format!("{function}: ")).unwrap_or_default();
-    crate::modules::faulthandler::die(&format!("{place}{message}"))
-}
-
-#[export]
-fn Py_FatalError(message: Option<&CStr>) {
-    _Py_FatalErrorFunc(None, message);
-}
-
-#[export]
-fn _Py_FatalErrorFunc(function: Option<&CStr>, message: Option<&CStr>) {
-    let message = message.unwrap_or(c"<message not set>").to_string_lossy();
-    fatal_error(function.map(CStr::to_string_lossy).as_deref(), &message)
-}
-
-#[export]
 fn PyTraceBack_Here(frame: &FrameObject) -> PyResult<()> {
     let exception = Raised.take();
     match Traceback::prepend_object(&exception, frame, frame.f_lasti() as i32, frame.line().unwrap_or(-1)) {
@@ -381,9 +316,4 @@ fn PyTraceBack_Here(frame: &FrameObject) -> PyResult<()> {
         Err(raised) => return Err(raised.during(exception)),
     }
     Ok(())
-}
-
-#[export]
-fn PyTraceBack_Print(traceback: &Traceback, file: &Object) -> PyResult<()> {
-    streams::write(file, &rendering::traceback(traceback))
 }

@@ -28,7 +28,9 @@ enum Size {
     Word,
 }
 
-fn accept(format: &mut &[u8], marks: &[u8]) -> Option<u8> {
+/// Takes the next byte of a format, if it is one of the marks.
+#[inline]
+pub(super) fn accept(format: &mut &[u8], marks: &[u8]) -> Option<u8> {
     format.first().filter(|mark| marks.contains(mark))?;
     format.split_off_first().copied()
 }
@@ -111,12 +113,9 @@ impl Specification {
         }
     }
 
-    fn type_name(&self, class: &Type) -> PyResult<Owned<Str>> {
-        let (module, name) = (class.get_attr(name!("__module__"))?, class.get_attr(name!("__qualname__"))?.str()?);
-        match module.downcast::<Str>().filter(|module| **module != *"builtins" && **module != *"__main__") {
-            Some(module) => Str::format(format_args!("{module}{}{name}", if self.alternate { ':' } else { '.' })),
-            None => Ok(name),
-        }
+    /// What stands between a type's module and its name.
+    fn separator(&self) -> char {
+        if self.alternate { ':' } else { '.' }
     }
 
     /// The text of a conversion that is no integer's, before it is padded; or `None` if there is no such conversion.
@@ -141,10 +140,12 @@ impl Specification {
                 b'S' => super::object::PyObject_Str(rest.next::<Option<&Object>, _>()?),
                 b'R' => super::object::PyObject_Repr(rest.next::<Option<&Object>, _>()?),
                 b'A' => rest.next::<&Object, _>()?.ascii(),
-                b'T' => self.type_name(rest.next::<&Object, _>()?.class()),
+                b'T' => rest.next::<&Object, _>()?.class().full_name_with(self.separator()),
                 b'N' => {
-                    let class = rest.next::<&Object, _>()?.downcast();
-                    self.type_name(class.ok_or_else(|| raise!(TypeError, "%N argument must be a type"))?)
+                    let class = rest.next::<&Object, _>()?.downcast::<Type>();
+                    class
+                        .ok_or_else(|| raise!(TypeError, "%N argument must be a type"))?
+                        .full_name_with(self.separator())
                 }
                 _ => return Ok(None),
             }

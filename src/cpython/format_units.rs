@@ -7,6 +7,7 @@ use arrayvec::ArrayVec;
 
 use super::buffers::PyBuffer_FillInfo;
 use super::convert::WANTS_CLEANUP;
+use super::format::accept;
 use super::memory::{PyMem_Free, PyMem_Malloc};
 use super::prelude::*;
 use crate::object::{Mismatch, RawBuffer, check_stack, kind_of, no_memory};
@@ -180,10 +181,6 @@ impl<'a> Converting<'a> {
         self.loans.try_push(loan).unwrap_or_else(|full| self.further_loans.push(full.element()));
     }
 
-    pub fn accept(&mut self, mark: u8) -> bool {
-        self.format.strip_prefix(&[mark]).map(|after| self.format = after).is_some()
-    }
-
     /// Takes the next pointer, and fills it if there is a value.
     #[inline]
     fn fill<'v, T>(
@@ -343,7 +340,7 @@ impl<'a> Converting<'a> {
                 other => other,
             })?;
         }
-        self.accept(b')');
+        accept(&mut self.format, b")");
         Ok(())
     }
 }

@@ -148,3 +148,19 @@ unsafe fn PyUnstable_InterpreterFrame_GetLine(frame: *const Frame) -> Option<i32
     // SAFETY: the frame is running.
     unsafe { frame.as_ref() }.map(Frame::line)
 }
+
+/// The types of what a frame can run, by their `PyUnstable_EXECUTABLE_KIND_` numbers.
+#[unsafe(no_mangle)]
+static PyUnstable_ExecutableKinds: crate::object::Shared<[*const Type; 6]> = {
+    use crate::types::descriptor::MethodDescriptor;
+    use crate::types::{Code, NativeFunction, NoneType};
+    let unused = std::ptr::null();
+    crate::object::Shared([
+        NoneType::TYPE.cast(),
+        Code::TYPE.cast(),
+        unused,
+        NativeFunction::TYPE.cast(),
+        MethodDescriptor::TYPE.cast(),
+        unused,
+    ])
+};

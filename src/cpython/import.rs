@@ -36,15 +36,6 @@ fn PyImport_GetModule(name: &Object) -> PyResult<Option<Owned>> {
     Ok(module)
 }
 
-fn add_module(name: &Object) -> PyResult<Owned<Module>> {
-    let modules = importing::modules()?;
-    if let Some(Ok(module)) = modules.get(name)?.map(Owned::downcast_into) {
-        return Ok(module);
-    }
-    let module = super::modules::PyModule_NewObject(name)?;
-    modules.set(name, &module).map(|()| module)
-}
-
 #[export]
 fn PyImport_AddModuleRef(name: &str) -> PyResult<Owned<Module>> {
     importing::add_module(&*Str::new(name)?)
@@ -52,7 +43,7 @@ fn PyImport_AddModuleRef(name: &str) -> PyResult<Owned<Module>> {
 
 #[export]
 fn PyImport_AddModuleObject(name: &Object) -> PyResult<Borrowed> {
-    add_module(name).map(|module| Borrowed::of(&module))
+    importing::add_module(name).map(|module| Borrowed::of(&module))
 }
 
 #[export]
@@ -128,7 +119,7 @@ fn PyImport_ExecCodeModuleObject(
     cached: Option<&Object>,
 ) -> PyResult<Owned> {
     let (external, modules) = (import("_frozen_importlib_external")?, importing::modules()?);
-    let (namespace, own_path) = (add_module(name)?.namespace()?, code.filename.get());
+    let (namespace, own_path) = (importing::add_module(name)?.namespace()?, code.filename.get());
     let details = [&namespace, name, path.unwrap_or(&own_path), cached.unwrap_or(none())];
     external.call_method(name!("_fix_up_module"), &details)?;
     if let Err(raised) = run_code(code, &namespace, None) {
@@ -182,7 +173,7 @@ pub(super) fn PyImport_ImportFrozenModule(name: &str) -> PyResult<bool> {
 #[export]
 unsafe fn PyImport_ExtendInittab(table: *const BuiltIn) -> Option<()> {
     // SAFETY: the table ends with a null name, and the names are the host's constants.
-    unsafe { BuiltIn::add(BuiltIn::table(table).copied()) };
+    unsafe { BuiltIn::add(crate::object::named_rows(table).copied()) };
     Some(())
 }
 

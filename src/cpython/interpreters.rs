@@ -9,19 +9,21 @@ use super::prelude::*;
 use super::state::{self, PyInterpreterState_Main, PyThreadState_Get, PyThreadState_Swap};
 use crate::object::{Instance, ThreadState};
 use crate::runtime::extensions::{self, locked};
-use crate::runtime::{Runtime, Settings, settings, startup};
+use crate::runtime::{Runtime, Settings, settings, startup, visiting};
 
 /// Oldest first.
 static ALL: Mutex<Vec<Runtime>> = Mutex::new(Vec::new());
 
-/// Starts an instance like the current one, and gives its main state.
+/// Starts an instance like the current one, or else like the main one, and gives its main state.
 fn start() -> Result<*const ThreadState, Status> {
-    let like_current = |_| {
-        extensions::claim();
-        Settings { owns_process: false, ..Settings::clone(&settings()) }
-    };
-    let settings = ThreadState::current().map(like_current).unwrap_or_default();
-    let runtime = Runtime::new(settings).map_err(|text| Status::error(&text))?;
+    let mut inherited = Settings::default();
+    if let Some(parent) = ThreadState::current().map(ThreadState::instance).or_else(extensions::owner) {
+        visiting::visit(parent, || {
+            extensions::claim();
+            inherited = Settings { owns_process: false, ..Settings::clone(&settings()) };
+        });
+    }
+    let runtime = Runtime::new(inherited).map_err(|text| Status::error(&text))?;
     let main = ptr::from_ref(runtime.main_thread());
     locked(&ALL).push(runtime);
     Ok(main)

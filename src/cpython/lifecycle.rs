@@ -37,6 +37,7 @@ pub(super) fn initialize(mut options: Options) -> Result<(), Status> {
     *locked(&STARTED) = Some((runtime, program));
     let start = || {
         crate::types::prepare_exported_types();
+        crate::object::state::<extensions::InterpreterDict>().host_expects_teardown.set(true);
         if options.config.install_signal_handlers > 0 {
             runtime::blocking::own_process();
             signals::install_defaults()?;
@@ -125,7 +126,7 @@ unsafe fn Py_FrozenMain(count: i32, arguments: *const *const c_char) -> i32 {
         Ok(false) => Err(raise!(ImportError, "the __main__ module is not frozen")),
         outcome => outcome,
     };
-    let status = outcome.map_or_else(|_| (super::running::PyErr_Print(), 1).1, |_| 0);
+    let status = outcome.map_or_else(|_| (super::reporting::PyErr_Print(), 1).1, |_| 0);
     Py_FinalizeEx().map_or(program::LOST_OUTPUT, |()| status)
 }
 

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use super::prelude::*;
 use super::types::Unchecked;
 use crate::heap::collector::{self, OLDEST};
-use crate::object::{self, no_memory, release};
+use crate::object::{self, ThreadState, no_memory, release};
 
 /// Writes `ob_size`.
 ///
@@ -101,6 +101,17 @@ fn PyObject_CallFinalizer(object: &Object) {
 unsafe fn PyObject_CallFinalizerFromDealloc(object: &Object) -> i32 {
     // SAFETY: the object is being deallocated.
     -i32::from(unsafe { release::is_resurrected_by_finalizer(object) })
+}
+
+#[export]
+unsafe fn _PyTrash_thread_deposit_object(state: &ThreadState, object: &Object) {
+    // SAFETY: the object is a container that is being deallocated.
+    unsafe { release::postpone(state, object) }
+}
+
+#[export]
+fn _PyTrash_thread_destroy_chain(state: &ThreadState) {
+    release::finish_postponed(state);
 }
 
 #[export]

@@ -2,7 +2,7 @@
 //!
 //! The raw family is the system's. The other two are the instance's heap, which a hook can wrap but not replace.
 
-use std::ptr::{self, NonNull, fn_addr_eq};
+use std::ptr::{self, NonNull};
 
 use super::prelude::*;
 use crate::heap::hooks::{Allocator, Block, Domain};
@@ -121,7 +121,7 @@ families! {
 fn domain(number: i32) -> Option<(Domain, Allocator)> {
     // Taken from a static, so that each function has one address.
     static USUAL: crate::object::Shared<[Allocator; 2]> = crate::object::Shared([allocator!(system), allocator!(own)]);
-    let domain = *[Domain::Raw, Domain::Memory, Domain::Object].get(number as usize)?;
+    let domain = *Domain::ALL.get(number as usize)?;
     Some((domain, USUAL.0[usize::from(domain != Domain::Raw)]))
 }
 
@@ -142,12 +142,9 @@ unsafe fn PyMem_GetAllocator(number: i32, out: *mut Allocator) {
 unsafe fn PyMem_SetAllocator(number: i32, allocator: *const Allocator) {
     // SAFETY: it is null or an allocator.
     let (Some((domain, usual)), Some(&given)) = (domain(number), unsafe { allocator.as_ref() }) else { return };
-    let is_usual = fn_addr_eq(given.allocate, usual.allocate)
-        && fn_addr_eq(given.allocate_zeroed, usual.allocate_zeroed)
-        && fn_addr_eq(given.reallocate, usual.reallocate)
-        && fn_addr_eq(given.free, usual.free);
-    if is_usual || domain == Domain::Raw || ThreadState::current().is_some() {
-        domain.set_hook((!is_usual).then_some(given));
+    let (is_usual, has_started) = (given.has_functions_of(&usual), ThreadState::current().is_some());
+    if is_usual || domain == Domain::Raw || has_started {
+        domain.set_hook((!is_usual).then_some(given), has_started);
     }
 }
 

@@ -74,9 +74,8 @@ fn PyState_RemoveModule(definition: Definition) -> PyResult<()> {
 }
 
 #[export]
-pub(super) fn PyModule_NewObject(name: &Object) -> PyResult<Owned<Module>> {
-    let module = Module::new(Str::empty())?;
-    module.add("__name__", name).map(|()| module)
+fn PyModule_NewObject(name: &Object) -> PyResult<Owned<Module>> {
+    Module::new(name)
 }
 
 #[export]

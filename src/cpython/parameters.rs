@@ -3,7 +3,7 @@
 use std::ptr;
 
 use super::convert::{FromC, IntoC};
-use super::errors::fatal_error;
+use super::reporting::fatal_error;
 use crate::object::{Instance, ThreadState};
 use crate::prelude::*;
 

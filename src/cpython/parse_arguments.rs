@@ -1,6 +1,7 @@
 //! `PyArg_ParseTuple` and its kin: which argument goes with which unit of a format, and the words for what does not fit.
 
 use super::convert::Succeeded;
+use super::format::accept;
 use super::format_units::{Converting, Fault};
 use super::prelude::*;
 use crate::object::{ParameterName, Parameters, broken_bound, plural, wrong_count, wrong_type};
@@ -127,7 +128,7 @@ impl<'a> Format<'a> {
         }
         let convert_all = |units: &mut Converting<'_>| {
             for (index, value) in values.iter().enumerate() {
-                units.accept(b'|');
+                accept(&mut units.format, b"|");
                 self.convert(units, index, value)?;
             }
             match units.format.first() {
@@ -145,10 +146,10 @@ impl<'a> Format<'a> {
     #[inline]
     fn skip_marks(&self, units: &mut Converting<'_>, index: usize) -> PyResult<()> {
         if self.optional == Some(index) && self.keyword_only.is_none_or(|first| first >= index) {
-            units.accept(b'|');
+            accept(&mut units.format, b"|");
         }
         if self.keyword_only == Some(index) {
-            units.accept(b'$');
+            accept(&mut units.format, b"$");
         }
         let complaint = match units.format.first() {
             Some(b'$') => "$ specified twice",

@@ -57,7 +57,10 @@ unsafe fn _Py_NewReferenceNoTotal(object: &Object) {
     unsafe { _Py_NewReference(object) };
 }
 
-/// It tells tracers of references, and rvm has none.
+/// These two tell tracers of references, and rvm has none.
+#[export]
+fn _Py_ForgetReference(_object: &Object) {}
+
 #[export]
 fn _Py_ResurrectReference(_object: &Object) {}
 

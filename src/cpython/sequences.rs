@@ -185,6 +185,27 @@ fn PySlice_New(start: Option<&Object>, stop: Option<&Object>, step: Option<&Obje
 }
 
 #[export]
+pub(super) fn _PySlice_FromIndices(start: isize, stop: isize) -> PyResult<Owned<Slice>> {
+    Slice::new(start.into_py()?, stop.into_py()?, none().retain())
+}
+
+#[export]
+unsafe fn _PySlice_GetLongIndices(
+    slice: &Slice,
+    length: &Int,
+    start: *mut Option<Owned<Int>>,
+    stop: *mut Option<Owned<Int>>,
+    step: *mut Option<Owned<Int>>,
+) -> PyResult<()> {
+    let indices = slice.long_indices(length);
+    for (position, out) in [start, stop, step].into_iter().enumerate() {
+        // SAFETY: all three are writable.
+        unsafe { store(out, indices.as_ref().ok().map(|indices| indices[position].clone())) };
+    }
+    indices.map(drop)
+}
+
+#[export]
 unsafe fn PySlice_Unpack(slice: &Slice, start: *mut isize, stop: *mut isize, step: *mut isize) -> PyResult<()> {
     let bounds = slice.bounds()?;
     // SAFETY: all three are writable.

@@ -8,7 +8,7 @@ use super::prelude::*;
 use crate::interp::{Frame, FrameObject};
 use crate::object::{Instance, Pending, ThreadState, instance, state};
 use crate::os;
-use crate::runtime::extensions::{self, Loader};
+use crate::runtime::extensions::{self, InterpreterDict};
 use crate::runtime::visiting;
 
 /// `PyGILState_STATE`: whether the thread held the lock before.
@@ -265,6 +265,23 @@ fn PyUnstable_ThreadState_ResetStackProtection(state: &ThreadState) {
 }
 
 #[export]
+fn _Py_ReachedRecursionLimitWithMargin(state: &ThreadState, margins: i32) -> bool {
+    const MARGIN: usize = 16 << 10;
+    state.stack_room() <= margins.max(0) as usize * MARGIN
+}
+
+#[export]
+fn _PyThread_CurrentFrames() -> PyResult<Owned> {
+    crate::runtime::required_sys_attribute(name!("_current_frames"))?.call(&[])
+}
+
+/// No interpreter ends with the last reference to its number.
+#[export]
+fn _PyInterpreterState_RequiresIDRef(_instance: &Instance) -> bool {
+    false
+}
+
+#[export]
 fn PyInterpreterState_Get() -> &'static Instance {
     PyThreadState_Get().instance()
 }
@@ -279,9 +296,18 @@ fn PyInterpreterState_GetID(instance: &Instance) -> i64 {
     if extensions::is_owner(instance) { 0 } else { instance.id }
 }
 
+/// Passes its return address on, since parking has to know whose tables are in the dict.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+extern "C" fn PyInterpreterState_GetDict(_wanted: *const Instance) -> *const Dict {
+    std::arch::naked_asm!("mov rsi, [rsp]", "jmp {}", sym interpreter_dict)
+}
+
 /// Only the current instance's can be reached, since no other's lock is held.
-#[export]
-fn PyInterpreterState_GetDict(wanted: &Instance) -> Option<Borrowed> {
-    ThreadState::current().filter(|current| ptr::eq(current.instance(), wanted))?;
-    state::<Loader>().shared().map_err(Raised::clear).ok().map(|dict| Borrowed::of(&dict))
+extern "C" fn interpreter_dict(wanted: *const Instance, caller: usize) -> *const Dict {
+    if ThreadState::current().is_none_or(|current| !ptr::eq(current.instance(), wanted)) {
+        return ptr::null();
+    }
+    let dict = crate::object::boundary::contain(|| state::<InterpreterDict>().get(caller));
+    dict.map_err(Raised::clear).map_or(ptr::null(), |dict| &raw const *dict)
 }

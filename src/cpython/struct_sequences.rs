@@ -6,9 +6,10 @@ use super::prelude::*;
 use super::sequences::lend;
 use super::type_spec::{complete_dict, name_heap_type};
 use super::types::Unchecked;
+use crate::object::named_rows;
 use crate::object::slots::VisitFunction;
 use crate::object::{HeapType, MemberDef, Shared, flags, release};
-use crate::types::class::{allocate_heap_type, copy_text, entries, ready};
+use crate::types::class::{allocate_heap_type, copy_text, ready};
 use crate::types::struct_sequence::{self, MEMBERS, StructSequence, basic_size, member};
 
 /// `PyStructSequence_Field`.
@@ -36,7 +37,7 @@ impl Description {
     /// The definitions of the named fields, and how many fields there are in all.
     unsafe fn members(&self) -> (Vec<MemberDef>, usize) {
         // SAFETY: the table ends with a null name.
-        let fields = || unsafe { entries(self.fields) };
+        let fields = || unsafe { named_rows(self.fields) };
         let named = fields().enumerate().filter(|(_, field)| field.name != UNNAMED.0);
         (
             named.map(|(position, field)| MemberDef { doc: field.doc, ..member(field.name, position) }).collect(),

@@ -17,7 +17,7 @@ use crate::types::codecs;
 
 #[export]
 fn PySys_GetObject(name: &CStr) -> Option<Borrowed> {
-    let find = || sys_attribute(&*codecs::decode(name.to_bytes(), "utf-8", "strict")?);
+    let find = || sys_attribute(&*super::abstract_object::text_key(Some(name))?);
     without_raising("PySys_GetObject", find)?.map(|value| Borrowed::of(&value))
 }
 

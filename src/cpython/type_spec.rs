@@ -5,11 +5,9 @@ use std::ptr;
 use super::prelude::*;
 use super::type_slots::{self, BASE, BASES, DOC, MEMBERS, TOKEN};
 use super::types::{check_immutable, data_offset};
-use crate::object::{HeapType, MemberDef, flags};
+use crate::object::{HeapType, MemberDef, flags, named_rows};
 use crate::runtime::warn;
-use crate::types::class::{
-    allocate_heap_type, best_base, calculate_metaclass, copy_text, entries, instance, ready_all,
-};
+use crate::types::class::{allocate_heap_type, best_base, calculate_metaclass, copy_text, instance, ready_all};
 
 /// `PyType_Spec`.
 #[repr(C)]
@@ -151,7 +149,7 @@ impl Spec {
         // SAFETY: as the caller promises.
         let (name, members, bases) = unsafe {
             self.check_slots()?;
-            let members: Vec<&MemberDef> = entries(self.value::<MemberDef>(MEMBERS)).collect();
+            let members: Vec<&MemberDef> = named_rows(self.value::<MemberDef>(MEMBERS)).collect();
             members.iter().try_for_each(|member| self.check_member(member))?;
             (utf8(CStr::from_ptr(self.name))?, members, self.bases(bases)?)
         };

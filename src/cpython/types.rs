@@ -93,8 +93,8 @@ fn PyType_GetFullyQualifiedName(class: Unchecked) -> PyResult<Owned<Str>> {
 }
 
 #[export]
-fn PyType_GetDict(class: Unchecked) -> Option<Owned<Dict>> {
-    class.dict.get()
+fn PyType_GetDict(class: Unchecked) -> PyResult<Option<Owned<Dict>>> {
+    class.dict.get().map(|dict| dict.writable()).transpose()
 }
 
 #[export]

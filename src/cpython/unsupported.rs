@@ -59,7 +59,9 @@ unsupported! {
     "objects are made and freed without a hook": PyRefTracer_SetTracer -> ();
     "frames are rvm's own, and only its loop can run them":
         _PyEval_EvalFrameDefault -> Owned, _PyInterpreterState_GetEvalFrameFunc -> *const c_void,
-        _PyInterpreterState_SetEvalFrameFunc -> ();
+        _PyInterpreterState_SetEvalFrameFunc -> (), _PyFrame_IsEntryFrame -> ();
+    "it serves CPython's own compiler and modules":
+        _PyCode_CheckLineNumber -> (), _PyCode_ConstantKey -> Owned, _PyInterpreterState_RequireIDRef -> ();
     "there are no trampolines for profilers":
         PyUnstable_PerfTrampoline_CompileCode -> (), PyUnstable_PerfTrampoline_SetPersistAfterFork -> ();
 }

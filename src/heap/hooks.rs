@@ -3,7 +3,7 @@
 //! They belong to the process, and see the calls that C makes. rvm's own allocations go straight to the heap.
 
 use std::ffi::c_void;
-use std::ptr::{self, NonNull};
+use std::ptr::{self, NonNull, fn_addr_eq};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 pub type Block = Option<NonNull<u8>>;
@@ -28,18 +28,58 @@ pub enum Domain {
     Object,
 }
 
-static HOOKS: [AtomicPtr<Allocator>; 3] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
+/// It is never freed, since another thread may be inside it.
+struct Hook {
+    allocator: Allocator,
+    /// Whether it passes its calls on, so that its blocks can be freed without it.
+    is_wrapper: bool,
+    earlier: Option<&'static Hook>,
+}
+
+static HOOKS: [AtomicPtr<Hook>; 3] = [const { AtomicPtr::new(ptr::null_mut()) }; _];
+
+impl Allocator {
+    pub fn has_functions_of(&self, other: &Self) -> bool {
+        fn_addr_eq(self.allocate, other.allocate)
+            && fn_addr_eq(self.allocate_zeroed, other.allocate_zeroed)
+            && fn_addr_eq(self.reallocate, other.reallocate)
+            && fn_addr_eq(self.free, other.free)
+    }
+}
 
 impl Domain {
+    pub const ALL: [Self; 3] = [Self::Raw, Self::Memory, Self::Object];
+
     #[inline(always)]
-    pub fn hook(self) -> Option<&'static Allocator> {
+    fn newest(self) -> Option<&'static Hook> {
         // SAFETY: a hook is never freed.
         unsafe { HOOKS[self as usize].load(Ordering::Acquire).as_ref() }
     }
 
-    /// The old hook is leaked, since another thread may be inside it.
-    pub fn set_hook(self, hook: Option<Allocator>) {
-        HOOKS[self as usize]
-            .store(hook.map_or(ptr::null_mut(), |hook| Box::into_raw(Box::new(hook))), Ordering::Release);
+    fn set_newest(self, hook: Option<&'static Hook>) {
+        HOOKS[self as usize].store(hook.map_or(ptr::null(), ptr::from_ref).cast_mut(), Ordering::Release);
+    }
+
+    fn find(self, is_it: impl Fn(&Hook) -> bool) -> Option<&'static Hook> {
+        std::iter::successors(self.newest(), |hook| hook.earlier).find(|hook| is_it(hook))
+    }
+
+    #[inline(always)]
+    pub fn hook(self) -> Option<&'static Allocator> {
+        self.newest().map(|hook| &hook.allocator)
+    }
+
+    /// A tool takes its hook out by setting the one that it found.
+    pub fn set_hook(self, allocator: Option<Allocator>, is_wrapper: bool) {
+        self.set_newest(allocator.map(|allocator| {
+            let is_same = |other: &Allocator| other.context == allocator.context && other.has_functions_of(&allocator);
+            let restored = self.find(|hook| is_same(&hook.allocator));
+            restored.unwrap_or_else(|| Box::leak(Box::new(Hook { allocator, is_wrapper, earlier: self.newest() })))
+        }));
+    }
+
+    /// Takes out the newest wrappers, down to one whose code is at a wanted address.
+    pub fn unwrap_until(self, is_wanted: fn(usize) -> bool) {
+        self.set_newest(self.find(|hook| !hook.is_wrapper || is_wanted(hook.allocator.allocate as usize)));
     }
 }

@@ -126,6 +126,12 @@ impl Imp {
         extensions::create(spec)
     }
 
+    /// What to add to the message for a missing module, if a file of that name is for another Python.
+    #[function]
+    fn _explain_absence(name: &Object) -> PyResult<String> {
+        name.exact::<Str>().and_then(Str::as_ascii).map_or(Ok(String::new()), crate::runtime::near_miss::explanation)
+    }
+
     /// Fills an extension's module.
     #[function]
     fn exec_dynamic(#[name("mod")] module: &Object) -> PyResult<i32> {

@@ -169,6 +169,17 @@ impl Object {
 
     /// What `object.__setattr__` and `object.__delattr__` do.
     pub fn set_generic_attribute(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
+        self.set_generic_attribute_by(name, value, || self.set_own_attribute(name, value))
+    }
+
+    /// The same with another store for the object's own attributes, which answers as [`Self::set_own_attribute`] does.
+    #[inline(always)]
+    pub fn set_generic_attribute_by(
+        &self,
+        name: &Str,
+        value: Option<&Object>,
+        set_own: impl FnOnce() -> PyResult<bool>,
+    ) -> PyResult<()> {
         let inherited = self.class().lookup(name);
         if let Some(descriptor) = &inherited
             && let Some(set) = descriptor.class().descr_set.get()
@@ -176,7 +187,7 @@ impl Object {
             // SAFETY: the slot is the descriptor's own type's.
             return check(unsafe { set(descriptor, self, value) }).map(drop);
         }
-        if self.set_own_attribute(name, value)? {
+        if set_own()? {
             return Ok(());
         }
         let class = self.class();

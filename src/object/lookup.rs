@@ -55,7 +55,7 @@ impl Type {
 
     /// The same for a name that is not worth a place in the cache, or a type that is still changing.
     pub fn lookup_uncached(&self, name: &Str) -> Option<Owned> {
-        self.search_mro(|class| class.dict.get()?.get_str(name))
+        self.search_mro(|class| class.own_entry(name))
     }
 
     #[inline(never)]
@@ -112,7 +112,10 @@ impl Type {
     /// Call it after changing the dict and before releasing any old value, with no Python code in between. Then no
     /// lookup can cache what is about to go, and no cache outlives it. C tools' watchers are called at the end.
     pub fn modified(&self) {
-        if self.version.get() == 0 || self.has(flags::SHARED) {
+        if self.has(flags::SHARED) {
+            return self.forget_shared_lookups();
+        }
+        if self.version.get() == 0 {
             return;
         }
         let (mut stale, mut watched) = (vec![NonNull::from(self)], Vec::new());
@@ -125,6 +128,22 @@ impl Type {
             }
         }
         watched.iter().for_each(|class| class.tell_watchers());
+    }
+
+    /// For a built-in type, whose version cannot change, after C has written to the instance's copy of its dict.
+    #[cold]
+    fn forget_shared_lookups(&self) {
+        if !self.has(flags::READY) || thread().is_building_shared() {
+            return;
+        }
+        instance().lookup_cache.clear();
+        let lists = instance().subclasses_of_shared.borrow();
+        // SAFETY: the lists hold types that have not been freed. One with a count of zero is about to be.
+        let all = lists.values().flat_map(|list| list.iter()).map(|class| unsafe { class.as_ref() });
+        let heirs: Vec<_> =
+            all.filter(|it| it.reference_count() > 0 && it.is_subtype(self)).map(Type::retain).collect();
+        drop(lists);
+        heirs.iter().for_each(|class| class.modified());
     }
 
     /// Gives `use_it` the list of direct subclasses. It must run no Python code.

@@ -53,12 +53,25 @@ unsafe extern "C" fn destroy_container(object: NonNull<Object>) {
 }
 
 /// Chains the object through its collector's header, which an untracked object does not use.
+///
+/// # Safety
+/// The object is collectable, and is dead but whole.
 #[cold]
-unsafe fn postpone(thread: &ThreadState, object: &Object) {
-    // SAFETY: the caller checked that the object is collectable.
+pub unsafe fn postpone(thread: &ThreadState, object: &Object) {
+    // SAFETY: as the caller promises.
     let header = unsafe { GcHeader::of(object) };
     header.untrack();
     header.set_backward_link(thread.postponed.replace(header));
+}
+
+/// Destroys what has been postponed, unless a release is under way, which does so at its end.
+pub fn finish_postponed(thread: &ThreadState) {
+    if thread.release_depth.get() == 0 {
+        thread.release_depth.set(1);
+        // SAFETY: no other release is going through the chain.
+        unsafe { destroy_postponed(thread) };
+        thread.release_depth.set(0);
+    }
 }
 
 #[cold]

@@ -178,6 +178,7 @@ fn immortalize_deeply(class: &Type) {
         // SAFETY: the function does not use its second argument.
         unsafe { visit(&root, ptr::null_mut()) };
     }
+    class.attributes().share();
 }
 
 impl Deref for StaticType {

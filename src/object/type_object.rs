@@ -222,7 +222,8 @@ impl Type {
         self.search_mro(|class| ptr::eq(class, other).then_some(())).is_some()
     }
 
-    /// The dict that holds the type's own attributes. Whoever changes it calls [`Self::modified`].
+    /// The dict that holds the type's own attributes. Whoever changes it calls [`Self::modified`]. A built-in type's is
+    /// as rvm made it, whatever C has written since.
     pub fn attributes(&self) -> Owned<Dict> {
         self.dict.get().expect("a type has a dict from the moment it is made")
     }

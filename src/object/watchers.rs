@@ -15,6 +15,9 @@ pub trait Watcher: Copy + 'static {
     const FIRST: usize = 0;
     /// How the messages about a wrong number begin.
     const OPENINGS: [&'static str; 2] = ["Invalid", "No"];
+
+    /// Where its code is.
+    fn address(self) -> usize;
 }
 
 /// An instance's callbacks of one kind, by number: `state::<Watchers<F>>()`.
@@ -45,6 +48,11 @@ impl<F: Watcher> Watchers<F> {
 
     pub fn clear(&self, number: i32) -> PyResult<()> {
         self.check(number).map(|_| self.0[number as usize].set(None))
+    }
+
+    /// Clears those whose code is not at a wanted address.
+    pub fn retain(&self, is_wanted: fn(usize) -> bool) {
+        self.0.iter().for_each(|place| place.update(|watcher| watcher.filter(|it| is_wanted(it.address()))));
     }
 
     /// The watchers that have their bit in `mask`, with their numbers. One may clear a later one.

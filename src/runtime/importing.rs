@@ -16,8 +16,8 @@ pub fn loaded(name: &Str) -> Option<Owned> {
 }
 
 /// The module of that name in `sys.modules`, where an empty one is put if need be.
-pub fn add_module(name: &Str) -> PyResult<Owned<Module>> {
-    if let Some(Ok(module)) = loaded(name).map(Owned::downcast_into) {
+pub fn add_module(name: &Object) -> PyResult<Owned<Module>> {
+    if let Some(Ok(module)) = modules()?.get(name)?.map(Owned::downcast_into) {
         return Ok(module);
     }
     let module = Module::new(name)?;
@@ -261,13 +261,13 @@ fn missing_attribute(module: &Object, package: Option<&Str>, name: &Str) -> PyRe
         (_, Some(path), false) => format!("{start} {shown} ({path})"),
         (_, None, false) => format!("{start} {shown} (unknown location)"),
     };
+    let cause = package.map(|package| super::near_miss::explanation(&format!("{package}.{name}"))).transpose()?;
     let error = import_error(
         exc::ImportError,
-        &*Str::new(&message)?,
+        &*Str::new(&(message + &cause.unwrap_or_default()))?,
         package.map(Str::as_object),
         path.as_deref().map(Str::as_object),
     )?;
-    package.inspect(|package| super::extensions::diagnosis::explain_absence(&error, &format!("{package}.{name}")));
     error.set_attr(name!("name_from"), name).map(|()| error)
 }
 

@@ -49,9 +49,9 @@ impl Frozen {
 
     pub fn all() -> impl Iterator<Item = Self> {
         // SAFETY: the table is as its comment says.
-        let rows = unsafe { super::extensions::rows(HOST_MODULES.load(Ordering::Relaxed)) };
+        let rows = unsafe { crate::object::named_rows(HOST_MODULES.load(Ordering::Relaxed)) };
         // SAFETY: a row has a C string, and code of that size.
-        let of_host = rows.take_while(|row| !row.name.is_null()).filter(|row| !row.code.is_null()).map(|row| unsafe {
+        let of_host = rows.filter(|row| !row.code.is_null()).map(|row| unsafe {
             let name = CStr::from_ptr(row.name).to_str().unwrap_or_default();
             let code = std::slice::from_raw_parts(row.code, row.size.unsigned_abs() as usize);
             Self { name, original: name, of_host: Some((code, row.is_package != 0 || row.size < 0)) }

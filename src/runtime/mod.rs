@@ -13,6 +13,7 @@ mod import_timing;
 pub mod importing;
 pub mod library;
 mod lifetime;
+pub mod near_miss;
 mod parking;
 pub mod pending_calls;
 pub mod program;

@@ -1,11 +1,16 @@
 //! What stands in for the end and the start of the extension instance, whose modules have to stay.
 
 use super::extensions::{self, Loader, Stage};
-use super::{Settings, importing, settings, signals, startup, streams};
+use super::watchers::{CODE, CONTEXT, FUNCTION, Watching};
+use super::{Settings, importing, pending_calls, settings, signals, startup, streams};
 use crate::heap::collector;
+use crate::heap::hooks::Domain;
 use crate::interp::monitoring;
+use crate::object::watchers::{Watcher, Watchers};
 use crate::object::{instance, set_state, state};
 use crate::prelude::*;
+use crate::types::class::TypeWatcher;
+use crate::types::dict::DictWatcher;
 
 /// The attributes of `sys` that a new host, or an earlier script, has a say in.
 const RENEWED: &str = "flags argv orig_argv warnoptions _xoptions dont_write_bytecode pycache_prefix path prefix \
@@ -44,6 +49,20 @@ pub(super) fn park() -> PyResult<()> {
     monitoring::hooks::update()?;
     collector::collect_all();
     Ok(())
+}
+
+/// Forgets the host's functions, which may be unloaded next. Those of extensions stay, as their modules do.
+pub(super) fn forget_callbacks() {
+    fn forget<F: Watcher>() {
+        state::<Watchers<F>>().retain(extensions::is_in_library);
+    }
+    forget::<TypeWatcher>();
+    forget::<DictWatcher>();
+    forget::<Watching<CODE>>();
+    forget::<Watching<FUNCTION>>();
+    forget::<Watching<CONTEXT>>();
+    pending_calls::retain(extensions::is_in_library);
+    Domain::ALL.into_iter().for_each(|domain| domain.unwrap_until(extensions::is_in_library));
 }
 
 /// Starts the parked instance for a new host.

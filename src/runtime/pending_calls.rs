@@ -36,6 +36,19 @@ pub(super) fn at_rest() -> impl Sized {
     locked(&WAITING)
 }
 
+/// Drops the calls whose code is not at a wanted address.
+pub(super) fn retain(is_wanted: fn(usize) -> bool) {
+    locked(&WAITING).retain(|&(function, _)| is_wanted(function as usize));
+}
+
+/// Makes the calls that are waiting as the instance ends, even after one has failed.
+pub(super) fn finish() {
+    for _ in 0..MOST_WAITING {
+        let Err(raised) = run() else { return };
+        super::report_unraisable(raised, format_args!("Exception ignored in a pending call"), None);
+    }
+}
+
 /// Makes the calls, if this is the thread for that and it is not in one already.
 pub fn run() -> PyResult<()> {
     if !extensions::is_owner(instance()) || !is_main_thread() || IS_CALLING.swap(true, Relaxed) {

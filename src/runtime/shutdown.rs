@@ -3,7 +3,7 @@
 use super::threads::is_alone;
 use super::{exit_hooks, extensions, importing, report_unraisable, streams};
 use crate::heap::collector;
-use crate::object::{boundary, instance};
+use crate::object::{boundary, instance, state};
 use crate::prelude::*;
 use crate::types::weakref::Reference;
 
@@ -21,10 +21,14 @@ pub fn is_finalizing() -> bool {
 pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
     let (instance, mut flushed) = (instance(), true);
     // What extensions keep in their statics has to stay good, for the next host.
-    let parks = extensions::is_owner(instance) && extensions::has_libraries() && !super::settings().owns_process;
+    let parks = extensions::is_owner(instance)
+        && extensions::has_libraries()
+        && !super::settings().owns_process
+        && !state::<extensions::InterpreterDict>().forbids_parking();
     if instance.panic_message().is_none() {
         boundary::contain(|| {
             join_threads();
+            super::pending_calls::finish();
             exit_hooks::run();
             exit_hooks::run_native(parks);
             if !parks && super::blocking::has_host() {
@@ -58,6 +62,7 @@ pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
     }
     if extensions::is_owner(instance) {
         exit_hooks::run_last();
+        super::parking::forget_callbacks();
     }
     Outcome { flushed, may_free: is_alone() && instance.panic_message().is_none() }
 }

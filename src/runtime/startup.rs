@@ -110,7 +110,6 @@ fn install_importers() -> PyResult<()> {
     instance().importlib.set(importlib.to_object());
     importlib.call_method(name!("_install"), &[&sys, &imp])?;
     importlib.call_method(name!("_install_external_importers"), &[])?;
-    super::extensions::diagnosis::watch_searches(&importlib)?;
     import("_rvm_library")?.call_method(name!("install"), &[])?;
     let main = importing::add_module(name!("__main__"))?;
     if main.find_attr(name!("__loader__"))?.is_none_or(|loader| loader.is_none()) {

@@ -23,6 +23,10 @@ pub struct Watching<const SUBJECT: usize>(Notify);
 impl<const SUBJECT: usize> Watcher for Watching<SUBJECT> {
     const KIND: &'static str = ["code", "func", "context"][SUBJECT];
     const OPENINGS: [&'static str; 2] = if SUBJECT == FUNCTION { ["invalid", "no"] } else { ["Invalid", "No"] };
+
+    fn address(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// The number and name that its header gives an event.

@@ -18,8 +18,9 @@ use self::options::Place;
 use self::wide::{WideList, WideString};
 use super::convert::FromC;
 use super::prelude::*;
+use crate::object::rows;
 use crate::os;
-use crate::runtime::extensions::{locked, rows};
+use crate::runtime::extensions::locked;
 
 /// What `Py_PreInitialize` was given.
 static EARLY: Mutex<Option<PreConfig>> = Mutex::new(None);

@@ -21,7 +21,7 @@ unsafe impl Send for WideString {}
 /// `text` is null or ends with a NUL.
 pub unsafe fn read(text: *const u32) -> Option<OsString> {
     // SAFETY: as the caller promises.
-    let codes = unsafe { crate::runtime::extensions::rows(text) }.take_while(|&&code| code != 0);
+    let codes = unsafe { crate::object::rows(text) }.take_while(|&&code| code != 0);
     let bytes: Vec<u8> = codes.flat_map(|&code| narrow(&[code]).unwrap_or_else(|_| b"?".into())).collect();
     (!text.is_null()).then(|| os::path::from_bytes(&bytes).into())
 }
@@ -30,7 +30,7 @@ pub unsafe fn read(text: *const u32) -> Option<OsString> {
 /// `items` is null or starts `count` strings as for [`read`].
 pub unsafe fn read_all(items: *const *const u32, count: isize) -> Vec<OsString> {
     // SAFETY: as the caller promises.
-    unsafe { crate::runtime::extensions::rows(items).take(count.max(0) as usize).filter_map(|&it| read(it)).collect() }
+    unsafe { crate::object::rows(items).take(count.max(0) as usize).filter_map(|&it| read(it)).collect() }
 }
 
 impl WideString {

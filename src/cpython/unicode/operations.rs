@@ -124,8 +124,10 @@ fn PyUnicode_Equal(left: &Object, right: &Object) -> PyResult<bool> {
     Ok(left == right.downcast::<Str>().ok_or_else(|| refuse("second", right))?)
 }
 
+/// This export and the next two never raise. What is not a string is equal to nothing.
 #[export]
-fn PyUnicode_CompareWithASCIIString(text: &Str, other: &CStr) -> i32 {
+fn PyUnicode_CompareWithASCIIString(text: &Object, other: &CStr) -> i32 {
+    let Some(text) = text.downcast::<Str>() else { return -1 };
     (match text.units() {
         Units::One(bytes) => bytes.cmp(other.to_bytes()),
         _ => text.chars().cmp(other.to_bytes().iter().map(|&byte| byte.into())),
@@ -137,12 +139,13 @@ fn equals_utf8(text: &Str, utf8: &[u8]) -> bool {
 }
 
 #[export]
-fn PyUnicode_EqualToUTF8(text: &Str, utf8: &CStr) -> bool {
-    equals_utf8(text, utf8.to_bytes())
+fn PyUnicode_EqualToUTF8(text: &Object, utf8: &CStr) -> bool {
+    text.downcast().is_some_and(|text| equals_utf8(text, utf8.to_bytes()))
 }
 
 #[export]
-unsafe fn PyUnicode_EqualToUTF8AndSize(text: &Str, utf8: *const u8, size: isize) -> bool {
+unsafe fn PyUnicode_EqualToUTF8AndSize(text: &Object, utf8: *const u8, size: isize) -> bool {
+    let Some(text) = text.downcast::<Str>() else { return false };
     let is_plausible = (text.len()..=text.len() * char::MAX.len_utf8()).contains(&(size as usize));
     // SAFETY: the text is that long.
     is_plausible && unsafe { items(utf8, size) }.is_ok_and(|utf8| equals_utf8(text, utf8))

@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use super::InitFunction;
-use crate::object::Shared;
+use crate::object::{Shared, named_rows};
 use crate::prelude::*;
 
 /// `struct _inittab`.
@@ -25,14 +25,7 @@ static TABLE: AtomicPtr<BuiltIn> = AtomicPtr::new((&raw const END.0).cast_mut())
 impl BuiltIn {
     pub fn all() -> impl Iterator<Item = &'static Self> {
         // SAFETY: the table is as its comment says.
-        unsafe { Self::table(TABLE.load(Ordering::Acquire)) }
-    }
-
-    /// # Safety
-    /// `first` is null or starts a table that ends with a null name, and is there for `'a`.
-    pub unsafe fn table<'a>(first: *const Self) -> impl Iterator<Item = &'a Self> {
-        // SAFETY: as the caller promises.
-        unsafe { super::rows(first) }.take_while(|entry| !entry.name.is_null())
+        unsafe { named_rows(TABLE.load(Ordering::Acquire)) }
     }
 
     /// # Safety

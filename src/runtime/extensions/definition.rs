@@ -7,9 +7,10 @@ use std::mem::transmute;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicIsize, Ordering};
 
-use super::{Loader, is_owner, rows};
+use super::{Loader, is_owner};
 use crate::object::slots::VisitFunction;
 use crate::object::{MethodDef, Visitor, instance, state};
+use crate::object::{named_rows, rows};
 use crate::prelude::*;
 use crate::types::NativeFunction;
 
@@ -138,7 +139,7 @@ unsafe fn static_text(text: *const c_char) -> Option<Cow<'static, str>> {
 /// `methods` is null or a table that ends with a null name and is never freed.
 pub unsafe fn add_functions(module: &Object, name: &Object, methods: *const MethodDef) -> PyResult<()> {
     // SAFETY: as the caller promises.
-    for method in unsafe { rows(methods) }.take_while(|method| !method.name.is_null()) {
+    for method in unsafe { named_rows(methods) } {
         if method.flags & (MethodDef::CLASS | MethodDef::STATIC) != 0 {
             return Err(raise!(ValueError, "module functions cannot set METH_CLASS or METH_STATIC"));
         }

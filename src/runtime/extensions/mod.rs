@@ -3,6 +3,7 @@
 mod built_in;
 mod definition;
 pub mod diagnosis;
+mod interpreter_dict;
 mod owner;
 
 use std::cell::{Cell, RefCell};
@@ -11,6 +12,7 @@ use std::ptr::NonNull;
 
 pub use built_in::BuiltIn;
 pub use definition::{Extension, ModuleDef, add_functions, execute};
+pub use interpreter_dict::InterpreterDict;
 pub use owner::*;
 
 use super::visiting;
@@ -34,10 +36,6 @@ pub struct Loader {
     by_index: RefCell<HeapVec<Option<Owned>>>,
     /// The first namespace of each module that must not be initialized again, by its init function and name.
     namespaces: Field<Dict>,
-    /// `PyInterpreterState_GetDict`.
-    shared: Field<Dict>,
-    /// What the host had put in that before any file was loaded.
-    shared_by_host: Field<Dict>,
 }
 
 impl Default for Loader {
@@ -48,18 +46,11 @@ impl Default for Loader {
             is_probing: Cell::new(0),
             by_index: RefCell::default(),
             namespaces: Field::empty(),
-            shared: Field::empty(),
-            shared_by_host: Field::empty(),
         }
     }
 }
 
 impl Loader {
-    /// Where extensions keep what belongs to the instance.
-    pub fn shared(&self) -> PyResult<Owned<Dict>> {
-        self.shared.get_or_try_init(Dict::new)
-    }
-
     /// Forgets the host's own modules and data, which it sets up anew with each start.
     pub(super) fn forget_host(&self) -> PyResult<()> {
         for entry in BuiltIn::all() {
@@ -71,18 +62,9 @@ impl Loader {
                 .map(|(kept, init)| kept.remove(&*key_of(init, &name)?))
                 .transpose()?;
         }
-        let (shared, by_host) = (self.shared()?, self.shared_by_host.get());
-        by_host.map_or(Ok(()), |by_host| by_host.entries().try_for_each(|(key, _)| shared.remove(&key).map(drop)))
+        state::<InterpreterDict>().forget_host();
+        Ok(())
     }
-}
-
-/// The rows of a C table, without end.
-///
-/// # Safety
-/// `first` is null, or the caller stops at the row that ends the table.
-pub unsafe fn rows<'a, T: 'a>(first: *const T) -> impl Iterator<Item = &'a T> {
-    // SAFETY: as the caller promises.
-    (0..).map_while(move |index| (!first.is_null()).then(|| unsafe { &*first.add(index) }))
 }
 
 fn key_of(init: InitFunction, name: &Str) -> PyResult<Owned> {
@@ -145,7 +127,6 @@ pub fn create_with(init: InitFunction, spec: &Object, name: &Str, path: Option<&
     }
     let (loader, key) = (state::<Loader>(), key_of(init, name)?);
     if path.is_some() {
-        loader.shared_by_host.get_or_try_init(|| loader.shared()?.duplicate())?;
         owner::note_library(init as usize);
     }
     let namespaces = loader.namespaces.get_or_try_init(Dict::new)?;

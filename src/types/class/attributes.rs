@@ -19,14 +19,14 @@ impl Type {
 
     /// `module.qualname`, without the module if that is `builtins` or `__main__`.
     pub fn full_name(&self) -> PyResult<Owned<Str>> {
-        match self.module_name().filter(|module| **module != *"builtins" && **module != *"__main__") {
-            Some(module) => Str::format(format_args!("{module}.{}", self.qualified_name()?)),
-            None => self.qualified_name(),
-        }
+        self.full_name_with('.')
     }
 
-    fn own(&self, name: &Str) -> Option<Owned> {
-        self.dict.get()?.get_str(name)
+    pub fn full_name_with(&self, separator: char) -> PyResult<Owned<Str>> {
+        match self.module_name().filter(|module| **module != *"builtins" && **module != *"__main__") {
+            Some(module) => Str::format(format_args!("{module}{separator}{}", self.qualified_name()?)),
+            None => self.qualified_name(),
+        }
     }
 
     /// The type as one whose attribute of that name may be changed.
@@ -56,7 +56,7 @@ impl Type {
         if !self.has(flags::HEAP_TYPE) {
             return Err(self.no_class_attribute(name));
         }
-        self.own(name).or_else(|| self.own(stored_as)).map(|found| found.bind(None, self)).transpose()
+        self.own_entry(name).or_else(|| self.own_entry(stored_as)).map(|found| found.bind(None, self)).transpose()
     }
 }
 
@@ -85,7 +85,7 @@ impl Type {
     #[getter(name = "__module__")]
     pub fn module(&self) -> PyResult<Owned> {
         if self.has(flags::HEAP_TYPE) {
-            return self.own(name!("__module__")).ok_or_else(|| raise!(AttributeError, "__module__"));
+            return self.own_entry(name!("__module__")).ok_or_else(|| raise!(AttributeError, "__module__"));
         }
         Str::interned(self.name().rsplit_once('.').map_or("builtins", |(module, _)| module)).into_py()
     }
@@ -119,7 +119,7 @@ impl Type {
 
     #[getter]
     fn __dict__(&self) -> PyResult<Owned<MappingProxy>> {
-        MappingProxy::new(&self.attributes())
+        MappingProxy::new(&self.visible_attributes())
     }
 
     #[getter]
@@ -127,7 +127,7 @@ impl Type {
         if !self.has(flags::HEAP_TYPE) && !self.doc.get().is_null() {
             return self.documentation().text.into_py();
         }
-        self.own(name!("__doc__")).map(|doc| doc.bind(None, self)).into_py()
+        self.own_entry(name!("__doc__")).map(|doc| doc.bind(None, self)).into_py()
     }
 
     #[setter]
@@ -142,7 +142,7 @@ impl Type {
 
     #[getter]
     fn __abstractmethods__(&self) -> PyResult<Owned> {
-        let own = self.own(name!("__abstractmethods__")).filter(|_| !self.is(Type::type_object()));
+        let own = self.own_entry(name!("__abstractmethods__")).filter(|_| !self.is(Type::type_object()));
         own.ok_or_else(|| raise!(AttributeError, "__abstractmethods__"))
     }
 
@@ -195,7 +195,7 @@ impl Type {
     #[setter]
     fn set___annotations__(&self, value: Option<&Object>) -> PyResult<()> {
         self.mutable("__annotations__")?;
-        let is_explicit = self.own(name!("__annotations__")).is_some();
+        let is_explicit = self.own_entry(name!("__annotations__")).is_some();
         let key = if is_explicit { name!("__annotations__") } else { name!("__annotations_cache__") };
         if self.store(key, value)?.is_none() && value.is_none() {
             return Err(raise!(AttributeError, "__annotations__"));
@@ -206,7 +206,7 @@ impl Type {
 
     #[getter]
     fn __type_params__(&self) -> Owned {
-        let own = self.own(name!("__type_params__")).filter(|_| !self.is(Type::type_object()));
+        let own = self.own_entry(name!("__type_params__")).filter(|_| !self.is(Type::type_object()));
         own.unwrap_or_else(|| Tuple::empty().to_object())
     }
 

@@ -131,7 +131,7 @@ impl Object {
     #[getter(name = "__dict__")]
     fn visible_dict(&self) -> PyResult<Owned> {
         match self.downcast::<Type>() {
-            Some(class) => MappingProxy::new(&class.attributes()).into_py(),
+            Some(class) => MappingProxy::new(&class.visible_attributes()).into_py(),
             None => self.dict_attribute().into_py(),
         }
     }

@@ -21,7 +21,7 @@ pub use create::{allocate_heap_type, calculate_metaclass, copy_text, create, new
 pub use mro::best_base;
 pub use pickling::object_state;
 pub use proxy::Super;
-pub use ready::{entries, ready, ready_all};
+pub use ready::{ready, ready_all};
 pub use root::merge_class_names;
 pub use watching::TypeWatcher;
 

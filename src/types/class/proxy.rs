@@ -38,7 +38,7 @@ fn searched_class(after: &Type, receiver: &Object) -> PyResult<Owned<Type>> {
 fn inherited(searched: &Type, after: &Type, name: &Str) -> Option<Owned> {
     let order = searched.mro.get().filter(|_| *name != *"__class__")?;
     let later = order.iter().skip_while(|class| !class.is(after)).skip(1);
-    later.filter_map(Object::downcast::<Type>).find_map(|class| class.dict.get()?.get_str(name))
+    later.filter_map(Object::downcast::<Type>).find_map(|class| class.own_entry(name))
 }
 
 fn bind(attribute: &Object, receiver: &Object, searched: &Type) -> PyResult<Owned> {

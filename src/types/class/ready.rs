@@ -1,9 +1,7 @@
 //! Finishing a type, be it built in, made by a `class` statement or an extension's.
 
-use std::ffi::c_char;
-
 use super::{construct, inherit, mro, special};
-use crate::object::{GetSetDef, MANAGED_WEAKLIST_OFFSET, MemberDef, Members, MethodDef, flags, unhashable};
+use crate::object::{GetSetDef, MANAGED_WEAKLIST_OFFSET, MemberDef, Members, MethodDef, flags, named_rows, unhashable};
 use crate::prelude::*;
 use crate::types::descriptor::{GetSetDescriptor, MemberDescriptor, MethodDescriptor, StaticMethod};
 use crate::types::native_function::{Documentation, NativeFunction};
@@ -115,21 +113,14 @@ fn place_managed_fields(class: &Type) -> PyResult<()> {
     Ok(())
 }
 
-/// The entries of a C table that ends with a null name.
-///
-/// # Safety
-/// The table is null or such a table, whose entries start with their names, and it outlives its type.
-pub unsafe fn entries<T: 'static>(table: *const T) -> impl Iterator<Item = &'static T> {
-    // SAFETY: as the caller promises.
-    (0..).map_while(move |index| unsafe {
-        (!table.is_null() && !table.add(index).cast::<*const c_char>().read().is_null()).then(|| &*table.add(index))
-    })
-}
-
 fn add_descriptors(class: &Type, dict: &Dict, members: &[&Members]) -> PyResult<()> {
     // SAFETY: these are the type's own tables.
     let (methods, fields, properties) = unsafe {
-        (entries(class.methods.get()), entries::<MemberDef>(class.members.get()), entries(class.properties.get()))
+        (
+            named_rows(class.methods.get()),
+            named_rows::<MemberDef>(class.members.get()),
+            named_rows(class.properties.get()),
+        )
     };
     for method in members.iter().flat_map(|it| it.methods).chain(methods) {
         let (name, descriptor) = method_entry(class, method)?;

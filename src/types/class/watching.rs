@@ -10,6 +10,10 @@ pub type TypeWatcher = unsafe extern "C" fn(&Type) -> i32;
 impl Watcher for TypeWatcher {
     const KIND: &'static str = "type";
     const FIRST: usize = 1;
+
+    fn address(self) -> usize {
+        self as usize
+    }
 }
 
 impl Type {

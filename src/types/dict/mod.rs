@@ -3,6 +3,7 @@
 mod iterator;
 mod methods;
 mod proxy;
+mod shared;
 mod table;
 pub mod views;
 mod watchers;
@@ -91,7 +92,11 @@ impl Dict {
 
     /// Makes room for this many more keys.
     pub fn reserve(&self, count: usize) -> PyResult<()> {
-        if count > self.table.room() { self.table.rebuild(self.len().saturating_add(count)) } else { Ok(()) }
+        if count > self.table.room() && !self.is_shared() {
+            self.table.rebuild(self.len().saturating_add(count))
+        } else {
+            Ok(())
+        }
     }
 
     /// The position of a key's entry, which holds until Python code next runs.
@@ -182,6 +187,9 @@ impl Dict {
     #[inline]
     pub fn replace_hashed(&self, key: &Object, hash: isize, value: Owned) -> PyResult<Option<Owned>> {
         if self.is_watched() {
+            if self.is_shared() {
+                return self.writable()?.replace_hashed(key, hash, value);
+            }
             self.announce_change(key, hash, Some(&value))?;
         }
         match self.position(key, hash)? {
@@ -201,6 +209,7 @@ impl Dict {
     pub fn get_or_add(&self, key: &Object, value: &Object) -> PyResult<Option<Owned>> {
         let hash = hash_of(key)?;
         match self.get_hashed(key, hash)? {
+            None if self.is_shared() => self.writable()?.get_or_add(key, value),
             None if self.is_watched() => self.replace_hashed(key, hash, value.retain()).map(|_| None),
             None => self.table.append(hash, key.retain(), value.retain()).map(|()| None),
             found => Ok(found),
@@ -214,6 +223,9 @@ impl Dict {
 
     pub fn remove_hashed(&self, key: &Object, hash: isize) -> PyResult<Option<Owned>> {
         if self.is_watched() {
+            if self.is_shared() {
+                return self.writable()?.remove_hashed(key, hash);
+            }
             self.announce_change(key, hash, None)?;
         }
         Ok(self.position(key, hash)?.and_then(|position| self.table.remove(position)).map(|(_, value)| value))
@@ -222,7 +234,11 @@ impl Dict {
     /// Takes out the key and the value at a position.
     pub fn remove_at(&self, position: usize) -> Option<(Owned, Owned)> {
         if self.is_watched() {
-            self.announce(Event::Deleted, Some(&*self.key_at(position)?), None);
+            let key = self.key_at(position)?;
+            if self.is_shared() {
+                return self.remove(&key).map_err(Raised::clear).ok()?.map(|value| (key, value));
+            }
+            self.announce(Event::Deleted, Some(&key), None);
         }
         self.table.remove(position)
     }
@@ -255,6 +271,9 @@ impl Dict {
 
     pub fn clear(&self) {
         if self.is_watched() && !self.is_empty() {
+            if self.is_shared() {
+                return self.writable().map_or_else(Raised::clear, |copy| copy.clear());
+            }
             self.announce(Event::Cleared, None, None);
         }
         self.table.replace(Table::new());

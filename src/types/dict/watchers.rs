@@ -30,6 +30,10 @@ pub struct DictWatcher(pub unsafe extern "C" fn(Event, &Dict, Option<&Object>, O
 impl Watcher for DictWatcher {
     const KIND: &'static str = "dict";
     const FIRST: usize = 2;
+
+    fn address(self) -> usize {
+        self.0 as usize
+    }
 }
 
 /// Which watchers each flagged dict has, by its address.
@@ -96,6 +100,9 @@ impl Dict {
     }
 
     /// Tells whether a watcher has kept the dict alive.
+    ///
+    /// # Safety
+    /// Its count is zero.
     #[cold]
     unsafe fn survives_announcing_its_end(&self) -> bool {
         // SAFETY: the dict is dead but whole, and gets one reference for the duration.

@@ -10,7 +10,7 @@ use crate::prelude::*;
 
 fn forward(name: &Str, list: &Object, args: Args<'_>) -> PyResult<Owned> {
     contain(|| {
-        let method = List::type_object().lookup(name).expect("the table names only methods of `list`");
+        let method = List::type_object().attributes().get_str(name).expect("the table names only methods of `list`");
         args.with_first(list, |args| method.call_with(args))
     })
 }

@@ -54,12 +54,12 @@ impl Module {
         Ok(Self { base: Object::blank(), dict, weaklist: WeakList::empty(), extension: Field::empty() })
     }
 
-    pub fn new(name: &Str) -> PyResult<Owned<Self>> {
+    pub fn new(name: &Object) -> PyResult<Owned<Self>> {
         let module = Self::unallocated()?.allocate()?;
         module.name_and_document(name, none()).map(|()| module)
     }
 
-    fn name_and_document(&self, name: &Str, doc: &Object) -> PyResult<()> {
+    fn name_and_document(&self, name: &Object, doc: &Object) -> PyResult<()> {
         self.add("__name__", name)?;
         self.add("__doc__", doc)?;
         ["__package__", "__loader__", "__spec__"].into_iter().try_for_each(|name| self.add(name, ()))
