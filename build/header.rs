@@ -27,10 +27,15 @@ fn declarations(file: &str, kinds: &[ItemType]) -> String {
     let bindings = Builder::new().with_config(config).with_src(Path::new("src/embed").join(file)).generate();
     let mut text = Vec::new();
     bindings.expect("src/embed can be parsed").write(&mut text);
-    // Every type has a typedef, so a tag is needed only to define one.
-    let untagged = |line: &str| match line.starts_with("typedef struct") || line.starts_with("typedef union") {
-        true => line.to_owned(),
-        false => line.replace("struct rvm_", "rvm_").replace("union rvm_", "rvm_"),
+    // Every type has a typedef, so a tag is needed only to define one, and in the fields of a struct.
+    let mut is_in_definition = false;
+    let untagged = |line: &str| {
+        let is_head = line.starts_with("typedef struct") || line.starts_with("typedef union");
+        is_in_definition = if is_head { line.ends_with('{') } else { is_in_definition && !line.starts_with('}') };
+        match is_head || is_in_definition && line.contains('*') {
+            true => line.to_owned(),
+            false => line.replace("struct rvm_", "rvm_").replace("union rvm_", "rvm_"),
+        }
     };
     String::from_utf8(text).expect("cbindgen writes UTF-8").trim().lines().map(untagged).collect::<Vec<_>>().join("\n")
 }

@@ -13,7 +13,7 @@ pub const RVM_EXIT: rvm_status = 2;
 pub const RVM_INTERRUPTED: rvm_status = 3;
 /// The call reached a limit that `rvm_set_limit` set.
 pub const RVM_LIMIT: rvm_status = 4;
-/// The instance is in use.
+/// The instance, or something of it, is in use.
 pub const RVM_BUSY: rvm_status = 5;
 /// The instance has been freed.
 pub const RVM_CLOSED: rvm_status = 6;
@@ -35,6 +35,9 @@ pub const RVM_OBJECT: u32 = 4;
 
 /// cbindgen:ignore
 pub const RVM_NUL_TERMINATED: usize = usize::MAX;
+
+/// The type of every `free_data`.
+pub type rvm_destructor = Option<unsafe extern "C" fn(data: *mut std::ffi::c_void)>;
 
 /// The part of a value that its kind selects.
 #[repr(C)]

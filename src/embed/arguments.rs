@@ -4,12 +4,14 @@ use std::ffi::{CStr, c_char};
 use std::{ptr, slice};
 
 use super::RVM_NUL_TERMINATED;
-use crate::object::Raised;
+use crate::object::{Owned, Raised};
+use crate::types::Str;
 
 /// Why a call failed.
 pub(super) enum Fault {
     Raised,
     Misuse(String),
+    Busy(&'static str),
 }
 
 pub(super) type Outcome<T> = Result<T, Fault>;
@@ -66,6 +68,22 @@ pub(super) unsafe fn word<'a>(word: *const c_char, name: &str) -> Outcome<&'a st
     str::from_utf8(bytes).map_err(|error| misuse(format_args!("{name} is not UTF-8: {error}")))
 }
 
+/// The same as a string, for the name of an attribute or a variable.
+///
+/// # Safety
+/// As for [`word`].
+pub(super) unsafe fn interned(text: *const c_char, name: &str) -> Outcome<Owned<Str>> {
+    // SAFETY: as the caller promises.
+    Ok(Str::interned(unsafe { word(text, name) }?)?)
+}
+
+pub(super) fn known_flags(flags: u32, known: u32) -> Outcome<()> {
+    match flags & !known {
+        0 => Ok(()),
+        unknown => Err(misuse(format_args!("unknown flags: {unknown:#x}"))),
+    }
+}
+
 /// Writes a result, if the host wants it.
 ///
 /// # Safety
@@ -92,17 +110,23 @@ pub(super) unsafe fn struct_size<T>(extensible: *const T, name: &str) -> Outcome
 /// Reads an extensible struct, in which fields that this version does not know must be zero.
 ///
 /// # Safety
-/// `extensible` is null, or has as many bytes as its `struct_size` says.
-pub(super) unsafe fn options<T>(extensible: *const T, name: &str) -> Outcome<Option<T>> {
-    if extensible.is_null() {
-        return Ok(None);
-    }
+/// `given` is null, or has as many bytes as its `struct_size` says.
+pub(super) unsafe fn extensible<T>(given: *const T, name: &str) -> Outcome<T> {
     // SAFETY: as the caller promises.
     unsafe {
-        let bytes = array(extensible.cast::<u8>(), struct_size(extensible, name)?, name)?;
+        let bytes = array(given.cast::<u8>(), struct_size(given, name)?, name)?;
         match bytes[size_of::<T>()..].iter().all(|&byte| byte == 0) {
-            true => Ok(Some(ptr::read(extensible))),
+            true => Ok(ptr::read(given)),
             false => Err(misuse(format_args!("{name} sets a field that this version of rvm does not have"))),
         }
     }
+}
+
+/// The same for one that may be left out.
+///
+/// # Safety
+/// As for [`extensible`].
+pub(super) unsafe fn options<T>(given: *const T, name: &str) -> Outcome<Option<T>> {
+    // SAFETY: as the caller promises.
+    (!given.is_null()).then(|| unsafe { extensible(given, name) }).transpose()
 }

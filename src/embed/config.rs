@@ -4,23 +4,27 @@ use std::ffi::c_char;
 use std::ptr;
 
 use super::arguments::{Outcome, give, misuse, required, text, word};
+use super::services::Callbacks;
 use super::vm::call_without_instance;
 use super::*;
 use crate::os;
 use crate::runtime::{Flags, Settings};
 
-/// Options for `rvm_new`. One configuration can start any number of instances.
+/// Options for `rvm_new`. One configuration can start any number of instances, on any threads; but while one thread
+/// changes or frees it, no other may use it.
 #[derive(Clone)]
 pub struct rvm_config {
     pub(super) settings: Settings,
     pub(super) loads_extensions: bool,
+    pub(super) callbacks: Callbacks,
 }
 
 impl Default for rvm_config {
     /// Text is UTF-8, since most hosts never set a locale and rvm must not set one for them.
     fn default() -> Self {
         let flags = Flags { utf8_mode: true, ..Flags::default() };
-        Self { settings: Settings { flags, ..Settings::default() }, loads_extensions: false }
+        let settings = Settings { flags, ..Settings::default() };
+        Self { settings, loads_extensions: false, callbacks: Callbacks::default() }
     }
 }
 
@@ -38,6 +42,10 @@ impl rvm_config {
             "stdlib" if !path.is_dir() => return Err(misuse(format_args!("{} is not a folder", path.display()))),
             "stdlib" => settings.library = Some(path),
             "executable" => settings.executable = Some(path),
+            "site" => settings.flags.site = level(1)? == 1,
+            "warnings" => settings.warning_options.push(path.into()),
+            "jit" => settings.interprets_only = level(1)? == 0,
+            "signals" => settings.handles_signals = level(1)? == 1,
             "optimize" => settings.flags.optimize = level(2)?,
             "write_bytecode" => settings.flags.dont_write_bytecode = level(1)? == 0,
             "extensions" if settings.restricted && level(1)? == 1 => return Err(conflict()),
@@ -50,7 +58,7 @@ impl rvm_config {
     }
 }
 
-/// Makes a configuration with every option at its default.
+/// Makes a configuration with every option at its default, which the host owns until `rvm_config_free`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_config_new(out: *mut *mut rvm_config) -> rvm_status {
     // SAFETY: the pointer is as the header says.
@@ -61,12 +69,19 @@ pub unsafe extern "C" fn rvm_config_new(out: *mut *mut rvm_config) -> rvm_status
     })
 }
 
-/// Sets an option, copying the value. If it fails, `rvm_error_text(NULL)` says why.
+/// Sets an option, copying the value. An unknown key or a value that does not suit it is `RVM_MISUSE`, and
+/// `rvm_error_text(NULL)` says why.
 ///
 ///   "path"            Adds a folder to `sys.path`, before the standard library.
 ///   "argv"            Adds an item to `sys.argv`.
 ///   "stdlib"          A folder to take the standard library from, before the embedded one.
 ///   "executable"      `sys.executable`.
+///   "site"            "1" to import `site` before the first other module. That adds site-packages to `sys.path`: those
+///                     of the virtual environment, if "executable" is in one.
+///   "warnings"        Adds a filter, as `python -W` takes it.
+///   "jit"             "0" to keep to the interpreter, and never make machine code.
+///   "signals"         "1" to have Ctrl-C raise `KeyboardInterrupt` on the thread that calls `rvm_new`, and to ignore
+///                     `SIGPIPE`, until `rvm_free`. One instance at a time can have the process's signals.
 ///   "optimize"        "0", "1" or "2", as `python -O` counts.
 ///   "write_bytecode"  "1" or "0": whether imports write `.pyc` files.
 ///   "restricted"      "1" to keep scripts from files, sockets, processes, signals, the environment, ctypes and

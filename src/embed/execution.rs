@@ -4,8 +4,8 @@ use std::ffi::c_char;
 
 use arrayvec::ArrayVec;
 
-use super::arguments::{self, Outcome, array, text, word};
-use super::vm::{call, call_inline, deliver, produce};
+use super::arguments::{self, Outcome, array, interned, misuse, text};
+use super::vm::{call_inline, deliver, produce};
 use super::*;
 use crate::interp::{Function, evaluate_unboxed};
 use crate::object::{Unboxed, borrow_all};
@@ -14,7 +14,7 @@ use crate::runtime::program::main_namespace;
 use crate::runtime::{self, snippets};
 use crate::types::{Code, codecs};
 
-/// Options for `rvm_eval`. Set `struct_size` to the struct's size, and leave what you do not need zero.
+/// Options for `rvm_eval`.
 #[repr(C)]
 pub struct rvm_eval_options {
     pub struct_size: usize,
@@ -22,6 +22,18 @@ pub struct rvm_eval_options {
     pub filename: *const c_char,
     /// A dict to run in, instead of that of `__main__`.
     pub globals: *const rvm_value,
+    /// A mapping for the names that the statements bind, instead of the globals.
+    pub locals: *const rvm_value,
+}
+
+/// # Safety
+/// `name` is null or a C string.
+pub(super) unsafe fn filename_of(name: *const c_char) -> Outcome<Owned<Str>> {
+    if name.is_null() {
+        return Ok(name!("<string>").retain());
+    }
+    // SAFETY: as the caller promises.
+    Ok(codecs::fs_decode(unsafe { text(name, RVM_NUL_TERMINATED, "the file name") }?)?)
 }
 
 /// # Safety
@@ -49,12 +61,14 @@ pub unsafe extern "C" fn rvm_eval(
     unsafe {
         produce(vm, out, |vm| {
             let (source, options) = (text(source, size, "the source")?, arguments::options(options, "options")?);
-            let filename = match options.as_ref().map(|options| options.filename).filter(|name| !name.is_null()) {
-                Some(name) => codecs::fs_decode(text(name, RVM_NUL_TERMINATED, "the file name")?)?,
-                None => name!("<string>").retain(),
-            };
-            let globals = namespace(vm, options.map_or(std::ptr::null(), |options| options.globals))?;
-            Ok(snippets::evaluate(source, &filename, &globals)?)
+            let (filename, globals, locals) =
+                options.map(|it| (it.filename, it.globals, it.locals)).unwrap_or_default();
+            let (filename, globals) = (filename_of(filename)?, namespace(vm, globals)?);
+            let locals = (!locals.is_null()).then(|| vm.object(locals, "locals")).transpose()?;
+            if let Some(other) = locals.as_ref().filter(|locals| !locals.is_mapping()) {
+                return Err(raise!(TypeError, "locals must be a mapping, not {}", other.type_name()).into());
+            }
+            Ok(snippets::evaluate(source, &filename, &globals, locals.as_deref())?)
         })
     }
 }
@@ -121,14 +135,59 @@ fn call_object(vm: &rvm_vm, callable: &Object, args: &[rvm_value]) -> Outcome<Un
     }
 }
 
-/// Binds a name in `__main__`.
+/// # Safety
+/// `names` is null, or starts `count` pointers that are null or C strings.
+unsafe fn keyword_names(names: *const *const c_char, count: usize) -> Outcome<Owned<Tuple>> {
+    let seen = Dict::new()?;
+    // SAFETY: as the caller promises.
+    for name in unsafe { array(names, count, "names")?.iter().map(|&name| interned(name, "a keyword")) } {
+        let name = name?;
+        if seen.get_or_add(&name, none())?.is_some() {
+            return Err(misuse(format_args!("the keyword '{name}' is given twice")));
+        }
+    }
+    Ok(Tuple::try_collect(seen.entries().map(|(name, _)| name))?)
+}
+
+/// Calls an object with `count` arguments, of which the last `named` are keyword arguments with these `names`. More names
+/// than arguments, or the same name twice, is `RVM_MISUSE`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_set_global(vm: *mut rvm_vm, name: *const c_char, value: *const rvm_value) -> rvm_status {
+pub unsafe extern "C" fn rvm_call_keywords(
+    vm: *mut rvm_vm,
+    callable: *const rvm_value,
+    args: *const rvm_value,
+    count: usize,
+    names: *const *const c_char,
+    named: usize,
+    out: *mut rvm_value,
+) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     unsafe {
-        call(vm, |vm| {
-            let (name, value) = (word(name, "the name")?, vm.object(value, "the value")?);
-            Ok(main_namespace()?.set_str(name, value)?)
+        produce(vm, out, |vm| {
+            if named > count {
+                return Err(misuse(format_args!("there are {named} names for {count} arguments")));
+            }
+            let (callable, values) = (vm.object(callable, "the callable")?, vm.objects(args, count, "args")?);
+            Ok(callable.call_with(Args::with_names(borrow_all(&values), Some(&*keyword_names(names, named)?)))?)
+        })
+    }
+}
+
+/// `object.name(*args)`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rvm_call_method(
+    vm: *mut rvm_vm,
+    object: *const rvm_value,
+    name: *const c_char,
+    args: *const rvm_value,
+    count: usize,
+    out: *mut rvm_value,
+) -> rvm_status {
+    // SAFETY: the pointers are as the header says.
+    unsafe {
+        produce(vm, out, |vm| {
+            let (object, name) = (vm.object(object, "the object")?, interned(name, "the name")?);
+            Ok(object.call_method(&name, borrow_all(&vm.objects(args, count, "args")?))?)
         })
     }
 }

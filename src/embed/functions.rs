@@ -1,24 +1,20 @@
 //! The host's functions, as Python calls them.
 
-use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_void};
 use std::mem::offset_of;
 use std::ptr;
-use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
 use rvm_bytecode::code_flag;
 
-use super::arguments::{Fault, Outcome, misuse, text, word};
-use super::visitor::Error;
-use super::vm::{call, produce};
+use super::arguments::{Outcome, misuse, word};
+use super::data::{Data, Use, blame, fault_of};
+use super::vm::produce;
 use super::*;
 use crate::interp::Function;
 use crate::object::slots::VectorcallFunction;
-use crate::object::{Unboxed, borrow_all, instance};
+use crate::object::{Unboxed, borrow_all};
 use crate::prelude::*;
 use crate::runtime::{self, snippets};
-use crate::types::codecs;
 
 /// A function of the host. It runs on the calling thread, with the instance's lock held, and may call rvm again. It
 /// must not throw or `longjmp`.
@@ -35,55 +31,18 @@ pub type rvm_function = Option<
     ) -> rvm_status,
 >;
 
-/// Releases the `data` of a host's function.
-pub type rvm_destructor = Option<unsafe extern "C" fn(data: *mut c_void)>;
-
-struct Callback {
-    /// Empty once the data has been freed.
-    function: Cell<rvm_function>,
-    data: *mut c_void,
-    free_data: Cell<rvm_destructor>,
-}
-
-impl Callback {
-    fn revoke(&self) {
-        self.function.set(None);
-        // SAFETY: the host gave the two together, and the function is taken so that it runs once.
-        self.free_data.take().inspect(|free_data| unsafe { free_data(self.data) });
-    }
-}
-
-impl Drop for Callback {
-    fn drop(&mut self) {
-        self.revoke();
-    }
-}
-
-/// The callbacks that have an object. An object may outlive `rvm_free`, in a cycle or an extension, and its data not.
-#[derive(Default)]
-pub(super) struct Callbacks(RefCell<FxHashMap<*const Callback, Rc<Callback>>>);
-
-impl Callbacks {
-    pub fn revoke_all(&self) {
-        while !self.0.borrow().is_empty() {
-            self.0.take().values().for_each(|callback| callback.revoke());
-        }
-    }
-}
-
 #[layout]
-struct HostFunction {
+pub(super) struct HostFunction {
     base: Object,
     /// A Python function with the same signature and an empty body, which binds the arguments.
-    template: Owned<Function>,
+    pub template: Owned<Function>,
     /// How many parameters there are, if all are positional: that many arguments need no binding.
     #[untraced]
     plain_count: Option<usize>,
-    /// Alive for as long as the callback is not revoked.
     #[untraced]
-    vm: *const rvm_vm,
+    function: unsafe extern "C" fn(*mut rvm_vm, *mut c_void, *const rvm_value, usize, *mut rvm_value) -> rvm_status,
     #[untraced]
-    callback: Rc<Callback>,
+    pub data: Data,
     #[weaklist]
     weaklist: WeakList,
     #[untraced]
@@ -91,9 +50,27 @@ struct HostFunction {
 }
 
 impl HostFunction {
-    fn vm(&self) -> Option<&rvm_vm> {
-        // SAFETY: `rvm_free` revokes every callback before the instance goes.
-        self.callback.function.get().map(|_| unsafe { &*self.vm })
+    /// # Safety
+    /// `signature` is null or a C string.
+    pub unsafe fn new(
+        vm: &rvm_vm,
+        signature: *const c_char,
+        function: rvm_function,
+        data: Data,
+    ) -> Outcome<Owned<Self>> {
+        let data = data.register(vm, Use::Callback);
+        let function = function.ok_or_else(|| misuse(format_args!("the function is NULL")))?;
+        // SAFETY: as the caller promises.
+        let signature = unsafe { word(signature, "the signature") }?;
+        let (signature, doc) = signature.split_once("\n\n").map_or((signature, None), |(it, doc)| (it, Some(doc)));
+        let template = snippets::empty_function(signature)?;
+        doc.map_or(Ok(()), |doc| template.set_attr(name!("__doc__"), &*Str::new(doc)?))?;
+        let (weaklist, vectorcall) = (WeakList::empty(), vectorcall!(HostFunction::invoke));
+        let code = template.code.get();
+        let is_plain =
+            code.keyword_only_count == 0 && !code.has(code_flag::VARARGS) && !code.has(code_flag::VARKEYWORDS);
+        let plain_count = is_plain.then_some(code.argument_count as usize);
+        Ok(Self { base: Object::blank(), template, plain_count, function, data, weaklist, vectorcall }.allocate()?)
     }
 
     fn invoke(&self, args: Args<'_>) -> PyResult<Owned> {
@@ -114,7 +91,7 @@ impl HostFunction {
 
     #[inline(always)]
     fn pass(&self, objects: &[&Object]) -> PyResult<Unboxed> {
-        let vm = self.vm().ok_or_else(|| raise!(RuntimeError, "{}() has been freed by the host", self.__name__()))?;
+        let vm = self.data.vm().ok_or_else(|| raise!(ReferenceError, "the host has revoked {}()", self.__name__()))?;
         let (mut few, mut many);
         let values: &mut [rvm_value] = if objects.len() <= 8 {
             few = [rvm_value::default(); 8];
@@ -134,13 +111,12 @@ impl HostFunction {
 
     #[inline(always)]
     fn run(&self, vm: &rvm_vm, values: &[rvm_value]) -> PyResult<Unboxed> {
-        let (function, mut out) = (self.callback.function.get().expect("it is not revoked"), rvm_value::default());
+        let (host, mut out) = (ptr::from_ref(vm).cast_mut(), rvm_value::default());
         // A finalizer can bring us here while the host has yet to read an earlier error.
         let (visitor, _) = vm.visitors.current();
         let earlier = visitor.has_error().then(|| visitor.error.take());
         // SAFETY: the host gave the function and its data together.
-        let status =
-            unsafe { function(self.vm.cast_mut(), self.callback.data, values.as_ptr(), values.len(), &mut out) };
+        let status = unsafe { (self.function)(host, self.data.pointer(), values.as_ptr(), values.len(), &mut out) };
         let error =
             (earlier.is_some() || visitor.has_error()).then(|| visitor.error.replace(earlier.unwrap_or_default()));
         let result = match status {
@@ -148,28 +124,7 @@ impl HostFunction {
             _ => Err(fault_of(status, error.unwrap_or_default())),
         };
         vm.handles.release(&out);
-        result.map_err(|fault| match fault {
-            Fault::Raised => Raised,
-            Fault::Misuse(complaint) => {
-                raise!(SystemError, "the host's function {}() failed: {complaint}", self.__name__())
-            }
-        })
-    }
-}
-
-/// What a callback meant by returning a status other than `RVM_OK`.
-#[cold]
-fn fault_of(status: rvm_status, error: Error) -> Fault {
-    match error {
-        Error { exception: Some(exception), .. } => exception.restore().into(),
-        Error { text: Some(text), .. } => Fault::Misuse(text.to_string_lossy().into_owned()),
-        _ => misuse(format_args!("it returned status {status} without an error")),
-    }
-}
-
-impl Drop for HostFunction {
-    fn drop(&mut self) {
-        self.vm().inspect(|vm| drop(vm.callbacks.0.borrow_mut().remove(&Rc::as_ptr(&self.callback))));
+        result.map_err(|fault| blame(format_args!("function {}()", self.__name__()), fault))
     }
 }
 
@@ -197,6 +152,16 @@ impl HostFunction {
     }
 
     #[getter]
+    fn __module__(&self) -> Owned {
+        self.template.module.get_or_none()
+    }
+
+    #[getter]
+    fn __doc__(&self) -> PyResult<Owned> {
+        self.template.get_attr(name!("__doc__"))
+    }
+
+    #[getter]
     fn __signature__(&self) -> PyResult<Owned> {
         runtime::import_from("inspect", name!("signature"))?.call(&[&self.template])
     }
@@ -204,10 +169,8 @@ impl HostFunction {
 
 /// Makes a Python callable of a host's function. `signature` is Python's, such as "move(x, y=0)". Keywords and
 /// defaults are bound first, so the function gets one value for each parameter, in the signature's order: `*args` is
-/// spread in its place, and `**kwargs` is a dict.
-///
-/// `free_data` may be NULL. Otherwise it runs exactly once: before this returns, if it fails; or with the lock held, on
-/// the thread that drops the last reference to the callable or calls `rvm_free`.
+/// spread in its place, and `**kwargs` is a dict. What follows a blank line in `signature` is the docstring. A signature
+/// that Python would not accept raises `SyntaxError`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_function_new(
     vm: *mut rvm_vm,
@@ -217,41 +180,7 @@ pub unsafe extern "C" fn rvm_function_new(
     free_data: rvm_destructor,
     out: *mut rvm_value,
 ) -> rvm_status {
-    let callback = Rc::new(Callback { function: Cell::new(function), data, free_data: Cell::new(free_data) });
-    let make = |vm: &rvm_vm| -> Outcome<Owned> {
-        function.ok_or_else(|| misuse(format_args!("the function is NULL")))?;
-        // SAFETY: the pointer is as the header says.
-        let template = snippets::empty_function(unsafe { word(signature, "the signature") }?)?;
-        vm.callbacks.0.borrow_mut().insert(Rc::as_ptr(&callback), callback.clone());
-        let (weaklist, vectorcall) = (WeakList::empty(), vectorcall!(HostFunction::invoke));
-        let code = template.code.get();
-        let is_plain =
-            code.keyword_only_count == 0 && !code.has(code_flag::VARARGS) && !code.has(code_flag::VARKEYWORDS);
-        let (plain_count, vm) = (is_plain.then_some(code.argument_count as usize), ptr::from_ref(vm));
-        let object = HostFunction { base: Object::blank(), template, plain_count, vm, callback, weaklist, vectorcall };
-        Ok(object.allocate().into_py()?)
-    };
+    let data = Data::new(data, free_data);
     // SAFETY: the pointers are as the header says.
-    unsafe { produce(vm, out, make) }
-}
-
-/// Makes the built-in exception of that name, such as "ValueError", the calling thread's error. A callback raises it by
-/// returning the status that this returns. `message` is UTF-8, or NULL for none.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn rvm_raise(vm: *mut rvm_vm, r#type: *const c_char, message: *const c_char) -> rvm_status {
-    // SAFETY: the pointers are as the header says.
-    unsafe {
-        call(vm, |_| {
-            let name = Str::new(word(r#type, "the type")?)?;
-            let class =
-                instance().builtins.get().and_then(|builtins| builtins.get_str(&name)?.downcast_into::<Type>().ok());
-            let class = class.filter(|class| class.is_exception_class());
-            let class = class.ok_or_else(|| misuse(format_args!("'{name}' is not a built-in exception")))?;
-            if message.is_null() {
-                return Err(class.raise(&[]).into());
-            }
-            let message = codecs::decode(text(message, RVM_NUL_TERMINATED, "the message")?, "utf-8", "replace")?;
-            Err(class.raise(&[&message]).into())
-        })
-    }
+    unsafe { produce(vm, out, |vm| Ok(HostFunction::new(vm, signature, function, data)?.into_object())) }
 }

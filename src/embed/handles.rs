@@ -1,6 +1,7 @@
 //! The objects that the host holds, and the conversions between objects and `rvm_value`.
 
 use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::arguments::{Outcome, misuse};
@@ -92,6 +93,13 @@ impl Handles {
     fn find(&self, handle: u64) -> Option<Owned> {
         let table = self.table.borrow();
         table.entries.get(index_of(handle))?.as_ref().filter(|entry| entry.0 == handle).map(|entry| entry.1.clone())
+    }
+
+    /// The same without counting it, for the collector.
+    pub fn peek(&self, value: &rvm_value) -> Option<NonNull<Object>> {
+        let table = self.table.borrow();
+        let (handle, object) = table.entries.get(index_of(value.bits()))?.as_ref()?;
+        (value.kind == RVM_OBJECT && *handle == value.bits()).then(|| NonNull::from(&**object))
     }
 
     /// The object that a value stands for.

@@ -4,11 +4,12 @@ use std::ffi::c_char;
 use std::ptr;
 
 use super::arguments::{give, misuse};
+use super::data::Use;
 use super::visitor::Visitors;
 use super::vm::{call, call_without_instance, loose_error_text, outside_any_instance};
 use super::*;
 use crate::heap::collector;
-use crate::object::instance;
+use crate::object::{boundary, instance};
 use crate::runtime::{Refusal, Runtime};
 
 /// Starts an instance. `config` may be NULL. If it fails, `*out` is NULL and `rvm_error_text(NULL)` says why.
@@ -19,21 +20,33 @@ pub unsafe extern "C" fn rvm_new(config: *const rvm_config, out: *mut *mut rvm_v
             return Err(misuse(format_args!("out is NULL")).into());
         }
         // SAFETY: the pointers are as the header says.
-        let config = unsafe {
+        let mut config = unsafe {
             give(out, ptr::null_mut());
             config.as_ref().cloned().unwrap_or_default()
         };
         super::threads::check_host_stack()?;
+        if config.settings.flags.site {
+            crate::runtime::command::enter_virtual_environment(&mut config.settings);
+        }
         let runtime = match config.loads_extensions {
             true => Runtime::for_extensions(config.settings),
             false => Runtime::new(config.settings).map_err(Refusal::Failed),
         };
         let status_of = |refusal: &Refusal| if matches!(refusal, Refusal::InUse) { RVM_BUSY } else { RVM_EXCEPTION };
         let runtime = runtime.map_err(|refusal| (status_of(&refusal), refusal.to_string()))?;
-        let (handles, callbacks, remote) = Default::default();
-        let vm = rvm_vm { runtime, visitors: Visitors::new(), handles, callbacks, remote };
-        // SAFETY: as above.
-        unsafe { give(out, Box::into_raw(Box::new(vm))) };
+        let (handles, data, classes, remote) = Default::default();
+        let (visitors, callbacks) = (Visitors::new(), config.callbacks);
+        let vm = Box::into_raw(Box::new(rvm_vm { runtime, visitors, remote, callbacks, handles, data, classes }));
+        // SAFETY: as above; and the instance stays in its box until `rvm_free` has finished it.
+        unsafe {
+            let status = if (*vm).callbacks.is_empty() { RVM_OK } else { call(vm, |vm| Ok(vm.provide_services()?)) };
+            if status != RVM_OK {
+                let reason = std::ffi::CStr::from_ptr(rvm_error_text(vm)).to_string_lossy().into_owned();
+                rvm_free(vm);
+                return Err((status, reason));
+            }
+            give(out, vm);
+        }
         Ok(())
     };
     outside_any_instance(|| call_without_instance(start))
@@ -68,6 +81,9 @@ pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
                 this.remote.begin_closing();
                 let was_sound = this.runtime.instance().panic_message().is_none();
                 this.runtime.finish(&|| this.release_what_host_holds());
+                if this.data.has(Use::Memory) {
+                    this.runtime.enter(|| boundary::contain(|| this.data.revoke_all(Use::Memory)));
+                }
                 let fault = this.runtime.instance().panic_message().filter(|_| was_sound).map(str::to_owned);
                 this.remote.close();
                 drop(Box::from_raw(vm));
@@ -85,7 +101,7 @@ impl rvm_vm {
             release_objects();
             collector::collect_all();
         }
-        self.callbacks.revoke_all();
+        self.data.revoke_all(Use::Callback);
         release_objects();
     }
 }
@@ -105,4 +121,15 @@ pub unsafe extern "C" fn rvm_error_text(vm: *mut rvm_vm) -> *const c_char {
         visitor.error_text()
     });
     text.unwrap_or(c"rvm: internal error".as_ptr())
+}
+
+/// Collects garbage now, as `gc.collect()` does, running any finalizers and destructors that are due.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rvm_collect(vm: *mut rvm_vm) -> rvm_status {
+    let collect = |_: &rvm_vm| {
+        collector::collect_all();
+        Ok(())
+    };
+    // SAFETY: the pointer is null or a live instance.
+    unsafe { call(vm, collect) }
 }

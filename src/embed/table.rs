@@ -26,3 +26,9 @@ pub extern "C" fn rvm_get_api(version: u32) -> Option<&'static rvm_api> {
     static API: rvm_api = rvm_api { struct_size: size_of::<rvm_api>(), functions: *FUNCTIONS.first_chunk().unwrap() };
     (1..=RVM_API_VERSION).contains(&version).then_some(&API)
 }
+
+/// The library's release, such as "0.1.0". The text lasts for ever, and any thread may ask for it.
+#[unsafe(no_mangle)]
+pub extern "C" fn rvm_version() -> *const std::ffi::c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}

@@ -18,6 +18,8 @@ pub(super) struct Error {
     pub exception: Option<Owned<BaseException>>,
     /// For an exception, this is rendered when the host first asks.
     pub text: Option<CString>,
+    /// And so are these.
+    pub details: Option<Box<super::errors::Details>>,
 }
 
 /// Text for the host. A NUL would cut it short, so it is spelled out.

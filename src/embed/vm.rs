@@ -6,9 +6,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{iter, ptr};
 
-use super::arguments::{Fault, Outcome, give, required};
-use super::functions::Callbacks;
+use super::arguments::{Fault, Outcome, array, give, required};
+use super::classes::Classes;
+use super::data::Registry;
 use super::handles::Handles;
+use super::services::Callbacks;
 use super::visitor::{Error, Visitor, Visitors, c_text};
 use super::*;
 use crate::object::{ThreadState, boundary};
@@ -21,9 +23,11 @@ pub struct rvm_vm {
     pub(super) runtime: Runtime,
     pub(super) visitors: Visitors,
     pub(super) remote: Arc<rvm_remote>,
+    pub(super) callbacks: Callbacks,
     // The fields below are used only under the instance's lock.
     pub(super) handles: Handles,
-    pub(super) callbacks: Callbacks,
+    pub(super) data: Registry,
+    pub(super) classes: Classes,
 }
 
 /// A state that its thread has left in order to call another instance.
@@ -74,6 +78,7 @@ impl From<Fault> for (rvm_status, String) {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Misuse(complaint) => (RVM_MISUSE, complaint),
+            Fault::Busy(reason) => (RVM_BUSY, reason.into()),
             Fault::Raised => unreachable!("nothing raises outside an instance"),
         }
     }
@@ -154,12 +159,13 @@ impl rvm_vm {
     #[cold]
     fn record(&self, visitor: &Visitor, fault: Fault) -> rvm_status {
         let (status, error) = match fault {
-            Fault::Misuse(complaint) => (RVM_MISUSE, Error { exception: None, text: Some(c_text(&complaint)) }),
+            Fault::Misuse(complaint) => (RVM_MISUSE, Error { text: Some(c_text(&complaint)), ..Error::default() }),
+            Fault::Busy(reason) => (RVM_BUSY, Error { text: Some(c_text(reason)), ..Error::default() }),
             Fault::Raised => {
                 let exception = Raised.take();
                 let ordinary = if exception.has_type(exc::SystemExit) { RVM_EXIT } else { RVM_EXCEPTION };
                 let status = limits::status_of(&exception).unwrap_or(ordinary);
-                (status, Error { exception: Some(exception), text: None })
+                (status, Error { exception: Some(exception), ..Error::default() })
             }
         };
         visitor.clear_error();
@@ -178,6 +184,27 @@ impl rvm_vm {
     pub(super) unsafe fn object(&self, value: *const rvm_value, name: &str) -> Outcome<Owned> {
         // SAFETY: as the caller promises.
         self.handles.import(unsafe { required(value, name) }?, name)
+    }
+
+    /// The same for a value that must be of a class.
+    ///
+    /// # Safety
+    /// As for [`Self::object`].
+    pub(super) unsafe fn typed<T: Class>(&self, value: *const rvm_value, name: &str) -> Outcome<Owned<T>> {
+        // SAFETY: as the caller promises.
+        let object = unsafe { self.object(value, name) }?.downcast_into();
+        Ok(object
+            .map_err(|it| raise!(TypeError, "{name} must be {}, not {}", T::type_object().name(), it.type_name()))?)
+    }
+
+    /// # Safety
+    /// `first` is null, or starts `count` values.
+    pub(super) unsafe fn objects(&self, first: *const rvm_value, count: usize, name: &str) -> Outcome<HeapVec<Owned>> {
+        // SAFETY: as the caller promises.
+        let values = unsafe { array(first, count, name) }?;
+        let (mut objects, name) = (HeapVec::with_capacity(count)?, ["one of ", name].concat());
+        values.iter().try_for_each(|value| -> Outcome<()> { Ok(objects.push(self.handles.import(value, &name)?)?) })?;
+        Ok(objects)
     }
 }
 
@@ -283,6 +310,24 @@ pub(super) unsafe fn deliver(
             rvm_release(vm, &mut value);
         }
         give(out, value);
+        status
+    }
+}
+
+/// Runs the body of a call whose result needs no release.
+///
+/// # Safety
+/// As for [`produce`].
+pub(super) unsafe fn answer<T: Default>(
+    vm: *mut rvm_vm,
+    out: *mut T,
+    body: impl FnOnce(&rvm_vm) -> Outcome<T>,
+) -> rvm_status {
+    let mut result = None;
+    // SAFETY: as the caller promises.
+    unsafe {
+        let status = call(vm, |vm| body(vm).map(|it| result = Some(it)));
+        give(out, result.filter(|_| status == RVM_OK).unwrap_or_default());
         status
     }
 }

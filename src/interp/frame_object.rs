@@ -80,6 +80,28 @@ impl Frame {
         self.locals.get_or_try_init(|| Dict::new().into_py())
     }
 
+    /// A snapshot of the names that are bound, made without running Python code. So it leaves out a namespace that is
+    /// not a dict, and keys that are not plain strings.
+    pub fn stored_locals(&self) -> PyResult<Owned<Dict>> {
+        let (snapshot, namespace) = (Dict::new()?, self.locals.get().and_then(|it| it.downcast_into::<Dict>().ok()));
+        let entries = namespace.iter().flat_map(|namespace| namespace.entries());
+        entries.filter(|(name, _)| name.is_exact::<Str>()).try_for_each(|(name, value)| snapshot.set(&name, &value))?;
+        for (index, name) in self.code().variable_names().iter().enumerate() {
+            self.value(index)?.map_or(Ok(()), |value| snapshot.set(name, &value))?;
+        }
+        Ok(snapshot)
+    }
+
+    /// Binds a variable of a function, or any name of a module or class body. Tells whether there was a place for it.
+    pub fn assign_local(&self, name: &Str, value: &Object) -> PyResult<bool> {
+        let namespace = match self.locals.get().filter(|_| !self.code().has(code_flag::OPTIMIZED)) {
+            Some(namespace) => namespace,
+            None if self.code().variable_names().iter().any(|it| **it == *name) => self.namespace()?,
+            None => return Ok(false),
+        };
+        namespace.set_item(name, value).map(|()| true)
+    }
+
     /// `locals()`: the namespace of a module or class body, or else a snapshot.
     pub fn locals_snapshot(&self) -> PyResult<Owned> {
         let namespace = self.namespace()?;

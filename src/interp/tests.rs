@@ -28,7 +28,7 @@ struct Script(Owned<Dict>);
 
 impl Script {
     fn eval(&self, source: &str) -> Owned {
-        let result = snippets::evaluate(source.as_bytes(), name!("<test>"), &self.0);
+        let result = snippets::evaluate(source.as_bytes(), name!("<test>"), &self.0, None);
         result.unwrap_or_else(|raised| panic!("{}", rendering::render(&raised.take())))
     }
 

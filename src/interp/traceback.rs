@@ -44,6 +44,11 @@ impl Traceback {
             .allocate()
     }
 
+    /// The offset of the entry's instruction in code units, unless it has none.
+    pub fn unit_offset(&self) -> Option<usize> {
+        usize::try_from(self.offset).ok().map(|offset| offset / size_of::<CodeUnit>())
+    }
+
     /// This entry and those further in.
     pub fn chain(&self) -> impl Iterator<Item = Owned<Self>> {
         std::iter::successors(Some(self.retain()), |entry| entry.next.get())
@@ -96,8 +101,8 @@ impl Traceback {
 
     #[getter(name = "tb_lineno")]
     pub fn line(&self) -> Option<i32> {
-        if let (-1, Ok(offset)) = (self.line.get(), usize::try_from(self.offset)) {
-            self.line.set(self.frame.code().position_at(offset / size_of::<CodeUnit>()).line);
+        if let (-1, Some(offset)) = (self.line.get(), self.unit_offset()) {
+            self.line.set(self.frame.code().position_at(offset).line);
         }
         Some(self.line.get()).filter(|&line| line >= 0)
     }

@@ -106,7 +106,7 @@ impl Runtime {
     /// could be flushed. `after_modules` runs inside, once the modules are torn down.
     ///
     /// # Safety
-    /// As for [`Self::enter`]. Afterwards the runtime can only be dropped.
+    /// As for [`Self::enter`]. Afterwards the runtime can run no Python code.
     pub unsafe fn finish(&self, after_modules: &dyn Fn()) -> bool {
         let run = || {
             let outcome = shutdown::run(after_modules);

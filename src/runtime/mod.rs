@@ -9,6 +9,7 @@ mod environment;
 pub mod exit_hooks;
 pub mod extensions;
 pub mod fork;
+pub mod host;
 mod import_timing;
 pub mod importing;
 pub mod library;

@@ -103,7 +103,7 @@ pub fn traceback(first: &Traceback) -> String {
 }
 
 /// A class's name, with its module unless that is `builtins` or `__main__`.
-pub(super) fn class_name(class: &Object) -> String {
+pub fn class_name(class: &Object) -> String {
     let name =
         attribute(class, name!("__qualname__")).and_then(|it| text_of(&it)).unwrap_or_else(|| "<unknown>".into());
     match attribute(class, name!("__module__")).and_then(|it| Some(it.downcast::<Str>()?.to_string())).as_deref() {
@@ -116,11 +116,23 @@ pub(super) fn message_of(value: &Object) -> String {
     text_of(value).unwrap_or_else(|| "<exception str() failed>".into())
 }
 
+/// What a report has after the class. That of a syntax error leaves the place out.
+pub fn message(exception: &BaseException) -> String {
+    let message = syntax_error_origin(exception).and_then(|_| attribute(exception, name!("msg")));
+    message_of(message.as_deref().unwrap_or(exception))
+}
+
+/// The file and the line that a syntax error names.
+pub fn syntax_error_origin(error: &BaseException) -> Option<(String, i32)> {
+    let line = attribute(Some(error).filter(|it| it.has_type(exc::SyntaxError))?, name!("lineno"))?;
+    let filename = attribute(error, name!("filename")).and_then(|it| text_of(&it));
+    Some((filename.unwrap_or_else(|| "<string>".into()), line.downcast::<Int>()?.to_i64()?.try_into().ok()?))
+}
+
 /// The class and message, after the place of a syntax error and before any notes.
 fn summary(exception: &BaseException) -> String {
-    let place = Some(exception).filter(|it| it.has_type(exc::SyntaxError)).and_then(syntax_error_place);
-    let message = place.as_ref().and_then(|_| attribute(exception, name!("msg")));
-    let message = message_of(message.as_deref().unwrap_or(exception));
+    let place = syntax_error_place(exception);
+    let message = message(exception);
     let separator = if message.is_empty() { "" } else { ": " };
     let mut text = format!("{}{}{separator}{message}\n", place.unwrap_or_default(), class_name(exception.class()));
     let notes = attribute(exception, name!("__notes__")).and_then(|it| it.downcast_into::<List>().ok());
@@ -130,9 +142,8 @@ fn summary(exception: &BaseException) -> String {
 
 fn syntax_error_place(error: &BaseException) -> Option<String> {
     let number = |name| attribute(error, name)?.downcast::<Int>()?.to_i64();
-    let filename = attribute(error, name!("filename")).and_then(|it| text_of(&it));
-    let line = number(name!("lineno"))?;
-    let mut text = format!("  File \"{}\", line {line}\n", filename.as_deref().unwrap_or("<string>"));
+    let (filename, line) = syntax_error_origin(error)?;
+    let mut text = format!("  File \"{filename}\", line {line}\n");
     let Some(source) = attribute(error, name!("text")).and_then(|it| text_of(&it)) else { return Some(text) };
     let shown = source.trim_start_matches([' ', '\t', '\x0c']).trim_end();
     _ = writeln!(text, "    {shown}");
@@ -141,7 +152,7 @@ fn syntax_error_place(error: &BaseException) -> Option<String> {
         number(name!("offset")).map(|offset| offset.saturating_sub(1 + indent).min(width)).filter(|&it| it >= 0)
     {
         let end = number(name!("end_offset")).map_or(0, |offset| offset.saturating_sub(1 + indent).min(width));
-        let end = if number(name!("end_lineno")).is_some_and(|last| last > line) { width } else { end };
+        let end = if number(name!("end_lineno")).is_some_and(|last| last > line.into()) { width } else { end };
         _ = writeln!(
             text,
             "    {}{}",

@@ -66,6 +66,10 @@ pub struct Settings {
     /// The `-X` options, each as `name` or `name=value`.
     pub x_options: Vec<OsString>,
     pub unbuffered: bool,
+    /// Whether the host has ruled out making machine code.
+    pub interprets_only: bool,
+    /// Whether the host has asked for the signal handlers that the command has.
+    pub handles_signals: bool,
     pub stream_encoding: Option<String>,
     pub stream_errors: Option<String>,
     /// There is no host, so the instance may install signal handlers.

@@ -61,6 +61,7 @@ pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
         });
     }
     if extensions::is_owner(instance) {
+        super::host::withdraw();
         exit_hooks::run_last();
         super::parking::forget_callbacks();
     }

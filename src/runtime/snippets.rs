@@ -1,18 +1,20 @@
 //! Running the pieces of source that a host hands over, which are in no file.
 
 use rvm_compiler::ast::{Mod, Stmt, StmtKind};
-use rvm_compiler::{Mode, ParseOptions, Source};
+use rvm_compiler::{CompileOptions, Mode, ParseOptions, Source};
 
 use super::compiling::{RuntimeHost, default_options};
 use super::{run_code, source_lines};
 use crate::interp::Function;
 use crate::prelude::*;
+use crate::types::Code;
 
 /// Runs statements, and gives the value of the last if that is an expression.
-pub fn evaluate(source: &[u8], filename: &Str, globals: &Dict) -> PyResult<Owned> {
+pub fn evaluate(source: &[u8], filename: &Str, globals: &Dict, locals: Option<&Object>) -> PyResult<Owned> {
     // At the memory limit, a host must still be able to run what frees some.
     let parts = thread().heap().with_reserve(|| prepare(source, filename, globals))?;
-    let run = |_, part: &Owned<Function>| crate::interp::evaluate(part, Args::default(), Some(globals));
+    let run =
+        |_, part: &Owned<Function>| crate::interp::evaluate(part, Args::default(), Some(locals.unwrap_or(globals)));
     parts.iter().flatten().try_fold(none().retain(), run)
 }
 
@@ -23,12 +25,30 @@ fn prepare(source: &[u8], filename: &Str, globals: &Dict) -> PyResult<[Option<Ow
     let last = take_last_expression(&mut statements);
     let (kept, options) = (Bytes::new(source)?, default_options());
     // Both parts are compiled before either runs, so that a syntax error leaves no effect.
-    let compile = |mut tree: Mod| {
-        let code = host.compile(&mut tree, &options)?;
-        source_lines::attach(&code, &kept).and_then(|()| super::module_function(&code, globals))
-    };
+    let compile = |tree| super::module_function(&*generate(&host, tree, &options, &kept)?, globals);
     let has_statements = !matches!(&statements, Mod::Module { body, .. } if body.is_empty());
     Ok([has_statements.then(|| compile(statements)).transpose()?, last.map(compile).transpose()?])
+}
+
+/// The code for a tree, which keeps the source for tracebacks.
+fn generate(host: &RuntimeHost<'_>, mut tree: Mod, options: &CompileOptions, source: &Bytes) -> PyResult<Owned<Code>> {
+    let complete = |raised| source_lines::complete_syntax_error(raised, source.as_slice());
+    let code = host.compile(&mut tree, options).map_err(complete)?;
+    source_lines::attach(&code, source).map(|()| code)
+}
+
+/// Compiles source that is read as a file is.
+pub fn compile(source: &[u8], filename: &Str, mode: Mode, top_level_await: bool) -> PyResult<Owned<Code>> {
+    let host = RuntimeHost::new(filename);
+    let tree = host.parse(Source::Bytes(source), mode, &ParseOptions::default())?;
+    generate(&host, tree, &CompileOptions { top_level_await, ..default_options() }, &*Bytes::new(source)?)
+}
+
+/// Compiles a module that has been decoded already.
+pub fn compile_text(source: &str, filename: &Str) -> PyResult<Owned<Code>> {
+    let host = RuntimeHost::new(filename);
+    let tree = host.parse(Source::Text(source), Mode::Exec, &ParseOptions::default())?;
+    generate(&host, tree, &default_options(), &*Bytes::new(source.as_bytes())?)
 }
 
 fn take_last_expression(module: &mut Mod) -> Option<Mod> {

@@ -36,3 +36,14 @@ pub fn of_code(code: &Code, number: i32) -> Option<String> {
 pub fn attach(code: &Code, source: &Bytes) -> PyResult<()> {
     library::for_each_code(code, &mut |code| code.executable.set_source(source))
 }
+
+/// Gives a syntax error in such source its line. The compiler's later stages leave that to be read from a file.
+#[cold]
+pub fn complete_syntax_error(raised: Raised, source: &[u8]) -> Raised {
+    let error = raised.take();
+    let origin = super::rendering::syntax_error_origin(&error);
+    if let Some(line) = origin.and_then(|(_, number)| line_of(source, number, &PlainHost::default())) {
+        Str::new(&line).and_then(|line| error.set_attr(name!("text"), &line)).unwrap_or_else(Raised::clear);
+    }
+    error.restore()
+}

@@ -39,6 +39,8 @@ pub(super) fn open_main() -> PyResult<()> {
     int::set_digit_limit(settings().flags.int_max_str_digits.unwrap_or(int::DEFAULT_DIGIT_LIMIT));
     if settings().owns_process {
         blocking::own_process();
+    }
+    if settings().owns_process || settings().handles_signals {
         signals::install_defaults()?;
     }
     Ok(())
@@ -121,7 +123,8 @@ fn install_importers() -> PyResult<()> {
 fn open_streams() -> PyResult<()> {
     import("_io")?.set_attr(name!("open"), &instance().known.open.get_or_none())?;
     import("encodings")?;
-    streams::create()
+    streams::create()?;
+    super::host::install_finder()
 }
 
 /// Runs what may be the user's code, which is free to start threads that import.

@@ -1,6 +1,6 @@
 //! The standard streams.
 
-use super::{blocking, import, report_unraisable, settings, startup, sys_attribute};
+use super::{blocking, host, import, report_unraisable, settings, startup, sys_attribute};
 use crate::object::instance;
 use crate::os;
 use crate::prelude::*;
@@ -69,7 +69,10 @@ impl Printer {
 pub(super) fn create() -> PyResult<()> {
     let (sys, io) = (startup::sys()?, import("_io")?);
     for (fd, name) in [(0, "stdin"), (1, "stdout"), (2, "stderr")] {
-        let stream = os::descriptor::status(fd).ok().map(|_| open(&io, fd, name)).transpose()?;
+        let stream = match host::raw_stream(&io, fd)? {
+            Some(raw) => Some(wrap_for_host(&io, raw, fd, name)?),
+            None => os::descriptor::status(fd).ok().map(|_| open(&io, fd, name)).transpose()?,
+        };
         sys.set_str(&format!("__{name}__"), stream.as_ref())?;
         sys.set_str(name, stream)?;
     }
@@ -90,6 +93,16 @@ fn open(io: &Object, fd: i32, name: &str) -> PyResult<Owned> {
     let errors = if fd == 2 { "backslashreplace" } else { settings.stream_errors.as_deref().unwrap_or("strict") };
     let stream = call(name!("TextIOWrapper"), (buffer, encoding, errors, "\n", by_line, !is_buffered).into_py()?)?;
     stream.set_attr(name!("mode"), &*Str::new(mode)?).map(|()| stream)
+}
+
+/// Output is not buffered at all, so that the host has all of it when a call returns.
+fn wrap_for_host(io: &Object, raw: Owned, fd: i32, name: &str) -> PyResult<Owned> {
+    raw.set_attr(name!("name"), &*Str::format(format_args!("<{name}>"))?)?;
+    let buffer = if fd == 0 { io.call_method(name!("BufferedReader"), &[&raw])? } else { raw };
+    let errors = if fd == 2 { "backslashreplace" } else { "strict" };
+    let arguments = (buffer, "utf-8", errors, (fd != 0).then_some("\n"), false, true).into_py()?;
+    let stream = io.call_method(name!("TextIOWrapper"), arguments.extract::<&Tuple>()?.as_slice())?;
+    stream.set_attr(name!("mode"), if fd == 0 { name!("r") } else { name!("w") }).map(|()| stream)
 }
 
 /// A stream of `sys`, unless it is missing or `None`.
@@ -125,11 +138,14 @@ pub fn write_error(text: &str) {
     write_to(name!("stderr"), 2, text);
 }
 
-/// Writes to a stream of `sys`, or straight to its descriptor if that fails.
+/// Writes to a stream of `sys`, or if that fails, straight to its descriptor or to the host that stands in for it.
 pub fn write_to(name: &Str, fd: i32, text: &str) {
     let written = find(name).and_then(|stream| stream.map(|stream| write(&stream, text)).transpose());
     if written.map_err(Raised::clear) != Ok(Some(())) {
-        _ = os::signal::without_sigpipe(|| os::descriptor::write(fd, text.as_bytes()));
+        match &host::services().write {
+            Some(write) => write(fd, text.as_bytes()).unwrap_or_else(Raised::clear),
+            None => _ = os::signal::without_sigpipe(|| os::descriptor::write(fd, text.as_bytes())),
+        }
     }
 }
 

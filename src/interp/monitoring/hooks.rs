@@ -7,8 +7,8 @@ use crate::prelude::*;
 use crate::types::descriptor::MethodDescriptor;
 use crate::types::{Code, NativeFunction};
 
-const ENTRIES: Events = Event::Start.bit() | Event::Resume.bit() | Event::Throw.bit();
-const EXITS: Events = Event::Return.bit() | Event::Yield.bit() | Event::Unwind.bit();
+pub(super) const ENTRIES: Events = Event::Start.bit() | Event::Resume.bit() | Event::Throw.bit();
+pub(super) const EXITS: Events = Event::Return.bit() | Event::Yield.bit() | Event::Unwind.bit();
 const PROFILED: Events = ENTRIES | EXITS | Event::Call.bit();
 const TRACED: Events =
     ENTRIES | EXITS | Event::Line.bit() | Event::Jump.bit() | Event::Raise.bit() | Event::StopIteration.bit();
@@ -88,7 +88,7 @@ fn notify(kind: Hook, hook: &Object, frame: &Frame, event: &Str, argument: &Obje
 }
 
 /// What both hooks are told when a frame is entered or left.
-fn entry_or_exit<'a>(event: Event, details: &[&'a Object]) -> Option<(&'static Str, &'a Object)> {
+pub(super) fn entry_or_exit<'a>(event: Event, details: &[&'a Object]) -> Option<(&'static Str, &'a Object)> {
     match event {
         Event::Start | Event::Resume | Event::Throw => Some((name!("call"), none())),
         Event::Return | Event::Yield => Some((name!("return"), details[0])),
@@ -120,18 +120,24 @@ pub(super) fn profile(event: Event, frame: &Frame, details: &[&Object]) -> PyRes
     notify(Hook::Profile, &hook, frame, name, &shown).map(drop)
 }
 
+/// Whether a jump from `place` has gone back within its line. Such a loop has no line event, but is traced each time round.
+pub(super) fn has_looped(frame: &Frame, place: usize) -> PyResult<bool> {
+    let lines = frame.code().lines()?;
+    Ok(frame.offset() <= place && lines[frame.offset()] == lines[place] && lines[place] >= 0)
+}
+
 /// A call goes to the thread's hook. Unless that is native, other events go to the one that it returned for the frame.
 pub(super) fn trace(event: Event, frame: &Frame, place: usize, details: &[&Object]) -> PyResult<()> {
     let installed = &thread().trace_function;
     let local = || frame.object.get().filter(|_| installed.is_set())?.trace.get();
     let is_for_thread = event.bit() & ENTRIES != 0 || Hook::Trace.native().is_some();
     let Some(hook) = (if is_for_thread { installed.get() } else { local() }) else { return Ok(()) };
-    let (object, lines) = (frame.frame_object()?, frame.code().lines()?);
-    // A loop on one line has no line event, but is traced each time round.
-    let has_looped = || frame.offset() <= place && lines[frame.offset()] == lines[place] && lines[place] >= 0;
+    let object = frame.frame_object()?;
     let (name, argument) = match (entry_or_exit(event, details), event) {
         (Some((name, argument)), _) => (name, argument.retain()),
-        (_, Event::Line | Event::Jump) if object.traces_lines.get() && (event == Event::Line || has_looped()) => {
+        (_, Event::Line | Event::Jump)
+            if object.traces_lines.get() && (event == Event::Line || has_looped(frame, place)?) =>
+        {
             (name!("line"), none().retain())
         }
         (_, Event::Instruction) if object.traces_opcodes.get() => (name!("opcode"), none().retain()),

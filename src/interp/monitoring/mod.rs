@@ -7,9 +7,10 @@
 mod event;
 pub mod hooks;
 mod marks;
+pub mod observer;
 mod steps;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 pub use event::{Event, Events};
@@ -20,14 +21,17 @@ use crate::object::{Pending, instance, state};
 use crate::prelude::*;
 use crate::types::Code;
 
-/// How many tools scripts can register. The profile and trace functions are two more.
+/// How many tools scripts can register. The profile and trace functions are two more, and the host has one.
 pub const PUBLIC_TOOLS: usize = 6;
 const PROFILER: usize = PUBLIC_TOOLS;
 const TRACER: usize = PUBLIC_TOOLS + 1;
-const TOOLS: usize = PUBLIC_TOOLS + 2;
+const OBSERVER: usize = PUBLIC_TOOLS + 2;
+const TOOLS: usize = PUBLIC_TOOLS + 3;
 
 /// A bit for each tool.
-type ToolSet = u8;
+type ToolSet = u16;
+/// The same for the public ones, as C code keeps it.
+type PublicTools = u8;
 
 #[derive(Default)]
 pub struct Tool {
@@ -65,6 +69,7 @@ pub struct Monitors {
     pub disable: Field,
     /// What stands for the first argument of a call that has none.
     pub missing: Field,
+    observer: RefCell<Option<observer::Listener>>,
     /// Marks that were made under another version are out of date.
     version: Cell<u64>,
     restarts: Cell<u32>,
@@ -182,6 +187,7 @@ impl Monitors {
         let outer = frame.reporting.replace(Some(event));
         let mut chosen = (0..TOOLS).rev().filter(|tool| tools >> tool & 1 == 1);
         let call = |tool| match tool {
+            OBSERVER => self.observe(event, frame, place, details),
             TRACER => hooks::trace(event, frame, place, details),
             PROFILER => hooks::profile(event, frame, details),
             _ => self.call_back(tool, event, frame.code(), place, details),
@@ -197,23 +203,24 @@ impl Monitors {
     }
 
     /// The registered tools that listen for an event in all code.
-    pub fn public_listeners(&self, event: Event) -> ToolSet {
+    pub fn public_listeners(&self, event: Event) -> PublicTools {
         let event = if event.bit() & Event::NATIVE_ENDS == 0 { event } else { Event::Call };
-        self.listeners(event) & tools_where(|tool| tool < PUBLIC_TOOLS)
+        (self.listeners(event) & tools_where(|tool| tool < PUBLIC_TOOLS)) as PublicTools
     }
 
     /// Reports an event of something that C code runs, and gives the tools that want no more from that place.
     pub fn report_native(
         &self,
         event: Event,
-        tools: ToolSet,
+        tools: PublicTools,
         code: &Object,
         place: &Object,
         details: &[&Object],
-    ) -> PyResult<ToolSet> {
+    ) -> PyResult<PublicTools> {
         let tools = if thread().in_tracer.get() { 0 } else { tools };
         let mut chosen = (0..PUBLIC_TOOLS).rev().filter(|tool| tools >> tool & 1 == 1);
-        let ask = |disabled, tool| Ok(disabled | ToolSet::from(self.ask(tool, event, code, place, details)?) << tool);
+        let ask =
+            |disabled, tool| Ok(disabled | PublicTools::from(self.ask(tool, event, code, place, details)?) << tool);
         with_events_suspended(true, || chosen.try_fold(0, ask))
     }
 

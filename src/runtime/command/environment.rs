@@ -108,7 +108,7 @@ pub fn apply(settings: &mut Settings, adopts_locale: bool) -> Result<(), String>
 }
 
 /// Reads the `pyvenv.cfg` that is beside the executable or one folder up, if there is one.
-fn enter_virtual_environment(settings: &mut Settings) -> Option<()> {
+pub fn enter_virtual_environment(settings: &mut Settings) -> Option<()> {
     let executable = settings.executable.as_deref()?;
     let read = |folder: &Path| Some((folder.to_owned(), std::fs::read(folder.join("pyvenv.cfg")).ok()?));
     let (prefix, configuration) = executable.ancestors().skip(1).take(2).find_map(read)?;

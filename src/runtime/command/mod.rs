@@ -6,7 +6,7 @@ mod environment;
 use std::ffi::OsString;
 use std::io::Write;
 
-pub use environment::apply as read_environment;
+pub use environment::{apply as read_environment, enter_virtual_environment};
 
 use super::program::{self, Program};
 use super::{PYTHON_VERSION, Settings, version_text};
