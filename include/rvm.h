@@ -7,7 +7,7 @@
 //             RVM_PANIC. One that runs Python or allocates can give RVM_EXCEPTION, RVM_EXIT, RVM_INTERRUPTED or
 //             RVM_LIMIT. An object of the wrong type is a `TypeError`, as in Python.
 // Results.    They come through out-parameters, which may be NULL when unwanted, and are zero after a failure, but for
-//             structs, which are then left alone. A value that is a result is written last, so it may replace an argument.
+//             structs, which are then left alone. A value is written last, so it may replace an argument.
 // Ownership.  Arguments are borrowed: rvm copies what it keeps. Values that are results are yours, until `rvm_release`
 //             or `rvm_free`. Text is UTF-8, and a result's text lasts as long as the value or frame that it came from.
 // Threads.    Any thread may call, and takes the instance's lock for the call. Only `rvm_free` must not race.
@@ -183,8 +183,8 @@ void rvm_config_free(rvm_config *config);
 // The callbacks through which a host stands in for the standard streams, and for files that are imported.
 //
 // A configuration shares each with all the instances that it starts, which may call it from several threads at once.
-// Its `free_data` runs once the configuration and those instances have all been freed, on the thread that frees the last.
-// If one of these functions fails, `rvm_error_text(NULL)` says why.
+// Its `free_data` runs once the configuration and those instances have all been freed, on the thread that frees the
+// last. If one of these functions fails, `rvm_error_text(NULL)` says why.
 // ---------------------------------------------------------------------------------------------------------------------
 
 // The output is from `sys.stdout`.
@@ -204,7 +204,8 @@ typedef rvm_status (*rvm_output)(rvm_vm *vm, void *data, uint32_t stream, const 
 // for them while other threads run, use `rvm_without_lock`.
 typedef rvm_status (*rvm_input)(rvm_vm *vm, void *data, char *buffer, size_t capacity, size_t *size);
 
-// An importer's answer. rvm hands it over zeroed, with `struct_size` set, and takes over the values that are left in it.
+// An importer's answer. rvm hands it over zeroed, with `struct_size` set, and takes over the values that are left in
+// it.
 typedef struct rvm_import_result {
     size_t struct_size;
     // The module's source as `str` or `bytes`, its code object, or the finished module. `None` lets the search go on.
@@ -217,18 +218,15 @@ typedef struct rvm_import_result {
     uint32_t reserved;
 } rvm_import_result;
 
-// Is asked for each module that is neither loaded nor built in, by its full name, before `sys.path` is searched; so for
-// those of the standard library too. `importlib.reload` asks again.
+// Is asked for each module that is neither loaded nor built in, by its full name, before `sys.path` is searched; so
+// for those of the standard library too. `importlib.reload` asks again.
 typedef rvm_status (*rvm_importer)(rvm_vm *vm, void *data, const char *name, rvm_import_result *result);
 
 #ifndef RVM_NO_PROTOTYPES
 
-// Sends `sys.stdout` and `sys.stderr` to a callback, or with NULL to the process's own streams again. What extensions and
-// child processes write to those is not affected.
-rvm_status rvm_config_set_output(rvm_config *config,
-                                 rvm_output output,
-                                 void *data,
-                                 rvm_destructor free_data);
+// Sends `sys.stdout` and `sys.stderr` to a callback, or with NULL to the process's own streams again. What extensions
+// and child processes write to those is not affected.
+rvm_status rvm_config_set_output(rvm_config *config, rvm_output output, void *data, rvm_destructor free_data);
 
 // Has `sys.stdin`, and so `input()`, read from a callback; or with NULL from the process's own stream again.
 rvm_status rvm_config_set_input(rvm_config *config, rvm_input input, void *data, rvm_destructor free_data);
@@ -312,13 +310,9 @@ rvm_status rvm_to_float(rvm_vm *vm, const rvm_value *value, double *out);
 // Makes an `int` of an unsigned number. Above `INT64_MAX` it is an object.
 rvm_status rvm_uint_new(rvm_vm *vm, uint64_t number, rvm_value *out);
 
-// Makes an `int` of any size, as `int(text, base)` does. `size` may be `RVM_NUL_TERMINATED`. A base other than 0 or 2 to
-// 36 is `RVM_MISUSE`. `rvm_str` goes the other way.
-rvm_status rvm_int_parse(rvm_vm *vm,
-                         const char *digits,
-                         size_t size,
-                         uint32_t base,
-                         rvm_value *out);
+// Makes an `int` of any size, as `int(text, base)` does. `size` may be `RVM_NUL_TERMINATED`. A base other than 0 or 2
+// to 36 is `RVM_MISUSE`. `rvm_str` goes the other way.
+rvm_status rvm_int_parse(rvm_vm *vm, const char *digits, size_t size, uint32_t base, rvm_value *out);
 
 // Makes an `int` of any size from its bytes, in the form that the `RVM_INT_*` flags describe.
 rvm_status rvm_int_from_bytes(rvm_vm *vm, const void *data, size_t size, uint32_t flags, rvm_value *out);
@@ -327,8 +321,8 @@ rvm_status rvm_int_from_bytes(rvm_vm *vm, const void *data, size_t size, uint32_
 // method tells how much room it needs.
 rvm_status rvm_int_to_bytes(rvm_vm *vm, const rvm_value *value, uint32_t flags, void *data, size_t size);
 
-// Gives the `PyObject *` of a value, as a new reference. `out` must not be NULL. CPython's functions, `Py_DecRef` among
-// them, work on it wherever the thread holds the instance's lock: in a callback, or under `rvm_lock`.
+// Gives the `PyObject *` of a value, as a new reference. `out` must not be NULL. CPython's functions, `Py_DecRef`
+// among them, work on it wherever the thread holds the instance's lock: in a callback, or under `rvm_lock`.
 rvm_status rvm_to_pyobject(rvm_vm *vm, const rvm_value *value, rvm_pyobject **out);
 
 // Makes a value of a `PyObject *`, whose reference stays the caller's. The object must be alive and belong to this
@@ -535,8 +529,8 @@ rvm_status rvm_buffer_new(rvm_vm *vm,
                           rvm_destructor free_data,
                           rvm_value *out);
 
-// Describes the memory of a `bytes`, `bytearray`, `array`, `memoryview`, numpy array or the like, filling in every field
-// of `buffer`. `flags` are `RVM_BUFFER_*`: an object that cannot meet them raises, mostly `BufferError`.
+// Describes the memory of a `bytes`, `bytearray`, `array`, `memoryview`, numpy array or the like, filling in every
+// field of `buffer`. `flags` are `RVM_BUFFER_*`: an object that cannot meet them raises, mostly `BufferError`.
 //
 // The memory and the description stay in place until the host releases `*pin`, and meanwhile the object cannot be
 // resized. Neither `buffer` nor `pin` may be NULL. Scripts on other threads can write to the memory at any time.
@@ -579,8 +573,8 @@ rvm_status rvm_run_code(rvm_vm *vm, const rvm_value *code, const rvm_value *glob
 // Calls an object with positional arguments. `args` may be NULL if `count` is 0.
 rvm_status rvm_call(rvm_vm *vm, const rvm_value *callable, const rvm_value *args, size_t count, rvm_value *out);
 
-// Calls an object with `count` arguments, of which the last `named` are keyword arguments with these `names`. More names
-// than arguments, or the same name twice, is `RVM_MISUSE`.
+// Calls an object with `count` arguments, of which the last `named` are keyword arguments with these `names`. More
+// names than arguments, or the same name twice, is `RVM_MISUSE`.
 rvm_status rvm_call_keywords(rvm_vm *vm,
                              const rvm_value *callable,
                              const rvm_value *args,
@@ -612,10 +606,10 @@ typedef rvm_status (*rvm_function)(rvm_vm *vm, void *data, const rvm_value *args
 
 #ifndef RVM_NO_PROTOTYPES
 
-// Makes a Python callable of a host's function. `signature` is Python's, such as "move(x, y=0)". Keywords and
-// defaults are bound first, so the function gets one value for each parameter, in the signature's order: `*args` is
-// spread in its place, and `**kwargs` is a dict. What follows a blank line in `signature` is the docstring. A signature
-// that Python would not accept raises `SyntaxError`.
+// Makes a Python callable of a host's function. `signature` is Python's, such as "move(x, y=0)". Keywords and defaults
+// are bound first, so the function gets one value for each parameter, in the signature's order: `*args` is spread in
+// its place, and `**kwargs` is a dict. What follows a blank line in `signature` is the docstring. A signature that
+// Python would not accept raises `SyntaxError`.
 rvm_status rvm_function_new(rvm_vm *vm,
                             const char *signature,
                             rvm_function function,
@@ -632,8 +626,8 @@ rvm_status rvm_function_new(rvm_vm *vm,
 // A plain function. In a class, it is a static method.
 #define RVM_DEFINE_FUNCTION 0
 
-// A method, whose first parameter is the object: "move(self, x, y=0)". Special methods such as `__init__`, `__add__` and
-// `__len__` are defined in the same way.
+// A method, whose first parameter is the object: "move(self, x, y=0)". Special methods such as `__init__`, `__add__`
+// and `__len__` are defined in the same way.
 #define RVM_DEFINE_METHOD 1
 
 // A method whose first parameter is the class.
@@ -654,8 +648,9 @@ rvm_status rvm_import(rvm_vm *vm, const char *name, rvm_value *out);
 // `rvm_set_attr`. For "a.b", the module `a` must exist or be importable, and gets the attribute `b`.
 rvm_status rvm_module_new(rvm_vm *vm, const char *name, rvm_value *out);
 
-// Makes a function as `rvm_function_new` does, and binds it under its signature's name in `owner`: a module, a class, a
-// dict of globals, or with NULL `__main__`. `kind` is one of `RVM_DEFINE_*`, of which all but the first need a class.
+// Makes a function as `rvm_function_new` does, and binds it under its signature's name in `owner`: a module, a class,
+// a dict of globals, or with NULL `__main__`. `kind` is one of `RVM_DEFINE_*`, of which all but the first need a
+// class.
 rvm_status rvm_define(rvm_vm *vm,
                       const rvm_value *owner,
                       uint32_t kind,
@@ -667,11 +662,9 @@ rvm_status rvm_define(rvm_vm *vm,
 // Binds a name in `__main__`.
 rvm_status rvm_set_global(rvm_vm *vm, const char *name, const rvm_value *value);
 
-// Looks a name up as a script would: in `__main__`, and then among the builtins, such as "int" and "NotImplemented". One
-// that is in neither raises `NameError`.
-rvm_status rvm_get_global(rvm_vm *vm,
-                          const char *name,
-                          rvm_value *out);
+// Looks a name up as a script would: in `__main__`, and then among the builtins, such as "int" and "NotImplemented".
+// One that is in neither raises `NameError`.
+rvm_status rvm_get_global(rvm_vm *vm, const char *name, rvm_value *out);
 
 #endif
 
@@ -729,74 +722,26 @@ rvm_status rvm_object_init(rvm_vm *vm,
                            void *data,
                            rvm_destructor free_data);
 
-// Gives the data of an object of that class, or of one that derives from it. Scripts can pass anything, even as `self`:
-// any other value raises `TypeError`, as does an object that has no data yet. A revoked one raises `ReferenceError`.
+// Gives the data of an object of that class, or of one that derives from it. Scripts can pass anything, even as
+// `self`: any other value raises `TypeError`, as does an object that has no data yet. A revoked one raises
+// `ReferenceError`.
 rvm_status rvm_object_data(rvm_vm *vm, const rvm_value *object, const rvm_class *description, void **out);
 
-// Copies a value as `rvm_retain` does, and tells the collector that the copy is held by one of the host's objects. Use it
-// for a value that the object's data keeps, such as a listener: a cycle through it is then collected.
+// Copies a value as `rvm_retain` does, and tells the collector that the copy is held by one of the host's objects. Use
+// it for a value that the object's data keeps, such as a listener: a cycle through it is then collected.
 //
 // The host may release the copy, and else rvm does once the object has gone or been revoked. If the object was in a
 // cycle, its destructor may find the copy stale. With NULL for `out`, the object simply keeps the value alive.
-rvm_status rvm_object_hold(rvm_vm *vm,
-                           const rvm_value *object,
-                           const rvm_value *value,
-                           rvm_value *out);
+rvm_status rvm_object_hold(rvm_vm *vm, const rvm_value *object, const rvm_value *value, rvm_value *out);
 
-// Takes back what the host has lent to scripts, and runs its `free_data` now. From then on, using an object of a host's
-// class or calling a host's function raises `ReferenceError`, and using a view from `rvm_buffer_new` `ValueError`. Any
-// other value raises `TypeError`. Revoking twice does no harm, and the value still has to be released.
+// Takes back what the host has lent to scripts, and runs its `free_data` now. From then on, using an object of a
+// host's class or calling a host's function raises `ReferenceError`, and using a view from `rvm_buffer_new`
+// `ValueError`. Any other value raises `TypeError`. Revoking twice does no harm, and the value still has to be
+// released.
 //
 // If scripts have made other views or arrays of a buffer's memory, the status is `RVM_BUSY` and the memory must stay.
 // Try again when those have gone.
 rvm_status rvm_revoke(rvm_vm *vm, const rvm_value *value);
-
-#endif
-
-// ---------------------------------------------------------------------------------------------------------------------
-// Raising exceptions, and taking apart the calling thread's error. `rvm_error_text` has it all as one text.
-// ---------------------------------------------------------------------------------------------------------------------
-
-// The parts of an error. Its text is never NULL, and lasts until the thread's next fallible call.
-typedef struct rvm_error {
-    size_t struct_size;
-    // The exception's class, as a traceback names it: "KeyError", "json.decoder.JSONDecodeError". It is empty if the
-    // failure was no exception, as with `RVM_MISUSE`.
-    const char *type_name;
-    // What a traceback has after the class, or else the whole of `rvm_error_text`.
-    const char *message;
-    // Where it happened: the place of a syntax error, or else that of the innermost frame. It may be empty.
-    const char *filename;
-    // From 1, or -1 if it is unknown.
-    int32_t line;
-    // The status that `python` would exit with: what `sys.exit` was given, 1 for any other failure, and 0 for none.
-    int32_t exit_code;
-    // How many frames the traceback has.
-    size_t frame_count;
-} rvm_error;
-
-#ifndef RVM_NO_PROTOTYPES
-
-// Makes the built-in exception of that name, such as "ValueError", the calling thread's error. A callback raises it by
-// returning the status that this returns, which is never `RVM_OK`. `message` is UTF-8, or NULL for none.
-rvm_status rvm_raise(rvm_vm *vm, const char *type, const char *message);
-
-// The same for any exception object or class, as the `raise` statement takes them. This also puts back an exception from
-// `rvm_error_take`, with its traceback, for the functions that read the error.
-rvm_status rvm_raise_value(rvm_vm *vm,
-                           const rvm_value *exception);
-
-// Gives the exception of the calling thread's error, and clears the error. If the failure was no exception, or there was
-// none, the result is `None`. It works at the memory limit.
-rvm_status rvm_error_take(rvm_vm *vm,
-                          rvm_value *out);
-
-// Describes the calling thread's error, and leaves it as it is. It works at the memory limit.
-rvm_status rvm_error_info(rvm_vm *vm, rvm_error *out);
-
-// Describes a frame of the error's traceback, and leaves the error as it is. Depth 0 is where the exception was raised;
-// `frame_count` or more is `RVM_MISUSE`. The text lasts until the thread's next fallible call.
-rvm_status rvm_error_frame(rvm_vm *vm, size_t depth, rvm_frame *out);
 
 #endif
 
@@ -816,7 +761,8 @@ rvm_status rvm_error_frame(rvm_vm *vm, size_t depth, rvm_frame *out);
 // It is one entry at a prompt, where the values of expressions are printed.
 #define RVM_MODE_INTERACTIVE 2
 
-// Allows `await` outside functions. If the source uses it, running the code gives a coroutine for `rvm_coroutine_step`.
+// Allows `await` outside functions. If the source uses it, running the code gives a coroutine for
+// `rvm_coroutine_step`.
 #define RVM_COMPILE_TOP_LEVEL_AWAIT 1
 
 // Lets marshal data have code objects.
@@ -843,15 +789,13 @@ rvm_status rvm_compile(rvm_vm *vm,
                        const rvm_compile_options *options,
                        rvm_value *out);
 
-// Writes a value as marshal data, in a `bytes`. Code objects need `RVM_MARSHAL_ALLOW_CODE`. A value that the format cannot
-// hold raises `ValueError`.
-rvm_status rvm_marshal_dumps(rvm_vm *vm,
-                             const rvm_value *value,
-                             uint32_t flags,
-                             rvm_value *out);
+// Writes a value as marshal data, in a `bytes`. Code objects need `RVM_MARSHAL_ALLOW_CODE`. A value that the format
+// cannot hold raises `ValueError`.
+rvm_status rvm_marshal_dumps(rvm_vm *vm, const rvm_value *value, uint32_t flags, rvm_value *out);
 
 // Reads one value from marshal data of any version, such as CPython 3.14 writes. Code objects need
-// `RVM_MARSHAL_ALLOW_CODE`, and their bytecode is verified at once. Bad data raises, mostly `ValueError` or `EOFError`.
+// `RVM_MARSHAL_ALLOW_CODE`, and their bytecode is verified at once. Bad data raises, mostly `ValueError` or
+// `EOFError`.
 rvm_status rvm_marshal_loads(rvm_vm *vm, const void *data, size_t size, uint32_t flags, rvm_value *out);
 
 // Gives the content of a `.pyc` file for a code object, in a `bytes`. It is tied to no source file.
@@ -875,8 +819,8 @@ rvm_status rvm_code_units(rvm_vm *vm,
 #endif
 
 // ---------------------------------------------------------------------------------------------------------------------
-// The calling thread's Python stack. Depth 0 is the innermost frame, and one past the outermost is `RVM_MISUSE`. Reading
-// runs no script code.
+// The calling thread's Python stack. Depth 0 is the innermost frame, and one past the outermost is `RVM_MISUSE`.
+// Reading runs no script code.
 // ---------------------------------------------------------------------------------------------------------------------
 
 // A Python frame. Its text lasts until that frame returns. A line or column that is unknown is -1.
@@ -908,17 +852,16 @@ rvm_status rvm_frame_count(rvm_vm *vm, size_t *out);
 // Describes a frame.
 rvm_status rvm_frame_info(rvm_vm *vm, size_t depth, rvm_frame *out);
 
-// Gives a new dict of a frame's variables that are bound, for `rvm_dict_next`: a function's parameters come first. For a
-// module or a class body, they are the names in its namespace, if that is a dict. Changing the dict changes no variable.
-rvm_status rvm_frame_locals(rvm_vm *vm,
-                            size_t depth,
-                            rvm_value *out);
+// Gives a new dict of a frame's variables that are bound, for `rvm_dict_next`: a function's parameters come first. For
+// a module or a class body, they are the names in its namespace, if that is a dict. Changing the dict changes no
+// variable.
+rvm_status rvm_frame_locals(rvm_vm *vm, size_t depth, rvm_value *out);
 
 // Reads one of those variables. One that does not exist or is not bound raises `NameError`.
 rvm_status rvm_frame_get_local(rvm_vm *vm, size_t depth, const char *name, rvm_value *out);
 
-// Assigns to a variable, whether or not it is bound, and the frame goes on with the new value. A name that is none of a
-// function's variables raises `NameError`; a module or a class body takes any.
+// Assigns to a variable, whether or not it is bound, and the frame goes on with the new value. A name that is none of
+// a function's variables raises `NameError`; a module or a class body takes any.
 rvm_status rvm_frame_set_local(rvm_vm *vm, size_t depth, const char *name, const rvm_value *value);
 
 // Gives a frame's globals: the dict itself. With `rvm_frame_locals`, it is what `rvm_eval` needs to run in the frame.
@@ -926,6 +869,51 @@ rvm_status rvm_frame_globals(rvm_vm *vm, size_t depth, rvm_value *out);
 
 // Gives the code object that a frame runs.
 rvm_status rvm_frame_code(rvm_vm *vm, size_t depth, rvm_value *out);
+
+#endif
+
+// ---------------------------------------------------------------------------------------------------------------------
+// Raising exceptions, and taking apart the calling thread's error. `rvm_error_text` has it all as one text.
+// ---------------------------------------------------------------------------------------------------------------------
+
+// The parts of an error. Its text is never NULL, and lasts until the thread's next fallible call.
+typedef struct rvm_error {
+    size_t struct_size;
+    // The exception's class, as a traceback names it: "KeyError", "json.decoder.JSONDecodeError". It is empty if the
+    // failure was no exception, as with `RVM_MISUSE`.
+    const char *type_name;
+    // What a traceback has after the class, or else the whole of `rvm_error_text`.
+    const char *message;
+    // Where it happened: the place of a syntax error, or else that of the innermost frame. It may be empty.
+    const char *filename;
+    // From 1, or -1 if it is unknown.
+    int32_t line;
+    // The status that `python` would exit with: what `sys.exit` was given, 1 for any other failure, and 0 for none.
+    int32_t exit_code;
+    // How many frames the traceback has.
+    size_t frame_count;
+} rvm_error;
+
+#ifndef RVM_NO_PROTOTYPES
+
+// Makes the built-in exception of that name, such as "ValueError", the calling thread's error. A callback raises it by
+// returning the status that this returns, which is never `RVM_OK`. `message` is UTF-8, or NULL for none.
+rvm_status rvm_raise(rvm_vm *vm, const char *type, const char *message);
+
+// The same for any exception object or class, as the `raise` statement takes them. This also puts back an exception
+// from `rvm_error_take`, with its traceback, for the functions that read the error.
+rvm_status rvm_raise_value(rvm_vm *vm, const rvm_value *exception);
+
+// Gives the exception of the calling thread's error, and clears the error. If the failure was no exception, or there
+// was none, the result is `None`. It works at the memory limit.
+rvm_status rvm_error_take(rvm_vm *vm, rvm_value *out);
+
+// Describes the calling thread's error, and leaves it as it is. It works at the memory limit.
+rvm_status rvm_error_info(rvm_vm *vm, rvm_error *out);
+
+// Describes a frame of the error's traceback, and leaves the error as it is. Depth 0 is where the exception was
+// raised; `frame_count` or more is `RVM_MISUSE`. The text lasts until the thread's next fallible call.
+rvm_status rvm_error_frame(rvm_vm *vm, size_t depth, rvm_frame *out);
 
 #endif
 
@@ -955,43 +943,38 @@ typedef rvm_status (*rvm_sampler)(rvm_vm *vm, void *data, uint64_t thread, size_
 
 #ifndef RVM_NO_PROTOTYPES
 
-// Has `hook` called for the `RVM_EVENT_*` bits in `events`, on all the instance's threads and in frames that are running
-// already. It replaces the instance's one hook; with 0 and NULL, it only removes that. Scripts cannot see or remove it,
-// and their own `sys.settrace` works beside it. A hook may call this: its `free_data` then waits until it has returned.
-rvm_status rvm_set_hook(rvm_vm *vm,
-                        uint32_t events,
-                        rvm_hook hook,
-                        void *data,
-                        rvm_destructor free_data);
+// Has `hook` called for the `RVM_EVENT_*` bits in `events`, on all the instance's threads and in frames that are
+// running already. It replaces the instance's one hook; with 0 and NULL, it only removes that. Scripts cannot see or
+// remove it, and their own `sys.settrace` works beside it. A hook may call this: its `free_data` then waits until it
+// has returned.
+rvm_status rvm_set_hook(rvm_vm *vm, uint32_t events, rvm_hook hook, void *data, rvm_destructor free_data);
 
 // Gives the number by which `rvm_sample` knows the calling thread, which is what `threading.get_ident()` gives there.
 rvm_status rvm_thread_id(rvm_vm *vm, uint64_t *out);
 
-// Takes a snapshot of a thread's Python stack, or with 0 of all the instance's, and then shows each frame to `sampler` on
-// the calling thread. A thread that is not in Python code has none. It runs no script code.
+// Takes a snapshot of a thread's Python stack, or with 0 of all the instance's, and then shows each frame to `sampler`
+// on the calling thread. A thread that is not in Python code has none. It runs no script code.
 //
 // Like any call it waits for the lock, which running Python code gives up within a few milliseconds, and a callback or
 // a long native function only when it is done.
-rvm_status rvm_sample(rvm_vm *vm,
-                      uint64_t thread,
-                      rvm_sampler sampler,
-                      void *data);
+rvm_status rvm_sample(rvm_vm *vm, uint64_t thread, rvm_sampler sampler, void *data);
 
 #endif
 
 // ---------------------------------------------------------------------------------------------------------------------
-// Running coroutines from the host's own loop. A host's function returns a future, a script awaits it, and the step that
-// ran the script gives the future back. Once the host has resolved it, the next step goes on from there.
+// Running coroutines from the host's own loop. A host's function returns a future, a script awaits it, and the step
+// that ran the script gives the future back. Once the host has resolved it, the next step goes on from there.
 // ---------------------------------------------------------------------------------------------------------------------
 
 #ifndef RVM_NO_PROTOTYPES
 
-// Runs a coroutine, or a generator, until it waits or ends. If it waits, `*finished` is 0 and the result is what it waits
-// on: a future of the host's, or whatever else was yielded. If it returns, `*finished` is 1 and the result is its value.
-// If it raises, so does this, and it is over. Each step has its own time limit, and any thread may take the next.
+// Runs a coroutine, or a generator, until it waits or ends. If it waits, `*finished` is 0 and the result is what it
+// waits on: a future of the host's, or whatever else was yielded. If it returns, `*finished` is 1 and the result is
+// its value. If it raises, so does this, and it is over. Each step has its own time limit, and any thread may take the
+// next.
 //
-// `sent` becomes the value of the `yield`; with NULL, that is `None`. Futures ignore it, and stepping before one has been
-// resolved just gives it again.
+// `sent` becomes the value of the `yield`; with NULL, that is `None`. Futures ignore it, and stepping before one has
+// been resolved just gives it again.
 rvm_status rvm_coroutine_step(rvm_vm *vm,
                               const rvm_value *coroutine,
                               const rvm_value *sent,
@@ -1005,8 +988,8 @@ rvm_status rvm_coroutine_throw(rvm_vm *vm,
                                rvm_value *out,
                                int32_t *finished);
 
-// Makes something for scripts to await, under `rvm_coroutine_step` rather than `asyncio`. Any number of coroutines may.
-// `data` is the host's note of what is awaited, and may be NULL.
+// Makes something for scripts to await, under `rvm_coroutine_step` rather than `asyncio`. Any number of coroutines
+// may. `data` is the host's note of what is awaited, and may be NULL.
 rvm_status rvm_future_new(rvm_vm *vm, void *data, rvm_destructor free_data, rvm_value *out);
 
 // Gives the data that a future was made with. Any other value raises `TypeError`.

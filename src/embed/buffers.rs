@@ -219,8 +219,8 @@ impl Pin {
     }
 }
 
-/// Describes the memory of a `bytes`, `bytearray`, `array`, `memoryview`, numpy array or the like, filling in every field
-/// of `buffer`. `flags` are `RVM_BUFFER_*`: an object that cannot meet them raises, mostly `BufferError`.
+/// Describes the memory of a `bytes`, `bytearray`, `array`, `memoryview`, numpy array or the like, filling in every
+/// field of `buffer`. `flags` are `RVM_BUFFER_*`: an object that cannot meet them raises, mostly `BufferError`.
 ///
 /// The memory and the description stay in place until the host releases `*pin`, and meanwhile the object cannot be
 /// resized. Neither `buffer` nor `pin` may be NULL. Scripts on other threads can write to the memory at any time.

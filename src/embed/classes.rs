@@ -278,8 +278,9 @@ pub unsafe extern "C" fn rvm_object_init(
     }
 }
 
-/// Gives the data of an object of that class, or of one that derives from it. Scripts can pass anything, even as `self`:
-/// any other value raises `TypeError`, as does an object that has no data yet. A revoked one raises `ReferenceError`.
+/// Gives the data of an object of that class, or of one that derives from it. Scripts can pass anything, even as
+/// `self`: any other value raises `TypeError`, as does an object that has no data yet. A revoked one raises
+/// `ReferenceError`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_object_data(
     vm: *mut rvm_vm,
@@ -304,8 +305,8 @@ pub unsafe extern "C" fn rvm_object_data(
     }
 }
 
-/// Copies a value as `rvm_retain` does, and tells the collector that the copy is held by one of the host's objects. Use it
-/// for a value that the object's data keeps, such as a listener: a cycle through it is then collected.
+/// Copies a value as `rvm_retain` does, and tells the collector that the copy is held by one of the host's objects. Use
+/// it for a value that the object's data keeps, such as a listener: a cycle through it is then collected.
 ///
 /// The host may release the copy, and else rvm does once the object has gone or been revoked. If the object was in a
 /// cycle, its destructor may find the copy stale. With NULL for `out`, the object simply keeps the value alive.
@@ -325,9 +326,10 @@ pub unsafe extern "C" fn rvm_object_hold(
     }
 }
 
-/// Takes back what the host has lent to scripts, and runs its `free_data` now. From then on, using an object of a host's
-/// class or calling a host's function raises `ReferenceError`, and using a view from `rvm_buffer_new` `ValueError`. Any
-/// other value raises `TypeError`. Revoking twice does no harm, and the value still has to be released.
+/// Takes back what the host has lent to scripts, and runs its `free_data` now. From then on, using an object of a
+/// host's class or calling a host's function raises `ReferenceError`, and using a view from `rvm_buffer_new`
+/// `ValueError`. Any other value raises `TypeError`. Revoking twice does no harm, and the value still has to be
+/// released.
 ///
 /// If scripts have made other views or arrays of a buffer's memory, the status is `RVM_BUSY` and the memory must stay.
 /// Try again when those have gone.

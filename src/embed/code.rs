@@ -25,7 +25,8 @@ pub const RVM_MODE_EXPRESSION: u32 = 1;
 /// It is one entry at a prompt, where the values of expressions are printed.
 pub const RVM_MODE_INTERACTIVE: u32 = 2;
 
-/// Allows `await` outside functions. If the source uses it, running the code gives a coroutine for `rvm_coroutine_step`.
+/// Allows `await` outside functions. If the source uses it, running the code gives a coroutine for
+/// `rvm_coroutine_step`.
 pub const RVM_COMPILE_TOP_LEVEL_AWAIT: u32 = 1;
 
 /// Lets marshal data have code objects.
@@ -72,8 +73,8 @@ pub unsafe extern "C" fn rvm_compile(
     }
 }
 
-/// Writes a value as marshal data, in a `bytes`. Code objects need `RVM_MARSHAL_ALLOW_CODE`. A value that the format cannot
-/// hold raises `ValueError`.
+/// Writes a value as marshal data, in a `bytes`. Code objects need `RVM_MARSHAL_ALLOW_CODE`. A value that the format
+/// cannot hold raises `ValueError`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_marshal_dumps(
     vm: *mut rvm_vm,
@@ -91,7 +92,8 @@ pub unsafe extern "C" fn rvm_marshal_dumps(
 }
 
 /// Reads one value from marshal data of any version, such as CPython 3.14 writes. Code objects need
-/// `RVM_MARSHAL_ALLOW_CODE`, and their bytecode is verified at once. Bad data raises, mostly `ValueError` or `EOFError`.
+/// `RVM_MARSHAL_ALLOW_CODE`, and their bytecode is verified at once. Bad data raises, mostly `ValueError` or
+/// `EOFError`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_marshal_loads(
     vm: *mut rvm_vm,

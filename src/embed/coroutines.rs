@@ -1,5 +1,5 @@
-//! Running coroutines from the host's own loop. A host's function returns a future, a script awaits it, and the step that
-//! ran the script gives the future back. Once the host has resolved it, the next step goes on from there.
+//! Running coroutines from the host's own loop. A host's function returns a future, a script awaits it, and the step
+//! that ran the script gives the future back. Once the host has resolved it, the next step goes on from there.
 
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -94,12 +94,13 @@ unsafe fn advance(
     }
 }
 
-/// Runs a coroutine, or a generator, until it waits or ends. If it waits, `*finished` is 0 and the result is what it waits
-/// on: a future of the host's, or whatever else was yielded. If it returns, `*finished` is 1 and the result is its value.
-/// If it raises, so does this, and it is over. Each step has its own time limit, and any thread may take the next.
+/// Runs a coroutine, or a generator, until it waits or ends. If it waits, `*finished` is 0 and the result is what it
+/// waits on: a future of the host's, or whatever else was yielded. If it returns, `*finished` is 1 and the result is
+/// its value. If it raises, so does this, and it is over. Each step has its own time limit, and any thread may take the
+/// next.
 ///
-/// `sent` becomes the value of the `yield`; with NULL, that is `None`. Futures ignore it, and stepping before one has been
-/// resolved just gives it again.
+/// `sent` becomes the value of the `yield`; with NULL, that is `None`. Futures ignore it, and stepping before one has
+/// been resolved just gives it again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_coroutine_step(
     vm: *mut rvm_vm,
@@ -136,8 +137,8 @@ pub unsafe extern "C" fn rvm_coroutine_throw(
     }
 }
 
-/// Makes something for scripts to await, under `rvm_coroutine_step` rather than `asyncio`. Any number of coroutines may.
-/// `data` is the host's note of what is awaited, and may be NULL.
+/// Makes something for scripts to await, under `rvm_coroutine_step` rather than `asyncio`. Any number of coroutines
+/// may. `data` is the host's note of what is awaited, and may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_future_new(
     vm: *mut rvm_vm,

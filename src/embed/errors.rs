@@ -116,16 +116,16 @@ pub(super) fn exception_of(value: &Object) -> PyResult<Owned<BaseException>> {
     }
 }
 
-/// The same for any exception object or class, as the `raise` statement takes them. This also puts back an exception from
-/// `rvm_error_take`, with its traceback, for the functions that read the error.
+/// The same for any exception object or class, as the `raise` statement takes them. This also puts back an exception
+/// from `rvm_error_take`, with its traceback, for the functions that read the error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_raise_value(vm: *mut rvm_vm, exception: *const rvm_value) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     unsafe { call(vm, |vm| Err(exception_of(&*vm.object(exception, "the exception")?)?.raise().into())) }
 }
 
-/// Gives the exception of the calling thread's error, and clears the error. If the failure was no exception, or there was
-/// none, the result is `None`. It works at the memory limit.
+/// Gives the exception of the calling thread's error, and clears the error. If the failure was no exception, or there
+/// was none, the result is `None`. It works at the memory limit.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_error_take(vm: *mut rvm_vm, out: *mut rvm_value) -> rvm_status {
     // SAFETY: the pointers are as the header says.
@@ -163,8 +163,8 @@ pub unsafe extern "C" fn rvm_error_info(vm: *mut rvm_vm, out: *mut rvm_error) ->
     }
 }
 
-/// Describes a frame of the error's traceback, and leaves the error as it is. Depth 0 is where the exception was raised;
-/// `frame_count` or more is `RVM_MISUSE`. The text lasts until the thread's next fallible call.
+/// Describes a frame of the error's traceback, and leaves the error as it is. Depth 0 is where the exception was
+/// raised; `frame_count` or more is `RVM_MISUSE`. The text lasts until the thread's next fallible call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_error_frame(vm: *mut rvm_vm, depth: usize, out: *mut rvm_frame) -> rvm_status {
     // SAFETY: the pointers are as the header says.

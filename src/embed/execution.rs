@@ -149,8 +149,8 @@ unsafe fn keyword_names(names: *const *const c_char, count: usize) -> Outcome<Ow
     Ok(Tuple::try_collect(seen.entries().map(|(name, _)| name))?)
 }
 
-/// Calls an object with `count` arguments, of which the last `named` are keyword arguments with these `names`. More names
-/// than arguments, or the same name twice, is `RVM_MISUSE`.
+/// Calls an object with `count` arguments, of which the last `named` are keyword arguments with these `names`. More
+/// names than arguments, or the same name twice, is `RVM_MISUSE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_call_keywords(
     vm: *mut rvm_vm,

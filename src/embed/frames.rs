@@ -1,5 +1,5 @@
-//! The calling thread's Python stack. Depth 0 is the innermost frame, and one past the outermost is `RVM_MISUSE`. Reading
-//! runs no script code.
+//! The calling thread's Python stack. Depth 0 is the innermost frame, and one past the outermost is `RVM_MISUSE`.
+//! Reading runs no script code.
 
 use std::ffi::c_char;
 
@@ -124,8 +124,9 @@ pub unsafe extern "C" fn rvm_frame_info(vm: *mut rvm_vm, depth: usize, out: *mut
     unsafe { call(vm, |_| Place::of(frame_at(depth)?).give(out)) }
 }
 
-/// Gives a new dict of a frame's variables that are bound, for `rvm_dict_next`: a function's parameters come first. For a
-/// module or a class body, they are the names in its namespace, if that is a dict. Changing the dict changes no variable.
+/// Gives a new dict of a frame's variables that are bound, for `rvm_dict_next`: a function's parameters come first. For
+/// a module or a class body, they are the names in its namespace, if that is a dict. Changing the dict changes no
+/// variable.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_frame_locals(vm: *mut rvm_vm, depth: usize, out: *mut rvm_value) -> rvm_status {
     // SAFETY: the pointers are as the header says.
@@ -149,8 +150,8 @@ pub unsafe extern "C" fn rvm_frame_get_local(
     }
 }
 
-/// Assigns to a variable, whether or not it is bound, and the frame goes on with the new value. A name that is none of a
-/// function's variables raises `NameError`; a module or a class body takes any.
+/// Assigns to a variable, whether or not it is bound, and the frame goes on with the new value. A name that is none of
+/// a function's variables raises `NameError`; a module or a class body takes any.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_frame_set_local(
     vm: *mut rvm_vm,

@@ -167,10 +167,10 @@ impl HostFunction {
     }
 }
 
-/// Makes a Python callable of a host's function. `signature` is Python's, such as "move(x, y=0)". Keywords and
-/// defaults are bound first, so the function gets one value for each parameter, in the signature's order: `*args` is
-/// spread in its place, and `**kwargs` is a dict. What follows a blank line in `signature` is the docstring. A signature
-/// that Python would not accept raises `SyntaxError`.
+/// Makes a Python callable of a host's function. `signature` is Python's, such as "move(x, y=0)". Keywords and defaults
+/// are bound first, so the function gets one value for each parameter, in the signature's order: `*args` is spread in
+/// its place, and `**kwargs` is a dict. What follows a blank line in `signature` is the docstring. A signature that
+/// Python would not accept raises `SyntaxError`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_function_new(
     vm: *mut rvm_vm,

@@ -58,9 +58,10 @@ fn notify(hook: rvm_hook, data: &Data, happening: Happening, object: &Object) ->
     result
 }
 
-/// Has `hook` called for the `RVM_EVENT_*` bits in `events`, on all the instance's threads and in frames that are running
-/// already. It replaces the instance's one hook; with 0 and NULL, it only removes that. Scripts cannot see or remove it,
-/// and their own `sys.settrace` works beside it. A hook may call this: its `free_data` then waits until it has returned.
+/// Has `hook` called for the `RVM_EVENT_*` bits in `events`, on all the instance's threads and in frames that are
+/// running already. It replaces the instance's one hook; with 0 and NULL, it only removes that. Scripts cannot see or
+/// remove it, and their own `sys.settrace` works beside it. A hook may call this: its `free_data` then waits until it
+/// has returned.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_set_hook(
     vm: *mut rvm_vm,
@@ -92,8 +93,8 @@ pub unsafe extern "C" fn rvm_thread_id(vm: *mut rvm_vm, out: *mut u64) -> rvm_st
     unsafe { answer(vm, out, |_| Ok(thread().ident.get())) }
 }
 
-/// Takes a snapshot of a thread's Python stack, or with 0 of all the instance's, and then shows each frame to `sampler` on
-/// the calling thread. A thread that is not in Python code has none. It runs no script code.
+/// Takes a snapshot of a thread's Python stack, or with 0 of all the instance's, and then shows each frame to `sampler`
+/// on the calling thread. A thread that is not in Python code has none. It runs no script code.
 ///
 /// Like any call it waits for the lock, which running Python code gives up within a few milliseconds, and a callback or
 /// a long native function only when it is done.

@@ -14,8 +14,8 @@ use crate::types::descriptor::{ClassMethod, InstanceMethod, Property, StaticMeth
 
 /// A plain function. In a class, it is a static method.
 pub const RVM_DEFINE_FUNCTION: u32 = 0;
-/// A method, whose first parameter is the object: "move(self, x, y=0)". Special methods such as `__init__`, `__add__` and
-/// `__len__` are defined in the same way.
+/// A method, whose first parameter is the object: "move(self, x, y=0)". Special methods such as `__init__`, `__add__`
+/// and `__len__` are defined in the same way.
 pub const RVM_DEFINE_METHOD: u32 = 1;
 /// A method whose first parameter is the class.
 pub const RVM_DEFINE_CLASS_METHOD: u32 = 2;
@@ -103,8 +103,9 @@ fn define(owner: &Object, kind: u32, function: &HostFunction) -> Outcome<()> {
     }
 }
 
-/// Makes a function as `rvm_function_new` does, and binds it under its signature's name in `owner`: a module, a class, a
-/// dict of globals, or with NULL `__main__`. `kind` is one of `RVM_DEFINE_*`, of which all but the first need a class.
+/// Makes a function as `rvm_function_new` does, and binds it under its signature's name in `owner`: a module, a class,
+/// a dict of globals, or with NULL `__main__`. `kind` is one of `RVM_DEFINE_*`, of which all but the first need a
+/// class.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_define(
     vm: *mut rvm_vm,
@@ -138,8 +139,8 @@ pub unsafe extern "C" fn rvm_set_global(vm: *mut rvm_vm, name: *const c_char, va
     }
 }
 
-/// Looks a name up as a script would: in `__main__`, and then among the builtins, such as "int" and "NotImplemented". One
-/// that is in neither raises `NameError`.
+/// Looks a name up as a script would: in `__main__`, and then among the builtins, such as "int" and "NotImplemented".
+/// One that is in neither raises `NameError`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_get_global(vm: *mut rvm_vm, name: *const c_char, out: *mut rvm_value) -> rvm_status {
     // SAFETY: the pointers are as the header says.

@@ -1,8 +1,8 @@
 //! The callbacks through which a host stands in for the standard streams, and for files that are imported.
 //!
 //! A configuration shares each with all the instances that it starts, which may call it from several threads at once.
-//! Its `free_data` runs once the configuration and those instances have all been freed, on the thread that frees the last.
-//! If one of these functions fails, `rvm_error_text(NULL)` says why.
+//! Its `free_data` runs once the configuration and those instances have all been freed, on the thread that frees the
+//! last. If one of these functions fails, `rvm_error_text(NULL)` says why.
 
 use std::ffi::{c_char, c_void};
 use std::ptr;
@@ -47,7 +47,8 @@ pub type rvm_input = Option<
     ) -> rvm_status,
 >;
 
-/// An importer's answer. rvm hands it over zeroed, with `struct_size` set, and takes over the values that are left in it.
+/// An importer's answer. rvm hands it over zeroed, with `struct_size` set, and takes over the values that are left in
+/// it.
 #[repr(C)]
 #[derive(Default)]
 pub struct rvm_import_result {
@@ -62,8 +63,8 @@ pub struct rvm_import_result {
     pub reserved: u32,
 }
 
-/// Is asked for each module that is neither loaded nor built in, by its full name, before `sys.path` is searched; so for
-/// those of the standard library too. `importlib.reload` asks again.
+/// Is asked for each module that is neither loaded nor built in, by its full name, before `sys.path` is searched; so
+/// for those of the standard library too. `importlib.reload` asks again.
 pub type rvm_importer = Option<
     unsafe extern "C" fn(
         vm: *mut rvm_vm,
@@ -177,8 +178,8 @@ unsafe fn set<F>(
     })
 }
 
-/// Sends `sys.stdout` and `sys.stderr` to a callback, or with NULL to the process's own streams again. What extensions and
-/// child processes write to those is not affected.
+/// Sends `sys.stdout` and `sys.stderr` to a callback, or with NULL to the process's own streams again. What extensions
+/// and child processes write to those is not affected.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_config_set_output(
     config: *mut rvm_config,

@@ -147,8 +147,8 @@ pub unsafe extern "C" fn rvm_uint_new(vm: *mut rvm_vm, number: u64, out: *mut rv
     unsafe { produce(vm, out, |_| Ok(number.into_py()?)) }
 }
 
-/// Makes an `int` of any size, as `int(text, base)` does. `size` may be `RVM_NUL_TERMINATED`. A base other than 0 or 2 to
-/// 36 is `RVM_MISUSE`. `rvm_str` goes the other way.
+/// Makes an `int` of any size, as `int(text, base)` does. `size` may be `RVM_NUL_TERMINATED`. A base other than 0 or 2
+/// to 36 is `RVM_MISUSE`. `rvm_str` goes the other way.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_int_parse(
     vm: *mut rvm_vm,
@@ -212,8 +212,8 @@ pub unsafe extern "C" fn rvm_int_to_bytes(
     }
 }
 
-/// Gives the `PyObject *` of a value, as a new reference. `out` must not be NULL. CPython's functions, `Py_DecRef` among
-/// them, work on it wherever the thread holds the instance's lock: in a callback, or under `rvm_lock`.
+/// Gives the `PyObject *` of a value, as a new reference. `out` must not be NULL. CPython's functions, `Py_DecRef`
+/// among them, work on it wherever the thread holds the instance's lock: in a callback, or under `rvm_lock`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_to_pyobject(
     vm: *mut rvm_vm,

@@ -120,7 +120,8 @@ pub(super) fn profile(event: Event, frame: &Frame, details: &[&Object]) -> PyRes
     notify(Hook::Profile, &hook, frame, name, &shown).map(drop)
 }
 
-/// Whether a jump from `place` has gone back within its line. Such a loop has no line event, but is traced each time round.
+/// Whether a jump from `place` has gone back within its line. Such a loop has no line event, but is traced each time
+/// round.
 pub(super) fn has_looped(frame: &Frame, place: usize) -> PyResult<bool> {
     let lines = frame.code().lines()?;
     Ok(frame.offset() <= place && lines[frame.offset()] == lines[place] && lines[place] >= 0)
