@@ -35,8 +35,47 @@ const LEFT_OUT: &[&str] = &[
 /// The files that are not Python and that the library reads, by how their paths begin.
 const DATA: &[&str] = &["ensurepip/_bundled/", "pydoc_data/", "venv/scripts/"];
 
+/// The top-level names that start-up and most programs import.
+const COMMON: &str = "__future__ _collections_abc _colorize _opcode_metadata _py_warnings _rvm_library _sitebuiltins \
+    _weakrefset abc annotationlib argparse ast base64 bisect codecs collections contextlib copy copyreg dataclasses \
+    datetime decimal dis enum fnmatch functools genericpath gettext glob hashlib heapq importlib inspect io json \
+    keyword linecache locale logging ntpath numbers opcode operator os pathlib posixpath queue random re reprlib \
+    runpy selectors shutil signal site socket stat string struct subprocess tempfile textwrap threading token \
+    tokenize traceback types typing warnings weakref zipimport";
+
 /// Contents by path.
 type Files = BTreeMap<String, Vec<u8>>;
+
+fn top_level_name(path: &str) -> &str {
+    path.split(['/', '.']).next().unwrap_or(path)
+}
+
+fn is_common(path: &str) -> bool {
+    match path.strip_prefix("encodings/") {
+        Some(file) => ["__init__.py", "aliases.py", "utf_8.py"].contains(&file),
+        None => COMMON.split_whitespace().any(|name| name == top_level_name(path)),
+    }
+}
+
+/// Bytes as they are embedded.
+struct Packed {
+    bytes: Vec<u8>,
+    /// What they inflate to, if they are deflated.
+    inflated_size: Option<usize>,
+}
+
+impl Packed {
+    fn deflated(data: &[u8]) -> Self {
+        Self { bytes: miniz_oxide::deflate::compress_to_vec(data, 6), inflated_size: Some(data.len()) }
+    }
+
+    /// Appends the bytes, and gives the expression by which `lib.rs` finds them.
+    fn append_to(self, all: &mut Vec<u8>) -> String {
+        let range = all.len()..all.len() + self.bytes.len();
+        all.extend(self.bytes);
+        format!("Packed {{ range: {range:?}, inflated_size: {:?} }}", self.inflated_size)
+    }
+}
 
 fn read_folder(folder: &Path, left_out: &[&str]) -> Result<Files> {
     let mut files = Files::new();
@@ -44,7 +83,8 @@ fn read_folder(folder: &Path, left_out: &[&str]) -> Result<Files> {
         let entry = entry?;
         let path = entry.path().strip_prefix(folder)?.to_string_lossy().replace('\\', "/");
         let is_wanted = path.ends_with(".py") || DATA.iter().any(|start| path.starts_with(start));
-        let is_left_out = left_out.contains(&path.split(['/', '.']).next().unwrap_or(&path));
+        let name = top_level_name(&path);
+        let is_left_out = left_out.contains(&name) || (name == "ensurepip" && !cfg!(feature = "ensurepip"));
         if is_wanted && !is_left_out && !path.contains("__pycache__") && entry.path().is_file() {
             files.insert(path, fs::read(entry.path())?);
         }
@@ -74,21 +114,23 @@ fn module_name(path: &str) -> Option<String> {
     path.strip_suffix("/__init__.py").or_else(|| path.strip_suffix(".py")).map(|stem| stem.replace('/', "."))
 }
 
-/// The marshalled code, if it is a module, and the compressed content.
-fn pack((path, content): (&String, &Vec<u8>)) -> Result<(Vec<u8>, Vec<u8>)> {
-    let compressed = miniz_oxide::deflate::compress_to_vec(content, 6);
-    if module_name(path).is_none() {
-        return Ok((Vec::new(), compressed));
-    }
+/// A file's code, if that is embedded, and its content. With the feature `precompiled`, the code of common modules is
+/// ready to load and the rest is deflated. Without it, theirs is deflated and the rest is left out.
+fn pack((path, content): (&String, &Vec<u8>)) -> Result<(Option<Packed>, Packed)> {
+    let code = match (cfg!(feature = "precompiled"), is_common(path)) {
+        _ if module_name(path).is_none() => None,
+        (true, true) => Some(Packed { bytes: compile(path, content)?, inflated_size: None }),
+        (true, false) | (false, true) => Some(Packed::deflated(&compile(path, content)?)),
+        (false, false) => None,
+    };
+    Ok((code, Packed::deflated(content)))
+}
+
+fn compile(path: &str, content: &[u8]) -> Result<Vec<u8>> {
     let host = PlainHost::with_stack(STACK / 2);
     let code = compile_source(Source::Bytes(content), Mode::Exec, &CompileOptions::default(), &host);
     let code = code.map_err(|error| format!("{path}:{error}"))?;
-    Ok((rvm_bytecode::marshal::write_code(&code, &format!("{ROOT}/{path}")), compressed))
-}
-
-fn append(all: &mut Vec<u8>, part: &[u8]) -> std::ops::Range<usize> {
-    all.extend(part);
-    all.len() - part.len()..all.len()
+    Ok(rvm_bytecode::marshal::write_code(&code, &format!("{ROOT}/{path}")))
 }
 
 fn main() -> Result<()> {
@@ -104,12 +146,13 @@ fn main() -> Result<()> {
     let (mut modules, mut listing) = (BTreeMap::new(), String::new());
     let (mut all_code, mut contents) = (Vec::new(), Vec::new());
     for ((path, content), (code, compressed)) in files.iter().zip(packed) {
-        let (size, compressed) = (content.len(), append(&mut contents, &compressed));
-        writeln!(listing, "File {{ path: {path:?}, size: {size}, compressed: {compressed:?} }},")?;
+        let (size, content) = (content.len(), compressed.append_to(&mut contents));
+        writeln!(listing, "File {{ path: {path:?}, size: {size}, content: {content} }},")?;
         if let Some(name) = module_name(path) {
-            let (is_package, code) = (path.ends_with("/__init__.py"), append(&mut all_code, &code));
+            let is_package = path.ends_with("/__init__.py");
+            let code = code.map_or("None".to_owned(), |code| format!("Some({})", code.append_to(&mut all_code)));
             let entry =
-                format!("Module {{ name: {name:?}, path: {path:?}, is_package: {is_package}, code: {code:?} }},\n");
+                format!("Module {{ name: {name:?}, path: {path:?}, is_package: {is_package}, code: {code} }},\n");
             modules.insert(name, entry);
         }
     }

@@ -24,7 +24,8 @@ pub const RVM_CLASS_DICT: u32 = 2;
 /// Gives the pointer that a base class expects, for an object's data. It must not call rvm.
 pub type rvm_upcast = Option<unsafe extern "C" fn(data: *mut c_void) -> *mut c_void>;
 
-/// Describes a class. Its address is how the host names the class from then on, in any instance, so make it static.
+/// Describes a class. Its address is how the host names the class from then on, in any instance, so make it static; or
+/// see `identity`.
 #[repr(C)]
 pub struct rvm_class {
     pub struct_size: usize,
@@ -40,6 +41,8 @@ pub struct rvm_class {
     pub flags: u32,
     /// Must be zero.
     pub reserved: u32,
+    /// NULL, or another address to name the class by, which is never read. The description may then be a temporary.
+    pub identity: *const rvm_class,
 }
 
 struct HostClass {
@@ -204,6 +207,7 @@ pub unsafe extern "C" fn rvm_class_new(
     unsafe {
         produce(vm, out, |vm| {
             let given = arguments::extensible(description, "the class")?;
+            let description = if given.identity.is_null() { description } else { given.identity };
             let name = word(given.name, "the class's name")?;
             known_flags(given.flags, RVM_CLASS_FINAL | RVM_CLASS_DICT)?;
             if given.reserved != 0 {

@@ -165,7 +165,7 @@ impl Imp {
         withdata: bool,
     ) -> PyResult<Owned> {
         let describe = |frozen: Frozen| {
-            let data = withdata.then(|| MemoryView::new(&*Bytes::new(frozen.marshalled())?));
+            let data = withdata.then(|| MemoryView::new(&*Bytes::new(&frozen.marshalled())?));
             (data, frozen.is_package(), frozen.original)
         };
         frozen(name).map(describe).into_py()

@@ -19,10 +19,10 @@ impl Rvm {
         name.as_ascii().and_then(rvm_stdlib::find).map(|module| (module.path, module.is_package))
     }
 
-    /// An embedded module's code.
+    /// An embedded module's code, or None if this build has only its source.
     #[function]
-    fn library_code(name: &str) -> PyResult<Owned<Code>> {
-        library::code_of(required(name)?)
+    fn library_code(name: &str) -> PyResult<Option<Owned<Code>>> {
+        required(name)?.code().map(|code| library::load(&code)).transpose()
     }
 
     /// Hands an exception to sys.excepthook, as the command does when one ends a program.

@@ -1,20 +1,22 @@
 //! The embedded standard library, and the few modules of it that are frozen: importable before `sys.path` works.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use crate::prelude::*;
 use crate::types::{Code, marshal};
 
-pub fn code_of(module: &rvm_stdlib::Module) -> PyResult<Owned<Code>> {
-    let code = marshal::loads_trusted(module.code())?.downcast_into();
+/// Loads an embedded module's marshalled code.
+pub fn load(marshalled: &[u8]) -> PyResult<Owned<Code>> {
+    let code = marshal::loads_trusted(marshalled)?.downcast_into();
     // The system maps a module's neighbours along with it, and none is read again. A host may have been unpacked into
     // memory that no file backs, so only the command lets go.
     if super::settings().owns_process {
         // SAFETY: the command's constants are mapped from its file.
         unsafe { crate::os::memory::unload(rvm_stdlib::CODE) };
     }
-    code.map_err(|_| raise!(SystemError, "the embedded module {} is not code", module.name))
+    code.map_err(|_| raise!(SystemError, "an embedded module is not code"))
 }
 
 /// `struct _frozen`: a module that a host has compiled into itself.
@@ -71,8 +73,9 @@ impl Frozen {
         self.of_host.map_or_else(|| self.module().is_package, |(_, is_package)| is_package)
     }
 
-    pub fn marshalled(&self) -> &'static [u8] {
-        self.of_host.map_or_else(|| self.module().code(), |(code, _)| code)
+    pub fn marshalled(&self) -> Cow<'static, [u8]> {
+        let own = || self.module().code().expect("frozen modules are among the common ones");
+        self.of_host.map_or_else(own, |(code, _)| code.into())
     }
 
     /// Runs the code in the module of that name, which is made if need be.
@@ -90,7 +93,7 @@ impl Frozen {
             let not_code = |_| raise!(TypeError, "frozen object '{}' is not a code object", self.name);
             return marshal::loads(code)?.downcast_into().map_err(not_code);
         }
-        let code = code_of(self.module())?;
+        let code = load(&self.marshalled())?;
         rename_file(&code, &*Str::format(format_args!("<frozen {}>", self.original))?)?;
         Ok(code)
     }

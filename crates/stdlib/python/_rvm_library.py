@@ -28,12 +28,12 @@ def _dotted(path: str) -> str | None:
 
 
 class LibraryLoader(_external.SourceFileLoader):
-    """Loads one embedded module, which has been compiled already unless an optimization is on."""
+    """Loads one embedded module, which has been compiled already unless an optimization is on or the build is small."""
 
     def get_code(self, fullname: str) -> CodeType:
-        if sys.flags.optimize:
-            return self.source_to_code(self.get_data(self.path), self.path)
-        return _rvm.library_code(_dotted(self.path.removesuffix(".py").removesuffix("/__init__")) or fullname)
+        name = _dotted(self.path.removesuffix(".py").removesuffix("/__init__")) or fullname
+        code = None if sys.flags.optimize else _rvm.library_code(name)
+        return code or self.source_to_code(self.get_data(self.path), self.path)
 
 
 class LibraryFinder:

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// The folder, on no disk, in which the embedded modules appear to be.
@@ -17,18 +18,37 @@ pub static FILES: &[File] = &include!(concat!(env!("OUT_DIR"), "/files.rs"));
 pub static CODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/code"));
 static CONTENTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/contents"));
 
+/// A part of [`CODE`] or [`CONTENTS`].
+#[derive(Debug)]
+struct Packed {
+    range: Range<usize>,
+    /// What it inflates to, if it is deflated.
+    inflated_size: Option<usize>,
+}
+
+impl Packed {
+    fn unpack(&self, all: &'static [u8]) -> Cow<'static, [u8]> {
+        let bytes = &all[self.range.clone()];
+        let Some(size) = self.inflated_size else { return Cow::Borrowed(bytes) };
+        let mut inflated = vec![0; size];
+        let without_header = zlib_rs::InflateConfig { window_bits: -15 };
+        let (_, status) = zlib_rs::decompress_slice(&mut inflated, bytes, without_header);
+        assert_eq!(status, zlib_rs::ReturnCode::Ok, "the build script deflated it");
+        Cow::Owned(inflated)
+    }
+}
+
 #[derive(Debug)]
 pub struct File {
     /// Where it is under [`ROOT`].
     pub path: &'static str,
     pub size: usize,
-    compressed: Range<usize>,
+    content: Packed,
 }
 
 impl File {
     pub fn content(&self) -> Vec<u8> {
-        let compressed = &CONTENTS[self.compressed.clone()];
-        miniz_oxide::inflate::decompress_to_vec(compressed).expect("the build script deflated it")
+        self.content.unpack(CONTENTS).into_owned()
     }
 }
 
@@ -43,13 +63,13 @@ pub struct Module {
     /// Where its file is under [`ROOT`].
     pub path: &'static str,
     pub is_package: bool,
-    code: Range<usize>,
+    code: Option<Packed>,
 }
 
 impl Module {
-    /// Its marshalled code.
-    pub fn code(&self) -> &'static [u8] {
-        &CODE[self.code.clone()]
+    /// Its marshalled code, which only the common modules have without the feature `precompiled`.
+    pub fn code(&self) -> Option<Cow<'static, [u8]>> {
+        self.code.as_ref().map(|code| code.unpack(CODE))
     }
 }
 
@@ -66,6 +86,14 @@ mod tests {
         let package = find("xml.dom").unwrap();
         assert_eq!((package.path, package.is_package), ("xml/dom/__init__.py", true));
         assert!(find("xml.dom.__init__").is_none() && find("tkinter").is_none());
+    }
+
+    #[test]
+    fn everything_unpacks() {
+        assert!(FILES.iter().all(|file| file.content().len() == file.size));
+        let has_code = |module: &Module| module.code().is_some_and(|code| code[0] & 0x7f == b'c');
+        assert_eq!(MODULES.iter().all(has_code), cfg!(feature = "precompiled"));
+        assert!(has_code(find("importlib._bootstrap").unwrap()));
     }
 
     #[test]

@@ -8,8 +8,8 @@ use crate::types::{FrozenSet, SimpleNamespace};
 /// Standard modules that this build may not have. Tools that sort imports need the same names everywhere.
 const ABSENT_MODULES: &str = "_bz2 _ctypes _curses _curses_panel _dbm _elementtree _gdbm _hashlib _interpchannels \
     _interpqueues _interpreters _lzma _overlapped _remote_debugging _scproxy _sqlite3 _ssl _tkinter _winapi _wmi _zstd \
-    curses idlelib msvcrt nt pyexpat readline tkinter turtle turtledemo winreg winsound _multiprocessing _posixshmem \
-    _posixsubprocess fcntl grp mmap posix pwd resource syslog termios";
+    curses ensurepip idlelib msvcrt nt pyexpat readline tkinter turtle turtledemo winreg winsound _multiprocessing \
+    _posixshmem _posixsubprocess fcntl grp mmap posix pwd resource syslog termios";
 const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 struct_sequence! {
