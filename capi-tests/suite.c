@@ -50,11 +50,15 @@ void skip(const char *reason) {
     end_case(SKIPPED);
 }
 
-void require_modules(rvm_vm *vm, const char *names) {
+bool has_modules(rvm_vm *vm, const char *names) {
     rvm_value find = eval(vm, "lambda names: set(names.split()) <= set(__import__('sys').builtin_module_names)"), value;
     CHECK_OK(vm, rvm_str_new(vm, names, RVM_NUL_TERMINATED, &value));
     CHECK_OK(vm, rvm_call(vm, &find, &value, 1, &value));
-    if (!is_true(value)) {
+    return is_true(value);
+}
+
+void require_modules(rvm_vm *vm, const char *names) {
+    if (!has_modules(vm, names)) {
         fputs("this build lacks one of ", stderr);
         skip(names);
     }

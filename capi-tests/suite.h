@@ -63,7 +63,9 @@ void check_status(rvm_vm *, rvm_status given, rvm_status expected, const char *t
 
 // Ends the case without a verdict.
 _Noreturn void skip(const char *reason);
-// Skips the case unless the build has these modules, which spaces separate.
+// Whether the build has these modules, which spaces separate.
+bool has_modules(rvm_vm *, const char *names);
+// Skips the case unless it has.
 void require_modules(rvm_vm *, const char *names);
 
 rvm_vm *start(void);

@@ -681,7 +681,8 @@ rvm_status rvm_get_global(rvm_vm *vm, const char *name, rvm_value *out);
 // Gives the pointer that a base class expects, for an object's data. It must not call rvm.
 typedef void *(*rvm_upcast)(void *data);
 
-// Describes a class. Its address is how the host names the class from then on, in any instance, so make it static.
+// Describes a class. Its address is how the host names the class from then on, in any instance, so make it static; or
+// see `identity`.
 typedef struct rvm_class {
     size_t struct_size;
     // With its module, if it has one: "game.Player".
@@ -696,6 +697,8 @@ typedef struct rvm_class {
     uint32_t flags;
     // Must be zero.
     uint32_t reserved;
+    // NULL, or another address to name the class by, which is never read. The description may then be a temporary.
+    const struct rvm_class *identity;
 } rvm_class;
 
 #ifndef RVM_NO_PROTOTYPES

@@ -146,3 +146,10 @@ fn a_plugin_loads_extensions_unless_another_python_is_in_the_way() {
         "{complaint}"
     );
 }
+
+#[test]
+fn the_library_works_inside_cpython() {
+    let python = cpython_headers().join("../../bin/python3.14");
+    let printed = output(Command::new(python).arg("tests/hosts/cpython_process.py").arg(built_library("so")));
+    assert_eq!(printed.unwrap(), "ok\n");
+}

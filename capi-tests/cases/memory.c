@@ -63,3 +63,59 @@ CASE(the_memory_of_libraries_counts) {
     }
     CHECK(is_int(eval(vm, "db.close()\nlen(bytes(20 << 20))"), 20 << 20));
 }
+
+static uint64_t memory_used(rvm_vm *vm) {
+    uint64_t bytes;
+    CHECK_OK(vm, rvm_memory_used(vm, &bytes));
+    return bytes;
+}
+
+CASE(the_count_follows_what_scripts_hold) {
+    uint64_t idle = memory_used(vm);
+    CHECK_OK(vm, run(vm, "a = bytes(8 << 20)"));
+    CHECK(memory_used(vm) > idle + (8 << 20));
+    CHECK_OK(vm, run(vm, "del a"));
+    CHECK(memory_used(vm) < idle + (1 << 20));
+    CHECK_OK(vm, rvm_memory_used(vm, NULL));
+    CHECK_FAILS(NULL, rvm_memory_used(NULL, &idle), RVM_MISUSE, "NULL");
+}
+
+CASE(a_full_instance_reports_and_recovers) {
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 4 << 20));
+    CHECK_FAILS(vm, run(vm, "a = None\nwhile True: a = [a, 'the last straw']"), RVM_LIMIT, "'the last straw']");
+    CHECK_OK(vm, run(vm, "del a"));
+    // This leaves no block of any size, and keeps the exceptions too.
+    CHECK_FAILS(vm,
+                run(vm, "a = [None] * 200_000\n"
+                        "for at in range(len(a)):\n"
+                        "    try: a[at] = bytes(at % 600)\n"
+                        "    except MemoryError as error: a[at] = error\n"
+                        "bytes(1 << 20)"),
+                RVM_LIMIT, "MemoryError");
+    CHECK(memory_used(vm) < 5 << 20);
+    CHECK_OK(vm, run(vm, "del a"));
+    CHECK(is_int(eval(vm, "len(bytes(2 << 20))"), 2 << 20));
+}
+
+CASE(garbage_is_collected_before_the_limit) {
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 16 << 20));
+    CHECK_OK(vm, run(vm, "for _ in range(500): cycle = [bytes(1 << 20)]; cycle.append(cycle)"));
+}
+
+CASE(the_compilers_memory_counts) {
+    static const char *const greedy[] = {
+        "compile('a;' * 1_000_000, '', 'exec')",
+        "compile(''.join(f'{\" \" * n}try: f()\\n{\" \" * n}finally:\\n' for n in range(19)) + ' ' * 19 + 'f();' * 99, '', 'exec')",
+        "compile(''.join(f'f(\"{n:04}\" * 1024 + \"x\" * 4096)\\n' for n in range(4000)), '', 'exec')",
+        "compile(ast.Expression(tower(60, ast.Constant(1, **place), lambda it: ast.List([it, it], **place))), '', 'eval')",
+        "compile(ast.Expression(ast.Constant(tower(60, 1, lambda it: (it, it)), **place)), '', 'eval')",
+    };
+    CHECK_OK(vm, run(vm, "import ast\n"
+                         "place = dict(lineno=1, col_offset=0)\n"
+                         "def tower(height, it, double): return tower(height - 1, double(it), double) if height else it"));
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 32 << 20));
+    for (size_t index = 0; index < COUNT(greedy); index++) {
+        CHECK_FAILS(vm, run(vm, greedy[index]), RVM_LIMIT, "MemoryError");
+    }
+    CHECK(is_int(eval(vm, "len(bytes(20 << 20))"), 20 << 20));
+}

@@ -130,6 +130,10 @@ fn find_parameter(code: &Code, name: &Object) -> PyResult<Option<usize>> {
     if let Some(index) = candidates.clone().find(|&index| names[index].is(name)) {
         return Ok(Some(index));
     }
+    // So many comparisons for each of as many keywords can take long.
+    if candidates.len() > 256 {
+        poll()?;
+    }
     candidates.find_map(|index| name.equals(names[index]).map(|equal| equal.then_some(index)).transpose()).transpose()
 }
 

@@ -202,6 +202,7 @@ impl Object {
         check_stack(" in __instancecheck__ or __subclasscheck__")?;
         let members = crate::types::union::members(classes);
         if let Some(classes) = members.as_deref().or(classes.downcast::<Tuple>()) {
+            super::poll()?;
             for class in classes.iter() {
                 if recurse(self, class)? {
                     return Ok(true);

@@ -102,6 +102,7 @@ impl Frozen {
 /// Visits a code object and all that are nested in it.
 pub fn for_each_code(code: &Code, visit: &mut dyn FnMut(&Code)) -> PyResult<()> {
     crate::object::check_stack("")?;
+    poll()?;
     visit(code);
     code.constants.iter().filter_map(Object::exact::<Code>).try_for_each(|nested| for_each_code(nested, visit))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{source_lines, sys_attribute};
+use super::{source_lines, stops, sys_attribute};
 use crate::interp::Traceback;
 use crate::object::instance;
 use crate::prelude::*;
@@ -13,6 +13,8 @@ const DEEPEST_GROUP: usize = 10;
 const WIDEST_GROUP: usize = 15;
 /// In the whole report, since groups that share members can stand for astronomically many.
 const MOST_EXCEPTIONS: usize = 1000;
+/// In bytes. One long text may be referred to any number of times, so what is listed ends once it has reached this.
+const LONGEST_LISTING: usize = 1 << 22;
 
 /// The whole report, with causes and contexts. It works at the memory limit, and leaves no exception set.
 pub fn render(exception: &BaseException) -> String {
@@ -28,18 +30,23 @@ fn attribute(object: &Object, name: &Str) -> Option<Owned> {
 }
 
 fn text_of(object: &Object) -> Option<String> {
-    or_nothing(object.str()).map(|text| text.to_string())
+    // Reading sources may have used up a short time limit. The grace that follows a stop is enough for a message.
+    let again = |raised: Raised| if raised.is(stops::Stopped) { (raised.clear(), object.str()).1 } else { Err(raised) };
+    or_nothing(object.str().or_else(again)).map(|text| text.to_string())
 }
 
 #[derive(Default)]
 struct Report {
     seen: Vec<Owned<BaseException>>,
+    size: usize,
 }
 
 impl Report {
     fn chain(&mut self, last: &BaseException, depth: usize) -> String {
         let (mut parts, mut next) = (Vec::new(), Some(last.retain()));
-        while let Some(exception) = next.take().filter(|_| self.seen.len() < MOST_EXCEPTIONS) {
+        while let Some(exception) =
+            next.take().filter(|_| self.seen.len() < MOST_EXCEPTIONS && self.size < LONGEST_LISTING)
+        {
             self.seen.push(exception.clone());
             parts.push(self.single(&exception, depth));
             let unseen = |field: &Field| {
@@ -60,6 +67,7 @@ impl Report {
 
     fn single(&mut self, exception: &BaseException, depth: usize) -> String {
         let mut text = frames(exception) + &summary(exception);
+        self.size += text.len();
         let members = attribute(exception, name!("exceptions")).and_then(|it| it.downcast_into::<Tuple>().ok());
         let members = members.filter(|_| exception.has_type(exc::BaseExceptionGroup) && depth < DEEPEST_GROUP);
         let members = members.iter().flat_map(|members| members.iter()).filter_map(Object::downcast::<BaseException>);
@@ -87,6 +95,9 @@ pub fn traceback(first: &Traceback) -> String {
     let entries = &entries[entries.len().saturating_sub(limit)..];
     let mut text = String::from(if entries.is_empty() { "" } else { "Traceback (most recent call last):\n" });
     for run in entries.chunk_by(|left, right| left.0.is(&right.0) && left.1 == right.1) {
+        if text.len() > LONGEST_LISTING {
+            break;
+        }
         let (code, line) = &run[0];
         let number = line.map_or("None".to_owned(), |line| line.to_string());
         let mut entry = format!("  File \"{}\", line {number}, in {}\n", code.filename.get(), code.name);
@@ -136,7 +147,12 @@ fn summary(exception: &BaseException) -> String {
     let separator = if message.is_empty() { "" } else { ": " };
     let mut text = format!("{}{}{separator}{message}\n", place.unwrap_or_default(), class_name(exception.class()));
     let notes = attribute(exception, name!("__notes__")).and_then(|it| it.downcast_into::<List>().ok());
-    notes.iter().flat_map(|notes| notes.iter()).for_each(|note| _ = writeln!(text, "{}", message_of(&note)));
+    for note in notes.iter().flat_map(|notes| notes.iter()) {
+        if text.len() > LONGEST_LISTING {
+            break;
+        }
+        _ = writeln!(text, "{}", message_of(&note));
+    }
     text
 }
 

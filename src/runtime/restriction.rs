@@ -42,7 +42,7 @@ const CURTAILED: &[(&str, &str)] = &[
         "time",
         "time time_ns monotonic monotonic_ns perf_counter perf_counter_ns process_time process_time_ns thread_time \
          thread_time_ns clock_gettime clock_gettime_ns clock_getres get_clock_info sleep gmtime localtime mktime \
-         asctime ctime strftime strptime",
+         asctime ctime strftime strptime tzset",
     ),
     ("winreg", ""),
 ];

@@ -82,13 +82,17 @@ pub fn spawn(
     // SAFETY: the contents are used and dropped only by the holder of the instance's lock.
     unsafe impl<T> Send for UnderLock<T> {}
 
+    /// What a thread is taken to cost: its state, and the part of its stack that most threads touch.
+    const FOOTPRINT: usize = 64 << 10;
+
+    let footprint = crate::heap::Charge::new(FOOTPRINT)?;
     let state = ThreadState::new(instance());
     state.stop.begin_script_thread();
     // A stop that has missed the new thread has not missed this one.
     stops::refuse()?;
-    let parcel = UnderLock((state, body, finish));
+    let parcel = UnderLock((state, body, finish, footprint));
     let started = std::thread::Builder::new().stack_size(stack_size).spawn(move || {
-        let UnderLock((state, body, finish)) = { parcel };
+        let UnderLock((state, body, finish, footprint)) = { parcel };
         // SAFETY: the state is new, and is left by this thread after everything that it holds is released.
         unsafe {
             state.enter();
@@ -101,6 +105,7 @@ pub fn spawn(
             }
             boundary::contain(finish);
             boundary::contain(|| stops::end_call(&state));
+            drop(footprint);
             state.has_ended.set(true);
             state.leave();
         }

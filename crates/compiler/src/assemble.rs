@@ -19,6 +19,7 @@ pub fn assemble(
     mut tables: Tables,
     host: &dyn Host,
 ) -> Result<Code> {
+    host.reserve(size_of::<Code>() + tables.qualified_name.len())?;
     let mut graph = Graph::new(instructions, label_offsets);
     graph.optimize(&mut tables, host)?;
     let constants = used_constants(&mut graph, std::mem::take(&mut tables.constants).into_vec());

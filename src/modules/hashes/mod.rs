@@ -17,7 +17,7 @@ pub use hmac::Hmacs;
 use sha2::digest::core_api::BlockSizeUser;
 use sha2::digest::{Digest, ExtendableOutput};
 
-use super::foreign::{Exclusive, SHORT, work_on};
+use super::foreign::{Charge, Exclusive, SHORT, work_on};
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
 use crate::types::bytes::common::to_hex;
@@ -25,6 +25,8 @@ use crate::types::bytes::common::to_hex;
 /// How much is digested between two polls.
 const PIECE_SIZE: usize = 1 << 19;
 
+/// About what the largest kinds of [`State`] take, outside the heap.
+const STATE_SIZE: usize = 640;
 const LONGEST_DIGEST: usize = (1 << 29) - 1;
 
 /// A digest under way.
@@ -78,6 +80,7 @@ pub struct Hash {
     digest_size: usize,
     block_size: usize,
     state: Exclusive<Box<dyn State>>,
+    state_size: Charge,
 }
 
 impl Hash {
@@ -87,7 +90,9 @@ impl Hash {
         block_size: usize,
         state: Box<dyn State>,
     ) -> Self {
-        Self { base: Object::blank(), name: name.into(), digest_size, block_size, state: Exclusive::new(state) }
+        let (name, state, state_size) = (name.into(), Exclusive::new(state), Charge::default());
+        state_size.impose(STATE_SIZE);
+        Self { base: Object::blank(), name, digest_size, block_size, state, state_size }
     }
 
     fn fixed<D: Digest + BlockSizeUser + Clone + Send + 'static>(name: &'static str) -> Self {

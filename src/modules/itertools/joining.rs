@@ -139,6 +139,7 @@ impl ZipLongest {
 
     #[slot]
     fn next(&self) -> PyResult<Option<Owned<Tuple>>> {
+        poll()?;
         let mut items = HeapVec::with_capacity(self.sources.len())?;
         for source in &self.sources {
             let item = source.get().filter(|_| self.unfinished.get() > 0).map(|source| source.next_item()).transpose();

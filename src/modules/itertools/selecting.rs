@@ -42,13 +42,12 @@ impl Compress {
 
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {
-        while let Some(item) = self.data.next_item()?
+        while let Some(item) = poll().and_then(|()| self.data.next_item())?
             && let Some(selector) = self.selectors.next_item()?
         {
             if selector.is_true()? {
                 return Ok(Some(item));
             }
-            poll()?;
         }
         Ok(None)
     }

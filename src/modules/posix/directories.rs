@@ -6,6 +6,7 @@ use std::ffi::CString;
 use super::Posix;
 use super::files::target;
 use super::platform::stat_result;
+use crate::heap::Charge;
 use crate::modules::arguments::Path;
 use crate::object::allow_threads;
 use crate::os;
@@ -55,7 +56,7 @@ impl Posix {
         let path = Path::or_current(path, "scandir")?;
         audit("os.scandir", || (&path.object,))?;
         let directory = RefCell::new(Some(open(&path)?));
-        Scan { base: Object::blank(), path, directory }.allocate()
+        Scan { base: Object::blank(), path, directory, buffer: Charge::new(32 << 10)? }.allocate()
     }
 }
 
@@ -66,6 +67,8 @@ struct Scan {
     path: Path,
     #[untraced]
     directory: RefCell<Option<Directory>>,
+    /// The entries that the system has read ahead.
+    buffer: Charge,
 }
 
 #[cfg_attr(unix, class(name = "posix.ScandirIterator", flags(DISALLOW_INSTANTIATION)))]
@@ -96,6 +99,7 @@ impl Scan {
     #[method]
     fn close(&self) {
         self.directory.take();
+        self.buffer.impose(0);
     }
 
     #[slot]

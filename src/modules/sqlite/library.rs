@@ -205,22 +205,26 @@ impl Access<'_> {
     /// [`Self::outside`] for a call that compiles or runs a statement. The library never looks at the stack, so on a
     /// small one its limits on nesting are lowered for the while.
     fn within_stack(&self, call: impl FnOnce() -> c_int) -> PyResult<c_int> {
-        /// An unoptimized build has larger frames.
-        const KIB: usize = if cfg!(debug_assertions) { 2 << 10 } else { 1 << 10 };
-        const NESTING: [c_int; 4] = [
-            sys::SQLITE_LIMIT_EXPR_DEPTH,
-            sys::SQLITE_LIMIT_COMPOUND_SELECT,
-            sys::SQLITE_LIMIT_TRIGGER_DEPTH,
-            sys::SQLITE_LIMIT_LIKE_PATTERN_LENGTH,
+        /// Each limit, with the bytes of stack that one unit of it may need.
+        const NESTING: [(c_int, usize); 4] = [
+            (sys::SQLITE_LIMIT_EXPR_DEPTH, 1024),
+            (sys::SQLITE_LIMIT_COMPOUND_SELECT, 1024),
+            (sys::SQLITE_LIMIT_TRIGGER_DEPTH, 1024),
+            (sys::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 96),
         ];
-        match thread().stack_room() / KIB {
-            1000.. => Ok(self.outside(call)),
-            // No limit that can be lowered covers the nesting of JSON.
-            ..128 => Err(thread().stack_overflow(" in SQLite")),
-            levels => {
-                let own = NESTING.map(|it| (it, self.limit(it, self.limit(it, -1).min(levels as c_int))));
-                let status = self.outside(call);
-                own.into_iter().for_each(|(category, limit)| _ = self.limit(category, limit));
+        /// For the nesting of JSON, whose limit cannot be lowered.
+        const LEAST_ROOM: usize = 128 << 10;
+        const AMPLE_ROOM: usize = 5 << 20;
+        // An unoptimized build has larger frames.
+        match thread().stack_room() >> u8::from(cfg!(debug_assertions)) {
+            AMPLE_ROOM.. => Ok(self.outside(call)),
+            ..LEAST_ROOM => Err(thread().stack_overflow(" in SQLite")),
+            room => {
+                let lower = |(category, cost): (c_int, usize)| {
+                    self.limit(category, self.limit(category, -1).min((room / cost) as c_int))
+                };
+                let (own, status) = (NESTING.map(lower), self.outside(call));
+                NESTING.into_iter().zip(own).for_each(|((category, _), limit)| _ = self.limit(category, limit));
                 Ok(status)
             }
         }
@@ -344,6 +348,8 @@ impl Access<'_> {
     /// Runs each statement of some text to its end.
     pub fn run(&self, mut sql: &CStr) -> PyResult<()> {
         while !sql.is_empty() {
+            // A script of short statements never reaches the library's own hook.
+            poll()?;
             if let Some(statement) = self.prepare(&mut sql)? {
                 let outcome = statement.with(self).finish();
                 statement.free(self);

@@ -77,6 +77,7 @@ impl Format {
         };
         let (mut runs, mut end) = (HeapVec::new(), 0usize);
         while let Some((count, code)) = next_code(&mut rest)? {
+            poll()?;
             let (item, size, count, alignment) = match code {
                 b's' => (Item::Bytes, count, 1, 1),
                 b'p' => (Item::Counted, count, 1, 1),

@@ -127,6 +127,8 @@ impl Zip {
 
     #[slot]
     fn next(&self) -> PyResult<Option<Owned<Tuple>>> {
+        // The sources may be one iterator, whose sources are one, and so on.
+        poll()?;
         (!self.columns.sources.is_empty()).then(|| self.result.fill(self.columns.row("zip"))).transpose()
     }
 
@@ -170,6 +172,7 @@ impl Map {
 
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {
+        poll()?;
         let (mut row, mut few) = (self.columns.row("map"), ArrayVec::<Owned, 4>::new());
         if row.len() > few.capacity() {
             return self.function.call(borrow_all(&HeapVec::try_collect(row)?)).map(Some);

@@ -37,11 +37,19 @@ pub struct Writer {
     depth: usize,
     /// By address.
     written: hashbrown::HashMap<usize, Written, FxBuildHasher>,
+    table_size: crate::heap::Charge,
 }
 
 impl Writer {
     pub fn new(version: i32, allow_code: bool) -> Self {
-        Self { output: HeapVec::new(), version, allow_code, depth: 0, written: Default::default() }
+        Self {
+            output: HeapVec::new(),
+            version,
+            allow_code,
+            depth: 0,
+            written: Default::default(),
+            table_size: Default::default(),
+        }
     }
 
     pub fn write(mut self, value: &Object) -> PyResult<HeapVec<u8>> {
@@ -103,7 +111,12 @@ impl Writer {
         match self.written.get(&value.id()) {
             Some(&Written { number, can_be_named: true, .. }) => return self.header(tag::REFERENCE, number),
             Some(_) => return Err(raise!(ValueError, "cannot marshal recursion {} objects", value.type_name())),
-            None => self.written.try_reserve(1).map_err(|_| no_memory())?,
+            None if self.written.len() < self.written.capacity() => {}
+            None => {
+                // It grows by doubling.
+                self.table_size.set(2 * self.written.allocation_size())?;
+                self.written.try_reserve(1).map_err(|_| no_memory())?;
+            }
         }
         let can_be_named = !value.is_exact::<Code>() && !value.is_exact::<Slice>();
         self.written.insert(value.id(), Written { number: self.written.len(), can_be_named, _object: value.retain() });

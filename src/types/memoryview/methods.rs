@@ -43,6 +43,7 @@ fn read_shape(shape: &Object, source: &Geometry) -> PyResult<HeapVec<isize>> {
 fn nested_lists(geometry: &Geometry, scalar: Scalar, positions: &mut [usize], axis: usize) -> PyResult<Owned> {
     let Some(&extent) = geometry.shape().get(axis) else { return scalar.read(geometry.item(positions)) };
     let item = |position| {
+        poll()?;
         positions[axis] = position;
         nested_lists(geometry, scalar, positions, axis + 1)
     };
@@ -102,7 +103,8 @@ impl MemoryView {
     /// The items as a list, with a level of nesting for each dimension.
     #[method]
     fn tolist(&self) -> PyResult<Owned> {
-        let geometry = self.geometry()?;
+        // A signal handler must not release it meanwhile.
+        let (geometry, _held) = (self.geometry()?, self.hold()?);
         nested_lists(geometry, geometry.scalar()?, &mut [0; MOST_DIMENSIONS][..geometry.dimensions], 0)
     }
 

@@ -90,14 +90,17 @@ impl AnySet {
     #[method]
     fn union(&self, #[rest] others: &[&Object]) -> PyResult<Owned<Self>> {
         let all = self.alike_with(self)?;
-        others.iter().filter(|other| !other.is(self)).try_for_each(|other| all.update(other)).map(|()| all)
+        others.iter().filter(|other| !other.is(self)).try_for_each(|other| poll().and_then(|()| all.update(other)))?;
+        Ok(all)
     }
 
     /// A new set of the elements that are in this one and in all of the others.
     #[method]
     pub(super) fn intersection(&self, #[rest] others: &[&Object]) -> PyResult<Owned<Self>> {
         let Some((first, rest)) = others.split_first() else { return self.alike_with(self) };
-        rest.iter().try_fold(self.intersection_with(first)?, |common, other| common.intersection_with(other))
+        rest.iter().try_fold(self.intersection_with(first)?, |common, other| {
+            poll().and_then(|()| common.intersection_with(other))
+        })
     }
 
     /// A new set of the elements that are in this one and in none of the others.
@@ -105,7 +108,7 @@ impl AnySet {
     fn difference(&self, #[rest] others: &[&Object]) -> PyResult<Owned<Self>> {
         let Some((first, rest)) = others.split_first() else { return self.alike_with(self) };
         let left = self.difference_with(first)?;
-        rest.iter().try_for_each(|other| left.remove_all(other)).map(|()| left)
+        rest.iter().try_for_each(|other| poll().and_then(|()| left.remove_all(other))).map(|()| left)
     }
 
     /// A new set of the elements that are in exactly one of the two.

@@ -166,6 +166,7 @@ impl AnySet {
     fn select(&self, source: &Self, test: impl Fn(&Object, isize) -> PyResult<bool>) -> PyResult<Owned<Self>> {
         let selected = self.empty_alike()?;
         for (key, hash) in source.hashed_keys() {
+            poll()?;
             if test(&key, hash)? {
                 selected.table.add(&key, hash)?;
             }
@@ -208,8 +209,8 @@ impl AnySet {
 
     /// Whether, for each key, being in `other` is as `expected`.
     fn all_are(&self, expected: bool, other: &Self) -> PyResult<bool> {
-        poll()?;
         for (key, hash) in self.hashed_keys() {
+            poll()?;
             if other.table.has(&key, hash)? != expected {
                 return Ok(false);
             }

@@ -70,7 +70,7 @@ impl Set {
     /// Adds the items of the iterables.
     #[method(name = "update")]
     fn update_method(&self, #[rest] others: &[&Object]) -> PyResult<()> {
-        others.iter().try_for_each(|other| self.update(other))
+        others.iter().try_for_each(|other| poll().and_then(|()| self.update(other)))
     }
 
     /// Keeps only the elements that are in all of the iterables.
@@ -83,7 +83,7 @@ impl Set {
     /// Takes out the items of the iterables.
     #[method]
     fn difference_update(&self, #[rest] others: &[&Object]) -> PyResult<()> {
-        others.iter().try_for_each(|other| self.remove_all(other))
+        others.iter().try_for_each(|other| poll().and_then(|()| self.remove_all(other)))
     }
 
     /// Takes out the items of the iterable that are elements, and adds the others.

@@ -130,8 +130,12 @@ impl Collector<'_> {
             check_assignable(name, span)?;
         }
         let in_target = self.at.in_comprehension_target;
+        let mangled = self.scope().privacy.apply(name);
+        if mangled.len() > name.len() {
+            // The class's name is copied here, and again for the code.
+            self.host.reserve(2 * mangled.len())?;
+        }
         let scope = self.scope();
-        let mangled = scope.privacy.apply(name);
         let symbol = scope.symbols.entry(mangled.clone()).or_default();
         let refusal = if symbol.is(new & usage::PARAMETER) {
             Some(format!("duplicate argument '{name}' in function definition"))

@@ -1,0 +1,250 @@
+// Stops: at the time limit, and through a remote handle.
+
+#include <stdatomic.h>
+
+#include "../suite.h"
+#include "endless.h"
+
+static const char spin[] = "while True: pass";
+
+static void limit_time(rvm_vm *vm, uint64_t milliseconds) {
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_CALL_MILLISECONDS, milliseconds));
+}
+
+// Nothing is timed. Work that finishes before it notices is run again, so work that never notices is a hang.
+static void stop_each_of(const char *group) {
+    for (const endless_script *script = endless_scripts; script < endless_scripts + COUNT(endless_scripts); script++) {
+        if (strncmp(script->name, group, strlen(group)) != 0) continue;
+        rvm_vm *vm = start();
+        if (has_modules(vm, script->modules)) {
+            fprintf(stderr, "%s\n", script->name);
+            CHECK_OK(vm, run(vm, script->setup));
+            limit_time(vm, 30);
+            rvm_status status;
+            while ((status = run(vm, script->work)) == RVM_OK) continue;
+            CHECK_FAILS(vm, status, RVM_LIMIT, "time limit");
+            // What the script has left may be as endless as it was, so the limit stays, and may be reached again.
+            while ((status = run(vm, "assert sum(range(5)) == 10")) == RVM_LIMIT) continue;
+            CHECK_OK(vm, status);
+        }
+        CHECK_OK(NULL, rvm_free(vm));
+    }
+}
+
+BARE_CASE(python_code_is_stopped) { stop_each_of("python."); }
+BARE_CASE(iterators_are_stopped) { stop_each_of("iterators."); }
+BARE_CASE(containers_are_stopped) { stop_each_of("containers."); }
+BARE_CASE(arithmetic_is_stopped) { stop_each_of("numbers."); }
+BARE_CASE(work_on_text_is_stopped) { stop_each_of("text."); }
+BARE_CASE(libraries_are_stopped) { stop_each_of("libraries."); }
+BARE_CASE(waits_are_stopped) { stop_each_of("waits."); }
+
+CALLBACK(interrupt) { return rvm_remote_interrupt(data); }
+
+// Gives scripts `interrupt()`, so that they are stopped at a known place.
+static rvm_remote *let_scripts_interrupt(rvm_vm *vm) {
+    rvm_remote *remote;
+    CHECK_OK(vm, rvm_remote_new(vm, &remote));
+    define(vm, "interrupt", "interrupt()", interrupt, remote);
+    return remote;
+}
+
+CASE(the_report_shows_where_the_script_was) {
+    rvm_remote *remote = let_scripts_interrupt(vm);
+    rvm_value value;
+    const char *source = "def busy():\n"
+                         "    interrupt()\n"
+                         "    while 'at work': pass\n"
+                         "try: busy()\n"
+                         "except BaseException: pass\n"
+                         "['a result']";
+    CHECK_FAILS(vm, rvm_eval(vm, source, RVM_NUL_TERMINATED, NULL, &value), RVM_INTERRUPTED, "while 'at work'");
+    CHECK(strstr(rvm_error_text(vm), "rvm.Stopped: the host interrupted the call") && value.kind == RVM_NONE);
+    CHECK_FAILS(vm, run(vm, "raise KeyboardInterrupt"), RVM_EXCEPTION, "KeyboardInterrupt");
+    rvm_remote_free(remote);
+}
+
+CASE(a_stopped_script_releases_its_locks) {
+    rvm_remote *remote = let_scripts_interrupt(vm);
+    CHECK_OK(vm, run(vm, "import threading\nlock, steps = threading.Condition(threading.Lock()), []"));
+    CHECK_FAILS(vm,
+                run(vm, "try:\n"
+                        "    with lock:\n"
+                        "        interrupt()\n"
+                        "        while True: pass\n"
+                        "except Exception: steps.append('caught')\n"
+                        "finally: (lambda: steps.append('finally'))()"),
+                RVM_INTERRUPTED, "");
+    CHECK_PYTHON(vm, "steps == ['finally'] and lock.acquire(blocking=False)");
+    rvm_remote_free(remote);
+}
+
+CASE(a_stopped_import_can_be_made_again) {
+    // The limit grows until the imports fit, so they are cut short at many places.
+    rvm_status status = RVM_LIMIT;
+    for (uint64_t limit = 1; status == RVM_LIMIT; limit++) {
+        while (rvm_set_limit(vm, RVM_LIMIT_CALL_MILLISECONDS, limit) == RVM_LIMIT) continue;
+        status = run(vm, "import dataclasses, json, string");
+    }
+    CHECK_OK(vm, status);
+    limit_time(vm, 0);
+    CHECK_PYTHON(vm, "json.dumps(dataclasses.astuple(dataclasses.make_dataclass('A', 'xy')(1, 2))) == '[1, 2]'");
+}
+
+CASE(each_call_has_the_whole_limit_until_it_is_lifted) {
+    CHECK_OK(vm, run(vm, "import time"));
+    limit_time(vm, 20);
+    for (int round = 0; round < 3; round++) {
+        int64_t before = now_milliseconds();
+        CHECK_FAILS(vm, run(vm, "time.sleep(1e6)"), RVM_LIMIT, "the call reached its time limit");
+        // Some systems' clocks step by 16 ms.
+        CHECK(now_milliseconds() - before >= 4);
+        // Long enough, once, for the timekeeper to lose interest.
+        sleep_milliseconds(round == 1 ? 1200 : 30);
+    }
+    limit_time(vm, 0);
+    CHECK_OK(vm, run(vm, "time.sleep(0.1)"));
+    limit_time(vm, UINT64_MAX);
+    CHECK_OK(vm, run(vm, "time.sleep(0.1)"));
+}
+
+BARE_CASE(a_limit_binds_only_its_own_instance) {
+    rvm_vm *hurried = start(), *free_one = start();
+    limit_time(hurried, 1);
+    CHECK_OK(free_one, run(free_one, "import time; time.sleep(0.05)"));
+    CHECK_FAILS(hurried, run(hurried, spin), RVM_LIMIT, "time limit");
+    CHECK(rvm_free(hurried) == RVM_OK);
+    limit_time(free_one, 1);
+    CHECK_FAILS(free_one, run(free_one, spin), RVM_LIMIT, "time limit");
+    CHECK(rvm_free(free_one) == RVM_OK);
+}
+
+CALLBACK(poll_for_ever) {
+    while ((*(rvm_status *)data = rvm_poll(vm)) == RVM_OK) sleep_milliseconds(1);
+    return *(rvm_status *)data;
+}
+
+CALLBACK(ignore_the_stop) {
+    *(rvm_status *)data = run(vm, spin);
+    return RVM_OK;
+}
+
+CASE(callbacks_are_part_of_the_call) {
+    rvm_status seen;
+    CHECK_OK(vm, rvm_poll(vm));
+    define(vm, "wait", "wait()", poll_for_ever, &seen);
+    define(vm, "ignore", "ignore()", ignore_the_stop, &seen);
+    limit_time(vm, 20);
+    // On a busy machine, the limit may come before the callback does.
+    for (seen = RVM_OK; seen == RVM_OK;) CHECK_FAILS(vm, run(vm, "wait()"), RVM_LIMIT, "time limit");
+    CHECK(seen == RVM_LIMIT);
+    for (seen = RVM_OK; seen == RVM_OK;) CHECK_FAILS(vm, run(vm, "ignore()"), RVM_LIMIT, "time limit");
+    CHECK(seen == RVM_LIMIT);
+}
+
+CASE(a_stop_ends_the_threads_of_scripts) {
+    rvm_remote *remote = let_scripts_interrupt(vm);
+    CHECK_OK(vm, run(vm, SPIN "import threading, time\n"
+                              "def stubborn():\n"
+                              "    try: time.sleep(1e6)\n"
+                              "    finally: threading.Thread(target=spin).start()\n"
+                              "threads = [threading.Thread(target=it) for it in (spin, stubborn)]\n"
+                              "for it in threads: it.start()"));
+    CHECK_OK(NULL, rvm_remote_interrupt(remote));
+    CHECK_PYTHON(vm, "for it in threads: it.join()\n"
+                     "import _thread\n"
+                     "_thread._count() == 0");
+    rvm_remote_free(remote);
+}
+
+BARE_CASE(the_limit_binds_freeing) {
+    rvm_vm *vm = start();
+    CHECK_OK(vm, run(vm, SPIN "import atexit, threading\n"
+                              "class Slow: __del__ = spin\n"
+                              "slow = [Slow() for _ in range(100)]\n"
+                              "atexit.register(spin)\n"
+                              "threading.Thread(target=spin).start()"));
+    limit_time(vm, 20);
+    CHECK_OK(NULL, rvm_free(vm));
+}
+
+typedef struct interrupter {
+    rvm_remote *remote;
+    atomic_bool is_done;
+} interrupter;
+
+static void keep_interrupting(void *data) {
+    interrupter *self = data;
+    while (!self->is_done && rvm_remote_interrupt(self->remote) == RVM_OK) sleep_milliseconds(2);
+}
+
+CASE(another_thread_interrupts) {
+    interrupter other = {0};
+    CHECK_OK(vm, rvm_remote_new(vm, &other.remote));
+    thread *running = thread_start(keep_interrupting, &other);
+    for (int round = 0; round < 20; round++) CHECK(run(vm, spin) == RVM_INTERRUPTED);
+    other.is_done = true;
+    thread_join(running);
+    // An interrupt between calls is not kept for the next.
+    CHECK_OK(NULL, rvm_remote_interrupt(other.remote));
+    CHECK(is_int(eval(vm, "sum(n for n in range(100))"), 4950));
+    rvm_remote_free(other.remote);
+}
+
+BARE_CASE(a_remote_handle_outlives_its_instance) {
+    rvm_vm *vm = start(), *pinned = vm;
+    interrupter other = {0};
+    CHECK_OK(vm, run(vm, SPIN "import atexit; atexit.register(spin)"));
+    CHECK_OK(vm, rvm_remote_new(vm, &other.remote));
+    thread *running = thread_start(keep_interrupting, &other);
+    CHECK_OK(NULL, rvm_free(vm));
+    thread_join(running);
+    CHECK_FAILS(NULL, rvm_remote_interrupt(other.remote), RVM_CLOSED, "has been freed");
+    CHECK_FAILS(NULL, rvm_remote_pin(other.remote, &pinned), RVM_CLOSED, "has been freed");
+    CHECK(pinned == NULL);
+    rvm_remote_free(other.remote);
+}
+
+static atomic_int pinned_calls;
+
+static void call_until_closed(void *remote) {
+    for (rvm_vm *vm; rvm_remote_pin(remote, &vm) == RVM_OK; pinned_calls++) {
+        sleep_milliseconds(1);
+        CHECK(is_int(eval(vm, "len(kept)"), 3));
+        CHECK_OK(NULL, rvm_remote_unpin(remote));
+    }
+}
+
+BARE_CASE(freeing_waits_for_pins) {
+    rvm_vm *vm = start();
+    rvm_remote *remote;
+    CHECK_OK(vm, run(vm, "kept = [1, 2, 3]"));
+    CHECK_OK(vm, rvm_remote_new(vm, &remote));
+    thread *threads[] = {thread_start(call_until_closed, remote), thread_start(call_until_closed, remote)};
+    while (pinned_calls < 10) sleep_milliseconds(1);
+    CHECK_OK(NULL, rvm_free(vm));
+    for (size_t at = 0; at < COUNT(threads); at++) thread_join(threads[at]);
+    rvm_remote_free(remote);
+}
+
+CASE(misuse_is_refused) {
+    rvm_remote *remote;
+    rvm_vm *pinned;
+    CHECK_FAILS(NULL, rvm_set_limit(NULL, RVM_LIMIT_CALL_MILLISECONDS, 1), RVM_MISUSE, "NULL");
+    CHECK_FAILS(NULL, rvm_poll(NULL), RVM_MISUSE, "NULL");
+    CHECK_FAILS(NULL, rvm_remote_new(NULL, &remote), RVM_MISUSE, "NULL");
+    CHECK(remote == NULL);
+    CHECK_FAILS(vm, rvm_remote_new(vm, NULL), RVM_MISUSE, "NULL");
+    CHECK_FAILS(NULL, rvm_remote_interrupt(NULL), RVM_MISUSE, "NULL");
+    CHECK_FAILS(NULL, rvm_remote_pin(NULL, &pinned), RVM_MISUSE, "NULL");
+    CHECK_FAILS(NULL, rvm_remote_unpin(NULL), RVM_MISUSE, "NULL");
+    rvm_remote_free(NULL);
+
+    CHECK_OK(vm, rvm_remote_new(vm, &remote));
+    CHECK_FAILS(NULL, rvm_remote_unpin(remote), RVM_MISUSE, "has not pinned");
+    CHECK(rvm_remote_pin(remote, &pinned) == RVM_OK && pinned == vm && rvm_remote_pin(remote, NULL) == RVM_OK);
+    CHECK_OK(NULL, rvm_remote_unpin(remote));
+    CHECK_FAILS(vm, rvm_free(vm), RVM_MISUSE, "has pinned it");
+    CHECK_OK(NULL, rvm_remote_unpin(remote));
+    rvm_remote_free(remote);
+}
