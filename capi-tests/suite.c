@@ -91,6 +91,16 @@ bool is_int(rvm_value value, int64_t number) { return value.kind == RVM_INT && v
 
 bool is_true(rvm_value value) { return value.kind == RVM_BOOL && value.as.i; }
 
+bool has_repr(rvm_vm *vm, rvm_value value, const char *expected) {
+    return rvm_repr(vm, &value, &value) == RVM_OK && is_text(vm, value, expected);
+}
+
+rvm_value new_text(rvm_vm *vm, const char *utf8) {
+    rvm_value text;
+    CHECK_OK(vm, rvm_str_new(vm, utf8, RVM_NUL_TERMINATED, &text));
+    return text;
+}
+
 bool is_text(rvm_vm *vm, rvm_value value, const char *expected) {
     const char *text;
     return rvm_to_utf8(vm, &value, &text, NULL) == RVM_OK && strcmp(text, expected) == 0;

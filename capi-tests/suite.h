@@ -80,5 +80,7 @@ void count_call(void *calls);
 bool is_int(rvm_value, int64_t number);
 bool is_true(rvm_value);
 bool is_text(rvm_vm *, rvm_value, const char *expected);
+bool has_repr(rvm_vm *, rvm_value, const char *expected);
+rvm_value new_text(rvm_vm *, const char *utf8);
 
 #endif

@@ -81,3 +81,37 @@ CASE(null_arguments_are_misuse) {
     CHECK_FAILS(vm, rvm_set_global(vm, "\xff", &none), RVM_MISUSE, "not UTF-8");
     CHECK_FAILS(vm, rvm_set_global(vm, "x", NULL), RVM_MISUSE, "value is NULL");
 }
+
+CASE(calls_take_keywords) {
+    rvm_value show = eval(vm, "lambda *a, **k: (a, k)"), args[] = {rvm_int(1), rvm_int(2), rvm_int(3)}, value;
+    const char *const names[] = {"x", "y", "x", NULL};
+    CHECK_OK(vm, rvm_call_keywords(vm, &show, args, 3, names, 2, &value));
+    CHECK(has_repr(vm, value, "((1,), {'x': 2, 'y': 3})"));
+    CHECK(rvm_call_keywords(vm, &show, NULL, 0, NULL, 0, &value) == RVM_OK && has_repr(vm, value, "((), {})"));
+    CHECK_FAILS(vm, rvm_call_keywords(vm, &show, args, 3, names, 3, NULL), RVM_MISUSE, "'x' is given twice");
+    CHECK_FAILS(vm, rvm_call_keywords(vm, &show, args, 1, names, 2, NULL), RVM_MISUSE, "2 names for 1");
+    CHECK_FAILS(vm, rvm_call_keywords(vm, &show, args, 1, NULL, 1, NULL), RVM_MISUSE, "names is NULL");
+}
+
+CASE(methods_are_called_by_name) {
+    rvm_value text = new_text(vm, "a-b"), dash = new_text(vm, "-"), value;
+    CHECK(rvm_call_method(vm, &text, "split", &dash, 1, &value) == RVM_OK && has_repr(vm, value, "['a', 'b']"));
+    CHECK_FAILS(vm, rvm_call_method(vm, &text, "fly", NULL, 0, NULL), RVM_EXCEPTION, "no attribute 'fly'");
+}
+
+CASE(globals_are_read_as_a_script_would) {
+    rvm_value value;
+    CHECK(rvm_get_global(vm, "len", &value) == RVM_OK && has_repr(vm, value, "<built-in function len>"));
+    CHECK_OK(vm, run(vm, "len = 3"));
+    CHECK(rvm_get_global(vm, "len", &value) == RVM_OK && is_int(value, 3));
+    CHECK_FAILS(vm, rvm_get_global(vm, "absent", &value), RVM_EXCEPTION, "name 'absent' is not defined");
+}
+
+CASE(locals_take_the_assignments) {
+    rvm_value locals = eval(vm, "x = 1\n{'y': 2}"), number = rvm_int(0);
+    rvm_eval_options options = {.struct_size = sizeof options, .locals = &locals};
+    CHECK_OK(vm, rvm_eval(vm, "x = x + y", RVM_NUL_TERMINATED, &options, NULL));
+    CHECK(has_repr(vm, locals, "{'y': 2, 'x': 3}") && is_int(eval(vm, "x"), 1));
+    options.locals = &number;
+    CHECK_FAILS(vm, rvm_eval(vm, "x", 1, &options, NULL), RVM_EXCEPTION, "locals must be a mapping");
+}

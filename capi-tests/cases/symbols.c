@@ -25,3 +25,8 @@ BARE_CASE(only_known_versions_have_a_table) {
     for (uint32_t version = 1; version <= RVM_API_VERSION; version++) CHECK(rvm_get_api(version));
     CHECK(!rvm_get_api(0) && !rvm_get_api(UINT32_MAX));
 }
+
+BARE_CASE(the_library_names_its_release) {
+    unsigned major, minor, patch;
+    CHECK(sscanf(rvm_version(), "%u.%u.%u", &major, &minor, &patch) == 3);
+}
