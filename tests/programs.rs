@@ -73,7 +73,7 @@ impl Workshop {
     fn new(name: &str) -> Self {
         let workshop = Self(Path::new(SCRATCH).join(name));
         std::fs::create_dir_all(&workshop.0).unwrap();
-        for name in ["loading", "probe"] {
+        for name in ["keeping", "loading", "probe"] {
             workshop.build(format!("tests/extension/{name}.c"), "so", ["-shared"]);
         }
         workshop
@@ -86,7 +86,7 @@ impl Workshop {
         flags: impl IntoIterator<Item: AsRef<OsStr>>,
     ) -> PathBuf {
         let built = self.0.join(source.as_ref().file_name().unwrap()).with_extension(extension);
-        let mut command = compiler(false);
+        let mut command = compiler(source.as_ref().extension() == Some(OsStr::new("cpp")));
         command
             .arg("-isystem")
             .arg(cpython_headers())
@@ -109,6 +109,17 @@ fn hosts_written_for_cpython_pass() {
     check_all(files("tests/hosts/cpython", "c"), |source| {
         workshop.run(&workshop.build(source, "", [built_library("so")])).map(drop)
     });
+}
+
+#[test]
+fn a_pybind11_host_starts_again_and_again() {
+    let workshop = Workshop::new("pybind11");
+    let reference = output(Command::new("tools/reference").arg("wheels")).unwrap();
+    let headers = format!("-isystem{}/wheels/pybind11/include", reference.trim());
+    let flags = |last| [&headers, "-O0", "-fvisibility=hidden", last];
+    workshop.build("tests/hosts/pybind11/bound.cpp", "so", flags("-shared"));
+    let library = built_library("so");
+    workshop.run(&workshop.build("tests/hosts/pybind11/scoped.cpp", "", flags(library.to_str().unwrap()))).unwrap();
 }
 
 #[test]

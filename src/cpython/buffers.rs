@@ -36,6 +36,8 @@ unsafe fn PyObject_GetBuffer(object: &Object, view: *mut RawBuffer, request: i32
     unsafe { blank(view) }?.acquire(object, request)
 }
 
+/// # Safety
+/// `view` is null or can be written for `'a`.
 unsafe fn blank<'a>(view: *mut RawBuffer) -> PyResult<&'a mut RawBuffer> {
     // SAFETY: the view is null or writable.
     unsafe {

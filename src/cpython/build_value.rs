@@ -57,6 +57,9 @@ impl Builder<'_> {
     }
 
     /// Makes and drops the items up to `closer`, so that stolen references are released.
+    ///
+    /// # Safety
+    /// The arguments are as the format says.
     #[cold]
     unsafe fn abandon(&mut self, closer: Option<u8>, raised: Raised) -> Raised {
         let exception = raised.take();
@@ -67,6 +70,8 @@ impl Builder<'_> {
         exception.restore()
     }
 
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn tuple(&mut self, count: usize, closer: Option<u8>) -> PyResult<Owned<Tuple>> {
         // SAFETY: the arguments are as the format says. The tuple is filled in, or else dropped.
         unsafe {
@@ -77,6 +82,8 @@ impl Builder<'_> {
         }
     }
 
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn container(&mut self, closer: u8) -> PyResult<Owned> {
         check_stack(" while building a value")?;
         let (count, mut values) = (self.count(Some(closer))?, HeapVec::new());
@@ -95,6 +102,8 @@ impl Builder<'_> {
         pairs.iter().try_for_each(|[key, value]| dict.set(key, value)).map(|()| dict.into_object())
     }
 
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn item(&mut self, code: u8) -> PyResult<Owned> {
         let rest = self.rest;
         // SAFETY: the arguments are as the format says.

@@ -36,6 +36,8 @@ pub(super) fn accept(format: &mut &[u8], marks: &[u8]) -> Option<u8> {
 }
 
 impl Specification {
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn read(format: &mut &[u8], rest: Variadic) -> PyResult<Self> {
         let number = |format: &mut &[u8], what: &str| match accept(format, b"*") {
             // SAFETY: the arguments are as the format says.
@@ -72,6 +74,8 @@ impl Specification {
         }
     }
 
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn write_integer(&self, conversion: u8, rest: Variadic, out: &mut impl Sink) -> PyResult<()> {
         let is_long = self.size != Size::Plain;
         // SAFETY: the arguments are as the format says.
@@ -102,6 +106,8 @@ impl Specification {
         unsafe { terminated(start, self.precision.unwrap_or(usize::MAX)) }
     }
 
+    /// # Safety
+    /// `start` is null, or a string of this conversion's width that has a NUL or reaches the precision.
     unsafe fn c_string(&self, start: *const u8) -> PyResult<Owned<Str>> {
         // SAFETY: the string is of the kind that the size says.
         unsafe {

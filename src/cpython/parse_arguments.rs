@@ -117,6 +117,8 @@ impl<'a> Format<'a> {
         units.next(Some(value)).map_err(|fault| self.complain(&format!(" {}", index + 1), fault))
     }
 
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn parse(&self, values: &[&Object], rest: Variadic) -> PyResult<()> {
         let least = self.optional.unwrap_or(self.count);
         if !(least..=self.count).contains(&values.len()) {
@@ -213,6 +215,8 @@ impl<'a> Format<'a> {
         unsafe { Converting::run(self.units, rest, convert_all) }
     }
 
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn parse_with_dict(
         &self,
         positional: &Tuple,

@@ -40,6 +40,8 @@ const OFFSET_MEMBERS: [(&str, &str, Offset); 3] = [
 
 /// Each method is unsafe in one way: the pointers in the spec are as CPython's documentation says.
 impl Spec {
+    /// # Safety
+    /// The spec's name and slots are as `PyType_Spec` requires.
     unsafe fn slots(&self) -> impl Iterator<Item = &SpecSlot> {
         // SAFETY: the table ends with a slot of number zero.
         (0..).map_while(|index| unsafe { self.slots.wrapping_add(index).as_ref() }.filter(|slot| slot.number != 0))
@@ -54,6 +56,8 @@ impl Spec {
             .map_or(ptr::null(), |slot| slot.value.cast())
     }
 
+    /// # Safety
+    /// The spec's name and slots are as `PyType_Spec` requires.
     unsafe fn check_slots(&self) -> PyResult<()> {
         // SAFETY: as the caller promises.
         let slots = || unsafe { self.slots() };
@@ -120,6 +124,8 @@ impl Spec {
         }
     }
 
+    /// # Safety
+    /// The spec's name and slots are as `PyType_Spec` requires.
     unsafe fn fill_slots(&self, class: &HeapType) -> PyResult<()> {
         class.dealloc.set(Some(instance::dealloc));
         // SAFETY: as the caller promises, each slot holds what its number says.
@@ -137,6 +143,8 @@ impl Spec {
         Ok(())
     }
 
+    /// # Safety
+    /// The spec's name and slots are as `PyType_Spec` requires.
     unsafe fn build(
         &self,
         metaclass: &Type,

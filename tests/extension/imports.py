@@ -54,6 +54,8 @@ def a_damaged_file_is_refused(folder):
         path = folder / f"short{size}.so"
         path.write_bytes(CONTENT[:size])
         assert str(path) in failure(ImportError, load, "loading", path)
+    (path := folder / "text.so").write_text("This is no library.\n" * 100)
+    assert "invalid ELF header" in failure(ImportError, load, "loading", path)
 
 
 def a_missing_symbol_is_named(folder):

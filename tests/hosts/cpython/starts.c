@@ -64,6 +64,11 @@ static void each_start_is_fresh(int round) {
     Py_Initialize();
     CHECK(Py_IsInitialized() && !Py_IsFinalizing() && Py_AtExit(count_ending) == 0);
     RUN("import sys; assert 'marker' not in globals() and 'colorsys' not in sys.modules");
+    // Code from before PyType_GetDict writes to the dict that all instances share.
+    RUN("assert not hasattr(1.0, 'added')");
+    CHECK(PyDict_SetItemString(PyFloat_Type.tp_dict, "added", Py_True) == 0);
+    PyType_Modified(&PyFloat_Type);
+    RUN("assert (1.0).added");
     RUN("import colorsys, host; assert 'host' in sys.builtin_module_names\n"
         "class Marker:\n"
         "    def __del__(self, note=host.note): note()\n"

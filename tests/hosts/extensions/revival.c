@@ -19,6 +19,7 @@ static void another_instance_gets_only_isolated_modules(const char *reason) {
     CHECK_OK(NULL, start_with("0", &vm));
     CHECK_FAILS(vm, run(vm, "import loading"), RVM_EXCEPTION, reason);
     CHECK_FAILS(vm, run(vm, "import probe"), RVM_EXCEPTION, reason);
+    CHECK(is_true(eval(vm, "not hasattr([], 'added') and 'added' not in vars(list)")));
     CHECK_OK(vm, run(vm, "import importlib.util as util, sys\n"
                          "spec = util.spec_from_file_location('isolated', util.find_spec('loading').origin)\n"
                          "isolated = util.module_from_spec(spec)\n"
@@ -43,6 +44,8 @@ int main(int count, char **arguments) {
         CHECK(is_true(eval(vm, "import sys; 'marker' not in globals() and sys.getrecursionlimit() == 1000")));
         CHECK(is_true(eval(vm, "'loading' in sys.modules")) == (round > 0));
         CHECK_OK(vm, run(vm, "import loading; assert loading.counts()[0] == 1; bytes(50_000_000)"));
+        CHECK(is_true(eval(vm, "hasattr([], 'added')")) == (round > 0));
+        CHECK_OK(vm, run(vm, "import keeping; keeping.store_in_type(list, 'added', [1]); assert [].added == [1]"));
         CHECK_OK(vm, run(vm, "import concurrent.futures, threading\n"
                              "assert concurrent.futures.ThreadPoolExecutor().submit(abs, -1).result() == 1\n"
                              "assert threading.current_thread() is threading.main_thread()\n"
