@@ -12,12 +12,21 @@ fn main() {
         println!("cargo::rerun-if-changed={input}");
     }
 
-    cc::Build::new().file("src/cpython/variadic.c").warnings_into_errors(true).compile("rvm_variadic");
-
     header::generate(&out);
 
     // The tests compile C for the same machine.
     println!("cargo::rustc-env=RVM_TARGET={}", env::var("TARGET").expect("cargo sets TARGET"));
+
+    if env::var_os("CARGO_CFG_WINDOWS").is_some() {
+        // As much stack as the command has elsewhere.
+        println!("cargo::rustc-link-arg-bins=-Wl,--stack,{}", 8 << 20);
+    } else {
+        link_for_unix();
+    }
+}
+
+fn link_for_unix() {
+    cc::Build::new().file("src/cpython/variadic.c").warnings_into_errors(true).compile("rvm_variadic");
 
     // Extensions find the C API in the executable.
     for target in ["bins", "tests"] {

@@ -34,7 +34,7 @@ macro_rules! pin_layout {
     ($layout:ty: $size:tt $(, $field:ident @ $offset:expr)* $(,)?) => {
         static_assertions::const_assert!(matches!(size_of::<$layout>(), $size));
         $(static_assertions::const_assert_eq!(memoffset::offset_of!($layout, $field), $offset);)*
-        #[cfg(test)]
+        #[cfg(all(test, unix))]
         const _: () = {
             #[linkme::distributed_slice($crate::cpython::layouts::PINS)]
             static PIN: $crate::cpython::layouts::Pin = (stringify!($layout), stringify!($size), &[$($offset),*]);

@@ -15,7 +15,6 @@ use walkdir::WalkDir;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-const ROOT: &str = "/<rvm>/lib/python3.14";
 const STACK: usize = 16 << 20;
 
 /// Top-level names that need Tk, that stand in for native modules, or that are no part of the library.
@@ -42,6 +41,15 @@ const COMMON: &str = "__future__ _collections_abc _colorize _opcode_metadata _py
     keyword linecache locale logging ntpath numbers opcode operator os pathlib posixpath queue random re reprlib \
     runpy selectors shutil signal site socket stat string struct subprocess tempfile textwrap threading token \
     tokenize traceback types typing warnings weakref zipimport";
+
+fn is_for_windows() -> bool {
+    env::var_os("CARGO_CFG_WINDOWS").is_some()
+}
+
+/// Where the library appears to be, and the separator after that.
+fn root() -> (&'static str, &'static str) {
+    if is_for_windows() { (r"C:\<rvm>\Lib", r"\") } else { ("/<rvm>/lib/python3.14", "/") }
+}
 
 /// Contents by path.
 type Files = BTreeMap<String, Vec<u8>>;
@@ -130,15 +138,21 @@ fn compile(path: &str, content: &[u8]) -> Result<Vec<u8>> {
     let host = PlainHost::with_stack(STACK / 2);
     let code = compile_source(Source::Bytes(content), Mode::Exec, &CompileOptions::default(), &host);
     let code = code.map_err(|error| format!("{path}:{error}"))?;
-    Ok(rvm_bytecode::marshal::write_code(&code, &format!("{ROOT}/{path}")))
+    let (root, separator) = root();
+    let filename = [root, &path.replace('/', separator)].join(separator);
+    Ok(rvm_bytecode::marshal::write_code(&code, &filename))
 }
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=python");
     println!("cargo::rerun-if-env-changed=RVM_EMBED_LIB");
-    println!("cargo::rustc-env=RVM_LIBRARY_ROOT={ROOT}");
+    println!("cargo::rustc-env=RVM_LIBRARY_ROOT={}", root().0);
     let mut files = read_library()?;
     files.extend(read_folder(Path::new("python"), &[])?);
+    if is_for_windows() {
+        println!("cargo::rerun-if-changed=windows");
+        files.extend(read_folder(Path::new("windows"), &[])?);
+    }
 
     rayon::ThreadPoolBuilder::new().stack_size(STACK).build_global()?;
     let packed: Vec<_> = files.par_iter().map(pack).collect::<Result<_>>()?;

@@ -11,7 +11,7 @@ use super::convert::Callback;
 use super::prelude::*;
 use super::state::PyThreadState_Swap;
 use crate::object::{Instance, ThreadState, instance};
-use crate::runtime::extensions::{self, Stage, diagnosis, locked};
+use crate::runtime::extensions::{self, Stage, locked};
 use crate::runtime::program::{self, Program};
 use crate::runtime::{self, PYTHON_VERSION, Runtime, command, exit_hooks, rendering, signals, startup};
 
@@ -27,7 +27,7 @@ pub(super) fn initialize(mut options: Options) -> Result<(), Status> {
     if locked(&STARTED).is_some() || ThreadState::current().is_some() {
         return Ok(());
     }
-    diagnosis::host_fault().map_or(Ok(()), |fault| Err(Status::error(&fault)))?;
+    extensions::host_fault().map_or(Ok(()), |fault| Err(Status::error(&fault)))?;
     options.config.add_preset();
     let (settings, program) = options.config.resolve(&options.early)?;
     options.config.adopt_program(&program);

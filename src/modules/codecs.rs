@@ -15,12 +15,12 @@ use crate::types::codecs::{self, Name, run_decoder, run_encoder};
 use crate::types::text::edit;
 
 /// Text, and how many bytes it took.
-type Decoded = PyResult<(Owned<Str>, usize)>;
+pub(super) type Decoded = PyResult<(Owned<Str>, usize)>;
 /// Bytes, and how many characters they took.
-type Encoded = PyResult<(Owned<Bytes>, usize)>;
-type Errors<'a> = Option<Name<'a>>;
+pub(super) type Encoded = PyResult<(Owned<Bytes>, usize)>;
+pub(super) type Errors<'a> = Option<Name<'a>>;
 
-fn policy(errors: Errors<'_>) -> &str {
+pub(super) fn policy(errors: Errors<'_>) -> &str {
     errors.map_or("strict", |name| name.0)
 }
 
@@ -36,7 +36,7 @@ impl<'a> FromPy<'a> for Data<'a> {
     }
 }
 
-fn encode_with(encoder: &impl Encoder, text: &Str, errors: Errors<'_>) -> Encoded {
+pub(super) fn encode_with(encoder: &impl Encoder, text: &Str, errors: Errors<'_>) -> Encoded {
     Ok((run_encoder(encoder, text, policy(errors), HeapVec::new())?, text.len()))
 }
 
@@ -100,7 +100,7 @@ wide_functions!(
 pub struct Codecs;
 
 /// The codec registry, and the codecs that are built in. Each gives its output and how much input it used.
-#[module(name = "_codecs", include(UTF_16, UTF_32))]
+#[module(name = "_codecs", include(UTF_16, UTF_32, #[cfg(windows)] super::windows::CODE_PAGES))]
 impl Codecs {
     /// Adds a function that takes an encoding's name in lower case, and gives its CodecInfo or None.
     #[function]

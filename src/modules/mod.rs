@@ -1,6 +1,7 @@
 //! The native modules of the standard library, and the registry that `import` finds them in.
 
 mod abc;
+#[cfg(unix)]
 mod accounts;
 pub mod arguments;
 mod array;
@@ -15,12 +16,13 @@ pub mod collections;
 mod compression;
 mod contextvars;
 mod csv;
-#[cfg(feature = "ctypes")]
+#[cfg(all(unix, feature = "ctypes"))]
 mod ctypes;
 mod datetime;
 mod decimal;
 mod errno;
 pub mod faulthandler;
+#[cfg(unix)]
 mod fcntl;
 mod foreign;
 mod functools;
@@ -35,9 +37,11 @@ mod locale;
 mod lsprof;
 mod marshal;
 mod math;
+#[cfg(unix)]
 mod mmap;
 #[cfg(feature = "cjk")]
 mod multibyte;
+#[cfg(unix)]
 mod multiprocessing;
 mod opcode;
 mod operator;
@@ -46,27 +50,33 @@ mod posix;
 mod queue;
 mod random;
 mod remote_debugging;
+#[cfg(unix)]
 mod resource;
 mod rvm;
+#[cfg(unix)]
 mod select;
 mod serializing;
 mod signal;
+#[cfg(unix)]
 pub mod socket;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod sre;
-#[cfg(feature = "ssl")]
+#[cfg(all(unix, feature = "ssl"))]
 mod ssl;
 mod stat;
 mod statistics;
 mod string;
 mod structs;
+#[cfg(unix)]
 mod subprocess;
 mod suggestions;
 mod symtable;
 pub mod sys;
 mod sysconfig;
+#[cfg(unix)]
 mod syslog;
+#[cfg(unix)]
 mod termios;
 mod thread;
 mod time;
@@ -78,6 +88,8 @@ mod unicodedata;
 mod uuid;
 mod warnings;
 mod weakref;
+#[cfg(windows)]
+mod windows;
 #[cfg(feature = "xml")]
 mod xml;
 mod zoneinfo;
@@ -87,7 +99,9 @@ use crate::object::NativeModule;
 pub static REGISTRY: &[NativeModule] = &[
     // One module a line.
     abc::Abc::DEFINITION,
+    #[cfg(unix)]
     accounts::Users::DEFINITION,
+    #[cfg(unix)]
     accounts::Groups::DEFINITION,
     array::Arrays::DEFINITION,
     ast::Ast::DEFINITION,
@@ -106,20 +120,21 @@ pub static REGISTRY: &[NativeModule] = &[
     #[cfg(feature = "zstd")]
     compression::zstd::Zstd::DEFINITION,
     contextvars::ContextVars::DEFINITION,
-    #[cfg(feature = "ctypes")]
+    #[cfg(all(unix, feature = "ctypes"))]
     ctypes::Ctypes::DEFINITION,
     csv::Csv::DEFINITION,
     datetime::DateTimes::DEFINITION,
     decimal::Decimals::DEFINITION,
     errno::ErrorNumbers::DEFINITION,
     faulthandler::FaultHandler::DEFINITION,
+    #[cfg(unix)]
     fcntl::Fcntl::DEFINITION,
     functools::Functools::DEFINITION,
     gc::Gc::DEFINITION,
     hashes::Blake2::DEFINITION,
     hashes::Hmacs::DEFINITION,
     hashes::Md5::DEFINITION,
-    #[cfg(feature = "ssl")]
+    #[cfg(all(unix, feature = "ssl"))]
     hashes::openssl::HashLib::DEFINITION,
     hashes::Sha1::DEFINITION,
     hashes::Sha2::DEFINITION,
@@ -134,8 +149,11 @@ pub static REGISTRY: &[NativeModule] = &[
     marshal::Marshal::DEFINITION,
     math::Math::DEFINITION,
     math::complex::ComplexMath::DEFINITION,
+    #[cfg(unix)]
     mmap::MemoryMaps::DEFINITION,
+    #[cfg(unix)]
     multiprocessing::Multiprocessing::DEFINITION,
+    #[cfg(unix)]
     multiprocessing::SharedMemory::DEFINITION,
     #[cfg(feature = "cjk")]
     multibyte::Multibyte::DEFINITION,
@@ -158,26 +176,32 @@ pub static REGISTRY: &[NativeModule] = &[
     queue::Queue::DEFINITION,
     random::Randomness::DEFINITION,
     remote_debugging::RemoteDebugging::DEFINITION,
+    #[cfg(unix)]
     resource::Resource::DEFINITION,
     rvm::Rvm::DEFINITION,
+    #[cfg(unix)]
     select::Select::DEFINITION,
     signal::Signal::DEFINITION,
+    #[cfg(unix)]
     socket::Sockets::DEFINITION,
     #[cfg(feature = "sqlite")]
     sqlite::Sqlite::DEFINITION,
     sre::Sre::DEFINITION,
-    #[cfg(feature = "ssl")]
+    #[cfg(all(unix, feature = "ssl"))]
     ssl::Tls::DEFINITION,
     stat::Stat::DEFINITION,
     statistics::Statistics::DEFINITION,
     string::Strings::DEFINITION,
     structs::Structs::DEFINITION,
+    #[cfg(unix)]
     subprocess::PosixSubprocess::DEFINITION,
     suggestions::Suggestions::DEFINITION,
     symtable::SymbolTable::DEFINITION,
     sysconfig::SysConfig::DEFINITION,
     sys::Sys::DEFINITION,
+    #[cfg(unix)]
     syslog::Syslog::DEFINITION,
+    #[cfg(unix)]
     termios::Termios::DEFINITION,
     thread::Thread::DEFINITION,
     time::Time::DEFINITION,
@@ -189,6 +213,12 @@ pub static REGISTRY: &[NativeModule] = &[
     uuid::Uuid::DEFINITION,
     warnings::Warnings::DEFINITION,
     weakref::WeakRef::DEFINITION,
+    #[cfg(windows)]
+    windows::Msvcrt::DEFINITION,
+    #[cfg(windows)]
+    windows::WinApi::DEFINITION,
+    #[cfg(windows)]
+    windows::WinReg::DEFINITION,
     #[cfg(feature = "xml")]
     xml::expat::Expat::DEFINITION,
     #[cfg(feature = "xml")]

@@ -1,5 +1,7 @@
-//! `_stat`: the parts of a file's mode. `stat` defines the constants itself, and these are only faster.
+//! `_stat`: the parts of a file's mode. `stat` defines most constants itself, and these are only faster.
 
+use super::arguments::add_constants;
+use crate::os::constants::various::STAT;
 use crate::os::path::{S_IFBLK, S_IFCHR, S_IFDIR, S_IFIFO, S_IFLNK, S_IFMT, S_IFREG, S_IFSOCK};
 use crate::prelude::*;
 
@@ -12,7 +14,7 @@ macro_rules! with_kind_tests {
         }
 
         /// The parts of a file's mode.
-        #[module(name = "_stat")]
+        #[module(name = "_stat", exec = |module| add_constants(module, STAT))]
         impl Stat {
             $(#[doc = $doc] #[function] fn $test(mode: u32) -> bool { mode & S_IFMT == $kind })*
             $($others)*

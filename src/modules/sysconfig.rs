@@ -13,6 +13,10 @@ impl SysConfig {
         let variables = Dict::new()?;
         variables.set_str("Py_GIL_DISABLED", 0)?;
         variables.set_str("Py_DEBUG", 0)?;
+        if cfg!(windows) {
+            variables.set_str("SOABI", "cp314-win_amd64")?;
+            variables.set_str("EXT_SUFFIX", ".cp314-win_amd64.pyd")?;
+        }
         Ok(variables)
     }
 }

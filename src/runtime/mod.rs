@@ -8,6 +8,7 @@ pub mod compiling;
 mod environment;
 pub mod exit_hooks;
 pub mod extensions;
+#[cfg_attr(windows, path = "forkless.rs")]
 pub mod fork;
 pub mod host;
 mod import_timing;
@@ -53,7 +54,11 @@ pub const PYTHON_VERSION: [u32; 3] = [3, 14, 0];
 pub const COPYRIGHT: &str = "rvm is under the MIT or Apache 2.0 licence.\nIts standard library is Copyright (c) 2001 Python Software Foundation.";
 /// What `sys.version` has in its parentheses, and after them.
 pub const BUILD: &str = "main";
+#[cfg(unix)]
 pub const COMPILER: &str = concat!("[rvm ", env!("CARGO_PKG_VERSION"), "]");
+/// `sysconfig` looks for the machine here.
+#[cfg(windows)]
+pub const COMPILER: &str = concat!("[rvm ", env!("CARGO_PKG_VERSION"), " 64 bit (AMD64)]");
 
 /// `sys.version`.
 pub fn version_text() -> String {

@@ -199,6 +199,7 @@ fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
         Ok(content) => content,
         Err(error) => {
             let program = settings().original_argv.first().map(|it| it.display().to_string()).unwrap_or_default();
+            let error = os::Errno(error.number());
             let (name, reason) = (filename.as_object().repr()?, codecs::fs_decode(&error.describe())?);
             streams::write_error(&format!("{program}: can't open file {name}: [Errno {}] {reason}\n", error.0));
             return Ok(2);

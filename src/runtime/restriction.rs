@@ -28,7 +28,7 @@ const KEPT_OF_OS: &str = "access listdir lstat readlink scandir stat getcwd getc
 const CURTAILED: &[(&str, &str)] = &[
     ("posix", KEPT_OF_OS),
     ("nt", KEPT_OF_OS),
-    ("_locale", "setlocale localeconv getencoding nl_langinfo strcoll strxfrm"),
+    ("_locale", "setlocale localeconv getencoding _getdefaultlocale nl_langinfo strcoll strxfrm"),
     ("_posixsubprocess", ""),
     ("_signal", "getsignal strsignal valid_signals"),
     ("_socket", "htonl htons ntohl ntohs inet_aton inet_ntoa inet_ntop inet_pton getdefaulttimeout setdefaulttimeout"),
@@ -83,6 +83,9 @@ pub fn forbid_import(name: &Str) -> PyResult<()> {
 /// Whether scripts may read the file or folder: one that modules are imported from, or in a free instance any.
 pub fn may_read(path: &std::path::Path) -> bool {
     let settings = settings();
+    // Windows rewrites a name before it looks for it: `CON` in any folder is the console.
+    #[cfg(windows)]
+    let path = std::path::absolute(path).unwrap_or_default();
     let is_within = |folder: &std::path::Path| {
         path.strip_prefix(folder).is_ok_and(|rest| rest.components().all(|it| matches!(it, Component::Normal(_))))
     };

@@ -177,6 +177,9 @@ pub fn handler(number: i32) -> PyResult<Owned> {
 /// Replaces a signal's handler, and gives the old one.
 pub fn set_handler(number: i32, new: &Object) -> PyResult<Owned> {
     claim("signal")?;
+    if cfg!(windows) && !signal::exists(number) {
+        return Err(raise!(ValueError, "invalid signal value"));
+    }
     let old = handler(number)?;
     let action = match new.exact::<Int>().and_then(Int::to_i64) {
         Some(DEFAULT) => Action::Default,

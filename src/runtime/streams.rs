@@ -79,6 +79,17 @@ pub(super) fn create() -> PyResult<()> {
     Ok(())
 }
 
+#[cfg(unix)]
+fn default_encoding(_fd: i32) -> &'static str {
+    "utf-8"
+}
+
+/// Other programs expect the system's code page in a file or a pipe.
+#[cfg(windows)]
+fn default_encoding(fd: i32) -> &'static str {
+    if settings().flags.utf8_mode || os::terminal::Console::of(fd).is_some() { "utf-8" } else { "locale" }
+}
+
 fn open(io: &Object, fd: i32, name: &str) -> PyResult<Owned> {
     let (settings, is_output) = (settings(), fd != 0);
     // A host's own output must not overtake the script's, so there nothing waits in a buffer past the end of a line.
@@ -89,9 +100,10 @@ fn open(io: &Object, fd: i32, name: &str) -> PyResult<Owned> {
     let raw = if buffering == 0 { buffer.clone() } else { buffer.get_attr(name!("raw"))? };
     raw.set_attr(name!("name"), &*Str::format(format_args!("<{name}>"))?)?;
     let by_line = is_buffered && (fd == 2 || is_shared || raw.call_method(name!("isatty"), &[])?.is_true()?);
-    let encoding = settings.stream_encoding.as_deref().unwrap_or("utf-8");
+    let encoding = settings.stream_encoding.as_deref().unwrap_or_else(|| default_encoding(fd));
+    let newline = (!os::facts::LINES_END_IN_CRLF).then_some("\n");
     let errors = if fd == 2 { "backslashreplace" } else { settings.stream_errors.as_deref().unwrap_or("strict") };
-    let stream = call(name!("TextIOWrapper"), (buffer, encoding, errors, "\n", by_line, !is_buffered).into_py()?)?;
+    let stream = call(name!("TextIOWrapper"), (buffer, encoding, errors, newline, by_line, !is_buffered).into_py()?)?;
     stream.set_attr(name!("mode"), &*Str::new(mode)?).map(|()| stream)
 }
 

@@ -98,7 +98,8 @@ def interact(is_session: bool) -> None:
             print("Failed calling sys.__interactivehook__", file=sys.stderr)
             _report(error, error.__traceback__)
     sys.audit("cpython.run_stdin")
-    if not os.isatty(0) or _setting("PYTHON_BASIC_REPL"):
+    # On Windows the editor needs ctypes, and the console edits a line by itself.
+    if not os.isatty(0) or os.name == "nt" or _setting("PYTHON_BASIC_REPL"):
         return interact_plainly()
     from _pyrepl.main import interactive_console  # type: ignore[import-not-found]
 

@@ -18,20 +18,22 @@ if TYPE_CHECKING:
     from _typeshed.importlib import PathEntryFinderProtocol
 
 ROOT: str = _rvm.LIBRARY_ROOT
+_SEPARATOR: str = _external.path_sep
 
 
 def _dotted(path: str) -> str | None:
     """The dotted name for a path in the library, or None for one outside it."""
-    if path != ROOT and not path.startswith(ROOT + "/"):
+    path = path.replace("/", _SEPARATOR)
+    if path != ROOT and not path.startswith(ROOT + _SEPARATOR):
         return None
-    return path[len(ROOT) :].strip("/").replace("/", ".")
+    return path[len(ROOT) :].strip(_SEPARATOR).replace(_SEPARATOR, ".")
 
 
 class LibraryLoader(_external.SourceFileLoader):
     """Loads one embedded module, which has been compiled already unless an optimization is on or the build is small."""
 
     def get_code(self, fullname: str) -> CodeType:
-        name = _dotted(self.path.removesuffix(".py").removesuffix("/__init__")) or fullname
+        name = _dotted(self.path.removesuffix(".py").removesuffix(_SEPARATOR + "__init__")) or fullname
         code = None if sys.flags.optimize else _rvm.library_code(name)
         return code or self.source_to_code(self.get_data(self.path), self.path)
 
@@ -51,12 +53,12 @@ class LibraryFinder:
         entry = _rvm.library_entry(name)
         if entry is None:
             return None
-        path = f"{ROOT}/{entry[0]}"
+        path = f"{ROOT}/{entry[0]}".replace("/", _SEPARATOR)
         loader = LibraryLoader(fullname, path)
         spec = _bootstrap.ModuleSpec(fullname, loader, origin=path)
         spec.has_location = True
         if entry[1]:
-            spec.submodule_search_locations = [path.rpartition("/")[0]]
+            spec.submodule_search_locations = [path.rpartition(_SEPARATOR)[0]]
         return spec
 
     def iter_modules(self, prefix: str = "") -> Iterator[tuple[str, bool]]:

@@ -8,7 +8,10 @@ const _: &[u8] = include_bytes!("../../os/layout.ld");
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> i32 {
+    #[cfg(unix)]
     // SAFETY: this is the executable, which the system has mapped from its file.
-    unsafe { rvm::os::memory::unload_relocations() };
+    unsafe {
+        rvm::os::memory::unload_relocations()
+    };
     rvm::runtime::command::main(std::env::args_os().collect())
 }

@@ -32,6 +32,8 @@ fn add_names(module: &Module) -> PyResult<()> {
     );
     exc::ALL.iter().try_for_each(|&class| module.add(class.name(), class))?;
     module.add("ExceptionGroup", exception::exception_group())?;
+    #[cfg(windows)]
+    module.add("WindowsError", exc::OSError)?;
     ["EnvironmentError", "IOError"].iter().try_for_each(|alias| module.add(alias, exc::OSError))
 }
 

@@ -3,11 +3,11 @@
 
 mod blake2;
 mod hmac;
-#[cfg(feature = "ssl")]
+#[cfg(all(unix, feature = "ssl"))]
 mod library;
-#[cfg(feature = "ssl")]
+#[cfg(all(unix, feature = "ssl"))]
 pub mod openssl;
-#[cfg(feature = "ssl")]
+#[cfg(all(unix, feature = "ssl"))]
 mod scrypt;
 
 use std::borrow::Cow;

@@ -8,7 +8,7 @@ use crate::modules::arguments::{SystemText, warn_if_bool};
 use crate::object::boundary::assigned_flag;
 use crate::object::{Buffer, WritableBuffer, allow_threads};
 use crate::os::descriptor::{self, O_APPEND, O_CLOEXEC, O_CREAT, O_EXCL, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
-use crate::os::descriptor::{SEEK_CUR, SEEK_END};
+use crate::os::descriptor::{O_BINARY, SEEK_CUR, SEEK_END};
 use crate::os::path::{self, AT_FDCWD, S_IFCHR, S_IFDIR, S_IFMT, S_IFREG};
 use crate::os::{self, Errno};
 use crate::prelude::*;
@@ -54,7 +54,7 @@ fn flags_of(mode: &str) -> PyResult<i32> {
             ));
         }
     };
-    Ok(O_CLOEXEC | creation | if mode.contains('+') { O_RDWR } else { access })
+    Ok(O_BINARY | O_CLOEXEC | creation | if mode.contains('+') { O_RDWR } else { access })
 }
 
 fn unless_it_would_block(outcome: os::Result<usize>) -> PyResult<Option<usize>> {
@@ -88,6 +88,8 @@ impl File {
         if facts.kind == S_IFDIR {
             return Err(os_error(Errno::IS_DIRECTORY.0, &[name]));
         }
+        #[cfg(windows)]
+        descriptor::make_binary(fd)?;
         self.facts.set(facts);
         self.set_attr(name!("name"), name)?;
         match (self.flags.get() & O_APPEND != 0).then(|| descriptor::lseek(fd, 0, SEEK_END)) {
@@ -176,7 +178,9 @@ impl File {
         audit("open", || (file, mode, flags))?;
         match &source {
             Ok(0..=2) if !closefd => {}
-            Err(path) if flags == O_CLOEXEC | O_RDONLY && opener.is_none() => restriction::check_path(&path.0, file)?,
+            Err(path) if flags == O_BINARY | O_CLOEXEC | O_RDONLY && opener.is_none() => {
+                restriction::check_path(&path.0, file)?
+            }
             Err(_) if opener.is_none() => restriction::forbid("writing to a file")?,
             _ => restriction::forbid("using a descriptor")?,
         }

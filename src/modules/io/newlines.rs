@@ -48,6 +48,7 @@ impl Newline {
         let ending = match self {
             Newline::Cr => name!("\r"),
             Newline::CrLf => name!("\r\n"),
+            Newline::Translated if crate::os::facts::LINES_END_IN_CRLF => name!("\r\n"),
             _ => return Ok(text.retain()),
         };
         text.to_exact()?.call_method(name!("replace"), &[name!("\n"), ending])?.str()

@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::ffi::CStr;
 
@@ -36,7 +38,7 @@ fn exec(module: &Module) -> PyResult<()> {
 }
 
 /// The C library's locale, which the whole process shares.
-#[module(name = "_locale", exec = exec, include(#[cfg(unix)] unix::FUNCTIONS))]
+#[module(name = "_locale", exec = exec, include(#[cfg(unix)] unix::FUNCTIONS, #[cfg(windows)] windows::FUNCTIONS))]
 impl Locale {
     /// Sets a category's locale if one is given, and returns its name.
     #[function]

@@ -1,4 +1,4 @@
-//! Telling threads apart.
+//! Telling threads apart, and making helpers.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -20,4 +20,9 @@ pub fn serial() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     thread_local!(static OWN: u64 = NEXT.fetch_add(1, Ordering::Relaxed));
     OWN.with(|own| *own)
+}
+
+/// How a thread of rvm's own is made. It runs no script, so it needs little stack.
+pub(in crate::os) fn helper(name: &str) -> std::thread::Builder {
+    std::thread::Builder::new().name(name.to_owned()).stack_size(256 << 10)
 }

@@ -12,6 +12,9 @@ use super::call::{check, check_size, check_status, filled, system_calls};
 use super::path::Status;
 use super::{Errno, Result};
 
+/// No file has its newlines translated by the system.
+pub const O_BINARY: i32 = 0;
+
 system_calls! {
     fn lseek(fd: i32, offset: i64, whence: i32) -> Result<i64>;
     fn ftruncate(fd: i32, length: i64) -> Result<()>;

@@ -17,5 +17,3 @@ pub const IGNORES_CASE: bool = false;
 /// Whether a relative path can start from the descriptor of a directory.
 pub const HAS_DIRECTORY_DESCRIPTORS: bool = true;
 pub const LINES_END_IN_CRLF: bool = false;
-/// The size of C's `wchar_t`.
-pub const WIDE_CHARACTER: usize = 4;

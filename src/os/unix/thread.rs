@@ -48,8 +48,7 @@ pub fn count() -> Option<usize> {
 
 /// Starts a thread of rvm's own, to which none of the process's signals go.
 pub fn spawn_helper(name: &str, body: impl FnOnce() + Send + 'static) -> std::io::Result<std::thread::JoinHandle<()>> {
-    const STACK_SIZE: usize = 256 << 10;
-    std::thread::Builder::new().name(name.to_owned()).stack_size(STACK_SIZE).spawn(|| {
+    helper(name).spawn(|| {
         _ = super::signal::block(&super::signal::SignalSet::full());
         body();
     })

@@ -78,8 +78,8 @@ pub fn apply(settings: &mut Settings, adopts_locale: bool) -> Result<(), String>
     let stream = text("PYTHONIOENCODING").unwrap_or_default();
     let (encoding, errors) = stream.split_once(':').unwrap_or((&stream, ""));
     let given = |part: &str| Some(part.to_owned()).filter(|part| !part.is_empty());
-    let is_lenient =
-        encoding.is_empty() && (flags.utf8_mode || locale == "POSIX" || locale.split('.').next() == Some("C"));
+    let is_plain = locale == "POSIX" || locale.split('.').next() == Some("C");
+    let is_lenient = encoding.is_empty() && (flags.utf8_mode || is_plain || cfg!(windows));
     settings.stream_encoding = given(encoding);
     settings.stream_errors = given(errors).or_else(|| is_lenient.then(|| "surrogateescape".into()));
     settings.unbuffered |= level("PYTHONUNBUFFERED") > 0;
@@ -125,6 +125,10 @@ pub fn enter_virtual_environment(settings: &mut Settings) -> Option<()> {
 
 /// Where the shell found the command. Links are not followed, since one may be a virtual environment's.
 fn locate(name: &Path) -> Option<PathBuf> {
+    if cfg!(windows) {
+        // The name may lack its extension, and the search has rules of its own.
+        return env::current_exe().ok();
+    }
     if name.components().nth(1).is_some() {
         return Some(name.to_owned());
     }

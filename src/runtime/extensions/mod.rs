@@ -4,22 +4,24 @@ mod built_in;
 mod definition;
 pub mod diagnosis;
 mod interpreter_dict;
+#[cfg(unix)]
+mod files;
 mod owner;
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CString, c_void};
 use std::ptr::NonNull;
 
 pub use built_in::BuiltIn;
 pub use definition::{Extension, ModuleDef, add_functions, execute};
 pub use interpreter_dict::InterpreterDict;
+#[cfg(unix)]
+pub use files::{create, host_fault};
 pub use owner::*;
 
 use super::visiting;
 use crate::object::{instance, state};
-use crate::os::library::{self, Library};
+use crate::os::library;
 use crate::prelude::*;
-use crate::types::codecs;
 use crate::types::exception::import_error;
 
 /// A module's `PyInit_` function.
@@ -149,51 +151,9 @@ pub fn create_with(init: InitFunction, spec: &Object, name: &Str, path: Option<&
     extension.definition.remember_module(Some(module)).map(|()| made.clone())
 }
 
-fn c_text(bytes: Vec<u8>) -> PyResult<CString> {
-    CString::new(bytes).map_err(|_| raise!(ValueError, "embedded null character"))
-}
-
-fn open(name: &Str, path: &Str) -> PyResult<Library> {
-    let file = codecs::fs_encode(path)?;
-    // A bare file name would be searched for among the system's libraries.
-    let folder: &[u8] = if file.as_slice().contains(&b'/') { b"" } else { b"./" };
-    let file = c_text([folder, file.as_slice()].concat())?;
-    if let Some(reason) = diagnosis::tag_fault(&file.to_string_lossy()).or_else(diagnosis::linking_fault) {
-        return Err(cannot_load(name, Some(path), &reason));
-    }
-    if library::is_truncated(&file) {
-        return Err(cannot_load(name, Some(path), &format!("the file {path} is damaged: it has been cut short")));
-    }
-    // SAFETY: the script has asked for this library, and so trusts it.
-    unsafe { Library::open(&file, state::<Loader>().flags.get()) }.or_else(|complaint| {
-        let complaint = codecs::fs_decode(&complaint)?;
-        Err(match diagnosis::symbol_fault(&complaint.to_string()) {
-            Some(reason) => cannot_load(name, Some(path), &format!("{reason} ({complaint})")),
-            None => refuse(&complaint, name, Some(path)),
-        })
-    })
-}
-
-/// Loads the library that a spec names, and has it create its module.
+/// Refuses the library that a spec names.
+#[cfg(windows)]
 pub fn create(spec: &Object) -> PyResult<Owned> {
     let (name, path) = (spec.get_attr(name!("name"))?, spec.get_attr(name!("origin"))?);
-    let (name, path) = (name.extract::<&Str>()?, path.extract::<&Str>()?);
-    name.to_c_str()?;
-    super::restriction::forbid_import(name)?;
-    super::audit("import", || (name, path, (), (), ()))?;
-    let library = open(name, path)?;
-    let short = name.to_str()?.rsplit('.').next().unwrap_or_default();
-    let symbol = match short.is_ascii() {
-        true => format!("PyInit_{short}"),
-        false => {
-            let encoded = codecs::encode(&*Str::new(short)?, "punycode", "strict")?;
-            format!("PyInitU_{}", String::from_utf8_lossy(encoded.as_slice()))
-        }
-    };
-    let Some(init) = library.symbol(&c_text(symbol.replace('-', "_").into_bytes())?) else {
-        let message = Str::format(format_args!("dynamic module does not define module export function ({symbol})"))?;
-        return Err(refuse(&message, name, Some(path)));
-    };
-    // SAFETY: a symbol of that name is such a function.
-    create_with(unsafe { std::mem::transmute::<NonNull<c_void>, InitFunction>(init) }, spec, name, Some(path))
+    Err(cannot_load(name.extract()?, Some(path.extract()?), diagnosis::NOT_ON_WINDOWS))
 }

@@ -1,7 +1,6 @@
 //! `OSError`, which picks its subclass by the error's number.
 
 use std::cell::Cell;
-use std::io::{self, ErrorKind};
 
 use crate::os::Errno;
 use crate::prelude::*;
@@ -13,6 +12,9 @@ pub struct OSError {
     pub description: Field,
     pub filename: Field,
     pub second_filename: Field,
+    /// `winerror`, which only Windows has.
+    #[cfg(windows)]
+    native_code: Field,
     /// How much a `BlockingIOError` says was written, or -1.
     pub written: Cell<isize>,
 }
@@ -31,7 +33,12 @@ pub fn os_error_as(class: &Type, number: i32, files: &[&Object]) -> Raised {
             0 => Str::new("Error"),
             _ => crate::types::codecs::fs_decode(&Errno(number).describe()),
         };
-        let (code, description) = (number.into_py()?, description.into_py()?);
+        let (code, description) = (Errno(number).number().into_py()?, description.into_py()?);
+        #[cfg(windows)]
+        if let Some(native) = Errno(number).native_code() {
+            let file = |index| files.get(index).copied().unwrap_or(none());
+            return Ok(class.raise(&[&code, &description, file(0), &*native.into_py()?, file(1)]));
+        }
         Ok(match *files {
             [] => class.raise(&[&code, &description]),
             [file] => class.raise(&[&code, &description, file]),
@@ -42,23 +49,33 @@ pub fn os_error_as(class: &Type, number: i32, files: &[&Object]) -> Raised {
 }
 
 fn class_for(number: i32) -> &'static Type {
-    match (io::Error::from_raw_os_error(number).kind(), Errno(number)) {
-        (ErrorKind::WouldBlock, _) | (_, Errno::ALREADY | Errno::IN_PROGRESS) => exc::BlockingIOError,
-        (ErrorKind::BrokenPipe, _) | (_, Errno::SHUT_DOWN) => exc::BrokenPipeError,
-        (_, Errno::NO_CHILD) => exc::ChildProcessError,
-        (_, Errno::NO_PROCESS) => exc::ProcessLookupError,
-        (ErrorKind::ConnectionAborted, _) => exc::ConnectionAbortedError,
-        (ErrorKind::ConnectionRefused, _) => exc::ConnectionRefusedError,
-        (ErrorKind::ConnectionReset, _) => exc::ConnectionResetError,
-        (ErrorKind::AlreadyExists, _) => exc::FileExistsError,
-        (ErrorKind::NotFound, _) => exc::FileNotFoundError,
-        (ErrorKind::IsADirectory, _) => exc::IsADirectoryError,
-        (ErrorKind::NotADirectory, _) => exc::NotADirectoryError,
-        (ErrorKind::Interrupted, _) => exc::InterruptedError,
-        (ErrorKind::PermissionDenied, _) => exc::PermissionError,
-        (ErrorKind::TimedOut, _) => exc::TimeoutError,
+    match Errno(number) {
+        error if [Errno::AGAIN, Errno::WOULD_BLOCK].contains(&error) => exc::BlockingIOError,
+        Errno::ALREADY | Errno::IN_PROGRESS => exc::BlockingIOError,
+        Errno::BROKEN_PIPE | Errno::SHUT_DOWN => exc::BrokenPipeError,
+        Errno::NO_CHILD => exc::ChildProcessError,
+        Errno::NO_PROCESS => exc::ProcessLookupError,
+        Errno::ABORTED => exc::ConnectionAbortedError,
+        Errno::REFUSED => exc::ConnectionRefusedError,
+        Errno::RESET => exc::ConnectionResetError,
+        Errno::EXISTS => exc::FileExistsError,
+        Errno::NOT_FOUND => exc::FileNotFoundError,
+        Errno::IS_DIRECTORY => exc::IsADirectoryError,
+        Errno::NOT_DIRECTORY => exc::NotADirectoryError,
+        Errno::INTERRUPTED => exc::InterruptedError,
+        Errno::ACCESS | Errno::NOT_PERMITTED => exc::PermissionError,
+        Errno::TIMED_OUT => exc::TimeoutError,
         _ => exc::OSError,
     }
+}
+
+/// `errno`, from two or more arguments. On Windows it follows from the system's own code, if that is given.
+fn number_among(arguments: &[&Object]) -> PyResult<Owned> {
+    #[cfg(windows)]
+    if let Some(code) = arguments.get(3).filter(|code| code.is_a::<Int>()) {
+        return Errno::native(code.extract::<i32>()?.cast_unsigned()).number().into_py();
+    }
+    Ok(arguments[0].retain())
 }
 
 /// The arguments are read by `__new__`, unless a subclass overrides only `__init__` and so has other ones.
@@ -73,6 +90,7 @@ fn is_filled_by_init(class: &Type) -> bool {
     name = "OSError",
     base_object = exc::Exception,
     flags(BASE_TYPE),
+    include(#[cfg(windows)] NATIVE_CODE),
     fields = fields!(
         OSError: c"errno" writable errno, c"strerror" writable description, c"filename" writable filename,
         c"filename2" writable second_filename
@@ -82,7 +100,7 @@ impl OSError {
     #[slot]
     fn new(class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {
         let class = match args.positional() {
-            given @ [number, _, ..] if given.len() <= 5 && class.is(exc::OSError) => number
+            given @ [_, _, ..] if given.len() <= 5 && class.is(exc::OSError) => number_among(given)?
                 .downcast()
                 .and_then(Int::to_i64)
                 .and_then(|it| it.try_into().ok())
@@ -101,11 +119,17 @@ impl OSError {
 
     fn fill(&self, args: Args<'_>) -> PyResult<()> {
         self.init_plain(args)?;
-        let given @ [number, description, rest @ ..] = args.positional() else { return Ok(()) };
+        let given @ [_, description, rest @ ..] = args.positional() else { return Ok(()) };
         if given.len() > 5 {
             return Ok(());
         }
-        self.errno.set(number.to_object());
+        let number = number_among(given)?;
+        #[cfg(windows)]
+        if let Some(code) = rest.get(1) {
+            self.native_code.set(code.to_object());
+            self.keep_arguments(&[&[&*number], &given[1..]].concat())?;
+        }
+        self.errno.set(number.clone());
         self.description.set(description.to_object());
         let Some(file) = rest.first().and_then(|file| file.unless_none()) else { return Ok(()) };
         if self.class().is(exc::BlockingIOError) && file.is_real_number() {
@@ -113,7 +137,7 @@ impl OSError {
         }
         self.filename.set(file.retain());
         self.second_filename.set(rest.get(2).and_then(|file| file.unless_none()).map(Object::retain));
-        self.keep_arguments(&given[..2])
+        self.keep_arguments(&[&number, description])
     }
 
     #[slot(str)]
@@ -122,7 +146,10 @@ impl OSError {
             return self.plain_text();
         }
         let mut text = StrBuilder::new();
-        write!(text, "[Errno {}] {}", self.errno.get_or_none().str()?, self.description.get_or_none().str()?)?;
+        let (label, number) = ("Errno", self.errno.get_or_none());
+        #[cfg(windows)]
+        let (label, number) = self.native_code.get().map_or((label, number), |code| ("WinError", code));
+        write!(text, "[{label} {}] {}", number.str()?, self.description.get_or_none().str()?)?;
         let files = [(": ", &self.filename), (" -> ", &self.second_filename)];
         for (separator, file) in files.into_iter().map_while(|(separator, file)| Some((separator, file.get()?))) {
             write!(text, "{separator}{}", file.repr()?)?;
@@ -153,6 +180,22 @@ impl OSError {
         let count =
             value.map_or_else(|| self.characters_written().map(|_| -1), |it| it.to_isize_or(exc::ValueError))?;
         self.written.set(count);
+        Ok(())
+    }
+}
+
+#[cfg(windows)]
+#[methods(NATIVE_CODE)]
+impl OSError {
+    /// Windows' own code for the error, or None.
+    #[getter]
+    fn winerror(&self) -> Owned {
+        self.native_code.get_or_none()
+    }
+
+    #[setter]
+    fn set_winerror(&self, value: Option<&Object>) -> PyResult<()> {
+        self.native_code.set(value.map(Object::retain));
         Ok(())
     }
 }

@@ -1,6 +1,8 @@
 //! The constants of the smaller modules.
 
-use super::constants;
+use super::{Constants, constants};
+
+pub static STAT: Constants = &[];
 
 constants! {
     SIGNAL:

@@ -1,11 +1,16 @@
 //! Calls that may wait. They let other threads run, resume after signal handlers, and end when the instance is stopped.
 
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod descriptors;
+
 use std::cell::Cell;
+
+pub use descriptors::*;
 
 use crate::object::{allow_threads, state};
 use crate::os::clock::Deadline;
-use crate::os::poll::{POLLIN, POLLOUT, Watch, watch};
-use crate::os::{self, Errno, descriptor};
+use crate::os::{self, Errno};
 use crate::prelude::*;
 
 impl From<Errno> for Raised {
@@ -91,65 +96,4 @@ pub fn call_or_retry<T: Send>(attempt: impl Fn(bool) -> os::Result<Option<T>> + 
             None => sleep(Deadline::after(Some(os::wake::GLANCE)))?,
         }
     }
-}
-
-/// Waits for any of the descriptors, and tells whether one became ready in time.
-pub fn wait_for_any(watches: &mut [Watch], deadline: Deadline) -> PyResult<bool> {
-    poll()?;
-    let waker = has_host().then_some(&thread().waker);
-    call(|| match waker {
-        Some(waker) => waker.poll(watches, deadline),
-        None => os::poll::poll(watches, deadline),
-    })
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    Read,
-    Write,
-}
-
-pub fn wait_for(fd: i32, direction: Direction, deadline: Deadline) -> PyResult<bool> {
-    wait_for_any(&mut [watch(fd, if direction == Direction::Read { POLLIN } else { POLLOUT })], deadline)
-}
-
-/// Like [`attempt`], for a read or write on a descriptor that may be a pipe, a socket or a terminal.
-pub fn transfer<T: Send>(
-    fd: i32,
-    direction: Direction,
-    mut call: impl FnMut() -> os::Result<T> + Send,
-) -> PyResult<os::Result<T>> {
-    if !has_host() {
-        return attempt(call);
-    }
-    let is_write = direction == Direction::Write;
-    if descriptor::would_wait(fd, is_write) {
-        wait_for(fd, direction, Deadline::NEVER)?;
-    }
-    attempt(|| if is_write { os::signal::without_sigpipe(&mut call) } else { call() })
-}
-
-/// Reads from a descriptor of any kind.
-pub fn read(fd: i32, buffer: &mut [u8]) -> PyResult<os::Result<usize>> {
-    if buffer.is_empty() {
-        return Ok(descriptor::read(fd, buffer));
-    }
-    transfer(fd, Direction::Read, || descriptor::read(fd, buffer))
-}
-
-/// Writes to a descriptor of any kind.
-pub fn write(fd: i32, data: &[u8]) -> PyResult<os::Result<usize>> {
-    if !has_host() || data.len() <= descriptor::PIPE_BUF || !descriptor::is_blocking_pipe(fd) {
-        return transfer(fd, Direction::Write, || descriptor::write(fd, data));
-    }
-    // A pipe that is ready takes only this much without waiting, and that wait could not be woken.
-    let mut written = 0;
-    for piece in data.chunks(descriptor::PIPE_BUF) {
-        match transfer(fd, Direction::Write, || descriptor::write(fd, piece))? {
-            Ok(count) => written += count,
-            Err(error) if written == 0 => return Ok(Err(error)),
-            Err(_) => break,
-        }
-    }
-    Ok(Ok(written))
 }

@@ -1,0 +1,7 @@
+"""On Windows only sockets can be waited for, and rvm has none there yet."""
+
+from _socket import _refuse as select  # type: ignore[attr-defined]
+
+__all__ = ["error", "select"]
+
+error = OSError

@@ -1,0 +1,78 @@
+//! The constants of `nt`, `msvcrt`, `_winapi`, `winreg` and the smaller modules.
+
+use windows_sys::Win32::Foundation::*;
+use windows_sys::Win32::Globalization::*;
+use windows_sys::Win32::Storage::FileSystem::*;
+use windows_sys::Win32::System::Console::*;
+use windows_sys::Win32::System::Registry::*;
+use windows_sys::Win32::System::SystemServices::*;
+use windows_sys::Win32::System::Threading::*;
+
+use super::{Constants, constants};
+use crate::os::descriptor::{LOCK, READ_LOCK, TRY_LOCK};
+
+/// Defines a table of Win32's own names.
+macro_rules! win32_constants {
+    ($table:ident: $($name:ident $(= $value:expr)?,)*) => {
+        constants!($table: $($name = win32_constants!(@value $name $($value)?),)*);
+    };
+    (@value $name:ident) => { $name };
+    (@value $name:ident $value:expr) => { $value };
+}
+
+pub static CLOCKS: Constants = &[];
+pub static LOCALE_ITEMS: Constants = &[];
+
+constants! {
+    LOCALE_CATEGORIES:
+    LC_CTYPE, LC_TIME, LC_COLLATE, LC_MONETARY, LC_NUMERIC, LC_ALL,
+}
+
+constants! {
+    SIGNAL:
+    NSIG, SIGINT, SIGILL, SIGFPE, SIGSEGV, SIGTERM, SIGBREAK, SIGABRT, SIG_DFL, SIG_IGN, CTRL_C_EVENT = CTRL_C_EVENT,
+    CTRL_BREAK_EVENT = CTRL_BREAK_EVENT,
+}
+
+constants! {
+    NT:
+    F_OK, R_OK, W_OK, X_OK, O_RDONLY, O_WRONLY, O_RDWR, O_APPEND, O_CREAT, O_EXCL, O_TRUNC, O_BINARY, O_TEXT,
+    O_NOINHERIT, O_TEMPORARY, O_RANDOM, O_SEQUENTIAL, O_SHORT_LIVED = 0x1000, TMP_MAX = i32::MAX, EX_OK = 0,
+}
+
+constants! {
+    MSVCRT:
+    LK_UNLCK = 0, LK_LOCK = LOCK, LK_NBLCK = TRY_LOCK, LK_RLCK = READ_LOCK, LK_NBRLCK = 4,
+}
+
+win32_constants! {
+    STAT:
+    IO_REPARSE_TAG_SYMLINK, IO_REPARSE_TAG_MOUNT_POINT, IO_REPARSE_TAG_APPEXECLINK,
+}
+
+win32_constants! {
+    WINAPI:
+    CREATE_NEW_CONSOLE, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, CREATE_DEFAULT_ERROR_MODE, DETACHED_PROCESS,
+    CREATE_BREAKAWAY_FROM_JOB, ABOVE_NORMAL_PRIORITY_CLASS, BELOW_NORMAL_PRIORITY_CLASS, HIGH_PRIORITY_CLASS,
+    IDLE_PRIORITY_CLASS, NORMAL_PRIORITY_CLASS, REALTIME_PRIORITY_CLASS, STARTF_USESTDHANDLES, STARTF_USESHOWWINDOW,
+    STARTF_FORCEONFEEDBACK, STARTF_FORCEOFFFEEDBACK, SW_HIDE = 0, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE,
+    DUPLICATE_SAME_ACCESS, DUPLICATE_CLOSE_SOURCE, FILE_TYPE_UNKNOWN, FILE_TYPE_DISK, FILE_TYPE_CHAR, FILE_TYPE_PIPE,
+    FILE_TYPE_REMOTE, INFINITE, WAIT_OBJECT_0, WAIT_ABANDONED_0, WAIT_TIMEOUT, STILL_ACTIVE, NULL = 0,
+    ERROR_ACCESS_DENIED, ERROR_ALREADY_EXISTS, ERROR_BROKEN_PIPE, ERROR_NO_DATA, ERROR_PRIVILEGE_NOT_HELD,
+    LCMAP_LOWERCASE, LCMAP_UPPERCASE, LCMAP_TITLECASE, LCMAP_LINGUISTIC_CASING, LCMAP_FULLWIDTH, LCMAP_HALFWIDTH,
+    LCMAP_HIRAGANA, LCMAP_KATAKANA, LCMAP_SIMPLIFIED_CHINESE, LCMAP_TRADITIONAL_CHINESE,
+}
+
+win32_constants! {
+    WINREG:
+    KEY_QUERY_VALUE, KEY_ENUMERATE_SUB_KEYS, KEY_NOTIFY, KEY_READ, KEY_EXECUTE, KEY_WOW64_32KEY, KEY_WOW64_64KEY,
+    REG_NONE, REG_SZ, REG_EXPAND_SZ, REG_BINARY, REG_DWORD, REG_DWORD_LITTLE_ENDIAN, REG_DWORD_BIG_ENDIAN, REG_LINK,
+    REG_MULTI_SZ, REG_QWORD, REG_QWORD_LITTLE_ENDIAN,
+}
+
+// These are pointers to Win32, and here their low halves.
+constants! {
+    REGISTRY_ROOTS:
+    HKEY_CLASSES_ROOT = i32::MIN, HKEY_CURRENT_USER = i32::MIN + 1, HKEY_LOCAL_MACHINE = i32::MIN + 2,
+    HKEY_USERS = i32::MIN + 3, HKEY_CURRENT_CONFIG = i32::MIN + 5,
+}

@@ -1,0 +1,42 @@
+//! Memory from the system: aligned mappings for arenas, and `malloc` for large blocks.
+
+use std::ptr::{self, NonNull};
+
+use windows_sys::Win32::System::Memory::*;
+
+pub use super::portable::memory::*;
+
+/// Maps `size` zeroed bytes at a multiple of `size`, which is a power of two. They are never unmapped.
+pub fn map_aligned(size: usize) -> Option<NonNull<u8>> {
+    // SAFETY: a new reservation overlaps nothing. It cannot be trimmed, but its unused ends cost only addresses.
+    unsafe {
+        let reserved = NonNull::new(VirtualAlloc(ptr::null(), 2 * size, MEM_RESERVE, PAGE_NOACCESS))?.as_ptr();
+        let aligned = reserved.map_addr(|address| address.next_multiple_of(size));
+        let committed = NonNull::new(VirtualAlloc(aligned, size, MEM_COMMIT, PAGE_READWRITE).cast());
+        if committed.is_none() {
+            VirtualFree(reserved, 0, MEM_RELEASE);
+        }
+        committed
+    }
+}
+
+/// Lets the system take back the memory behind mapped pages. Their contents are lost.
+///
+/// # Safety
+/// The range is whole pages from [`map_aligned`], and nothing uses it.
+pub unsafe fn discard(start: NonNull<u8>, size: usize) {
+    // SAFETY: as the caller promises. Unlocking pages that are not locked takes them out of the working set.
+    unsafe {
+        VirtualAlloc(start.as_ptr().cast(), size, MEM_RESET, PAGE_READWRITE);
+        VirtualUnlock(start.as_ptr().cast(), size);
+    }
+}
+
+/// Drops a constant from resident memory. It comes back from the file if it is read.
+///
+/// # Safety
+/// Nothing has locked its pages.
+pub unsafe fn unload(constant: &'static [u8]) {
+    // SAFETY: the contents stay as they are.
+    unsafe { VirtualUnlock(constant.as_ptr().cast(), constant.len()) };
+}
