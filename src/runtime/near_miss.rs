@@ -20,7 +20,7 @@ fn find(name: &str) -> PyResult<Option<String>> {
     let (Some(folders), Some(finders)) = (folders, sys_attribute(name!("path_importer_cache"))?) else {
         return Ok(None);
     };
-    let start = format!("{short}.cpython-");
+    let start = format!("{short}.");
     for folder in folders.iterate()? {
         let mut folder = folder?;
         if folder.exact::<Str>().is_some_and(Str::is_empty) {
@@ -33,7 +33,7 @@ fn find(name: &str) -> PyResult<Option<String>> {
             let file = file?;
             let file = file.exact::<Str>().and_then(Str::as_ascii).filter(|file| file.starts_with(&start));
             if let Some((file, fault)) = file.and_then(|file| Some((file, tag_fault(file)?))) {
-                return Ok(Some(format!("{}/{file} is there, but {fault}", folder.str()?)));
+                return Ok(Some(format!("{}{}{file} is there, but {fault}", folder.str()?, std::path::MAIN_SEPARATOR)));
             }
         }
     }

@@ -28,7 +28,7 @@ impl OpenKey {
         self.Close().unwrap_or_else(Raised::clear);
     }
 
-    #[slot(bool)]
+    #[slot(truth)]
     fn is_open(&self) -> bool {
         self.handle.get() != 0
     }

@@ -1,4 +1,4 @@
-//! The convention of system calls: error numbers, and a declaration for calls that need nothing but a safe signature.
+//! The convention of system calls: error numbers, arguments and results.
 
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
@@ -109,20 +109,3 @@ impl Argument for Option<&CStr> {
         self.map_or(std::ptr::null(), CStr::as_ptr)
     }
 }
-
-/// Declares safe functions for the C functions of the same names, which take only numbers and strings that they read.
-/// `-> Result<T>` checks for -1, and `-> T` passes on what cannot fail.
-macro_rules! system_calls {
-    ($(fn $name:ident($($argument:ident: $kind:ty),*) -> $outer:tt $(<$inner:tt>)?;)*) => {$(
-        pub fn $name($($argument: $kind),*) -> $outer $(<$inner>)? {
-            // SAFETY: numbers and C strings are valid arguments whatever they hold.
-            let result = unsafe { libc::$name($($crate::os::portable::call::Argument::raw($argument)),*) };
-            system_calls!(@convert result $($inner)?)
-        }
-    )*};
-    (@convert $result:ident) => { $result };
-    (@convert $result:ident ()) => { $crate::os::portable::call::check($result).map(drop) };
-    (@convert $result:ident $number:ty) => { $crate::os::portable::call::check($result) };
-}
-
-pub(in crate::os) use system_calls;

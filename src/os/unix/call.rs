@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 
-pub(super) use super::portable::call::{Argument, check, check_size, copy_text, filled, system_calls};
+pub(super) use super::portable::call::{Argument, check, check_size, copy_text, filled};
 use super::{Errno, Result};
 
 impl Errno {
@@ -84,3 +84,20 @@ pub(super) unsafe fn until_null(array: *const *mut c_char) -> impl Iterator<Item
 pub(super) fn null_terminated(strings: &[CString]) -> Vec<*mut c_char> {
     strings.iter().map(|string| string.as_ptr().cast_mut()).chain([std::ptr::null_mut()]).collect()
 }
+
+/// Declares safe functions for the C functions of the same names, which take only numbers and strings that they read.
+/// `-> Result<T>` checks for -1, and `-> T` passes on what cannot fail.
+macro_rules! system_calls {
+    ($(fn $name:ident($($argument:ident: $kind:ty),*) -> $outer:tt $(<$inner:tt>)?;)*) => {$(
+        pub fn $name($($argument: $kind),*) -> $outer $(<$inner>)? {
+            // SAFETY: numbers and C strings are valid arguments whatever they hold.
+            let result = unsafe { libc::$name($($crate::os::portable::call::Argument::raw($argument)),*) };
+            system_calls!(@convert result $($inner)?)
+        }
+    )*};
+    (@convert $result:ident) => { $result };
+    (@convert $result:ident ()) => { $crate::os::portable::call::check($result).map(drop) };
+    (@convert $result:ident $number:ty) => { $crate::os::portable::call::check($result) };
+}
+
+pub(super) use system_calls;

@@ -23,4 +23,3 @@ pub fn tag_fault(file: &str) -> Option<String> {
         _ => None,
     }
 }
-

@@ -3,9 +3,9 @@
 mod built_in;
 mod definition;
 pub mod diagnosis;
-mod interpreter_dict;
 #[cfg(unix)]
 mod files;
+mod interpreter_dict;
 mod owner;
 
 use std::cell::{Cell, RefCell};
@@ -13,9 +13,9 @@ use std::ptr::NonNull;
 
 pub use built_in::BuiltIn;
 pub use definition::{Extension, ModuleDef, add_functions, execute};
-pub use interpreter_dict::InterpreterDict;
 #[cfg(unix)]
 pub use files::{create, host_fault};
+pub use interpreter_dict::InterpreterDict;
 pub use owner::*;
 
 use super::visiting;

@@ -13,8 +13,7 @@ pub struct OSError {
     pub filename: Field,
     pub second_filename: Field,
     /// `winerror`, which only Windows has.
-    #[cfg(windows)]
-    native_code: Field,
+    native_code: [Field; cfg!(windows) as usize],
     /// How much a `BlockingIOError` says was written, or -1.
     pub written: Cell<isize>,
 }
@@ -124,9 +123,8 @@ impl OSError {
             return Ok(());
         }
         let number = number_among(given)?;
-        #[cfg(windows)]
-        if let Some(code) = rest.get(1) {
-            self.native_code.set(code.to_object());
+        if let ([native_code], Some(code)) = (&self.native_code[..], rest.get(1)) {
+            native_code.set(code.to_object());
             self.keep_arguments(&[&[&*number], &given[1..]].concat())?;
         }
         self.errno.set(number.clone());
@@ -146,9 +144,8 @@ impl OSError {
             return self.plain_text();
         }
         let mut text = StrBuilder::new();
-        let (label, number) = ("Errno", self.errno.get_or_none());
-        #[cfg(windows)]
-        let (label, number) = self.native_code.get().map_or((label, number), |code| ("WinError", code));
+        let native = self.native_code.first().and_then(Field::get).map(|code| ("WinError", code));
+        let (label, number) = native.unwrap_or_else(|| ("Errno", self.errno.get_or_none()));
         write!(text, "[{label} {}] {}", number.str()?, self.description.get_or_none().str()?)?;
         let files = [(": ", &self.filename), (" -> ", &self.second_filename)];
         for (separator, file) in files.into_iter().map_while(|(separator, file)| Some((separator, file.get()?))) {
@@ -190,12 +187,12 @@ impl OSError {
     /// Windows' own code for the error, or None.
     #[getter]
     fn winerror(&self) -> Owned {
-        self.native_code.get_or_none()
+        self.native_code[0].get_or_none()
     }
 
     #[setter]
     fn set_winerror(&self, value: Option<&Object>) -> PyResult<()> {
-        self.native_code.set(value.map(Object::retain));
+        self.native_code[0].set(value.map(Object::retain));
         Ok(())
     }
 }

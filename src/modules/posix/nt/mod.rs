@@ -33,7 +33,8 @@ struct_sequence! {
 pub(super) fn stat_result(status: Status) -> PyResult<Owned> {
     let Status { st_mode, st_ino, st_dev, st_nlink, st_size, st_file_attributes, st_reparse_tag, .. } = status;
     let creation = times(&status).skip(5).step_by(3);
-    let values = values![st_mode, st_ino, st_dev, st_nlink, 0, 0, st_size].into_iter().chain(times(&status));
+    let values =
+        values![st_mode, st_ino.cast_signed(), st_dev, st_nlink, 0, 0, st_size].into_iter().chain(times(&status));
     StatResult::new(values.chain(creation).chain(values![st_file_attributes, st_reparse_tag]))
 }
 
