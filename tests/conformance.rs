@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use support::{SCRATCH, built_library, compiler, files, output, under_runner};
+use support::{SCRATCH, built_library, compiler, files, host, output, under_runner};
 
 static SUITE: LazyLock<PathBuf> = LazyLock::new(|| {
     let program = Path::new(SCRATCH).join("rvm-conformance");
@@ -63,6 +63,19 @@ fn a_fault_fails_its_case_and_the_report_goes_on() {
 }
 
 #[test]
+fn a_build_with_another_layout_or_constant_fails() {
+    for (fault, case) in [("OVERRUNS", "layouts.results_stay"), ("RENUMBERS", "misuse.a_name_that_is_null")] {
+        let (status, report) = verdict(on_broken(fault).arg(case));
+        assert!(status == Some(1) && report.contains(&format!("not ok 1 - {case}")), "{fault}: {report}");
+    }
+}
+
+#[test]
+fn a_host_from_the_frozen_header_runs() {
+    assert_eq!(output(&mut host(Path::new("capi-tests/frozen/host.c")).unwrap()).unwrap(), "ok\n");
+}
+
+#[test]
 fn a_missing_symbol_is_named_in_well_formed_junit() {
     let (status, report) = verdict(on_broken("LACKS_SYMBOLS").args(["--junit", "symbols."]));
     assert_eq!(status, Some(1), "{report}");
@@ -70,7 +83,7 @@ fn a_missing_symbol_is_named_in_well_formed_junit() {
                 suite = tree.fromstring(sys.argv[1])[0]\n\
                 print(suite.get('tests'), suite.get('failures'), *(it.text for it in suite.iter('failure')))";
     let summary = output(Command::new(env!("CARGO_BIN_EXE_rvm")).args(["-c", read, &report])).unwrap();
-    assert!(summary.starts_with("4 3 ") && summary.contains("\"rvm_config_new\""), "{summary}");
+    assert!(summary.starts_with("5 4 ") && summary.contains("\"rvm_config_new\""), "{summary}");
 }
 
 #[test]

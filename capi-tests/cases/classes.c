@@ -240,6 +240,18 @@ CASE(descriptions_are_checked) {
     CHECK_FAILS(vm, rvm_class_new(vm, &class, NULL), RVM_MISUSE, "that of Thing already");
 }
 
+CASE(another_address_can_name_a_class) {
+    static const rvm_class key;
+    rvm_class description = {.struct_size = sizeof description, .name = "Late", .identity = &key};
+    rvm_value object;
+    void *data;
+    CHECK_OK(vm, rvm_class_new(vm, &description, NULL));
+    CHECK_FAILS(vm, rvm_class_new(vm, &description, NULL), RVM_MISUSE, "Late already");
+    CHECK_FAILS(vm, rvm_object_new(vm, &description, NULL, NULL, NULL), RVM_MISUSE, "rvm_class_new");
+    CHECK_OK(vm, rvm_object_new(vm, &key, &object, NULL, &object));
+    CHECK(rvm_object_data(vm, &object, &key, &data) == RVM_OK && data == &object);
+}
+
 CASE(one_description_serves_many_instances) {
     rvm_vm *other = start();
     define_counter(vm);

@@ -37,6 +37,15 @@ BARE_CASE(each_option_has_its_effect) {
     }
 }
 
+BARE_CASE(one_instance_at_a_time_has_the_signals) {
+    rvm_config *config = new_config();
+    rvm_vm *first, *second;
+    CHECK_OK(NULL, rvm_config_set(config, "signals", "1"));
+    CHECK_OK(NULL, rvm_new(config, &first));
+    CHECK_FAILS(NULL, rvm_new(config, &second), RVM_EXCEPTION, "another instance has the process's signals");
+    CHECK(rvm_free(first) == RVM_OK && rvm_free(start_with(config)) == RVM_OK);
+}
+
 static char written[3][1024];
 
 static rvm_status collect(rvm_vm *vm, void *data MAYBE_UNUSED, uint32_t stream, const char *text, size_t size) {
@@ -59,6 +68,26 @@ BARE_CASE(output_goes_to_the_host_at_once) {
     CHECK_OK(vm, run(vm, "class Noisy:\n    def __del__(self, print=print): print('last'); 1 / 0\nnoisy = Noisy()"));
     CHECK(rvm_free(vm) == RVM_OK);
     CHECK(strstr(written[RVM_STDOUT], "last\n") && strstr(written[RVM_STDERR], "ZeroDivisionError"));
+}
+
+// It leaves what it makes to `rvm_free`.
+static rvm_status hoard(rvm_vm *vm, void *data, uint32_t stream MAYBE_UNUSED, const char *text, size_t size) {
+    rvm_value kept;
+    CHECK_OK(vm, rvm_str_new(vm, text, size, &kept));
+    return rvm_future_new(vm, data, count_call, &kept);
+}
+
+BARE_CASE(the_last_finalizer_can_print) {
+    rvm_config *config = new_config();
+    int frees = 0;
+    CHECK_OK(NULL, rvm_config_set(config, "restricted", "1"));
+    CHECK_OK(NULL, rvm_config_set_output(config, hoard, &frees, NULL));
+    rvm_vm *vm = start_with(config);
+    CHECK_OK(vm, run(vm, "import sys\n"
+                         "class Last:\n"
+                         "    def __del__(self, write=sys.stdout.write): write('the end')\n"
+                         "sys.last = Last()"));
+    CHECK(frees == 0 && rvm_free(vm) == RVM_OK && frees == 1);
 }
 
 // One byte at a time, so that characters are split.

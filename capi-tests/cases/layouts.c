@@ -112,6 +112,7 @@ BARE_CASE(fields_keep_their_places) {
     FIELD(rvm_class, to_base, 32, 8);
     FIELD(rvm_class, flags, 40, 4);
     FIELD(rvm_class, reserved, 44, 4);
+    FIELD(rvm_class, identity, 48, 8);
 
     FIELD(rvm_compile_options, struct_size, 0, 8);
     FIELD(rvm_compile_options, filename, 8, 8);

@@ -81,8 +81,8 @@ pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
                 this.remote.begin_closing();
                 let was_sound = this.runtime.instance().panic_message().is_none();
                 this.runtime.finish(&|| this.release_what_host_holds());
-                if this.data.has(Use::Memory) {
-                    this.runtime.enter(|| boundary::contain(|| this.data.revoke_all(Use::Memory)));
+                if this.data.has(Use::Memory) || !this.callbacks.is_empty() {
+                    this.runtime.enter(|| boundary::contain(|| this.release_what_finalizers_needed()));
                 }
                 let fault = this.runtime.instance().panic_message().filter(|_| was_sound).map(str::to_owned);
                 this.remote.close();
@@ -103,6 +103,13 @@ impl rvm_vm {
         }
         self.data.revoke_all(Use::Callback);
         release_objects();
+    }
+
+    /// The very last finalizers can still read the host's memory and print, and so lead the host to make more values.
+    fn release_what_finalizers_needed(&self) {
+        crate::runtime::host::withdraw();
+        self.data.revoke_all(Use::Memory);
+        self.release_what_host_holds();
     }
 }
 

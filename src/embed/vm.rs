@@ -202,8 +202,12 @@ impl rvm_vm {
     pub(super) unsafe fn objects(&self, first: *const rvm_value, count: usize, name: &str) -> Outcome<HeapVec<Owned>> {
         // SAFETY: as the caller promises.
         let values = unsafe { array(first, count, name) }?;
-        let (mut objects, name) = (HeapVec::with_capacity(count)?, ["one of ", name].concat());
-        values.iter().try_for_each(|value| -> Outcome<()> { Ok(objects.push(self.handles.import(value, &name)?)?) })?;
+        let mut objects = HeapVec::with_capacity(count)?;
+        for (index, value) in values.iter().enumerate() {
+            // Only a complaint needs the index spelled out.
+            let complain = |_| self.handles.import(value, &format!("{name}[{index}]"));
+            objects.push(self.handles.import(value, name).or_else(complain)?)?;
+        }
         Ok(objects)
     }
 }

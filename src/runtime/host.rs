@@ -42,8 +42,8 @@ pub fn provide(services: Services) -> PyResult<()> {
     if instance().is_started.get() { streams::create().and_then(|()| install_finder()) } else { Ok(()) }
 }
 
-/// For an instance that outlives its host. Its streams and its finder stay, and do nothing.
-pub(super) fn withdraw() {
+/// Ends the services, since an instance can outlive its host. The streams and the finder stay, and do nothing.
+pub fn withdraw() {
     set_state(Services::default());
 }
 

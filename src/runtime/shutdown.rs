@@ -61,6 +61,7 @@ pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
         });
     }
     if extensions::is_owner(instance) {
+        // Threads that go on running must not reach the host that is leaving.
         super::host::withdraw();
         exit_hooks::run_last();
         super::parking::forget_callbacks();

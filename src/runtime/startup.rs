@@ -39,9 +39,10 @@ pub(super) fn open_main() -> PyResult<()> {
     int::set_digit_limit(settings().flags.int_max_str_digits.unwrap_or(int::DEFAULT_DIGIT_LIMIT));
     if settings().owns_process {
         blocking::own_process();
-    }
-    if settings().owns_process || settings().handles_signals {
         signals::install_defaults()?;
+    } else if settings().handles_signals {
+        let installed = signals::install_defaults().catch(exc::ValueError)?;
+        installed.ok_or_else(|| raise!(RuntimeError, "another instance has the process's signals"))?;
     }
     Ok(())
 }

@@ -12,7 +12,18 @@ const rvm_api *rvm_get_api(uint32_t version) {
     return real(version);
 }
 
-#ifndef LACKS_SYMBOLS
+#if defined OVERRUNS
+// Its struct has one more field, and it does not look at `struct_size`.
+rvm_status rvm_error_info(rvm_vm *vm, rvm_error *out) {
+    *(uint64_t *)(out + 1) = 1;
+    return rvm_get_api(1)->rvm_error_info(vm, out);
+}
+#elif defined RENUMBERS
+rvm_status rvm_import(rvm_vm *vm, const char *name, rvm_value *out) {
+    rvm_status status = rvm_get_api(1)->rvm_import(vm, name, out);
+    return status == RVM_MISUSE ? RVM_MISUSE + 1 : status;
+}
+#elif !defined LACKS_SYMBOLS
 rvm_status rvm_retain(rvm_vm *vm, const rvm_value *value, rvm_value *out) {
     (void)vm;
 #if defined CRASHES
