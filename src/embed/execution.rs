@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use arrayvec::ArrayVec;
 
 use super::arguments::{self, Outcome, array, interned, misuse, text};
-use super::vm::{call_inline, deliver, produce};
+use super::vm::produce;
 use super::*;
 use crate::interp::{Function, evaluate_unboxed};
 use crate::object::{Unboxed, borrow_all};
@@ -99,39 +99,52 @@ pub unsafe extern "C" fn rvm_call(
     count: usize,
     out: *mut rvm_value,
 ) -> rvm_status {
-    let mut value = rvm_value::default();
     // SAFETY: the pointers are as the header says.
     unsafe {
-        let status = call_inline(
-            vm,
-            #[inline(always)]
-            |vm| {
-                let result = call_object(vm, &*vm.object(callable, "the callable")?, array(args, count, "args")?)?;
-                if !out.is_null() {
-                    value = vm.handles.export_unboxed(result)?;
-                }
-                Ok(())
-            },
-        );
-        deliver(vm, status, value, out)
+        if let (Some(this), Some(callable)) = (vm.as_ref(), callable.as_ref())
+            && let Some(status) = this.produce_quickly(
+                out,
+                #[inline(always)]
+                move || call_function(this, callable, args, count),
+            )
+        {
+            return status;
+        }
+        call_object(vm, callable, args, count, out)
     }
 }
 
-/// Integers go to and from a Python function without becoming objects.
+/// Numbers go to and from a Python function without becoming objects. It does nothing unless all the values are sound.
 #[inline(always)]
-fn call_object(vm: &rvm_vm, callable: &Object, args: &[rvm_value]) -> Outcome<Unboxed> {
-    #[inline(never)]
-    fn call_boxed(vm: &rvm_vm, callable: &Object, args: &[rvm_value]) -> Outcome<Owned> {
-        let objects = args.iter().map(|value| vm.handles.import(value, "an argument"));
-        Ok(match args.len() {
-            0..=8 => callable.call(borrow_all(&objects.collect::<Outcome<ArrayVec<_, 8>>>()?)),
-            _ => callable.call(borrow_all(&objects.collect::<Outcome<Vec<_>>>()?)),
-        }?)
-    }
-    let values = args.iter().map(|value| vm.handles.import_unboxed(value, "an argument"));
-    match callable.exact::<Function>().and_then(|function| evaluate_unboxed(function, values)) {
-        Some(result) => result,
-        None => call_boxed(vm, callable, args).map(Unboxed::Object),
+unsafe fn call_function(
+    vm: &rvm_vm,
+    callable: &rvm_value,
+    args: *const rvm_value,
+    count: usize,
+) -> Option<PyResult<Unboxed>> {
+    let callable = vm.handles.object_of(callable).filter(|_| !args.is_null() || count == 0)?;
+    // SAFETY: the host has passed that many values.
+    evaluate_unboxed(callable.exact::<Function>()?, count, |index| vm.handles.unboxed(unsafe { &*args.add(index) }))
+}
+
+#[inline(never)]
+unsafe fn call_object(
+    vm: *mut rvm_vm,
+    callable: *const rvm_value,
+    args: *const rvm_value,
+    count: usize,
+    out: *mut rvm_value,
+) -> rvm_status {
+    // SAFETY: the pointers are as the header says.
+    unsafe {
+        produce(vm, out, |vm| {
+            let callable = vm.object(callable, "the callable")?;
+            let objects = array(args, count, "args")?.iter().map(|value| vm.handles.import(value, "an argument"));
+            Ok(match count {
+                0..=8 => callable.call(borrow_all(&objects.collect::<Outcome<ArrayVec<_, 8>>>()?)),
+                _ => callable.call(borrow_all(&objects.collect::<Outcome<Vec<_>>>()?)),
+            }?)
+        })
     }
 }
 

@@ -1,13 +1,14 @@
 //! The host's functions, as Python calls them.
 
 use std::ffi::{c_char, c_void};
-use std::mem::offset_of;
+use std::mem::{MaybeUninit, offset_of};
 use std::ptr;
 
 use rvm_bytecode::code_flag;
 
 use super::arguments::{Outcome, misuse, word};
 use super::data::{Data, Use, blame, fault_of};
+use super::visitor::Error;
 use super::vm::produce;
 use super::*;
 use crate::interp::Function;
@@ -92,20 +93,23 @@ impl HostFunction {
     #[inline(always)]
     fn pass(&self, objects: &[&Object]) -> PyResult<Unboxed> {
         let vm = self.data.vm().ok_or_else(|| raise!(ReferenceError, "the host has revoked {}()", self.__name__()))?;
-        let (mut few, mut many);
-        let values: &mut [rvm_value] = if objects.len() <= 8 {
-            few = [rvm_value::default(); 8];
-            &mut few[..objects.len()]
-        } else {
-            many = HeapVec::collect(objects.iter().map(|_| rvm_value::default()))?;
-            &mut many
+        let (mut few, mut many) = ([MaybeUninit::uninit(); 8], HeapVec::new());
+        let values = match few.get_mut(..objects.len()) {
+            Some(values) => values,
+            None => many.resize(objects.len(), MaybeUninit::uninit()).map(|()| &mut many[..])?,
         };
-        let exported = values
-            .iter_mut()
-            .zip(objects)
-            .try_for_each(|(value, object)| vm.handles.export(object).map(|it| *value = it));
-        let result = exported.and_then(|()| self.run(vm, values));
-        values.iter().for_each(|value| vm.handles.release(value));
+        let (mut count, mut kinds) = (0, 0);
+        for (place, object) in values.iter_mut().zip(objects) {
+            let Ok(value) = vm.handles.export(object) else { break };
+            (count, kinds) = (count + 1, kinds | place.write(value).kind);
+        }
+        // SAFETY: that many have been written.
+        let values = unsafe { values[..count].assume_init_ref() };
+        let result = if count == objects.len() { self.run(vm, values) } else { Err(Raised) };
+        // Of all the kinds, only that of a handle has this bit.
+        if kinds & RVM_OBJECT != 0 {
+            values.iter().for_each(|value| vm.handles.release(value));
+        }
         result
     }
 
@@ -114,16 +118,26 @@ impl HostFunction {
         let (host, mut out) = (ptr::from_ref(vm).cast_mut(), rvm_value::default());
         // A finalizer can bring us here while the host has yet to read an earlier error.
         let (visitor, _) = vm.visitors.current();
-        let earlier = visitor.has_error().then(|| visitor.error.take());
+        let earlier = visitor.has_error().then(|| Box::new(visitor.error.take()));
         // SAFETY: the host gave the function and its data together.
         let status = unsafe { (self.function)(host, self.data.pointer(), values.as_ptr(), values.len(), &mut out) };
-        let error =
-            (earlier.is_some() || visitor.has_error()).then(|| visitor.error.replace(earlier.unwrap_or_default()));
+        match (status, out.kind, out.reserved) {
+            (RVM_OK, RVM_INT, 0) if earlier.is_none() && !visitor.has_error() => {
+                Ok(Unboxed::Integer(out.bits() as i64))
+            }
+            _ => self.conclude(vm, visitor.error.replace(earlier.map_or_else(Error::default, |it| *it)), status, &out),
+        }
+    }
+
+    #[inline(never)]
+    fn conclude(&self, vm: &rvm_vm, error: Error, status: rvm_status, out: &rvm_value) -> PyResult<Unboxed> {
         let result = match status {
-            RVM_OK => vm.handles.import_unboxed(&out, "its result"),
-            _ => Err(fault_of(status, error.unwrap_or_default())),
+            RVM_OK => {
+                vm.handles.unboxed(out).map_or_else(|| vm.handles.import(out, "its result").map(Unboxed::Object), Ok)
+            }
+            _ => Err(fault_of(status, error)),
         };
-        vm.handles.release(&out);
+        vm.handles.release(out);
         result.map_err(|fault| blame(format_args!("function {}()", self.__name__()), fault))
     }
 }

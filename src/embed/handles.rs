@@ -88,10 +88,11 @@ impl Handles {
         })
     }
 
-    /// The object behind a live handle.
+    /// The object of a value that is a live handle.
     #[inline(always)]
-    fn find(&self, handle: u64) -> Option<Owned> {
-        let table = self.table.borrow();
+    pub fn object_of(&self, value: &rvm_value) -> Option<Owned> {
+        let (table, handle) =
+            (((value.kind, value.reserved) == (RVM_OBJECT, 0)).then(|| self.table.borrow())?, value.bits());
         table.entries.get(index_of(handle))?.as_ref().filter(|entry| entry.0 == handle).map(|entry| entry.1.clone())
     }
 
@@ -105,15 +106,19 @@ impl Handles {
     /// The object that a value stands for.
     #[inline(always)]
     pub fn import(&self, value: &rvm_value, name: &str) -> Outcome<Owned> {
-        let found = if (value.kind, value.reserved) == (RVM_OBJECT, 0) { self.find(value.bits()) } else { None };
-        found.map_or_else(|| self.import_inline(value, name), Ok)
+        self.object_of(value).map_or_else(|| self.import_inline(value, name), Ok)
     }
 
+    /// The same for a value that is sound, and may stay a number.
     #[inline(always)]
-    pub fn import_unboxed(&self, value: &rvm_value, name: &str) -> Outcome<Unboxed> {
+    pub fn unboxed(&self, value: &rvm_value) -> Option<Unboxed> {
+        #[inline(never)]
+        fn object(handles: &Handles, value: &rvm_value) -> Option<Owned> {
+            handles.import(value, "").inspect_err(|_| drop(thread().exception.take())).ok()
+        }
         match (value.kind, value.reserved) {
-            (RVM_INT, 0) => Ok(Unboxed::Integer(value.bits() as i64)),
-            _ => self.import(value, name).map(Unboxed::Object),
+            (RVM_INT, 0) => Some(Unboxed::Integer(value.bits() as i64)),
+            _ => object(self, value).map(Unboxed::Object),
         }
     }
 

@@ -102,11 +102,17 @@ impl Visitors {
     /// The calling thread's visitor, and whether it is new.
     #[inline(always)]
     pub fn current(&self) -> (&Visitor, bool) {
+        self.recent().map_or_else(|| self.find_or_add(false), |visitor| (visitor, false))
+    }
+
+    /// The same if the thread's last call was to this instance too.
+    #[inline(always)]
+    pub fn recent(&self) -> Option<&Visitor> {
         // A thread that is ending has lost its token, and with it any claim on its visitor.
         match RECENT.get() {
             // SAFETY: a visitor lasts as long as its set and its thread's token.
-            (id, visitor) if id == self.id && TOKEN.try_with(|_| ()).is_ok() => (unsafe { &*visitor }, false),
-            _ => self.find_or_add(false),
+            (id, visitor) if id == self.id && TOKEN.try_with(|_| ()).is_ok() => Some(unsafe { &*visitor }),
+            _ => None,
         }
     }
 

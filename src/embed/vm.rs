@@ -13,7 +13,7 @@ use super::handles::Handles;
 use super::services::Callbacks;
 use super::visitor::{Error, Visitor, Visitors, c_text};
 use super::*;
-use crate::object::{ThreadState, boundary};
+use crate::object::{ThreadState, Unboxed, boundary};
 use crate::os::thread::SystemThread;
 use crate::prelude::*;
 use crate::runtime::{Runtime, stops};
@@ -115,13 +115,77 @@ impl rvm_vm {
     /// The same, telling `work` whether it is the thread's outermost call: the one that is timed, and that a stop ends.
     #[inline(always)]
     fn enter_call<R>(&self, work: impl FnOnce(&Visitor, bool) -> R) -> Option<R> {
-        let (visitor, is_new) = self.visitors.current();
-        let (state, must_enter) = match ThreadState::current() {
-            Some(state) if !is_new && self.owns(state) && state.is_within_stack() => (state, false),
-            None if !is_new && SUSPENDED.get().is_null() => (self.state_of(visitor), true),
-            _ => return self.enter_from_anywhere(visitor, is_new, work),
+        let Some((visitor, state, entering)) = self.usual_way_in() else {
+            let (visitor, is_new) = self.visitors.current();
+            return self.enter_from_anywhere(visitor, is_new, work);
         };
-        run_call(state, must_enter.then_some(&visitor.thread), |is_outermost| work(visitor, is_outermost))
+        run_call(state, entering, |is_outermost| work(visitor, is_outermost))
+    }
+
+    /// The visitor and the state of a thread that called last too, and itself if it has yet to enter that state.
+    #[inline(always)]
+    fn usual_way_in(&self) -> Option<(&Visitor, &ThreadState, Option<&SystemThread>)> {
+        let visitor = self.visitors.recent()?;
+        match ThreadState::current() {
+            Some(state) => (self.owns(state) && state.is_within_stack()).then_some((visitor, state, None)),
+            None => SUSPENDED.get().is_null().then(|| (visitor, self.state_of(visitor), Some(&visitor.thread))),
+        }
+    }
+
+    /// [`produce`] with its own copy of the way in, for work that is shorter than that. Unless all is as usual it does
+    /// nothing, and so may `body`.
+    ///
+    /// # Safety
+    /// `out` is null or writable.
+    #[inline(always)]
+    pub(super) unsafe fn produce_quickly(
+        &self,
+        out: *mut rvm_value,
+        body: impl FnOnce() -> Option<PyResult<Unboxed>>,
+    ) -> Option<rvm_status> {
+        let (visitor, state, entering) = self.usual_way_in().filter(|_| !self.is_poisoned() && !out.is_null())?;
+        let ending = run_call(
+            state,
+            entering,
+            #[inline(always)]
+            move |is_outermost| {
+                let result = if state.is_within_stack() && !visitor.has_error() { body()? } else { return None };
+                let is_usual = state.stop.raised().is_none() && !visitor.has_error() && !self.is_poisoned();
+                Some(match result {
+                    // SAFETY: as the caller promises.
+                    Ok(Unboxed::Integer(int)) if is_usual => unsafe { (out.write(rvm_value::int(int)), RVM_OK).1 },
+                    // SAFETY: likewise.
+                    result => unsafe { self.conclude(visitor, is_outermost, result, out) },
+                })
+            },
+        );
+        // SAFETY: as the caller promises.
+        ending.unwrap_or_else(|| unsafe { (out.write(rvm_value::default()), Some(RVM_PANIC)).1 })
+    }
+
+    /// # Safety
+    /// `out` is writable.
+    #[inline(never)]
+    unsafe fn conclude(
+        &self,
+        visitor: &Visitor,
+        is_outermost: bool,
+        result: PyResult<Unboxed>,
+        out: *mut rvm_value,
+    ) -> rvm_status {
+        let mut value = rvm_value::default();
+        let outcome = result.and_then(|result| self.handles.export_unboxed(result)).map(|exported| value = exported);
+        let status = self.status_of(visitor, is_outermost, outcome.map_err(Fault::from));
+        // SAFETY: as the caller promises.
+        unsafe {
+            deliver(ptr::from_ref(self).cast_mut(), if self.is_poisoned() { RVM_PANIC } else { status }, value, out)
+        }
+    }
+
+    #[inline]
+    fn status_of(&self, visitor: &Visitor, is_outermost: bool, outcome: Outcome<()>) -> rvm_status {
+        let outcome = if is_outermost && thread().stop.raised().is_some() { limits::stopped() } else { outcome };
+        outcome.map_or_else(|fault| self.record(visitor, fault), |()| RVM_OK)
     }
 
     /// A thread's first call, or one from a fiber, from another instance or from `rvm_without_lock`.
@@ -219,8 +283,10 @@ fn run_call<R>(state: &ThreadState, entering: Option<&SystemThread>, work: impl 
     if is_outermost {
         stops::begin_call(state);
     }
-    // SAFETY: the state is this thread's alone, and the thread is in no instance.
-    entering.inspect(|thread| unsafe { state.enter_on(thread) });
+    if let Some(thread) = entering {
+        // SAFETY: the state is this thread's alone, and the thread is in no instance.
+        unsafe { state.enter_on(thread) };
+    }
     let result = boundary::contain(
         #[inline(always)]
         || {
@@ -231,8 +297,10 @@ fn run_call<R>(state: &ThreadState, entering: Option<&SystemThread>, work: impl 
             Some(result)
         },
     );
-    // SAFETY: the state was entered above.
-    entering.inspect(|_| unsafe { state.leave() });
+    if entering.is_some() {
+        // SAFETY: the state was entered above.
+        unsafe { state.leave() };
+    }
     result
 }
 
@@ -242,19 +310,13 @@ fn run_call<R>(state: &ThreadState, entering: Option<&SystemThread>, work: impl 
 /// `vm` is null or a live instance.
 #[inline]
 pub(super) unsafe fn call(vm: *mut rvm_vm, body: impl FnOnce(&rvm_vm) -> Outcome<()>) -> rvm_status {
-    #[inline(never)]
-    unsafe fn shared(vm: *mut rvm_vm, body: &mut dyn FnMut(&rvm_vm) -> Outcome<()>) -> rvm_status {
-        // SAFETY: as the caller promises.
-        unsafe { call_inline(vm, body) }
-    }
     let mut body = Some(body);
     // SAFETY: as the caller promises.
-    unsafe { shared(vm, &mut |vm| body.take().expect("a body runs once")(vm)) }
+    unsafe { call_shared(vm, &mut |vm| body.take().expect("a body runs once")(vm)) }
 }
 
-/// The same with a copy of the way in, for the few functions whose own work is shorter than that.
-#[inline(always)]
-pub(super) unsafe fn call_inline(vm: *mut rvm_vm, body: impl FnOnce(&rvm_vm) -> Outcome<()>) -> rvm_status {
+#[inline(never)]
+unsafe fn call_shared(vm: *mut rvm_vm, body: &mut dyn FnMut(&rvm_vm) -> Outcome<()>) -> rvm_status {
     // SAFETY: as the caller promises.
     let vm = match unsafe { required(vm, "the instance") } {
         Ok(vm) if vm.is_poisoned() => return RVM_PANIC,
@@ -263,11 +325,8 @@ pub(super) unsafe fn call_inline(vm: *mut rvm_vm, body: impl FnOnce(&rvm_vm) -> 
     };
     let status = vm.enter_call(|visitor, is_outermost| {
         visitor.clear_error();
-        let mut outcome = if thread().is_within_stack() { body(vm) } else { Err(threads::lack_of_stack(is_outermost)) };
-        if is_outermost && thread().stop.raised().is_some() {
-            outcome = limits::stopped();
-        }
-        outcome.map_or_else(|fault| vm.record(visitor, fault), |()| RVM_OK)
+        let outcome = if thread().is_within_stack() { body(vm) } else { Err(threads::lack_of_stack(is_outermost)) };
+        vm.status_of(visitor, is_outermost, outcome)
     });
     status.filter(|_| !vm.is_poisoned()).unwrap_or(RVM_PANIC)
 }
@@ -301,12 +360,7 @@ pub(super) unsafe fn produce(
 /// # Safety
 /// As for [`produce`].
 #[inline(always)]
-pub(super) unsafe fn deliver(
-    vm: *mut rvm_vm,
-    status: rvm_status,
-    mut value: rvm_value,
-    out: *mut rvm_value,
-) -> rvm_status {
+unsafe fn deliver(vm: *mut rvm_vm, status: rvm_status, mut value: rvm_value, out: *mut rvm_value) -> rvm_status {
     // SAFETY: as the caller promises.
     unsafe {
         // A script that has caught its stop has a result, which the host is not to have.

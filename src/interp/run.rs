@@ -45,26 +45,33 @@ pub fn evaluate(function: &Function, args: Args<'_>, locals: Option<&Object>) ->
     }
 }
 
-/// Calls a Python function with positional arguments that need not be objects, unless they need binding. Producing
-/// them must run no Python code.
+/// Calls a Python function with positional arguments that need not be objects. It does nothing if they need binding, or
+/// if one cannot be had. Producing them must run no Python code.
 #[inline(always)]
-pub fn evaluate_unboxed<E: From<Raised>>(
+pub fn evaluate_unboxed(
     function: &Function,
-    arguments: impl ExactSizeIterator<Item = Result<Unboxed, E>>,
-) -> Option<Result<Unboxed, E>> {
-    let (thread, count) = (thread(), arguments.len());
-    // SAFETY: as in `evaluate`. The frame has a variable for each argument, and variables may be tagged.
+    count: usize,
+    argument: impl Fn(usize) -> Option<Unboxed>,
+) -> Option<PyResult<Unboxed>> {
+    let thread = thread();
+    // SAFETY: as in `evaluate`. The frame has a variable for each argument, and variables may be tagged. Its `top` ends
+    // the variables that have been written.
     unsafe {
         let code = function.code.peek();
-        if !can_push_exactly(thread, code, count) || !thread.has_stack_room() {
+        if !can_push_exactly(thread, code, count) {
             return None;
         }
-        let frame = Frame::new_on_datastack(thread, Slot::borrowed(function), code, 0).as_ref();
-        let filled = (0..count).zip(arguments).try_for_each(|(index, argument)| {
-            frame.variables_start().add(index).write(Slot::of_unboxed(argument?)?);
-            Ok(())
-        });
-        let result = filled.and_then(|()| Ok(run_root(thread, frame, Some(frame.ip.get()))?));
+        let frame = Frame::new_on_datastack(thread, Slot::borrowed(function), code, count).as_ref();
+        for index in 0..count {
+            let variable = frame.variables_start().add(index);
+            let Some(slot) = argument(index).and_then(|it| Slot::of_unboxed(it).map_err(Raised::clear).ok()) else {
+                frame.top.set(variable);
+                frame.pop_from_datastack(thread);
+                return None;
+            };
+            variable.write(slot);
+        }
+        let result = run_root(thread, frame, Some(frame.ip.get()));
         frame.pop_from_datastack(thread);
         Some(result)
     }

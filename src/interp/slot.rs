@@ -114,14 +114,21 @@ impl Slot {
 
     #[inline(always)]
     pub fn boxed_integer(value: i64) -> PyResult<Self> {
-        Int::shared(value).map_or_else(|| Int::new(value).map(Self::owned), |int| Ok(Self::borrowed(int)))
+        // The loop is so large that all its calls count as cold, and closures in it are not inlined.
+        Ok(if let Some(int) = Int::shared(value) { Self::borrowed(int) } else { Self::owned(Int::new(value)?) })
+    }
+
+    /// Only for where a tag is accepted.
+    #[inline(always)]
+    pub fn integer_or_object(value: i64) -> PyResult<Self> {
+        if let Some(tag) = Self::tagged(value) { Ok(tag) } else { Self::boxed_integer(value) }
     }
 
     /// Only for where a tag is accepted.
     #[inline(always)]
     pub fn of_unboxed(value: Unboxed) -> PyResult<Self> {
         match value {
-            Unboxed::Integer(value) => Self::tagged(value).map_or_else(|| Self::boxed_integer(value), Ok),
+            Unboxed::Integer(value) => Self::integer_or_object(value),
             Unboxed::Object(object) => Ok(Self::owned(object)),
         }
     }

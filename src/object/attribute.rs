@@ -3,7 +3,7 @@
 use std::ptr::fn_addr_eq;
 
 use super::boundary::{check, contain, status};
-use super::slots::GetAttrFunction;
+use super::slots::{GetAttrFunction, SetAttrFunction};
 use super::{Catch, Layout, Object, Owned, PyResult, Raised, Type, flags};
 use crate::types::{List, Module, Str, exc, exception};
 
@@ -62,7 +62,16 @@ impl Object {
         self.class().getattr.get().is_some_and(|slot| fn_addr_eq(slot, generic_getattr as GetAttrFunction))
     }
 
+    #[inline]
     pub fn get_attr(&self, name: &Str) -> PyResult<Owned> {
+        match self.has_generic_getattr().then(|| self.plain_field(name)?.get()) {
+            Some(Some(value)) => Ok(value),
+            _ => self.get_attr_by_slot(name),
+        }
+    }
+
+    #[inline(never)]
+    fn get_attr_by_slot(&self, name: &Str) -> PyResult<Owned> {
         let class = self.class();
         // SAFETY: the slots are the object's own type's.
         let result = unsafe {
@@ -103,6 +112,16 @@ impl Object {
 
     /// Sets the attribute, or with no value deletes it.
     pub fn assign_attr(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
+        let is_generic =
+            self.class().setattr.get().is_some_and(|it| fn_addr_eq(it, generic_setattr as SetAttrFunction));
+        match value.filter(|_| is_generic).and_then(|value| Some((self.plain_field(name)?, value))) {
+            Some((field, value)) => (field.set(value.retain()), Ok(())).1,
+            None => self.assign_attr_by_slot(name, value),
+        }
+    }
+
+    #[inline(never)]
+    fn assign_attr_by_slot(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
         let (class, name) = (self.class(), name.intern()?);
         // SAFETY: the slots are the object's own type's.
         let status = unsafe {
@@ -191,8 +210,7 @@ impl Object {
             return Ok(());
         }
         let class = self.class();
-        let is_generic =
-            class.setattr.get().is_some_and(|it| fn_addr_eq(it, generic_setattr as super::slots::SetAttrFunction));
+        let is_generic = class.setattr.get().is_some_and(|it| fn_addr_eq(it, generic_setattr as SetAttrFunction));
         let raised = match inherited {
             _ if self.dict_field().is_some() => return Err(no_attribute(self, name)),
             Some(_) => raise!(AttributeError, "'{}' object attribute '{name}' is read-only", class.name()),

@@ -17,6 +17,8 @@ static LAST_VERSION: AtomicU32 = AtomicU32::new(0);
 
 struct Entry {
     version: Cell<u32>,
+    /// One more than where instances have the attribute inline, if the type has nothing of that name. Otherwise zero.
+    inline_place: Cell<u32>,
     name: Field<Str>,
     /// Not counted: the type's dict holds it for as long as the version is current.
     value: Cell<*const Object>,
@@ -53,6 +55,16 @@ impl Type {
         self.lookup_and_cache(name)
     }
 
+    /// The position of an attribute among the instances' inline values, if the cache knows that nothing comes before it.
+    #[inline(always)]
+    pub(super) fn cached_position(&self, name: &Str) -> Option<usize> {
+        let version = self.version.get();
+        let entry = instance().lookup_cache.entry(version, name);
+        (entry.version.get() == version && entry.name.holds(name))
+            .then(|| entry.inline_place.get().checked_sub(1))?
+            .map(|it| it as usize)
+    }
+
     /// The same for a name that is not worth a place in the cache, or a type that is still changing.
     pub fn lookup_uncached(&self, name: &Str) -> Option<Owned> {
         self.search_mro(|class| class.own_entry(name))
@@ -69,6 +81,8 @@ impl Type {
         let found = self.lookup_uncached(name);
         if version == Some(self.version.get()) && name.is_exact::<Str>() && !thread().is_building_shared() {
             let entry = instance().lookup_cache.entry(self.version.get(), name);
+            let position = self.shape().filter(|_| found.is_none()).and_then(|shape| shape.position(name));
+            entry.inline_place.set(position.map_or(0, |position| position as u32 + 1));
             entry.version.set(self.version.get());
             entry.value.set(found.as_deref().map_or(ptr::null(), ptr::from_ref));
             entry.name.set(name.retain());

@@ -201,6 +201,14 @@ impl Object {
         Some((shape, unsafe { InlineValues::in_use(self) }?))
     }
 
+    /// Where the object has an attribute inline, if that is known at once and its class has nothing of that name.
+    #[inline(always)]
+    pub(super) fn plain_field(&self, name: &Str) -> Option<&Field> {
+        let position = self.class().cached_position(name)?;
+        // SAFETY: only a type with a shape has a position, and it is from that.
+        unsafe { Some(InlineValues::in_use(self)?.field(position)).filter(|field| field.is_set()) }
+    }
+
     /// The attribute that the object itself holds, inline or in its dict.
     #[inline]
     pub fn own_attribute(&self, name: &Str) -> PyResult<Option<Owned>> {

@@ -92,7 +92,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn for_iter_range(&mut self) -> Step {
         let value = self.peek(0).exact::<RangeIterator>().ok_or_else(miss)?.next_value();
-        self.continue_loop(value.map(|it| Slot::tagged(it).map_or_else(|| Slot::boxed_integer(it), Ok)).transpose()?)
+        self.continue_loop(if let Some(value) = value { Some(Slot::integer_or_object(value)?) } else { None })
     }
 
     /// Resumes a generator inside this loop. If it returns, its value is pushed for `END_FOR` to pop.

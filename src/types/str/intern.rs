@@ -77,7 +77,9 @@ impl Str {
 
     /// The interned string for some text, which is not copied if there is one already.
     pub fn interned(text: &str) -> PyResult<Owned<Self>> {
-        if !text.is_ascii() || text.len() < 2 || thread().is_building_shared() {
+        if let &[letter] = text.as_bytes() {
+            return Ok(Owned::of_immortal(Self::of_byte(letter)));
+        } else if !text.is_ascii() || text.is_empty() || thread().is_building_shared() {
             return Self::new(text)?.intern();
         }
         let (table, hash) = (&instance().interned, hash_bytes(text.as_bytes()));
