@@ -68,8 +68,10 @@ pub unsafe fn give_back(page: NonNull<u8>) {
     if supply.resident.len() < RESIDENT_SPARES {
         supply.resident.push(page.addr().get());
     } else {
+        // Other instances need not wait for the system.
+        drop(supply);
         // SAFETY: as the caller promises.
         unsafe { memory::discard(page, PAGE_SIZE) };
-        supply.untouched.push(page.addr().get());
+        self::supply().untouched.push(page.addr().get());
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::os::stack::ask_system;
@@ -19,7 +19,13 @@ pub fn pointer() -> usize {
 
 /// The stacks that the host has made itself: the end of each, by its lowest address.
 static DECLARED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
-static IS_ANY_DECLARED: AtomicBool = AtomicBool::new(false);
+/// Zero while there are none, and otherwise a number that has stood for no other set of them.
+static VERSION: AtomicU64 = AtomicU64::new(0);
+
+fn publish(declared: &BTreeMap<usize, usize>) {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    VERSION.store(if declared.is_empty() { 0 } else { NEXT.fetch_add(1, Ordering::Relaxed) }, Ordering::Relaxed);
+}
 
 /// Locks the declared stacks. `fork` holds them, so that the child does not inherit them half-changed.
 pub fn declared() -> MutexGuard<'static, BTreeMap<usize, usize>> {
@@ -31,7 +37,7 @@ pub fn declare(bounds: Range<usize>) -> bool {
     let mut declared = declared();
     let is_clear = declared.range(..bounds.end).next_back().is_none_or(|(_, &end)| end <= bounds.start);
     declared.extend(is_clear.then_some((bounds.start, bounds.end)));
-    IS_ANY_DECLARED.store(true, Ordering::Relaxed);
+    publish(&declared);
     is_clear
 }
 
@@ -39,7 +45,7 @@ pub fn declare(bounds: Range<usize>) -> bool {
 pub fn forget(lowest: usize) -> bool {
     let mut declared = declared();
     let was_declared = declared.remove(&lowest).is_some();
-    IS_ANY_DECLARED.store(!declared.is_empty(), Ordering::Relaxed);
+    publish(&declared);
     was_declared
 }
 
@@ -51,11 +57,36 @@ pub fn current() -> Option<Range<usize>> {
 /// The declared stack that the caller is on, if any.
 #[inline(always)]
 pub fn current_declared() -> Option<Range<usize>> {
-    #[cold]
-    fn declared_around(address: usize) -> Option<Range<usize>> {
-        declared().range(..=address).next_back().map(|(&start, &end)| start..end).filter(|it| it.contains(&address))
+    if VERSION.load(Ordering::Relaxed) == 0 { None } else { declared_around(pointer()) }
+}
+
+/// Each thread remembers the stack, or the gap between stacks, that it was last in. Its calls then share no lock.
+#[cold]
+fn declared_around(address: usize) -> Option<Range<usize>> {
+    #[derive(Clone, Copy)]
+    struct Span {
+        version: u64,
+        start: usize,
+        end: usize,
+        is_stack: bool,
     }
-    if IS_ANY_DECLARED.load(Ordering::Relaxed) { declared_around(pointer()) } else { None }
+    thread_local!(static LAST: Cell<Option<Span>> = const { Cell::new(None) });
+
+    let version = VERSION.load(Ordering::Relaxed);
+    let span = LAST.get().filter(|it| it.version == version && (it.start..it.end).contains(&address));
+    let span = span.unwrap_or_else(|| {
+        let declared = declared();
+        let (&start, &end) = declared.range(..=address).next_back().unwrap_or((&0, &0));
+        let next = declared.range(address + 1..).next().map_or(usize::MAX, |(&start, _)| start);
+        let is_stack = address < end;
+        if is_stack {
+            Span { version, start, end, is_stack }
+        } else {
+            Span { version, start: end, end: next, is_stack }
+        }
+    });
+    LAST.set(Some(span));
+    span.is_stack.then_some(span.start..span.end)
 }
 
 /// The addresses that this thread's own stack may reach.
