@@ -80,6 +80,8 @@ static const endless_script endless_scripts[] = {
     {"text.search", "", "import re", "re.search('[ab]*c', 'a' * 1_000_000)"},
     {"text.prefixes", "", "text = 'x' * 1_000_000", "(text + 'a').startswith((text + 'b',) * 1_000_000)"},
     {"text.normalize", "", "import unicodedata", "unicodedata.normalize('NFKC', '\\ufdfa' * 1_000_000)"},
+    {"text.codec", "", "text = '\\u0101' * 50_000_000", "text.encode('cp1257')"},
+    {"text.test", "", "text = '\\u0101' * 50_000_000", "text.isidentifier()"},
     {"text.json", "", TOWER "import json\na = tower(list)", "json.dumps(a)"},
     {"text.json_input", "", "import json\ntext = '[' + '0,' * 20_000_000 + '0]'", "json.loads(text)"},
     {"text.pickle_input", "", "import pickle\ndata = b'N0' * 50_000_000 + b'N.'", "pickle.loads(data)"},

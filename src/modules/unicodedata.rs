@@ -24,7 +24,12 @@ fn form_named(name: &str) -> PyResult<Form> {
 }
 
 fn normalize(database: Database, form: Form, text: &Str) -> PyResult<Owned<Str>> {
-    if text.is_ascii() || database == Database::Current && form.quick_check(text.chars()) == Some(true) {
+    // A stop cuts the check short.
+    let (mut pace, mut outcome) = (Pace::default(), Ok(()));
+    let paced = text.chars().take_while(|_| pace.step().map_err(|raised| outcome = Err(raised)).is_ok());
+    let is_normal = text.is_ascii() || database == Database::Current && form.quick_check(paced) == Some(true);
+    outcome?;
+    if is_normal {
         return text.to_exact();
     }
     let mut out = StrBuilder::new();

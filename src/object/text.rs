@@ -1,7 +1,7 @@
 //! Objects as text: `repr`, `str` and `format`.
 
 use super::slots::UnaryFunction;
-use super::{Layout, Object, Owned, PyResult, check_stack, poll, thread};
+use super::{Layout, Object, Owned, Pace, PyResult, check_stack, poll, thread};
 use crate::types::Str;
 
 impl Object {
@@ -35,7 +35,10 @@ impl Object {
             return Ok(text);
         }
         let mut escaped = crate::types::StrBuilder::new();
+        let mut pace = Pace::default();
         for code in text.chars() {
+            pace.step()?;
+
             match code {
                 ..0x80 => escaped.push(code),
                 0x80..0x100 => write!(escaped, "\\x{code:02x}"),

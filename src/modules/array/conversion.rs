@@ -79,7 +79,12 @@ impl Array {
     /// The items as a list.
     #[method]
     fn tolist(&self) -> PyResult<Owned<List>> {
-        List::collect(self.bytes().chunks_exact(self.item_type.size()).map(|item| self.item_type.read(item)))
+        let mut pace = Pace::default();
+        List::collect(
+            self.bytes()
+                .chunks_exact(self.item_type.size())
+                .map(|item| pace.step().and_then(|()| self.item_type.read(item))),
+        )
     }
 
     /// Adds all the items of a list, or none if one does not fit.

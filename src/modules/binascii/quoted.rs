@@ -8,7 +8,10 @@ const LINE_LENGTH: usize = 76;
 
 pub fn decode(mut text: &[u8], is_header: bool) -> PyResult<HeapVec<u8>> {
     let mut out = HeapVec::with_capacity(text.len())?;
+    let mut pace = Pace::default();
     loop {
+        pace.step()?;
+
         let (byte, rest) = match text {
             [] | [b'='] => return Ok(out),
             [b'=', b'\n' | b'\r', ..] => (None, memchr::memchr(b'\n', text).map_or(&[][..], |end| &text[end + 1..])),
@@ -52,7 +55,10 @@ impl Style {
         let has_returns = memchr::memchr(b'\n', data).is_some_and(|end| data[..end].ends_with(b"\r"));
         let newline: &[u8] = if has_returns { b"\r\n" } else { b"\n" };
         let (mut out, mut column) = (HeapVec::with_capacity(data.len())?, 0);
+        let mut pace = Pace::default();
         while let Some(&byte) = data.first() {
+            pace.step()?;
+
             if self.is_text
                 && let [b'\r', b'\n', rest @ ..] | [b'\n', rest @ ..] = data
             {

@@ -43,7 +43,10 @@ impl Writer {
         if is_plain {
             line.push_units(text)?;
         } else {
+            let mut pace = Pace::default();
             for code in text.iter().map(|unit| unit.code()) {
+                pace.step()?;
+
                 if self.is_special(code) && self.needs_escape(code) {
                     let missing = || raise_own!(error, "need to escape, but no escapechar set");
                     line.push(self.dialect.escape.ok_or_else(missing)?)?;

@@ -115,7 +115,10 @@ impl Endings {
             return Ok(text);
         }
         let (mut translated, mut start) = (StrBuilder::new(), 0);
+        let mut pace = Pace::default();
         while let Some(at) = find(start, *b"\r\n") {
+            pace.step()?;
+
             let (bit, length) = match (text.char_at(at), text.char_at(at + 1)) {
                 (Some(CR), Some(LF)) => (4, 2),
                 (Some(CR), _) => (1, 1),

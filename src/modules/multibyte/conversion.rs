@@ -55,7 +55,10 @@ impl Conversion<'_> {
     /// `end` is what follows the text.
     fn encode_until<U: Unit>(&self, text: &[U], mut at: usize, end: Next, out: &mut HeapVec<u8>) -> PyResult<Outcome> {
         self.with_state(|state| {
+            let mut pace = Pace::default();
             while let Some(unit) = text.get(at) {
+                pace.step()?;
+
                 match self.codec.encode(
                     state,
                     unit.code(),
@@ -102,7 +105,10 @@ impl Decoder for Conversion<'_> {
     fn decode(&mut self, input: &[u8], mut at: usize, is_final: bool, out: &mut impl Sink) -> PyResult<Outcome> {
         // A step gives at most two characters.
         let (mut codes, mut failure) = (ArrayVec::<u32, { BLOCK + 1 }>::new(), None);
+        let mut pace = Pace::default();
         while at < input.len() && failure.is_none() {
+            pace.advance(BLOCK)?;
+
             failure = self
                 .with_state(|state| {
                     while at < input.len() && codes.len() < BLOCK {

@@ -120,15 +120,19 @@ impl Format {
 
     /// The values at the start of `bytes`.
     pub fn unpack(&self, bytes: &[u8]) -> PyResult<Owned<Tuple>> {
-        let mut places = self.places();
+        let (mut places, mut pace) = (self.places(), Pace::default());
         Tuple::try_collect(
-            (0..self.value_count).map(|_| places.next().map(|(run, at)| run.read(&bytes[at..at + run.size]))),
+            (0..self.value_count)
+                .map(|_| places.next().map(|(run, at)| pace.step().and_then(|()| run.read(&bytes[at..at + run.size])))),
         )
     }
 
     pub fn pack(&self, values: &[&Object]) -> PyResult<Owned<Bytes>> {
+        let mut pace = Pace::default();
         Bytes::build(self.size, |out| {
-            self.places().zip(values).try_for_each(|((run, at), value)| run.write(value, &mut out[at..at + run.size]))
+            self.places().zip(values).try_for_each(|((run, at), value)| {
+                pace.step().and_then(|()| run.write(value, &mut out[at..at + run.size]))
+            })
         })
     }
 }

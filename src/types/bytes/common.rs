@@ -110,7 +110,10 @@ pub fn join<R>(separator: &[u8], items: &[Owned], join: impl FnOnce(&[&[u8]]) ->
     ))?;
     let mut pieces = HeapVec::with_capacity(2 * items.len())?;
     let mut exported = exported.iter().map(|content| &**content);
+    let mut pace = Pace::default();
     for item in items {
+        pace.step()?;
+
         if !pieces.is_empty() && !separator.is_empty() {
             pieces.push(separator)?;
         }
@@ -187,7 +190,10 @@ pub fn to_hex(bytes: &[u8], separator: Option<HexSeparator>, group: i32) -> PyRe
     let size = if separator.is_none() || group == 0 { usize::MAX } else { group.unsigned_abs() as usize };
     let (odd, rest) = bytes.split_at(if group > 0 { bytes.len() % size } else { 0 });
     let mut out = HeapVec::with_capacity(2 * bytes.len() + bytes.len() / size)?;
+    let mut pace = Pace::default();
     for chunk in odd.chunks(size).chain(rest.chunks(size)) {
+        pace.step()?;
+
         out.extend(separator.filter(|_| !out.is_empty()).map(|separator| separator.0))?;
         let start = out.len();
         out.resize(start + 2 * chunk.len(), 0)?;

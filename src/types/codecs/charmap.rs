@@ -67,7 +67,10 @@ impl Decoder for Charmap<'_> {
     }
 
     fn decode(&mut self, input: &[u8], at: usize, _: bool, out: &mut impl Sink) -> PyResult<Outcome> {
+        let mut pace = Pace::default();
         for (at, &byte) in input.iter().enumerate().skip(at) {
+            pace.step()?;
+
             if !self.decode_one(byte, out)? {
                 return Outcome::fault(at..at + 1, UNDEFINED);
             }
@@ -82,7 +85,10 @@ impl Encoder for Charmap<'_> {
     }
 
     fn encode<U: Unit>(&self, text: &[U], mut at: usize, out: &mut HeapVec<u8>) -> PyResult<Outcome> {
+        let mut pace = Pace::default();
         while at < text.len() && self.encode_one(text[at].code(), out)? {
+            pace.step()?;
+
             at += 1;
         }
         if at == text.len() {
@@ -90,6 +96,7 @@ impl Encoder for Charmap<'_> {
         }
         let mut end = at + 1;
         while end < text.len() && !self.encode_one(text[end].code(), &mut HeapVec::new())? {
+            pace.step()?;
             end += 1;
         }
         Outcome::fault(at..end, UNDEFINED)

@@ -2,7 +2,7 @@
 
 use super::engine::{BLOCK, Decoder, Encoder, Outcome, is_surrogate};
 use crate::heap::HeapVec;
-use crate::object::PyResult;
+use crate::object::{Pace, PyResult};
 use crate::types::str::{Unit, highest_of};
 use crate::types::text::Sink;
 
@@ -63,10 +63,11 @@ impl Decoder for Utf8 {
 
     fn decode(&mut self, input: &[u8], at: usize, is_final: bool, out: &mut impl Sink) -> PyResult<Outcome> {
         let Some(chunk) = input[at..].utf8_chunks().next() else { return Ok(Outcome::Reached(at)) };
-        let mut rest = chunk.valid();
+        let (mut rest, mut pace) = (chunk.valid(), Pace::default());
         while !rest.is_empty() {
             let mut characters = rest[Identity::Ascii.copy(rest.as_bytes(), 0, out)?..].chars();
             for character in characters.by_ref() {
+                pace.step()?;
                 out.put(character.into())?;
                 if character.is_ascii() {
                     break;
@@ -94,7 +95,10 @@ impl Encoder for Utf8 {
 
     fn encode<U: Unit>(&self, text: &[U], mut at: usize, out: &mut HeapVec<u8>) -> PyResult<Outcome> {
         let mut bytes = [0; 4 * BLOCK];
+        let mut pace = Pace::default();
         for block in text[at..].chunks(BLOCK) {
+            pace.advance(BLOCK)?;
+
             let (taken, size) = match highest_of(block) {
                 ..0x80 => {
                     bytes.iter_mut().zip(block).for_each(|(byte, unit)| *byte = unit.code() as u8);

@@ -91,19 +91,21 @@ impl Policy {
     /// The replacement for a span of text, or `None` if the error stands.
     pub fn replace_text(self, text: &Str, span: Range<usize>, encoding: &str) -> PyResult<Option<Replacement>> {
         let mut codes = span.filter_map(|index| text.char_at(index));
-        let mut out = HeapVec::new();
+        let (mut out, mut pace) = (HeapVec::new(), Pace::default());
         match self {
             Self::Strict => return Ok(None),
             Self::Ignore => {}
             Self::Replace => out.put_repeated(b'?'.into(), codes.count())?,
             Self::BackslashReplace => codes.try_for_each(|code| out.put_escape(code))?,
-            Self::XmlCharRefReplace => {
-                codes.try_for_each(|code| out.extend_from_slice(format!("&#{code};").as_bytes()))?
-            }
-            Self::NameReplace => codes.try_for_each(|code| match rvm_unicode::names::name(code) {
-                Some(name) => out.extend_from_slice(format!("\\N{{{name}}}").as_bytes()),
-                None => out.put_escape(code),
+            Self::XmlCharRefReplace => codes.try_for_each(|code| {
+                pace.step().and_then(|()| out.extend_from_slice(format!("&#{code};").as_bytes()))
             })?,
+            Self::NameReplace => {
+                codes.try_for_each(|code| match pace.step().map(|()| rvm_unicode::names::name(code))? {
+                    Some(name) => out.extend_from_slice(format!("\\N{{{name}}}").as_bytes()),
+                    None => out.put_escape(code),
+                })?
+            }
             Self::SurrogateEscape if codes.clone().all(|code| (0xDC80..0xDD00).contains(&code)) => {
                 out.extend(codes.map(|code| code as u8))?;
             }

@@ -3,7 +3,7 @@
 use super::base64::{BitQueue, DIGITS, digit_value};
 use super::engine::{Decoder, Encoder, Outcome, is_high_surrogate, join_surrogates, utf16_units};
 use crate::heap::HeapVec;
-use crate::object::PyResult;
+use crate::object::{Pace, PyResult};
 use crate::types::str::Unit;
 use crate::types::text::Sink;
 
@@ -15,7 +15,10 @@ impl Decoder for Utf7 {
     }
 
     fn decode(&mut self, input: &[u8], mut at: usize, is_final: bool, out: &mut impl Sink) -> PyResult<Outcome> {
+        let mut pace = Pace::default();
         loop {
+            pace.step()?;
+
             let (code, length) = match input[at..] {
                 [] => return Ok(Outcome::Reached(at)),
                 [0x80..=0xFF, ..] => return Outcome::fault(at..at + 1, "unexpected special character"),
@@ -46,7 +49,10 @@ fn decode_shifted(input: &[u8], start: usize, is_final: bool, out: &mut impl Sin
         return Ok(Outcome::Reached(start));
     }
     let (mut queue, mut high) = (BitQueue::default(), None);
+    let mut pace = Pace::default();
     for digit in digits {
+        pace.step()?;
+
         queue.push(digit, 6);
         let Some(mut code) = queue.pop(16) else { continue };
         if let Some(high) = high.take() {
@@ -76,7 +82,10 @@ impl Encoder for Utf7 {
     fn encode<U: Unit>(&self, text: &[U], at: usize, out: &mut HeapVec<u8>) -> PyResult<Outcome> {
         let is_direct = |unit: &U| matches!(unit.code(), 0x09 | 0x0A | 0x0D | 0x20..=0x2A | 0x2C..=0x5B | 0x5D..=0x7D);
         let mut units = text[at..].iter().peekable();
+        let mut pace = Pace::default();
         while let Some(first) = units.next() {
+            pace.step()?;
+
             if is_direct(first) {
                 out.put(first.code())?;
                 continue;
@@ -89,6 +98,7 @@ impl Encoder for Utf7 {
             let mut queue = BitQueue::default();
             let shifted = std::iter::successors(Some(first), |_| units.next_if(|unit| !is_direct(unit)));
             for unit in shifted.flat_map(|unit| utf16_units(unit.code())) {
+                pace.step()?;
                 queue.push(unit, 16);
                 while let Some(digit) = queue.pop(6) {
                     out.push(DIGITS[digit as usize])?;

@@ -2,7 +2,7 @@
 
 use super::engine::{BLOCK, Decoder, Encoder, Outcome, is_high_surrogate, is_surrogate, join_surrogates, utf16_units};
 use crate::heap::HeapVec;
-use crate::object::PyResult;
+use crate::object::{Pace, PyResult};
 use crate::types::str::Unit;
 use crate::types::text::Sink;
 
@@ -78,7 +78,10 @@ impl Decoder for Wide {
 
     fn decode(&mut self, input: &[u8], mut at: usize, is_final: bool, out: &mut impl Sink) -> PyResult<Outcome> {
         let mut next_block = at;
+        let mut pace = Pace::default();
         while let Some(mut code) = self.read(input, at) {
+            pace.step()?;
+
             if at >= next_block {
                 let taken = match (self.size, self.order.is_big()) {
                     (2, true) => decode_plain(&input[at..], out, |unit| u16::from_be_bytes(unit).into()),
@@ -143,7 +146,10 @@ fn encode_as<U: Unit, const SIZE: usize>(
     to_bytes: impl Fn(u32) -> [u8; SIZE],
 ) -> PyResult<Outcome> {
     let mut units = [[0; SIZE]; 2 * BLOCK];
+    let mut pace = Pace::default();
     for (start, block) in (at..).step_by(BLOCK).zip(text[at..].chunks(BLOCK)) {
+        pace.advance(BLOCK)?;
+
         if block.iter().fold(true, |all, unit| all & is_one_unit(unit.code(), SIZE)) {
             units.iter_mut().zip(block).for_each(|(bytes, unit)| *bytes = to_bytes(unit.code()));
             out.extend_from_slice(units[..block.len()].as_flattened())?;

@@ -117,13 +117,17 @@ impl AnySet {
             return iterable.iterate()?.try_for_each(|key| self.add(&*key?).map(drop));
         };
         self.table.reserve(dict.len())?;
-        dict.hashed_keys().try_for_each(|(key, hash)| self.table.add(&key, hash).map(drop))
+        let mut pace = Pace::default();
+        dict.hashed_keys().try_for_each(|(key, hash)| pace.step().and_then(|()| self.table.add(&key, hash).map(drop)))
     }
 
     /// `self.difference_update(iterable)`.
     pub fn remove_all(&self, iterable: &Object) -> PyResult<()> {
-        let remove =
-            |other: &Self| other.hashed_keys().try_for_each(|(key, hash)| self.table.remove(&key, hash).map(drop));
+        let remove = |other: &Self| {
+            other
+                .hashed_keys()
+                .try_for_each(|(key, hash)| poll().and_then(|()| self.table.remove(&key, hash).map(drop)))
+        };
         match Self::of(iterable) {
             Some(other) if other.is(self) => self.clear(),
             Some(other) if other.len() / 8 > self.len() => remove(&*self.intersection_with(other)?)?,
@@ -135,7 +139,8 @@ impl AnySet {
 
     /// `self.symmetric_difference_update(iterable)`.
     pub fn toggle_all(&self, iterable: &Object) -> PyResult<()> {
-        let toggle = |(key, hash): (Owned, isize)| match self.table.remove(&key, hash)? {
+        let mut pace = Pace::default();
+        let toggle = |(key, hash): (Owned, isize)| match pace.step().and_then(|()| self.table.remove(&key, hash))? {
             true => Ok(()),
             false => self.table.add(&key, hash).map(drop),
         };

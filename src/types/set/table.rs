@@ -231,7 +231,10 @@ impl Table {
         }
         self.reserve(other.len())?;
         if self.filled.get() > 0 {
-            return other.hashed_keys().try_for_each(|(key, hash)| self.add(&key, hash).map(drop));
+            let mut pace = Pace::default();
+            return other
+                .hashed_keys()
+                .try_for_each(|(key, hash)| pace.step().and_then(|()| self.add(&key, hash).map(drop)));
         }
         // SAFETY: the keys are known to differ, so none is compared, and none is released.
         let (from, to) = unsafe { (other.entries(), self.entries()) };

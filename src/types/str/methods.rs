@@ -162,13 +162,13 @@ impl Str {
 
     /// Whether it is not empty and holds only digits that decimal numbers are written with.
     #[method]
-    fn isdecimal(&self) -> bool {
+    fn isdecimal(&self) -> PyResult<bool> {
         operations::consists_of(self, rvm_unicode::is_decimal)
     }
 
     /// Whether it is not empty and each character stands for a number.
     #[method]
-    fn isnumeric(&self) -> bool {
+    fn isnumeric(&self) -> PyResult<bool> {
         operations::consists_of(self, |code| rvm_unicode::numeric(code).is_some())
     }
 
@@ -179,7 +179,14 @@ impl Str {
     }
 
     /// Whether it has the form of a name in Python. Keywords do too.
-    #[method(name = "isidentifier")]
+    #[method]
+    fn isidentifier(&self) -> PyResult<bool> {
+        // Whatever can start a name can also go on in one.
+        let starts_well = self.char_at(0).is_some_and(rvm_unicode::is_identifier_start);
+        Ok(starts_well && operations::consists_of(self, rvm_unicode::is_identifier_continue)?)
+    }
+
+    /// The same, where nothing can be raised.
     pub fn is_identifier(&self) -> bool {
         let mut codes = self.chars();
         codes.next().is_some_and(rvm_unicode::is_identifier_start) && codes.all(rvm_unicode::is_identifier_continue)

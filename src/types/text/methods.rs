@@ -284,25 +284,25 @@ macro_rules! text_methods {
 
             /// Whether it is not empty and holds only letters.
             #[method]
-            fn isalpha(&self) -> bool {
+            fn isalpha(&self) -> PyResult<bool> {
                 operations::consists_of(self, rvm_unicode::is_alpha)
             }
 
             /// Whether it is not empty and holds only letters and numerals.
             #[method]
-            fn isalnum(&self) -> bool {
+            fn isalnum(&self) -> PyResult<bool> {
                 operations::consists_of(self, rvm_unicode::is_alphanumeric)
             }
 
             /// Whether it is not empty and holds only digits.
             #[method]
-            fn isdigit(&self) -> bool {
+            fn isdigit(&self) -> PyResult<bool> {
                 operations::consists_of(self, |code| rvm_unicode::digit(code).is_some())
             }
 
             /// Whether it is not empty and holds only white space.
             #[method]
-            fn isspace(&self) -> bool {
+            fn isspace(&self) -> PyResult<bool> {
                 operations::consists_of(self, |code| Self::ALPHABET.is_space(code))
             }
         }

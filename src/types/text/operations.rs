@@ -217,15 +217,15 @@ pub fn strip<T: Text>(text: &T, sides: &[Side], unwanted: Option<&Object>) -> Py
         _ => "strip",
     };
     let unwanted = T::operand(unwanted, |_| raise!(TypeError, "{method} arg must be None or str"))?;
-    // A long set is sorted, so that the work is not the product of the two lengths.
-    let mut sorted = with_units!(unwanted, |units| match units.len() {
-        ..64 => HeapVec::new(),
-        _ => HeapVec::collect(units.iter().map(|unit| unit.code()))?,
+    // A long set becomes a bit for each character, so that the work is not the product of the two lengths.
+    let mut bits = HeapVec::new();
+    with_units!(unwanted, |units| for code in units.iter().map(|unit| unit.code()).take_while(|_| units.len() >= 64) {
+        bits.resize(bits.len().max(code as usize / 64 + 1), 0u64)?;
+        bits[code as usize / 64] |= 1 << (code % 64);
     });
-    sorted.sort_unstable();
-    let is_unwanted = |code| match sorted.is_empty() {
+    let is_unwanted = |code| match bits.is_empty() {
         true => with_units!(unwanted, |units| units.iter().any(|unit| unit.code() == code)),
-        false => sorted.binary_search(&code).is_ok(),
+        false => bits.get(code as usize / 64).is_some_and(|word| word >> (code % 64) & 1 == 1),
     };
     text.part(with_units!(view, |units| split::strip(sides, units, is_unwanted)))
 }
@@ -259,7 +259,9 @@ pub fn expand_tabs<T: Text>(text: &T, tab_size: i32) -> PyResult<Owned<T>> {
 
 /// Whether the text has characters, all of which its alphabet knows to pass `test`.
 #[inline]
-pub fn consists_of<T: Text>(text: &T, test: impl Fn(u32) -> bool) -> bool {
+pub fn consists_of<T: Text>(text: &T, test: impl Fn(u32) -> bool) -> PyResult<bool> {
     let passes = |code| T::ALPHABET.knows(code) && test(code);
-    with_units!(text.view(), |units| !units.is_empty() && units.iter().all(|unit| passes(unit.code())))
+    with_units!(text.view(), |units| Ok(
+        !units.is_empty() && Pace::all_pieces(units, |piece| piece.iter().all(|unit| passes(unit.code())))?
+    ))
 }

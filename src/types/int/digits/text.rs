@@ -5,7 +5,7 @@ use super::theory::power;
 use super::{BITS, Digit, Natural, add_assign, bit_length, bits_from, divide_by_digit, length_for_bits, locate};
 use super::{MASK, split, to_u64, trim};
 use crate::heap::HeapVec;
-use crate::object::PyResult;
+use crate::object::{Pace, PyResult};
 
 /// The number of characters up to which text is converted directly.
 const DIRECT_LIMIT: usize = 576;
@@ -16,7 +16,10 @@ pub fn write(digits: &[Digit], base: u32, out: &mut HeapVec<u8>) -> PyResult<()>
     if base.is_power_of_two() {
         let step = u64::from(base.ilog2());
         out.resize(start + bits.div_ceil(step) as usize, 0)?;
+        let mut pace = Pace::default();
         for (place, character) in out[start..].iter_mut().rev().enumerate() {
+            pace.step()?;
+
             *character = b"0123456789abcdef"[bits_from(digits, place as u64 * step) as usize & (base as usize - 1)];
         }
         return Ok(());
