@@ -335,9 +335,8 @@ impl Access<'_> {
     pub fn prepare(&self, sql: &mut &CStr) -> PyResult<Option<Prepared>> {
         let (database, start, mut raw, mut rest) = (self.raw(), sql.as_ptr(), ptr::null_mut(), sql.as_ptr());
         // SAFETY: the text is a C string.
-        self.check(
-            self.within_stack(|| unsafe { sys::sqlite3_prepare_v2(database, start, -1, &mut raw, &mut rest) })?,
-        )?;
+        let compile = || unsafe { sys::sqlite3_prepare_v2(database, start, -1, &mut raw, &mut rest) };
+        self.check(self.within_stack(compile)?)?;
         *sql = &sql[rest.addr() - start.addr()..];
         Ok(NonNull::new(raw).map(|raw| {
             self.0.resources.borrow_mut().insert(Resource::Statement(raw));

@@ -96,7 +96,7 @@ impl Policy {
             Self::Strict => return Ok(None),
             Self::Ignore => {}
             Self::Replace => out.put_repeated(b'?'.into(), codes.count())?,
-            Self::BackslashReplace => codes.try_for_each(|code| out.put_escape(code))?,
+            Self::BackslashReplace => codes.try_for_each(|code| pace.step().and_then(|()| out.put_escape(code)))?,
             Self::XmlCharRefReplace => codes.try_for_each(|code| {
                 pace.step().and_then(|()| out.extend_from_slice(format!("&#{code};").as_bytes()))
             })?,
