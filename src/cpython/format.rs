@@ -101,6 +101,9 @@ impl Specification {
     }
 
     /// The units of a C string, which need not end within the precision.
+    ///
+    /// # Safety
+    /// As for [`Self::c_string`], for `'a`.
     unsafe fn units<'a, U: Unit>(&self, start: *const U) -> PyResult<&'a [U]> {
         // SAFETY: the string is readable up to its NUL or the precision.
         unsafe { terminated(start, self.precision.unwrap_or(usize::MAX)) }

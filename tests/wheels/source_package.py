@@ -1,4 +1,4 @@
-"""pip builds and installs a C source package in a virtual environment. The argument is the folder of tools/reference."""
+"""pip builds and installs a C source package in a virtual environment. The argument is the reference folder."""
 
 import os
 import shutil
