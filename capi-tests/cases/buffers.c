@@ -58,7 +58,8 @@ BARE_CASE(the_last_finalizer_still_has_the_memory) {
 
 CASE(memory_is_revoked_once_no_view_is_left) {
     int frees = 0;
-    rvm_value view = share(vm, (rvm_buffer){.data = "abc", .size = 3}, &frees), part = eval(vm, "part = view[1:]; part");
+    rvm_value view = share(vm, (rvm_buffer){.data = "abc", .size = 3}, &frees);
+    rvm_value part = eval(vm, "part = view[1:]; part");
     CHECK_FAILS(vm, rvm_revoke(vm, &part), RVM_EXCEPTION, "not from rvm_buffer_new");
     CHECK_FAILS(vm, rvm_revoke(vm, &view), RVM_BUSY, "still have views");
     CHECK_FAILS(vm, rvm_revoke(vm, &view), RVM_BUSY, "still have views");

@@ -11,10 +11,10 @@ typedef struct counter {
 static const rvm_class counter_class = {.struct_size = sizeof counter_class, .name = "tally.Counter", .doc = "Counts."};
 static int destroyed;
 
-#define TRY(call)                             \
-    do {                                      \
-        rvm_status status = call;             \
-        if (status != RVM_OK) return status;  \
+#define TRY(call)                            \
+    do {                                     \
+        rvm_status status = call;            \
+        if (status != RVM_OK) return status; \
     } while (0)
 
 static counter *new_counter(rvm_vm *vm, int64_t total) {

@@ -81,7 +81,8 @@ CASE(a_coroutine_is_cancelled) {
 }
 
 CASE(a_generator_is_sent_values) {
-    rvm_value generator = eval(vm, "def echo(): return (yield 1) + 1\necho()"), value = rvm_int(5), list = eval(vm, "[]");
+    rvm_value generator = eval(vm, "def echo(): return (yield 1) + 1\necho()");
+    rvm_value value = rvm_int(5), list = eval(vm, "[]");
     int32_t finished;
     CHECK(is_int(wait_of(vm, generator), 1));
     CHECK(rvm_coroutine_step(vm, &generator, &value, &value, &finished) == RVM_OK && finished && is_int(value, 6));

@@ -59,7 +59,8 @@ CALLBACK(edit) {
 
     CHECK_OK(vm, rvm_frame_info(vm, 0, &frame));
     CHECK(frame.line == 4 && frame.column == 12 && frame.end_line == 5 && frame.end_column == 5);
-    CHECK(rvm_frame_code(vm, 0, &code) == RVM_OK && rvm_code_units(vm, &code, RVM_MAGIC_NUMBER, &units, NULL) == RVM_OK);
+    CHECK_OK(vm, rvm_frame_code(vm, 0, &code));
+    CHECK_OK(vm, rvm_code_units(vm, &code, RVM_MAGIC_NUMBER, &units, NULL));
     CHECK(units[frame.offset].bytes[0] == CALL);
 
     const char *const names[] = {"n", "captured", "unbound"};

@@ -4,7 +4,7 @@
 
 enum { ALL_EVENTS = RVM_EVENT_CALL | RVM_EVENT_RETURN | RVM_EVENT_LINE | RVM_EVENT_EXCEPTION };
 
-#define HOOK(name)                                                                                        \
+#define HOOK(name)                                                                           \
     static rvm_status name(rvm_vm *vm, void *data MAYBE_UNUSED, uint32_t event MAYBE_UNUSED, \
                            const rvm_value *value MAYBE_UNUSED)
 

@@ -33,7 +33,8 @@ CASE(functions_are_defined_in_globals) {
     CHECK_OK(vm, rvm_define(vm, NULL, RVM_DEFINE_FUNCTION, "here(x)", first, NULL, NULL));
     CHECK_OK(vm, rvm_define(vm, &globals, RVM_DEFINE_FUNCTION, "there(x)", first, NULL, NULL));
     CHECK_PYTHON(vm, "here(names['there'](True))");
-    CHECK_FAILS(vm, rvm_define(vm, NULL, RVM_DEFINE_METHOD, "f(x)", first, &frees, count_call), RVM_EXCEPTION, "a class");
+    CHECK_FAILS(vm, rvm_define(vm, NULL, RVM_DEFINE_METHOD, "f(x)", first, &frees, count_call), RVM_EXCEPTION,
+                "need a class");
     CHECK_FAILS(vm, rvm_define(vm, NULL, 5, "f(x)", first, &frees, count_call), RVM_MISUSE, "no kind");
     CHECK_FAILS(vm, rvm_define(vm, NULL, 0, "f(x)", NULL, &frees, count_call), RVM_MISUSE, "function is NULL");
     CHECK(frees == 3);

@@ -1,5 +1,5 @@
-// A host as it was built for version 1 of the ABI, from the copy of the header beside it. It links to the library in the
-// ordinary way, uses each struct and each kind of callback, and must run with every later build.
+// A host as it was built for version 1 of the ABI, from the copy of the header beside it. It links to the library in
+// the ordinary way, uses each struct and each kind of callback, and must run with every later build.
 
 #include <stdio.h>
 #include <stdlib.h>

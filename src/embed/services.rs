@@ -91,15 +91,17 @@ impl Drop for Shared {
     }
 }
 
+type Callback<F> = (F, Option<Arc<Shared>>);
+
 /// A configuration's callbacks. An instance has a copy, which keeps their data alive.
 #[derive(Clone, Default)]
 pub(super) struct Callbacks {
-    output: (rvm_output, Option<Arc<Shared>>),
-    input: (rvm_input, Option<Arc<Shared>>),
-    importer: (rvm_importer, Option<Arc<Shared>>),
+    output: Callback<rvm_output>,
+    input: Callback<rvm_input>,
+    importer: Callback<rvm_importer>,
 }
 
-fn parts<F: Copy>((function, shared): &(Option<F>, Option<Arc<Shared>>)) -> Option<(F, *mut c_void)> {
+fn parts<F: Copy>((function, shared): &Callback<Option<F>>) -> Option<(F, *mut c_void)> {
     function.zip(shared.as_ref().map(|shared| shared.data))
 }
 
@@ -166,7 +168,7 @@ impl rvm_vm {
 /// `config` is null or a configuration.
 unsafe fn set<F>(
     config: *mut rvm_config,
-    select: fn(&mut Callbacks) -> &mut (Option<F>, Option<Arc<Shared>>),
+    select: fn(&mut Callbacks) -> &mut Callback<Option<F>>,
     function: Option<F>,
     shared: Shared,
 ) -> rvm_status {

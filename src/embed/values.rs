@@ -107,7 +107,7 @@ pub unsafe extern "C" fn rvm_to_bytes(
     // SAFETY: the pointers are as the header says. The handle keeps the object.
     unsafe {
         lend(vm, data, size, |vm| {
-            Ok(vm.typed::<Bytes>(bytes, "the value").map(|bytes| (bytes.data().cast_const().cast(), bytes.len()))?)
+            vm.typed::<Bytes>(bytes, "the value").map(|bytes| (bytes.data().cast_const().cast(), bytes.len()))
         })
     }
 }
