@@ -49,10 +49,11 @@ static rvm_status start(plugin *self, const rvm_config *config, rvm_vm **vm, rvm
     rvm_value host;
     rvm_status status = api->rvm_new(config, vm);
     if (status == RVM_OK) status = api->rvm_set_limit(*vm, RVM_LIMIT_MEMORY_BYTES, 16 << 20);
-    if (status == RVM_OK) status = api->rvm_set_limit(*vm, RVM_LIMIT_CALL_MILLISECONDS, 1000);
+    if (status == RVM_OK) status = api->rvm_set_limit(*vm, RVM_LIMIT_CALL_MILLISECONDS, 30000);  // For imports.
     if (status == RVM_OK) status = api->rvm_module_new(*vm, "host", &host);
     if (status == RVM_OK) status = api->rvm_define(*vm, &host, RVM_DEFINE_FUNCTION, "say(text)", say, self, NULL);
     if (status == RVM_OK) status = api->rvm_eval(*vm, self->source, self->size, &options, NULL);
+    if (status == RVM_OK) status = api->rvm_set_limit(*vm, RVM_LIMIT_CALL_MILLISECONDS, 1000);  // For each event.
     if (status == RVM_OK) status = api->rvm_get_global(*vm, "on_event", on_event);
     return status;
 }
