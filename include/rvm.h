@@ -251,11 +251,14 @@ rvm_status rvm_new(const rvm_config *config, rvm_vm **out);
 // Daemon threads are stopped. A time limit or an interrupt cuts the scripts' part short, and the status is still
 // `RVM_OK`. No other thread may be calling the instance, but under `rvm_remote_pin`, which this waits for. From one of
 // its own callbacks, or with its lock or a pin held, this is `RVM_MISUSE` and frees nothing; NULL is `RVM_OK`.
+//
+// A daemon thread that is in a callback counts as calling: it is waited for only a second, and in the instance that
+// loads extensions it is neither stopped nor waited for. So see to it that such callbacks have returned.
 rvm_status rvm_free(rvm_vm *vm);
 
 // Why the calling thread's last fallible call to this instance failed, as UTF-8: for an exception, its traceback. It
-// is empty after a success, and lasts until the thread's next fallible call. With NULL, it tells of a call that had no
-// instance, such as `rvm_new`.
+// is empty after a success, and lasts until the thread's next fallible call, of which it may be an argument. With
+// NULL, it tells of a call that had no instance, such as `rvm_new`.
 const char *rvm_error_text(rvm_vm *vm);
 
 // Collects garbage now, as `gc.collect()` does, running any finalizers and destructors that are due.
@@ -740,7 +743,7 @@ rvm_status rvm_object_hold(rvm_vm *vm, const rvm_value *object, const rvm_value 
 // Takes back what the host has lent to scripts, and runs its `free_data` now. From then on, using an object of a
 // host's class or calling a host's function raises `ReferenceError`, and using a view from `rvm_buffer_new`
 // `ValueError`. Any other value raises `TypeError`. Revoking twice does no harm, and the value still has to be
-// released.
+// released. This does not wait for a callback that is under way, which must not use the data afterwards.
 //
 // If scripts have made other views or arrays of a buffer's memory, the status is `RVM_BUSY` and the memory must stay.
 // Try again when those have gone.

@@ -70,6 +70,17 @@ CASE(an_exception_is_taken_and_put_back) {
     CHECK(describe(vm).frame_count == 1);
 }
 
+CASE(an_errors_text_can_be_passed_to_the_next_call) {
+    rvm_value text;
+    CHECK(run(vm, "1 / 0") == RVM_EXCEPTION);
+    CHECK_FAILS(vm, rvm_raise(vm, "OSError", rvm_error_text(vm)), RVM_EXCEPTION, "OSError: Traceback (most recent");
+    CHECK(run(vm, "raise ValueError('no')") == RVM_EXCEPTION);
+    rvm_error error = describe(vm);
+    CHECK_FAILS(vm, rvm_raise(vm, error.type_name, error.message), RVM_EXCEPTION, "ValueError: no");
+    CHECK_OK(vm, rvm_str_new(vm, rvm_error_text(vm), RVM_NUL_TERMINATED, &text));
+    CHECK(is_text(vm, text, "ValueError: no\n"));
+}
+
 CASE(a_message_that_fails_is_said_to) {
     CHECK(run(vm, "class Mute(Exception):\n    def __str__(self): 1 / 0\nraise Mute") == RVM_EXCEPTION);
     CHECK(!strcmp(describe(vm).message, "<exception str() failed>"));

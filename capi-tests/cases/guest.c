@@ -121,6 +121,18 @@ static void live_untidily(void) {
 
 BARE_CASE(what_scripts_leave_open_is_closed) { check_flat(live_untidily, 5); }
 
+static rvm_vm *long_lived;
+
+CALLBACK(do_nothing) { return RVM_OK; }
+
+static void call_from_a_new_thread(void) { CHECK_OK(long_lived, run(long_lived, "start(do_nothing).join()")); }
+
+CASE(threads_of_scripts_that_call_the_host_leave_nothing) {
+    define(long_lived = vm, "do_nothing", "do_nothing()", do_nothing, NULL);
+    CHECK_OK(vm, run(vm, "from _thread import start_joinable_thread as start"));
+    check_flat(call_from_a_new_thread, 100);
+}
+
 // Uses a library through its table, beside the one under test.
 static void use_library(const char *path) {
     void *opened = library_open(path);

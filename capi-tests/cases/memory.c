@@ -78,6 +78,7 @@ CASE(the_count_follows_what_scripts_hold) {
     CHECK(memory_used(vm) < idle + (1 << 20));
     CHECK_OK(vm, rvm_memory_used(vm, NULL));
     CHECK_FAILS(NULL, rvm_memory_used(NULL, &idle), RVM_MISUSE, "NULL");
+    CHECK(idle == 0);
 }
 
 CASE(a_full_instance_reports_and_recovers) {

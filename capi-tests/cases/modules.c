@@ -40,6 +40,13 @@ CASE(functions_are_defined_in_globals) {
     CHECK(frees == 3);
 }
 
+CASE(a_definition_that_a_script_refuses_frees_its_data_at_once) {
+    rvm_value owner = eval(vm, "class Closed:\n    def __setattr__(self, name, value): raise KeyError(name)\nClosed()");
+    static int frees;
+    CHECK_FAILS(vm, rvm_define(vm, &owner, 0, "f(x)", first, &frees, count_call), RVM_EXCEPTION, "KeyError: 'f'");
+    CHECK(frees == 1);
+}
+
 CASE(a_revoked_function_raises) {
     rvm_value function;
     int frees = 0;

@@ -58,6 +58,9 @@ pub unsafe extern "C" fn rvm_new(config: *const rvm_config, out: *mut *mut rvm_v
 /// Daemon threads are stopped. A time limit or an interrupt cuts the scripts' part short, and the status is still
 /// `RVM_OK`. No other thread may be calling the instance, but under `rvm_remote_pin`, which this waits for. From one of
 /// its own callbacks, or with its lock or a pin held, this is `RVM_MISUSE` and frees nothing; NULL is `RVM_OK`.
+///
+/// A daemon thread that is in a callback counts as calling: it is waited for only a second, and in the instance that
+/// loads extensions it is neither stopped nor waited for. So see to it that such callbacks have returned.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
     // SAFETY: the pointer is null or a live instance, and this call has the last use of it.
@@ -114,8 +117,8 @@ impl rvm_vm {
 }
 
 /// Why the calling thread's last fallible call to this instance failed, as UTF-8: for an exception, its traceback. It
-/// is empty after a success, and lasts until the thread's next fallible call. With NULL, it tells of a call that had no
-/// instance, such as `rvm_new`.
+/// is empty after a success, and lasts until the thread's next fallible call, of which it may be an argument. With
+/// NULL, it tells of a call that had no instance, such as `rvm_new`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_error_text(vm: *mut rvm_vm) -> *const c_char {
     // SAFETY: the pointer is null or a live instance.

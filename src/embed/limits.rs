@@ -1,7 +1,7 @@
 //! The limits of an instance.
 
-use super::arguments::{Outcome, give, misuse};
-use super::vm::call;
+use super::arguments::{Outcome, misuse};
+use super::vm::{answer, call};
 use super::*;
 use crate::object::instance;
 use crate::prelude::*;
@@ -57,12 +57,7 @@ fn limit_time(milliseconds: Option<u64>) -> PyResult<()> {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_memory_used(vm: *mut rvm_vm, out: *mut u64) -> rvm_status {
     // SAFETY: the pointers are as the header says.
-    unsafe {
-        call(vm, |_| {
-            give(out, instance().heap().used() as u64);
-            Ok(())
-        })
-    }
+    unsafe { answer(vm, out, |_| Ok(instance().heap().used() as u64)) }
 }
 
 /// For a callback that works for long, since nothing can stop it from outside: `RVM_OK` to go on, or else the status to

@@ -122,7 +122,8 @@ pub unsafe extern "C" fn rvm_define(
         call(vm, |vm| {
             let function = HostFunction::new(vm, signature, function, data)?;
             let owner = if owner.is_null() { main_namespace()?.into_object() } else { vm.object(owner, "the owner")? };
-            define(&owner, kind, &function)
+            // A script's `__setattr__` may have kept the function, if only in its traceback.
+            define(&owner, kind, &function).inspect_err(|_| function.data.revoke())
         })
     }
 }

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::{CString, c_char};
 use std::pin::Pin;
 use std::ptr;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering, fence};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::object::{Instance, ThreadState};
@@ -36,6 +36,8 @@ pub(super) struct Visitor {
     state: OnceCell<Box<ThreadState>>,
     /// Used only under the instance's lock.
     pub error: RefCell<Error>,
+    /// The text of the error before, which the host may have passed to the very call that cleared it.
+    cleared: Cell<Error>,
     pub holds: Cell<super::threads::Holds>,
 }
 
@@ -55,9 +57,15 @@ impl Visitor {
     pub fn clear_error(&self) {
         // Releasing an exception can call the host, which can fail again.
         while self.has_error() {
-            std::hint::cold_path();
-            drop(self.error.take());
+            self.set_error_aside();
         }
+    }
+
+    #[cold]
+    fn set_error_aside(&self) {
+        let mut error = self.error.take();
+        drop((error.exception.take(), self.cleared.take()));
+        self.cleared.set(error);
     }
 
     pub fn error_text(&self) -> *const c_char {
@@ -70,7 +78,21 @@ impl Visitor {
 
     fn retire(&self) {
         self.clear_error();
+        drop(self.cleared.take());
         self.state.get().inspect(|state| state.clear());
+    }
+
+    /// Whether its thread has ended and left no object, so that it can be dropped without the instance's lock.
+    fn is_abandoned(&self) -> bool {
+        if self.token.strong_count() != 0 {
+            return false;
+        }
+        // This sees all that the thread did before it dropped its token.
+        fence(Ordering::Acquire);
+        let cleared = self.cleared.take();
+        let has_objects = self.state.get().is_some() || self.has_error() || cleared.details.is_some();
+        self.cleared.set(cleared);
+        !has_objects
     }
 }
 
@@ -124,8 +146,10 @@ impl Visitors {
         let mut all = self.all();
         let found = all.iter().position(|visitor| visitor.token.ptr_eq(&token));
         if found.is_none() {
-            let (state, error, holds) = Default::default();
-            all.push(Box::pin(Visitor { token, thread: SystemThread::current(), is_creator, state, error, holds }));
+            // A script's threads become visitors by calling the host, and that retires nobody.
+            all.retain(|visitor| !visitor.is_abandoned());
+            let (thread, (state, error, cleared, holds)) = (SystemThread::current(), Default::default());
+            all.push(Box::pin(Visitor { token, thread, is_creator, state, error, cleared, holds }));
         }
         let visitor = ptr::from_ref(&*all[found.unwrap_or(all.len() - 1)]);
         RECENT.set((self.id, visitor));

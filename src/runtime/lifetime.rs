@@ -66,7 +66,6 @@ impl Runtime {
     /// Starts an instance that has `builtins` and `__main__`. The error is the text of what went wrong.
     pub fn new(settings: Settings) -> Result<Self, String> {
         #[cfg(unix)]
-        #[cfg(unix)]
         super::fork::watch_for_forks();
         let instance = Instance::new();
         let main = ManuallyDrop::new(ThreadState::new(&instance));
