@@ -183,6 +183,8 @@ fn start(program: &Program) -> PyResult<i32> {
 
 fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
     let absolute = std::env::current_dir().map_or(path.to_owned(), |folder| folder.join(path));
+    #[cfg(windows)]
+    let absolute = std::path::absolute(&absolute).unwrap_or(absolute);
     let filename = decode(&absolute)?;
     let external = import("_frozen_importlib_external")?;
     let is_source = path.extension().is_some_and(|it| it == "py") && path.is_file();

@@ -147,6 +147,7 @@ pub fn default_interrupt_handler() -> PyResult<Owned> {
 
 /// Does as the `python` command does: Ctrl-C raises `KeyboardInterrupt`, and a write that fails is only an error.
 pub fn install_defaults() -> PyResult<()> {
+    claim("signal")?;
     for &number in signal::OF_FAILED_WRITES {
         set_handler(number, &*IGNORE.into_py()?)?;
     }

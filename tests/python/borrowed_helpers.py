@@ -1,3 +1,4 @@
+# Only for Unix: it forks.
 """The part of `test.support` that rvm has."""
 
 import gc

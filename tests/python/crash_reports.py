@@ -1,3 +1,4 @@
+# Only for Unix: processes end by signals.
 """What faulthandler and the hook for threads write."""
 
 import contextlib

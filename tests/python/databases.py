@@ -1,3 +1,4 @@
+# Only for Unix: it needs timers.
 """SQLite: transactions, callbacks, copies, and what threads and signals may do to a connection."""
 
 import os

@@ -1,3 +1,4 @@
+# Only for Unix: it needs OpenSSL.
 """OpenSSL's digests agree with the runtime's own, and the keyed ones with their RFCs."""
 
 import _hashlib

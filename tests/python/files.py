@@ -1,3 +1,4 @@
+# Only for Unix: it opens /dev/full, and a file twice.
 """Files, streams and child processes."""
 
 import io

@@ -1,3 +1,4 @@
+# Only for Unix: it needs ctypes.
 """C data and foreign functions."""
 
 import ctypes

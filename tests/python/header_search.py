@@ -1,3 +1,4 @@
+# Only for Unix: it runs a C compiler.
 """What sysconfig tells build tools of CPython's headers, in a virtual environment."""
 
 import os

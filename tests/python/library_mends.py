@@ -1,3 +1,4 @@
+# Only for Unix: it needs sockets.
 """The faults of the packaged library that the build mends."""
 
 import asyncio

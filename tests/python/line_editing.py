@@ -1,3 +1,4 @@
+# Only for Unix: it needs a pseudo-terminal.
 """`readline`, and `input` on a terminal."""
 
 import os

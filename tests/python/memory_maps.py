@@ -1,3 +1,4 @@
+# Only for Unix: it needs mmap.
 """Memory maps as sequences and as files, and arguments that pull a map away from under its methods."""
 
 import mmap

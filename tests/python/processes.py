@@ -1,3 +1,4 @@
+# Only for Unix: it needs multiprocessing.
 """Child processes under each start method, with the locks and memory that they share."""
 
 import multiprocessing

@@ -1,3 +1,4 @@
+# Only for Unix: it needs ssl.
 """Native modules stay sound when the code that they call changes what they are working on."""
 
 import _asyncio

@@ -1,3 +1,4 @@
+# Only for Unix: it needs sockets.
 """Sockets on the loopback interface, alone and under asyncio."""
 
 import asyncio

@@ -1,3 +1,4 @@
+# Only for Unix: it needs timers.
 """Threads, their own data, signals and stack dumps."""
 
 import contextvars

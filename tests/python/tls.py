@@ -1,3 +1,4 @@
+# Only for Unix: it needs ssl.
 """TLS over sockets and in memory: verification, waits, and the system's certificates."""
 
 import os

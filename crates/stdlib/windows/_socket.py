@@ -3,9 +3,8 @@
 rvm has no sockets on Windows yet, and whatever would use the network raises an OSError that says so.
 """
 
-import errno
-
 import _winapi
+import errno
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

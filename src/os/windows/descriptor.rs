@@ -148,6 +148,8 @@ pub fn status(fd: i32) -> Result<Status> {
 
 /// Locks or unlocks bytes from the current position on, as the `LK_` mode says.
 pub fn lock(fd: i32, mode: i32, count: i32) -> Result<()> {
+    // Wine sets no error number for a range that is taken.
+    Errno::ACCESS.store();
     check(c::_locking(fd, mode, count)).map(drop)
 }
 

@@ -7,7 +7,7 @@ use std::os::windows::fs::{MetadataExt, symlink_dir, symlink_file};
 use std::path::{Component, PathBuf, Prefix, is_separator};
 use std::ptr::{null, null_mut};
 
-use windows_sys::Win32::Foundation::{ERROR_PATH_NOT_FOUND, LocalFree};
+use windows_sys::Win32::Foundation::{ERROR_DIRECTORY, ERROR_PATH_NOT_FOUND, LocalFree};
 use windows_sys::Win32::Security::Authorization::{
     ConvertStringSecurityDescriptorToSecurityDescriptorW, SDDL_REVISION_1,
 };
@@ -260,7 +260,8 @@ pub(in crate::os) fn list(target: Target<'_>) -> Result<Directory> {
     if path.is_empty() {
         return Err(Errno::native(ERROR_PATH_NOT_FOUND));
     }
-    Ok(Box::new(named(path).read_dir()?.map(|entry| {
+    let explain = |error| if named(path).is_file() { Errno::native(ERROR_DIRECTORY) } else { Errno::from(error) };
+    Ok(Box::new(named(path).read_dir().map_err(explain)?.map(|entry| {
         let entry = entry?;
         let kind = match entry.metadata()?.file_attributes() {
             attributes if attributes & FILE_ATTRIBUTE_REPARSE_POINT != 0 => None,

@@ -87,6 +87,8 @@ pub(super) fn of_handle(file: Handle) -> Result<Status> {
         Err(error) if error.is_any(&[ERROR_INVALID_PARAMETER, ERROR_INVALID_FUNCTION, ERROR_NOT_SUPPORTED]) => {
             return Ok(Status::of_kind(S_IFBLK));
         }
+        // The handle is good, but Wine tells nothing of a file that a Unix shell has opened.
+        Err(error) if error.is_any(&[ERROR_INVALID_HANDLE]) => return Ok(Status::of_kind(S_IFREG)),
         facts => facts?,
     };
     // SAFETY: each record is that of its class.

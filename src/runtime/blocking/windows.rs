@@ -19,9 +19,11 @@ fn transfer(
     let progress = Progress::default();
     let outcome = std::thread::scope(|scope| {
         let errand = Errand::start(scope, &progress, &thread().waker, &mut call)?;
-        let mut waited = Ok(());
+        // What a poll runs may use up the errand's wake, so this looks after each.
+        let mut waited = poll();
         while waited.is_ok() && !errand.is_done() {
-            waited = poll().map(|()| park(Deadline::NEVER));
+            park(Deadline::NEVER);
+            waited = if errand.is_done() { Ok(()) } else { poll() };
         }
         let outcome = allow_threads(|| errand.finish());
         waited.map(|()| outcome)

@@ -155,5 +155,6 @@ pub fn create_with(init: InitFunction, spec: &Object, name: &Str, path: Option<&
 #[cfg(windows)]
 pub fn create(spec: &Object) -> PyResult<Owned> {
     let (name, path) = (spec.get_attr(name!("name"))?, spec.get_attr(name!("origin"))?);
+    super::restriction::forbid_import(name.extract()?)?;
     Err(cannot_load(name.extract()?, Some(path.extract()?), diagnosis::NOT_ON_WINDOWS))
 }

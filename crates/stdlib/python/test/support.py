@@ -8,7 +8,6 @@ import gc
 import io
 import operator
 import os
-import resource
 import signal
 import sys
 import time
@@ -178,6 +177,10 @@ class SuppressCrashReport(ExitStack):
     """Keeps this process and its children from dumping core for the length of a block."""
 
     def __enter__(self) -> Self:
+        if sys.platform == "win32":
+            return self
+        import resource
+
         _, most = limits = resource.getrlimit(resource.RLIMIT_CORE)
         self.callback(resource.setrlimit, resource.RLIMIT_CORE, limits)
         resource.setrlimit(resource.RLIMIT_CORE, (0, most))
