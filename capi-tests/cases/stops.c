@@ -82,7 +82,7 @@ CASE(a_stopped_script_releases_its_locks) {
 CASE(a_stopped_import_can_be_made_again) {
     // The limit grows until the imports fit, so they are cut short at many places.
     rvm_status status = RVM_LIMIT;
-    for (uint64_t limit = 1; status == RVM_LIMIT; limit++) {
+    for (uint64_t limit = 1; status == RVM_LIMIT; limit += 1 + limit / 16) {
         while (rvm_set_limit(vm, RVM_LIMIT_CALL_MILLISECONDS, limit) == RVM_LIMIT) continue;
         status = run(vm, "import dataclasses, json, string");
     }

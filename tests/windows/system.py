@@ -3,6 +3,7 @@
 import array
 import codecs
 import locale
+import math
 import mimetypes
 import os
 import pickle
@@ -22,6 +23,7 @@ assert sys.getwindowsversion().major >= 6 and sys.executable.endswith("\\rvm.exe
 assert os.__file__ == os.path.join(sysconfig.get_path("stdlib"), "os.py") == os.walk.__code__.co_filename
 assert struct.calcsize("l") == array.array("L").itemsize == 4 and struct.calcsize("P") == 8
 raises(struct.error, struct.pack, "l", 1 << 31)
+assert math.fma(0.1, 10, -1) == 2**-54 and math.fma(sys.float_info.max, 2, -sys.float_info.max) == sys.float_info.max
 
 error = pickle.loads(pickle.dumps(WindowsError(0, "denied", None, 5)))
 assert (type(error), error.errno, error.winerror, str(error)) == (PermissionError, 13, 5, "[WinError 5] denied")

@@ -215,7 +215,7 @@ impl Math {
     /// `x * y + z`, rounded once.
     #[function]
     fn fma(x: f64, y: f64, z: f64) -> PyResult<f64> {
-        match x.mul_add(y, z) {
+        match c::fma(x, y, z) {
             sum if sum.is_nan() && ![x, y, z].iter().any(|it| it.is_nan()) => {
                 Err(raise!(ValueError, "invalid operation in fma"))
             }

@@ -2,6 +2,7 @@
 
 use super::{Math, scaled};
 use crate::object::number;
+use crate::os::math::fma;
 use crate::prelude::*;
 use crate::types::float::binary::decompose;
 
@@ -17,7 +18,7 @@ fn exact_sum(left: f64, right: f64) -> (f64, f64) {
 #[inline]
 fn exact_product(left: f64, right: f64) -> (f64, f64) {
     let product = left * right;
-    (product, left.mul_add(right, -product))
+    (product, fma(left, right, -product))
 }
 
 /// An exact sum as floats that do not overlap, the smallest first (Shewchuk's expansion).
@@ -107,7 +108,7 @@ fn norm(coordinates: &[f64]) -> f64 {
         (sum, error) = (next, error + (square_error + sum_error));
     }
     let root = (sum + error).sqrt();
-    let residue = (-root).mul_add(root, sum) + error;
+    let residue = fma(-root, root, sum) + error;
     (root + residue / (2.0 * root)) / scale
 }
 

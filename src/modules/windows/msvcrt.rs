@@ -7,7 +7,7 @@ use crate::os::constants::various::MSVCRT;
 use crate::os::descriptor::{self, LOCK, READ_LOCK, TRY_LOCK};
 use crate::os::handle::Handle;
 use crate::os::terminal::{self, Console};
-use crate::os::{Errno, wake};
+use crate::os::{Errno, crash, wake};
 use crate::prelude::*;
 use crate::runtime::{audit, blocking};
 
@@ -59,6 +59,18 @@ impl Msvcrt {
             }
         }
         Err(Errno::DEADLOCK.into())
+    }
+
+    /// The SEM_ flags, which say what the system shows no dialog for.
+    #[function]
+    fn GetErrorMode() -> u32 {
+        crash::error_mode()
+    }
+
+    /// Sets those flags, and returns the previous ones.
+    #[function]
+    fn SetErrorMode(mode: u32) -> u32 {
+        crash::set_error_mode(mode)
     }
 
     /// Nonzero if a key is waiting to be read.

@@ -6,7 +6,6 @@ pub mod constants;
 pub mod crash;
 pub mod embedded;
 pub mod locale;
-pub mod math;
 pub mod memory;
 pub mod path;
 pub mod signal;

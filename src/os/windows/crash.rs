@@ -30,7 +30,18 @@ pub fn walk_stack(mut visit: impl FnMut(NativeFrame<'_>)) -> bool {
 
 /// Has a crash end the process without a report to the system, or a dialog.
 pub fn forbid_core_file() -> Result<()> {
-    // SAFETY: both calls take only numbers.
-    unsafe { SetErrorMode(GetErrorMode() | SEM_NOGPFAULTERRORBOX) };
+    set_error_mode(error_mode() | SEM_NOGPFAULTERRORBOX);
     Ok(())
+}
+
+/// The `SEM_` flags, which say what the system shows no dialog for.
+pub fn error_mode() -> u32 {
+    // SAFETY: takes no arguments.
+    unsafe { GetErrorMode() }
+}
+
+/// Gives the previous flags.
+pub fn set_error_mode(mode: u32) -> u32 {
+    // SAFETY: takes only a number.
+    unsafe { SetErrorMode(mode) }
 }

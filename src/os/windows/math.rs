@@ -1,13 +1,3 @@
-//! C's mathematical functions.
+//! The mathematical functions that `msvcrt.dll` lacks. MinGW's own are not exact enough: its `fma` is not even fused.
 
-pub use super::portable::math::*;
-
-// SAFETY: it takes any double, and writes only a sign that nothing reads.
-unsafe extern "C" {
-    #[link_name = "lgamma"]
-    safe fn logarithm_of_gamma(x: f64) -> f64;
-}
-
-pub fn lgamma(x: f64) -> f64 {
-    logarithm_of_gamma(x)
-}
+pub use libm::{acosh, asinh, atanh, erf, erfc, fma, lgamma, remainder, tgamma};

@@ -130,7 +130,9 @@ pub fn linkat(_directory: i32, path: &CStr, _new_directory: i32, new_path: &CStr
 pub fn symlink(target: &CStr, _directory: i32, path: &CStr, is_to_directory: bool) -> Result<()> {
     let (target, path) = (named(target), named(path));
     let is_to_directory = is_to_directory || path.parent().is_some_and(|folder| folder.join(&target).is_dir());
-    Ok(if is_to_directory { symlink_dir(target, path) } else { symlink_file(target, path) }?)
+    if is_to_directory { symlink_dir(target, &path) } else { symlink_file(target, &path) }?;
+    // Wine says that it has made a link, and makes none.
+    Ok(path.symlink_metadata().map(drop)?)
 }
 
 pub fn read_link(_directory: i32, path: &CStr) -> Result<Vec<u8>> {
