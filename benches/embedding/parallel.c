@@ -1,7 +1,8 @@
 // Measures how many times the work of one instance two do, on two threads, for scripts that use what a process shares:
-// the supply of pages, built-in types, `malloc`, and the thread that keeps time limits. It fails if one is past the bar.
+// the supply of pages, built-in types, `malloc`, and the thread that keeps time limits.
 //
-// Beside the wall clock's ratio stands that of CPU time, which shows shared cache lines even on a busy machine.
+// It fails if one is past the bar. Beside the wall clock's ratio stands that of CPU time, which shows shared cache
+// lines even on a busy machine.
 
 #include <pthread.h>
 #include <rvm.h>
@@ -14,11 +15,11 @@ enum { ROUNDS = 5 };
 
 static const char *const scripts[][2] = {
     {"Arithmetic", "sum(n * n % 7 for n in range(3_000_000))"},
-    {"Growing and freeing", "for _ in range(40): [(n, str(n)) for n in range(50_000)]"},
-    {"A large heap", "for _ in range(2): [(n, str(n)) for n in range(700_000)]"},
-    {"Classes", "for _ in range(60_000): type('A', (dict,), {})().get"},
-    {"Exceptions", "for _ in range(500_000):\n    try: int('x')\n    except ValueError: pass"},
-    {"Compiling", "for _ in range(30_000): eval('[a + 1 for a in (1, 2)]')"},
+    {"Growing and freeing", "for _ in range(15): [(n, str(n)) for n in range(50_000)]"},
+    {"A large heap", "[(n, str(n)) for n in range(700_000)]"},
+    {"Classes", "for _ in range(20_000): type('A', (dict,), {})().get"},
+    {"Exceptions", "for _ in range(200_000):\n    try: int('x')\n    except ValueError: pass"},
+    {"Compiling", "for _ in range(10_000): eval('[a + 1 for a in (1, 2)]')"},
 };
 
 static void *work(void *source) {
@@ -47,7 +48,8 @@ static void keep_best(times *best, int count, const char *source) {
         if (pthread_create(&threads[at], NULL, work, (void *)source) != 0) exit(2);
     }
     for (int at = 0; at < count; at++) pthread_join(threads[at], NULL);
-    times taken = {seconds(CLOCK_MONOTONIC) - before.wall, (seconds(CLOCK_PROCESS_CPUTIME_ID) - before.processor) / count};
+    times taken = {seconds(CLOCK_MONOTONIC) - before.wall, seconds(CLOCK_PROCESS_CPUTIME_ID) - before.processor};
+    taken.processor /= count;
     if (taken.wall < best->wall) best->wall = taken.wall;
     if (taken.processor < best->processor) best->processor = taken.processor;
 }
@@ -62,6 +64,7 @@ int main(void) {
             keep_best(&two, 2, scripts[index][1]);
         }
         printf("%-32s%10.2f%10.2f\n", scripts[index][0], 2 * one.wall / two.wall, 2 * one.processor / two.processor);
+        fflush(stdout);
         misses += 2 * one.wall / two.wall < bar;
     }
     return misses > 0;

@@ -84,7 +84,9 @@ int main(int argc, char **argv) {
         const endless_script *script = &endless_scripts[index];
         if (strncmp(script->name, prefix, strlen(prefix)) != 0) continue;
         times worst = {0};
-        for (size_t at = 0; at < sizeof delays / sizeof *delays; at++) worst = worse(worst, time_stop(script, &delays[at]));
+        for (size_t at = 0; at < sizeof delays / sizeof *delays; at++) {
+            worst = worse(worst, time_stop(script, &delays[at]));
+        }
         printf("%-32s%10.1f%10.1f\n", script->name, worst.wall, worst.processor);
         fflush(stdout);
         worst_of_all = worse(worst_of_all, worst);

@@ -34,7 +34,8 @@ static const endless_script endless_scripts[] = {
     {"python.weak_callback", "", SPIN "import weakref", "while True: it = set(); ref = weakref.ref(it, spin); del it"},
     {"python.tracer", "", SPIN "import sys", "sys.settrace(spin); spin()"},
     {"python.metaclass", "", SPIN "class Meta(type): mro = spin", "class Never(metaclass=Meta): pass"},
-    {"python.compiler", "", "source = 'x = [a + b for a in c if d(e, f=1)]\\n' * 20_000", "compile(source, '', 'exec')"},
+    {"python.compiler", "", "source = 'x = [a + b for a in c if d(e, f=1)]\\n' * 20_000",
+     "compile(source, '', 'exec')"},
     {"python.asyncio", "_socket", "import asyncio\nasync def busy():\n    while True: await asyncio.sleep(0)",
      "asyncio.run(busy())"},
 
@@ -115,5 +116,6 @@ static const endless_script endless_scripts[] = {
     {"waits.file_lock", "fcntl", LOCKED "other = open(held.name)", "fcntl.flock(other, fcntl.LOCK_EX)"},
     {"waits.signal", "posix", "import signal", "signal.pause()"},
     {"waits.shell", "posix", "import os", "os.system('sleep 2')"},
-    {"waits.child", "posix", "import subprocess\nchild = subprocess.Popen('cat', stdin=subprocess.PIPE)", "child.wait()"},
+    {"waits.child", "posix", "import subprocess\nchild = subprocess.Popen('cat', stdin=subprocess.PIPE)",
+     "child.wait()"},
 };

@@ -76,8 +76,10 @@ CASE(sqlite_keeps_within_a_small_stack) {
                          "    create trigger more after insert on t begin insert into t values (1); end''')\n"
                          "deep = ['select n' + ' + n' * 990 + ' from t', 'select 1' + ' union select 1' * 490,\n"
                          "        'select ' + '(select ' * 400 + '1' + ')' * 400, 'insert into t values (1)',\n"
-                         "        f\"select json('{'[' * 990}{']' * 990}')\", f\"select '{'a' * 20000}' like '{'%a' * 20000}'\",\n"
-                         "        'with c0 as (select 1)' + ''.join(f', c{n + 1} as (select * from c{n})' for n in range(5000))\n"
+                         "        f\"select json('{'[' * 990}{']' * 990}')\",\n"
+                         "        f\"select '{'a' * 20000}' like '{'%a' * 20000}'\",\n"
+                         "        'with c0 as (select 1)'\n"
+                         "        + ''.join(f', c{n + 1} as (select * from c{n})' for n in range(5000))\n"
                          "        + ' select * from c5000']"));
     execute = eval(vm, "db.execute");
     while ((statement = eval(vm, "deep.pop() if deep else None")).kind != RVM_NONE) {

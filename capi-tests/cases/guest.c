@@ -224,7 +224,9 @@ CASE(no_write_raises_sigpipe) {
     signal(SIGPIPE, SIG_DFL);
     CHECK(pipe(ends) == 0 && dup2(ends[1], 1) == 1 && close(ends[0]) == 0);
     CHECK_OK(vm, run(vm, "import os, socket\nleft, right = socket.socketpair()\nright.close()"));
-    for (size_t at = 0; at < COUNT(writes); at++) CHECK_FAILS(vm, run(vm, writes[at]), RVM_EXCEPTION, "BrokenPipeError");
+    for (size_t at = 0; at < COUNT(writes); at++) {
+        CHECK_FAILS(vm, run(vm, writes[at]), RVM_EXCEPTION, "BrokenPipeError");
+    }
 }
 
 static atomic_bool is_over;

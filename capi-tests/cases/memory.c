@@ -106,14 +106,17 @@ CASE(garbage_is_collected_before_the_limit) {
 CASE(the_compilers_memory_counts) {
     static const char *const greedy[] = {
         "compile('a;' * 1_000_000, '', 'exec')",
-        "compile(''.join(f'{\" \" * n}try: f()\\n{\" \" * n}finally:\\n' for n in range(19)) + ' ' * 19 + 'f();' * 99, '', 'exec')",
+        "compile(''.join(f'{\" \" * n}try: f()\\n{\" \" * n}finally:\\n' for n in range(19))\n"
+        "        + ' ' * 19 + 'f();' * 99, '', 'exec')",
         "compile(''.join(f'f(\"{n:04}\" * 1024 + \"x\" * 4096)\\n' for n in range(4000)), '', 'exec')",
-        "compile(ast.Expression(tower(60, ast.Constant(1, **place), lambda it: ast.List([it, it], **place))), '', 'eval')",
+        "compile(ast.Expression(tower(60, ast.Constant(1, **place), lambda it: ast.List([it, it], **place))),\n"
+        "        '', 'eval')",
         "compile(ast.Expression(ast.Constant(tower(60, 1, lambda it: (it, it)), **place)), '', 'eval')",
     };
     CHECK_OK(vm, run(vm, "import ast\n"
                          "place = dict(lineno=1, col_offset=0)\n"
-                         "def tower(height, it, double): return tower(height - 1, double(it), double) if height else it"));
+                         "def tower(height, it, double):\n"
+                         "    return tower(height - 1, double(it), double) if height else it"));
     CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 32 << 20));
     for (size_t index = 0; index < COUNT(greedy); index++) {
         CHECK_FAILS(vm, run(vm, greedy[index]), RVM_LIMIT, "MemoryError");

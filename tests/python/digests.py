@@ -25,4 +25,5 @@ for name in "md5", "sha1", "sha512", "sha3_256":
 key = hashlib.pbkdf2_hmac("sha1", b"passwordPASSWORDpassword", b"saltSALTsaltSALTsaltSALTsaltSALTsalt", 4096, 25)
 assert key.hex() == "3d2eec4fe41c849b80c8d83662c0e44a8b291a964cf2f07038"
 assert hashlib.scrypt(b"", salt=b"", n=16, r=1, p=1, dklen=8).hex() == "77d6576238657b20"
+assert hashlib.scrypt(b"password", salt=b"NaCl", n=1024, r=8, p=16, dklen=8).hex() == "fdbabe1c9d347200"
 print("ok")
