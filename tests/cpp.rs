@@ -37,12 +37,15 @@ fn classes() {
 #[test]
 fn the_manuals_programs_print_what_it_says() {
     for (language, standard) in [("c", "-std=c99"), ("cpp", "-std=c++17")] {
-        let (_, rest) = include_str!("../docs/embedding.md").split_once(&format!("```{language}\n")).unwrap();
-        let (program, _) = rest.split_once("```").unwrap();
-        let source = Path::new(SCRATCH).join("manual").with_extension(language);
-        std::fs::write(&source, program).unwrap();
-        let expected: Vec<_> = program.lines().filter_map(|line| Some(line.split_once("// Prints: ")?.1)).collect();
-        assert_eq!(printed_by(&source, standard).lines().collect::<Vec<_>>(), expected);
+        let blocks: Vec<_> = include_str!("../docs/embedding.md").split(&format!("```{language}\n")).skip(1).collect();
+        assert!(!blocks.is_empty());
+        for block in blocks {
+            let (program, _) = block.split_once("```").unwrap();
+            let source = Path::new(SCRATCH).join("manual").with_extension(language);
+            std::fs::write(&source, program).unwrap();
+            let expected: Vec<_> = program.lines().filter_map(|line| Some(line.split_once("// Prints: ")?.1)).collect();
+            assert_eq!(printed_by(&source, standard).lines().collect::<Vec<_>>(), expected);
+        }
     }
 }
 

@@ -219,6 +219,19 @@ template <class T> auto conversion_for() {
 
 template <class T> value make(rvm_vm *vm, T &&from) { return convert<bare<T>>::to(context(vm), std::forward<T>(from)); }
 
+// Whether a `T` is a reference through which an object of a bound class can be changed.
+template <class T>
+inline constexpr bool is_lent = std::is_same_v<T, bare<T> &> && std::is_base_of_v<as_object<bare<T>>, convert<bare<T>>>;
+
+// An argument of a `std::function`. A reference is good only during the call, so what it lends is then revoked.
+template <class A, bool = is_lent<A>> struct argument : value {
+    argument(rvm_vm *to, A &&given) : value(detail::make(to, std::forward<A>(given))) {}
+};
+template <class A> struct argument<A, true> : value {
+    argument(rvm_vm *to, A given) : value(detail::make(to, std::addressof(given))) {}
+    ~argument() { rvm_revoke(vm(), get()); }
+};
+
 }  // namespace detail
 
 template <class T, class> struct convert : decltype(detail::conversion_for<T>()) {};
@@ -316,8 +329,11 @@ template <class R, class... A> struct convert<std::function<R(A...)>> {
         static_assert(!std::is_reference_v<R>, "rvm: this reference would outlive the function's result");
         if (!it.has_trait(RVM_IS_CALLABLE)) detail::mismatch("a callable", it);
         return [it](A... arguments) -> R {
-            value result = it(std::forward<A>(arguments)...);
-            if constexpr (!std::is_void_v<R>) return detail::item_as<R>(result);
+            auto call = [&](const auto &...converted) -> R {
+                value result = it(converted...);
+                if constexpr (!std::is_void_v<R>) return detail::item_as<R>(result);
+            };
+            return call(detail::argument<A>(it.vm(), std::forward<A>(arguments))...);
         };
     }
     static value to(context vm, std::function<R(A...)> it) {

@@ -132,6 +132,18 @@ private:
     static constexpr bool has_rest = ((kind_of<bare<A>> == kind::rest) || ...);
     static_assert(!IsMethod || fixed > 0, "rvm: a method's first parameter must be its object");
 
+    // Says which argument does not convert. What a script's own code raises, as in `__index__`, keeps its traceback.
+    template <class T> decltype(auto) load_at(rvm_vm *vm, const rvm_value *args, size_t at, size_t count) const {
+        try {
+            return load<T>(vm, args + at, args + count);
+        } catch (const error &failure) {
+            const std::string &type = failure.type_name();
+            if (failure.line() >= 0 || (type != "TypeError" && type != "OverflowError")) throw;
+            std::string which = IsMethod && at == 0 ? "self" : std::to_string(at + !IsMethod);
+            throw error(type, name_ + "() argument " + which + ": " + failure.message());
+        }
+    }
+
     template <size_t... I> value run(rvm_vm *vm, const rvm_value *args, size_t count, std::index_sequence<I...>) {
         static_assert(((kinds[I] != kind::rest || I + 1 == sizeof...(A)) && ...), "rvm: rvm::rest must come last");
         if (count != fixed && !(has_rest && count > fixed)) {
@@ -142,7 +154,7 @@ private:
         std::optional<loaded> arguments;
         try {
             // Braces load them from left to right.
-            arguments.emplace(loaded{load<A>(vm, args + position(I), args + count)...});
+            arguments.emplace(loaded{load_at<A>(vm, args, position(I), count)...});
         } catch (const error &failure) {
             if (!is_operator_ || failure.type_name() != "TypeError") throw;
             return context(vm).global("NotImplemented");
@@ -158,7 +170,7 @@ private:
     // A reference to an object of a bound class is lent, as a pointer is. What a method lends keeps its object alive.
     template <class T> static value result(context vm, [[maybe_unused]] const rvm_value *args, T &&given) {
         using type = bare<R>;
-        if constexpr (std::is_same_v<R, type &> && std::is_base_of_v<as_object<type>, convert<type>>) {
+        if constexpr (is_lent<R>) {
             return lend(vm, args, std::addressof(given));
         } else if constexpr (std::is_pointer_v<type> && std::is_class_v<std::remove_pointer_t<type>>) {
             return lend(vm, args, given);

@@ -70,7 +70,8 @@ CASE(classes_have_constructors_methods_and_properties) {
     CHECK_THROWS("AttributeError", vm.eval("ann.lives = 9"));
     CHECK_THROWS("AttributeError", vm.eval("ann.place.y = 9"));
     CHECK_THROWS("OverflowError", vm.eval("ann.health = 256"));
-    CHECK_THROWS("TypeError: expected game.Player, not Point", vm.eval("Player.hurt(Point(1, 2))"));
+    CHECK_THROWS("TypeError: hurt() argument self: expected game.Player, not", vm.eval("Player.hurt(Point(1, 2))"));
+    CHECK_THROWS("TypeError: hurt() argument 1: ", vm.eval("ann.hurt(by='much')"));
     CHECK_THROWS("TypeError", vm.eval("ann.__init__('Bob')"));
     CHECK_THROWS("TypeError: cannot create", vm.eval("Named()"));
     CHECK(Counted::alive == 1);
@@ -102,6 +103,23 @@ CASE(values_are_copied_and_pointers_lent) {
     lent.revoke();
     CHECK_THROWS("ReferenceError", move(lent));
     CHECK(mine.x == 3);
+}
+
+CASE(a_listener_borrows_a_reference_for_the_call) {
+    bind(vm);
+    using listener = std::function<Point(Point &, const Point &)>;
+    rvm::value move = vm.eval("def move(it, by):\n global kept, copy; kept, copy = it, by\n"
+                              " it.x += 1 / by.x\n while by.y: pass\n return it\nmove");
+    Point mine{1, 2};
+    CHECK(move.as<listener>()(mine, {0.5, 0}).x == 3 && mine.x == 3 && vm.eval("copy.x").as<double>() == 0.5);
+    CHECK_THROWS("ReferenceError", vm.eval("kept.x"));
+    CHECK_THROWS("ZeroDivisionError", move.as<listener>()(mine, {0, 0}));
+    CHECK_THROWS("ReferenceError", vm.eval("kept.x"));
+    vm.def("fire", [&] { move.as<listener>()(mine, {1, 1}); });
+    vm.set_limit(RVM_LIMIT_CALL_MILLISECONDS, 200);
+    CHECK_THROWS("rvm.Stopped", vm.eval("fire()"));
+    vm.set_limit(RVM_LIMIT_CALL_MILLISECONDS, 0);
+    CHECK_THROWS("ReferenceError", vm.eval("kept.x"));
 }
 
 CASE(smart_pointers_own) {

@@ -16,7 +16,16 @@ CASE(parameters_are_deduced) {
     CHECK(vm.eval("tail(1), tail(1, 'a', [2])").repr() == "([], ['a', [2]])");
     CHECK(vm.eval("import inspect; inspect.signature(label)").str() == "(arg1, arg2=None, /)");
     CHECK_THROWS("TypeError: add() missing 1 required positional argument", vm.eval("add(1)"));
-    CHECK_THROWS("OverflowError", vm.eval("add(1, 2**31)"));
+}
+
+CASE(a_wrong_argument_is_named) {
+    vm.def("add", add);
+    vm.def("label", [](rvm::context, std::string) {});
+    CHECK_THROWS("OverflowError: add() argument 2: 2147483648 is not", vm.eval("add(1, 2**31)"));
+    CHECK_THROWS("TypeError: add() argument 1: 'str' object", vm.eval("add('1', 2)"));
+    CHECK_THROWS("TypeError: label() argument 1: expected str, not int", vm.eval("label(1)"));
+    vm.eval("class Odd:\n def __index__(self): raise TypeError('mine')");
+    CHECK_THROWS("TypeError: mine", vm.eval("add(Odd(), 1)"));
 }
 
 CASE(a_signature_gives_names_and_defaults) {
@@ -29,7 +38,7 @@ CASE(a_signature_gives_names_and_defaults) {
 CASE(functions_go_both_ways) {
     vm.def("twice", [](std::function<int(int)> once) { return [once](int n) { return once(once(n)); }; });
     CHECK(vm.eval("twice(lambda n: n * 3)").as<std::function<int(int)>>()(2) == 18);
-    CHECK_THROWS("TypeError: expected a callable, not int", vm.eval("twice(1)"));
+    CHECK_THROWS("TypeError: twice() argument 1: expected a callable, not int", vm.eval("twice(1)"));
     CHECK(vm.make(add)(1, 2).as<int>() == 3 && vm.make(std::function<void()>()).is_none());
 }
 
