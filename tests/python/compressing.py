@@ -39,4 +39,8 @@ assert len(patch) < len(zstd.compress(data[:5000])) and zstd.decompress(patch, z
 filters = [{"id": lzma.FILTER_DELTA, "dist": 2}, {"id": lzma.FILTER_LZMA2, "preset": 0}]
 packed = lzma.compress(data[:999], lzma.FORMAT_RAW, filters=filters)
 assert lzma.decompress(packed, lzma.FORMAT_RAW, filters=filters) == data[:999]
+# A long frame that makes no output is read to its end, though there is no room for any.
+skipper = zstd.ZstdDecompressor()
+assert skipper.decompress(b"P*M\x18" + (1 << 20).to_bytes(4, "little") + bytes(1 << 20), 0) == b"" and skipper.eof
+
 print("ok")

@@ -57,6 +57,8 @@ trait Coder: Send {
             match status {
                 Status::Unfinished => {}
                 Status::Going if out.len() < limit && (written == size || !input.is_empty()) => {}
+                // Input that makes no output is used even when there is no room, as it would be in one piece.
+                Status::Going if read == piece.len() && !input.is_empty() => {}
                 _ => return Ok(status),
             }
             poll()?;
