@@ -172,7 +172,7 @@ impl Math {
     /// The gamma function.
     #[function]
     fn gamma(x: f64) -> PyResult<f64> {
-        gamma_like(x, |x| c::tgamma(x))
+        gamma_like(x, c::tgamma)
     }
 
     /// The logarithm of the gamma function's magnitude.

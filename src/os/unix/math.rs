@@ -8,12 +8,17 @@ unsafe extern "C" {
     pub safe fn erf(x: f64) -> f64;
     pub safe fn erfc(x: f64) -> f64;
     pub safe fn remainder(x: f64, y: f64) -> f64;
-    pub safe fn tgamma(x: f64) -> f64;
+    #[link_name = "tgamma"]
+    safe fn gamma(x: f64) -> f64;
 }
 
 // SAFETY: it takes any double, and writes only the sign.
 unsafe extern "C" {
     safe fn lgamma_r(x: f64, sign: &mut i32) -> f64;
+}
+
+pub fn tgamma(x: f64) -> f64 {
+    gamma(x)
 }
 
 pub fn lgamma(x: f64) -> f64 {
