@@ -21,6 +21,7 @@ CASE(scripts_import_the_hosts_modules) {
     CHECK_PYTHON(vm, "import game.audio\nfrom game import echo\nfrom game.audio import VOLUME\n"
                      "echo(VOLUME) == game.audio.VOLUME == 11");
     CHECK_PYTHON(vm, "(echo.__module__, echo.__doc__) == ('game', 'Gives it back.')");
+    CHECK_PYTHON(vm, "import copy, pickle\ncopy.deepcopy(echo) is pickle.loads(pickle.dumps(echo)) is echo");
     CHECK_OK(vm, rvm_module_new(vm, "game", NULL));
     CHECK_PYTHON(vm, "import game; not hasattr(game, 'echo')");
     CHECK_FAILS(vm, rvm_module_new(vm, "absent.child", NULL), RVM_EXCEPTION, "No module named 'absent'");

@@ -155,6 +155,12 @@ impl HostFunction {
         Str::format(format_args!("<host function {}>", self.__name__()))
     }
 
+    /// Like any function, it is copied and pickled by name.
+    #[method]
+    fn __reduce__(&self) -> Owned<Str> {
+        self.__qualname__()
+    }
+
     #[getter]
     fn __name__(&self) -> Owned<Str> {
         self.template.name.get()
