@@ -69,3 +69,23 @@ BARE_CASE(data_is_freed_exactly_once) {
     CHECK_OK(vm, run(vm, "cycle = [f]; cycle.append(cycle)"));
     CHECK(rvm_free(vm) == RVM_OK && calls == 6);
 }
+
+// Its result is how often its data had been freed by its end.
+CALLBACK(revoke_argument) {
+    rvm_status status = rvm_revoke(vm, &args[0]);
+    *out = rvm_int(*(int *)data);
+    return status;
+}
+
+CASE(a_function_that_revokes_itself_keeps_its_data_until_it_returns) {
+    static int calls;
+    rvm_value function, result;
+    CHECK_OK(vm, rvm_function_new(vm, "f(x)", revoke_argument, &calls, count_call, &function));
+    CHECK_OK(vm, rvm_call(vm, &function, &function, 1, &result));
+    CHECK(is_int(result, 0) && calls == 1);
+}
+
+CASE(a_script_cannot_change_what_the_host_raises) {
+    CHECK_OK(vm, run(vm, "import builtins; builtins.ValueError = KeyError"));
+    CHECK_FAILS(vm, rvm_raise(vm, "ValueError", "plain"), RVM_EXCEPTION, "ValueError: plain");
+}

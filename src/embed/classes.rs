@@ -333,7 +333,8 @@ pub unsafe extern "C" fn rvm_object_hold(
 /// Takes back what the host has lent to scripts, and runs its `free_data` now. From then on, using an object of a
 /// host's class or calling a host's function raises `ReferenceError`, and using a view from `rvm_buffer_new`
 /// `ValueError`. Any other value raises `TypeError`. Revoking twice does no harm, and the value still has to be
-/// released. This does not wait for a callback that is under way, which must not use the data afterwards.
+/// released. A function's `free_data` waits until its calls that are under way have returned. An object's does not, so
+/// a method must not use the data after revoking it.
 ///
 /// If scripts have made other views or arrays of a buffer's memory, the status is `RVM_BUSY` and the memory must stay.
 /// Try again when those have gone.

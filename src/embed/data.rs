@@ -18,6 +18,8 @@ struct Entry {
     free_data: Cell<rvm_destructor>,
     /// Null until the data is registered, and again once it has been freed.
     vm: Cell<*const rvm_vm>,
+    /// How many calls of the function that it belongs to are under way. `free_data` waits for the last.
+    calls: Cell<usize>,
 }
 
 impl Entry {
@@ -27,6 +29,13 @@ impl Entry {
         if let Some(vm) = vm {
             vm.data.0.iter().for_each(|entries| drop(entries.borrow_mut().remove(&ptr::from_ref(self))));
         }
+        if self.calls.get() == 0 {
+            self.free(vm);
+        }
+    }
+
+    #[cold]
+    fn free(&self, vm: Option<&rvm_vm>) {
         let Some(free_data) = self.free_data.take() else { return };
         // SAFETY: the host gave the two together, and the function was taken so that it runs once.
         let free = || unsafe { free_data(self.pointer) };
@@ -48,7 +57,7 @@ pub(super) enum Use {
 
 impl Data {
     pub fn new(pointer: *mut c_void, free_data: rvm_destructor) -> Self {
-        Self(Rc::new(Entry { pointer, free_data: Cell::new(free_data), vm: Cell::new(ptr::null()) }))
+        Self(Rc::new(Entry { pointer, free_data: Cell::new(free_data), vm: Cell::new(ptr::null()), calls: Cell::new(0) }))
     }
 
     /// Hands the data to an instance, whose lock is held from now on whenever it is used.
@@ -70,6 +79,19 @@ impl Data {
         unsafe { self.0.vm.get().as_ref() }
     }
 
+    /// Runs a call that has the pointer, and keeps both it and the instance from being freed meanwhile.
+    #[inline(always)]
+    pub fn during_call<R>(&self, vm: &rvm_vm, call: impl FnOnce() -> R) -> R {
+        let counts = [&self.0.calls, &vm.data.1];
+        counts.iter().for_each(|count| count.set(count.get() + 1));
+        let result = call();
+        if self.0.calls.replace(self.0.calls.get() - 1) == 1 && self.0.vm.get().is_null() {
+            self.0.free(Some(vm));
+        }
+        vm.data.1.set(vm.data.1.get() - 1);
+        result
+    }
+
     pub fn revoke(&self) {
         self.0.revoke();
     }
@@ -82,10 +104,15 @@ impl Drop for Data {
 }
 
 /// All the data of an instance, by use. An object may outlive `rvm_free`, in a cycle or an extension, and its data not.
+/// The count is that of the callbacks that are under way, on any thread.
 #[derive(Default)]
-pub(super) struct Registry([RefCell<FxHashMap<*const Entry, Rc<Entry>>>; 2]);
+pub(super) struct Registry([RefCell<FxHashMap<*const Entry, Rc<Entry>>>; 2], Cell<usize>);
 
 impl Registry {
+    pub fn has_callbacks_under_way(&self) -> bool {
+        self.1.get() > 0
+    }
+
     pub fn has(&self, usage: Use) -> bool {
         !self.0[usage as usize].borrow().is_empty()
     }
@@ -103,7 +130,9 @@ impl rvm_vm {
     fn aside<R>(&self, work: impl FnOnce() -> R) -> (R, Error) {
         let (visitor, _) = self.visitors.current();
         let (raised, earlier) = (thread().exception.take(), visitor.error.take());
+        self.data.1.update(|count| count + 1);
         let result = work();
+        self.data.1.update(|count| count - 1);
         thread().exception.set(raised);
         (result, visitor.error.replace(earlier))
     }

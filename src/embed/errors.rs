@@ -93,9 +93,11 @@ pub unsafe extern "C" fn rvm_raise(vm: *mut rvm_vm, r#type: *const c_char, messa
     // SAFETY: the pointers are as the header says.
     unsafe {
         call(vm, |_| {
+            // A script may have rebound the name, so `builtins` is asked only for aliases and `ExceptionGroup`.
             let name = Str::new(word(r#type, "the type")?)?;
-            let class =
-                instance().builtins.get().and_then(|builtins| builtins.get_str(&name)?.downcast_into::<Type>().ok());
+            let own = exc::ALL.iter().find(|class| name.as_ascii().is_some_and(|name| class.is_named(name)));
+            let alias = || instance().builtins.get()?.get_str(&name)?.downcast_into::<Type>().ok();
+            let class = own.map(|class| Type::retain(class)).or_else(alias);
             let class = class.filter(|class| class.is_exception_class());
             let class = class.ok_or_else(|| misuse(format_args!("'{name}' is not a built-in exception")))?;
             if message.is_null() {

@@ -105,12 +105,18 @@ impl HostFunction {
         }
         // SAFETY: that many have been written.
         let values = unsafe { values[..count].assume_init_ref() };
-        let result = if count == objects.len() { self.run(vm, values) } else { Err(Raised) };
-        // Of all the kinds, only that of a handle has this bit.
-        if kinds & RVM_OBJECT != 0 {
-            values.iter().for_each(|value| vm.handles.release(value));
-        }
-        result
+        self.data.during_call(
+            vm,
+            #[inline(always)]
+            || {
+                let result = if count == objects.len() { self.run(vm, values) } else { Err(Raised) };
+                // Of all the kinds, only that of a handle has this bit.
+                if kinds & RVM_OBJECT != 0 {
+                    values.iter().for_each(|value| vm.handles.release(value));
+                }
+                result
+            },
+        )
     }
 
     #[inline(always)]

@@ -59,8 +59,9 @@ pub unsafe extern "C" fn rvm_new(config: *const rvm_config, out: *mut *mut rvm_v
 /// `RVM_OK`. No other thread may be calling the instance, but under `rvm_remote_pin`, which this waits for. From one of
 /// its own callbacks, or with its lock or a pin held, this is `RVM_MISUSE` and frees nothing; NULL is `RVM_OK`.
 ///
-/// A daemon thread that is in a callback counts as calling: it is waited for only a second, and in the instance that
-/// loads extensions it is neither stopped nor waited for. So see to it that such callbacks have returned.
+/// A daemon thread that is in a callback is waited for a second. After that it never returns to Python, must not call
+/// rvm, and its function's `free_data` does not run. In the instance that loads extensions, daemon threads go on
+/// running, and their callbacks are waited for however long they take.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
     // SAFETY: the pointer is null or a live instance, and this call has the last use of it.
@@ -84,7 +85,9 @@ pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
                 this.remote.begin_closing();
                 let was_sound = this.runtime.instance().panic_message().is_none();
                 this.runtime.finish(&|| this.release_what_host_holds());
-                if this.data.has(Use::Memory) || !this.callbacks.is_empty() {
+                // Callbacks are left only if a panic has cut the first release short.
+                let has_data = this.data.has(Use::Memory) || this.data.has(Use::Callback);
+                if has_data || !this.callbacks.is_empty() {
                     this.runtime.enter(|| boundary::contain(|| this.release_what_finalizers_needed()));
                 }
                 let fault = this.runtime.instance().panic_message().filter(|_| was_sound).map(str::to_owned);
@@ -99,13 +102,23 @@ pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
 impl rvm_vm {
     /// Objects go first, so that their finalizers can still call the host.
     fn release_what_host_holds(&self) {
-        let release_objects = || (self.visitors.retire_all(), self.handles.release_all());
-        if instance().panic_message().is_none() {
-            release_objects();
+        let is_sound = || instance().panic_message().is_none();
+        if is_sound() {
+            // A callback uses its thread's visitor when it returns.
+            if !self.data.has_callbacks_under_way() {
+                self.visitors.retire_all();
+            }
+            self.handles.release_all();
             collector::collect_all();
         }
         self.data.revoke_all(Use::Callback);
-        release_objects();
+        // The threads of a parked instance go on, and must not come back to a host that has gone.
+        let may_come_back = || is_sound() && !instance().is_finalizing.get() && instance().threads().len() > 1;
+        while self.data.has_callbacks_under_way() && may_come_back() {
+            outside_any_instance(|| std::thread::sleep(std::time::Duration::from_millis(1)));
+        }
+        self.visitors.retire_all();
+        self.handles.release_all();
     }
 
     /// The very last finalizers can still read the host's memory and print, and so lead the host to make more values.

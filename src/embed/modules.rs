@@ -1,6 +1,10 @@
 //! Modules, and defining the host's functions in them and in classes.
 
+use std::cell::RefCell;
 use std::ffi::{c_char, c_void};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::arguments::{Outcome, interned, misuse, word};
 use super::data::Data;
@@ -36,12 +40,25 @@ pub unsafe extern "C" fn rvm_import(vm: *mut rvm_vm, name: *const c_char, out: *
     }
 }
 
-fn new_module(name: &str) -> Outcome<Owned> {
+/// The modules that hosts have made, by name, each with the life of the instance that it was made in.
+#[derive(Default)]
+struct HostModules(RefCell<FxHashMap<String, (Owned<Module>, Arc<rvm_remote>)>>);
+
+fn new_module(vm: &rvm_vm, name: &str) -> Outcome<Owned> {
     if name.split('.').any(str::is_empty) {
         return Err(misuse(format_args!("'{name}' is not the name of a module")));
     }
     let key = Str::interned(name)?;
-    let module = Module::new(&key)?;
+    let (mut module, all) = (Module::new(&key)?, crate::object::state::<HostModules>());
+    // The scripts of a revived instance still have the earlier host's module, and so that one is filled again.
+    let earlier = all.0.borrow_mut().remove(name);
+    if let Some((earlier, _)) = earlier.filter(|(_, life)| !Arc::ptr_eq(life, &vm.remote)) {
+        let namespace = earlier.namespace()?;
+        namespace.clear();
+        namespace.update(&*module.namespace()?)?;
+        module = earlier;
+    }
+    let _replaced = all.0.borrow_mut().insert(name.to_owned(), (module.clone(), vm.remote.clone()));
     if let Some((parent, last)) = name.rsplit_once('.') {
         let parent = importing::loaded(&*Str::new(parent)?).map_or_else(|| importing::import(parent), Ok)?;
         parent.set_attr(&*Str::interned(last)?, &module)?;
@@ -51,11 +68,12 @@ fn new_module(name: &str) -> Outcome<Owned> {
 }
 
 /// Makes an empty module that scripts can import, in place of any that has the name. Fill it with `rvm_define` and
-/// `rvm_set_attr`. For "a.b", the module `a` must exist or be importable, and gets the attribute `b`.
+/// `rvm_set_attr`. For "a.b", the module `a` must exist or be importable, and gets the attribute `b`. In a revived
+/// instance, the module that an earlier host made under that name is emptied and given again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_module_new(vm: *mut rvm_vm, name: *const c_char, out: *mut rvm_value) -> rvm_status {
     // SAFETY: the pointers are as the header says.
-    unsafe { produce(vm, out, |_| new_module(word(name, "the name")?)) }
+    unsafe { produce(vm, out, |vm| new_module(vm, word(name, "the name")?)) }
 }
 
 fn define_in_class(class: &Type, kind: u32, function: &HostFunction) -> Outcome<()> {

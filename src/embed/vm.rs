@@ -297,6 +297,9 @@ fn run_call<R>(state: &ThreadState, entering: Option<&SystemThread>, work: impl 
             Some(result)
         },
     );
+    if result.is_none() && is_outermost {
+        stops::abandon_call(state);
+    }
     if entering.is_some() {
         // SAFETY: the state was entered above.
         unsafe { state.leave() };

@@ -80,6 +80,10 @@ impl StaticType {
         Self { class, definition, direct, ready: AtomicBool::new(false) }
     }
 
+    pub fn is_named(&self, name: &str) -> bool {
+        self.definition.name.to_bytes() == name.as_bytes()
+    }
+
     /// The type's address, for comparing with. It may not be ready.
     pub const fn as_type_ptr(&self) -> *const Type {
         &raw const self.class

@@ -161,6 +161,11 @@ pub fn end_call(thread: &ThreadState) {
     thread.stop.call.store(IDLE, Relaxed);
 }
 
+/// Ends a call that has panicked, so that the thread can still unlock and free the instance.
+pub fn abandon_call(thread: &ThreadState) {
+    thread.stop.call.store(IDLE, Relaxed);
+}
+
 /// Stops the thread's call, if it is in one whose deadline is chosen. Tells whether it did.
 fn request(thread: &ThreadState, cause: Cause, choose: impl Fn(i64) -> bool) -> bool {
     let replace = |call| (call > IDLE && choose(call)).then_some(cause as i64);

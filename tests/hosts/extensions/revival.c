@@ -1,5 +1,8 @@
 // The extension instance: what other instances may import, and how it is parked and revived.
 
+#define _POSIX_C_SOURCE 200809L
+#include <time.h>
+
 #include "check.h"
 
 static const char *folder;
@@ -34,6 +37,23 @@ CALLBACK(count_call) {
     return RVM_OK;
 }
 
+static void pause_briefly(void *data) {
+    *(volatile int *)data = 1;
+    nanosleep(&(struct timespec){0, 200000000}, NULL);
+    *(volatile int *)data = 2;
+}
+
+CALLBACK(linger) { return rvm_without_lock(vm, pause_briefly, data); }
+
+// Only in the first round does the script that stays import the host's module.
+static void a_kept_script_sees_the_new_host(rvm_vm *vm, int round) {
+    rvm_value game, number = rvm_int(round);
+    CHECK_OK(vm, rvm_module_new(vm, "game", &game));
+    CHECK_OK(vm, rvm_set_attr(vm, &game, "round", &number));
+    if (round == 0) CHECK_OK(vm, run(vm, "import game; loading.game = game"));
+    CHECK(eval(vm, "loading.game.round").as.i == round);
+}
+
 int main(int count, char **arguments) {
     CHECK(count == 2);
     folder = arguments[1];
@@ -58,8 +78,14 @@ int main(int count, char **arguments) {
                              "class Marker:\n"
                              "    def __del__(self): ended()\n"
                              "marker = Marker()"));
+        a_kept_script_sees_the_new_host(vm, round);
+        volatile int stage = 0;
+        define(vm, "linger", "linger()", linger, (void *)&stage);
+        CHECK_OK(vm, run(vm, "threading.Thread(target=linger, daemon=True).start()"));
+        while (stage == 0) CHECK_OK(vm, run(vm, "pass"));
         CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 40000000));
         CHECK_OK(NULL, rvm_free(vm));
+        CHECK(stage == 2);
         CHECK(endings == 2 * (round + 1));
         another_instance_gets_only_isolated_modules("set the option 'extensions'");
     }
