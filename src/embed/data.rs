@@ -57,7 +57,12 @@ pub(super) enum Use {
 
 impl Data {
     pub fn new(pointer: *mut c_void, free_data: rvm_destructor) -> Self {
-        Self(Rc::new(Entry { pointer, free_data: Cell::new(free_data), vm: Cell::new(ptr::null()), calls: Cell::new(0) }))
+        Self(Rc::new(Entry {
+            pointer,
+            free_data: Cell::new(free_data),
+            vm: Cell::new(ptr::null()),
+            calls: Cell::new(0),
+        }))
     }
 
     /// Hands the data to an instance, whose lock is held from now on whenever it is used.
