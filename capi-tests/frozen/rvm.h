@@ -251,11 +251,15 @@ rvm_status rvm_new(const rvm_config *config, rvm_vm **out);
 // Daemon threads are stopped. A time limit or an interrupt cuts the scripts' part short, and the status is still
 // `RVM_OK`. No other thread may be calling the instance, but under `rvm_remote_pin`, which this waits for. From one of
 // its own callbacks, or with its lock or a pin held, this is `RVM_MISUSE` and frees nothing; NULL is `RVM_OK`.
+//
+// A daemon thread that is in a callback is waited for a second. After that it never returns to Python, must not call
+// rvm, and its function's `free_data` does not run. In the instance that loads extensions, daemon threads go on
+// running, and their callbacks are waited for however long they take.
 rvm_status rvm_free(rvm_vm *vm);
 
 // Why the calling thread's last fallible call to this instance failed, as UTF-8: for an exception, its traceback. It
-// is empty after a success, and lasts until the thread's next fallible call. With NULL, it tells of a call that had no
-// instance, such as `rvm_new`.
+// is empty after a success, and lasts until the thread's next fallible call, of which it may be an argument. With
+// NULL, it tells of a call that had no instance, such as `rvm_new`.
 const char *rvm_error_text(rvm_vm *vm);
 
 // Collects garbage now, as `gc.collect()` does, running any finalizers and destructors that are due.
@@ -645,7 +649,8 @@ rvm_status rvm_function_new(rvm_vm *vm,
 rvm_status rvm_import(rvm_vm *vm, const char *name, rvm_value *out);
 
 // Makes an empty module that scripts can import, in place of any that has the name. Fill it with `rvm_define` and
-// `rvm_set_attr`. For "a.b", the module `a` must exist or be importable, and gets the attribute `b`.
+// `rvm_set_attr`. For "a.b", the module `a` must exist or be importable, and gets the attribute `b`. In a revived
+// instance, the module that an earlier host made under that name is emptied and given again.
 rvm_status rvm_module_new(rvm_vm *vm, const char *name, rvm_value *out);
 
 // Makes a function as `rvm_function_new` does, and binds it under its signature's name in `owner`: a module, a class,
@@ -740,7 +745,8 @@ rvm_status rvm_object_hold(rvm_vm *vm, const rvm_value *object, const rvm_value 
 // Takes back what the host has lent to scripts, and runs its `free_data` now. From then on, using an object of a
 // host's class or calling a host's function raises `ReferenceError`, and using a view from `rvm_buffer_new`
 // `ValueError`. Any other value raises `TypeError`. Revoking twice does no harm, and the value still has to be
-// released.
+// released. A function's `free_data` waits until its calls that are under way have returned. An object's does not, so
+// a method must not use the data after revoking it.
 //
 // If scripts have made other views or arrays of a buffer's memory, the status is `RVM_BUSY` and the memory must stay.
 // Try again when those have gone.
