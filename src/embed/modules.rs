@@ -40,9 +40,12 @@ pub unsafe extern "C" fn rvm_import(vm: *mut rvm_vm, name: *const c_char, out: *
     }
 }
 
-/// The modules that hosts have made, by name, each with the life of the instance that it was made in.
+/// A module that a host has made, and the life of the instance that it was made in.
+type HostModule = (Owned<Module>, Arc<rvm_remote>);
+
+/// By name.
 #[derive(Default)]
-struct HostModules(RefCell<FxHashMap<String, (Owned<Module>, Arc<rvm_remote>)>>);
+struct HostModules(RefCell<FxHashMap<String, HostModule>>);
 
 fn new_module(vm: &rvm_vm, name: &str) -> Outcome<Owned> {
     if name.split('.').any(str::is_empty) {
