@@ -13,6 +13,8 @@ mod cpython;
 pub mod embed;
 pub mod heap;
 pub mod interp;
+#[cfg_attr(not(feature = "jit"), path = "jit/absent.rs")]
+pub mod jit;
 pub mod modules;
 pub mod object;
 pub mod os;

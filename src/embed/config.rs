@@ -8,7 +8,7 @@ use super::services::Callbacks;
 use super::vm::call_without_instance;
 use super::*;
 use crate::os;
-use crate::runtime::{Flags, Settings};
+use crate::runtime::{Flags, JitMode, Settings};
 
 /// Options for `rvm_new`. One configuration can start any number of instances, on any threads; but while one thread
 /// changes or frees it, no other may use it.
@@ -44,7 +44,7 @@ impl rvm_config {
             "executable" => settings.executable = Some(path),
             "site" => settings.flags.site = level(1)? == 1,
             "warnings" => settings.warning_options.push(path.into()),
-            "jit" => settings.interprets_only = level(1)? == 0,
+            "jit" => settings.jit = if level(1)? == 0 { JitMode::Off } else { JitMode::On },
             "signals" => settings.handles_signals = level(1)? == 1,
             "optimize" => settings.flags.optimize = level(2)?,
             "write_bytecode" => settings.flags.dont_write_bytecode = level(1)? == 0,

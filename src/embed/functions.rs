@@ -11,7 +11,7 @@ use super::data::{Data, Use, blame, fault_of};
 use super::visitor::Error;
 use super::vm::produce;
 use super::*;
-use crate::interp::Function;
+use crate::interp::{Function, Operand};
 use crate::object::slots::VectorcallFunction;
 use crate::object::{Unboxed, borrow_all};
 use crate::prelude::*;
@@ -75,7 +75,12 @@ impl HostFunction {
     }
 
     fn invoke(&self, args: Args<'_>) -> PyResult<Owned> {
-        if args.has_keywords() { self.bind_and_pass(args) } else { self.call_unboxed(args.values()) }.into_py()
+        if args.has_keywords() {
+            self.bind_and_pass(args)
+        } else {
+            self.call_unboxed(Operand::of_objects(args.values()))
+        }
+        .into_py()
     }
 
     #[inline(never)]
@@ -87,11 +92,12 @@ impl HostFunction {
         let (keyword_only, gathered) = later.split_at(code.keyword_only_count as usize);
         let (rest, surplus) = gathered.split_at(usize::from(code.has(code_flag::VARARGS)));
         let rest = rest.first().and_then(|rest| rest.downcast()).map_or(&[][..], Tuple::as_slice);
-        self.pass(&HeapVec::collect([positional, rest, keyword_only, surplus].into_iter().flatten().copied())?)
+        let objects = HeapVec::collect([positional, rest, keyword_only, surplus].into_iter().flatten().copied())?;
+        self.pass(Operand::of_objects(&objects))
     }
 
     #[inline(always)]
-    fn pass(&self, objects: &[&Object]) -> PyResult<Unboxed> {
+    fn pass(&self, objects: &[Operand<'_>]) -> PyResult<Unboxed> {
         let vm = self.data.vm().ok_or_else(|| raise!(ReferenceError, "the host has revoked {}()", self.__name__()))?;
         let (mut few, mut many) = ([MaybeUninit::uninit(); 8], HeapVec::new());
         let values = match few.get_mut(..objects.len()) {
@@ -100,7 +106,11 @@ impl HostFunction {
         };
         let (mut count, mut kinds) = (0, 0);
         for (place, object) in values.iter_mut().zip(objects) {
-            let Ok(value) = vm.handles.export(object) else { break };
+            let exported = match object.object() {
+                Ok(object) => vm.handles.export(object),
+                Err(number) => vm.handles.export_unboxed(number),
+            };
+            let Ok(value) = exported else { break };
             (count, kinds) = (count + 1, kinds | place.write(value).kind);
         }
         // SAFETY: that many have been written.
@@ -152,8 +162,13 @@ impl HostFunction {
 #[class(name = "host_function", flags(DISALLOW_INSTANTIATION), vectorcall_offset = offset_of!(HostFunction, vectorcall))]
 impl HostFunction {
     #[slot]
-    fn call_unboxed(&self, values: &[&Object]) -> PyResult<Unboxed> {
-        if self.plain_count == Some(values.len()) { self.pass(values) } else { self.bind_and_pass(Args::new(values)) }
+    fn call_unboxed(&self, values: &[Operand<'_>]) -> PyResult<Unboxed> {
+        #[inline(never)]
+        fn box_and_bind(this: &HostFunction, values: &[Operand<'_>]) -> PyResult<Unboxed> {
+            let objects = values.iter().map(|value| value.object().map_or_else(IntoPy::into_py, |it| Ok(it.retain())));
+            this.bind_and_pass(Args::new(borrow_all(&HeapVec::try_collect(objects)?)))
+        }
+        if self.plain_count == Some(values.len()) { self.pass(values) } else { box_and_bind(self, values) }
     }
 
     #[slot]

@@ -69,6 +69,7 @@ impl Handles {
     pub fn export_unboxed(&self, value: Unboxed) -> PyResult<rvm_value> {
         match value {
             Unboxed::Integer(int) => Ok(rvm_value::int(int)),
+            Unboxed::Real(f) => Ok(rvm_value::of(RVM_FLOAT, rvm_payload { f })),
             Unboxed::Object(object) => self.export(&object),
         }
     }
@@ -118,6 +119,7 @@ impl Handles {
         }
         match (value.kind, value.reserved) {
             (RVM_INT, 0) => Some(Unboxed::Integer(value.bits() as i64)),
+            (RVM_FLOAT, 0) => Some(Unboxed::Real(f64::from_bits(value.bits()))),
             _ => object(self, value).map(Unboxed::Object),
         }
     }

@@ -35,6 +35,7 @@ impl Heap {
             pages().for_each(|page| page.reveal(old));
         }
         if let Some(watcher) = watcher {
+            crate::jit::discard_all("allocations are being traced");
             let mut watch = Watch { watcher, free_lists: FxHashMap::default() };
             pages().for_each(|page| page.conceal(&mut watch));
             self.watch.replace(Some(watch));

@@ -44,7 +44,7 @@ const fn place<T>(distance: usize) -> Place<T> {
 }
 
 pub(super) const COUNTER: Place<Counter> = place(1);
-/// `BINARY_OP`: not zero if what uses the result accepts a tagged integer.
+/// `BINARY_OP`: not zero if what uses the result accepts a tagged number.
 pub(super) const MAY_TAG: Place<u16> = place(2);
 /// The version of a type, or of a dict's keys.
 pub(super) const VERSION: Place<u32> = place(2);

@@ -6,7 +6,9 @@ use std::ptr::{self, NonNull};
 use crate::heap;
 use crate::prelude::*;
 
-const FIRST_CHUNK: usize = 4 << 10;
+/// The bytes of a chunk that lie past its limit. Compiled code that starts below the limit puts frames there unchecked.
+pub(crate) const SLACK: usize = if cfg!(feature = "jit") { 2 << 10 } else { 0 };
+const FIRST_CHUNK: usize = (4 << 10) + SLACK;
 const LARGEST_USUAL_CHUNK: usize = 256 << 10;
 
 /// The start of a chunk. Frames follow it.
@@ -22,8 +24,8 @@ struct Chunk {
 const BOTTOM_START: usize = 2 * size_of::<Chunk>();
 
 pub struct DataStack {
-    top: Cell<*mut u8>,
-    limit: Cell<*mut u8>,
+    pub(crate) top: Cell<*mut u8>,
+    pub(crate) limit: Cell<*mut u8>,
     chunk: Cell<*mut Chunk>,
     /// The chunk that was last left, kept so that calls across a boundary allocate nothing.
     spare: Cell<*mut Chunk>,
@@ -36,25 +38,25 @@ impl DataStack {
     }
 
     #[inline(always)]
-    pub(super) fn has_room(&self, size: usize) -> bool {
+    pub(crate) fn has_room(&self, size: usize) -> bool {
         self.top.get().addr() + size <= self.limit.get().addr()
     }
 
     #[cfg(test)]
-    pub(super) fn top(&self) -> *mut u8 {
+    pub(crate) fn top(&self) -> *mut u8 {
         self.top.get()
     }
 
     /// Sees to it that there is room for `size` bytes.
     #[inline(always)]
-    pub(super) fn reserve(&self, size: usize) -> PyResult<()> {
+    pub(crate) fn reserve(&self, size: usize) -> PyResult<()> {
         if self.has_room(size) { Ok(()) } else { self.add_chunk(size) }
     }
 
     /// # Safety
     /// There is room.
     #[inline(always)]
-    pub(super) unsafe fn push(&self, size: usize) -> *mut u8 {
+    pub(crate) unsafe fn push(&self, size: usize) -> *mut u8 {
         // SAFETY: as the caller promises.
         self.top.replace(unsafe { self.top.get().add(size) })
     }
@@ -62,7 +64,7 @@ impl DataStack {
     /// # Safety
     /// `block` is the last one pushed that is not yet popped.
     #[inline(always)]
-    pub(super) unsafe fn pop(&self, block: *mut u8) {
+    pub(crate) unsafe fn pop(&self, block: *mut u8) {
         self.top.set(block);
         if block == self.chunk.get().wrapping_add(1).cast() {
             self.leave_chunk();
@@ -73,7 +75,7 @@ impl DataStack {
     fn add_chunk(&self, needed: usize) -> PyResult<()> {
         let below = self.chunk.get();
         let start = if below.is_null() { BOTTOM_START } else { size_of::<Chunk>() };
-        let needed = needed + start;
+        let needed = needed + start + SLACK;
         // SAFETY: both are null or live chunks.
         let [current, spare] = [below, self.spare.get()].map(|chunk| unsafe { chunk.as_ref() }.map_or(0, |it| it.size));
         let (chunk, size) = if spare >= needed {
@@ -85,7 +87,7 @@ impl DataStack {
         // SAFETY: the chunk is unused, and has `size` bytes.
         unsafe {
             chunk.write(Chunk { size, below, top_below: self.top.replace(chunk.byte_add(start).cast()) });
-            self.limit.set(chunk.byte_add(size).cast());
+            self.limit.set(chunk.byte_add(size - SLACK).cast());
         }
         self.chunk.set(chunk);
         Ok(())
@@ -97,7 +99,7 @@ impl DataStack {
         unsafe {
             let Chunk { below, top_below, .. } = self.chunk.get().read();
             self.top.set(top_below);
-            self.limit.set(below.as_ref().map_or(ptr::null_mut(), |chunk| below.byte_add(chunk.size).cast()));
+            self.limit.set(below.as_ref().map_or(ptr::null_mut(), |chunk| below.byte_add(chunk.size - SLACK).cast()));
             self.replace_spare(self.chunk.replace(below));
         }
     }

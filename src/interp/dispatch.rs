@@ -1,16 +1,18 @@
-//! The two ways to run instructions, both generated from the table: the threaded loop, and one generic step.
+//! The ways to run instructions, all generated from the table: the threaded loop, one generic step, and a function for
+//! each that compiled code calls.
 //!
 //! LLVM copies the loop's indirect jump into each handler only if no block on the way has more than 16 predecessors.
 //! So handlers leave through the block of their group, and the empty `asm!` statements keep those blocks apart.
 
 use std::arch::asm;
 
-use rvm_bytecode::{BinaryOperator, op};
+use rvm_bytecode::{BinaryOperator, CodeUnit, op};
 
 use super::handlers::Form::{Boxed, Raw};
 use super::machine::{Exit, Machine, Step};
 use super::table::{is_adaptive, quick, size_of_instruction, with_instructions};
-use crate::object::{Unboxed, flags};
+use super::{Frame, alone::Alone, alone::run_alone, slot::Slot};
+use crate::object::flags;
 use crate::prelude::*;
 
 macro_rules! landmark {
@@ -49,6 +51,20 @@ macro_rules! arm {
     }};
 }
 
+macro_rules! alone {
+    ($base:ident, $machine:ident => $step:expr) => {{
+        unsafe extern "C" fn alone(frame: &Frame, ip: *mut CodeUnit, top: *mut Slot, arg: usize) -> *mut CodeUnit {
+            run_alone(
+                Machine { ip, top, frame, arg },
+                op::$base,
+                #[inline(always)]
+                |$machine| $step,
+            )
+        }
+        Some(alone as Alone)
+    }};
+}
+
 macro_rules! generate {
     (
         $($group:lifetime
@@ -62,10 +78,24 @@ macro_rules! generate {
             matches!(base, $($(| op::$public)*)* $(| op::$rare)*)
         }
 
+        /// By opcode. Of the private ones, only the specialized are here.
+        pub(crate) static ALONE: [Option<Alone>; 256] = {
+            let mut all = [None; 256];
+            $($(all[op::$public as usize] = alone!($public, machine => {
+                if const { is_adaptive(op::$public) } { machine.tick()?; }
+                machine.$handler $arguments
+            });)*)*
+            $($(if is_adaptive(op::$base) {
+                all[quick::$private as usize] = alone!($base, machine => machine.$special $special_arguments);
+            })*)*
+            $(all[op::$rare as usize] = alone!($rare, machine => machine.$rare_handler $rare_arguments);)*
+            all
+        };
+
         impl Machine<'_> {
             /// Runs until the root frame returns or yields, or an exception leaves it.
             #[inline(never)]
-            pub(super) fn run(self) -> PyResult<Unboxed> {
+            pub(super) fn run(self) -> PyResult<Slot> {
                 let mut machine = self;
                 let mut opcode = machine.fetch();
                 'dispatch: loop {

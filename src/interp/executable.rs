@@ -14,6 +14,7 @@ use super::frame::Frame;
 use super::monitoring::Marks;
 use super::quicken::quicken;
 use super::slot::Slot;
+use super::tier::{Entry, decline};
 use crate::heap;
 use crate::prelude::*;
 use crate::types::Code;
@@ -55,7 +56,6 @@ impl Drop for Attachment {
     }
 }
 
-#[derive(Default)]
 pub struct Executable {
     /// Null until the code first runs.
     start: Cell<*mut CodeUnit>,
@@ -66,16 +66,58 @@ pub struct Executable {
     extras: OnceCell<Box<Extras>>,
     stays_generic: Cell<bool>,
     always_binds: Cell<bool>,
+    /// Whether the JIT keeps anything about the code, and so must be told of its end.
+    pub(crate) has_profile: Cell<bool>,
+    /// How many more calls and turns of loops come before the JIT looks at the code. It stays zero while it is compiled.
+    pub(crate) coldness: Cell<u32>,
+    pub(crate) entry: Cell<Entry>,
+    is_compiled: Cell<bool>,
+}
+
+impl Default for Executable {
+    fn default() -> Self {
+        let (start, frame_size, exact_arguments, extras) = Default::default();
+        let (stays_generic, always_binds, has_profile, coldness, is_compiled) = Default::default();
+        let entry = Cell::new(decline as Entry);
+        Self {
+            start,
+            frame_size,
+            exact_arguments,
+            extras,
+            stays_generic,
+            always_binds,
+            has_profile,
+            coldness,
+            entry,
+            is_compiled,
+        }
+    }
 }
 
 impl Executable {
     #[inline(always)]
-    pub(super) fn start(&self) -> *mut CodeUnit {
+    pub(crate) fn is_compiled(&self) -> bool {
+        self.is_compiled.get()
+    }
+
+    /// Has the code run through that entry, or with none, in the interpreter.
+    pub(crate) fn set_entry(&self, entry: Option<Entry>) {
+        self.entry.set(entry.unwrap_or(decline));
+        self.is_compiled.set(entry.is_some());
+    }
+
+    /// Whether a frame can be pushed for the code without asking its function.
+    pub(crate) fn is_plainly_callable(&self) -> bool {
+        !self.start().is_null() && !self.always_binds.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn start(&self) -> *mut CodeUnit {
         self.start.get()
     }
 
     #[inline(always)]
-    pub(super) fn frame_size(&self) -> usize {
+    pub(crate) fn frame_size(&self) -> usize {
         self.frame_size.get() as usize
     }
 
@@ -87,6 +129,7 @@ impl Executable {
 
     /// From now on no call takes the short way, on which nothing asks whether the function has been redirected.
     pub(super) fn always_bind(&self) {
+        crate::jit::discard_callers(self);
         self.always_binds.set(true);
         self.exact_arguments.set(0);
     }
@@ -96,7 +139,7 @@ impl Executable {
         self.stays_generic.set(true);
     }
 
-    pub(super) fn may_specialize(&self) -> bool {
+    pub(crate) fn may_specialize(&self) -> bool {
         !self.stays_generic.get()
     }
 
@@ -140,6 +183,9 @@ impl Executable {
 
 impl Drop for Executable {
     fn drop(&mut self) {
+        if self.has_profile.get() {
+            crate::jit::forget_code(self);
+        }
         let records = self.extras.take().map(|extras| extras.records.take()).unwrap_or_default();
         let blocks = records.into_iter().map(NonNull::cast).chain(NonNull::new(self.start.get().cast()));
         // SAFETY: these blocks are the executable's own.
@@ -164,6 +210,7 @@ impl Code {
         quicken(&mut units, self.exception_table.as_slice())?;
         let executable = &self.executable;
         executable.frame_size.set(size);
+        executable.coldness.set(crate::jit::first_coldness());
         executable.start.set(std::mem::ManuallyDrop::new(units).raw());
         let is_plain = !self.has(code_flag::VARARGS | code_flag::VARKEYWORDS) && self.keyword_only_count == 0;
         if is_plain && self.has(code_flag::OPTIMIZED) && !executable.always_binds.get() {
@@ -192,8 +239,16 @@ impl Code {
         is_there.then(|| unsafe { ptr::read(self.executable.start().add(offset)) })
     }
 
+    /// Whether any instruction has no handler for now, as one that a tool has marked.
+    pub(crate) fn has_marks(&self) -> bool {
+        let is_marked = |it: rvm_bytecode::Instruction| {
+            self.running_unit(it.offset).is_none_or(|it| it.opcode == rvm_bytecode::op::CACHE)
+        };
+        rvm_bytecode::instructions(self.units()).any(is_marked)
+    }
+
     /// How many entries the stack has before the instruction at each offset.
-    pub(super) fn depths(&self) -> PyResult<&[u32]> {
+    pub(crate) fn depths(&self) -> PyResult<&[u32]> {
         let cache = &self.executable.extras.get_or_init(Box::default).depths;
         if let Some(depths) = cache.get() {
             return Ok(depths);

@@ -15,7 +15,8 @@ use crate::types::Code;
 
 /// What becomes of a frame's result.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Link {
+#[repr(u8)]
+pub(crate) enum Link {
     /// It goes on the stack of the previous frame.
     Call,
     /// It goes to the native code that entered the loop.
@@ -29,7 +30,8 @@ pub(super) enum Link {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Owner {
+#[repr(u8)]
+pub(crate) enum Owner {
     Thread,
     Generator,
     Object,
@@ -38,26 +40,28 @@ pub(super) enum Owner {
 /// The variables follow, and then the stack.
 #[repr(C)]
 pub struct Frame {
-    function: Cell<Slot>,
+    pub(crate) function: Cell<Slot>,
     /// Counted, since the function's `__code__` can change.
-    code: NonNull<Code>,
-    globals: NonNull<Dict>,
+    pub(crate) code: NonNull<Code>,
+    pub(crate) globals: NonNull<Dict>,
     /// Null unless the frame is running.
-    pub(super) previous: Cell<*const Frame>,
+    pub(crate) previous: Cell<*const Frame>,
     /// The instruction under way. While the frame runs, it is written only before something that could look at it.
-    pub(super) ip: Cell<*mut CodeUnit>,
+    pub(crate) ip: Cell<*mut CodeUnit>,
     /// The end of the stack. While the frame runs, the interpreter's own is the true one.
-    pub(super) top: Cell<*mut Slot>,
+    pub(crate) top: Cell<*mut Slot>,
     /// The namespace of a module or class body.
-    pub(super) locals: Field,
-    pub(super) object: Field<FrameObject>,
+    pub(crate) locals: Field,
+    pub(crate) object: Field<FrameObject>,
     /// How far past its instruction the previous frame goes on when this one returns.
-    pub(super) return_distance: Cell<u32>,
-    pub(super) link: Cell<Link>,
-    pub(super) owner: Cell<Owner>,
+    pub(crate) return_distance: Cell<u32>,
+    pub(crate) link: Cell<Link>,
+    pub(crate) owner: Cell<Owner>,
     /// The frame's event that tools are being told of.
     pub(super) reporting: Cell<Option<Event>>,
 }
+
+pin_layout!(Frame: 72, return_distance @ 64, link @ 68, owner @ 69, reporting @ 70);
 
 /// The innermost Python frame of this thread. It lives until the native call that asked for it returns.
 #[inline]
@@ -73,7 +77,7 @@ impl Frame {
     /// over. Frames are last in, first out: the caller passes this one to [`Self::pop_from_datastack`] once, on this
     /// thread, after every frame that was pushed later and before any that was pushed earlier.
     #[inline(always)]
-    pub(super) unsafe fn new_on_datastack(
+    pub(crate) unsafe fn new_on_datastack(
         thread: &ThreadState,
         function: Slot,
         code: &Code,
@@ -103,12 +107,24 @@ impl Frame {
         }
     }
 
+    /// The word from `return_distance` on, for a new frame on the data stack.
+    pub(crate) fn last_word(link: Link, return_distance: u32) -> u64 {
+        // SAFETY: the option is one byte with no padding.
+        let not_reporting = unsafe { std::mem::transmute::<Option<Event>, u8>(None) };
+        u64::from(return_distance)
+            | u64::from(u32::from_le_bytes([link as u8, Owner::Thread as u8, not_reporting, 0])) << 32
+    }
+
+    pub(super) fn counts_function(&self) -> bool {
+        self.function.get().is_counted()
+    }
+
     /// Releases all that the frame holds, and its memory.
     ///
     /// # Safety
     /// As [`Self::new_on_datastack`] says, and as for [`Self::release`].
     #[inline(always)]
-    pub(super) unsafe fn pop_from_datastack(&self, thread: &ThreadState) {
+    pub(crate) unsafe fn pop_from_datastack(&self, thread: &ThreadState) {
         // SAFETY: as the caller promises.
         unsafe {
             self.release();
@@ -121,7 +137,7 @@ impl Frame {
     /// # Safety
     /// The frame is not in the chain, its `top` is true, and it is not used again.
     #[inline(always)]
-    pub(super) unsafe fn release(&self) {
+    pub(crate) unsafe fn release(&self) {
         // SAFETY: as the caller promises.
         unsafe {
             if self.object.is_set() {
@@ -142,7 +158,7 @@ impl Frame {
     ///
     /// # Safety
     /// There is room at `place` for the frame with its variables, and for whatever stack it will use.
-    pub(super) unsafe fn move_to(&self, place: *mut Self, owner: Owner) -> &Self {
+    pub(crate) unsafe fn move_to(&self, place: *mut Self, owner: Owner) -> &Self {
         // SAFETY: as the caller promises; each reference is either retained anew or taken out of this frame.
         unsafe {
             let variables = place.add(1).cast::<Slot>();
@@ -169,14 +185,14 @@ impl Frame {
 
     /// Puts the frame at the head of the thread's chain.
     #[inline(always)]
-    pub(super) fn join_chain(&self, thread: &ThreadState) {
+    pub(crate) fn join_chain(&self, thread: &ThreadState) {
         self.previous.set(thread.frame.replace(self));
         thread.recursion_remaining.set(thread.recursion_remaining.get() - 1);
     }
 
     /// Takes the frame off the head of the chain. It still knows its caller, for the sake of `f_back`.
     #[inline(always)]
-    pub(super) fn leave_chain(&self, thread: &ThreadState) {
+    pub(crate) fn leave_chain(&self, thread: &ThreadState) {
         thread.frame.set(self.previous.get());
         thread.recursion_remaining.set(thread.recursion_remaining.get() + 1);
     }
@@ -215,7 +231,7 @@ impl Frame {
     /// # Safety
     /// The loop entered this frame from that one.
     #[inline(always)]
-    pub(super) unsafe fn caller_goes_on_with(&self) -> u8 {
+    pub(crate) unsafe fn caller_goes_on_with(&self) -> u8 {
         // SAFETY: as the caller promises.
         unsafe { (*(*self.previous.get()).ip.get().add(self.return_distance.get() as usize)).opcode }
     }
@@ -232,7 +248,7 @@ impl Frame {
     }
 
     #[inline]
-    pub(super) fn offset_of(&self, ip: *mut CodeUnit) -> usize {
+    pub(crate) fn offset_of(&self, ip: *mut CodeUnit) -> usize {
         (ip.addr() - self.code().executable.start().addr()) / size_of::<CodeUnit>()
     }
 
@@ -242,18 +258,18 @@ impl Frame {
     }
 
     #[inline(always)]
-    pub(super) fn variables_start(&self) -> *mut Slot {
+    pub(crate) fn variables_start(&self) -> *mut Slot {
         ptr::with_exposed_provenance_mut(ptr::from_ref(self).expose_provenance() + size_of::<Self>())
     }
 
     #[inline(always)]
-    pub(super) fn variables(&self) -> &[Cell<Slot>] {
+    pub(crate) fn variables(&self) -> &[Cell<Slot>] {
         // SAFETY: that many slots follow the frame.
         unsafe { slice::from_raw_parts(self.variables_start().cast(), self.code().variable_count as usize) }
     }
 
     #[inline(always)]
-    pub(super) fn stack_start(&self) -> *mut Slot {
+    pub(crate) fn stack_start(&self) -> *mut Slot {
         self.variables_start().wrapping_add(self.code().variable_count as usize)
     }
 
@@ -266,7 +282,7 @@ impl Frame {
     }
 
     /// The cell of a variable that is captured.
-    pub(super) fn cell(&self, index: usize) -> PyResult<Option<Owned<CellObject>>> {
+    pub(crate) fn cell(&self, index: usize) -> PyResult<Option<Owned<CellObject>>> {
         let kind = self.code().variable_kinds.as_slice().get(index);
         let is_captured = kind.is_some_and(|kind| kind & (local_kind::CELL | local_kind::FREE) != 0);
         Ok(self.variable(index)?.filter(|_| is_captured).and_then(|value| value.downcast_into().ok()))
@@ -285,7 +301,7 @@ impl Frame {
     }
 
     /// Shows the collector the frame's references; those on the stack only if `top` is true.
-    pub(super) fn show_references(&self, visit: &mut Visitor, with_stack: bool) {
+    pub(crate) fn show_references(&self, visit: &mut Visitor, with_stack: bool) {
         let end = if with_stack { self.top.get() } else { self.stack_start() };
         // SAFETY: these slots are live.
         unsafe {
@@ -297,7 +313,7 @@ impl Frame {
     }
 
     /// Releases the stack of a frame whose `top` is true, from the top down.
-    pub(super) fn clear_stack(&self) {
+    pub(crate) fn clear_stack(&self) {
         while self.top.get() > self.stack_start() {
             self.top.set(self.top.get().wrapping_sub(1));
             // SAFETY: the slot was live, and is now past the top.

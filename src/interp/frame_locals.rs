@@ -53,6 +53,7 @@ impl FrameLocalsProxy {
         if let Some(old) = frame.variable(index)?.filter(|old| !old.is_immortal() && !old.is(value)) {
             self.frame.overwritten.set((old, self.frame.overwritten.get()).into_py()?);
         }
+        crate::jit::discard(frame.code(), "a variable was set from outside");
         // SAFETY: the old slot was live, and its value is kept alive for whoever borrows it.
         unsafe { frame.variables()[index].replace(Slot::owned(value.retain())).release() };
         Ok(())

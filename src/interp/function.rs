@@ -101,11 +101,13 @@ impl Function {
 
     pub fn set_defaults(&self, defaults: Option<Owned<Tuple>>) {
         watchers::NEW_DEFAULTS.announce(self, defaults.as_deref().map(Tuple::as_object));
+        crate::jit::discard_callers(&self.code.get().executable);
         self.defaults.set(defaults);
     }
 
     pub fn set_keyword_defaults(&self, defaults: Option<Owned<Dict>>) {
         watchers::NEW_KEYWORD_DEFAULTS.announce(self, defaults.as_deref().map(Dict::as_object));
+        crate::jit::discard_callers(&self.code.get().executable);
         self.keyword_defaults.set(defaults);
     }
 }
@@ -187,6 +189,7 @@ impl Function {
         if self.is_redirected() {
             code.executable.always_bind();
         }
+        crate::jit::discard_callers(&self.code.get().executable);
         self.code.set(code);
         Ok(())
     }

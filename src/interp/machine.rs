@@ -185,8 +185,8 @@ impl<'a> Machine<'a> {
     /// The object in an entry that may be tagged.
     #[inline(always)]
     pub fn peek_boxed(&self, depth: usize) -> PyResult<&'a Object> {
-        if let Some(value) = self.slot(depth).tag() {
-            self.entry(depth).set(self.frame.box_operand(self.ip, depth, value)?);
+        if self.slot(depth).is_tagged() {
+            self.entry(depth).set(self.frame.box_operand(self.ip, depth, self.slot(depth))?);
         }
         Ok(self.peek(depth))
     }
@@ -194,13 +194,19 @@ impl<'a> Machine<'a> {
     /// An entry that may be tagged, if it is exactly a `T`.
     #[inline(always)]
     pub fn peek_exact<T: Class>(&self, depth: usize) -> Option<&'a T> {
-        if self.slot(depth).tag().is_some() { None } else { self.peek(depth).exact() }
+        if self.slot(depth).is_tagged() { None } else { self.peek(depth).exact() }
     }
 
-    /// An entry's value, if it is tagged or is an exact int that is not large.
+    /// An entry's value, if it is an exact float, tagged or not.
+    #[inline(always)]
+    pub fn peek_float(&self, depth: usize) -> Option<f64> {
+        self.slot(depth).real().or_else(|| self.peek_exact::<Float>(depth).map(Float::value))
+    }
+
+    /// An entry's value, if it is an exact int that is not large, tagged or not.
     #[inline(always)]
     pub fn peek_int(&self, depth: usize) -> Option<i64> {
-        self.slot(depth).tag().or_else(|| self.peek(depth).exact::<Int>()?.compact())
+        self.slot(depth).integer().or_else(|| self.peek_exact::<Int>(depth)?.compact())
     }
 
     /// An operand whose type the verifier cannot know.

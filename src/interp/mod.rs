@@ -1,5 +1,6 @@
 //! The interpreter: frames, functions, generators, and the loop that runs and specializes their code.
 
+mod alone;
 mod bind;
 mod cache;
 mod cell;
@@ -24,6 +25,7 @@ mod specialize;
 mod table;
 #[cfg(test)]
 mod tests;
+pub(crate) mod tier;
 mod traceback;
 
 pub use cell::CellObject;
@@ -35,4 +37,16 @@ pub use frame_object::FrameObject;
 pub use function::Function;
 pub use method::Method;
 pub use run::{evaluate, evaluate_unboxed};
+pub use slot::Operand;
 pub use traceback::Traceback;
+
+/// What the JIT shares with the interpreter.
+#[cfg(feature = "jit")]
+pub(crate) mod internals {
+    pub(crate) use super::data_stack::SLACK;
+    pub(crate) use super::dispatch::ALONE;
+    pub(crate) use super::frame::Link;
+    pub(crate) use super::slot::{INTEGER, KIND, KIND_BITS, REAL, REAL_BIAS, REAL_ROTATION, Slot, TAGGED, UNCOUNTED};
+    pub(crate) use super::specialize::{Location, inherits_getattribute, locate_in, operator_method, special_function};
+    pub(crate) use super::table::{is_adaptive, quick};
+}

@@ -1,6 +1,6 @@
 //! The rewriting that needs no run-time types, done once to the private copy of a code object.
 //!
-//! It starts the counters, and works out where an integer may stay tagged: only between an instruction that makes or
+//! It starts the counters, and works out where a number may stay tagged: only between an instruction that makes or
 //! loads it and one in the same basic block that accepts tags. So no other handler needs to look for one.
 
 use rvm_bytecode::{CodeUnit, Instruction, Opcode, exception_table, instructions, op};
@@ -97,15 +97,19 @@ impl Frame {
     /// An object for a tagged operand of the instruction at `ip`. If that is a copy of a variable, the variable gets
     /// the same object, so that `is` cannot tell that there was a tag.
     #[inline(never)]
-    pub(super) fn box_operand(&self, ip: *mut CodeUnit, depth: usize, value: i64) -> PyResult<Slot> {
-        if Int::shared(value).is_none()
+    pub(super) fn box_operand(&self, ip: *mut CodeUnit, depth: usize, tag: Slot) -> PyResult<Slot> {
+        let tag_of = |held: &Object| match held.exact::<Float>() {
+            Some(float) => Slot::tagged_real(float.value()),
+            None => Slot::tagged(held.exact::<Int>()?.to_i64()?),
+        };
+        if tag.integer().and_then(Int::shared).is_none()
             && let Some(index) = lender(self.code().units(), self.offset_of(ip), depth)
             && let Some(held) = self.variable(index as usize)?
-            && held.exact::<Int>().is_some_and(|held| held.to_i64() == Some(value))
+            && tag_of(&held) == Some(tag)
         {
             return Ok(Slot::owned(held));
         }
-        Slot::boxed_integer(value)
+        tag.boxed()
     }
 }
 

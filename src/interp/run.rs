@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
-use rvm_bytecode::{exception_table, op};
+use rvm_bytecode::{CodeUnit, exception_table, op};
 
 use super::bind::{Arguments, push_frame};
 use super::frame::{Frame, Link, Owner};
@@ -41,7 +41,7 @@ pub fn evaluate(function: &Function, args: Args<'_>, locals: Option<&Object>) ->
         }
         let result = run_root(thread, frame, Some(frame.ip.get()));
         frame.pop_from_datastack(thread);
-        result.into_py()
+        result?.into_object()
     }
 }
 
@@ -73,7 +73,10 @@ pub fn evaluate_unboxed(
         }
         let result = run_root(thread, frame, Some(frame.ip.get()));
         frame.pop_from_datastack(thread);
-        Some(result)
+        Some(match result {
+            Ok(slot) => Ok(slot.into_unboxed()),
+            Err(raised) => Err(raised),
+        })
     }
 }
 
@@ -91,21 +94,44 @@ pub(super) fn can_push_exactly(thread: &ThreadState, code: &crate::types::Code, 
 /// # Safety
 /// The frame is not running, its `top` is true, and `ip` is an instruction that may run next in it.
 #[inline(always)]
-pub(super) unsafe fn run_root(
-    thread: &ThreadState,
-    frame: &Frame,
-    ip: Option<*mut rvm_bytecode::CodeUnit>,
-) -> PyResult<Unboxed> {
+pub(super) unsafe fn run_root(thread: &ThreadState, frame: &Frame, ip: Option<*mut CodeUnit>) -> PyResult<Slot> {
     frame.link.set(Link::Root);
     frame.join_chain(thread);
     // SAFETY: as the caller promises. A throw runs no instruction before it has found a handler.
-    let mut machine = unsafe { Machine::new(frame, ip.unwrap_or(frame.ip.get())) };
-    let result = catch_unwind(AssertUnwindSafe(|| {
-        let has_left = ip.is_none() && machine.out_of_line(Machine::throw)?;
-        if has_left { Ok(machine.leave_root()) } else { machine.run() }
-    }));
-    let result = result.unwrap_or_else(|payload| Err(abandon(frame, payload)));
-    frame.leave_chain(thread);
+    unsafe {
+        match ip {
+            Some(ip) => run_joined(thread, frame, ip),
+            None => interpret(thread, frame, Machine::new(frame, frame.ip.get()), |it| it.out_of_line(Machine::throw)),
+        }
+    }
+}
+
+/// The same for a root that has joined the chain.
+///
+/// # Safety
+/// As for [`run_root`].
+#[inline(always)]
+pub(super) unsafe fn run_joined(thread: &ThreadState, frame: &Frame, ip: *mut CodeUnit) -> PyResult<Slot> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        match frame.code().executable.is_compiled() {
+            true => super::tier::run_compiled(thread, frame, ip),
+            false => interpret(thread, frame, Machine::new(frame, ip), |_| Ok(false)),
+        }
+    }
+}
+
+/// Runs the loop until `root` has its result, unless `begin` says that it has already. The result depends on no lender.
+#[inline(always)]
+pub(super) fn interpret<'a>(
+    thread: &ThreadState,
+    root: &Frame,
+    mut machine: Machine<'a>,
+    begin: impl FnOnce(&mut Machine<'a>) -> PyResult<bool>,
+) -> PyResult<Slot> {
+    let run = || if begin(&mut machine)? { Ok(machine.leave_root()) } else { machine.run() };
+    let result = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| Err(abandon(root, payload)));
+    root.leave_chain(thread);
     result
 }
 
@@ -148,9 +174,9 @@ pub(super) unsafe fn end_frame(frame: &Frame) {
 impl Machine<'_> {
     /// The root frame's result.
     #[inline(always)]
-    pub(super) fn leave_root(&mut self) -> Unboxed {
+    pub(super) fn leave_root(&mut self) -> Slot {
         // SAFETY: the slot is live, and has just left the stack.
-        let result = unsafe { self.pop_slot().into_unboxed() };
+        let result = unsafe { self.pop_slot().make_independent() };
         self.frame.top.set(self.top);
         result
     }
@@ -171,10 +197,13 @@ impl Machine<'_> {
         loop {
             let step = match exit {
                 Exit::Left => return Ok(true),
-                Exit::Raised | Exit::Reraised => Ok(self.unwind(exit == Exit::Raised)?),
+                Exit::Raised | Exit::Reraised => {
+                    self.unwind(exit == Exit::Raised)?;
+                    if self.is_hot() && thread().pending() == 0 { self.enter_compiled() } else { Ok(()) }
+                }
                 Exit::Moved => Ok(()),
                 Exit::Miss if self.is_watched() => self.watched_step(),
-                Exit::Miss | Exit::Extended => self.adapt_and_step(),
+                Exit::Miss | Exit::Extended => self.adapt_and_step(base_of(self.unit(0).opcode)),
             };
             exit = match step {
                 Ok(()) => return Ok(false),
@@ -184,8 +213,7 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn adapt_and_step(&mut self) -> Result<(), Exit> {
-        let base = base_of(self.unit(0).opcode);
+    pub(super) fn adapt_and_step(&mut self, base: u8) -> Result<(), Exit> {
         if is_adaptive(base) && self.tick().is_err() {
             self.specialize(base);
         }

@@ -19,24 +19,24 @@ use crate::prelude::*;
 use crate::types::descriptor::{ClassMethod, MemberDescriptor, MethodDescriptor, Property};
 use crate::types::{ListIterator, NativeFunction, RangeIterator, Slice, TupleIterator};
 
-/// A special method of the object's class, if it is written in Python.
+/// A special method of a class, if it is written in Python.
 #[inline(always)]
-pub(super) fn special_function(object: &Object, name: &Str) -> Option<Owned<Function>> {
-    object.class().lookup(name)?.downcast_into().ok()
+pub(crate) fn special_function(class: &Type, name: &Str) -> Option<Owned<Function>> {
+    class.lookup(name)?.downcast_into().ok()
 }
 
 /// The Python method that an operator tries first, if nothing but the reflected method could come after it.
 #[inline]
-pub(super) fn operator_method(operator: BinaryOperator, left: &Object, right: &Object) -> Option<Owned<Function>> {
-    let ([plain, _, inplace], class) = (special_names(operator)?, left.class());
+pub(crate) fn operator_method(operator: BinaryOperator, class: &Type, right: &Type) -> Option<Owned<Function>> {
+    let [plain, _, inplace] = special_names(operator)?;
     let is_sequence = class.sequence().is_some_and(|it| it.concat.get().is_some() || it.repeat.get().is_some());
     let is_preceded =
-        !class.is(right.class()) && right.has_type(class) || operator.is_inplace() && class.lookup(inplace).is_some();
-    if is_sequence || is_preceded || operator == BinaryOperator::Power { None } else { special_function(left, plain) }
+        !class.is(right) && right.is_subtype(class) || operator.is_inplace() && class.lookup(inplace).is_some();
+    if is_sequence || is_preceded || operator == BinaryOperator::Power { None } else { special_function(class, plain) }
 }
 
 /// Where an instance has an attribute, for as long as its type keeps its version.
-enum Location {
+pub(crate) enum Location {
     Inline(usize),
     Slot(isize),
     Dict(usize),
@@ -47,21 +47,31 @@ fn position_of(dict: &Dict, name: &Str) -> Option<usize> {
     dict.identical_position(name, name.hash_value())
 }
 
-/// Where `owner` itself has the attribute, given what its class has of that name.
 fn locate(owner: &Object, name: &Str, inherited: Option<&Object>, writing: bool) -> Option<Location> {
+    locate_in(owner.class(), owner.dict_field().and_then(Field::get).as_deref(), name, inherited, writing)
+}
+
+/// Where an instance with that dict, or with none, itself has the attribute, given what its class has of that name.
+pub(crate) fn locate_in(
+    class: &Type,
+    dict: Option<&Dict>,
+    name: &Str,
+    inherited: Option<&Object>,
+    writing: bool,
+) -> Option<Location> {
     if let Some(member) = inherited.and_then(Object::exact::<MemberDescriptor>) {
         let definition = member.definition();
         let is_plain = definition.kind == MemberDef::OBJECT
             && (definition.flags == 0 || !writing && definition.flags == MemberDef::READONLY);
-        return (is_plain && owner.has_type(member.owner())).then_some(Location::Slot(definition.offset));
+        return (is_plain && class.is_subtype(member.owner())).then_some(Location::Slot(definition.offset));
     }
     // The class of a mutable attribute could later turn it into a data descriptor.
     if inherited.is_some_and(|it| it.is_data_descriptor() || !it.class().has(flags::IMMUTABLE)) {
         return None;
     }
-    match owner.dict_field()?.get() {
-        Some(dict) => position_of(&dict, name).map(Location::Dict),
-        None => owner.class().shape()?.position(name).map(Location::Inline),
+    match dict {
+        Some(dict) => position_of(dict, name).map(Location::Dict),
+        None => class.shape()?.position(name).map(Location::Inline),
     }
 }
 
@@ -74,6 +84,8 @@ impl Machine<'_> {
         if !self.frame.code().executable.may_specialize() {
             return;
         }
+        self.frame.top.set(self.top);
+        crate::jit::observe(self.frame);
         let chosen = match base {
             op::BINARY_OP => self.choose_binary_op(),
             op::CALL => self.choose_call(),
@@ -116,19 +128,18 @@ impl Machine<'_> {
         if both(|it, depth| it.peek_real(depth).is_some()) {
             let floats = [quick::ADD_FLOAT, quick::SUBTRACT_FLOAT, quick::MULTIPLY_FLOAT, quick::DIVIDE_FLOAT];
             let mixed = [quick::ADD_MIXED, quick::SUBTRACT_MIXED, quick::MULTIPLY_MIXED, quick::DIVIDE_MIXED];
-            let is_pure =
-                both(|it, depth| it.peek_exact::<Float>(depth).is_some()) && !mixed.contains(&self.unit(0).opcode);
+            let is_pure = both(|it, depth| it.peek_float(depth).is_some()) && !mixed.contains(&self.unit(0).opcode);
             return Some(if is_pure { floats } else { mixed }[arithmetic?]);
         }
         if both(|it, depth| it.peek_exact::<Str>(depth).is_some()) {
             return (operator.plain() == Add).then_some(quick::ADD_STR);
         }
-        let right = if self.slot(0).tag().is_some() { Int::of_byte(0) } else { self.peek(0) };
-        operator_method(operator, self.untagged(1)?, right).map(|_| quick::OPERATOR_PYTHON)
+        let right = if self.slot(0).is_tagged() { Int::of_byte(0) } else { self.peek(0) };
+        operator_method(operator, self.untagged(1)?.class(), right.class()).map(|_| quick::OPERATOR_PYTHON)
     }
 
     fn untagged(&self, depth: usize) -> Option<&Object> {
-        self.slot(depth).tag().is_none().then(|| self.peek(depth))
+        (!self.slot(depth).is_tagged()).then(|| self.peek(depth))
     }
 
     fn choose_subscript(&self) -> Option<u8> {
@@ -139,7 +150,7 @@ impl Machine<'_> {
             () if has_index && container.is_exact::<Str>() => Some(quick::SUBSCRIPT_STR),
             () if container.is_exact::<List>() && self.peek_exact::<Slice>(0).is_some() => Some(quick::SLICE_LIST),
             () if container.is_exact::<Dict>() => Some(quick::SUBSCRIPT_DICT),
-            () => special_function(container, name!("__getitem__")).map(|_| quick::SUBSCRIPT_PYTHON),
+            () => special_function(container.class(), name!("__getitem__")).map(|_| quick::SUBSCRIPT_PYTHON),
         }
     }
 
@@ -147,7 +158,7 @@ impl Machine<'_> {
         match self.peek(1) {
             container if container.is_exact::<List>() && self.peek_int(0).is_some() => Some(quick::STORE_SUBSCR_LIST),
             container if container.is_exact::<Dict>() => Some(quick::STORE_SUBSCR_DICT),
-            container => special_function(container, name!("__setitem__")).map(|_| quick::STORE_SUBSCR_PYTHON),
+            container => special_function(container.class(), name!("__setitem__")).map(|_| quick::STORE_SUBSCR_PYTHON),
         }
     }
 
@@ -330,7 +341,7 @@ impl Machine<'_> {
 }
 
 /// Whether a class's `__getattribute__` is that of `base`. It may have a `__getattr__`, which only misses reach.
-fn inherits_getattribute(class: &Type, base: &Type) -> bool {
+pub(crate) fn inherits_getattribute(class: &Type, base: &Type) -> bool {
     let name = name!("__getattribute__");
     class.lookup(name).zip(base.lookup(name)).is_some_and(|(own, usual)| own.is(&usual))
 }

@@ -169,19 +169,19 @@ macro_rules! with_instructions {
                 CALL_LIST_APPEND: CALL => call_list_append();
             }
             'lengthy {
-                BUILD_MAP => apart(Self::build_map);
-                BUILD_SLICE => apart(Self::build_slice);
-                BUILD_STRING => apart(Self::build_string);
-                CALL_KW => apart(Self::call_kw);
-                FORMAT_SIMPLE => apart(Self::format_simple);
-                LOAD_SUPER_ATTR => apart(Self::load_super_attr);
-                MAKE_CELL => apart(Self::make_cell);
-                MAKE_FUNCTION => apart(Self::make_function);
-                MAP_ADD => apart(Self::map_add);
-                RETURN_GENERATOR => apart(Self::return_generator);
-                SET_FUNCTION_ATTRIBUTE => apart(Self::set_function_attribute);
-                STORE_GLOBAL => apart(Self::store_global);
-                STORE_SLICE => apart(Self::store_slice);
+                BUILD_MAP => apart(Machine::build_map);
+                BUILD_SLICE => apart(Machine::build_slice);
+                BUILD_STRING => apart(Machine::build_string);
+                CALL_KW => apart(Machine::call_kw);
+                FORMAT_SIMPLE => apart(Machine::format_simple);
+                LOAD_SUPER_ATTR => apart(Machine::load_super_attr);
+                MAKE_CELL => apart(Machine::make_cell);
+                MAKE_FUNCTION => apart(Machine::make_function);
+                MAP_ADD => apart(Machine::map_add);
+                RETURN_GENERATOR => apart(Machine::return_generator);
+                SET_FUNCTION_ATTRIBUTE => apart(Machine::set_function_attribute);
+                STORE_GLOBAL => apart(Machine::store_global);
+                STORE_SLICE => apart(Machine::store_slice);
             } {}
             rare {
                 BUILD_INTERPOLATION => build_interpolation();
@@ -255,7 +255,7 @@ macro_rules! number_private_opcodes {
             $($($name,)*)*
         }
 
-        pub(super) mod quick {
+        pub(crate) mod quick {
             $($(pub const $name: u8 = super::Numbering::$name as u8;)*)*
         }
 
@@ -297,7 +297,7 @@ pub(super) const fn size_of_instruction(base: u8) -> usize {
 
 /// Whether the instruction has a counter, and specializes.
 #[inline(always)]
-pub(super) const fn is_adaptive(base: u8) -> bool {
+pub(crate) const fn is_adaptive(base: u8) -> bool {
     use op::*;
     matches!(base, BINARY_OP | CALL | COMPARE_OP | FOR_ITER | LOAD_ATTR | LOAD_GLOBAL | STORE_ATTR | STORE_SUBSCR)
 }

@@ -156,9 +156,10 @@ pub fn or_not_implemented(value: Option<impl IntoPy>) -> PyResult<Owned> {
     value.map_or_else(|| Ok(Owned::of_immortal(not_implemented())), IntoPy::into_py)
 }
 
-/// An object, or an integer that needs none yet. Calls to and from a host pass these, since it has no use for an `int`.
+/// An object, or a number that needs none yet. Calls to and from a host pass these, since it has no use for an `int`.
 pub enum Unboxed {
     Integer(i64),
+    Real(f64),
     Object(Owned),
 }
 
@@ -167,6 +168,7 @@ impl IntoPy for Unboxed {
     fn into_py(self) -> PyResult<Owned> {
         match self {
             Self::Integer(value) => value.into_py(),
+            Self::Real(value) => value.into_py(),
             Self::Object(object) => Ok(object),
         }
     }

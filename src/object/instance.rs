@@ -56,6 +56,7 @@ pub struct Instance {
     /// The most that the host lets that be.
     pub recursion_cap: Cell<Option<i32>>,
     pub timing: Timing,
+    pub jit: crate::jit::Jit,
     /// The last version given to a dict's keys or to a function.
     last_version: Cell<u32>,
     states: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
@@ -113,6 +114,7 @@ impl Instance {
             recursion_limit: AtomicI32::new(Self::RECURSION_LIMIT),
             recursion_cap: Cell::new(None),
             timing: Timing::default(),
+            jit: Default::default(),
             last_version: Cell::new(0),
             states: RefCell::default(),
             threads: Mutex::default(),

@@ -23,6 +23,7 @@ mod lookup;
 pub mod number;
 mod pace;
 mod parameters;
+pub mod quiet;
 mod reference;
 pub mod release;
 pub mod shape;

@@ -26,6 +26,7 @@ pub unsafe extern "C" fn destroy(object: NonNull<Object>) {
             Float::free(object)
         } else if object.as_ref().is_exact::<Int>() {
             Int::free(object)
+        } else if thread().holds_back.get() && super::quiet::hold_back(object) {
         } else if class.has(flags::HAVE_GC) {
             destroy_container(object)
         } else {

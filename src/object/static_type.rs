@@ -28,7 +28,7 @@ pub struct DirectSlots {
     pub init: Slot<DirectCall<()>>,
 }
 
-type UnboxedCall = unsafe fn(&Object, &[&Object]) -> PyResult<super::Unboxed>;
+type UnboxedCall = unsafe fn(&Object, &[crate::interp::Operand<'_>]) -> PyResult<super::Unboxed>;
 type DirectCall<R> = unsafe fn(&Object, Args<'_>) -> PyResult<R>;
 
 // SAFETY: the type is written only under the lock of `PROCESS`, before `ready` publishes it.

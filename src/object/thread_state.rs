@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::{Field, Instance, Owned, PyResult, Raised};
 use crate::heap::{Heap, tracking::GcHeader};
 use crate::interp::monitoring::hooks::NativeHook;
-use crate::interp::{DataStack, Frame};
+use crate::interp::{DataStack, Frame, tier::Departure};
 use crate::os::{stack, thread::SystemThread, tls, wake::Waker};
 use crate::runtime::stops::Stop;
 use crate::types::{BaseException, Dict};
@@ -51,7 +51,7 @@ pub struct ThreadState {
     /// The stack pointer below which native recursion raises `RecursionError`.
     stack_limit: Cell<usize>,
     instance: *const Instance,
-    pending: AtomicUsize,
+    pub(crate) pending: AtomicUsize,
     status: Cell<u32>,
     pub(super) release_depth: Cell<u32>,
     pub(super) postponed: Cell<*const GcHeader>,
@@ -104,6 +104,12 @@ pub struct ThreadState {
     /// The end of the stack that `stack_limit` is for.
     stack_end: Cell<usize>,
     pub stop: Stop,
+    /// The middle of the native stack. Below it compiled code is not entered, so calls take no more of it.
+    pub(crate) compiled_stack_limit: Cell<usize>,
+    pub(crate) departure: Cell<Departure>,
+    /// See [`super::quiet`].
+    pub(super) holds_back: Cell<bool>,
+    pub(super) held_back: RefCell<Vec<Owned>>,
 }
 
 pin_layout!(
@@ -166,6 +172,10 @@ impl ThreadState {
             declared_stack: Cell::new(None),
             stack_end: Cell::new(0),
             stop: Stop::default(),
+            compiled_stack_limit: Cell::new(0),
+            departure: Cell::new(Departure::Declined),
+            holds_back: Cell::new(false),
+            held_back: RefCell::default(),
         });
         state.handled.set(&state.own_handled);
         instance.register(&state);
@@ -232,6 +242,7 @@ impl ThreadState {
     /// Sets the part of the stack that may be used, and gives the previous one.
     #[inline(always)]
     pub fn set_stack(&self, usable: Range<usize>) -> Range<usize> {
+        self.compiled_stack_limit.set(usable.start + usable.len().min(16 << 20) / 2);
         self.stack_limit.replace(usable.start)..self.stack_end.replace(usable.end)
     }
 

@@ -9,6 +9,7 @@ use std::sync::{MutexGuard, Once};
 
 use super::reporting::report_about;
 use super::{import, pending_calls, signals, stops, timekeeper, warn};
+use crate::jit::background;
 use crate::object::{instance, state};
 use crate::os::process;
 use crate::prelude::*;
@@ -24,6 +25,7 @@ pub fn generation() -> usize {
 /// The locks that all instances share. A child must not inherit one from a thread that it does not have.
 struct Rest {
     schedule: MutexGuard<'static, timekeeper::Schedule>,
+    jobs: background::Guard,
     _others: Box<dyn Any>,
 }
 
@@ -34,10 +36,11 @@ thread_local! {
 
 extern "C" fn come_to_rest() {
     let take_locks = || {
+        let (compiling, jobs) = (background::at_rest(), background::queue());
         let (schedule, stacks, types) =
             (timekeeper::schedule(), crate::os::stack::declared(), crate::object::process());
-        let others = (stacks, types, crate::heap::arena::supply(), pending_calls::at_rest());
-        ManuallyDrop::new(Rest { schedule, _others: Box::new(others) })
+        let others = (compiling, stacks, types, crate::heap::arena::supply(), pending_calls::at_rest());
+        ManuallyDrop::new(Rest { schedule, jobs, _others: Box::new(others) })
     };
     REST.set(Some(REST.take().unwrap_or_else(take_locks)));
 }
@@ -50,6 +53,7 @@ extern "C" fn go_on_in_child() {
     GENERATION.fetch_add(1, Ordering::Relaxed);
     if let Some(mut rest) = REST.take().map(ManuallyDrop::into_inner) {
         rest.schedule.forget_thread();
+        rest.jobs.forget_thread();
     }
 }
 
@@ -125,8 +129,11 @@ fn abandon_other_threads() {
 
 /// Tells the parent, if it has other threads, that `function` may have left their locks held in the child.
 pub fn warn_if_threaded(function: &str) {
-    let helpers = usize::from(timekeeper::schedule().has_thread());
-    if crate::os::thread::count().map(|count| count - helpers).unwrap_or_else(|| instance().threads().len()) > 1 {
+    let mut jobs = background::queue();
+    let helpers = usize::from(jobs.has_thread()) + usize::from(timekeeper::schedule().has_thread());
+    let count = crate::os::thread::count();
+    drop(jobs);
+    if count.map_or_else(|| instance().threads().len(), |count| count - helpers) > 1 {
         let id = process::getpid();
         let message = format!(
             "This process (pid={id}) is multi-threaded, use of {function}() may lead to deadlocks in the child."

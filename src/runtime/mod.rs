@@ -43,7 +43,7 @@ pub use environment::*;
 pub use importing::{import, import_from};
 pub use lifetime::{Refusal, Runtime};
 pub use reporting::report_unraisable;
-pub use settings::{Flags, Settings, settings};
+pub use settings::{Flags, JitMode, Settings, settings};
 pub use shutdown::is_finalizing;
 pub use suggestion::closest_name;
 pub use warnings::{warn, warn_unclosed};

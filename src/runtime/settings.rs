@@ -66,8 +66,9 @@ pub struct Settings {
     /// The `-X` options, each as `name` or `name=value`.
     pub x_options: Vec<OsString>,
     pub unbuffered: bool,
-    /// Whether the host has ruled out making machine code.
-    pub interprets_only: bool,
+    pub jit: JitMode,
+    /// 1 to be told what the JIT compiles and why that is left, and 2 to see its intermediate form too.
+    pub jit_log: u8,
     /// Whether the host has asked for the signal handlers that the command has.
     pub handles_signals: bool,
     pub stream_encoding: Option<String>,
@@ -81,4 +82,13 @@ pub struct Settings {
 /// The current instance's settings.
 pub fn settings() -> Rc<Settings> {
     state()
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+pub enum JitMode {
+    Off,
+    #[default]
+    On,
+    /// For tests: code is compiled as soon as it has run a few times, and is made to leave often.
+    Stress,
 }

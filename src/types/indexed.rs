@@ -7,9 +7,9 @@ macro_rules! indexed_iterator {
         #[layout]
         pub struct $iterator {
             base: Object,
-            position: std::cell::Cell<usize>,
+            pub(crate) position: std::cell::Cell<usize>,
             /// Let go at the end, after which the iterator stays exhausted.
-            sequence: Field<$sequence>,
+            pub(crate) sequence: Field<$sequence>,
         }
 
         #[class($($options)*, flags(DISALLOW_INSTANTIATION))]

@@ -181,7 +181,7 @@ impl Resumable {
         // SAFETY: the top entry is live.
         let slot = unsafe { frame.top.get().sub(1).read() };
         // SAFETY: the entry was just seen to be an object.
-        (!slot.is_null() && slot.tag().is_none()).then(|| unsafe { slot.object() }.retain())
+        (!slot.is_null() && !slot.is_tagged()).then(|| unsafe { slot.object() }.retain())
     }
 
     fn kind(&self) -> &'static str {
@@ -208,7 +208,7 @@ impl Resumable {
             let _: Raised = Raised.during(handled);
         }
         // SAFETY: the frame was suspended at the instruction before `ip`, and has been given what that pushes.
-        let result = unsafe { run_root(thread, frame, ip) }.into_py();
+        let result = unsafe { run_root(thread, frame, ip).and_then(|value| value.into_object()) };
         if self.is_running() {
             let pending = thread.exception.take();
             self.finish_running(thread);
@@ -298,16 +298,24 @@ impl Resumable {
         self.resume(Resumption::Throw)
     }
 
-    fn close(&self) -> PyResult<Owned> {
-        let delegate_closed = self.delegated_to().map_or(Ok(()), |delegate| self.close_delegate(&delegate));
+    /// Whether `GeneratorExit` would do nothing but end the frame.
+    fn ends_without_running(&self) -> bool {
         let has_no_handler = self.frame().filter(|_| self.is_suspended()).is_some_and(|frame| {
             let next = self.code.units().get(frame.offset() + 1);
             next.is_some_and(|next| next.opcode == op::RESUME && u32::from(next.arg) & ResumePoint::OUTERMOST != 0)
         });
+        has_no_handler && !monitoring::is_wanted(Event::Unwind)
+            || matches!(self.state.get(), State::Created | State::Finished)
+    }
+
+    pub fn closes_without_running(&self) -> bool {
+        self.state.get() != State::Delegating && self.ends_without_running()
+    }
+
+    fn close(&self) -> PyResult<Owned> {
+        let delegate_closed = self.delegated_to().map_or(Ok(()), |delegate| self.close_delegate(&delegate));
         if delegate_closed.is_ok() {
-            if has_no_handler && !monitoring::is_wanted(Event::Unwind)
-                || matches!(self.state.get(), State::Created | State::Finished)
-            {
+            if self.ends_without_running() {
                 self.finish();
                 return ().into_py();
             }

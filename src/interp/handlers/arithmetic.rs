@@ -115,43 +115,27 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn peek_real(&self, depth: usize) -> Option<f64> {
         const EXACT: std::ops::RangeInclusive<i64> = -(1 << f64::MANTISSA_DIGITS)..=1 << f64::MANTISSA_DIGITS;
-        match self.peek_exact::<Float>(depth) {
-            Some(float) => Some(float.value()),
-            None => self.peek_int(depth).filter(|value| EXACT.contains(value)).map(|value| value as f64),
-        }
+        self.peek_float(depth).or_else(|| self.peek_int(depth).filter(|it| EXACT.contains(it)).map(|it| it as f64))
     }
 
-    /// Replaces two numbers with a float, in the object of one of them if that is a temporary.
     #[inline(always)]
     fn produce_float(&mut self, value: f64) -> Step {
-        for (reused, other) in [(1, 0), (0, 1)] {
-            let (slot, other) = (self.slot(reused), self.slot(other));
-            if slot.is_counted()
-                && let Some(float) = self.object(slot).exact::<Float>().filter(|float| float.reference_count() == 1)
-                && other.borrow() != slot.borrow()
-            {
-                // SAFETY: this entry is the only reference.
-                unsafe { float.overwrite(value) };
-                self.forget(2);
-                self.push_slot(slot);
-                self.release(other);
-                return Ok(());
-            }
+        match Slot::tagged_real(value).filter(|_| self.cached(MAY_TAG) != 0) {
+            Some(tag) => self.produce_slot(2, tag),
+            None => self.produce(2, Float::new(value)?),
         }
-        self.produce(2, Float::new(value)?)
     }
 
     #[inline(always)]
     pub fn float_operation(&mut self, operator: BinaryOperator) -> Step {
-        let (left, right) =
-            (self.peek_exact::<Float>(1).ok_or_else(miss)?, self.peek_exact::<Float>(0).ok_or_else(miss)?);
-        self.produce_float(on_floats(operator, left.value(), right.value()).ok_or_else(miss)?)
+        let (left, right) = (self.peek_float(1).ok_or_else(miss)?, self.peek_float(0).ok_or_else(miss)?);
+        self.produce_float(on_floats(operator, left, right).ok_or_else(miss)?)
     }
 
     /// A float with an int on either side, or the true division of two ints.
     #[inline(always)]
     pub fn mixed_operation(&mut self, operator: BinaryOperator) -> Step {
-        let has_float = self.peek_exact::<Float>(0).is_some() || self.peek_exact::<Float>(1).is_some();
+        let has_float = self.peek_float(0).is_some() || self.peek_float(1).is_some();
         guard(has_float || operator == BinaryOperator::TrueDivide)?;
         let (left, right) = (self.peek_real(1).ok_or_else(miss)?, self.peek_real(0).ok_or_else(miss)?);
         self.produce_float(on_floats(operator, left, right).ok_or_else(miss)?)
@@ -184,7 +168,8 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn operator_python(&mut self) -> Step {
         let (left, right) = (self.peek_boxed(1)?, self.peek_boxed(0)?);
-        let method = crate::interp::specialize::operator_method(self.operator(), left, right).ok_or_else(miss)?;
+        let method = crate::interp::specialize::operator_method(self.operator(), left.class(), right.class())
+            .ok_or_else(miss)?;
         let callee = self.frame_of_special(method, [Slot::borrowed(left), Slot::borrowed(right)])?;
         self.enter(callee, Link::Operator, size_of_instruction(op::BINARY_OP))
     }
@@ -208,7 +193,7 @@ impl Machine<'_> {
     pub fn unary_negative(&mut self) -> Step {
         match self.peek_int(0) {
             Some(value) => self.produce_slot(1, Slot::boxed_integer(-value)?),
-            None => self.compute(1, |it| number::negative(it.peek(0))),
+            None => self.compute(1, |it| number::negative(it.peek_boxed(0)?)),
         }
     }
 
@@ -270,11 +255,11 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn truth(&mut self) -> Step {
-        let truth = match self.slot(0).tag() {
-            Some(value) => value != 0,
-            None if self.peek(0).is_exact::<Bool>() => self.slot(0).is(Bool::of(true)),
-            None if self.peek(0).is_none() => false,
-            None => (self.save(), self.peek(0).is_true()?).1,
+        let truth = match self.slot(0) {
+            tag if tag.is_tagged() => tag.integer() != Some(0) && tag.real() != Some(0.0),
+            slot if self.peek(0).is_exact::<Bool>() => slot.is(Bool::of(true)),
+            _ if self.peek(0).is_none() => false,
+            _ => (self.save(), self.peek(0).is_true()?).1,
         };
         self.conclude(op::TO_BOOL, 1, truth)
     }

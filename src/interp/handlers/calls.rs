@@ -203,8 +203,11 @@ impl<'a> Machine<'a> {
     pub fn call_unboxed(&mut self) -> Step {
         let callable = self.callable();
         let call = callable.class().direct_slots().and_then(|slots| slots.call.get()).ok_or_else(miss)?;
-        // SAFETY: the slot is the object's own type's.
-        let result = Slot::of_unboxed(self.with_arguments(|values| unsafe { call(callable, values) })?)?;
+        let count = self.argument_count();
+        self.save();
+        // SAFETY: the slot is the object's own type's, and the arguments are the top entries.
+        let result = unsafe { call(callable, std::slice::from_raw_parts(self.top.sub(count).cast(), count)) };
+        let result = Slot::of_unboxed(result?)?;
         let is_stored = self.unit(CALL_SIZE).opcode == op::STORE_FAST;
         self.produce_slot(self.arg + 2, if is_stored { result } else { result.boxed()? })
     }
@@ -284,13 +287,11 @@ impl<'a> Machine<'a> {
         if link == Link::Root {
             return Err(Exit::Left);
         }
-        let value = match self.slot(0).tag() {
-            None => Slot::owned(self.pop()),
+        let value = match self.slot(0) {
+            slot if !slot.is_tagged() => Slot::owned(self.pop()),
             // SAFETY: the caller is waiting at its own `ip`, and goes on that far from there.
-            Some(_) if link == Link::Call && unsafe { frame.caller_goes_on_with() } == op::STORE_FAST => {
-                self.pop_slot()
-            }
-            Some(value) => (Slot::boxed_integer(value)?, self.forget(1)).0,
+            _ if link == Link::Call && unsafe { frame.caller_goes_on_with() } == op::STORE_FAST => self.pop_slot(),
+            tag => (tag.boxed()?, self.forget(1)).0,
         };
         frame.top.set(self.top);
         // SAFETY: the frame is at the head of the chain, and its caller is waiting at its own `ip`.
@@ -299,6 +300,14 @@ impl<'a> Machine<'a> {
             end_frame(frame);
             *self = Machine::new(caller, caller.ip.get());
         }
+        self.receive(link, value)?;
+        self.advance(distance);
+        Err(Exit::Moved)
+    }
+
+    /// Takes the result of the call that this frame has been waiting for.
+    #[inline(always)]
+    pub fn receive(&mut self, link: Link, value: Slot) -> Step {
         match link {
             Link::Call | Link::Root => self.push_slot(value),
             Link::Init if !value.is(none()) => return Err(self.bad_init(value).into()),
@@ -306,8 +315,7 @@ impl<'a> Machine<'a> {
             Link::Operator if value.is(crate::types::not_implemented()) => self.out_of_line(Self::reflect_operator)?,
             Link::Operator => self.produce_slot(2, value)?,
         }
-        self.advance(distance);
-        Err(Exit::Moved)
+        Ok(())
     }
 
     #[cold]

@@ -31,13 +31,20 @@ impl Machine<'_> {
     /// Whatever is pending is dealt with out of line, after the miss.
     #[inline(always)]
     pub fn resume(&mut self) -> Step {
-        guard(thread().pending() == 0)
+        guard(thread().pending() == 0)?;
+        if self.is_hot() { self.out_of_line(Self::enter_compiled) } else { Ok(()) }
     }
 
     #[inline(always)]
     pub fn jump_backward(&mut self) -> Step {
         guard(thread().pending() & !Pending::TRACE == 0)?;
-        self.jump_backward_no_interrupt()
+        self.jump_backward_no_interrupt()?;
+        if self.is_hot() && thread().pending() == 0 {
+            self.advance(size_of_instruction(op::JUMP_BACKWARD));
+            self.out_of_line(Self::enter_compiled)?;
+            return Err(Exit::Moved);
+        }
+        Ok(())
     }
 
     /// `value --`, jumping if `value is object` is as `wanted`.

@@ -58,7 +58,7 @@ impl Machine<'_> {
     /// Calls `__getitem__` inside this loop.
     #[inline(always)]
     pub fn subscript_python(&mut self) -> Step {
-        let method = special_function(self.peek_boxed(1)?, name!("__getitem__")).ok_or_else(miss)?;
+        let method = special_function(self.peek_boxed(1)?.class(), name!("__getitem__")).ok_or_else(miss)?;
         self.peek_boxed(0)?;
         let callee = self.frame_of_special(method, [self.slot(1), self.slot(0)])?;
         self.forget(2);
@@ -92,7 +92,7 @@ impl Machine<'_> {
     /// Calls `__setitem__` inside this loop.
     #[inline(always)]
     pub fn store_subscr_python(&mut self) -> Step {
-        let method = special_function(self.peek(1), name!("__setitem__")).ok_or_else(miss)?;
+        let method = special_function(self.peek(1).class(), name!("__setitem__")).ok_or_else(miss)?;
         self.peek_boxed(0)?;
         let callee = self.frame_of_special(method, [self.slot(1), self.slot(0), self.slot(2)])?;
         self.forget(3);

@@ -68,9 +68,9 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn load(&self, index: usize, form: Form) -> PyResult<Slot> {
         let variable = self.variable(index);
-        if let (Form::Boxed, Some(value)) = (form, variable.get().tag()) {
+        if form == Form::Boxed && variable.get().is_tagged() {
             std::hint::cold_path();
-            variable.set(Slot::boxed_integer(value)?);
+            variable.set(variable.get().boxed()?);
         }
         Ok(variable.get())
     }
@@ -78,7 +78,7 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn push_copy(&mut self, index: usize, form: Form) -> Step {
         let slot = self.load(index, form)?;
-        let is_tag = form == Form::Raw && slot.tag().is_some();
+        let is_tag = form == Form::Raw && slot.is_tagged();
         self.produce_slot(0, if is_tag { slot } else { Slot::owned(self.object(slot).retain()) })
     }
 
@@ -201,7 +201,7 @@ impl<'a> Machine<'a> {
             raise!(SystemError, "bad bytecode: the variable is not a cell")
         }
         let slot = self.variable(self.arg).get();
-        (!slot.is_null() && slot.tag().is_none()).then(|| self.object(slot).exact()).flatten().ok_or_else(complain)
+        (!slot.is_null() && !slot.is_tagged()).then(|| self.object(slot).exact()).flatten().ok_or_else(complain)
     }
 
     #[inline(always)]

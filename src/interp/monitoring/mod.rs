@@ -175,6 +175,9 @@ impl Monitors {
     fn alert_threads(&self) {
         let has_events = |tool: &Tool| tool.events() != 0 || tool.has_local_events.get();
         let is_on = self.records_lines.get() || self.tools.iter().any(has_events);
+        if is_on {
+            crate::jit::discard_all("a tool listens for events");
+        }
         instance().for_each_thread(|thread| match is_on {
             true => thread.request(Pending::TRACE),
             false => _ = thread.acknowledge(Pending::TRACE),

@@ -101,7 +101,7 @@ impl Watch<'_, '_> {
     /// A generator that returns inside the loop raises nothing, but tools expect to hear of a `StopIteration`.
     fn report_stop(&mut self) -> Step {
         let has_receiver = self.machine.top.wrapping_sub(2) >= self.machine.frame.stack_start();
-        let is_object = has_receiver && self.machine.slot(1).tag().is_none();
+        let is_object = has_receiver && !self.machine.slot(1).is_tagged();
         if !is_object || self.machine.peek_optional(1).and_then(Resumable::delegate).is_none() {
             return Ok(());
         }

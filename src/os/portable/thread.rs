@@ -22,7 +22,7 @@ pub fn serial() -> u64 {
     OWN.with(|own| *own)
 }
 
-/// How a thread of rvm's own is made. It runs no script, so it needs little stack.
+/// How a thread of rvm's own is made. It runs no script, so its stack need only do for the JIT's back end.
 pub(in crate::os) fn helper(name: &str) -> std::thread::Builder {
-    std::thread::Builder::new().name(name.to_owned()).stack_size(256 << 10)
+    std::thread::Builder::new().name(name.to_owned()).stack_size(2 << 20)
 }

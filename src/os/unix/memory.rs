@@ -22,6 +22,38 @@ pub fn map_aligned(size: usize) -> Option<NonNull<u8>> {
     }
 }
 
+/// Pages of machine code. They are never writable and executable at once.
+pub struct Executable(NonNull<u8>, usize);
+
+impl Executable {
+    /// It fails if the system refuses executable memory.
+    pub fn new(code: &[u8]) -> std::io::Result<Self> {
+        let (access, sharing) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: a new anonymous mapping overlaps nothing, and has room for the code.
+        unsafe {
+            let start = libc::mmap(ptr::null_mut(), code.len(), access, sharing, -1, 0);
+            let start = NonNull::new(start).filter(|_| start != libc::MAP_FAILED);
+            let pages = Self(start.ok_or_else(std::io::Error::last_os_error)?.cast(), code.len());
+            pages.0.as_ptr().copy_from_nonoverlapping(code.as_ptr(), code.len());
+            match libc::mprotect(pages.0.as_ptr().cast(), code.len(), libc::PROT_READ | libc::PROT_EXEC) {
+                0 => Ok(pages),
+                _ => Err(std::io::Error::last_os_error()),
+            }
+        }
+    }
+
+    pub fn start(&self) -> NonNull<u8> {
+        self.0
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is this value's own.
+        unsafe { libc::munmap(self.0.as_ptr().cast(), self.1) };
+    }
+}
+
 /// Lets the system take back the memory behind mapped pages. Their contents are lost.
 ///
 /// # Safety

@@ -20,6 +20,36 @@ pub fn map_aligned(size: usize) -> Option<NonNull<u8>> {
     }
 }
 
+/// Pages of machine code. They are never writable and executable at once.
+pub struct Executable(NonNull<u8>);
+
+impl Executable {
+    /// It fails if the system refuses executable memory.
+    pub fn new(code: &[u8]) -> std::io::Result<Self> {
+        // SAFETY: a new allocation overlaps nothing, and has room for the code.
+        unsafe {
+            let start = VirtualAlloc(ptr::null(), code.len(), MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+            let pages = Self(NonNull::new(start.cast()).ok_or_else(std::io::Error::last_os_error)?);
+            pages.0.as_ptr().copy_from_nonoverlapping(code.as_ptr(), code.len());
+            match VirtualProtect(start, code.len(), PAGE_EXECUTE_READ, &mut 0) {
+                0 => Err(std::io::Error::last_os_error()),
+                _ => Ok(pages),
+            }
+        }
+    }
+
+    pub fn start(&self) -> NonNull<u8> {
+        self.0
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        // SAFETY: the allocation is this value's own.
+        unsafe { VirtualFree(self.0.as_ptr().cast(), 0, MEM_RELEASE) };
+    }
+}
+
 /// Lets the system take back the memory behind mapped pages. Their contents are lost.
 ///
 /// # Safety

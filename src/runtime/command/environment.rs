@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::runtime::Settings;
+use crate::runtime::{JitMode, Settings};
 
 /// `adopts_locale` says whether the process's locale may be set. An executable that is given may be only a name.
 pub fn apply(settings: &mut Settings, adopts_locale: bool) -> Result<(), String> {
@@ -58,6 +58,18 @@ pub fn apply(settings: &mut Settings, adopts_locale: bool) -> Result<(), String>
         let frames = if frames.is_empty() { Ok(1) } else { frames.parse() };
         settings.traced_frames = frames.map_err(|_| "-X tracemalloc=NFRAME: invalid number of frames")?;
     }
+    settings.jit = match option("jit", "RVM_JIT").as_deref() {
+        None | Some("" | "1") => JitMode::On,
+        Some("0") => JitMode::Off,
+        Some("stress") => JitMode::Stress,
+        Some(_) => return Err("-X jit=MODE or RVM_JIT=MODE: the mode must be 0, 1 or stress".into()),
+    };
+    settings.jit_log = match option("jit_log", "RVM_JIT_LOG").as_deref() {
+        None | Some("0") => 0,
+        Some("" | "1") => 1,
+        Some("2") => 2,
+        Some(_) => return Err("-X jit_log=n or RVM_JIT_LOG=n: n must be 0, 1 or 2".into()),
+    };
     if let Some(count) = option("cpu_count", "PYTHON_CPU_COUNT").filter(|count| count != "default") {
         let count = count.parse().ok().filter(|&count| count > 0);
         settings.cpu_count = Some(count.ok_or("-X cpu_count=n option: n is missing or an invalid number")?);

@@ -193,6 +193,7 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     crate::object::boundary::contain(|| unsafe {
         let Some(class) = object.cast::<Type>().as_ref().as_heap_type() else { return release::never_dealloc(object) };
         GcHeader::of(class).untrack();
+        crate::jit::forget_class(class);
         class.base_list().iter().for_each(|base| base.remove_subclass(class));
         weakref::clear_references(class);
         let (texts, free) =

@@ -53,9 +53,11 @@ pub struct Code {
     weaklist: WeakList,
     /// `co_code`.
     pub bytecode: Owned<Bytes>,
-    pub executable: Executable,
+    #[untraced]
+    unused: [usize; 4],
     /// Cython writes here.
     first_traceable: Cell<i32>,
+    pub executable: Executable,
 }
 
 pin_layout!(
@@ -156,6 +158,7 @@ impl Code {
             weaklist: WeakList::empty(),
             bytecode: parts.bytecode,
             executable: Executable::default(),
+            unused: [0; 4],
             first_traceable: Cell::new(0),
         }
         .allocate()

@@ -8,7 +8,7 @@ mod method;
 mod property;
 mod wrapper;
 
-pub use decorators::{ClassMethod, StaticMethod};
+pub use decorators::{ClassMethod, Decorator, StaticMethod};
 pub use getset::GetSetDescriptor;
 pub use instance_method::InstanceMethod;
 pub use member::MemberDescriptor;

@@ -9,6 +9,7 @@ pub mod views;
 mod watchers;
 
 pub use proxy::MappingProxy;
+pub use table::LAYOUT;
 use table::{Table, Verdict, WATCHED};
 pub use watchers::DictWatcher;
 use watchers::Event;
@@ -117,6 +118,23 @@ impl Dict {
         unsafe {
             self.table
                 .search(hash, |position, other| if other.is(key) { Verdict::Stop(position) } else { Verdict::Continue })
+        }
+    }
+
+    /// A key's value or its absence, unless finding out could run Python code.
+    ///
+    /// # Safety
+    /// The value is not used after the dict may have changed.
+    #[inline]
+    pub unsafe fn get_quietly(&self, key: &Object) -> Option<Option<&Object>> {
+        let judge = |position, other: &Object| match key.equals_quietly(other) {
+            Some(false) => Verdict::Continue,
+            equal => Verdict::Stop(equal.map(|_| position)),
+        };
+        // SAFETY: the judge changes nothing, and the position was just found.
+        unsafe {
+            let found = self.table.search(key.hash_quietly()?, judge);
+            found.map_or(Some(None), |position| Some(self.table.entry(position?).value.peek()))
         }
     }
 
@@ -348,10 +366,12 @@ impl Dict {
     }
 
     pub fn assign_keys_version(&self) -> Option<u32> {
-        if self.keys_version() == 0 && !self.is_immortal() {
-            self.table.version.set(instance().new_version().filter(|&version| version < WATCHED)?);
+        if self.keys_version() & !WATCHED == 0 && !self.is_immortal() {
+            self.table
+                .version
+                .set(self.keys_version() | instance().new_version().filter(|&version| version < WATCHED)?);
         }
-        Some(self.keys_version()).filter(|version| (1..WATCHED).contains(version))
+        Some(self.keys_version()).filter(|version| version & !WATCHED != 0)
     }
 
     /// The keys and values in order. The dict may change meanwhile, and then some may be missed or seen twice.

@@ -45,7 +45,24 @@ pub struct Table {
     pub version: Cell<u32>,
 }
 
-/// What stands in place of a version for as long as the dict has watchers.
+/// The offsets by which compiled code finds a value: in a dict, and in an entry.
+pub struct Offsets {
+    pub entries: usize,
+    pub written: usize,
+    pub entry_size: usize,
+    pub key: usize,
+    pub value: usize,
+}
+
+pub const LAYOUT: Offsets = Offsets {
+    entries: size_of::<Object>() + std::mem::offset_of!(Table, entries),
+    written: size_of::<Object>() + std::mem::offset_of!(Table, written),
+    entry_size: size_of::<Entry>(),
+    key: std::mem::offset_of!(Entry, key),
+    value: std::mem::offset_of!(Entry, value),
+};
+
+/// The bit that a version has for as long as the dict has watchers.
 pub const WATCHED: u32 = 1 << 31;
 
 /// The order in which a hash tries the index slots. Every bit of the hash comes to count, and every slot is reached.
@@ -112,7 +129,7 @@ impl Table {
 
     #[inline(always)]
     pub fn is_watched(&self) -> bool {
-        self.version.get() == WATCHED
+        self.version.get() & WATCHED != 0
     }
 
     pub fn set_watched(&self, is_watched: bool) {

@@ -36,6 +36,9 @@ impl Watcher for DictWatcher {
     }
 }
 
+/// The JIT's bit in an audience.
+const JIT: u8 = 1;
+
 /// Which watchers each flagged dict has, by its address.
 #[derive(Default)]
 struct Audiences(RefCell<FxHashMap<usize, u8>>);
@@ -66,15 +69,22 @@ impl Dict {
         let bit = state::<Watchers<DictWatcher>>().check(number)?;
         // The dict of a built-in type belongs to all instances, and never changes.
         if !self.is_immortal() {
+            crate::jit::namespace_changes(self, None);
             self.set_audience(if is_wanted { self.audience() | bit } else { self.audience() & !bit });
         }
         Ok(())
     }
 
+    /// Has the JIT told of each change from now on. It says whether no C tool is told too.
+    pub fn watch_for_jit(&self) -> bool {
+        self.set_audience(self.audience() | JIT);
+        self.audience() == JIT
+    }
+
     #[cold]
     pub(super) fn announce(&self, event: Event, key: Option<&Object>, value: Option<&Object>) {
-        let pending = thread().exception.take();
-        for (_, DictWatcher(callback)) in state::<Watchers<DictWatcher>>().each(self.audience()) {
+        let (pending, audience) = (thread().exception.take(), self.audience());
+        for (_, DictWatcher(callback)) in state::<Watchers<DictWatcher>>().each(audience) {
             // SAFETY: C has registered the callback for exactly this.
             if unsafe { callback(event, self, key, value) } < 0 {
                 let event = format!("{event:?}").to_uppercase();
@@ -83,6 +93,7 @@ impl Dict {
                 report_unraisable(Raised, message, None);
             }
         }
+        crate::jit::namespace_changes(self, key);
         thread().exception.set(pending);
     }
 

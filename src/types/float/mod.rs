@@ -42,15 +42,6 @@ impl Float {
         self.value.get()
     }
 
-    /// Reuses a temporary for a result.
-    ///
-    /// # Safety
-    /// Nothing else refers to the float.
-    #[inline(always)]
-    pub unsafe fn overwrite(&self, value: f64) {
-        self.value.set(value);
-    }
-
     /// # Safety
     /// The object is an exact float, and dead.
     #[inline(always)]

@@ -13,8 +13,8 @@ use crate::types::tuple::ReusedTuple;
 #[layout]
 pub struct Enumerate {
     base: Object,
-    source: Owned,
-    count: Cell<i64>,
+    pub(crate) source: Owned,
+    pub(crate) count: Cell<i64>,
     /// Takes the place of `count` once that is too small.
     long_count: Field<Int>,
     result: ReusedTuple,

@@ -11,8 +11,7 @@ pub fn over(start: &Int, step: &Int, size: &Int) -> PyResult<Owned> {
     if let (Some(start), Some(step), Some(size)) = (start.to_i64(), step.to_i64(), size.to_i64())
         && i64::try_from(i128::from(start) + i128::from(step) * i128::from(size)).is_ok()
     {
-        let (next, remaining) = (Cell::new(start), Cell::new(size));
-        return RangeIterator { base: Object::blank(), next, step, remaining }.allocate().into_py();
+        return RangeIterator::new(start, step, size).into_py();
     }
     let (next, remaining) = (Held::new(start.retain()), Held::new(size.retain()));
     LongRangeIterator { base: Object::blank(), next, step: step.retain(), remaining }.allocate().into_py()
@@ -27,13 +26,19 @@ fn reduce(next: &Int, step: &Int, remaining: &Int) -> PyResult<Owned> {
 #[layout]
 pub struct RangeIterator {
     base: Object,
-    next: Cell<i64>,
-    step: i64,
-    remaining: Cell<i64>,
+    pub(crate) next: Cell<i64>,
+    pub(crate) step: i64,
+    pub(crate) remaining: Cell<i64>,
 }
 
 #[class(name = "range_iterator", export = "PyRangeIter_Type", flags(DISALLOW_INSTANTIATION))]
 impl RangeIterator {
+    /// The number after the last must fit a word.
+    #[inline]
+    pub fn new(start: i64, step: i64, size: i64) -> PyResult<Owned<Self>> {
+        Self { base: Object::blank(), next: Cell::new(start), step, remaining: Cell::new(size) }.allocate()
+    }
+
     #[inline(always)]
     pub fn next_value(&self) -> Option<i64> {
         (self.remaining.get() > 0).then(|| {

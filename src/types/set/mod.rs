@@ -79,6 +79,12 @@ impl AnySet {
         self.table.has(key, hash_of(key)?)
     }
 
+    /// The same, unless finding out could run Python code.
+    #[inline]
+    pub fn has_quietly(&self, key: &Object) -> Option<bool> {
+        self.table.has_quietly(key, key.hash_quietly()?)
+    }
+
     /// Adds a key unless an equal one is there, and tells whether it did.
     pub fn add(&self, key: &Object) -> PyResult<bool> {
         self.table.add(key, hash_of(key)?)

@@ -150,6 +150,20 @@ impl Table {
         Ok(matches!(self.locate(key, hash)?, Place::Taken(_)))
     }
 
+    /// The same, unless finding out could run Python code.
+    #[inline]
+    pub fn has_quietly(&self, key: &Object, hash: isize) -> Option<bool> {
+        // SAFETY: nothing here changes the table.
+        let entries = unsafe { self.entries() };
+        // SAFETY: likewise.
+        probe(hash, entries.len(), |slot| match unsafe { entries[slot].key.peek() } {
+            None => (entries[slot].hash.get() != REMOVED).then_some(Some(false)),
+            Some(other) => {
+                (entries[slot].hash.get() == hash).then(|| other.equals_quietly(key)).filter(|it| *it != Some(false))
+            }
+        })
+    }
+
     /// Adds a key unless an equal one is there, and tells whether it did.
     #[inline]
     pub fn add(&self, key: &Object, hash: isize) -> PyResult<bool> {

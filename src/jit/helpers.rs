@@ -1,0 +1,182 @@
+//! The functions that compiled code calls. Unless it says otherwise, none runs Python code or looks at a frame.
+//!
+//! One that cannot do its work gives null and raises nothing: compiled code then leaves, and the interpreter finds out why.
+
+use std::ptr::NonNull;
+
+use rvm_bytecode::CodeUnit;
+
+use super::layout::{INLINE_VALUES, WORD};
+use crate::interp::internals::Slot;
+use crate::interp::tier::{self, Departure};
+use crate::interp::{Frame, Operand};
+use crate::object::boundary::contain;
+use crate::object::shape::InlineValues;
+use crate::object::{ThreadState, flags, generic_alloc, quiet};
+use crate::prelude::*;
+use crate::types::{ListIterator, RangeIterator, TupleIterator};
+
+/// The answer of a test that could not be made. The others are 0 and 1.
+pub(super) const UNDECIDED: usize = 2;
+/// What stands for an int that does not fit a word.
+pub(super) const TOO_LARGE: i64 = i64::MIN;
+
+#[inline(always)]
+fn attempt<T: Layout>(work: impl FnOnce() -> PyResult<Owned<T>>) -> Option<Owned<T>> {
+    contain(work).map_err(Raised::clear).ok()
+}
+
+#[inline(always)]
+fn decide(work: impl FnOnce() -> Option<bool>) -> usize {
+    contain(work).map_or(UNDECIDED, usize::from)
+}
+
+pub(super) extern "C" fn new_int(value: i64) -> Option<Owned<Int>> {
+    attempt(|| Int::new(value))
+}
+
+pub(super) extern "C" fn new_float(value: f64) -> Option<Owned<Float>> {
+    attempt(|| Float::new(value))
+}
+
+/// The object for a tag.
+pub(super) extern "C" fn box_tag(tag: Slot) -> Option<Owned> {
+    // SAFETY: a tag holds nothing.
+    attempt(|| unsafe { tag.into_object() })
+}
+
+pub(super) extern "C" fn value_of_int(int: &Int) -> i64 {
+    int.to_i64().unwrap_or(TOO_LARGE)
+}
+
+/// Takes the references over, unless it fails.
+pub(super) unsafe extern "C" fn new_tuple(items: *const Owned, count: usize) -> Option<Owned<Tuple>> {
+    // SAFETY: there are that many, and each is read once, after the memory has been got.
+    attempt(|| Tuple::collect((0..count).map(|index| unsafe { items.add(index).read() })))
+}
+
+/// Likewise.
+pub(super) unsafe extern "C" fn new_list(items: *const Owned, count: usize) -> Option<Owned<List>> {
+    attempt(|| {
+        let (list, mut storage) = (List::new()?, HeapVec::with_capacity(count)?);
+        // SAFETY: as in `new_tuple`.
+        storage.extend((0..count).map(|index| unsafe { items.add(index).read() }))?;
+        list.replace_all(storage);
+        Ok(list)
+    })
+}
+
+pub(super) unsafe extern "C" fn new_instance(class: &Type) -> Option<Owned> {
+    // SAFETY: the class is plainly constructed.
+    attempt(|| unsafe { generic_alloc(class, 0) })
+}
+
+/// # Safety
+/// The offset is that of an empty inline value or `__slots__` entry of the instance.
+pub(super) unsafe fn set_new_field(instance: &Object, offset: i32, value: Owned) {
+    // SAFETY: as the caller promises. A class has either kind, and not both.
+    unsafe {
+        match instance.class().has(flags::INLINE_VALUES) {
+            true => drop(InlineValues::of(instance).replace(((offset - INLINE_VALUES) / WORD) as usize, value)),
+            false => (*instance.at_offset::<Field>(offset as isize)).set(value),
+        }
+    }
+}
+
+/// `iter(range(start, stop, step))`.
+pub(super) extern "C" fn new_range_iterator(start: i64, stop: i64, step: i64) -> Option<Owned<RangeIterator>> {
+    stop.checked_add(step)?;
+    let span = if step > 0 { stop.checked_sub(start)? } else { start.checked_sub(stop)? }.max(0);
+    let size =
+        if step == 1 { span } else { (span as u64).div_ceil(Some(step.unsigned_abs()).filter(|&it| it != 0)?) as i64 };
+    attempt(|| RangeIterator::new(start, step, size))
+}
+
+pub(super) extern "C" fn iterate_list(list: &List) -> Option<Owned> {
+    attempt(|| ListIterator::over(list))
+}
+
+pub(super) extern "C" fn iterate_tuple(tuple: &Tuple) -> Option<Owned> {
+    attempt(|| TupleIterator::over(tuple))
+}
+
+/// Makes room for one more item, and tells whether it has.
+pub(super) extern "C" fn grow_list(list: &List) -> usize {
+    // SAFETY: nothing else is looking at the items.
+    usize::from(decide(|| Some(unsafe { list.storage() }.reserve(1).map_err(Raised::clear).is_ok())) == 1)
+}
+
+/// The value, which stays the dict's; or 0 if there is none, or [`UNDECIDED`].
+pub(super) extern "C" fn dict_value(dict: &Dict, key: &Object) -> usize {
+    // SAFETY: compiled code counts the value before anything can change the dict.
+    let found = contain(|| unsafe { dict.get_quietly(key) });
+    found.map_or(UNDECIDED, |value| value.map_or(0, |value| value.as_ptr().expose_provenance()))
+}
+
+/// The last item, or null if there is none.
+pub(super) extern "C" fn pop_last(list: &List) -> Option<Owned> {
+    list.pop()
+}
+
+pub(super) extern "C" fn is_true(object: &Object) -> usize {
+    decide(|| object.is_true_quietly())
+}
+
+pub(super) extern "C" fn contains(container: &Object, item: &Object) -> usize {
+    decide(|| container.contains_quietly(item))
+}
+
+/// `left == right`, where identity is all that can make them so.
+pub(super) extern "C" fn are_equal(left: &Object, right: &Object) -> usize {
+    decide(|| left.class().has_identity_equality().then(|| left.equals_quietly(right))?)
+}
+
+pub(super) extern "C" fn are_equal_strings(left: &Str, right: &Str) -> usize {
+    usize::from(left == right)
+}
+
+pub(super) extern "C" fn is_instance(object: &Object, classes: &Object) -> usize {
+    decide(|| object.is_instance_quietly(classes))
+}
+
+pub(super) extern "C" fn power(base: f64, exponent: f64) -> f64 {
+    base.powf(exponent)
+}
+
+pub(super) extern "C" fn sine(angle: f64) -> f64 {
+    angle.sin()
+}
+
+pub(super) extern "C" fn cosine(angle: f64) -> f64 {
+    angle.cos()
+}
+
+/// Tells whether the end of anything has been held back.
+pub(super) unsafe extern "C" fn destroy_quietly(thread: &ThreadState, object: NonNull<Object>) -> usize {
+    // SAFETY: compiled code has let go of the last reference.
+    usize::from(unsafe { quiet::destroy_quietly(thread, object) })
+}
+
+/// It runs Python code.
+pub(super) unsafe extern "C" fn finish_call(frame: &Frame) -> Slot {
+    // SAFETY: compiled code has pushed the frame as that requires.
+    contain(|| Some(unsafe { tier::finish_call(frame) })).unwrap_or(Slot::NULL)
+}
+
+/// It runs the host's code, and gives a null slot for an exception.
+pub(super) unsafe extern "C" fn call_unboxed(callable: &Object, arguments: *const Operand<'_>, count: usize) -> Slot {
+    // SAFETY: compiled code has seen that the class has the slot, and has written that many arguments.
+    let result = contain(|| unsafe {
+        let call = callable.class().direct_slots().unwrap_unchecked().call.get().unwrap_unchecked();
+        Slot::of_unboxed(call(callable, std::slice::from_raw_parts(arguments, count))?)
+    });
+    result.unwrap_or(Slot::NULL)
+}
+
+/// After an instruction that has run alone, when it has failed or the compiled code has been discarded.
+pub(super) unsafe extern "C" fn leave_after_step(thread: &ThreadState, next: *mut CodeUnit) {
+    if !next.is_null() {
+        thread.innermost_frame().inspect(|frame| frame.ip.set(next));
+        thread.departure.set(Departure::Exited);
+    }
+}

@@ -1,0 +1,72 @@
+//! The JIT. These functions are all that the rest of rvm knows of it; `docs/jit.md` has the design.
+
+mod assumptions;
+pub mod background;
+mod compiled;
+mod exit;
+mod helpers;
+mod layout;
+mod profile;
+mod state;
+mod translate;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::fmt;
+use std::rc::Rc;
+
+pub use assumptions::{discard, discard_all, discard_callers, namespace_changes};
+pub use compiled::warm;
+pub use profile::{forget_class, forget_code, observe};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::interp::Executable;
+use crate::object::{Type, instance};
+use crate::runtime::{JitMode, settings};
+use crate::types::{Code, Dict};
+
+/// An instance's part of the JIT. It holds no object: each that it points to tells it of its end.
+#[derive(Default)]
+pub struct Jit {
+    /// The mode and the level of logging, once code has run.
+    options: OnceCell<(JitMode, u8)>,
+    profiles: RefCell<FxHashMap<*const Executable, Rc<profile::Profile>>>,
+    /// The heap types that a profile names.
+    classes: RefCell<FxHashSet<*const Type>>,
+    namespaces: RefCell<FxHashMap<*const Dict, assumptions::Namespace>>,
+    /// Whether the system has refused executable memory.
+    is_refused: Cell<bool>,
+    /// In [`JitMode::Stress`], what decides on the forced exits.
+    dice: Cell<i64>,
+}
+
+fn jit() -> &'static Jit {
+    &instance().jit
+}
+
+impl Jit {
+    fn options(&self) -> (JitMode, u8) {
+        *self.options.get_or_init(|| (settings().jit, settings().jit_log))
+    }
+
+    fn mode(&self) -> JitMode {
+        if self.is_refused.get() { JitMode::Off } else { self.options().0 }
+    }
+
+    /// Writes a line about a code object to the standard error, if the level of logging is at least that.
+    fn log(&self, level: u8, code: &Code, message: fmt::Arguments<'_>) {
+        if self.options().1 >= level {
+            let line =
+                format!("jit: {} ({}:{}) {message}\n", code.qualified_name, code.filename.get(), code.first_line);
+            _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
+        }
+    }
+}
+
+/// How many calls and turns of loops make new code hot.
+pub fn first_coldness() -> u32 {
+    match jit().mode() {
+        JitMode::Off => u32::MAX,
+        JitMode::On => 1000,
+        JitMode::Stress => 3,
+    }
+}

@@ -1,0 +1,206 @@
+//! Finding out what a call calls, and choosing between inlining it, calling its compiled code, and a step.
+
+use super::binding::Source;
+use super::*;
+use crate::interp::Method;
+use crate::object::quiet;
+
+/// A Python function that is expected.
+#[derive(Clone, Copy)]
+pub(super) struct Callee<'a> {
+    pub code: &'a Code,
+    /// One that has the code.
+    pub sample: Option<&'a Function>,
+    /// Whether it is that very function.
+    pub is_certain: bool,
+}
+
+impl<'a> Callee<'a> {
+    pub fn constant(function: &'a Function) -> Self {
+        Self { is_certain: true, ..Self::like(function) }
+    }
+
+    pub fn like(function: &'a Function) -> Self {
+        // SAFETY: the translator holds the function, and nothing assigns its code meanwhile.
+        Self { code: unsafe { function.code.peek() }, sample: Some(function), is_certain: false }
+    }
+}
+
+impl Translator<'_> {
+    fn guard_callee(&mut self, callee: &Callee<'_>, function: Value) -> Flow {
+        if !callee.is_certain {
+            self.guard_value_class(function, Function::type_object())?;
+            let code = self.load(function, FUNCTION_CODE, Place::Anything);
+            self.guard(Equal.of(code, Value::address(callee.code)))?;
+        }
+        Ok(())
+    }
+
+    /// A callee that a site has had, if its code is alive. It is taken to be from the caller's module if it was before.
+    fn seen_callee<'a>(&mut self, executable: *const crate::interp::Executable) -> Option<Callee<'a>> {
+        let profile = jit().known_profile(executable).filter(|profile| profile.code().reference_count() != 0)?;
+        let sample = self.scope().sample.clone().filter(|sample| std::ptr::eq(&*sample.globals, profile.globals.get()));
+        Some(Callee {
+            code: self.keep(profile.code().retain()),
+            sample: sample.map(|it| self.keep(it)),
+            is_certain: false,
+        })
+    }
+
+    /// `callable, first argument or null, arguments -- result`, with a tuple of names on top if there are any.
+    pub(super) fn call(&mut self, count: usize, has_names: bool) -> Flow {
+        let names =
+            if has_names { self.constant(self.top(0)).and_then(Object::exact::<Tuple>) } else { Some(Tuple::empty()) };
+        let callable = self.top(count + 1 + usize::from(has_names));
+        let has_first = match self.content(callable + 1) {
+            Content::Null => false,
+            // A step has found the callable, so there is little to know about it.
+            Content::Word { .. } if self.constant(callable).is_none() && self.lender(callable + 1) == callable + 1 => {
+                return self.step();
+            }
+            _ => true,
+        };
+        let Some(names) = names.map(Tuple::as_slice) else { return self.step() };
+        let call = Call { callable, count: count + usize::from(has_first), has_first, names, has_names };
+        if let [Sight::Unboxed(class)] = self.sights()[..]
+            && let Some(class) = self.seen_class(class).filter(|_| !has_names)
+        {
+            return self.call_unboxed(call, class);
+        }
+        if let Some(constant) = self.constant(callable) {
+            return match (constant.exact::<Function>(), constant.exact::<Type>()) {
+                (Some(function), _) => self.call_function(call, Callee::constant(function)),
+                (_, Some(class)) if class.has(flags::HEAP_TYPE) => self.construct(call, class),
+                _ if has_names => self.step(),
+                _ => self.call_intrinsic(constant, call.count),
+            };
+        }
+        match self.sights()[..] {
+            [Sight::Function(code)] if let Some(callee) = self.seen_callee(code) => self.call_function(call, callee),
+            [Sight::Method(code)] if !has_first && let Some(callee) = self.seen_callee(code) => {
+                self.unbind(callable)?;
+                self.call_function(Call { count: count + 1, has_first: true, ..call }, callee)
+            }
+            [Sight::Class(class)] if let Some(class) = self.seen_class(class) => self.construct(call, class),
+            _ => self.step(),
+        }
+    }
+
+    /// Calls a function of the host, which has no use for the objects of numbers.
+    fn call_unboxed(&mut self, call: Call<'_>, class: &Type) -> Flow {
+        self.guard_class(call.callable, class)?;
+        let (callable, arguments) = (self.object(call.callable), self.top(0) + 1 - call.count..self.top(0) + 1);
+        for index in (call.callable..arguments.end).filter(|&index| self.lender(index) == index).collect::<Vec<_>>() {
+            self.settle(index, true);
+        }
+        self.write_frames(call.callable);
+        let words: Vec<_> = arguments.flat_map(|index| self.movable(self.lender(index)).values()).collect();
+        let array = self.fill_scratch(&words);
+        let result = self.form.call(
+            helper!(call_unboxed),
+            &[callable, array, Value::Word(words.len() as i64)],
+            Some(Kind::Word),
+        );
+        self.forget();
+        self.discard(self.state.slots.len() - call.callable);
+        self.leave_if(Equal.of(result, NULL), Cause::Raised);
+        self.resume_with(result)
+    }
+
+    /// Puts a bound method's function and receiver in its place, which changes nothing for the interpreter.
+    fn unbind(&mut self, index: usize) -> Flow {
+        let method = self.exact::<Method>(index)?;
+        let parts = [METHOD_FUNCTION, METHOD_RECEIVER]
+            .map(|part| Content::Object(self.load(method, part, Place::Nothing), Hold::Lent));
+        self.assign(index, parts[0]);
+        self.set(index + 1, parts[1]);
+        self.release_dying();
+        Ok(())
+    }
+
+    fn call_function(&mut self, call: Call<'_>, callee: Callee<'_>) -> Flow {
+        let is_inlined = self.may_inline(&callee);
+        let binding = self
+            .bind(&callee, call.count, call.names)
+            .filter(|binding| is_inlined || self.may_call_directly(&callee, binding));
+        let Some(binding) = binding else { return self.step() };
+        let function = self.object(call.callable);
+        self.guard_callee(&callee, function)?;
+        let first = call.callable + 2 - usize::from(call.has_first);
+        match is_inlined {
+            true => self.prepare_arguments(&binding, first),
+            false => self.prepare_direct_call(call.callable, first..first + call.count, Some(call.callable)),
+        }
+        self.pop_many(usize::from(call.has_names));
+        let arguments = self.pop_many(call.count);
+        self.pop_many(usize::from(!call.has_first));
+        let function = self.pop();
+        match is_inlined {
+            true => self.inline(callee, function, binding, arguments, Link::Call),
+            false => self.call_directly(callee, function, binding, arguments),
+        }
+    }
+
+    /// Calls a special method, to which all the instruction's operands move in the order of their indices here.
+    pub(super) fn call_special(&mut self, callee: Callee<'_>, function: Value, operands: &[usize], link: Link) -> Flow {
+        let binding =
+            self.bind(&callee, operands.len(), &[]).filter(|binding| !matches!(binding.last(), Some(Source::Rest(_))));
+        let is_inlined = self.may_inline(&callee);
+        let Some(binding) =
+            binding.filter(|it| is_inlined || link == Link::Call && self.may_call_directly(&callee, it))
+        else {
+            return self.step();
+        };
+        self.guard_callee(&callee, function)?;
+        let first = self.state.slots.len() - operands.len();
+        if !is_inlined {
+            self.prepare_direct_call(first, first..first + operands.len(), None);
+        }
+        let hold = if callee.is_certain { Hold::Constant } else { Hold::Lent };
+        let (popped, function) = (self.pop_many(operands.len()), Content::Object(function, hold));
+        let arguments = operands.iter().map(|index| popped[index - first]).collect();
+        match is_inlined {
+            true => self.inline(callee, function, binding, arguments, link),
+            false => self.call_directly(callee, function, binding, arguments),
+        }
+    }
+
+    /// Inlines `__init__` on an instance that is not made until it has to be.
+    fn construct(&mut self, call: Call<'_>, class: &Type) -> Flow {
+        let is_plain =
+            class.has_plain_construction() && class.as_object().is_exact::<Type>() && class.assign_version().is_some();
+        let is_plain =
+            is_plain && class.built_in_base().0.is(Object::type_object()) && quiet::has_quiet_instances(class);
+        let init = class.lookup(name!("__init__")).and_then(|init| init.downcast_into::<Function>().ok());
+        let Some(init) = init.filter(|_| is_plain && !call.has_first).map(|it| self.keep(it)) else {
+            return self.step();
+        };
+        let callee = Callee::constant(init);
+        let binding =
+            self.bind(&callee, call.count + 1, call.names).filter(|it| matches!(it.first(), Some(Source::Argument(0))));
+        let Some(binding) = binding.filter(|_| self.may_inline(&callee)) else { return self.step() };
+        self.guard_is_class(call.callable, class)?;
+        // A class is in a cycle, so this is never its last reference.
+        self.assign(call.callable, Content::constant(class));
+        self.release_all(super::references::Ending::Loud);
+        self.prepare_arguments(&binding, call.callable + 1);
+        self.pop_many(usize::from(call.has_names));
+        let mut arguments = self.pop_many(call.count + 1);
+        let instance = self.new_virtual(class, Vec::new());
+        self.set(call.callable, instance);
+        arguments[0] = Content::Alias(call.callable);
+        self.inline(callee, Content::constant(init), binding, arguments, Link::Init)
+    }
+}
+
+/// The shape of a call on the stack.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    /// The index of the slot.
+    callable: usize,
+    /// How many arguments there are, with the first.
+    count: usize,
+    has_first: bool,
+    names: &'a [&'a Object],
+    has_names: bool,
+}

@@ -1,0 +1,347 @@
+"""Compiled code must behave as the interpreter does. Passes on CPython 3.14, and is run with `RVM_JIT=stress` too."""
+
+import gc
+import math
+import os
+import sys
+import traceback
+import weakref
+
+HOT = 40 if os.environ.get("RVM_JIT") == "stress" else 6000
+
+
+def heat(function, *arguments):
+    """Calls a function until it is compiled, and checks that its result stays the same."""
+    first = function(*arguments)
+    for _ in range(HOT):
+        assert function(*arguments) == first
+    return first
+
+
+def raises(kind, function, *arguments):
+    try:
+        function(*arguments)
+    except kind as error:
+        return error
+    raise AssertionError(f"{function.__name__}{arguments} did not raise")
+
+
+def ints_leave_the_machine_word():
+    edges = [0, 1, -1, 2, -7, 63, 2**30, 2**53 + 1, 2**60, -(2**60) - 1, 2**62, 2**63 - 1, -(2**63), 2**64]
+    for symbol, name in zip("+ - * // % & | ^ >> / < ==".split(), "add sub mul floordiv mod and or xor rshift truediv lt eq".split()):
+        for left in edges:
+            function = eval(f"lambda a, b: a {symbol} b")
+            heat(function, 7, 3) if left in (0, 2**60) else [function(7, 3) for _ in range(40)]
+            for right in edges:
+                if right > 0 or right < 0 and name != "rshift":
+                    assert function(left, right) == getattr(left, f"__{name}__")(right), (left, symbol, right)
+
+    def others(a, b):
+        return a << b, a**2, -a, ~a, abs(a), a // 8, a % 8
+
+    heat(others, 5, 2)
+    for a in edges:
+        assert others(a, 3) == (a * 8, a * a, 0 - a, -1 - a, max(a, -a), a.__floordiv__(8), a.__mod__(8))
+
+
+def floats_keep_their_edges():
+    def work(a, b):
+        product = a * b
+        return product, product - a, -product, a < b, a <= b, a == b, a != b, not product
+
+    heat(work, 1.5, 2.5)
+    nan, inf = math.nan, math.inf
+    assert repr(work(nan, 1.0)) == repr((nan, nan, nan, False, False, False, True, False))
+    assert repr(work(-0.0, 1.0)) == repr((-0.0, 0.0, 0.0, True, True, False, True, True))
+    assert work(1e200, 1e200)[0] == inf and work(1e-160, 1e-160)[0] == 1e-320
+    assert work(2**53 + 1, float(2**53))[3:7] == (False, False, False, True)
+
+    for source, bad, kind in [
+        ("1.0 / x", 0.0, ZeroDivisionError),
+        ("x ** 2", 1e200, OverflowError),
+        ("x ** -1.5", 0.0, ZeroDivisionError),
+        ("math.sqrt(x)", -1.0, ValueError),
+        ("math.sin(x)", inf, ValueError),
+        ("int(x)", nan, ValueError),
+    ]:
+        function = eval(f"lambda x: {source}")
+        heat(function, 2.5)
+        raises(kind, function, bad)
+
+
+def a_number_is_boxed_once():
+    def same(value):
+        return value
+
+    def work(n, given):
+        for i in range(n):
+            whole, real = i * 1000 + 999, i + 0.5
+            twin = real
+            if i % 2:
+                whole += 1
+            pair = [whole, whole]
+            assert pair[0] is pair[1] is whole is same(whole) and twin is real and id(real) == id(same(twin))
+        best = given
+        for i in range(n):
+            if i < 0:
+                best = i * 1.5
+        return best is given and max(given, 0.0) is given and float(given) is given
+
+    assert heat(work, 5, 2.5)
+
+
+def finalizers_run_at_once_and_see_true_frames():
+    log = []
+
+    class Noisy:
+        def __del__(self):
+            frame = sys._getframe(1)
+            log.append((frame.f_code.co_name, frame.f_locals.get("count")))
+
+    def inner(count, holder):
+        holder[0] = None
+        log.append("after")
+
+    def outer(make):
+        log.clear()
+        holder = [[make()]]
+        inner(len(holder) + 1000, holder)
+        return list(log)
+
+    assert heat(outer, list) == ["after"]
+    assert heat(outer, Noisy) == [("inner", 1001), "after"]
+
+
+def an_object_that_is_never_made_still_releases_its_fields():
+    class Box:
+        def __init__(self, item, size=1.0):
+            self.item, self.size = item, size * 2
+
+    class Item:
+        pass
+
+    def work(keep):
+        item = Item()
+        reference = weakref.ref(item)
+        box = Box(item)
+        del item
+        size = box.size
+        kept = box if keep else None
+        box = None
+        return reference() is None, size, kept and list(vars(kept))
+
+    assert heat(work, False) == (True, 2.0, None)
+    assert work(True) == (False, 2.0, ["item", "size"])
+
+
+def inlined_frames_appear_in_tracebacks():
+    def divide(a, b):
+        scaled = a * 1.5
+        return scaled / b
+
+    def middle(b):
+        return divide(2, b) + 1
+
+    def outer(b):
+        return middle(b)
+
+    heat(outer, 2)
+    frames = list(traceback.walk_tb(raises(ZeroDivisionError, outer, 0).__traceback__))
+    assert [frame.f_code.co_name for frame, _ in frames] == ["raises", "outer", "middle", "divide"]
+    assert frames[-1][1] == divide.__code__.co_firstlineno + 2
+    assert dict(frames[-1][0].f_locals) == {"a": 2, "b": 0, "scaled": 3.0}
+
+
+def a_callee_can_write_its_callers_variables():
+    def meddle(is_wanted):
+        if is_wanted:
+            sys._getframe(1).f_locals["value"] = "changed"
+
+    def work(is_wanted):
+        value = [1]
+        meddle(is_wanted)
+        return value
+
+    assert heat(work, False) == [1] and work(True) == "changed"
+
+
+def s8_changes_while_hot_are_seen_at_once():
+    source = """
+LIMIT = 1
+def callee(x=1, *, y=10): return x + y
+class C:
+    def method(self): return 100
+    @property
+    def size(self): return 1000
+def work(change, c=C()):
+    total = 0
+    for i in range(2):
+        total += callee() + c.method() + c.size + LIMIT + len('a')
+        change(c)
+    return total
+"""
+    for change, second_turn in [
+        ("callee.__code__ = (lambda x, *, y: 0).__code__", 1102),
+        ("callee.__defaults__ = (2,)", 1114),
+        ("callee.__kwdefaults__['y'] = 20", 1123),
+        ("callee = lambda: 0", 1102),
+        ("LIMIT = 5", 1117),
+        ("len = lambda _: 0", 1112),
+        ("C.method = lambda self: 0", 1013),
+        ("c.method = lambda: 0", 1013),
+        ("c.__class__ = type('D', (C,), {'size': 0})", 113),
+        # CPython 3.14 goes on calling the getter that it has freed.
+        *[("C.size.__init__(lambda self: 0)", 113)] * hasattr(sys.implementation, "_rvm_version"),
+    ]:
+        space, pending = {}, []
+        exec(source, space)
+
+        def maybe(c):
+            if pending:
+                space["c"] = c
+                exec(pending.pop(), space)
+
+        assert heat(space["work"], maybe) == 2226
+        pending.append(change)
+        assert space["work"](maybe) == 1113 + second_turn, change
+
+
+def a_method_outlives_its_removal():
+    class C:
+        def method(self):
+            return 1
+
+    def work(change):
+        first = C.method
+        change()
+        second = first
+        first = None
+        return second(None)
+
+    heat(work, int)
+    assert work(lambda: delattr(C, "method")) == 1
+
+
+def a_loaded_item_outlives_its_container():
+    def work(make):
+        items = [make()]
+        item, items[0] = items[0], None
+        pair = (item, make()[0])
+        item = None
+        return pair
+
+    assert heat(work, lambda: [[1.5]]) == ([[1.5]], [1.5])
+
+
+def tracing_can_start_in_compiled_code():
+    lines = []
+
+    def tracer(frame, event, _):
+        lines.append(frame.f_lineno - frame.f_code.co_firstlineno)
+        return tracer
+
+    def start(is_wanted):
+        if is_wanted:
+            sys._getframe(1).f_trace = tracer
+            sys.settrace(lambda *_: None)
+
+    def work(is_wanted):
+        start(is_wanted)
+        a = 1
+        return a
+
+    heat(work, False)
+    work(True)
+    sys.settrace(None)
+    assert lines == [2, 3, 3] and heat(work, False) == 1
+
+
+def recursion_keeps_its_limit_and_needs_no_native_stack():
+    def depth(n):
+        return n and depth(n - 1) + 1
+
+    def deepest(n=0):
+        try:
+            return deepest(n + 1)
+        except RecursionError:
+            return n
+
+    heat(depth, 3)
+    assert len({deepest() for _ in range(20)}) == 1
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(300_000)
+    assert depth(200_000) == 200_000
+    sys.setrecursionlimit(limit)
+
+
+def generators_and_handlers_go_on_in_compiled_code():
+    def numbers(n):
+        total = 0.0
+        for i in range(n):
+            try:
+                total += 1 / (i % 3)
+            except ZeroDivisionError:
+                total += (yield -1) or 0
+            finally:
+                total += 1
+            yield total
+        return n
+
+    def outer():
+        yield (yield from numbers(4))
+
+    assert heat(lambda: [item for item in outer()]) == [-1, 1.0, 3.0, 4.5, -1, 5.5, 4]
+
+
+def sites_see_several_classes():
+    class A:
+        def __init__(self):
+            self.x = 1
+
+        def get(self, more):
+            return self.x + more
+
+    class B(A):
+        __slots__ = ("x",)
+
+    class C(A):
+        def get(self, more):
+            return -more
+
+    class D:
+        x = 5
+        get = A.get
+
+    with_dict = A()
+    vars(with_dict)
+    things = [A(), B(), C(), D(), with_dict]
+    assert heat(lambda: [(thing.x, thing.get(2)) for thing in things]) == [(1, 3), (1, 3), (1, -2), (5, 7), (1, 3)]
+
+
+def a_list_can_change_under_its_loop():
+    def work():
+        items, seen = [1, 2, 3], []
+        for index, item in enumerate(items):
+            seen.append((index, item, items[-1]))
+            if item == 1:
+                items.append(4)
+            elif item == 3:
+                items.pop()
+        return seen
+
+    assert heat(work) == [(0, 1, 3), (1, 2, 4), (2, 3, 4)]
+
+
+def compiled_code_keeps_nothing_alive():
+    space = {}
+    exec("class C:\n def f(self): return g()\ndef g(): return 1\ndef work(): return C().f()", space)
+    heat(space["work"])
+    references = [weakref.ref(it) for it in (space["C"], space["g"], space["g"].__code__, space["work"].__code__)]
+    del space
+    gc.collect()
+    assert [reference() for reference in references] == [None] * 4
+
+
+for case in [value for value in list(globals().values()) if type(value) is type(heat) and not value.__code__.co_argcount]:
+    case()
+print("ok")
