@@ -300,4 +300,6 @@ pub(super) const fn size_of_instruction(base: u8) -> usize {
 pub(crate) const fn is_adaptive(base: u8) -> bool {
     use op::*;
     matches!(base, BINARY_OP | CALL | COMPARE_OP | FOR_ITER | LOAD_ATTR | LOAD_GLOBAL | STORE_ATTR | STORE_SUBSCR)
+        // These have no other form, but the JIT would know their operands.
+        || cfg!(feature = "jit") && matches!(base, CALL_KW | LOAD_SUPER_ATTR)
 }

@@ -93,7 +93,8 @@ pub(super) unsafe fn run_compiled(thread: &ThreadState, frame: &Frame, ip: *mut 
     unsafe {
         let result = frame.code().executable.entry.get()(thread, frame, frame.offset_of(ip));
         if result.is_null() {
-            return carry_on(thread, frame);
+            let is_finishing = thread.departure.get() == Departure::Finishing;
+            return if is_finishing { Ok(finish(thread, frame)) } else { carry_on(thread, frame) };
         }
         frame.top.set(frame.variables_start());
         Ok(result)
@@ -103,7 +104,7 @@ pub(super) unsafe fn run_compiled(thread: &ThreadState, frame: &Frame, ip: *mut 
 /// Runs the rest of a root frame after compiled code has given no result.
 #[inline(never)]
 unsafe fn carry_on(thread: &ThreadState, frame: &Frame) -> PyResult<Slot> {
-    // SAFETY: the frame is whole, and at a return or a yield has the value on its stack.
+    // SAFETY: the frames are whole.
     unsafe {
         let mut machine = Machine::new(frame, frame.ip.get());
         if thread.departure.get() != Departure::Finishing {
@@ -113,12 +114,22 @@ unsafe fn carry_on(thread: &ThreadState, frame: &Frame) -> PyResult<Slot> {
                 exit => machine.out_of_line(|machine| machine.recover(exit)),
             });
         }
+        Ok(finish(thread, frame))
+    }
+}
+
+/// Does the return or the yield that a root frame is at.
+#[inline(always)]
+unsafe fn finish(thread: &ThreadState, frame: &Frame) -> Slot {
+    // SAFETY: the frame is whole, and has the value on its stack.
+    unsafe {
+        let mut machine = Machine::new(frame, frame.ip.get());
         if let CodeUnit { opcode: op::YIELD_VALUE, arg } = machine.unit(0) {
             debug_assert!(frame.owner.get() == Owner::Generator);
             Resumable::of_frame(frame).suspend(thread, arg != 0);
         }
         frame.leave_chain(thread);
-        Ok(machine.leave_root())
+        machine.leave_root()
     }
 }
 

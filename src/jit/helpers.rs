@@ -7,13 +7,15 @@ use std::ptr::NonNull;
 use rvm_bytecode::CodeUnit;
 
 use super::layout::{INLINE_VALUES, WORD};
-use crate::interp::internals::Slot;
+use crate::interp::generator::Generator;
+use crate::interp::internals::{Slot, UNCOUNTED};
 use crate::interp::tier::{self, Departure};
 use crate::interp::{Frame, Operand};
 use crate::object::boundary::contain;
 use crate::object::shape::InlineValues;
-use crate::object::{ThreadState, flags, generic_alloc, quiet};
+use crate::object::{ThreadState, Unboxed, flags, generic_alloc, quiet};
 use crate::prelude::*;
+use crate::types::slice::{Bounds, Slice};
 use crate::types::{ListIterator, RangeIterator, TupleIterator};
 
 /// The answer of a test that could not be made. The others are 0 and 1.
@@ -118,8 +120,87 @@ pub(super) extern "C" fn pop_last(list: &List) -> Option<Owned> {
     list.pop()
 }
 
-pub(super) extern "C" fn is_true(object: &Object) -> usize {
-    decide(|| object.is_true_quietly())
+pub(super) extern "C" fn is_true(operand: Operand<'_>) -> usize {
+    decide(|| match operand.object() {
+        Ok(object) => object.exact::<Int>().map_or_else(|| object.is_true_quietly(), |int| Some(!int.is_zero())),
+        Err(number) => Some(!matches!(number, Unboxed::Integer(0) | Unboxed::Real(0.0))),
+    })
+}
+
+/// The number that an operand is exactly, if it fits a word.
+#[inline(always)]
+fn number_in(operand: Operand<'_>) -> Option<Unboxed> {
+    let of_object = |it: &Object| match it.exact::<Float>() {
+        Some(float) => Some(Unboxed::Real(float.value())),
+        None => it.exact::<Int>()?.to_i64().map(Unboxed::Integer),
+    };
+    operand.object().map_or_else(Some, of_object)
+}
+
+/// An item of an array, or a null slot.
+pub(super) unsafe extern "C" fn number_at(array: &Object, index: i64) -> Slot {
+    // SAFETY: the slot is the object's own type's.
+    let number = contain(|| unsafe { array.class().direct_slots()?.number_at.get()?(array, index) });
+    number.and_then(|it| Slot::of_unboxed(it).map_err(Raised::clear).ok()).unwrap_or(Slot::NULL)
+}
+
+pub(super) unsafe extern "C" fn set_number_at(array: &Object, index: i64, value: Operand<'_>) -> usize {
+    // SAFETY: the slot is the object's own type's.
+    decide(|| unsafe {
+        array.class().direct_slots()?.set_number_at.get()?(array, index, number_in(value)?).map(|()| true)
+    })
+}
+
+#[inline(always)]
+fn bound(operand: Operand<'_>) -> Option<Option<isize>> {
+    match number_in(operand) {
+        Some(Unboxed::Integer(index)) => Some(Some(index as isize)),
+        _ => operand.object().is_ok_and(Object::is_none).then_some(None),
+    }
+}
+
+/// A part of a built-in sequence, which is of the same class.
+pub(super) extern "C" fn take_slice(
+    container: &Object,
+    start: Operand<'_>,
+    stop: Operand<'_>,
+    step: Operand<'_>,
+) -> Option<Owned> {
+    let (start, stop, step) = (bound(start)?, bound(stop)?, bound(step)?);
+    let bounds = Bounds::of(start, stop, step)?;
+    let is_plain = container.is_exact::<Tuple>() || container.is_exact::<Str>() || container.is_exact::<Bytes>();
+    match (container.exact::<List>(), container.exact::<Str>().filter(|_| bounds.step == 1)) {
+        (Some(list), _) => attempt(|| list.slice(bounds)).map(Owned::into_object),
+        (_, Some(text)) => attempt(|| text.substring(bounds.select(text.len()).range().unwrap_or_default()).into_py()),
+        _ if is_plain => {
+            attempt(|| container.get_item(&*Slice::new(start.into_py()?, stop.into_py()?, step.into_py()?)?))
+        }
+        _ => None,
+    }
+}
+
+/// Assigns as many items as there are to a run of a list, if that frees none.
+pub(super) extern "C" fn overwrite_slice(
+    list: &Object,
+    start: Operand<'_>,
+    stop: Operand<'_>,
+    items: &Object,
+) -> usize {
+    decide(|| {
+        list.exact::<List>()?.overwrite_run(Bounds::of(bound(start)?, bound(stop)?, None)?, items).then_some(true)
+    })
+}
+
+/// It runs Python code. It gives the item, or 0 at the end, or a null slot for an exception.
+pub(super) extern "C" fn next_item(iterator: &Object) -> usize {
+    let next = contain(|| match iterator.exact::<Generator>() {
+        Some(generator) => generator.next_item(),
+        None => match iterator.next_or_stop() {
+            Err(_) if !thread().exception.is_set() => Ok(None),
+            next => next.catch(exc::StopIteration),
+        },
+    });
+    next.map_or(UNCOUNTED, |item| item.map_or(0, |item| item.into_raw().as_ptr().expose_provenance()))
 }
 
 pub(super) extern "C" fn contains(container: &Object, item: &Object) -> usize {

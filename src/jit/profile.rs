@@ -39,6 +39,8 @@ pub(super) enum Sight {
     Indexed(*const Type),
     /// `enumerate` over an iterator of that class.
     Enumerated(*const Type),
+    /// An instance of the first class, for which `super` looks after the second.
+    Inherits(*const Type, *const Type),
     /// The class itself.
     Class(*const Type),
     /// A callable of that class, which takes numbers as they are.
@@ -199,6 +201,11 @@ impl Operands<'_> {
             Opcode::StoreSubscr => self.subscripted(),
             Opcode::LoadAttr | Opcode::StoreAttr => self.owner(),
             Opcode::Call => self.call(instruction.arg as usize),
+            Opcode::CallKw => self.call(instruction.arg as usize + 1),
+            Opcode::LoadSuperAttr => {
+                let after = jit().note_class(self.object(1)?.downcast::<Type>()?);
+                Some(Sight::Inherits(jit().note_class(self.object(0)?.class()), after))
+            }
             Opcode::ForIter => match self.object(0)?.exact::<Enumerate>() {
                 Some(pairs) => Some(Sight::Enumerated(jit().note_class(pairs.source.class()))),
                 None => self.instance(0),

@@ -174,6 +174,13 @@ pub(super) unsafe fn hold_back(object: NonNull<Object>) -> bool {
 /// As for [`destroy`].
 #[inline(always)]
 pub unsafe fn destroy_quietly(thread: &ThreadState, object: NonNull<Object>) -> bool {
+    // SAFETY: the object is still whole, and a float holds nothing.
+    unsafe {
+        if object.as_ref().is_exact::<types::Float>() {
+            types::Float::free(object);
+            return false;
+        }
+    }
     thread.holds_back.set(true);
     // SAFETY: as the caller promises.
     unsafe { destroy(object) };

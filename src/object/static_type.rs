@@ -24,6 +24,10 @@ pub struct StaticType {
 pub struct DirectSlots {
     /// For positional arguments alone.
     pub call: Slot<UnboxedCall>,
+    /// An item by its index, for a type whose items are bare numbers. These two run no Python code and raise nothing:
+    /// wherever that would be due, they give `None` and do nothing.
+    pub number_at: Slot<unsafe fn(&Object, i64) -> Option<super::Unboxed>>,
+    pub set_number_at: Slot<unsafe fn(&Object, i64, super::Unboxed) -> Option<()>>,
     pub new: Slot<DirectCall<Owned>>,
     pub init: Slot<DirectCall<()>>,
 }
@@ -76,7 +80,13 @@ impl StaticType {
         class.dealloc = Cell::new(Some(definition.dealloc));
         let free = if definition.collectable { super::free_collectable } else { super::free_plain };
         class.free = Cell::new(Some(free));
-        let direct = DirectSlots { call: Cell::new(None), new: Cell::new(None), init: Cell::new(None) };
+        let direct = DirectSlots {
+            call: Cell::new(None),
+            number_at: Cell::new(None),
+            set_number_at: Cell::new(None),
+            new: Cell::new(None),
+            init: Cell::new(None),
+        };
         Self { class, definition, direct, ready: AtomicBool::new(false) }
     }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::c_long;
 
+use crate::object::Unboxed;
 use crate::prelude::*;
 use crate::types::float::binary::{HALF, SINGLE};
 
@@ -106,6 +107,31 @@ impl Scalar {
             Kind::Float => self.decode_float(bits).into_py(),
             Kind::Bool => (bits != 0).into_py(),
             Kind::Char => bytes[..1].into_py(),
+        }
+    }
+
+    /// The same with no object, if it is a float or an int that fits a word.
+    #[inline]
+    pub fn read_number(self, bytes: &[u8]) -> Option<Unboxed> {
+        let (bits, spare) = (self.load(bytes), 64 - 8 * self.size);
+        match self.kind {
+            Kind::Signed => Some(Unboxed::Integer((bits << spare) as i64 >> spare)),
+            Kind::Unsigned => bits.try_into().ok().map(Unboxed::Integer),
+            Kind::Float => Some(Unboxed::Real(self.decode_float(bits))),
+            _ => None,
+        }
+    }
+
+    /// The bits for a number that the item can hold as it is.
+    #[inline]
+    pub fn encode_number(self, number: Unboxed) -> Option<u64> {
+        match (self.kind, number) {
+            (Kind::Float, Unboxed::Real(value)) => self.encode_float(value),
+            (Kind::Float, Unboxed::Integer(value)) => self.encode_float(value as f64),
+            (Kind::Signed | Kind::Unsigned, Unboxed::Integer(value)) => {
+                (self.limits().0..=self.limits().1).contains(&value.into()).then_some(value as u64)
+            }
+            _ => None,
         }
     }
 

@@ -1,5 +1,6 @@
 """Compiled code must behave as the interpreter does. Passes on CPython 3.14, and is run with `RVM_JIT=stress` too."""
 
+import array
 import gc
 import math
 import os
@@ -330,6 +331,60 @@ def a_list_can_change_under_its_loop():
         return seen
 
     assert heat(work) == [(0, 1, 3), (1, 2, 4), (2, 3, 4)]
+
+
+def slices_and_arrays_keep_their_edges():
+    def parts(items, k):
+        return items[k:], items[:k:2], items[k::-1], items[1:-1]
+
+    for items in [[1, 2, 3, 4], (1, 2, 3, 4), "abcd", b"abcd"]:
+        heat(parts, items, 2)
+        for k in (0, -9, 2**62, None, True):
+            slices = slice(k, None), slice(None, k, 2), slice(k, None, -1), slice(1, -1)
+            assert parts(items, k) == tuple(map(items.__getitem__, slices))
+    raises(TypeError, parts, [], 1.0)
+
+    def flip(k, new):
+        items = [1, 2, 3]
+        items[:k] = new
+        return items
+
+    assert heat(flip, 2, [5, 6]) == [5, 6, 3] and flip(2, [5]) == [5, 3] and flip(1, "ab") == ["a", "b", 2, 3]
+
+    def bump(numbers, index, amount):
+        numbers[index] = amount
+        return numbers[index] + 1
+
+    small = array.array("b", [0, 0])
+    assert heat(bump, small, -1, 5) == 6 and bump(array.array("Q", [0]), 0, 2**64 - 1) == 2**64
+    assert bump(array.array("f", [0]), 0, 1e300) == math.inf
+    raises(OverflowError, bump, small, 0, 128)
+    raises(IndexError, bump, small, 2, 1)
+    raises(TypeError, bump, small, 0, 1.0)
+
+
+def super_follows_the_receivers_class():
+    class Base:
+        def name(self):
+            return "base"
+
+    class Left(Base):
+        def name(self):
+            return "left " + super().name()
+
+    class Right(Base):
+        def name(self):
+            return "right"
+
+    class Both(Left, Right):
+        pass
+
+    def names():
+        return Left().name(), Both().name()
+
+    assert heat(names) == ("left base", "left right")
+    Base.name = lambda self: "new"
+    assert names() == ("left new", "left right")
 
 
 def compiled_code_keeps_nothing_alive():

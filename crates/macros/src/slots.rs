@@ -70,10 +70,16 @@ fn result(slot: &str) -> (TokenStream, TokenStream) {
 
 /// A statement that wraps `function` and stores the wrapper in its slot.
 pub fn install(slot: &Ident, function: &TokenStream) -> Result<TokenStream> {
-    if slot == "call_unboxed" {
-        // Only rvm calls this one, so it needs no C wrapper.
-        let wrapper = quote!(|this, values| unsafe { #function(this.cast(), values) });
-        return Ok(quote!(class.direct_slots().inspect(|direct| direct.call.set(Some(#wrapper)));));
+    // Only rvm calls these, so they need no C wrappers.
+    let direct = match slot.to_string().as_str() {
+        "call_unboxed" => Some((quote!(call), quote!(values))),
+        "number_at" => Some((quote!(number_at), quote!(index))),
+        "set_number_at" => Some((quote!(set_number_at), quote!(index, number))),
+        _ => None,
+    };
+    if let Some((field, rest)) = direct {
+        let wrapper = quote!(|this, #rest| unsafe { #function(this.cast(), #rest) });
+        return Ok(quote!(class.direct_slots().inspect(|direct| direct.#field.set(Some(#wrapper)));));
     }
     let (cell, name) = (cell(slot)?, slot.to_string());
     let types = parameters(&name);

@@ -219,6 +219,12 @@ impl Resumable {
         result.map(Sent::Yielded)
     }
 
+    /// What a `for` loop gets: the next item, or none once the generator has returned.
+    #[inline]
+    pub fn next_item(&self) -> PyResult<Option<Owned>> {
+        Ok(if let Sent::Yielded(item) = self.resume(Resumption::Send(none()))? { Some(item) } else { None })
+    }
+
     #[cold]
     fn refuse(&self, how: Resumption<'_>) -> PyResult<Sent> {
         Err(match (self.state.get(), how) {

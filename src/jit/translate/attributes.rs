@@ -5,6 +5,7 @@ use super::*;
 use crate::interp::internals::{Location, inherits_getattribute, locate_in};
 use crate::object::attribute::generic_setattr;
 use crate::object::slots::SetAttrFunction;
+use crate::types::Super;
 use crate::types::descriptor::{ClassMethod, Property, StaticMethod};
 
 /// How the instances of a class, which have no dict, get at an attribute.
@@ -289,6 +290,46 @@ impl Translator<'_> {
         } else {
             self.produce_attribute(function, is_call)
         }
+    }
+
+    /// `super, class, instance -- function, instance`
+    pub(super) fn load_inherited_method(&mut self, name: &Str) -> Flow {
+        let (after, receiver) = (self.top(1), self.top(0));
+        let is_super = self.constant(self.top(2)).is_some_and(|it| it.is(Super::type_object()));
+        let (mut named, mut classes) = (Vec::new(), Vec::new());
+        for sight in self.sights() {
+            match sight {
+                Sight::Inherits(class, after) => (named.push(after), classes.extend(self.seen_class(class))).0,
+                _ => return self.step(),
+            }
+        }
+        let after_class = named.first().filter(|first| is_super && named.iter().all(|it| it == *first));
+        let Some(after_class) = after_class.and_then(|&class| self.seen_class(class)) else { return self.step() };
+        let classes = self.class_of(receiver).map_or(classes, |known| vec![known]);
+        let method =
+            |class: &Type| Super::method_of(class, after_class, name).filter(|_| class.assign_version().is_some());
+        let Some(methods) =
+            classes.iter().map(|class| method(class)).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
+        else {
+            return self.step();
+        };
+        self.guard_is_class(after, after_class)?;
+        let last = classes.len() - 1;
+        for (position, (class, method)) in classes.into_iter().zip(methods).enumerate() {
+            let method = Content::constant(self.keep(method));
+            let finish = |this: &mut Self| {
+                let instance = this.pop();
+                this.produce(2, method)?;
+                this.produce(0, instance)
+            };
+            if position == last {
+                return self.guard_class(receiver, class).and_then(|()| finish(self));
+            }
+            let object = self.object(receiver);
+            let test = self.has_class(object, class);
+            self.fork(test, |this| (this.note_class(object, class), finish(this)).1)?;
+        }
+        unreachable!("there is a last class")
     }
 
     /// `value, owner --`

@@ -7,6 +7,11 @@ use crate::interp::internals::special_function;
 /// The bits of a string's state that say that its characters are ASCII, and follow its header.
 const COMPACT_ASCII: i64 = 0b11 << 5;
 
+/// Whether the class's items are numbers that have no objects, as an array's are.
+fn holds_numbers(class: &Type) -> bool {
+    class.direct_slots().is_some_and(|slots| slots.number_at.get().is_some())
+}
+
 impl Translator<'_> {
     /// The same object for another holder than the field that has it.
     pub(super) fn lend(&self, field: Content) -> Content {
@@ -172,7 +177,7 @@ impl Translator<'_> {
         let method =
             |class: &Type| special_function(class, name!("__getitem__")).filter(|_| class.assign_version().is_some());
         let is_quiet = |class: &Type, is_indexed| {
-            is_indexed && sequences.iter().any(|it| it.is(class))
+            is_indexed && (sequences.iter().any(|it| it.is(class)) || holds_numbers(class))
                 || class.is(Dict::type_object())
                 || method(class).is_some()
         };
@@ -191,6 +196,11 @@ impl Translator<'_> {
                     let operands = [this.object(container), this.object(key)];
                     let value = this.decide(helper!(dict_value), &operands);
                     this.guard(!Equal.of(value, 0)).map(|()| Content::Object(value, Hold::Lent))?
+                }
+                false if holds_numbers(class) => {
+                    let operands = [this.object(container), this.integer(key)?];
+                    let word = this.form.call(helper!(number_at), &operands, Some(Kind::Word));
+                    this.guard(!Equal.of(word, NULL)).map(|()| Content::Word { word: Some(word), may_be_tag: true })?
                 }
                 false => this.sequence_item(class)?,
             };
@@ -233,7 +243,9 @@ impl Translator<'_> {
             |class: &Type| special_function(class, name!("__setitem__")).filter(|_| class.assign_version().is_some());
         let (value, container, key) = (self.top(2), self.top(1), self.top(0));
         self.for_each_container(
-            |class, is_indexed| is_indexed && class.is(List::type_object()) || method(class).is_some(),
+            |class, is_indexed| {
+                is_indexed && (class.is(List::type_object()) || holds_numbers(class)) || method(class).is_some()
+            },
             |this, class| {
                 if let Some(method) = method(class).map(|it| this.keep(it)) {
                     return this.call_special(
@@ -244,6 +256,12 @@ impl Translator<'_> {
                     );
                 }
                 let list = this.object(container);
+                if holds_numbers(class) {
+                    let operands = [list, this.integer(key)?, this.operand(value)?];
+                    this.decide(helper!(set_number_at), &operands);
+                    this.discard(3);
+                    return Ok(());
+                }
                 let length = this.load(list, LENGTH, Place::ListShape);
                 let (position, item) = (this.position(length)?, this.own(value));
                 let (base, offset) = this.item_address(list, true, position);

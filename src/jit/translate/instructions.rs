@@ -128,10 +128,14 @@ impl Translator<'_> {
             LoadAttr => self.load_attribute(names[count >> 1], is_odd),
             StoreAttr => self.store_attribute(names[count]),
             BinaryOp => match BinaryOperator::from_arg(arg) {
-                Some(BinaryOperator::Subscript) | None => self.load_item(),
+                Some(BinaryOperator::Subscript) | None => self.constant_slice().unwrap_or_else(|| self.load_item()),
                 Some(operator) => self.binary_operator(operator),
             },
             StoreSubscr => self.store_item(),
+            BinarySlice => self.binary_slice(),
+            BuildSlice => self.build_slice(count),
+            StoreSlice => self.store_slice(),
+            LoadSuperAttr if is_odd => self.load_inherited_method(names[count >> 2]),
             CompareOp if let Some(comparison) = Comparison::decode(arg) => self.compare(comparison),
             ContainsOp => self.contains(arg == 1),
             ToBool => {

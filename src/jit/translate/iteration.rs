@@ -29,7 +29,9 @@ impl Translator<'_> {
             _ => None,
         });
         let seen = seen.collect::<Option<Vec<_>>>().filter(|seen| seen.iter().filter(|it| it.1).count() <= 1);
-        let Some((&last, others)) = seen.as_ref().and_then(|seen| seen.split_last()) else { return self.step() };
+        let Some((&last, others)) = seen.as_ref().and_then(|seen| seen.split_last()) else {
+            return self.next_loudly(end);
+        };
         let iterator = self.object(self.top(0));
         let outer = |(class, is_enumerated)| if is_enumerated { Enumerate::type_object() } else { class };
         for &case in others {
@@ -38,6 +40,22 @@ impl Translator<'_> {
         }
         self.guard_value_class(iterator, outer(last))?;
         self.next_of(iterator, last, end)
+    }
+
+    fn next_loudly(&mut self, end: usize) -> Flow {
+        let iterator = self.object(self.top(0));
+        self.write_frames(self.state.slots.len());
+        let item = self.form.call(helper!(next_item), &[iterator], Some(Kind::Word));
+        self.forget();
+        self.leave_if(Equal.of(item, NULL), Cause::Raised);
+        let go_on = |this: &mut Self, start| {
+            this.state.frame_mut().resume = start;
+            this.guard_validity();
+            Err(this.go_to(start))
+        };
+        self.fork(Equal.of(item, 0), |this| go_on(this, end))?;
+        self.push(Content::Object(item, Hold::Owned));
+        go_on(self, self.state.frame().instruction().end())
     }
 
     fn next_of(&mut self, iterator: Value, (class, is_enumerated): (&Type, bool), end: usize) -> Flow {

@@ -30,6 +30,7 @@ mod numbers;
 mod objects;
 mod operators;
 mod references;
+mod slices;
 mod slots;
 mod walk;
 

@@ -9,18 +9,23 @@ impl Translator<'_> {
         Equal.of(self.form.binary(And, word, KIND as i64), kind as i64)
     }
 
-    /// A slot's word for a number: a tag, or a new object if it does not fit one.
-    pub(super) fn tag(&mut self, raw: Value) -> Value {
-        let (word, fits, helper) = if self.form.kind(raw) == Kind::Real {
+    /// A number's tag, and whether it fits one.
+    pub(super) fn encode(&mut self, raw: Value) -> (Value, Test) {
+        if self.form.kind(raw) == Kind::Real {
             let bits = self.form.unary(Unary::ToBits, raw);
             let biased = self.form.binary(Add, bits, REAL_BIAS as i64);
             let word = self.form.binary(RotateLeft, biased, i64::from(REAL_ROTATION));
-            (word, self.has_tag(word, REAL), helper!(new_float))
-        } else {
-            let shifted = self.form.binary(ShiftLeft, raw, i64::from(KIND_BITS));
-            let back = self.form.binary(ShiftRight, shifted, i64::from(KIND_BITS));
-            (self.form.binary(Or, shifted, INTEGER as i64), Equal.of(back, raw), helper!(new_int))
-        };
+            return (word, self.has_tag(word, REAL));
+        }
+        let shifted = self.form.binary(ShiftLeft, raw, i64::from(KIND_BITS));
+        let back = self.form.binary(ShiftRight, shifted, i64::from(KIND_BITS));
+        (self.form.binary(Or, shifted, INTEGER as i64), Equal.of(back, raw))
+    }
+
+    /// A slot's word for a number: a tag, or a new object if it does not fit one.
+    pub(super) fn tag(&mut self, raw: Value) -> Value {
+        let (word, fits) = self.encode(raw);
+        let helper = if self.form.kind(raw) == Kind::Real { helper!(new_float) } else { helper!(new_int) };
         let word = self.either((!fits, true), |this| this.allocate(helper, &[raw]), |_| word);
         self.facts.add(Fact::Number(word), raw, Place::Nothing);
         word

@@ -237,8 +237,9 @@ impl Translator<'_> {
             Some(class) if let Some(length) = self.length(index, class) => return !Equal.of(length, 0),
             _ => {}
         }
-        let object = self.object(index);
-        let is = |constant: &Object| Equal.of(object, Value::address(constant));
+        let Ok(object) = self.operand(index) else { unreachable!("only a number that is known can fail to fit") };
+        let plain = self.form.binary(And, object, !UNCOUNTED as i64);
+        let is = |constant: &Object| Equal.of(plain, Value::address(constant));
         let (decided, other) = (self.form.block(), self.form.block());
         let arms = [(Bool::of(true).as_object(), 1), (Bool::of(false), 0), (none(), 0)].map(|(constant, answer)| {
             let arm = self.form.block();

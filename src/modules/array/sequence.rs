@@ -3,6 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::Array;
+use crate::object::{Unboxed, within};
 use crate::object::{no_memory, within};
 use crate::prelude::*;
 use crate::types::Slice;
@@ -77,6 +78,21 @@ impl Array {
         check().map(|()| {
             self.item_type.scalar.store(bits, &mut self.bytes.borrow_mut()[position * self.item_type.size()..])
         })
+    }
+
+    #[slot]
+    fn number_at(&self, index: i64) -> Option<Unboxed> {
+        let position = within(index as isize, self.len()).filter(|_| !self.item_type.is_text())?;
+        self.item_type.scalar.read_number(&self.bytes()[position * self.item_type.size()..])
+    }
+
+    #[slot]
+    fn set_number_at(&self, index: i64, number: Unboxed) -> Option<()> {
+        let (position, scalar) =
+            (within(index as isize, self.len()).filter(|_| !self.item_type.is_text())?, self.item_type.scalar);
+        scalar
+            .encode_number(number)
+            .map(|bits| scalar.store(bits, &mut self.bytes.borrow_mut()[position * scalar.size..]))
     }
 
     #[slot]

@@ -53,6 +53,12 @@ fn bind(attribute: &Object, receiver: &Object, searched: &Type) -> PyResult<Owne
     fields = fields!(Super: c"__thisclass__" readonly after, c"__self__" readonly receiver, c"__self_class__" readonly searched)
 )]
 impl Super {
+    /// The plain method that `super(after, instance)` finds for every instance of a class that is not a metaclass.
+    pub fn method_of(class: &Type, after: &Type, name: &Str) -> Option<Owned> {
+        let is_usual = class.is_subtype(after) && !class.has(flags::TYPE_SUBCLASS);
+        inherited(class, after, name).filter(|it| is_usual && it.class().has(flags::METHOD_DESCRIPTOR))
+    }
+
     /// `super(after, receiver).name`, without making the proxy or, where that can be avoided, a bound method.
     pub fn lookup(after: &Type, receiver: &Object, name: &Str) -> PyResult<Callee> {
         if !receiver.is_none() {

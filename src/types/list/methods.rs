@@ -44,13 +44,18 @@ impl List {
         })?)
     }
 
+    /// Overwriting a run with as many items needs no copy of them, unless a release could run Python in between. It tells
+    /// whether it has done that.
+    #[inline]
+    pub fn overwrite_run(&self, bounds: Bounds, value: &Object) -> bool {
+        let Some(source) = value.exact::<Self>().filter(|source| !source.is(self)) else { return false };
+        let range = bounds.select(self.len()).range().filter(|range| range.len() == source.len());
+        range.is_some_and(|range| self.edit(|items| source.edit(|new| overwrite_if_inert(&mut items[range], new))))
+    }
+
     /// `self[start:stop:step] = value`, or with no value `del`.
     pub fn assign_slice(&self, bounds: Bounds, value: Option<&Object>) -> PyResult<()> {
-        // Overwriting a run with as many items needs no copy of them, unless a release could run Python in between.
-        if let Some(source) = value.and_then(Object::exact::<Self>).filter(|source| !source.is(self))
-            && let Some(range) = bounds.select(self.len()).range().filter(|range| range.len() == source.len())
-            && self.edit(|items| source.edit(|new| overwrite_if_inert(&mut items[range], new)))
-        {
+        if value.is_some_and(|value| self.overwrite_run(bounds, value)) {
             return Ok(());
         }
         if value.is_some_and(|value| !value.is_iterable()) {

@@ -58,12 +58,17 @@ impl Slice {
 impl Bounds {
     #[inline]
     pub fn new(start: &Object, stop: &Object, step: &Object) -> PyResult<Self> {
-        let step = bound(step)?.unwrap_or(1).max(-isize::MAX);
-        if step == 0 {
-            return Err(raise!(ValueError, "slice step cannot be zero"));
-        }
+        let step = bound(step)?;
+        let bounds = if step == Some(0) { None } else { Self::of(bound(start)?, bound(stop)?, step) };
+        bounds.ok_or_else(|| raise!(ValueError, "slice step cannot be zero"))
+    }
+
+    /// There are none if the step is zero.
+    #[inline]
+    pub fn of(start: Option<isize>, stop: Option<isize>, step: Option<isize>) -> Option<Self> {
+        let step = step.unwrap_or(1).max(-isize::MAX);
         let (first, last) = if step < 0 { (isize::MAX, isize::MIN) } else { (0, isize::MAX) };
-        Ok(Self { start: bound(start)?.unwrap_or(first), stop: bound(stop)?.unwrap_or(last), step })
+        (step != 0).then(|| Self { start: start.unwrap_or(first), stop: stop.unwrap_or(last), step })
     }
 
     #[inline]
