@@ -161,6 +161,13 @@ unsafe fn Py_BuildValue(format: &CStr, rest: Variadic) -> PyResult<Owned> {
     let mut builder = Builder { format: format.to_bytes(), rest };
     // SAFETY: the arguments are as the format says.
     unsafe {
+        // The commonest format, which needs no counting.
+        if let [b'(', codes @ .., b')'] = builder.format
+            && codes.iter().all(u8::is_ascii_alphabetic)
+        {
+            builder.format = codes;
+            return builder.tuple(codes.len(), None).into_py();
+        }
         match builder.count(None)? {
             0 | 1 => builder.next_code().map(|code| builder.item(code)).into_py(),
             count => builder.tuple(count, None).into_py(),

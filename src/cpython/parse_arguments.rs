@@ -1,5 +1,7 @@
 //! `PyArg_ParseTuple` and its kin: which argument goes with which unit of a format, and the words for what does not fit.
 
+use arrayvec::ArrayVec;
+
 use super::convert::Succeeded;
 use super::format::accept;
 use super::format_units::{Converting, Fault};
@@ -225,11 +227,13 @@ impl<'a> Format<'a> {
         rest: Variadic,
     ) -> PyResult<()> {
         // A converter may change the dict, so the entries are counted.
-        let mut entries = HeapVec::new();
+        let (mut few, mut many) = (ArrayVec::<_, 8>::new(), HeapVec::new());
+        let are_few = named.map_or(0, Dict::len) <= few.capacity();
         for (keyword, value) in named.into_iter().flat_map(Dict::entries) {
             let keyword = keyword.downcast_into::<Str>().map_err(|_| raise!(TypeError, "keywords must be strings"))?;
-            entries.push((keyword, value))?;
+            if are_few { few.push((keyword, value)) } else { many.push((keyword, value))? }
         }
+        let entries = if are_few { &few[..] } else { &many[..] };
         // A string of a subclass counts only if looking the name up in the dict would find it.
         for (keyword, _) in entries.iter().filter(|(keyword, _)| !keyword.is_exact::<Str>()) {
             let is_known = keyword.to_str().map(|text| names.iter().any(|name| name.spells(text.as_bytes())))?;

@@ -49,7 +49,8 @@ impl Visitor {
 
     #[inline(always)]
     pub fn has_error(&self) -> bool {
-        let error = self.error.borrow();
+        // SAFETY: the error is only ever moved in or out whole, so nothing has it borrowed.
+        let error = unsafe { &*self.error.as_ptr() };
         error.exception.is_some() || error.text.is_some()
     }
 

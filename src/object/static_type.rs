@@ -27,12 +27,13 @@ pub struct DirectSlots {
     /// An item by its index, for a type whose items are bare numbers. These two run no Python code and raise nothing:
     /// wherever that would be due, they give `None` and do nothing.
     pub number_at: Slot<unsafe fn(&Object, i64) -> Option<super::Unboxed>>,
-    pub set_number_at: Slot<unsafe fn(&Object, i64, super::Unboxed) -> Option<()>>,
+    pub set_number_at: Slot<NumberSetter>,
     pub new: Slot<DirectCall<Owned>>,
     pub init: Slot<DirectCall<()>>,
 }
 
 type UnboxedCall = unsafe fn(&Object, &[crate::interp::Operand<'_>]) -> PyResult<super::Unboxed>;
+type NumberSetter = unsafe fn(&Object, i64, super::Unboxed) -> Option<()>;
 type DirectCall<R> = unsafe fn(&Object, Args<'_>) -> PyResult<R>;
 
 // SAFETY: the type is written only under the lock of `PROCESS`, before `ready` publishes it.

@@ -27,6 +27,7 @@ pub fn assemble(
     let stack_size = graph.lower(&tables);
     host.poll()?;
     let layout = Layout::of(&graph);
+    host.poll()?;
     let (local_names, local_kinds) = variables(&tables).unzip();
     let code = Code {
         units: layout.units(),

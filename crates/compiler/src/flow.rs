@@ -148,10 +148,10 @@ impl Graph {
     }
 
     pub fn optimize(&mut self, tables: &mut Tables, host: &dyn Host) -> Result<()> {
-        self.assign_handlers();
-        self.inline_short_exits();
-        self.remove_unreachable();
-        self.resolve_lines();
+        self.run_passes(
+            &[Self::assign_handlers, Self::inline_short_exits, Self::remove_unreachable, Self::resolve_lines],
+            host,
+        )?;
         self.blocks
             .iter_mut()
             .for_each(|block| folding::test_constants(&mut block.instructions, &mut tables.constants));
@@ -160,16 +160,21 @@ impl Graph {
             self.peephole(id, &mut tables.constants, host)?;
             swaps::simplify(&mut self.blocks[id].instructions);
         }
-        self.remove_nops_and_unused_values();
-        self.remove_unreachable();
-        host.poll()?;
-        self.remove_nops_and_jumps();
+        self.run_passes(
+            &[Self::remove_nops_and_unused_values, Self::remove_unreachable, Self::remove_nops_and_jumps],
+            host,
+        )?;
         self.check_unbound_locals(tables.parameter_count, tables.locals.0.len());
-        host.poll()?;
-        self.pair_up_locals();
-        self.move_cold_blocks_to_end();
-        self.resolve_lines();
-        Ok(())
+        self.run_passes(&[Self::pair_up_locals, Self::move_cold_blocks_to_end, Self::resolve_lines], host)
+    }
+
+    /// One function can be a whole large file, so the host may stop the work between any two passes.
+    fn run_passes(&mut self, passes: &[fn(&mut Self)], host: &dyn Host) -> Result<()> {
+        for pass in passes {
+            host.poll()?;
+            pass(self);
+        }
+        host.poll()
     }
 
     /// Replaces the pseudo-instructions, but for plain jumps. Returns the stack size.

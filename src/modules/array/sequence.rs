@@ -3,8 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::Array;
-use crate::object::{Unboxed, within};
-use crate::object::{no_memory, within};
+use crate::object::{Unboxed, no_memory, within};
 use crate::prelude::*;
 use crate::types::Slice;
 use crate::types::indexed::indexed_iterator;

@@ -42,23 +42,32 @@ fn text_rank(key: &Object) -> Option<i64> {
     Some(i64::from_be_bytes(bytes) ^ i64::MIN)
 }
 
-/// Ranks the keys, or the first items of tuples, if they allow it. Tells whether the ranks decide every comparison.
-fn assign_ranks(entries: &mut [Entry], keys: &[&Object]) -> bool {
+/// Fills in an entry for each key. It ranks the keys, or the first items of tuples, if they allow it, and tells whether
+/// the ranks decide every comparison.
+fn assign_ranks(entries: &mut HeapVec<Entry>, keys: &[&Object]) -> PyResult<bool> {
     let are_tuples = keys.first().is_some_and(|key| key.is_exact::<Tuple>());
     for (ranking, is_decisive) in RANKINGS {
         let rank = |key: &Object| ranking(if are_tuples { key.exact::<Tuple>()?.iter().next()? } else { key });
-        if entries.iter_mut().zip(keys).all(|(entry, key)| rank(key).map(|rank| entry.rank = rank).is_some()) {
-            return is_decisive && !are_tuples;
+        if fill(entries, keys.iter().map_while(|key| rank(key)))? == keys.len() {
+            return Ok(is_decisive && !are_tuples);
         }
     }
-    entries.iter_mut().for_each(|entry| entry.rank = 0);
-    false
+    fill(entries, keys.iter().map(|_| 0)).map(|_| false)
+}
+
+/// Tells how many ranks there were.
+fn fill(entries: &mut HeapVec<Entry>, ranks: impl Iterator<Item = i64>) -> PyResult<usize> {
+    entries.clear();
+    for (position, rank) in ranks.enumerate() {
+        poll().and_then(|()| entries.push(Entry { rank, position }))?;
+    }
+    Ok(entries.len())
 }
 
 /// The positions of the keys, in the order that sorts them.
 fn order_of(keys: &[&Object], reverse: bool) -> PyResult<HeapVec<Entry>> {
-    let mut entries = HeapVec::collect((0..keys.len()).map(|position| Entry { rank: 0, position }))?;
-    let is_decisive = assign_ranks(&mut entries, keys);
+    let mut entries = HeapVec::with_capacity(keys.len())?;
+    let is_decisive = assign_ranks(&mut entries, keys)?;
     // Reversing both before and after leaves equal keys in their first order.
     if reverse {
         entries.reverse();
