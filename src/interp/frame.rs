@@ -84,8 +84,17 @@ impl Frame {
         filled: usize,
     ) -> NonNull<Self> {
         // SAFETY: as the caller promises.
+        unsafe { Self::write(thread.data_stack.push(code.executable.frame_size()).cast(), function, code, filled) }
+    }
+
+    /// The same in any place that has room for the frame.
+    ///
+    /// # Safety
+    /// The code is prepared. The slot is a function, and the frame takes it over.
+    #[inline(always)]
+    pub(super) unsafe fn write(frame: *mut Self, function: Slot, code: &Code, filled: usize) -> NonNull<Self> {
+        // SAFETY: as the caller promises.
         unsafe {
-            let frame = thread.data_stack.push(code.executable.frame_size()).cast::<Self>();
             let variables = frame.add(1).cast::<Slot>();
             frame.write(Self {
                 function: Cell::new(function),

@@ -106,7 +106,19 @@ pub(super) unsafe fn run_root(thread: &ThreadState, frame: &Frame, ip: Option<*m
     }
 }
 
-/// The same for a root that has joined the chain.
+/// The same for a frame whose instruction has raised.
+///
+/// # Safety
+/// As for [`run_root`].
+pub(super) unsafe fn unwind_root(thread: &ThreadState, frame: &Frame) -> PyResult<Slot> {
+    frame.link.set(Link::Root);
+    frame.join_chain(thread);
+    // SAFETY: as the caller promises. No instruction runs before a handler has been found.
+    let machine = unsafe { Machine::new(frame, frame.ip.get()) };
+    interpret(thread, frame, machine, |it| it.out_of_line(|it| it.recover(Exit::Raised)))
+}
+
+/// [`run_root`] for a frame that has joined the chain.
 ///
 /// # Safety
 /// As for [`run_root`].

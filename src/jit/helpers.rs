@@ -7,19 +7,21 @@ use std::ptr::NonNull;
 use rvm_bytecode::CodeUnit;
 
 use super::layout::{INLINE_VALUES, WORD};
-use crate::interp::generator::Generator;
+use crate::interp::generator::{Generator, Resumable};
 use crate::interp::internals::{Slot, UNCOUNTED};
 use crate::interp::tier::{self, Departure};
-use crate::interp::{Frame, Operand};
-use crate::object::boundary::contain;
+use crate::interp::{CellObject, Frame, Function, Operand};
+use crate::object::boundary::{checked, contain};
 use crate::object::shape::InlineValues;
-use crate::object::{ThreadState, Unboxed, flags, generic_alloc, quiet};
+use crate::object::{Sent, ThreadState, Unboxed, flags, generic_alloc, quiet};
 use crate::prelude::*;
 use crate::types::slice::{Bounds, Slice};
-use crate::types::{ListIterator, RangeIterator, TupleIterator};
+use crate::types::{Code, ListIterator, RangeIterator, TupleIterator};
 
 /// The answer of a test that could not be made. The others are 0 and 1.
 pub(super) const UNDECIDED: usize = 2;
+/// The bit in what [`send`] gives that says that the receiver is done.
+pub(super) const RETURNED: usize = 1;
 /// What stands for an int that does not fit a word.
 pub(super) const TOO_LARGE: i64 = i64::MIN;
 
@@ -66,6 +68,26 @@ pub(super) unsafe extern "C" fn new_list(items: *const Owned, count: usize) -> O
         list.replace_all(storage);
         Ok(list)
     })
+}
+
+/// Likewise. Where a coroutine is to know its origin, that takes the frames.
+pub(super) unsafe extern "C" fn new_generator(
+    function: &Function,
+    code: &Code,
+    variables: *const Slot,
+    offset: usize,
+) -> Option<Owned<Resumable>> {
+    let is_tracked = thread().coroutine_origin_depth.get() != 0;
+    // SAFETY: compiled code has written a word for each variable.
+    (!is_tracked).then(|| attempt(|| unsafe { Resumable::of_variables(function, code, variables, offset) }))?
+}
+
+pub(super) extern "C" fn new_cell(value: Option<&Object>) -> Option<Owned<CellObject>> {
+    attempt(|| CellObject::new(value.map(Object::retain)))
+}
+
+pub(super) extern "C" fn new_dict() -> Option<Owned<Dict>> {
+    attempt(Dict::new)
 }
 
 pub(super) unsafe extern "C" fn new_instance(class: &Type) -> Option<Owned> {
@@ -201,6 +223,35 @@ pub(super) extern "C" fn next_item(iterator: &Object) -> usize {
         },
     });
     next.map_or(UNCOUNTED, |item| item.map_or(0, |item| item.into_raw().as_ptr().expose_provenance()))
+}
+
+/// It runs Python code. It gives what the receiver has yielded, or with [`RETURNED`] its result, or 0 for an exception.
+pub(super) extern "C" fn send(receiver: &Object, value: &Object) -> usize {
+    let sent = contain(|| match Resumable::delegate(receiver) {
+        Some(generator) => generator.send_value(value),
+        None => receiver.send(value),
+    });
+    match sent {
+        Ok(Sent::Yielded(item)) => item.into_raw().as_ptr().expose_provenance(),
+        Ok(Sent::Returned(result)) => result.into_raw().as_ptr().expose_provenance() | RETURNED,
+        Err(_) => 0,
+    }
+}
+
+/// It runs Python code, and gives null for an exception. The last arguments are for `names`.
+pub(super) unsafe extern "C" fn call_object(
+    callable: &Object,
+    values: *const &Object,
+    positional: usize,
+    names: Option<&Tuple>,
+) -> PyResult<Owned> {
+    // SAFETY: compiled code has written the arguments of a vectorcall.
+    contain(|| callable.call_with(unsafe { Args::from_raw(values, positional, names) }))
+}
+
+/// After a native function has given null or left an exception. It runs Python code, and sees to it that there is one.
+pub(super) extern "C" fn fail_call(callable: &Object, result: PyResult<Owned>) {
+    _ = contain(|| checked(callable, result));
 }
 
 pub(super) extern "C" fn contains(container: &Object, item: &Object) -> usize {

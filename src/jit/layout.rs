@@ -64,6 +64,7 @@ offsets! {
     FRAME_LAST_WORD = offset_of!(Frame, return_distance);
     FRAME_VARIABLES = size_of::<Frame>();
     THREAD_PENDING = offset_of!(ThreadState, pending);
+    THREAD_EXCEPTION = offset_of!(ThreadState, exception);
     THREAD_FRAME = offset_of!(ThreadState, frame);
     THREAD_RECURSION = offset_of!(ThreadState, recursion_remaining);
     THREAD_STACK_LIMIT = offset_of!(ThreadState, compiled_stack_limit);

@@ -45,7 +45,8 @@ pub(super) enum Sight {
     Class(*const Type),
     /// A callable of that class, which takes numbers as they are.
     Unboxed(*const Type),
-    Function(*const Executable),
+    /// A function, and whether it came with a first argument.
+    Function(*const Executable, bool),
     /// A function that is bound to an object.
     Method(*const Executable),
 }
@@ -185,7 +186,9 @@ impl Operands<'_> {
         match (callable.exact::<Method>(), callable.exact::<Type>()) {
             (Some(method), _) => jit().note_function(&method.function).map(Sight::Method),
             (_, Some(class)) if !class.has(flags::SHARED) => Some(Sight::Class(jit().note_class(class))),
-            _ if callable.is_exact::<Function>() => jit().note_function(callable).map(Sight::Function),
+            _ if callable.is_exact::<Function>() => {
+                jit().note_function(callable).map(|code| Sight::Function(code, !self.slot(count).is_null()))
+            }
             _ if callable.class().direct_slots().is_some_and(|it| it.call.get().is_some()) => {
                 Some(Sight::Unboxed(jit().note_class(callable.class())))
             }

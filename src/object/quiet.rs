@@ -16,6 +16,7 @@ use crate::types::set::AnySet;
 use crate::types::{self, Bytes, Dict, List, Str, Tuple};
 
 /// Whether the end of an instance does nothing but release what it holds, weak references aside.
+#[inline]
 pub fn has_quiet_instances(class: &Type) -> bool {
     let mut base = class;
     while !base.has(flags::SHARED) {
@@ -42,16 +43,34 @@ pub fn has_quiet_instances(class: &Type) -> bool {
 
 impl Object {
     /// The hash, if the object is a string, an int or a tuple of those, or is hashed by its identity.
-    #[inline]
+    #[inline(always)]
     pub fn hash_quietly(&self) -> Option<isize> {
-        let is_atom =
-            |it: &Self| it.is_exact::<Str>() || it.is_exact::<types::Int>() || it.class().has_identity_equality();
-        let is_plain = is_atom(self) || self.exact::<Tuple>().is_some_and(|tuple| tuple.iter().all(is_atom));
-        is_plain.then(|| self.hash().map_err(Raised::clear).ok())?
+        #[inline(never)]
+        fn of_other(object: &Object) -> Option<isize> {
+            (object.is_atom() || object.is_tuple_of_atoms()).then(|| object.hash().map_err(Raised::clear).ok())?
+        }
+        match (self.exact::<Str>(), self.exact::<types::Int>()) {
+            (Some(text), _) => Some(text.hash_value()),
+            (_, Some(int)) => Some(int.hash_value()),
+            _ => of_other(self),
+        }
+    }
+
+    /// Whether it equals nothing but another of its own class that has the same value, or itself.
+    #[inline(always)]
+    fn is_atom(&self) -> bool {
+        self.is_exact::<Str>() || self.is_exact::<types::Int>() || self.class().has_identity_equality()
+    }
+
+    fn is_tuple_of_atoms(&self) -> bool {
+        self.exact::<Tuple>().is_some_and(|tuple| tuple.iter().all(Self::is_atom))
     }
 
     #[inline]
     pub fn is_true_quietly(&self) -> Option<bool> {
+        if !self.class().has(flags::SHARED) {
+            return self.class().is_always_true().then_some(true);
+        }
         let is_sized = self.is_exact::<List>() || self.is_exact::<Tuple>() || self.is_exact::<Dict>();
         let is_scalar = self.is_exact::<Str>() || self.is_exact::<types::Int>() || self.is_exact::<types::Float>();
         match is_sized || is_scalar || self.is_exact::<Bytes>() || AnySet::exact(self).is_some() {
@@ -77,29 +96,36 @@ impl Object {
                 }
             }
         };
-        let verdict =
-            items.iter().take(LONGEST_SEARCHED).map(|other| other.equals_quietly(item)).find(|it| *it != Some(false));
-        verdict.unwrap_or((items.len() <= LONGEST_SEARCHED).then_some(false))
+        for other in &items[..items.len().min(LONGEST_SEARCHED)] {
+            if other.equals_quietly(item)? {
+                return Some(true);
+            }
+        }
+        (items.len() <= LONGEST_SEARCHED).then_some(false)
     }
 
     /// What a container takes for equality, where that is plain.
-    #[inline]
+    #[inline(always)]
     pub fn equals_quietly(&self, other: &Self) -> Option<bool> {
-        if self.is(other) {
-            return Some(true);
+        let compact = |it: &Self| it.exact::<types::Int>()?.compact();
+        match () {
+            () if self.is(other) => Some(true),
+            () if let (Some(this), Some(other)) = (compact(self), compact(other)) => Some(this == other),
+            () => self.equals_another_quietly(other),
         }
+    }
+
+    #[inline(never)]
+    fn equals_another_quietly(&self, other: &Self) -> Option<bool> {
         if let (Some(this), Some(other)) = (self.exact::<Str>(), other.exact::<Str>()) {
             return Some(this == other);
         }
         if let (Some(this), Some(other)) = (self.exact::<types::Int>(), other.exact::<types::Int>()) {
             return Some(this.compare_with(other).is_eq());
         }
-        let is_atom =
-            |it: &Self| it.is_exact::<Str>() || it.is_exact::<types::Int>() || it.class().has_identity_equality();
-        let is_flat = |it: &Self| it.exact::<Tuple>().is_some_and(|tuple| tuple.iter().all(is_atom));
-        match is_flat(self) && is_flat(other) {
+        match self.is_tuple_of_atoms() && other.is_tuple_of_atoms() {
             true => self.equals(other).map_err(Raised::clear).ok(),
-            false => (is_atom(self) && is_atom(other)).then_some(false),
+            false => (self.is_atom() && other.is_atom()).then_some(false),
         }
     }
 

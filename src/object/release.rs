@@ -7,7 +7,7 @@ use super::boundary::contain;
 use super::slots::VisitFunction;
 use super::{Layout, Object, ThreadState, Visitor, flags, thread};
 use crate::heap::tracking::GcHeader;
-use crate::types::{Float, Int, weakref};
+use crate::types::{Float, Int, List, Str, Tuple, weakref};
 
 /// Containers nested deeper than this wait for the outermost release, so that no chain can exhaust the native stack.
 const DEEPEST_RELEASE: u32 = 48;
@@ -26,6 +26,10 @@ pub unsafe extern "C" fn destroy(object: NonNull<Object>) {
             Float::free(object)
         } else if object.as_ref().is_exact::<Int>() {
             Int::free(object)
+        } else if object.as_ref().is_exact::<Str>() {
+            class.dealloc.get().unwrap_unchecked()(object)
+        } else if object.as_ref().is_exact::<Tuple>() || object.as_ref().is_exact::<List>() {
+            destroy_container(object)
         } else if thread().holds_back.get() && super::quiet::hold_back(object) {
         } else if class.has(flags::HAVE_GC) {
             destroy_container(object)

@@ -26,6 +26,9 @@ pub struct Shape {
     /// Exact strings.
     #[untraced]
     names: RefCell<HeapVec<Owned<Str>>>,
+    /// A bit for each name's hash. It rules out most of the names that are looked for in vain, such as methods.
+    #[untraced]
+    summary: Cell<u64>,
     /// The most names that it may come to have. Each new instance lowers it, down to one more than it has.
     limit: Cell<u8>,
 }
@@ -36,8 +39,8 @@ impl Shape {}
 impl Shape {
     /// A shape that starts with the names that its instances are expected to have.
     pub fn new(expected: impl IntoIterator<Item = Owned<Str>>) -> PyResult<Owned<Self>> {
-        let shape = Self { base: Object::blank(), names: RefCell::default(), limit: Cell::new(HIGHEST_LIMIT as u8) };
-        let shape = shape.allocate()?;
+        let (names, summary) = Default::default();
+        let shape = Self { base: Object::blank(), names, summary, limit: Cell::new(HIGHEST_LIMIT as u8) }.allocate()?;
         for name in expected.into_iter().filter(|name| shape.position(name).is_none()) {
             shape.add(&name)?;
         }
@@ -56,11 +59,15 @@ impl Shape {
 
     #[inline]
     pub fn position(&self, name: &Str) -> Option<usize> {
-        let names = self.names.borrow();
-        names.iter().position(|known| known.is(name)).or_else(|| {
-            let hash = name.hash_value();
-            names.iter().position(|known| known.hash_value() == hash && **known == *name)
-        })
+        let hash = name.hash_value();
+        let names = (self.summary.get() & Self::bit_for(hash) != 0).then(|| self.names.borrow())?;
+        let by_text = || names.iter().position(|known| known.hash_value() == hash && **known == *name);
+        names.iter().position(|known| known.is(name)).or_else(by_text)
+    }
+
+    #[inline(always)]
+    fn bit_for(hash: isize) -> u64 {
+        1_u64.wrapping_shl(hash as u32)
     }
 
     fn add(&self, name: &Str) -> PyResult<Option<usize>> {
@@ -69,6 +76,7 @@ impl Shape {
             return Ok(None);
         }
         let name = name.intern()?;
+        self.summary.update(|summary| summary | Self::bit_for(name.hash_value()));
         self.names.borrow_mut().push(name).map(|()| Some(index))
     }
 

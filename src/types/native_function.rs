@@ -94,10 +94,16 @@ impl MethodDef {
             Self::FASTCALL,
             FAST | Self::METHOD,
         ];
-        match conventions.contains(&(self.flags & conventions.iter().fold(0, |all, flags| all | flags))) {
+        match conventions.contains(&self.convention()) {
             true => Ok(self),
             false => Err(raise!(SystemError, "{}() method: bad call flags", self.name())),
         }
+    }
+
+    /// The flags that say how the function takes its arguments.
+    #[inline(always)]
+    pub fn convention(&self) -> i32 {
+        self.flags & (Self::VARARGS | Self::KEYWORDS | Self::FASTCALL | Self::METHOD | Self::NOARGS | Self::ONE)
     }
 
     /// Calls the function in whichever convention it has. Errors name `callable`.
@@ -112,12 +118,11 @@ impl MethodDef {
         class: Option<&Type>,
         args: Args<'_>,
     ) -> PyResult<Owned> {
-        const CONVENTION: i32 = MethodDef::VARARGS | MethodDef::KEYWORDS | MethodDef::FASTCALL | MethodDef::METHOD;
         const FAST: i32 = MethodDef::FASTCALL | MethodDef::KEYWORDS;
         let (values, count, names) = (args.values().as_ptr(), args.positional().len(), args.names());
         // SAFETY: as the caller promises, and the flags say what the function's real signature is.
         let result = unsafe {
-            match (self.function, self.flags & (CONVENTION | Self::NOARGS | Self::ONE), names, count) {
+            match (self.function, self.convention(), names, count) {
                 (Some(function), FAST, ..) => function(this, values, count, names),
                 (Some(function), Self::FASTCALL, None, _) => {
                     transmute::<FastFunction, Counted>(function)(this, values, count)

@@ -387,6 +387,110 @@ def super_follows_the_receivers_class():
     assert names() == ("left new", "left right")
 
 
+def delegation_keeps_every_frame():
+    def inner(log):
+        try:
+            while True:
+                command = yield [sys._getframe(depth).f_code.co_name for depth in range(4)]
+                log.append((command, repr(sys.exception()), [it.gi_running for it in log[0]]))
+                if command == "return":
+                    return "done"
+                if command == "raise":
+                    raise KeyError(command)
+        finally:
+            log.append("left")
+
+    def middle(log):
+        try:
+            raise IndexError("handled")
+        except IndexError:
+            yield (yield from inner(log))
+
+    def outer(log):
+        try:
+            yield from log[0][1]
+        except KeyError as error:
+            yield [entry.line for entry in traceback.extract_tb(error.__traceback__)]
+
+    def drive(ending):
+        log = [[]]
+        log[0] += [outer(log), middle(log)]
+        chain = log[0][0]
+        results = [next(chain), chain.send(1), chain.gi_yieldfrom is log[0][1], chain.gi_frame.f_back]
+        return [*results, chain.send(ending), *log[1:], sys.exception()]
+
+    names, seen = ["inner", "middle", "outer", "drive"], ("IndexError('handled')", [True, True])
+    start = [names, names, True, None]
+    assert heat(drive, "return") == [*start, "done", (1, *seen), ("return", *seen), "left", None]
+    lines = ["yield from log[0][1]", "yield (yield from inner(log))", "raise KeyError(command)"]
+    assert drive("raise") == [*start, lines, (1, *seen), ("raise", *seen), "left", None]
+
+
+def a_tracer_that_starts_in_a_delegate_hears_the_others_yield():
+    events = []
+
+    def trace(frame, event, _):
+        events.append((frame.f_code.co_name, event))
+
+    def inner():
+        yield
+        sys._getframe(1).f_trace = trace
+        sys.settrace(lambda *_: None)
+        yield
+
+    def outer():
+        yield from inner()
+
+    chain = outer()
+    next(chain), next(chain)
+    sys.settrace(None)
+    assert events == [("outer", "return")]
+
+
+def generators_are_made_without_a_frame():
+    def counting(limit, step=1, *rest, **named):
+        yield (lambda: (limit, step, rest, named))()
+
+    async def twice(value):
+        return value * 2
+
+    async def add(value):
+        return await twice(value) + await twice(value + 0.5)
+
+    def work(n):
+        return list(counting(n + 1000)), raises(StopIteration, add(n).send, None).value, sum(i * n for i in (1, 2))
+
+    assert heat(work, 3) == ([(1003, 1, (), {})], 13.0, 9)
+
+    def origin():
+        coroutine = twice(1)
+        coroutine.close()
+        return coroutine.cr_origin
+
+    assert heat(origin) is None
+    sys.set_coroutine_origin_tracking_depth(1)
+    assert origin()[0][2] == "origin"
+    sys.set_coroutine_origin_tracking_depth(0)
+
+
+def native_calls_take_each_kind_of_argument():
+    class Summing:
+        def __add__(self, *others):
+            return others
+
+    def collect(a, b=2, **named):
+        named[a] = b
+        return named
+
+    def work(text, n, callees=(collect, lambda a, b=3, c=4: (a, b, c))):
+        results = [text.upper(), text.split(",", maxsplit=n), ",".join(text), divmod(n + 1000, 7), str(n), type(n + 0.5)]
+        return [*results, collect(n), Summing() + text, [callee(n) for callee in callees], sorted(text, reverse=True)]
+
+    expected = ["A,B", ["a", "b"], "a,,,b", (143, 0), "1", float, {1: 2}, ("a,b",), [{1: 2}, (1, 3, 4)], ["b", "a", ","]]
+    assert heat(work, "a,b", 1) == expected
+    assert "integer" in str(raises(TypeError, work, "a,b", None))
+
+
 def compiled_code_keeps_nothing_alive():
     space = {}
     exec("class C:\n def f(self): return g()\ndef g(): return 1\ndef work(): return C().f()", space)

@@ -1,6 +1,7 @@
 //! Generators, coroutines and asynchronous generators: objects that hold a suspended frame.
 
 mod asynchronous;
+mod delegation;
 mod synchronous;
 
 use std::cell::Cell;
@@ -14,7 +15,7 @@ use super::frame::{Frame, Owner};
 use super::monitoring::{self, Event};
 use super::run::run_root;
 use super::slot::Slot;
-use super::{FrameObject, Traceback};
+use super::{FrameObject, Function, Traceback};
 use crate::object::{
     HandledException, Sent, ThreadState, Visitor, allocate_uninitialized, check_stack, move_body, track,
 };
@@ -64,12 +65,54 @@ enum Resumption<'a> {
 impl Resumable {
     /// Moves a frame that has an empty stack into a new object of the kind that its code asks for.
     pub(super) fn adopt(frame: &Frame) -> PyResult<Owned<Self>> {
+        let origin = if frame.code().has(code_flag::COROUTINE) { synchronous::origin_of(frame)? } else { None };
+        // SAFETY: the place has room for the frame, which is whole afterwards.
+        unsafe {
+            Self::new(frame.function(), frame.code(), origin, |place| {
+                FrameObject::follow(frame.move_to(place, Owner::Generator));
+            })
+        }
+    }
+
+    /// The same with no frame to move, for a function that is at the `RETURN_GENERATOR` at that offset.
+    ///
+    /// # Safety
+    /// The code is prepared. There is a slot for each of its variables, and they are taken over unless this fails.
+    #[cfg(feature = "jit")]
+    #[inline(always)]
+    pub(crate) unsafe fn of_variables(
+        function: &Function,
+        code: &Code,
+        variables: *const Slot,
+        offset: usize,
+    ) -> PyResult<Owned<Self>> {
+        let count = code.variable_count as usize;
+        // SAFETY: as the caller promises, and the place has room for the frame.
+        unsafe {
+            Self::new(function, code, None, |place| {
+                let frame = Frame::write(place, Slot::owned(function.retain()), code, count).as_ref();
+                frame.owner.set(Owner::Generator);
+                frame.ip.set(code.executable.start().add(offset));
+                for index in 0..count {
+                    frame.variables_start().add(index).write(variables.add(index).read().make_independent());
+                }
+            })
+        }
+    }
+
+    /// # Safety
+    /// `write_frame` writes a whole frame of that code, and cannot fail.
+    #[inline(always)]
+    unsafe fn new(
+        function: &Function,
+        code: &Code,
+        origin: Option<Owned>,
+        write_frame: impl FnOnce(*mut Frame),
+    ) -> PyResult<Owned<Self>> {
         fn allocate<T: Class>(size: usize) -> PyResult<ptr::NonNull<Resumable>> {
             T::type_object();
             allocate_uninitialized::<T>(size).map(ptr::NonNull::cast)
         }
-        let (code, function) = (frame.code(), frame.function());
-        let origin = if code.has(code_flag::COROUTINE) { synchronous::origin_of(frame)? } else { None };
         let size = size_of::<Self>() + code.executable.frame_size();
         let block = match () {
             () if code.has(code_flag::COROUTINE) => allocate::<Coroutine>(size),
@@ -91,7 +134,7 @@ impl Resumable {
         };
         // SAFETY: the block is new, with room for the struct and the whole frame.
         let generator = unsafe {
-            FrameObject::follow(frame.move_to(block.add(1).as_ptr().cast(), Owner::Generator));
+            write_frame(block.add(1).as_ptr().cast());
             move_body(generator, block)
         };
         track(&generator);
@@ -108,7 +151,7 @@ impl Resumable {
 
     /// The object, if `yield from` and `await` can resume its frame directly.
     #[inline(always)]
-    pub(super) fn delegate(object: &Object) -> Option<&Self> {
+    pub(crate) fn delegate(object: &Object) -> Option<&Self> {
         // SAFETY: both types have this layout.
         (object.is_exact::<Generator>() || object.is_exact::<Coroutine>()).then(|| unsafe { object.cast() })
     }
@@ -134,12 +177,17 @@ impl Resumable {
             && thread().recursion_remaining.get() > 0
     }
 
-    /// Marks a generator that is not running or finished as running, and pushes the value of its `yield`.
     #[inline(always)]
-    pub(super) fn start_running(&self, thread: &ThreadState, value: Slot) -> &Frame {
+    fn mark_running(&self, thread: &ThreadState) {
         debug_assert!(self.state.get() < State::Running);
         self.state.set(State::Running);
         self.handled.previous.set(thread.handled.replace(&self.handled));
+    }
+
+    /// Marks a generator that is not running or finished as running, and pushes the value of its `yield`.
+    #[inline(always)]
+    pub(super) fn start_running(&self, thread: &ThreadState, value: Slot) -> &Frame {
+        self.mark_running(thread);
         // SAFETY: the frame is there, and its stack has room for the value.
         unsafe {
             let frame = self.frame().unwrap_unchecked();
@@ -192,8 +240,19 @@ impl Resumable {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn resume(&self, how: Resumption<'_>) -> PyResult<Sent> {
+        if let Resumption::Send(value) = how { self.send_value(value) } else { self.run(how) }
+    }
+
+    /// It has a copy of the way in to itself, since loops and `await` come here for each value.
+    #[inline(always)]
+    pub fn send_value(&self, value: &Object) -> PyResult<Sent> {
+        if self.state.get() == State::Delegating { self.send_through(value) } else { self.run(Resumption::Send(value)) }
+    }
+
+    #[inline(always)]
+    fn run(&self, how: Resumption<'_>) -> PyResult<Sent> {
         let value = if let Resumption::Send(value) = how { value } else { none() };
         if !self.can_resume(value) {
             return self.refuse(how);
@@ -208,7 +267,14 @@ impl Resumable {
             let _: Raised = Raised.during(handled);
         }
         // SAFETY: the frame was suspended at the instruction before `ip`, and has been given what that pushes.
-        let result = unsafe { run_root(thread, frame, ip).and_then(|value| value.into_object()) };
+        self.conclude(thread, frame, unsafe { run_root(thread, frame, ip) })
+    }
+
+    /// What it means that the frame has stopped with this result.
+    #[inline(always)]
+    fn conclude(&self, thread: &ThreadState, frame: &Frame, result: PyResult<Slot>) -> PyResult<Sent> {
+        // SAFETY: the result of a root is not null, and depends on no lender.
+        let result = result.and_then(|value| unsafe { value.into_object() });
         if self.is_running() {
             let pending = thread.exception.take();
             self.finish_running(thread);
@@ -220,9 +286,9 @@ impl Resumable {
     }
 
     /// What a `for` loop gets: the next item, or none once the generator has returned.
-    #[inline]
+    #[inline(always)]
     pub fn next_item(&self) -> PyResult<Option<Owned>> {
-        Ok(if let Sent::Yielded(item) = self.resume(Resumption::Send(none()))? { Some(item) } else { None })
+        Ok(if let Sent::Yielded(item) = self.send_value(none())? { Some(item) } else { None })
     }
 
     #[cold]

@@ -36,7 +36,7 @@ impl Resumable {
     /// Returning `None` needs no exception.
     #[inline]
     fn next(&self) -> PyResult<Option<Owned>> {
-        match self.resume(Resumption::Send(none()))? {
+        match self.send_value(none())? {
             Sent::Yielded(value) => Ok(Some(value)),
             Sent::Returned(value) if value.is_none() => Ok(None),
             Sent::Returned(value) => Err(exception::raise_stop_iteration(&value)),

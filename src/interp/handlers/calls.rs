@@ -56,6 +56,25 @@ impl<'a> Machine<'a> {
     #[inline(never)]
     fn bind_frame(&mut self, function: Slot, count: usize, names: &[&Object]) -> PyResult<NonNull<Frame>> {
         self.save();
+        // SAFETY: the slot is a function. Nothing here could replace its code or its defaults, and the arguments move
+        // to the frame as in `frame_of_call`.
+        unsafe {
+            let callee = function.object().cast::<Function>();
+            let (code, defaults) = (callee.code.peek(), callee.defaults.peek().map_or(&[][..], Tuple::items));
+            let expected = code.argument_count as usize;
+            if let Some(skipped) = (count + defaults.len()).checked_sub(expected)
+                && (names.is_empty() && count < expected && can_push_exactly(thread(), code, expected))
+            {
+                let frame = Frame::new_on_datastack(thread(), function, code, expected);
+                self.forget(count);
+                let variables = frame.as_ref().variables_start();
+                (0..count).for_each(|index| variables.add(index).write_volatile(self.top.add(index).read()));
+                for (index, default) in (count..).zip(&defaults[skipped..]) {
+                    variables.add(index).write(Slot::owned(default.clone()));
+                }
+                return Ok(frame);
+            }
+        }
         let take = &mut |index: usize| self.entry(count - 1 - index).replace(Slot::NULL);
         // SAFETY: the slot is a function, and the loop pops the frame when it ends.
         let frame =

@@ -69,7 +69,7 @@ impl Translator<'_> {
         if let Some(property) = inherited.exact::<Property>().filter(|_| !is_call && class.uses_generic_getattr()) {
             let getter = self.keep(property.getter.get()?.downcast_into::<Function>().ok()?);
             return Some(Access::Property(property, getter))
-                .filter(|_| self.bind(&Callee::like(getter), 1, &[]).is_some());
+                .filter(|_| self.bind_special(&Callee::like(getter), 1).is_some());
         }
         let may_hide = class.shape().is_some_and(|shape| shape.position(name).is_some()) && !has_dict;
         match inherited.class() {

@@ -12,6 +12,8 @@ pub(super) enum Source<'a> {
     Default(&'a Object),
     /// `*args`.
     Rest(std::ops::Range<usize>),
+    /// An empty `**kwargs`, once it has been made.
+    Surplus(Option<Value>),
 }
 
 impl Translator<'_> {
@@ -19,9 +21,7 @@ impl Translator<'_> {
     /// arguments are for `names`.
     pub(super) fn bind<'a>(&mut self, callee: &Callee<'_>, count: usize, names: &[&Object]) -> Option<Vec<Source<'a>>> {
         let (code, positional) = (callee.code, count.checked_sub(names.len())?);
-        let is_plain = code.executable.is_plainly_callable()
-            && code.has(code_flag::OPTIMIZED)
-            && !code.has(code_flag::VARKEYWORDS | code_flag::ANY_GENERATOR);
+        let is_plain = code.executable.is_plainly_callable() && code.has(code_flag::OPTIMIZED);
         let expected = code.argument_count as usize;
         if !is_plain || positional > expected && !code.has(code_flag::VARARGS) {
             return None;
@@ -47,13 +47,24 @@ impl Translator<'_> {
             .enumerate()
             .map(|(at, source)| source.or_else(|| default_of(self, at).map(Source::Default)));
         let rest = code.has(code_flag::VARARGS).then_some(Some(Source::Rest(expected.min(positional)..positional)));
-        bound.chain(rest).collect()
+        let surplus = code.has(code_flag::VARKEYWORDS).then_some(Some(Source::Surplus(None)));
+        bound.chain(rest).chain(surplus).collect()
     }
 
-    /// Readies the arguments, which are in slots from `first` on, for what the binding will do with them.
-    pub(super) fn prepare_arguments(&mut self, binding: &[Source<'_>], first: usize) {
-        if let Some(Source::Rest(range)) = binding.last() {
-            range.clone().for_each(|argument| _ = self.for_field(first + argument));
+    /// The same for a special method, whose operands need no preparing.
+    pub(super) fn bind_special<'a>(&mut self, callee: &Callee<'_>, count: usize) -> Option<Vec<Source<'a>>> {
+        self.bind(callee, count, &[]).filter(|_| !callee.code.has(code_flag::VARARGS | code_flag::VARKEYWORDS))
+    }
+
+    /// Readies the arguments, which are in slots from `first` on, for what the binding will do with them. Nothing may
+    /// leave between this and [`Self::parameters`].
+    pub(super) fn prepare_arguments(&mut self, binding: &mut [Source<'_>], first: usize) {
+        for source in binding {
+            match source {
+                Source::Rest(range) => range.clone().for_each(|argument| _ = self.for_field(first + argument)),
+                Source::Surplus(dict) => *dict = Some(self.new_dict()),
+                Source::Argument(_) | Source::Default(_) => {}
+            }
         }
     }
 
@@ -65,6 +76,7 @@ impl Translator<'_> {
                 Source::Argument(at) => arguments[at],
                 Source::Default(value) => Content::constant(value),
                 Source::Rest(range) => self.virtual_tuple(arguments[range].to_vec()),
+                Source::Surplus(dict) => Content::Object(dict.expect("the arguments are prepared"), Hold::Owned),
             })
             .collect();
         variables.resize(code.variable_count as usize, Content::Null);

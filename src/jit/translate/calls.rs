@@ -54,9 +54,11 @@ impl Translator<'_> {
         let callable = self.top(count + 1 + usize::from(has_names));
         let has_first = match self.content(callable + 1) {
             Content::Null => false,
-            // A step has found the callable, so there is little to know about it.
+            // A step has found the callable. Only the site's record tells whether it came with a receiver.
             Content::Word { .. } if self.constant(callable).is_none() && self.lender(callable + 1) == callable + 1 => {
-                return self.step();
+                let [Sight::Function(_, true)] = self.sights()[..] else { return self.step() };
+                let first = self.object(callable + 1);
+                self.guard(!Equal.of(first, 0)).map(|()| true)?
             }
             _ => true,
         };
@@ -71,12 +73,13 @@ impl Translator<'_> {
             return match (constant.exact::<Function>(), constant.exact::<Type>()) {
                 (Some(function), _) => self.call_function(call, Callee::constant(function)),
                 (_, Some(class)) if class.has(flags::HEAP_TYPE) => self.construct(call, class),
-                _ if has_names => self.step(),
-                _ => self.call_intrinsic(constant, call.count),
+                _ if constant.is_exact::<Method>() => self.step(),
+                _ if has_names => self.call_native(call, constant),
+                _ => self.call_intrinsic(call, constant),
             };
         }
         match self.sights()[..] {
-            [Sight::Function(code)] if let Some(callee) = self.seen_callee(code) => self.call_function(call, callee),
+            [Sight::Function(code, _)] if let Some(callee) = self.seen_callee(code) => self.call_function(call, callee),
             [Sight::Method(code)] if !has_first && let Some(callee) = self.seen_callee(code) => {
                 self.unbind(callable)?;
                 self.call_function(Call { count: count + 1, has_first: true, ..call }, callee)
@@ -84,27 +87,6 @@ impl Translator<'_> {
             [Sight::Class(class)] if let Some(class) = self.seen_class(class) => self.construct(call, class),
             _ => self.step(),
         }
-    }
-
-    /// Calls a function of the host, which has no use for the objects of numbers.
-    fn call_unboxed(&mut self, call: Call<'_>, class: &Type) -> Flow {
-        self.guard_class(call.callable, class)?;
-        let (callable, arguments) = (self.object(call.callable), self.top(0) + 1 - call.count..self.top(0) + 1);
-        for index in (call.callable..arguments.end).filter(|&index| self.lender(index) == index).collect::<Vec<_>>() {
-            self.settle(index, true);
-        }
-        self.write_frames(call.callable);
-        let words: Vec<_> = arguments.flat_map(|index| self.movable(self.lender(index)).values()).collect();
-        let array = self.fill_scratch(&words);
-        let result = self.form.call(
-            helper!(call_unboxed),
-            &[callable, array, Value::Word(words.len() as i64)],
-            Some(Kind::Word),
-        );
-        self.forget();
-        self.discard(self.state.slots.len() - call.callable);
-        self.leave_if(Equal.of(result, NULL), Cause::Raised);
-        self.resume_with(result)
     }
 
     /// Puts a bound method's function and receiver in its place, which changes nothing for the interpreter.
@@ -123,14 +105,14 @@ impl Translator<'_> {
         let binding = self
             .bind(&callee, call.count, call.names)
             .filter(|binding| is_inlined || self.may_call_directly(&callee, binding));
-        let Some(binding) = binding else { return self.step() };
+        let Some(mut binding) = binding else { return self.step() };
         let function = self.object(call.callable);
         self.guard_callee(&callee, function)?;
         let first = call.callable + 2 - usize::from(call.has_first);
-        match is_inlined {
-            true => self.prepare_arguments(&binding, first),
-            false => self.prepare_direct_call(call.callable, first..first + call.count, Some(call.callable)),
+        if !is_inlined {
+            self.prepare_direct_call(call.callable, first..first + call.count, Some(call.callable));
         }
+        self.prepare_arguments(&mut binding, first);
         self.pop_many(usize::from(call.has_names));
         let arguments = self.pop_many(call.count);
         self.pop_many(usize::from(!call.has_first));
@@ -143,8 +125,7 @@ impl Translator<'_> {
 
     /// Calls a special method, to which all the instruction's operands move in the order of their indices here.
     pub(super) fn call_special(&mut self, callee: Callee<'_>, function: Value, operands: &[usize], link: Link) -> Flow {
-        let binding =
-            self.bind(&callee, operands.len(), &[]).filter(|binding| !matches!(binding.last(), Some(Source::Rest(_))));
+        let binding = self.bind_special(&callee, operands.len());
         let is_inlined = self.may_inline(&callee);
         let Some(binding) =
             binding.filter(|it| is_inlined || link == Link::Call && self.may_call_directly(&callee, it))
@@ -178,12 +159,12 @@ impl Translator<'_> {
         let callee = Callee::constant(init);
         let binding =
             self.bind(&callee, call.count + 1, call.names).filter(|it| matches!(it.first(), Some(Source::Argument(0))));
-        let Some(binding) = binding.filter(|_| self.may_inline(&callee)) else { return self.step() };
+        let Some(mut binding) = binding.filter(|_| self.may_inline(&callee)) else { return self.step() };
         self.guard_is_class(call.callable, class)?;
         // A class is in a cycle, so this is never its last reference.
         self.assign(call.callable, Content::constant(class));
         self.release_all(super::references::Ending::Loud);
-        self.prepare_arguments(&binding, call.callable + 1);
+        self.prepare_arguments(&mut binding, call.callable + 1);
         self.pop_many(usize::from(call.has_names));
         let mut arguments = self.pop_many(call.count + 1);
         let instance = self.new_virtual(class, Vec::new());
@@ -195,12 +176,12 @@ impl Translator<'_> {
 
 /// The shape of a call on the stack.
 #[derive(Clone, Copy)]
-struct Call<'a> {
+pub(super) struct Call<'a> {
     /// The index of the slot.
-    callable: usize,
+    pub callable: usize,
     /// How many arguments there are, with the first.
-    count: usize,
-    has_first: bool,
-    names: &'a [&'a Object],
-    has_names: bool,
+    pub count: usize,
+    pub has_first: bool,
+    pub names: &'a [&'a Object],
+    pub has_names: bool,
 }

@@ -66,6 +66,12 @@ impl Translator<'_> {
         self.produce(0, Content::Object(list, Hold::Owned))
     }
 
+    pub(super) fn new_dict(&mut self) -> Value {
+        let dict = self.allocate(helper!(new_dict), &[]);
+        self.note_class(dict, Dict::type_object());
+        dict
+    }
+
     /// Moves the top entry to the end of a list.
     pub(super) fn append(&mut self, list: usize) -> Flow {
         let (list, item) = (self.exact::<List>(list)?, self.own(self.top(0)));

@@ -32,6 +32,8 @@ pub(super) enum Fact {
     Number(Value),
     /// The object's class, at the version that it had during the translation.
     Class(Value),
+    /// A generator that has only just been made.
+    Unstarted(Value),
 }
 
 #[derive(Clone, Default)]

@@ -23,18 +23,29 @@ impl Translator<'_> {
     }
 
     pub(super) fn may_inline(&self, callee: &Callee<'_>) -> bool {
-        let (code, size) = (callee.code, callee.code.units().len());
+        // Of a generator's function, a call runs only the part that makes the generator.
+        let code = callee.code;
+        let run = || instructions(code.units()).take_while(|it| it.opcode != Opcode::ReturnGenerator);
+        let size = run().take(LARGEST_INLINED + 1).last().map_or(0, |last| last.end());
         (size <= ALWAYS_INLINED || size <= LARGEST_INLINED && self.form.size() < INLINING_BUDGET)
             && self.state.frames.len() <= DEEPEST_INLINING
             && self.has_room_for(code)
             && code.executable.may_specialize()
             && !code.has_marks()
-            && self.state.frames.iter().all(|frame| !frame.code().is(code))
-            && instructions(code.units()).all(|it| !matches!(it.opcode, Opcode::JumpBackward | Opcode::ReturnGenerator))
+            && match code.has(code_flag::ANY_GENERATOR) {
+                true => code.is_trusted,
+                false => {
+                    self.state.frames.iter().all(|frame| !frame.code().is(code))
+                        && instructions(code.units())
+                            .all(|it| !matches!(it.opcode, Opcode::JumpBackward | Opcode::ReturnGenerator))
+                }
+            }
     }
 
     pub(super) fn may_call_directly(&self, callee: &Callee<'_>, binding: &[Source<'_>]) -> bool {
-        self.has_room_for(callee.code) && !matches!(binding.last(), Some(Source::Rest(_)))
+        self.has_room_for(callee.code)
+            && !callee.code.has(code_flag::ANY_GENERATOR)
+            && !binding.iter().any(|source| matches!(source, Source::Rest(_)))
     }
 
     fn callee_frame(&self, code: &Code, link: Link) -> Activation {
@@ -226,8 +237,6 @@ impl Translator<'_> {
     /// Goes on after a loud call, with the word that it has returned.
     pub(super) fn resume_with(&mut self, result: Value) -> Flow {
         self.push(Content::Word { word: Some(result), may_be_tag: true });
-        self.state.frame_mut().resume = self.state.frame().instruction().end();
-        self.guard_validity();
-        Ok(())
+        Err(self.go_on_after_loud(self.state.frame().instruction().end()))
     }
 }

@@ -4,6 +4,7 @@ use rvm_bytecode::{BinaryOperator, Comparison};
 
 use super::*;
 use crate::interp::CellObject;
+use crate::interp::generator::Generator;
 use crate::interp::internals::is_adaptive;
 
 impl Translator<'_> {
@@ -90,9 +91,25 @@ impl Translator<'_> {
                 return Err(self.go_to(target));
             }
             ReturnValue => self.return_value()?,
+            ReturnGenerator => self.return_generator()?,
+            Send => self.send(target)?,
+            EndSend => {
+                self.for_field(self.top(0));
+                let result = self.pop();
+                self.produce(1, result)?;
+            }
+            BuildMap if arg == 0 => {
+                let dict = self.new_dict();
+                self.push(Content::Object(dict, Hold::Owned));
+            }
+            MakeCell => {
+                let value = self.object(self.variable(arg));
+                let cell = self.allocate(helper!(new_cell), &[value]);
+                self.assign(self.variable(arg), Content::Object(cell, Hold::Owned));
+            }
             YieldValue if self.spare.0 != self.root => self.finish()?,
             // These change the frame itself, or never go on.
-            YieldValue | ReturnGenerator | RaiseVarargs | Reraise => return Err(self.leave(Cause::Planned)),
+            YieldValue | RaiseVarargs | Reraise => return Err(self.leave(Cause::Planned)),
             _ => return Ok(false),
         }
         Ok(true)
@@ -147,6 +164,8 @@ impl Translator<'_> {
             ListAppend => self.append(self.top(count)),
             UnpackSequence => self.unpack(count),
             GetIter => self.get_iterator(),
+            GetYieldFromIter if self.is_known::<Generator>(self.top(0)) => Ok(()),
+            GetAwaitable => self.get_awaitable(),
             ForIter if let Some(end) = instruction.target() => self.next_item(end + 1),
             Call | CallKw => self.call(count, opcode == CallKw),
             _ => self.step(),

@@ -1,5 +1,6 @@
 //! The built-in functions and methods that compiled code does itself, for the arguments that a site has had.
 
+use super::calls::Call;
 use super::*;
 use crate::types::descriptor::MethodDescriptor;
 use crate::types::{NativeFunction, Range, RangeIterator};
@@ -42,10 +43,14 @@ impl Translator<'_> {
         self.number_kinds([self.top(0); 2]).map(|kinds| kinds[1])
     }
 
-    /// `count` is that of the arguments, with the receiver of a method.
-    pub(super) fn call_intrinsic(&mut self, callable: &Object, count: usize) -> Flow {
-        let (Some((owner, name)), last) = (identify(callable), self.top(0)) else { return self.step() };
+    pub(super) fn call_intrinsic(&mut self, call: Call<'_>, callable: &Object) -> Flow {
+        let ((owner, name), count, last) = (identify(callable).unwrap_or_default(), call.count, self.top(0));
         match (owner, name, count) {
+            ("builtins", "type", 1) => {
+                let object = self.object(last);
+                let class = self.load(object, CLASS, Place::Anything);
+                self.produce_result(Content::Object(class, Hold::Lent))
+            }
             ("builtins", "len", 1) => self.call_len(),
             ("builtins", "isinstance", 2) => self.call_isinstance(),
             ("builtins", "range", 1..=3) if callable.is(Range::type_object()) => self.iterate_range(count),
@@ -79,7 +84,7 @@ impl Translator<'_> {
             }
             ("list", "pop", 1) if self.is_known::<List>(last) => self.pop_last(),
             ("dict", "get", 2 | 3) if self.is_known::<Dict>(self.top(count - 1)) => self.get_or_default(count),
-            _ => self.step(),
+            _ => self.call_native(call, callable),
         }
     }
 

@@ -1,6 +1,7 @@
 //! `for` over the built-in sequences and ranges.
 
 use super::*;
+use crate::interp::generator::Generator;
 use crate::types::iterator::Enumerate;
 use crate::types::{ListIterator, RangeIterator, TupleIterator};
 
@@ -10,6 +11,7 @@ impl Translator<'_> {
         let (helper, class) = match () {
             () if self.is_known::<List>(index) => (helper!(iterate_list), ListIterator::type_object()),
             () if self.is_known::<Tuple>(index) => (helper!(iterate_tuple), TupleIterator::type_object()),
+            () if self.is_known::<Generator>(index) => return Ok(()),
             () => return self.step(),
         };
         let sequence = self.object(index);
@@ -48,14 +50,9 @@ impl Translator<'_> {
         let item = self.form.call(helper!(next_item), &[iterator], Some(Kind::Word));
         self.forget();
         self.leave_if(Equal.of(item, NULL), Cause::Raised);
-        let go_on = |this: &mut Self, start| {
-            this.state.frame_mut().resume = start;
-            this.guard_validity();
-            Err(this.go_to(start))
-        };
-        self.fork(Equal.of(item, 0), |this| go_on(this, end))?;
+        self.fork(Equal.of(item, 0), |this| Err(this.go_on_after_loud(end)))?;
         self.push(Content::Object(item, Hold::Owned));
-        go_on(self, self.state.frame().instruction().end())
+        Err(self.go_on_after_loud(self.state.frame().instruction().end()))
     }
 
     fn next_of(&mut self, iterator: Value, (class, is_enumerated): (&Type, bool), end: usize) -> Flow {

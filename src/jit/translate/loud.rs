@@ -88,6 +88,13 @@ impl Translator<'_> {
         self.leave_if(Equal.of(validity, 0), Cause::Planned);
     }
 
+    /// Finishes an instruction that has run loud code and had its effects.
+    pub(super) fn go_on_after_loud(&mut self, start: usize) -> Ended {
+        self.state.frame_mut().resume = start;
+        self.guard_validity();
+        self.go_to(start)
+    }
+
     /// Runs the instruction as the interpreter does, with whatever form it has specialized to by then.
     pub(super) fn step(&mut self) -> Flow {
         let (frame, end) = (*self.state.frame(), self.state.slots.len());
@@ -127,7 +134,7 @@ impl Translator<'_> {
         let changed = match opcode {
             // Adding to a string moves it.
             Opcode::BinaryOp => following.filter(|_| is_stored).map(|store| store.arg..store.arg + 1),
-            Opcode::MakeCell | Opcode::DeleteFast => Some(arg..arg + 1),
+            Opcode::DeleteFast => Some(arg..arg + 1),
             Opcode::CopyFreeVars => Some(0..self.code().variable_count),
             _ => None,
         };
@@ -145,7 +152,6 @@ impl Translator<'_> {
                 self.fork(goes_to(target), |this| Err(this.go_to(target)))?;
                 self.fork(goes_to(target + 1), |this| (this.state.slots.pop(), Err(this.go_to(target + 1))).1)
             }
-            (Opcode::Send, Some(target)) => self.fork(goes_to(target), |this| Err(this.go_to(target))),
             (Opcode::CompareOp | Opcode::ContainsOp | Opcode::ToBool, _) => {
                 // These take the branch that follows them themselves, unless their result is not a bool.
                 let is_branch = |unit: rvm_bytecode::CodeUnit| {

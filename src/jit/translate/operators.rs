@@ -125,7 +125,9 @@ impl Translator<'_> {
         let other = self.class_of(right).unwrap_or(class);
         let Some(method) = operator_method(operator, class, other).map(|it| self.keep(it)) else { return self.step() };
         let callee = Callee::constant(method);
-        let Some(binding) = self.bind(&callee, 2, &[]).filter(|_| self.may_inline(&callee)) else { return self.step() };
+        let Some(binding) = self.bind_special(&callee, 2).filter(|_| self.may_inline(&callee)) else {
+            return self.step();
+        };
         self.guard_class(left, class)?;
         self.guard_class(right, other)?;
         let arguments = [left, right].map(|index| Content::Alias(self.lender(index)));
