@@ -92,8 +92,9 @@ impl Handles {
     /// The object of a value that is a live handle.
     #[inline(always)]
     pub fn object_of(&self, value: &rvm_value) -> Option<Owned> {
-        let (table, handle) =
-            (((value.kind, value.reserved) == (RVM_OBJECT, 0)).then(|| self.table.borrow())?, value.bits());
+        let handle = ((value.kind, value.reserved) == (RVM_OBJECT, 0)).then(|| value.bits())?;
+        // SAFETY: nothing here changes the table.
+        let table = unsafe { self.table.try_borrow_unguarded() }.ok()?;
         table.entries.get(index_of(handle))?.as_ref().filter(|entry| entry.0 == handle).map(|entry| entry.1.clone())
     }
 

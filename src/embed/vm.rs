@@ -151,11 +151,16 @@ impl rvm_vm {
             move |is_outermost| {
                 let result = if state.is_within_stack() && !visitor.has_error() { body()? } else { return None };
                 let is_usual = state.stop.raised().is_none() && !visitor.has_error() && !self.is_poisoned();
-                Some(match result {
-                    // SAFETY: as the caller promises.
-                    Ok(Unboxed::Integer(int)) if is_usual => unsafe { (out.write(rvm_value::int(int)), RVM_OK).1 },
-                    // SAFETY: likewise.
-                    result => unsafe { self.conclude(visitor, is_outermost, result, out) },
+                // SAFETY: as the caller promises.
+                Some(unsafe {
+                    match result {
+                        Ok(Unboxed::Integer(int)) if is_usual => {
+                            std::mem::forget(result);
+                            out.write(rvm_value::int(int));
+                            RVM_OK
+                        }
+                        result => self.conclude(visitor, is_outermost, result, out),
+                    }
                 })
             },
         );

@@ -30,6 +30,11 @@ pub mod background {
         Guard
     }
 
+    /// Callers let go of it at the moment when they would of the real lock.
+    impl Drop for Guard {
+        fn drop(&mut self) {}
+    }
+
     impl Guard {
         pub fn has_thread(&mut self) -> bool {
             false

@@ -204,9 +204,17 @@ pub unsafe extern "C" fn free_collectable(object: NonNull<Object>) {
     // SAFETY: as the caller promises.
     unsafe {
         GcHeader::of(object.as_ref()).untrack();
-        thread().heap().generations.count_release();
-        heap::free(object.cast::<u8>().sub(prefix_size(object.as_ref().class())));
+        free_untracked(object, prefix_size(object.as_ref().class()));
     }
+}
+
+/// # Safety
+/// As for [`free_collectable`]. The object is not tracked, and has that many bytes in front of it.
+#[inline(always)]
+pub(super) unsafe fn free_untracked(object: NonNull<Object>, prefix: usize) {
+    thread().heap().generations.count_release();
+    // SAFETY: as the caller promises.
+    unsafe { heap::free(object.cast::<u8>().sub(prefix)) }
 }
 
 /// The `tp_free` of other types, which frees any block of the heap.

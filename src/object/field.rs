@@ -56,7 +56,10 @@ impl<T: Layout> Field<T> {
     /// Stores the new value, and only then releases the old one.
     #[inline(always)]
     pub fn set(&self, value: impl Into<Option<Owned<T>>>) {
-        drop(self.replace(value));
+        // Spelled out, so that an empty field costs no call where the compiler keeps the release out of line.
+        if let Some(old) = self.replace(value) {
+            drop(old);
+        }
     }
 
     #[inline(always)]

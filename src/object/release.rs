@@ -1,10 +1,11 @@
 //! The end of an object's life: finalizers, deallocation, and the bound on how deep releases nest.
 
 use std::ffi::c_void;
-use std::ptr::{self, NonNull};
+use std::ptr::{self, NonNull, fn_addr_eq};
 
+use super::allocation::{free_collectable, free_untracked};
 use super::boundary::contain;
-use super::slots::VisitFunction;
+use super::slots::{Destructor, VisitFunction};
 use super::{Layout, Object, ThreadState, Visitor, flags, thread};
 use crate::heap::tracking::GcHeader;
 use crate::types::{Float, Int, List, Str, Tuple, weakref};
@@ -132,11 +133,22 @@ pub unsafe fn is_resurrected_by_finalizer(object: &Object) -> bool {
 /// # Safety
 /// The object is a `T` whose count is zero.
 pub unsafe extern "C" fn dealloc<T: Layout>(object: NonNull<Object>) {
-    // SAFETY: the object is whole until it is dropped, and is freed by its own type.
+    // SAFETY: as the caller promises.
+    unsafe { dealloc_unless_resurrected::<T>(object, true) }
+}
+
+/// The same, for a type that can tell when its finalizer would do nothing.
+///
+/// # Safety
+/// As for [`dealloc`].
+#[inline(always)]
+pub unsafe fn dealloc_unless_resurrected<T: Layout>(object: NonNull<Object>, needs_finalizing: bool) {
+    // SAFETY: the object is whole until it is dropped, and is freed as its own type would.
     contain(|| unsafe {
         let this = object.as_ref();
         let class = this.class();
-        if class.finalize.get().is_some() && !class.has(flags::HEAP_TYPE) && is_resurrected_by_finalizer(this) {
+        let has_finalizer = needs_finalizing && class.finalize.get().is_some() && !class.has(flags::HEAP_TYPE);
+        if has_finalizer && is_resurrected_by_finalizer(this) {
             return;
         }
         if T::CYCLIC {
@@ -146,7 +158,10 @@ pub unsafe extern "C" fn dealloc<T: Layout>(object: NonNull<Object>) {
             weakref::clear_references(this);
         }
         object.cast::<T>().drop_in_place();
-        class.free.get().unwrap_unchecked()(object);
+        let free = class.free.get().unwrap_unchecked();
+        let is_plain = fn_addr_eq(free, free_collectable as Destructor)
+            && !class.has(flags::MANAGED_DICT | flags::MANAGED_WEAKREF);
+        if T::CYCLIC && is_plain { free_untracked(object, size_of::<GcHeader>()) } else { free(object) }
     });
 }
 

@@ -242,6 +242,9 @@ impl ThreadState {
     /// Sets the part of the stack that may be used, and gives the previous one.
     #[inline(always)]
     pub fn set_stack(&self, usable: Range<usize>) -> Range<usize> {
+        if usable == (self.stack_limit.get()..self.stack_end.get()) {
+            return usable;
+        }
         self.compiled_stack_limit.set(usable.start + usable.len().min(16 << 20) / 2);
         self.stack_limit.replace(usable.start)..self.stack_end.replace(usable.end)
     }

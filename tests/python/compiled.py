@@ -491,6 +491,13 @@ def native_calls_take_each_kind_of_argument():
     assert "integer" in str(raises(TypeError, work, "a,b", None))
 
 
+def short_ranges_are_sliced_like_long_ones():
+    for whole in (range(10), range(7, -20, -3), range(0), range(2**31 - 5, 2**31 + 5), range(1, 2**31 - 1, 2**29)):
+        for start in (None, -(2**31), -11, -3, 0, 4, 2**31 - 1):
+            for stop in (None, -12, -1, 0, 3, 50):
+                assert repr(whole[start:stop]) == repr(whole[start:stop:1])
+
+
 def compiled_code_keeps_nothing_alive():
     space = {}
     exec("class C:\n def f(self): return g()\ndef g(): return 1\ndef work(): return C().f()", space)

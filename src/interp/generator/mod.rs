@@ -498,8 +498,23 @@ impl Traverse for Resumable {
 }
 
 impl Drop for Resumable {
+    #[inline]
     fn drop(&mut self) {
-        self.finish();
+        if self.state.get() != State::Finished {
+            self.finish();
+        }
+    }
+}
+
+/// Most have run to their end, and so have nothing to close.
+///
+/// # Safety
+/// The object is a generator or a coroutine whose count is zero.
+unsafe extern "C" fn dealloc(object: ptr::NonNull<Object>) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let is_finished = object.cast::<Resumable>().as_ref().state.get() == State::Finished;
+        crate::object::release::dealloc_unless_resurrected::<Resumable>(object, !is_finished)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rvm_bytecode::code_flag;
 
-use super::{COMMON, Resumable, Resumption, throw_arguments};
+use super::{COMMON, Resumable, Resumption, dealloc, throw_arguments};
 use crate::interp::{Frame, FrameObject};
 use crate::object::Sent;
 use crate::prelude::*;
@@ -50,7 +50,8 @@ pub struct Generator {
 }
 
 /// The iterator that a function with `yield` returns.
-#[class(name = "generator", export = "PyGen_Type", flags(DISALLOW_INSTANTIATION), include(COMMON, DRIVING))]
+#[class(name = "generator", export = "PyGen_Type", flags(DISALLOW_INSTANTIATION), dealloc = dealloc,
+    include(COMMON, DRIVING))]
 impl Generator {
     #[slot(next)]
     fn next_slot(&self) -> PyResult<Option<Owned>> {
@@ -89,7 +90,8 @@ pub struct Coroutine {
 }
 
 /// What an `async def` function returns.
-#[class(name = "coroutine", export = "PyCoro_Type", flags(DISALLOW_INSTANTIATION), include(COMMON, DRIVING))]
+#[class(name = "coroutine", export = "PyCoro_Type", flags(DISALLOW_INSTANTIATION), dealloc = dealloc,
+    include(COMMON, DRIVING))]
 impl Coroutine {
     #[slot]
     fn awaiter(&self) -> PyResult<Owned<CoroutineWrapper>> {

@@ -83,6 +83,15 @@ impl Range {
     }
 
     fn sliced(&self, slice: &Slice) -> PyResult<Owned<Self>> {
+        let short = |int: &Int| int.compact().and_then(|it| i32::try_from(it).ok()).map(i64::from);
+        let bound = |it: &Object| it.unless_none().map_or(Some(None), |it| short(it.exact()?).map(Some));
+        if let (Some(first), Some(stride), Some(size)) = (short(&self.start), short(&self.step), short(&self.size))
+            && let (Some(start), Some(stop), true) = (bound(&slice.start), bound(&slice.stop), slice.step.is_none())
+        {
+            let clip = |index: i64| if index < 0 { (index + size).max(0) } else { index.min(size) };
+            let value_at = |index: i64| Int::new(first + clip(index) * stride);
+            return Self::new(&*value_at(start.unwrap_or(0))?, &*value_at(stop.unwrap_or(size))?, &self.step);
+        }
         let [start, stop, step] = slice.long_indices(&self.size)?;
         Self::new(&*self.value_at(&start)?, &*self.value_at(&stop)?, &*multiply(&self.step, &step)?)
     }
