@@ -78,7 +78,7 @@ static const endless_script endless_scripts[] = {
     {"numbers.decimal_logarithm", "", DECIMALS, "Decimal(2).ln()"},
 
     {"text.backtracking", "", "import re", "re.match('(a*)*b', 'a' * 100)"},
-    {"text.search", "", "import re", "re.search('[ab]*c', 'a' * 1_000_000)"},
+    {"text.search", "", "import re", "re.search('a[ab]*[cd]', 'a' * 1_000_000)"},
     {"text.prefixes", "", "text = 'x' * 1_000_000", "(text + 'a').startswith((text + 'b',) * 1_000_000)"},
     {"text.normalize", "", "import unicodedata", "unicodedata.normalize('NFKC', '\\ufdfa' * 1_000_000)"},
     {"text.codec", "", "text = '\\u0101' * 50_000_000", "text.encode('cp1257')"},

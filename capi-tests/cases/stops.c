@@ -11,7 +11,8 @@ static void limit_time(rvm_vm *vm, uint64_t milliseconds) {
     CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_CALL_MILLISECONDS, milliseconds));
 }
 
-// Nothing is timed. Work that finishes before it notices is run again, so work that never notices is a hang.
+// Nothing is timed. Work that finishes before it notices is run again with less time, so work that never notices is a
+// hang.
 static void stop_each_of(const char *group) {
     for (const endless_script *script = endless_scripts; script < endless_scripts + COUNT(endless_scripts); script++) {
         if (strncmp(script->name, group, strlen(group)) != 0) continue;
@@ -19,11 +20,14 @@ static void stop_each_of(const char *group) {
         if (has_modules(vm, script->modules)) {
             fprintf(stderr, "%s\n", script->name);
             CHECK_OK(vm, run(vm, script->setup));
-            limit_time(vm, 30);
-            rvm_status status;
-            while ((status = run(vm, script->work)) == RVM_OK) continue;
+            rvm_status status = RVM_OK;
+            for (uint64_t limit = 30; status == RVM_OK; limit = (limit + 1) / 2) {
+                limit_time(vm, limit);
+                status = run(vm, script->work);
+            }
             CHECK_FAILS(vm, status, RVM_LIMIT, "time limit");
-            // What the script has left may be as endless as it was, so the limit stays, and may be reached again.
+            // What the script has left may be as endless as it was, so there is still a limit, which may be reached.
+            limit_time(vm, 30);
             while ((status = run(vm, "assert sum(range(5)) == 10")) == RVM_LIMIT) continue;
             CHECK_OK(vm, status);
         }

@@ -120,6 +120,11 @@ impl Heap {
         self.past_limit_by(1 << 20, work)
     }
 
+    #[cfg(feature = "jit")]
+    pub fn is_past_limit(&self) -> bool {
+        self.used.get() > self.limit.get().saturating_add(self.reserve.get())
+    }
+
     /// Counts memory against the limit, or refuses. No collection can run in the middle of an allocation, so one is
     /// asked for in good time: whenever half the room has gone.
     pub fn charge(&self, bytes: usize) -> Option<()> {

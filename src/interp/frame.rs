@@ -1,6 +1,7 @@
 //! The state of one call. A frame lives on the data stack, in a generator, or after its call in a frame object.
 
 use std::cell::Cell;
+use std::mem::offset_of;
 use std::ptr::{self, NonNull};
 use std::slice;
 
@@ -61,7 +62,16 @@ pub struct Frame {
     pub(super) reporting: Cell<Option<Event>>,
 }
 
-pin_layout!(Frame: 72, return_distance @ 64, link @ 68, owner @ 69, reporting @ 70);
+// Compiled code writes these as one word: see `last_word`.
+const _: () = assert!(matches!(
+    [
+        offset_of!(Frame, return_distance),
+        offset_of!(Frame, link),
+        offset_of!(Frame, owner),
+        offset_of!(Frame, reporting)
+    ],
+    [64, 68, 69, 70]
+));
 
 /// The innermost Python frame of this thread. It lives until the native call that asked for it returns.
 #[inline]
@@ -152,10 +162,11 @@ impl Frame {
             if self.object.is_set() {
                 FrameObject::outlive(self);
             }
-            let (mut slot, end) = (self.variables_start(), self.top.get());
-            while slot < end {
+            // From the last to the first, as finalizers can tell.
+            let (start, mut slot) = (self.variables_start(), self.top.get());
+            while slot > start {
+                slot = slot.sub(1);
                 slot.read().release();
-                slot = slot.add(1);
             }
             self.locals.set(None);
             self.function.get().release();

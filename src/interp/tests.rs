@@ -10,7 +10,7 @@ use super::*;
 use crate::heap::tests::ALLOCATIONS;
 use crate::object::{Pending, boundary};
 use crate::prelude::*;
-use crate::runtime::{Runtime, Settings, rendering, snippets};
+use crate::runtime::{JitMode, Runtime, Settings, rendering, snippets};
 use crate::types::{Code, code::CodeParts};
 
 struct Probes;
@@ -44,7 +44,7 @@ fn with_script(source: &str, test: impl FnOnce(&Script) + Send) {
 }
 
 fn in_new_instance(source: &str, test: impl FnOnce(&Script)) {
-    let runtime = Runtime::new(Settings::default()).unwrap();
+    let runtime = Runtime::new(Settings { jit: JitMode::Off, ..Settings::default() }).unwrap();
     let body = || {
         let module = Module::of_native(&Probes::DEFINITION).unwrap();
         let script = Script(module.namespace().unwrap());

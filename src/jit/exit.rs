@@ -13,7 +13,7 @@ use super::state::{Activation, Content, Hold, Identity, State, Virtual};
 use crate::interp::Frame;
 use crate::interp::internals::{Slot, is_adaptive};
 use crate::interp::tier::Departure;
-use crate::object::{boundary, generic_alloc, quiet};
+use crate::object::{boundary, generic_alloc, no_memory, quiet};
 use crate::prelude::*;
 
 /// How often an exit is taken with nothing new to see before its instruction is no longer speculated on.
@@ -212,6 +212,11 @@ pub(super) unsafe extern "C" fn take_exit(
         let mut rebuilding = Rebuilding { exit, passed, made: Vec::new(), has_failed: false };
         // SAFETY: as the caller promises.
         let (frame, dying) = thread.heap().with_reserve(|| unsafe { rebuilding.frames(root, spare) });
+        // The interpreter would have failed to make these, and a loop must not go on to fill the reserve with them.
+        if !exit.virtuals.is_empty() && exit.cause != Cause::Raised && thread.heap().is_past_limit() {
+            let _: Raised = no_memory();
+            rebuilding.has_failed = true;
+        }
         if matches!(exit.cause, Cause::Guard | Cause::Finalizer) {
             exit.learn(compiled, frame, site);
         }

@@ -12,6 +12,7 @@ use crate::interp::internals::{Slot, UNCOUNTED};
 use crate::interp::tier::{self, Departure};
 use crate::interp::{CellObject, Frame, Function, Operand};
 use crate::object::boundary::{checked, contain};
+use crate::object::quiet::quietly;
 use crate::object::shape::InlineValues;
 use crate::object::{Sent, ThreadState, Unboxed, flags, generic_alloc, quiet};
 use crate::prelude::*;
@@ -188,17 +189,20 @@ pub(super) extern "C" fn take_slice(
     stop: Operand<'_>,
     step: Operand<'_>,
 ) -> Option<Owned> {
-    let (start, stop, step) = (bound(start)?, bound(stop)?, bound(step)?);
-    let bounds = Bounds::of(start, stop, step)?;
-    let is_plain = container.is_exact::<Tuple>() || container.is_exact::<Str>() || container.is_exact::<Bytes>();
-    match (container.exact::<List>(), container.exact::<Str>().filter(|_| bounds.step == 1)) {
-        (Some(list), _) => attempt(|| list.slice(bounds)).map(Owned::into_object),
-        (_, Some(text)) => attempt(|| text.substring(bounds.select(text.len()).range().unwrap_or_default()).into_py()),
-        _ if is_plain => {
-            attempt(|| container.get_item(&*Slice::new(start.into_py()?, stop.into_py()?, step.into_py()?)?))
+    contain(|| {
+        let (start, stop, step) = (bound(start)?, bound(stop)?, bound(step)?);
+        let bounds = Bounds::of(start, stop, step)?;
+        let is_plain = container.is_exact::<Tuple>() || container.is_exact::<Str>() || container.is_exact::<Bytes>();
+        let slice = || Slice::new(start.into_py()?, stop.into_py()?, step.into_py()?);
+        match (container.exact::<List>(), container.exact::<Str>().filter(|_| bounds.step == 1)) {
+            (Some(list), _) => quietly(|| list.slice(bounds).into_py()),
+            (_, Some(text)) => {
+                quietly(|| text.substring(bounds.select(text.len()).range().unwrap_or_default()).into_py())
+            }
+            _ if is_plain => quietly(|| container.get_item(&*slice()?)),
+            _ => None,
         }
-        _ => None,
-    }
+    })
 }
 
 /// Assigns as many items as there are to a run of a list, if that frees none.

@@ -7,13 +7,27 @@ use std::ptr::{NonNull, fn_addr_eq};
 use super::attribute::generic_getattr;
 use super::release::destroy;
 use super::slots::{Destructor, GetAttrFunction};
-use super::{Class, Layout, Object, Owned, Raised, ThreadState, Type, flags, thread};
+use super::{Class, Layout, Object, Owned, PyResult, Raised, ThreadState, Type, flags, thread};
 use crate::interp::generator::Generator;
 use crate::interp::{CellObject, Function, Method};
 use crate::runtime::watchers;
 use crate::types::class::instance;
 use crate::types::set::AnySet;
 use crate::types::{self, Bytes, Dict, List, Str, Tuple};
+
+/// The most items that a tuple may have to be hashed or compared here, where nothing can stop that.
+const LONGEST_KEY: usize = 64;
+
+/// Runs an ordinary operation on built-in values, whose work is bounded. Its polls wait for the next one outside, since
+/// a signal's handler is Python code. An exception is dropped, for the interpreter to raise again.
+#[inline(always)]
+pub fn quietly<R>(work: impl FnOnce() -> PyResult<R>) -> Option<R> {
+    let thread = thread();
+    thread.is_quiet.set(true);
+    let result = work().map_err(Raised::clear).ok();
+    thread.is_quiet.set(false);
+    result
+}
 
 /// Whether the end of an instance does nothing but release what it holds, weak references aside.
 #[inline]
@@ -47,7 +61,7 @@ impl Object {
     pub fn hash_quietly(&self) -> Option<isize> {
         #[inline(never)]
         fn of_other(object: &Object) -> Option<isize> {
-            (object.is_atom() || object.is_tuple_of_atoms()).then(|| object.hash().map_err(Raised::clear).ok())?
+            (object.is_atom() || object.is_tuple_of_atoms()).then(|| quietly(|| object.hash()))?
         }
         match (self.exact::<Str>(), self.exact::<types::Int>()) {
             (Some(text), _) => Some(text.hash_value()),
@@ -63,7 +77,7 @@ impl Object {
     }
 
     fn is_tuple_of_atoms(&self) -> bool {
-        self.exact::<Tuple>().is_some_and(|tuple| tuple.iter().all(Self::is_atom))
+        self.exact::<Tuple>().is_some_and(|tuple| tuple.len() <= LONGEST_KEY && tuple.iter().all(Self::is_atom))
     }
 
     #[inline]
@@ -74,7 +88,7 @@ impl Object {
         let is_sized = self.is_exact::<List>() || self.is_exact::<Tuple>() || self.is_exact::<Dict>();
         let is_scalar = self.is_exact::<Str>() || self.is_exact::<types::Int>() || self.is_exact::<types::Float>();
         match is_sized || is_scalar || self.is_exact::<Bytes>() || AnySet::exact(self).is_some() {
-            true => self.is_true().map_err(Raised::clear).ok(),
+            true => quietly(|| self.is_true()),
             false => self.class().is_always_true().then_some(true),
         }
     }
@@ -92,7 +106,7 @@ impl Object {
                 _ => {
                     let text =
                         self.exact::<Str>().filter(|text| item.is_exact::<Str>() && text.len() <= LONGEST_SEARCHED);
-                    return text?.as_object().contains(item).map_err(Raised::clear).ok();
+                    return text.and_then(|text| quietly(|| text.as_object().contains(item)));
                 }
             }
         };
@@ -124,7 +138,7 @@ impl Object {
             return Some(this.compare_with(other).is_eq());
         }
         match self.is_tuple_of_atoms() && other.is_tuple_of_atoms() {
-            true => self.equals(other).map_err(Raised::clear).ok(),
+            true => quietly(|| self.equals(other)),
             false => (self.is_atom() && other.is_atom()).then_some(false),
         }
     }
@@ -207,10 +221,10 @@ pub unsafe fn destroy_quietly(thread: &ThreadState, object: NonNull<Object>) -> 
             return false;
         }
     }
-    thread.holds_back.set(true);
+    thread.is_quiet.set(true);
     // SAFETY: as the caller promises.
     unsafe { destroy(object) };
-    thread.holds_back.set(false);
+    thread.is_quiet.set(false);
     !thread.held_back.borrow().is_empty()
 }
 

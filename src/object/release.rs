@@ -31,7 +31,7 @@ pub unsafe extern "C" fn destroy(object: NonNull<Object>) {
             class.dealloc.get().unwrap_unchecked()(object)
         } else if object.as_ref().is_exact::<Tuple>() || object.as_ref().is_exact::<List>() {
             destroy_container(object)
-        } else if thread().holds_back.get() && super::quiet::hold_back(object) {
+        } else if thread().is_quiet.get() && super::quiet::hold_back(object) {
         } else if class.has(flags::HAVE_GC) {
             destroy_container(object)
         } else {

@@ -108,7 +108,7 @@ pub struct ThreadState {
     pub(crate) compiled_stack_limit: Cell<usize>,
     pub(crate) departure: Cell<Departure>,
     /// See [`super::quiet`].
-    pub(super) holds_back: Cell<bool>,
+    pub(super) is_quiet: Cell<bool>,
     pub(super) held_back: RefCell<Vec<Owned>>,
 }
 
@@ -174,7 +174,7 @@ impl ThreadState {
             stop: Stop::default(),
             compiled_stack_limit: Cell::new(0),
             departure: Cell::new(Departure::Declined),
-            holds_back: Cell::new(false),
+            is_quiet: Cell::new(false),
             held_back: RefCell::default(),
         });
         state.handled.set(&state.own_handled);
@@ -389,5 +389,9 @@ pub fn check_stack(during: &str) -> PyResult<()> {
 pub fn poll() -> PyResult<()> {
     const URGENT: usize = Pending::STOP | Pending::SIGNAL;
     let thread = thread();
-    if thread.pending() & URGENT == 0 { Ok(()) } else { crate::runtime::attend(thread, URGENT) }
+    #[cold]
+    fn attend(thread: &ThreadState) -> PyResult<()> {
+        if thread.is_quiet.get() { Ok(()) } else { crate::runtime::attend(thread, URGENT) }
+    }
+    if thread.pending() & URGENT == 0 { Ok(()) } else { attend(thread) }
 }

@@ -4,6 +4,7 @@ import array
 import gc
 import math
 import os
+import signal
 import sys
 import traceback
 import weakref
@@ -29,7 +30,8 @@ def raises(kind, function, *arguments):
 
 def ints_leave_the_machine_word():
     edges = [0, 1, -1, 2, -7, 63, 2**30, 2**53 + 1, 2**60, -(2**60) - 1, 2**62, 2**63 - 1, -(2**63), 2**64]
-    for symbol, name in zip("+ - * // % & | ^ >> / < ==".split(), "add sub mul floordiv mod and or xor rshift truediv lt eq".split()):
+    names = "add sub mul floordiv mod and or xor rshift truediv lt eq".split()
+    for symbol, name in zip("+ - * // % & | ^ >> / < ==".split(), names):
         for left in edges:
             function = eval(f"lambda a, b: a {symbol} b")
             heat(function, 7, 3) if left in (0, 2**60) else [function(7, 3) for _ in range(40)]
@@ -483,10 +485,10 @@ def native_calls_take_each_kind_of_argument():
         return named
 
     def work(text, n, callees=(collect, lambda a, b=3, c=4: (a, b, c))):
-        results = [text.upper(), text.split(",", maxsplit=n), ",".join(text), divmod(n + 1000, 7), str(n), type(n + 0.5)]
+        results = [text.upper(), text.split(",", maxsplit=n), ",".join(text), divmod(n + 1000, 7), str(n), type(n / 2)]
         return [*results, collect(n), Summing() + text, [callee(n) for callee in callees], sorted(text, reverse=True)]
 
-    expected = ["A,B", ["a", "b"], "a,,,b", (143, 0), "1", float, {1: 2}, ("a,b",), [{1: 2}, (1, 3, 4)], ["b", "a", ","]]
+    expected = ["A,B", ["a", "b"], "a,,,b", (143, 0), "1", float, {1: 2}, ("a,b",), [{1: 2}, (1, 3, 4)], list("ba,")]
     assert heat(work, "a,b", 1) == expected
     assert "integer" in str(raises(TypeError, work, "a,b", None))
 
@@ -496,6 +498,90 @@ def short_ranges_are_sliced_like_long_ones():
         for start in (None, -(2**31), -11, -3, 0, 4, 2**31 - 1):
             for stop in (None, -12, -1, 0, 3, 50):
                 assert repr(whole[start:stop]) == repr(whole[start:stop:1])
+
+
+def a_default_outlives_its_function():
+    class Owner:
+        def method(self, _, default=[1, 2, 3]):
+            return default
+
+    def remove(is_due):
+        for _ in ():
+            pass
+        if is_due:
+            del Owner.method
+
+    def work(owner, is_due):
+        result = owner.method(remove(is_due))
+        return result, [7, 8]
+
+    heat(work, Owner(), False)
+    assert work(Owner(), True) == ([1, 2, 3], [7, 8])
+
+
+def a_square_is_what_pow_gives():
+    def square(x):
+        return x**2
+
+    heat(square, 1.5)
+    values = [math.sqrt(n) for n in range(20_000)]
+    assert list(map(square, values)) == [pow(value, 2) for value in values]
+
+
+def no_signal_is_lost_in_a_lookup():
+    if not hasattr(signal, "setitimer"):
+        return
+    arrived = []
+
+    def handler(*_):
+        arrived.append(True)
+        raise KeyError
+
+    def spin(table, key, pairs):
+        for _ in range(100):
+            assert table[key] and key not in pairs
+
+    def wait(*arguments):
+        signal.setitimer(signal.ITIMER_REAL, 0.002)
+        while not arrived:
+            spin(*arguments)
+
+    arguments = {tuple(range(20)): True}, tuple(range(20)), [(*range(19), 0)]
+    for _ in range(100):
+        spin(*arguments)
+    earlier = signal.signal(signal.SIGALRM, handler)
+    for _ in range(20):
+        raises(KeyError, wait, *arguments)
+        arrived.clear()
+    signal.signal(signal.SIGALRM, earlier)
+
+
+def variables_and_items_end_from_the_last():
+    ended = []
+
+    class Noted:
+        def __init__(self, name):
+            self.name = name
+
+        def __del__(self):
+            ended.append(self.name)
+
+    def variables():
+        first = Noted("a")
+        _second = Noted("b")
+        _third = Noted("c")
+        _again = first
+
+    def containers():
+        _items = (Noted("d"), Noted("e"), [Noted("f"), Noted("g")])
+
+    def work():
+        ended.clear()
+        variables()
+        containers()
+        return "".join(ended)
+
+    assert heat(work) == "cbagfed"
 
 
 def compiled_code_keeps_nothing_alive():
@@ -508,6 +594,6 @@ def compiled_code_keeps_nothing_alive():
     assert [reference() for reference in references] == [None] * 4
 
 
-for case in [value for value in list(globals().values()) if type(value) is type(heat) and not value.__code__.co_argcount]:
+for case in [it for it in list(globals().values()) if type(it) is type(heat) and not it.__code__.co_argcount]:
     case()
 print("ok")

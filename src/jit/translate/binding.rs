@@ -74,7 +74,9 @@ impl Translator<'_> {
             .into_iter()
             .map(|source| match source {
                 Source::Argument(at) => arguments[at],
-                Source::Default(value) => Content::constant(value),
+                Source::Default(value) if value.is_immortal() => Content::constant(value),
+                // Only the function keeps it, and the call may have the last reference to that.
+                Source::Default(value) => Content::Object(Value::address(value), Hold::Lent),
                 Source::Rest(range) => self.virtual_tuple(arguments[range].to_vec()),
                 Source::Surplus(dict) => Content::Object(dict.expect("the arguments are prepared"), Hold::Owned),
             })

@@ -90,7 +90,16 @@ impl Translator<'_> {
     /// Lets go of the innermost frame's variables and stack, in the interpreter's order.
     fn end_variables(&mut self) {
         let count = self.state.slots.len() - self.state.frame().variable(0);
-        self.pop_many(count).into_iter().for_each(|content| self.let_go(content));
+        let mut contents: Vec<_> = (0..count).map(|_| self.pop()).collect();
+        // An object ends with the last of its holders, whichever of them counts it.
+        for at in 0..count {
+            if let Content::Object(object, Hold::Owned | Hold::AsWord(_)) = contents[at]
+                && let Some(last) = contents.iter().rposition(|it| *it == Content::Object(object, Hold::Lent))
+            {
+                contents.swap(at, last.max(at));
+            }
+        }
+        contents.into_iter().for_each(|content| self.let_go(content));
     }
 
     pub(super) fn return_value(&mut self) -> Flow {

@@ -166,8 +166,7 @@ fn is_fixed(class: &Type) -> bool {
 
 /// The object at an address that the translator has put in the code.
 pub(super) fn constant_object<'a>(value: Value) -> Option<&'a Object> {
-    // SAFETY: callers pass the addresses of objects, and a constant one lives throughout the translation.
-    value
-        .constant()
-        .and_then(|address| unsafe { std::ptr::with_exposed_provenance::<Object>(address as usize).as_ref() })
+    let address = value.constant().map(|word| word as usize).filter(|word| word & TAGGED == 0)?;
+    // SAFETY: callers pass tags or the addresses of objects, and a constant one lives throughout the translation.
+    unsafe { std::ptr::with_exposed_provenance::<Object>(address).as_ref() }
 }

@@ -105,10 +105,8 @@ impl Translator<'_> {
                 (self.guard(!EqualReal.of(right, 0.0))?, self.form.binary(DivideReal, left, right)).1
             }
             _ => {
-                let power = match right == 2.0.into() {
-                    true => self.form.binary(MultiplyReal, left, left),
-                    false => self.form.call(helper!(power), &[left, right], Some(Kind::Real)),
-                };
+                // Not even a square is a product: the last bit of `pow` may differ.
+                let power = self.form.call(helper!(power), &[left, right], Some(Kind::Real));
                 // An overflow, a division by zero and a complex result are all infinite or NaN here.
                 (self.guard_finite(power)?, power).1
             }

@@ -72,8 +72,9 @@ impl Translator<'_> {
         while let Some(position) = self.state.dying.iter().position(|it| matches!(it, Content::Virtual(_))) {
             let identity = self.state.dying.remove(position).identity().expect("it is virtual");
             if self.state.holder_count(identity) == 0 {
-                let Virtual { mut fields, .. } = self.state.remove_virtual(identity);
-                fields.sort_by_key(|field| field.0);
+                let Virtual { mut fields, class, .. } = self.state.remove_virtual(identity);
+                let is_backwards = class == Tuple::type_object().into();
+                fields.sort_by_key(|field| if is_backwards { -field.0 } else { field.0 });
                 self.state
                     .dying
                     .splice(position..position, fields.into_iter().map(|it| it.1).filter(|it| it.needs_release()));

@@ -270,7 +270,7 @@ impl List {
     /// Takes out all the items.
     #[method]
     pub fn clear(&self) {
-        self.take_nullable();
+        self.release_items();
     }
 
     /// A new list of the same items.

@@ -189,16 +189,19 @@ impl List {
         items.try_for_each(|item| self.push(item?)).map(|()| self.trim())
     }
 
-    fn take_nullable(&self) -> HeapVec<Option<Owned>> {
-        // SAFETY: the items are moved, not released.
-        mem::take(unsafe { self.nullable_storage() })
+    /// From the last to the first, as finalizers can tell.
+    #[inline]
+    fn release_items(&self) {
+        // SAFETY: the items are moved out before any is released.
+        let mut items = mem::take(unsafe { self.nullable_storage() });
+        while items.pop().is_some() {}
     }
 }
 
 impl Drop for List {
     #[inline]
     fn drop(&mut self) {
-        self.take_nullable();
+        self.release_items();
     }
 }
 
@@ -211,7 +214,7 @@ impl Traverse for List {
     }
 
     fn break_cycles(&self) {
-        self.take_nullable();
+        self.release_items();
     }
 }
 

@@ -199,7 +199,8 @@ pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
         }
         let header = GcHeader::of(tuple);
         header.untrack();
-        std::ptr::slice_from_raw_parts_mut(tuple.slots(), tuple.len()).drop_in_place();
+        // From the last to the first, as finalizers can tell.
+        (0..tuple.len()).rev().for_each(|index| tuple.slots().add(index).drop_in_place());
         if !tuple.is_exact::<Tuple>() {
             return tuple.class().free.get().unwrap_unchecked()(object);
         }
