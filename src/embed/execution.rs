@@ -1,10 +1,12 @@
 //! Running source, code objects and calls.
 
 use std::ffi::c_char;
+use std::slice;
 
 use arrayvec::ArrayVec;
 
 use super::arguments::{self, Outcome, array, interned, misuse, text};
+use super::handles::Handles;
 use super::vm::produce;
 use super::*;
 use crate::interp::{Function, evaluate_unboxed};
@@ -122,9 +124,11 @@ unsafe fn call_function(
     args: *const rvm_value,
     count: usize,
 ) -> Option<PyResult<Unboxed>> {
-    let callable = vm.handles.object_of(callable).filter(|_| !args.is_null() || count == 0)?;
     // SAFETY: the host has passed that many values.
-    evaluate_unboxed(callable.exact::<Function>()?, count, |index| vm.handles.unboxed(unsafe { &*args.add(index) }))
+    let values =
+        unsafe { if args.is_null() { (count == 0).then_some(&[][..])? } else { slice::from_raw_parts(args, count) } };
+    let function = vm.handles.object_of(callable)?.downcast_into::<Function>().ok()?;
+    evaluate_unboxed(function, values, Handles::number, |value| vm.handles.unboxed(value))
 }
 
 #[inline(never)]

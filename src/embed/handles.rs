@@ -118,10 +118,15 @@ impl Handles {
         fn object(handles: &Handles, value: &rvm_value) -> Option<Owned> {
             handles.import(value, "").inspect_err(|_| drop(thread().exception.take())).ok()
         }
+        Self::number(value).or_else(|| object(self, value).map(Unboxed::Object))
+    }
+
+    #[inline(always)]
+    pub fn number(value: &rvm_value) -> Option<Unboxed> {
         match (value.kind, value.reserved) {
             (RVM_INT, 0) => Some(Unboxed::Integer(value.bits() as i64)),
             (RVM_FLOAT, 0) => Some(Unboxed::Real(f64::from_bits(value.bits()))),
-            _ => object(self, value).map(Unboxed::Object),
+            _ => None,
         }
     }
 

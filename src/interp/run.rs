@@ -46,30 +46,35 @@ pub fn evaluate(function: &Function, args: Args<'_>, locals: Option<&Object>) ->
 }
 
 /// Calls a Python function with positional arguments that need not be objects. It does nothing if they need binding, or
-/// if one cannot be had. Producing them must run no Python code.
+/// if one cannot be had. `number` gives those that are numbers and `argument` any, and neither may run Python code.
 #[inline(always)]
-pub fn evaluate_unboxed(
-    function: &Function,
-    count: usize,
-    argument: impl Fn(usize) -> Option<Unboxed>,
+pub fn evaluate_unboxed<T>(
+    function: Owned<Function>,
+    values: &[T],
+    number: impl Fn(&T) -> Option<Unboxed>,
+    argument: impl Fn(&T) -> Option<Unboxed>,
 ) -> Option<PyResult<Unboxed>> {
     let thread = thread();
-    // SAFETY: as in `evaluate`. The frame has a variable for each argument, and variables may be tagged. Its `top` ends
-    // the variables that have been written.
+    // SAFETY: as in `evaluate`. The frame has a variable for each argument, and variables may be tagged.
     unsafe {
-        let code = function.code.peek();
-        if !can_push_exactly(thread, code, count) {
+        let code = &*std::ptr::from_ref(function.code.peek());
+        if !can_push_exactly(thread, code, values.len()) {
             return None;
         }
-        let frame = Frame::new_on_datastack(thread, Slot::borrowed(function), code, count).as_ref();
-        for index in 0..count {
-            let variable = frame.variables_start().add(index);
-            let Some(slot) = argument(index).and_then(|it| Slot::of_unboxed(it).map_err(Raised::clear).ok()) else {
-                frame.top.set(variable);
-                frame.pop_from_datastack(thread);
-                return None;
-            };
-            variable.write(slot);
+        let frame = Frame::new_on_datastack(thread, Slot::owned(function), code, values.len()).as_ref();
+        // This loop calls nothing, and so keeps to registers.
+        let tags = values.iter().map_while(|value| match number(value)? {
+            Unboxed::Integer(int) => Slot::tagged(int),
+            Unboxed::Real(real) => Slot::tagged_real(real),
+            Unboxed::Object(_) => None,
+        });
+        let mut filled = 0;
+        for tag in tags {
+            frame.variables_start().add(filled).write(tag);
+            filled += 1;
+        }
+        if filled < values.len() {
+            fill_or_pop(frame, filled, values, argument)?;
         }
         let result = run_root(thread, frame, Some(frame.ip.get()));
         frame.pop_from_datastack(thread);
@@ -78,6 +83,32 @@ pub fn evaluate_unboxed(
             Err(raised) => Err(raised),
         })
     }
+}
+
+/// Writes the parameters of a new frame from `start` on.
+///
+/// # Safety
+/// The frame is the last on the data stack, and has a parameter for each value. Those before `start` are written.
+#[inline(never)]
+unsafe fn fill_or_pop<T>(
+    frame: &Frame,
+    start: usize,
+    values: &[T],
+    argument: impl Fn(&T) -> Option<Unboxed>,
+) -> Option<()> {
+    for (index, value) in values.iter().enumerate().skip(start) {
+        // SAFETY: as the caller promises. A `top` that is lowered ends the variables that have been written.
+        unsafe {
+            let variable = frame.variables_start().add(index);
+            let Some(slot) = argument(value).and_then(|it| Slot::of_unboxed(it).map_err(Raised::clear).ok()) else {
+                frame.top.set(variable);
+                frame.pop_from_datastack(thread());
+                return None;
+            };
+            variable.write(slot);
+        }
+    }
+    Some(())
 }
 
 /// Whether a frame for `count` positional arguments can be pushed with no binding and no failure.

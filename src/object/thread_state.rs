@@ -216,8 +216,10 @@ impl ThreadState {
     pub unsafe fn enter_on(&self, thread: &SystemThread) {
         self.instance().lock.acquire(self);
         self.outer.set(tls::get().cast());
-        self.entered_by.set(thread.serial);
-        self.fit_stack(&thread.stack);
+        if self.entered_by.get() != thread.serial || stack::has_had_declarations() || !self.is_within_stack() {
+            self.entered_by.set(thread.serial);
+            self.fit_stack(&thread.stack);
+        }
         tls::set(ptr::from_ref(self).cast());
     }
 
@@ -242,9 +244,6 @@ impl ThreadState {
     /// Sets the part of the stack that may be used, and gives the previous one.
     #[inline(always)]
     pub fn set_stack(&self, usable: Range<usize>) -> Range<usize> {
-        if usable == (self.stack_limit.get()..self.stack_end.get()) {
-            return usable;
-        }
         self.compiled_stack_limit.set(usable.start + usable.len().min(16 << 20) / 2);
         self.stack_limit.replace(usable.start)..self.stack_end.replace(usable.end)
     }

@@ -57,7 +57,12 @@ pub fn current() -> Option<Range<usize>> {
 /// The declared stack that the caller is on, if any.
 #[inline(always)]
 pub fn current_declared() -> Option<Range<usize>> {
-    if VERSION.load(Ordering::Relaxed) == 0 { None } else { declared_around(pointer()) }
+    if has_had_declarations() { declared_around(pointer()) } else { None }
+}
+
+#[inline(always)]
+pub fn has_had_declarations() -> bool {
+    VERSION.load(Ordering::Relaxed) != 0
 }
 
 /// Each thread remembers the stack, or the gap between stacks, that it was last in. Its calls then share no lock.
