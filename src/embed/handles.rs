@@ -123,11 +123,13 @@ impl Handles {
 
     #[inline(always)]
     pub fn number(value: &rvm_value) -> Option<Unboxed> {
-        match (value.kind, value.reserved) {
-            (RVM_INT, 0) => Some(Unboxed::Integer(value.bits() as i64)),
-            (RVM_FLOAT, 0) => Some(Unboxed::Real(f64::from_bits(value.bits()))),
-            _ => None,
+        // Both fields at once, which takes one comparison.
+        let kind = u64::from(value.kind) | u64::from(value.reserved) << 32;
+        if kind == u64::from(RVM_INT) {
+            return Some(Unboxed::Integer(value.bits() as i64));
         }
+        std::hint::cold_path();
+        (kind == u64::from(RVM_FLOAT)).then(|| Unboxed::Real(f64::from_bits(value.bits())))
     }
 
     /// Makes the object for a value that is not a live handle.

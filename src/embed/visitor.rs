@@ -4,9 +4,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::{CString, c_char};
 use std::pin::Pin;
 use std::ptr;
-use std::sync::atomic::{AtomicU64, Ordering, fence};
+use std::sync::atomic::{AtomicUsize, Ordering, fence};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use crate::object::words::{RECENT_SET, RECENT_VISITOR};
 use crate::object::{Instance, ThreadState};
 use crate::os::thread::SystemThread;
 use crate::prelude::*;
@@ -99,20 +100,27 @@ impl Visitor {
 
 pub(super) struct Visitors {
     /// Tells this set from any other that the process has had.
-    id: u64,
+    id: usize,
     all: Mutex<Vec<Pin<Box<Visitor>>>>,
 }
 
+/// A thread's claim on its visitors.
+struct Token(Arc<()>);
+
+impl Drop for Token {
+    fn drop(&mut self) {
+        RECENT_SET.set(ptr::null());
+    }
+}
+
 thread_local! {
-    static TOKEN: Arc<()> = Arc::new(());
-    /// The visitor that this thread used last, under the id of its set.
-    static RECENT: Cell<(u64, *const Visitor)> = const { Cell::new((0, ptr::null())) };
+    static TOKEN: Token = Token(Arc::new(()));
 }
 
 impl Visitors {
     /// A set with the calling thread as the creator.
     pub fn new() -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
         let visitors = Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), all: Mutex::default() };
         visitors.find_or_add(true);
         visitors
@@ -131,19 +139,17 @@ impl Visitors {
     /// The same if the thread's last call was to this instance too.
     #[inline(always)]
     pub fn recent(&self) -> Option<&Visitor> {
-        // A thread that is ending has lost its token, and with it any claim on its visitor.
-        match RECENT.get() {
-            // SAFETY: a visitor lasts as long as its set and its thread's token.
-            (id, visitor) if id == self.id && TOKEN.try_with(|_| ()).is_ok() => Some(unsafe { &*visitor }),
-            _ => None,
-        }
+        // SAFETY: a visitor lasts as long as its set and its thread's token, and the end of the token clears the id.
+        (RECENT_SET.get().addr() == self.id).then(|| unsafe { &*RECENT_VISITOR.get().cast() })
     }
 
     #[cold]
     fn find_or_add(&self, is_creator: bool) -> (&Visitor, bool) {
         // Calls from destructors of thread-locals, and from `atexit` functions, get a token that never ends.
         thread_local!(static LATE_TOKEN: &'static Arc<()> = Box::leak(Box::default()));
-        let token = TOKEN.try_with(Arc::downgrade).unwrap_or_else(|_| LATE_TOKEN.with(|token| Arc::downgrade(token)));
+        let token = TOKEN
+            .try_with(|token| Arc::downgrade(&token.0))
+            .unwrap_or_else(|_| LATE_TOKEN.with(|token| Arc::downgrade(token)));
         let mut all = self.all();
         let found = all.iter().position(|visitor| visitor.token.ptr_eq(&token));
         if found.is_none() {
@@ -153,7 +159,8 @@ impl Visitors {
             all.push(Box::pin(Visitor { token, thread, is_creator, state, error, cleared, holds }));
         }
         let visitor = ptr::from_ref(&*all[found.unwrap_or(all.len() - 1)]);
-        RECENT.set((self.id, visitor));
+        RECENT_SET.set(ptr::without_provenance(self.id));
+        RECENT_VISITOR.set(visitor.cast());
         // SAFETY: as in `current`.
         (unsafe { &*visitor }, found.is_none())
     }
@@ -166,7 +173,7 @@ impl Visitors {
 
     /// Releases all that visitors hold, from inside the main state of an instance that is being freed.
     pub fn retire_all(&self) {
-        RECENT.set((0, ptr::null()));
+        RECENT_SET.set(ptr::null());
         let all = std::mem::take(&mut *self.all());
         all.iter().for_each(|visitor| visitor.retire());
     }

@@ -13,6 +13,7 @@ use super::handles::Handles;
 use super::services::Callbacks;
 use super::visitor::{Error, Visitor, Visitors, c_text};
 use super::*;
+use crate::object::words::SUSPENDED;
 use crate::object::{ThreadState, Unboxed, boundary};
 use crate::os::thread::SystemThread;
 use crate::prelude::*;
@@ -37,7 +38,6 @@ struct Suspended {
 }
 
 thread_local! {
-    static SUSPENDED: Cell<*const Suspended> = const { Cell::new(ptr::null()) };
     /// Why this thread's last call that had no instance failed.
     static LOOSE_ERROR: Cell<Option<CString>> = const { Cell::new(None) };
 }
@@ -45,14 +45,14 @@ thread_local! {
 /// Runs `work` outside whichever instance the thread is in. A thread that held two locks could deadlock.
 pub(super) fn outside_any_instance<R>(work: impl FnOnce() -> R) -> R {
     let Some(state) = ThreadState::current() else { return work() };
-    let link = Suspended { state, earlier: SUSPENDED.get() };
-    SUSPENDED.set(&link);
+    let link = Suspended { state, earlier: SUSPENDED.get().cast() };
+    SUSPENDED.set((&raw const link).cast());
     // SAFETY: the state is current, and is entered again before the caller goes on. `work` does not unwind.
     unsafe { state.leave() };
     let result = work();
     // SAFETY: as above.
     unsafe { state.enter() };
-    SUSPENDED.set(link.earlier);
+    SUSPENDED.set(link.earlier.cast());
     result
 }
 
@@ -92,7 +92,8 @@ impl rvm_vm {
 
     fn suspended_state(&self) -> Option<&'static ThreadState> {
         // SAFETY: each link is on the stack of a call that this thread is still in.
-        let links = iter::successors(unsafe { SUSPENDED.get().as_ref() }, |link| unsafe { link.earlier.as_ref() });
+        let follow = |link: *const Suspended| unsafe { link.as_ref() };
+        let links = iter::successors(follow(SUSPENDED.get().cast()), |link| follow(link.earlier));
         links.map(|link| link.state).find(|state| self.owns(state))
     }
 

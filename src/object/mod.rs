@@ -36,6 +36,7 @@ mod thread_state;
 mod traverse;
 mod type_object;
 pub mod watchers;
+pub mod words;
 
 pub use allocation::*;
 pub use args::*;

@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use rustc_hash::FxHashSet;
 
+use super::words;
 use super::{Field, Instance, Owned, PyResult, Raised};
 use crate::heap::{Heap, tracking::GcHeader};
 use crate::interp::monitoring::hooks::NativeHook;
 use crate::interp::{DataStack, Frame, tier::Departure};
-use crate::os::{stack, thread::SystemThread, tls, wake::Waker};
+use crate::os::{stack, thread::SystemThread, wake::Waker};
 use crate::runtime::stops::Stop;
 use crate::types::{BaseException, Dict};
 
@@ -120,9 +121,9 @@ pin_layout!(
 /// The current thread's state. Only code that holds an instance's lock runs, and so only such code calls this.
 #[inline(always)]
 pub fn thread() -> &'static ThreadState {
-    debug_assert!(!tls::get().is_null(), "no instance is entered on this thread");
+    debug_assert!(!words::STATE.get().is_null(), "no instance is entered on this thread");
     // SAFETY: the word is set while the thread is in an instance, and the state outlives that.
-    unsafe { &*tls::get().cast() }
+    unsafe { &*words::STATE.get().cast() }
 }
 
 impl ThreadState {
@@ -197,7 +198,7 @@ impl ThreadState {
     #[inline]
     pub fn current() -> Option<&'static Self> {
         // SAFETY: as in `thread`.
-        unsafe { tls::get().cast::<Self>().as_ref() }
+        unsafe { words::STATE.get().cast::<Self>().as_ref() }
     }
 
     /// Takes the instance's lock and makes this the current state. A state of another instance may be current, and is
@@ -215,12 +216,18 @@ impl ThreadState {
     #[inline(always)]
     pub unsafe fn enter_on(&self, thread: &SystemThread) {
         self.instance().lock.acquire(self);
-        self.outer.set(tls::get().cast());
-        if self.entered_by.get() != thread.serial || stack::has_had_declarations() || !self.is_within_stack() {
+        self.outer.set(words::STATE.get().cast());
+        if !self.is_fitted_to(thread) {
             self.entered_by.set(thread.serial);
             self.fit_stack(&thread.stack);
         }
-        tls::set(ptr::from_ref(self).cast());
+        words::STATE.set(ptr::from_ref(self).cast());
+    }
+
+    /// Whether the calling thread was the last to enter the state, on the stack that it is on now.
+    #[inline(always)]
+    fn is_fitted_to(&self, thread: &SystemThread) -> bool {
+        self.entered_by.get() == thread.serial && self.is_within_stack() && !stack::has_had_declarations()
     }
 
     /// Says where the native stack is, or that it is the one that the calling thread is on.
@@ -263,7 +270,7 @@ impl ThreadState {
     /// This is the current state, and the thread touches no object of the instance until it enters again.
     #[inline(always)]
     pub unsafe fn leave(&self) {
-        tls::set(self.outer.get().cast());
+        words::STATE.set(self.outer.get().cast());
         self.instance().lock.release();
     }
 

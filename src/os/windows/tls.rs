@@ -1,11 +1,11 @@
-//! One word in the module's thread-local section. With MinGW, `thread_local!` would make a call for each access.
+//! A few words in the module's thread-local section. With MinGW, `thread_local!` would make a call for each access.
 
 use std::arch::{asm, global_asm};
 
-global_asm!(".section .tls$,\"dw\"", ".p2align 3", ".globl rvm_thread_word", "rvm_thread_word: .zero 8", ".text");
+global_asm!(".section .tls$,\"dw\"", ".p2align 3", ".globl rvm_thread_words", "rvm_thread_words: .zero 32", ".text");
 
 #[inline(always)]
-fn place() -> *mut *const () {
+fn place() -> *mut [*const (); 4] {
     let place;
     // SAFETY: the thread's environment block points to a table of each module's section, at the loader's index for it.
     unsafe {
@@ -13,7 +13,7 @@ fn place() -> *mut *const () {
             "movl _tls_index(%rip), {index:e}",
             "movq %gs:0x58, {place}",
             "movq ({place},{index},8), {place}",
-            "leaq rvm_thread_word@SECREL32({place}), {place}",
+            "leaq rvm_thread_words@SECREL32({place}), {place}",
             place = out(reg) place,
             index = out(reg) _,
             options(att_syntax, pure, readonly, nostack, preserves_flags),
@@ -22,14 +22,19 @@ fn place() -> *mut *const () {
     place
 }
 
-#[inline(always)]
-pub fn get() -> *const () {
-    // SAFETY: the word is this thread's own.
-    unsafe { *place() }
-}
+/// The word at that index, which starts as null.
+pub struct Word<const INDEX: usize>;
 
-#[inline(always)]
-pub fn set(word: *const ()) {
-    // SAFETY: the word is this thread's own.
-    unsafe { *place() = word }
+impl<const INDEX: usize> Word<INDEX> {
+    #[inline(always)]
+    pub fn get(self) -> *const () {
+        // SAFETY: the words are this thread's own.
+        unsafe { (*place())[INDEX] }
+    }
+
+    #[inline(always)]
+    pub fn set(self, word: *const ()) {
+        // SAFETY: the words are this thread's own.
+        unsafe { (*place())[INDEX] = word }
+    }
 }
