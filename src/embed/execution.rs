@@ -65,7 +65,8 @@ pub unsafe extern "C" fn rvm_eval(
             let (source, options) = (text(source, size, "the source")?, arguments::options(options, "options")?);
             let (filename, globals, locals) =
                 options.map(|it| (it.filename, it.globals, it.locals)).unwrap_or_default();
-            let (filename, globals) = (filename_of(filename)?, namespace(vm, globals)?);
+            let (filename, globals) =
+                (thread().heap().with_reserve(|| filename_of(filename))?, namespace(vm, globals)?);
             let locals = (!locals.is_null()).then(|| vm.object(locals, "locals")).transpose()?;
             if let Some(other) = locals.as_ref().filter(|locals| !locals.is_mapping()) {
                 return Err(raise!(TypeError, "locals must be a mapping, not {}", other.type_name()).into());

@@ -25,7 +25,10 @@ fn prepare(source: &[u8], filename: &Str, globals: &Dict) -> PyResult<[Option<Ow
     let last = take_last_expression(&mut statements);
     let (kept, options) = (Bytes::new(source)?, default_options());
     // Both parts are compiled before either runs, so that a syntax error leaves no effect.
-    let compile = |tree| super::module_function(&*generate(&host, tree, &options, &kept)?, globals);
+    let compile = |tree| {
+        let code = generate(&host, tree, &options, &kept)?;
+        code.prepare().and_then(|()| super::module_function(&code, globals))
+    };
     let has_statements = !matches!(&statements, Mod::Module { body, .. } if body.is_empty());
     Ok([has_statements.then(|| compile(statements)).transpose()?, last.map(compile).transpose()?])
 }
