@@ -50,6 +50,25 @@ pub struct Heap {
     watch: RefCell<Option<Watch>>,
 }
 
+/// Where compiled code finds what it needs to allocate, in a heap and in a page.
+#[cfg(feature = "jit")]
+pub mod offsets {
+    use std::mem::offset_of;
+
+    pub use super::page::{FREE, USED};
+    use super::{ALIGNMENT, Generations, Heap, SizeClass, is_small};
+
+    pub const YOUNG: usize = offset_of!(Heap, generations) + offset_of!(Generations, lists);
+    pub const YOUNG_COUNT: usize = offset_of!(Heap, generations) + offset_of!(Generations, young_count);
+    pub const TRIGGER: usize = offset_of!(Heap, generations) + offset_of!(Generations, trigger);
+
+    /// Of the current page for blocks of a size, if pages serve it.
+    pub fn current_page(size: usize) -> Option<usize> {
+        let class = || offset_of!(Heap, classes) + (size - 1) / ALIGNMENT * size_of::<SizeClass>();
+        is_small(size).then(|| class() + super::page::CURRENT)
+    }
+}
+
 impl Heap {
     /// A heap is boxed because its pages and rings point back into it.
     pub fn new() -> Box<Self> {

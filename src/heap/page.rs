@@ -25,6 +25,13 @@ pub struct Page {
     full: Cell<bool>,
 }
 
+#[cfg(feature = "jit")]
+pub const FREE: usize = std::mem::offset_of!(Page, free);
+#[cfg(feature = "jit")]
+pub const USED: usize = std::mem::offset_of!(Page, used);
+#[cfg(feature = "jit")]
+pub(super) const CURRENT: usize = std::mem::offset_of!(SizeClass, current);
+
 /// Stands in for the current page of a size that has none, so that the fast path has no case for it.
 struct NoPage(Page);
 

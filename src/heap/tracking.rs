@@ -1,7 +1,7 @@
 //! The header in front of each collectable object, and the generations that it links the object into.
 
 use std::cell::Cell;
-use std::ptr;
+use std::ptr::{self, NonNull};
 
 use crate::object::{Object, Pending, ThreadState};
 
@@ -76,14 +76,15 @@ impl GcHeader {
     /// Takes the object out of the collector's sight, if it is in it.
     #[inline(always)]
     pub fn untrack(&self) {
-        let next = self.next.replace(ptr::null());
+        let (next, previous) = (self.next.get(), self.backward_link());
         if !next.is_null() {
+            self.next.set(ptr::null());
+            self.previous.set(self.previous.get() & Self::FINALIZED);
             // SAFETY: a tracked object's neighbours are alive.
             unsafe {
-                (*self.backward_link()).next.set(next);
-                (*next).set_backward_link(self.backward_link());
+                (*previous).next.set(next);
+                (*next).set_backward_link(previous);
             }
-            self.previous.set(self.previous.get() & Self::FINALIZED);
         }
     }
 }
@@ -118,6 +119,21 @@ impl Generations {
         }
     }
 
+    /// The same for a new object, whose header need not have been written.
+    ///
+    /// # Safety
+    /// There is room for a header there, which is in no list.
+    #[inline(always)]
+    pub unsafe fn track_new(&self, header: NonNull<GcHeader>) {
+        let head = &self.lists[0];
+        let last = head.previous.replace(header.as_ptr().expose_provenance());
+        // SAFETY: as the caller promises. A head has no flags, so `last` is the last member or the head itself.
+        unsafe {
+            header.write(GcHeader { next: Cell::new(head), previous: Cell::new(last) });
+            (*ptr::with_exposed_provenance::<GcHeader>(last)).next.set(header.as_ptr());
+        }
+    }
+
     /// Counts a new collectable object. A collection that this makes due runs at the thread's next poll.
     #[inline(always)]
     pub fn count_allocation(&self, thread: &ThreadState) {
@@ -129,6 +145,6 @@ impl Generations {
 
     #[inline(always)]
     pub fn count_release(&self) {
-        self.young_count.set((self.young_count.get() - 1).max(0));
+        self.young_count.update(|count| count - isize::from(count != 0));
     }
 }

@@ -23,13 +23,14 @@ impl<T> HeapVec<T> {
         Self { length: 0, items: ptr::null_mut(), capacity: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn with_capacity(capacity: usize) -> PyResult<Self> {
-        if capacity == 0 {
-            return Ok(Self::new());
-        }
-        let items = super::allocate(capacity.saturating_mul(size_of::<T>()))?.as_ptr().cast();
-        Ok(Self { length: 0, items, capacity })
+        Ok(Self { length: 0, items: if capacity == 0 { ptr::null_mut() } else { Self::allocate(capacity)? }, capacity })
+    }
+
+    #[inline]
+    fn allocate(capacity: usize) -> PyResult<*mut T> {
+        super::allocate(capacity.saturating_mul(size_of::<T>())).map(|block| block.as_ptr().cast())
     }
 
     /// Collects items that may fail, stopping at the first failure.
@@ -43,7 +44,7 @@ impl<T> HeapVec<T> {
     }
 
     /// The array of `make(index)` for each index.
-    #[inline]
+    #[inline(always)]
     pub fn from_fn(length: usize, mut make: impl FnMut(usize) -> T) -> PyResult<Self> {
         let mut all = Self::with_capacity(length)?;
         // SAFETY: there is room for that many. A panic leaks those that were written.
@@ -87,14 +88,25 @@ impl<T> HeapVec<T> {
     /// Makes room for `additional` more items, with some to spare if it has to grow.
     #[inline(always)]
     pub fn reserve(&mut self, additional: usize) -> PyResult<()> {
-        if additional > self.capacity - self.length { self.grow(additional) } else { Ok(()) }
+        if additional <= self.capacity - self.length {
+            return Ok(());
+        }
+        std::hint::cold_path();
+        self.grow(additional)
     }
 
-    #[cold]
+    #[inline(never)]
     fn grow(&mut self, additional: usize) -> PyResult<()> {
         // Short arrays double, since they move on each step. Long ones are resized in place, and waste less.
-        let step = if self.capacity < 64 { self.capacity.max(4) } else { self.capacity / 4 };
-        self.set_capacity(self.length.saturating_add(additional).max(self.capacity + step)).ok_or_else(no_memory)
+        let (least, short) =
+            const { (if size_of::<T>() == 1 { 64 } else { 4 }, if size_of::<T>() == 1 { 512 } else { 64 }) };
+        let step = if self.capacity < short { self.capacity.max(least) } else { self.capacity / 4 };
+        let capacity = self.length.saturating_add(additional).max(self.capacity + step);
+        if self.items.is_null() {
+            (self.items, self.capacity) = (Self::allocate(capacity)?, capacity);
+            return Ok(());
+        }
+        self.set_capacity(capacity).ok_or_else(no_memory)
     }
 
     fn set_capacity(&mut self, capacity: usize) -> Option<()> {
@@ -195,10 +207,11 @@ impl<T> HeapVec<T> {
 }
 
 impl<T: Clone> HeapVec<T> {
-    #[inline]
+    #[inline(always)]
     pub fn from_slice(items: &[T]) -> PyResult<Self> {
         let mut copy = Self::with_capacity(items.len())?;
-        copy.extend_from_slice(items)?;
+        // SAFETY: there is room for as many.
+        unsafe { copy.write_slice(items) };
         Ok(copy)
     }
 
@@ -210,14 +223,20 @@ impl<T: Clone> HeapVec<T> {
 
     #[inline]
     pub fn extend_from_slice(&mut self, items: &[T]) -> PyResult<()> {
-        self.reserve(items.len())?;
-        // SAFETY: there is room past the end for as many items, and they are counted once written.
+        // SAFETY: the room is made first.
+        self.reserve(items.len()).map(|()| unsafe { self.write_slice(items) })
+    }
+
+    /// # Safety
+    /// There is room past the end for as many items.
+    #[inline(always)]
+    unsafe fn write_slice(&mut self, items: &[T]) {
+        // SAFETY: as the caller promises, and the items are counted once written.
         unsafe {
             slice::from_raw_parts_mut(self.start().add(self.length).cast::<std::mem::MaybeUninit<T>>(), items.len())
                 .write_clone_of_slice(items);
         }
         self.length += items.len();
-        Ok(())
     }
 
     pub fn resize(&mut self, length: usize, item: T) -> PyResult<()> {

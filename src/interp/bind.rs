@@ -12,12 +12,24 @@ use crate::prelude::*;
 use crate::types::Code;
 
 /// A call's arguments in vectorcall's order.
-pub(super) struct Arguments<'a> {
+pub(super) struct Arguments<'a, F: FnMut(usize) -> Slot> {
     pub positional: usize,
     /// Strings.
     pub names: &'a [&'a Object],
     /// Hands over the value at an index, at most once. It is neither null nor tagged, and outlives the frame.
-    pub take: &'a mut dyn FnMut(usize) -> Slot,
+    pub take: F,
+}
+
+/// The arguments of native code, after `first` if there is one. `into_slot` says how the frame is to hold each.
+#[inline(always)]
+pub(super) fn arguments_of<'a>(
+    first: Option<&'a Object>,
+    args: Args<'a>,
+    into_slot: impl Fn(&Object) -> Slot,
+) -> Arguments<'a, impl FnMut(usize) -> Slot> {
+    let (skipped, values) = (usize::from(first.is_some()), args.values());
+    let take = move |index: usize| into_slot(first.filter(|_| index == 0).unwrap_or_else(|| values[index - skipped]));
+    Arguments { positional: skipped + args.positional().len(), names: args.names().map_or(&[], Tuple::as_slice), take }
 }
 
 #[cold]
@@ -30,19 +42,25 @@ pub(super) fn too_deep() -> Raised {
 /// # Safety
 /// The slot is a function, and is taken over even on failure. The caller pops the frame as
 /// [`Frame::new_on_datastack`] requires.
+#[inline(never)]
 pub(super) unsafe fn push_frame(
     thread: &ThreadState,
     function: Slot,
-    arguments: Arguments<'_>,
+    arguments: Arguments<'_, impl FnMut(usize) -> Slot>,
 ) -> PyResult<NonNull<Frame>> {
-    // SAFETY: as the caller promises. The code is prepared and has room before the frame is pushed.
+    #[cold]
+    fn make_room(thread: &ThreadState, code: &Code) -> PyResult<()> {
+        if thread.recursion_remaining.get() <= 0 { Err(too_deep()) } else { code.prepare() }?;
+        thread.data_stack.reserve(code.executable.frame_size())
+    }
+    // SAFETY: as the caller promises. The code is prepared and has room before the frame is pushed, and nothing up to
+    // there could replace it.
     unsafe {
-        let code = function.object().cast::<Function>().code.get();
-        let ready = if thread.recursion_remaining.get() <= 0 { Err(too_deep()) } else { code.prepare() };
-        ready
-            .and_then(|()| thread.data_stack.reserve(code.executable.frame_size()))
-            .inspect_err(|_| function.release())?;
-        let frame = Frame::new_on_datastack(thread, function, &code, 0);
+        let code = function.object().cast::<Function>().code.peek();
+        if code.executable.start().is_null() || !has_room_for(thread, code) {
+            make_room(thread, code).inspect_err(|_| function.release())?;
+        }
+        let frame = Frame::new_on_datastack(thread, function, code, 0);
         if !code.has(code_flag::OPTIMIZED) {
             frame.as_ref().locals.set(frame.as_ref().globals().to_object());
         }
@@ -50,19 +68,49 @@ pub(super) unsafe fn push_frame(
     }
 }
 
+/// Whether a frame for prepared code can be pushed with no failure.
+#[inline(always)]
+fn has_room_for(thread: &ThreadState, code: &Code) -> bool {
+    thread.recursion_remaining.get() > 0 && thread.data_stack.has_room(code.executable.frame_size())
+}
+
+/// Whether a frame for `count` positional arguments can be pushed with no binding and no failure.
+#[inline(always)]
+pub(super) fn can_push_exactly(thread: &ThreadState, code: &Code, count: usize) -> bool {
+    code.executable.takes_exactly(count) && has_room_for(thread, code)
+}
+
+/// [`push_frame`], with a short way for arguments that fit as they are.
+///
+/// # Safety
+/// As for that.
+#[inline(always)]
+pub(super) unsafe fn push_call(
+    thread: &ThreadState,
+    function: Slot,
+    mut arguments: Arguments<'_, impl FnMut(usize) -> Slot>,
+) -> PyResult<NonNull<Frame>> {
+    // SAFETY: as the caller promises. The code is only looked at before anything could replace it.
+    unsafe {
+        let (code, count) = (function.object().cast::<Function>().code.peek(), arguments.positional);
+        if !arguments.names.is_empty() || !can_push_exactly(thread, code, count) {
+            return push_frame(thread, function, arguments);
+        }
+        let frame = Frame::new_on_datastack(thread, function, code, count);
+        let variables = frame.as_ref().variables_start();
+        // Volatile, because there are too few for the call to `memcpy` that this would become.
+        (0..count).for_each(|index| variables.add(index).write_volatile((arguments.take)(index)));
+        Ok(frame)
+    }
+}
+
 impl Function {
     /// The values that a call would start the function's parameters with, in the order of its variables.
     pub fn bind_arguments(&self, args: Args<'_>) -> PyResult<HeapVec<Owned>> {
-        let (thread, names) = (thread(), args.names().map_or(&[][..], Tuple::as_slice));
-        let take = &mut |index: usize| Slot::borrowed(args.values()[index]);
+        let thread = thread();
         // SAFETY: the caller keeps the function and the arguments alive, and the frame is popped before this returns.
         unsafe {
-            let frame = push_frame(
-                thread,
-                Slot::borrowed(self),
-                Arguments { positional: args.positional().len(), names, take },
-            )?
-            .as_ref();
+            let frame = push_frame(thread, Slot::borrowed(self), arguments_of(None, args, Slot::borrowed))?.as_ref();
             let values = HeapVec::try_collect(
                 (0..frame.variables().len()).filter_map(|index| frame.variable(index).transpose()),
             );
@@ -72,69 +120,87 @@ impl Function {
     }
 }
 
-fn bind(frame: &Frame, arguments: Arguments<'_>) -> PyResult<()> {
-    let Arguments { positional, names, take } = arguments;
-    let (code, variables) = (frame.code(), frame.variables());
+#[inline(always)]
+fn bind(frame: &Frame, mut arguments: Arguments<'_, impl FnMut(usize) -> Slot>) -> PyResult<()> {
+    let (code, variables, positional) = (frame.code(), frame.variables(), arguments.positional);
     let expected = code.argument_count as usize;
     let named = expected + code.keyword_only_count as usize;
-    (0..positional.min(expected)).for_each(|index| variables[index].set(take(index)));
-    // SAFETY: `take` gives live objects, each once.
-    let into_owned = |slot: Slot| unsafe { slot.into_owned() };
+    for (index, variable) in variables[..positional.min(expected)].iter().enumerate() {
+        // SAFETY: it is a plain write, and volatile only to keep this short loop from being vectorized.
+        unsafe { variable.as_ptr().write_volatile((arguments.take)(index)) };
+    }
     let has_rest = code.has(code_flag::VARARGS);
     if has_rest {
-        variables[named].set(Slot::owned(Tuple::collect((expected..positional).map(&mut *take).map(into_owned))?));
+        // SAFETY: `take` gives live objects, each once.
+        let rest = (expected..positional).map(|index| unsafe { (arguments.take)(index).into_owned() });
+        variables[named].set(Slot::owned(Tuple::collect(rest)?));
     }
     let surplus = code.has(code_flag::VARKEYWORDS).then(Dict::new).transpose()?;
     if let Some(surplus) = &surplus {
         variables[named + usize::from(has_rest)].set(Slot::owned(surplus.clone()));
     }
-    for (index, name) in (positional..).zip(names) {
+    for (index, name) in (positional..).zip(arguments.names) {
         match (find_parameter(code, name)?, &surplus) {
-            (Some(at), _) if variables[at].get().is_null() => variables[at].set(take(index)),
-            (Some(_), _) => {
-                return Err(complain(frame, &format!("got multiple values for argument '{}'", name.str()?)));
-            }
-            (None, Some(surplus)) => drop(surplus.replace(name, into_owned(take(index)))?),
-            (None, None) => return Err(unexpected_keyword(frame, name, names).unwrap_or_else(|raised| raised)),
+            (Some(at), _) if variables[at].get().is_null() => variables[at].set((arguments.take)(index)),
+            (Some(_), _) => return Err(repeated_keyword(frame, name)),
+            // SAFETY: as above.
+            (None, Some(surplus)) => drop(surplus.replace(name, unsafe { (arguments.take)(index).into_owned() })?),
+            (None, None) => return Err(unexpected_keyword(frame, name, arguments.names).unwrap_or_else(|it| it)),
         }
     }
     if positional > expected && !has_rest {
         return Err(too_many_positional(frame, positional));
     }
     if positional < expected {
-        let defaults = frame.function().defaults.get();
-        let defaults = defaults.as_deref().map_or(&[][..], Tuple::items);
-        for (variable, default) in variables[positional..expected].iter().rev().zip(defaults.iter().rev()) {
-            if variable.get().is_null() {
-                variable.set(Slot::owned(default.clone()));
+        // SAFETY: the defaults are done with before any Python code runs.
+        let mut defaults = unsafe { frame.function().defaults.peek() }.map_or(&[][..], Tuple::items).iter();
+        for variable in variables[positional..expected].iter().rev() {
+            match defaults.next_back() {
+                _ if !variable.get().is_null() => {}
+                Some(default) => variable.set(Slot::owned(default.clone())),
+                None => return require(frame, positional..expected, "positional"),
             }
         }
-        require(frame, positional..expected, "positional")?;
     }
-    if named > expected {
-        if let Some(defaults) = frame.function().keyword_defaults.get() {
-            for index in (expected..named).filter(|&index| variables[index].get().is_null()) {
-                variables[index].set(Slot::optional(defaults.get(code.variable_names()[index])?));
-            }
-        }
-        require(frame, expected..named, "keyword-only")?;
+    if named > expected { fill_keyword_only(frame, expected..named) } else { Ok(()) }
+}
+
+#[inline(never)]
+fn fill_keyword_only(frame: &Frame, parameters: std::ops::Range<usize>) -> PyResult<()> {
+    let (defaults, mut is_whole) = (frame.function().keyword_defaults.get(), true);
+    for index in parameters.clone().filter(|&index| frame.variables()[index].get().is_null()) {
+        let default = defaults.as_ref().map_or(Ok(None), |it| it.get(frame.code().variable_names()[index]))?;
+        is_whole &= default.is_some();
+        frame.variables()[index].set(Slot::optional(default));
     }
-    Ok(())
+    if is_whole { Ok(()) } else { require(frame, parameters, "keyword-only") }
 }
 
 /// The position of the parameter that a keyword names.
-#[inline]
+#[inline(always)]
 fn find_parameter(code: &Code, name: &Object) -> PyResult<Option<usize>> {
-    let mut candidates = code.positional_only_count as usize..(code.argument_count + code.keyword_only_count) as usize;
-    let names = code.variable_names();
-    if let Some(index) = candidates.clone().find(|&index| names[index].is(name)) {
-        return Ok(Some(index));
+    #[inline(never)]
+    fn find_equal(candidates: &[&Str], name: &Object) -> PyResult<Option<usize>> {
+        // So many comparisons for each of as many keywords can take long.
+        if candidates.len() > 256 {
+            poll()?;
+        }
+        let mut answers = candidates.iter().map(|it| name.equals_at_once(it).map_or_else(|| name.equals(it), Ok));
+        (0..).zip(&mut answers).find_map(|(at, equal)| equal.map(|equal| equal.then_some(at)).transpose()).transpose()
     }
-    // So many comparisons for each of as many keywords can take long.
-    if candidates.len() > 256 {
-        poll()?;
-    }
-    candidates.find_map(|index| name.equals(names[index]).map(|equal| equal.then_some(index)).transpose()).transpose()
+    let first = code.positional_only_count as usize;
+    let candidates = &code.variable_names()[first..(code.argument_count + code.keyword_only_count) as usize];
+    let found = match candidates.iter().position(|candidate| candidate.is(name)) {
+        None if !candidates.is_empty() => find_equal(candidates, name)?,
+        found => found,
+    };
+    Ok(found.map(|position| first + position))
+}
+
+#[cold]
+fn repeated_keyword(frame: &Frame, name: &Object) -> Raised {
+    name.str()
+        .map_or_else(|raised| raised, |name| complain(frame, &format!("got multiple values for argument '{name}'")))
 }
 
 #[cold]
@@ -143,7 +209,7 @@ fn complain(frame: &Frame, complaint: &str) -> Raised {
 }
 
 /// Fails if any of these parameters has no value.
-#[inline]
+#[cold]
 fn require(frame: &Frame, parameters: std::ops::Range<usize>, kind: &str) -> PyResult<()> {
     let mut missing = parameters.filter(|&index| frame.variables()[index].get().is_null()).peekable();
     if missing.peek().is_none() {

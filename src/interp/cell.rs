@@ -11,7 +11,7 @@ pub struct CellObject {
 pin_layout!(CellObject: 24, value @ 16);
 
 /// A variable that a closure has captured.
-#[class(name = "cell", export = "PyCell_Type")]
+#[class(name = "cell", export = "PyCell_Type", ends_quietly = true)]
 impl CellObject {
     pub fn new(value: Option<Owned>) -> PyResult<Owned<Self>> {
         Self { base: Object::blank(), value: Field::new(value) }.allocate()

@@ -11,6 +11,7 @@ use rvm_bytecode::{CodeUnit, code_flag, line_table, verify};
 
 use super::cache::SiteRecord;
 use super::frame::Frame;
+use super::function::Settings;
 use super::monitoring::Marks;
 use super::quicken::quicken;
 use super::slot::Slot;
@@ -72,12 +73,14 @@ pub struct Executable {
     pub(crate) coldness: Cell<u32>,
     pub(crate) entry: Cell<Entry>,
     is_compiled: Cell<bool>,
+    /// For the functions that are made of the code.
+    pub(super) settings: Cell<Option<Settings>>,
 }
 
 impl Default for Executable {
     fn default() -> Self {
         let (start, frame_size, exact_arguments, extras) = Default::default();
-        let (stays_generic, always_binds, has_profile, coldness, is_compiled) = Default::default();
+        let (stays_generic, always_binds, has_profile, coldness, is_compiled, settings) = Default::default();
         let entry = Cell::new(decline as Entry);
         Self {
             start,
@@ -90,6 +93,7 @@ impl Default for Executable {
             coldness,
             entry,
             is_compiled,
+            settings,
         }
     }
 }
@@ -244,7 +248,8 @@ impl Code {
         let is_marked = |it: rvm_bytecode::Instruction| {
             self.running_unit(it.offset).is_none_or(|it| it.opcode == rvm_bytecode::op::CACHE)
         };
-        rvm_bytecode::instructions(self.units()).any(is_marked)
+        (!self.is_trusted || self.executable.marks().is_some())
+            && rvm_bytecode::instructions(self.units()).any(is_marked)
     }
 
     /// How many entries the stack has before the instruction at each offset.

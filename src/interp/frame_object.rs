@@ -11,7 +11,7 @@ use super::generator::Resumable;
 use super::slot::Slot;
 use super::{FrameLocalsProxy, Function};
 use crate::object::boundary::assigned_flag;
-use crate::object::{Visitor, allocate_uninitialized, move_body, track};
+use crate::object::{Visitor, allocate_tracked, move_body};
 use crate::prelude::*;
 use crate::types::Code;
 
@@ -43,9 +43,9 @@ impl Frame {
     /// The frame's object, made now if it has none.
     pub fn frame_object(&self) -> PyResult<Owned<FrameObject>> {
         self.object.get_or_try_init(|| {
-            FrameObject::type_object();
-            let room = size_of::<Self>() + size_of_val(self.variables());
-            let block = allocate_uninitialized::<FrameObject>(size_of::<FrameObject>() + room)?;
+            let size = size_of::<FrameObject>() + size_of::<Self>() + size_of_val(self.variables());
+            // SAFETY: the object is filled in at once.
+            let block = unsafe { allocate_tracked(FrameObject::type_object(), size) }?;
             let object = FrameObject {
                 base: Object::blank(),
                 back: Field::empty(),
@@ -59,9 +59,7 @@ impl Frame {
                 lent_locals: Field::empty(),
             };
             // SAFETY: the block is new, and large enough.
-            let object = unsafe { move_body(object, block) };
-            track(&object);
-            Ok(object)
+            Ok(unsafe { move_body(object, block) })
         })
     }
 
@@ -121,7 +119,7 @@ impl FrameObject {
         let (thread, function) = (thread(), Slot::owned(Function::new(&placeholder, globals)?));
         // SAFETY: the slot is a function, and the frame is popped at once.
         unsafe {
-            let arguments = Arguments { positional: 0, names: &[], take: &mut |_| Slot::NULL };
+            let arguments = Arguments { positional: 0, names: &[], take: |_| Slot::NULL };
             let frame = super::bind::push_frame(thread, function, arguments)?.as_ref();
             frame.locals.set(locals.map(Object::retain));
             let object = frame.frame_object();
@@ -209,7 +207,7 @@ impl Drop for FrameObject {
 }
 
 /// One call of a function, or one run of a module or class body.
-#[class(name = "frame", export = "PyFrame_Type", flags(DISALLOW_INSTANTIATION))]
+#[class(name = "frame", export = "PyFrame_Type", flags(DISALLOW_INSTANTIATION), ends_quietly = true)]
 impl FrameObject {
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {

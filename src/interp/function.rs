@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::mem::offset_of;
+use std::num::NonZeroU32;
 
 use rvm_bytecode::code_flag;
 
@@ -53,13 +54,43 @@ pub(super) fn required<T: Class>(value: Option<&Object>, complaint: &str) -> PyR
     value.and_then(Object::downcast::<T>).map(T::retain).ok_or_else(|| raise!(TypeError, "{complaint}"))
 }
 
+/// Where a dict whose keys have a version has `__builtins__` and `__name__`.
+#[derive(Clone, Copy)]
+pub(super) struct Settings(NonZeroU32, [u16; 2]);
+
+/// The values of those two. The code remembers their positions, since it tends to get the same globals again.
+#[inline(always)]
+fn settings_in(globals: &Dict, code: &Code) -> PyResult<[Option<Owned>; 2]> {
+    #[inline(never)]
+    fn look_up(globals: &Dict, code: &Code) -> PyResult<[Option<Owned>; 2]> {
+        let [builtins, module] = [name!("__builtins__"), name!("__name__")];
+        let locate =
+            |name: &Str| globals.position(name, name.hash_value()).map_err(Raised::clear).ok()??.try_into().ok();
+        let version = globals.assign_keys_version().and_then(NonZeroU32::new);
+        code.executable.settings.set(version.and_then(|it| Some(Settings(it, [locate(builtins)?, locate(module)?]))));
+        Ok([globals.get(builtins)?, globals.get(module)?])
+    }
+    match code.executable.settings.get() {
+        Some(Settings(version, [builtins, module])) if version.get() == globals.keys_version() => {
+            Ok([globals.value_at(builtins.into()), globals.value_at(module.into())])
+        }
+        _ => look_up(globals, code),
+    }
+}
+
 impl Function {
+    /// Whether [`Self::new`] is sure to run no Python code.
+    #[cfg(feature = "jit")]
+    #[inline(always)]
+    pub(crate) fn is_made_quietly(code: &Code, globals: &Dict) -> bool {
+        code.executable.settings.get().is_some_and(|it| it.0.get() == globals.keys_version()) && !watchers::are_in_use()
+    }
+
     /// A function with no defaults and no closure yet.
     pub fn new(code: &Code, globals: &Dict) -> PyResult<Owned<Self>> {
-        let builtins = match globals.get(name!("__builtins__"))? {
-            Some(found) => {
-                found.downcast::<Module>().map_or(Ok(found.clone()), |module| module.namespace().into_py())?
-            }
+        let [builtins, module] = settings_in(globals, code)?;
+        let builtins = match builtins {
+            Some(found) => found.downcast::<Module>().map(Module::namespace).map_or(Ok(found), IntoPy::into_py)?,
             None => runtime::current_builtins(),
         };
         let doc = code.constants.iter().next().filter(|doc| code.has(code_flag::HAS_DOCSTRING) && doc.is_a::<Str>());
@@ -76,7 +107,7 @@ impl Function {
             doc: Field::new(doc.map(Object::retain)),
             dict: Field::empty(),
             weaklist: WeakList::empty(),
-            module: Field::new(globals.get(name!("__name__"))?),
+            module: Field::new(module),
             annotations: Field::empty(),
             annotate: Field::empty(),
             type_parameters: Field::empty(),
@@ -95,8 +126,14 @@ impl Function {
     }
 
     #[inline(always)]
-    pub(super) fn is_redirected(&self) -> bool {
+    pub fn is_redirected(&self) -> bool {
         self.is_redirected.get()
+    }
+
+    /// The object, if calling it is to push a frame.
+    #[inline(always)]
+    pub fn if_plain(object: &Object) -> Option<&Self> {
+        object.exact::<Self>().filter(|function| !function.is_redirected())
     }
 
     pub fn set_defaults(&self, defaults: Option<Owned<Tuple>>) {
@@ -115,8 +152,8 @@ impl Function {
 /// A function that is written in Python.
 #[class(
     name = "function", export = "PyFunction_Type", flags(METHOD_DESCRIPTOR), include(DICT_PROPERTY),
-    dealloc = watchers::dealloc::<Function>,
-    vectorcall_offset = offset_of!(Function, vectorcall), fields = fields!(Function: c"__globals__" readonly globals)
+    dealloc = watchers::dealloc::<Function>, vectorcall_offset = offset_of!(Function, vectorcall),
+    fields = fields!(Function: c"__globals__" readonly globals), ends_quietly = true
 )]
 impl Function {
     #[slot(new)]

@@ -1,7 +1,9 @@
 //! `method`: a callable bound to its first argument.
 
+use std::cell::Cell;
 use std::mem::offset_of;
 
+use super::slot::Slot;
 use crate::object::slots::VectorcallFunction;
 use crate::prelude::*;
 
@@ -18,14 +20,29 @@ pub struct Method {
 
 pin_layout!(Method: 48, function @ 16, receiver @ 24);
 
+impl Method {
+    /// If a call's callable is a method and it has no first argument, puts the method's parts in those two places. It
+    /// gives the slot that is then to be released.
+    ///
+    /// # Safety
+    /// `callable` is live, and is an object.
+    #[inline(always)]
+    pub(super) unsafe fn unbind(callable: &Cell<Slot>, first: &Cell<Slot>) -> Option<Slot> {
+        // SAFETY: as the caller promises.
+        let method = unsafe { callable.get().object() }.exact::<Self>().filter(|_| first.get().is_null())?;
+        first.set(Slot::owned(method.receiver.clone()));
+        Some(callable.replace(Slot::owned(method.function.clone())))
+    }
+}
+
 /// A function together with the object that it was got from.
-#[class(name = "method", export = "PyMethod_Type", vectorcall_offset = offset_of!(Method, vectorcall))]
+#[class(
+    name = "method", export = "PyMethod_Type", vectorcall_offset = offset_of!(Method, vectorcall), ends_quietly = true
+)]
 impl Method {
     #[inline]
     pub fn new(function: &Object, receiver: &Object) -> PyResult<Owned<Self>> {
-        let vectorcall = vectorcall!(|this: &Method, args: Args<'_>| {
-            args.with_first(&this.receiver, |args| this.function.call_with(args))
-        });
+        let vectorcall = vectorcall!(|this: &Method, args| this.function.call_with_first(&this.receiver, args));
         let (function, receiver) = (function.retain(), receiver.retain());
         Self { base: Object::blank(), function, receiver, weaklist: WeakList::empty(), vectorcall }.allocate()
     }

@@ -6,6 +6,8 @@ mod cache;
 mod cell;
 mod data_stack;
 mod dispatch;
+#[cfg(feature = "jit")]
+mod dynamic_call;
 mod executable;
 mod frame;
 mod frame_locals;
@@ -36,7 +38,7 @@ pub use frame_locals::FrameLocalsProxy;
 pub use frame_object::FrameObject;
 pub use function::Function;
 pub use method::Method;
-pub use run::{evaluate, evaluate_unboxed};
+pub use run::{evaluate, evaluate_method, evaluate_unboxed};
 pub use slot::Operand;
 pub use traceback::Traceback;
 
@@ -45,8 +47,10 @@ pub use traceback::Traceback;
 pub(crate) mod internals {
     pub(crate) use super::data_stack::SLACK;
     pub(crate) use super::dispatch::ALONE;
+    pub(crate) use super::dynamic_call::{MOST_ARGUMENTS, call_slots};
     pub(crate) use super::frame::Link;
+    pub(crate) use super::handlers::{operate, take_plain_slice};
     pub(crate) use super::slot::{INTEGER, KIND, KIND_BITS, REAL, REAL_BIAS, REAL_ROTATION, Slot, TAGGED, UNCOUNTED};
     pub(crate) use super::specialize::{Location, inherits_getattribute, locate_in, operator_method, special_function};
-    pub(crate) use super::table::{is_adaptive, quick};
+    pub(crate) use super::table::is_adaptive;
 }

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use rvm_bytecode::{CodeUnit, exception_table, op};
 
-use super::bind::{Arguments, push_frame};
+use super::bind::{arguments_of, can_push_exactly, push_call};
 use super::frame::{Frame, Link, Owner};
 use super::generator::Resumable;
 use super::machine::{Exit, Machine};
@@ -19,29 +19,42 @@ use crate::prelude::*;
 /// Calls a Python function from native code. `locals` is the namespace of a module or class body.
 #[inline]
 pub fn evaluate(function: &Function, args: Args<'_>, locals: Option<&Object>) -> PyResult<Owned> {
-    let (thread, values, callee) = (thread(), args.values(), Slot::borrowed(function));
+    evaluate_after(function, None, args, locals)
+}
+
+/// The same with an argument in front of the others.
+pub fn evaluate_method(function: &Function, first: &Object, args: Args<'_>) -> PyResult<Owned> {
+    evaluate_after(function, Some(first), args, None)
+}
+
+#[inline(always)]
+fn evaluate_after(
+    function: &Function,
+    first: Option<&Object>,
+    args: Args<'_>,
+    locals: Option<&Object>,
+) -> PyResult<Owned> {
+    let thread = thread();
     thread.check_stack("")?;
-    // SAFETY: the caller keeps the function and the arguments alive, and the frame is popped before this returns. The
-    // code is only looked at before anything could replace it.
+    // SAFETY: the caller keeps the function and the arguments alive, and the frame is popped before this returns.
     unsafe {
-        let code = function.code.peek();
-        let frame = if !args.has_keywords() && can_push_exactly(thread, code, values.len()) {
-            let frame = Frame::new_on_datastack(thread, callee, code, values.len());
-            let variables = frame.as_ref().variables_start();
-            values.iter().enumerate().for_each(|(index, it)| variables.add(index).write_volatile(Slot::borrowed(it)));
-            frame
-        } else {
-            let names = args.names().map_or(&[][..], Tuple::as_slice);
-            let take = &mut |index: usize| Slot::borrowed(values[index]);
-            push_frame(thread, callee, Arguments { positional: args.positional().len(), names, take })?
-        };
-        let frame = frame.as_ref();
+        let frame = push_call(thread, Slot::borrowed(function), arguments_of(first, args, Slot::borrowed))?.as_ref();
         if let Some(locals) = locals {
             frame.locals.set(locals.retain());
         }
+        run_and_pop(thread, frame)?.into_object()
+    }
+}
+
+/// # Safety
+/// The frame has just been pushed, and is not used again.
+#[inline(always)]
+pub(super) unsafe fn run_and_pop(thread: &ThreadState, frame: &Frame) -> PyResult<Slot> {
+    // SAFETY: as the caller promises.
+    unsafe {
         let result = run_root(thread, frame, Some(frame.ip.get()));
         frame.pop_from_datastack(thread);
-        result?.into_object()
+        result
     }
 }
 
@@ -76,9 +89,7 @@ pub fn evaluate_unboxed<T>(
         if filled < values.len() {
             fill_or_pop(frame, filled, values, argument)?;
         }
-        let result = run_root(thread, frame, Some(frame.ip.get()));
-        frame.pop_from_datastack(thread);
-        Some(match result {
+        Some(match run_and_pop(thread, frame) {
             Ok(slot) => Ok(slot.into_unboxed()),
             Err(raised) => Err(raised),
         })
@@ -109,14 +120,6 @@ unsafe fn fill_or_pop<T>(
         }
     }
     Some(())
-}
-
-/// Whether a frame for `count` positional arguments can be pushed with no binding and no failure.
-#[inline(always)]
-pub(super) fn can_push_exactly(thread: &ThreadState, code: &crate::types::Code, count: usize) -> bool {
-    code.executable.takes_exactly(count)
-        && thread.recursion_remaining.get() > 0
-        && thread.data_stack.has_room(code.executable.frame_size())
 }
 
 /// Runs a frame from `ip`, or with none throws the raised exception into it. Afterwards it is out of the chain, its

@@ -203,16 +203,17 @@ impl Machine<'_> {
             _ if callable.is_exact::<NativeFunction>() => Some(quick::CALL_NATIVE),
             _ if callable.is_exact::<MethodDescriptor>() => Some(quick::CALL_NATIVE_METHOD),
             _ if callable.class().direct_slots().is_some_and(|it| it.call.get().is_some()) => Some(quick::CALL_UNBOXED),
-            _ if !callable.is_a::<Type>() && !callable.is_exact::<Method>() => {
+            _ if callable.downcast::<Type>().is_none_or(|it| it.has(flags::SHARED))
+                && !callable.is_exact::<Method>() =>
+            {
                 self.cache(VERSION, callable.class().assign_version()?);
                 Some(quick::CALL_OTHER)
             }
             (_, true) => None,
             (_, false) => {
-                let class = callable.exact::<Type>().filter(|class| class.has_plain_construction())?.as_heap_type()?;
-                let version = class.assign_version()?;
-                let init = class.lookup(name!("__init__")).filter(|init| init.is_exact::<Function>())?;
-                (class.version.get() == version).then(|| class.cached_init.set(&raw const *init))?;
+                let class = callable.exact::<Type>()?.as_heap_type()?;
+                let (version, init) = (class.assign_version()?, class.plain_initializer()?);
+                (class.version.get() == version).then(|| class.cached_init.set(init.as_object()))?;
                 self.cache(VERSION, version);
                 Some(quick::CALL_CLASS)
             }

@@ -183,59 +183,63 @@ macro_rules! with_instructions {
                 STORE_GLOBAL => apart(Machine::store_global);
                 STORE_SLICE => apart(Machine::store_slice);
             } {}
+            'handling {
+                CHECK_EXC_MATCH => apart(Machine::check_exc_match);
+                GET_AWAITABLE => apart(Machine::get_awaitable);
+                GET_YIELD_FROM_ITER => apart(Machine::get_yield_from_iter);
+                LOAD_COMMON_CONSTANT => apart(Machine::load_common_constant);
+                LOAD_NAME => apart(Machine::load_name);
+                LOAD_SPECIAL => apart(Machine::load_special);
+                POP_EXCEPT => apart(Machine::pop_except);
+                PUSH_EXC_INFO => apart(Machine::push_exc_info);
+                RAISE_VARARGS => apart(Machine::raise_varargs);
+                STORE_NAME => apart(Machine::store_name);
+            } {}
+            'spreading {
+                CALL_FUNCTION_EX => apart(Machine::call_function_ex);
+                CALL_INTRINSIC_1 => apart(Machine::call_intrinsic_1);
+                CONVERT_VALUE => apart(Machine::convert_value);
+                DELETE_FAST => apart(Machine::delete_fast);
+                DELETE_SUBSCR => apart(Machine::delete_subscr);
+                DICT_MERGE => apart(Machine::dict_merge);
+                FORMAT_WITH_SPEC => apart(Machine::format_with_spec);
+                LIST_EXTEND => apart(Machine::list_extend);
+                SET_ADD => apart(Machine::set_add);
+                UNARY_INVERT => apart(Machine::unary_invert);
+            } {}
             rare {
                 BUILD_INTERPOLATION => build_interpolation();
                 BUILD_SET => build_set();
                 BUILD_TEMPLATE => build_template();
-                CALL_FUNCTION_EX => call_function_ex();
-                CALL_INTRINSIC_1 => call_intrinsic_1();
                 CALL_INTRINSIC_2 => call_intrinsic_2();
                 CHECK_EG_MATCH => check_eg_match();
-                CHECK_EXC_MATCH => check_exc_match();
                 CLEANUP_THROW => cleanup_throw();
-                CONVERT_VALUE => convert_value();
                 DELETE_ATTR => delete_attr();
                 DELETE_DEREF => delete_deref();
-                DELETE_FAST => delete_fast();
                 DELETE_GLOBAL => delete_global();
                 DELETE_NAME => delete_name();
-                DELETE_SUBSCR => delete_subscr();
-                DICT_MERGE => dict_merge();
                 DICT_UPDATE => dict_update();
                 END_ASYNC_FOR => end_async_for();
-                FORMAT_WITH_SPEC => format_with_spec();
                 GET_AITER => get_aiter();
                 GET_ANEXT => get_anext();
-                GET_AWAITABLE => get_awaitable();
                 GET_LEN => get_len();
-                GET_YIELD_FROM_ITER => get_yield_from_iter();
                 IMPORT_FROM => import_from();
                 IMPORT_NAME => import_name();
-                LIST_EXTEND => list_extend();
                 LOAD_BUILD_CLASS => load_build_class();
-                LOAD_COMMON_CONSTANT => load_common_constant();
                 LOAD_FROM_DICT_OR_DEREF => load_from_dict_or_deref();
                 LOAD_FROM_DICT_OR_GLOBALS => load_from_dict_or_globals();
                 LOAD_LOCALS => load_locals();
-                LOAD_NAME => load_name();
-                LOAD_SPECIAL => load_special();
                 MATCH_CLASS => match_class();
                 MATCH_KEYS => match_keys();
                 MATCH_MAPPING => match_kind(flags::MAPPING);
                 MATCH_SEQUENCE => match_kind(flags::SEQUENCE);
-                POP_EXCEPT => pop_except();
                 POP_JUMP_IF_FALSE => pop_jump(Bool::of(true), false);
                 POP_JUMP_IF_NONE => pop_jump(none(), true);
                 POP_JUMP_IF_NOT_NONE => pop_jump(none(), false);
                 POP_JUMP_IF_TRUE => pop_jump(Bool::of(true), true);
-                PUSH_EXC_INFO => push_exc_info();
-                RAISE_VARARGS => raise_varargs();
                 RERAISE => reraise();
                 SETUP_ANNOTATIONS => setup_annotations();
-                SET_ADD => set_add();
                 SET_UPDATE => set_update();
-                STORE_NAME => store_name();
-                UNARY_INVERT => unary_invert();
                 UNPACK_EX => unpack_ex();
                 WITH_EXCEPT_START => with_except_start();
             }

@@ -61,7 +61,7 @@ impl Traceback {
 }
 
 /// One step on the way that an exception took.
-#[class(name = "traceback", export = "PyTraceBack_Type")]
+#[class(name = "traceback", export = "PyTraceBack_Type", ends_quietly = true)]
 impl Traceback {
     #[slot(new)]
     fn construct(

@@ -5,10 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::thread::JoinHandle;
 
-use rvm_codegen::Function;
+use rvm_codegen::{Function, MachineCode};
 
 /// Where the machine code will be, or the reason why there is none. Dropping it withdraws the job.
-pub(super) type Outcome = OnceLock<Result<Vec<u8>, String>>;
+pub(super) type Outcome = OnceLock<Result<MachineCode, String>>;
 
 pub struct Queue {
     jobs: VecDeque<(Function, Weak<Outcome>)>,
@@ -54,7 +54,7 @@ impl Queue {
     }
 }
 
-pub(super) fn compile(function: &Function) -> Result<Vec<u8>, String> {
+pub(super) fn compile(function: Function) -> Result<MachineCode, String> {
     let outcome = catch_unwind(AssertUnwindSafe(|| rvm_codegen::compile(function)));
     outcome.unwrap_or_else(|_| Err("the back end failed".to_owned()))
 }
@@ -71,6 +71,8 @@ fn work() {
         let (_compiling, mut queue) = (at_rest(), queue());
         let Some((function, outcome)) = queue.jobs.pop_front() else { return queue.is_working = false };
         drop(queue);
-        outcome.upgrade().inspect(|outcome| _ = outcome.set(compile(&function)));
+        if let Some(outcome) = outcome.upgrade() {
+            _ = outcome.set(compile(function));
+        }
     }
 }

@@ -5,6 +5,8 @@ use std::ptr;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use rvm_codegen::MachineCode;
+
 use super::background::{self, Outcome};
 use super::exit::Exit;
 use super::profile::{Lesson, Profile};
@@ -25,13 +27,16 @@ const FIRST_PATIENCE: u32 = 100;
 /// How often the interpreter asks whether the machine code has come, in calls and turns of loops.
 const ASKING_INTERVAL: u32 = 100;
 const PAGE_SIZE: usize = 4096;
+const LINE_SIZE: usize = 64;
 
 pub(super) struct Compiled {
     /// All ones, or zero once it has been discarded. Compiled code reads it.
     pub validity: Cell<i64>,
     /// Null once the code has been freed.
     code: Cell<*const Code>,
-    pub exits: OnceCell<Vec<Exit>>,
+    pub exits: OnceCell<Box<[Exit]>>,
+    /// Where the exits find their values.
+    pub places: OnceCell<Box<[u16]>>,
     /// How many more exits it may take.
     patience: Cell<u32>,
     job: Cell<Option<Arc<Outcome>>>,
@@ -82,16 +87,21 @@ impl Compiled {
         Ok(())
     }
 
-    fn install(&self, code: &Code, machine_code: &[u8]) -> Result<(), String> {
-        self.charge(machine_code.len().next_multiple_of(PAGE_SIZE))?;
-        let pages = Pages::new(machine_code).map_err(|error| {
+    fn install(&self, code: &Code, MachineCode { bytes, exit_places }: &MachineCode) -> Result<(), String> {
+        let size = bytes.len().next_multiple_of(PAGE_SIZE);
+        self.charge(size + size_of_val(&**exit_places))?;
+        // If all entries were at the start of a page, they would compete for a few lines of the processor's cache.
+        let offset = jit().installed.replace(jit().installed.get() + 1) * 23 % ((size - bytes.len()) / LINE_SIZE + 1)
+            * LINE_SIZE;
+        let pages = Pages::new(&[&vec![0; offset], &bytes[..]].concat()).map_err(|error| {
             jit().is_refused.set(error.kind() == std::io::ErrorKind::PermissionDenied);
             format!("the system gives no executable memory: {error}")
         })?;
-        let start = self.pages.get_or_init(|| pages).start();
-        jit().log(1, code, format_args!("is compiled: {} bytes at {start:p}", machine_code.len()));
+        let start = self.pages.get_or_init(|| pages).start().as_ptr().wrapping_add(offset);
+        self.places.get_or_init(|| exit_places.as_slice().into());
+        jit().log(1, code, format_args!("is compiled: {} bytes at {start:p}", bytes.len()));
         // SAFETY: the code was made with that signature, and its pages last as long as the code object.
-        code.executable.set_entry(Some(unsafe { std::mem::transmute::<*mut u8, Entry>(start.as_ptr()) }));
+        code.executable.set_entry(Some(unsafe { std::mem::transmute::<*mut u8, Entry>(start) }));
         code.executable.coldness.set(0);
         Ok(())
     }
@@ -116,17 +126,25 @@ fn start(profile: &Profile, frame: &Frame) -> Result<(), String> {
     let is_stressed = jit().mode() == JitMode::Stress;
     let first_patience = if is_stressed { 2 } else { FIRST_PATIENCE };
     let patience = Cell::new(if number >= MOST_VERSIONS - 2 { u32::MAX } else { first_patience << (number - 1) });
-    let (exits, job, pages, charged) = Default::default();
-    let compiled =
-        Rc::new(Compiled { validity: Cell::new(-1), code: Cell::new(code), exits, patience, job, pages, charged });
+    let (exits, places, job, pages, charged) = Default::default();
+    let compiled = Rc::new(Compiled {
+        validity: Cell::new(-1),
+        code: Cell::new(code),
+        exits,
+        places,
+        patience,
+        job,
+        pages,
+        charged,
+    });
     profile.versions.borrow_mut().push(compiled.clone());
     let (function, exits) = translate(frame.function(), code, &compiled)?;
     jit().log(2, code, format_args!("is translated:\n{function}"));
     compiled.charge(exits.iter().map(Exit::memory_size).sum())?;
-    compiled.exits.get_or_init(|| exits);
+    compiled.exits.get_or_init(|| exits.into());
     match compiled.is_valid() {
         false => Ok(()),
-        true if is_stressed => compiled.install(code, &background::compile(&function)?),
+        true if is_stressed => compiled.install(code, &background::compile(function)?),
         true => compiled.collect(code, background::submit(function)),
     }
 }
@@ -144,7 +162,10 @@ pub fn warm(frame: &Frame) {
     let awaited = profile.versions.borrow().last().and_then(|newest| Some((newest.clone(), newest.job.take()?)));
     let outcome = match awaited {
         Some((compiled, job)) => compiled.collect(code, job),
-        None => (profile.learn(Lesson::Entry, frame.offset()), start(&profile, frame)).1,
+        None => {
+            profile.learn(Lesson::Entry, frame.offset());
+            start(&profile, frame)
+        }
     };
     if let Err(reason) = outcome {
         jit().log(1, code, format_args!("stays in the interpreter: {reason}"));

@@ -1,9 +1,10 @@
 //! Leaving compiled code: making the frames what a [`State`] says, and learning from why it happened.
 
 use std::cell::Cell;
-use std::ptr;
+use std::ptr::{self, NonNull};
+use std::rc::Rc;
 
-use rvm_codegen::Value;
+use rvm_codegen::{Function, Kind, Value};
 
 use super::compiled::Compiled;
 use super::helpers::set_new_field;
@@ -30,42 +31,126 @@ pub(super) enum Cause {
     Planned,
 }
 
-pub(super) struct Exit {
-    cause: Cause,
-    frames: Box<[Activation]>,
-    slot_count: usize,
-    /// The slots whose memory is out of date, by their indices. None is a [`Content::Truth`].
-    unstored: Box<[(usize, Content)]>,
-    virtuals: Box<[Virtual]>,
-    dying: Box<[Content]>,
-    /// What compiled code passes, in this order, and whether each is a float.
-    pub values: Box<[(Value, bool)]>,
-    failures: Cell<u8>,
+/// What a slot or a field is to get.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Null,
+    /// The bits are the slot's.
+    Word,
+    /// An object that is yet to be counted.
+    Lent,
+    Borrowed,
+    /// The bits are the index of the slot to borrow from.
+    Alias,
+    Int,
+    Float,
+    Virtual,
 }
 
+/// A [`Content`] in few bytes, since there are many exits.
+#[derive(Clone, Copy)]
+struct Saved {
+    /// With `is_passed`, the position among the values of all the exits.
+    bits: u64,
+    identity: Identity,
+    /// Of the slot.
+    index: u16,
+    form: Form,
+    is_passed: bool,
+}
+
+struct Plan {
+    identity: Identity,
+    class: NonNull<Type>,
+    fields: Box<[(i32, Saved)]>,
+}
+
+pub(super) struct Exit {
+    cause: Cause,
+    failures: Cell<u8>,
+    slot_count: u16,
+    /// Of the innermost frame, which in `frames` has neither. So neighbouring exits can share those.
+    offset: u32,
+    resume: u32,
+    /// Where the root's address is among the values of all the exits. The base of `spare` follows it.
+    first_value: u32,
+    frames: Rc<[Activation]>,
+    /// The slots whose memory is out of date, and then what is to be released.
+    contents: Box<[Saved]>,
+    plans: Box<[Plan]>,
+}
+
+/// The index of what is in no slot.
+const DYING: u16 = u16::MAX;
+
 impl Exit {
-    pub fn new(mut state: State, cause: Cause, is_real: impl Fn(Value) -> bool) -> Self {
-        let unstored = state.slots.iter().enumerate().filter(|(_, entry)| !entry.is_stored);
-        let unstored: Box<[_]> = unstored.map(|(index, entry)| (index, entry.content)).collect();
-        let slot_count = std::mem::take(&mut state.slots).len();
-        let mut values = Vec::new();
-        for value in unstored.iter().map(|it| it.1).chain(state.holders().map(|it| *it)).flat_map(Content::values) {
-            if matches!(value, Value::Computed(_)) && !values.contains(&(value, is_real(value))) {
-                values.push((value, is_real(value)));
-            }
+    /// Ends the current block. `bases` are the root frame and the base for the others. No content is a truth.
+    pub fn emit(form: &mut Function, state: &State, cause: Cause, bases: [Value; 2], previous: Option<&Self>) -> Self {
+        let (first_value, mut values) = (form.saved_count(), bases.to_vec());
+        let mut save = |index: u16, content: Content| {
+            let (value, identity) = (content.values().next(), content.identity().unwrap_or_default());
+            let (bits, is_passed) = match (content, value) {
+                (Content::Alias(lender), _) => (lender as u64, false),
+                (_, None) => (0, false),
+                (_, Some(Value::Word(word))) => (word as u64, false),
+                (_, Some(Value::Real(bits))) => (bits, false),
+                (_, Some(value)) => {
+                    let position = values.iter().position(|&it| it == value).unwrap_or(values.len());
+                    values.extend((position == values.len()).then_some(value));
+                    ((first_value + position) as u64, true)
+                }
+            };
+            let form = match content {
+                Content::Word { word: Some(_), .. } | Content::Object(_, Hold::Owned | Hold::AsWord(Some(_))) => {
+                    Form::Word
+                }
+                Content::Object(_, Hold::Lent | Hold::Constant) => Form::Lent,
+                Content::Object(..) => Form::Borrowed,
+                Content::Alias(_) => Form::Alias,
+                Content::Number(_, raw) if form.kind(raw) == Kind::Real => Form::Float,
+                Content::Number(..) => Form::Int,
+                Content::Virtual(_) => Form::Virtual,
+                Content::Null | Content::Word { .. } | Content::Truth(_) => Form::Null,
+            };
+            Saved { bits, identity, index, form, is_passed }
+        };
+        let unstored = (0..).zip(&state.slots).filter(|(_, entry)| !entry.is_stored).map(|it| (it.0, it.1.content));
+        let contents = unstored.chain(state.dying.iter().map(|&it| (DYING, it))).map(|it| save(it.0, it.1)).collect();
+        let plan = |it: &Virtual| {
+            let fields = it.fields.iter().map(|&(offset, content)| (offset, save(DYING, content))).collect();
+            Plan { identity: it.identity, class: it.class, fields }
+        };
+        let plans = state.virtuals.iter().map(plan).collect();
+        form.exit(&values);
+        let (site, outer) = state.frames.split_last().expect("there is a root");
+        let frames = || outer.iter().copied().chain([Activation { offset: 0, resume: 0, ..*site }]);
+        let shared = previous.map(|it| &it.frames).filter(|it| it.iter().copied().eq(frames())).cloned();
+        Self {
+            cause,
+            failures: Cell::new(0),
+            slot_count: state.slots.len() as u16,
+            offset: site.offset as u32,
+            resume: site.resume as u32,
+            first_value: first_value as u32,
+            frames: shared.unwrap_or_else(|| frames().collect()),
+            contents,
+            plans,
         }
-        let (frames, virtuals, dying) = (state.frames.into(), state.virtuals.into(), state.dying.into());
-        Self { cause, frames, slot_count, unstored, virtuals, dying, values: values.into(), failures: Cell::new(0) }
     }
 
     pub fn memory_size(&self) -> usize {
-        let parts = [size_of_val(&*self.frames), size_of_val(&*self.unstored), size_of_val(&*self.values)];
-        size_of::<Self>() + parts.iter().sum::<usize>()
+        let frames = size_of_val(&*self.frames) / Rc::strong_count(&self.frames);
+        size_of::<Self>() + frames + size_of_val(&*self.contents) + size_of_val(&*self.plans)
+    }
+
+    fn site(&self) -> Activation {
+        let innermost = self.frames.last().expect("there is a root");
+        Activation { offset: self.offset as usize, resume: self.resume as usize, ..*innermost }
     }
 
     fn learn(&self, compiled: &Compiled, frame: &Frame, site: &Activation) {
         let (profile, opcode) = (jit().profile(frame.code()), site.instruction().opcode);
-        let (line, cause) = (frame.code().position_at(site.offset).line, self.cause);
+        let cause = self.cause;
         if cause == Cause::Finalizer {
             profile.learn(Lesson::Finalizes, site.offset);
         } else if !(is_adaptive(opcode.byte()) && observe_at(frame, site.offset)) {
@@ -74,8 +159,8 @@ impl Exit {
                 profile.learn(Lesson::Unstable, site.offset);
             }
         }
-        if let Some(code) = compiled.code().filter(|_| self.failures.get() <= 1) {
-            let (name, opcode) = (&frame.code().name, opcode.name());
+        if let Some(code) = compiled.code().filter(|_| self.failures.get() <= 1 && jit().logs(1)) {
+            let (name, opcode, line) = (&frame.code().name, opcode.name(), frame.code().position_at(site.offset).line);
             jit().log(1, code, format_args!("is left at {opcode} in {name}, line {line}: {cause:?}"));
         }
         compiled.count_exit();
@@ -84,61 +169,57 @@ impl Exit {
 
 struct Rebuilding<'a> {
     exit: &'a Exit,
-    passed: *const u64,
+    places: &'a [u16],
+    saved: *const u64,
     made: Vec<(Identity, Owned)>,
     has_failed: bool,
 }
 
 impl Rebuilding<'_> {
-    /// The bits of a value, and whether they are a float's.
-    fn bits(&self, value: Value) -> (u64, bool) {
-        match value {
-            Value::Word(word) => (word as u64, false),
-            Value::Real(bits) => (bits, true),
-            Value::Computed(_) => {
-                let position = self.exit.values.iter().position(|it| it.0 == value).expect("each value is passed");
-                // SAFETY: compiled code has written that many words.
-                (unsafe { self.passed.add(position).read() }, self.exit.values[position].1)
-            }
-        }
+    fn passed(&self, position: usize) -> u64 {
+        // SAFETY: the back end has said which of the saved words has the value.
+        unsafe { self.saved.add(self.places[position].into()).read() }
     }
 
     /// With no memory left even in the reserve, the slot gets `None` and the frame a `MemoryError`.
     fn or_none(&mut self, result: PyResult<Slot>) -> Slot {
-        result.unwrap_or_else(|_| (self.has_failed = true, Slot::borrowed(none())).1)
+        self.has_failed |= result.is_err();
+        result.unwrap_or(Slot::borrowed(none()))
     }
 
     /// A slot that takes over whatever reference compiled code had.
-    fn slot(&mut self, content: Content) -> Slot {
-        // SAFETY: the state says what each value is, and nothing has been released since it was true.
+    #[inline]
+    fn slot(&mut self, saved: Saved) -> Slot {
+        let bits = if saved.is_passed { self.passed(saved.bits as usize) } else { saved.bits };
+        // SAFETY: the state said what each value is, and nothing has been released since it was true.
         unsafe {
-            let word = |value| Slot::from_bits(self.bits(value).0 as usize);
-            match content {
-                Content::Word { word: Some(value), .. } | Content::Object(_, Hold::AsWord(Some(value))) => word(value),
-                Content::Object(value, Hold::Owned) => word(value),
-                Content::Object(value, Hold::Lent | Hold::Constant) => Slot::owned(word(value).object().retain()),
-                Content::Object(value, _) => word(value).borrow(),
-                Content::Number(identity, _) | Content::Virtual(identity) => {
-                    let known = self.made.iter().find(|it| it.0 == identity).map(|it| Ok(it.1.clone()));
-                    let made = known
-                        .unwrap_or_else(|| self.make(content).inspect(|it| self.made.push((identity, it.clone()))));
+            let word = Slot::from_bits(bits as usize);
+            match saved.form {
+                Form::Null | Form::Alias => Slot::NULL,
+                Form::Word => word,
+                Form::Lent => Slot::owned(word.object().retain()),
+                Form::Borrowed => word.borrow(),
+                Form::Int | Form::Float | Form::Virtual => {
+                    let known = self.made.iter().find(|it| it.0 == saved.identity).map(|it| Ok(it.1.clone()));
+                    let made = known.unwrap_or_else(|| {
+                        self.make(saved, bits).inspect(|object| self.made.push((saved.identity, object.clone())))
+                    });
                     self.or_none(made.map(Slot::owned))
                 }
-                _ => Slot::NULL,
             }
         }
     }
 
-    fn make(&mut self, content: Content) -> PyResult<Owned> {
-        if let Content::Number(_, value) = content {
-            let (bits, is_real) = self.bits(value);
-            return if is_real { f64::from_bits(bits).into_py() } else { (bits as i64).into_py() };
-        }
-        let exit = self.exit;
-        let plan = exit.virtuals.iter().find(|it| Some(it.identity) == content.identity()).expect("it has a plan");
+    #[inline(never)]
+    fn make(&mut self, saved: Saved, bits: u64) -> PyResult<Owned> {
+        let plan = match saved.form {
+            Form::Int => return (bits as i64).into_py(),
+            Form::Float => return f64::from_bits(bits).into_py(),
+            _ => self.exit.plans.iter().find(|it| it.identity == saved.identity).expect("it has a plan"),
+        };
         // SAFETY: the fields are objects, the class is alive, and the offsets are those of its instances.
         unsafe {
-            let fields: Vec<_> = plan.fields.iter().map(|&(_, content)| self.slot(content).into_owned()).collect();
+            let fields: Vec<_> = plan.fields.iter().map(|&(_, saved)| self.slot(saved).into_owned()).collect();
             if plan.class.as_ref().is(Tuple::type_object()) {
                 return Tuple::collect(fields).into_py();
             }
@@ -149,28 +230,35 @@ impl Rebuilding<'_> {
     }
 
     /// Writes the slots and the frames' headers, and gives the innermost frame and what is to be released.
-    unsafe fn frames<'a>(&mut self, root: &'a Frame, spare: *mut u8) -> (&'a Frame, Vec<Slot>) {
+    unsafe fn frames<'a>(&mut self) -> (&'a Frame, Vec<Slot>) {
         let (exit, thread) = (self.exit, thread());
-        let address = |frame: &Activation| match frame.base {
-            0 => ptr::from_ref(root).cast_mut().cast(),
-            _ => spare.wrapping_offset(frame.place as isize),
+        let [root, base] = [0, 1].map(|it| self.passed(exit.first_value as usize + it) as usize);
+        // Only a generator's frame is not on the data stack.
+        let spare = if base == root { root + exit.frames[0].code().executable.frame_size() } else { base };
+        let address = |frame: &Activation| -> *mut u8 {
+            ptr::with_exposed_provenance_mut(if frame.base == 0 { root } else { spare + frame.place as usize })
         };
         let owner = |index| exit.frames.iter().rfind(|frame| frame.base <= index).expect("the root starts at zero");
-        // SAFETY: each frame's memory is its own, and is large enough.
-        let place = |index| unsafe {
-            &*address(owner(index)).offset(owner(index).offset_of(index) as isize).cast::<Cell<Slot>>()
+        let place = |index| {
+            let frame = owner(index);
+            // SAFETY: each frame's memory is its own, and is large enough.
+            unsafe { &*address(frame).offset(frame.offset_of(index) as isize).cast::<Cell<Slot>>() }
         };
-        exit.unstored.iter().for_each(|&(index, content)| place(index).set(self.slot(content)));
-        let dying = exit.dying.iter().map(|&content| self.slot(content)).collect();
-        for &(index, content) in &exit.unstored {
-            if let Content::Alias(lender) = content {
-                place(lender).set(self.or_none(place(lender).get().boxed()));
-                place(index).set(place(lender).get().borrow());
+        let mut dying = Vec::new();
+        for &saved in &exit.contents {
+            match (saved.index, self.slot(saved)) {
+                (DYING, slot) => dying.extend(slot.is_counted().then_some(slot)),
+                (index, slot) => place(index.into()).set(slot),
             }
         }
+        for saved in exit.contents.iter().filter(|saved| saved.form == Form::Alias) {
+            let lender = place(saved.bits as usize);
+            lender.set(self.or_none(lender.get().boxed()));
+            place(saved.index.into()).set(lender.get().borrow());
+        }
         self.made.clear();
-        let mut innermost = root;
-        let ends = exit.frames[1..].iter().map(|frame| frame.base).chain([exit.slot_count]);
+        let mut innermost = ptr::null::<Frame>();
+        let ends = exit.frames[1..].iter().map(|frame| frame.base).chain([exit.slot_count.into()]);
         for (activation, end) in exit.frames.iter().zip(ends) {
             (activation.stack_start()..end)
                 .for_each(|index| place(index).set(self.or_none(place(index).get().boxed())));
@@ -185,51 +273,48 @@ impl Rebuilding<'_> {
                     frame.return_distance.set(activation.return_distance);
                     frame.join_chain(thread);
                 }
-                innermost = &*address(activation).cast::<Frame>();
-                innermost.ip.set(code.executable.start().add(activation.offset));
-                innermost.top.set(innermost.variables_start().add(end - activation.base - 1));
+                innermost = address(activation).cast();
+                (*innermost).ip.set(code.executable.start().add(activation.offset));
+                (*innermost).top.set((*innermost).variables_start().add(end - activation.base - 1));
             }
         }
+        // SAFETY: there is a root.
+        let innermost = unsafe { &*innermost };
+        innermost.ip.set(innermost.ip.get().wrapping_add(exit.offset as usize));
         (innermost, dying)
     }
 }
 
 /// # Safety
-/// Compiled code calls this with the number of one of its exits, the values of that, its root frame, and the end that
-/// the data stack had when it was entered.
-pub(super) unsafe extern "C" fn take_exit(
-    compiled: &Compiled,
-    number: usize,
-    passed: *const u64,
-    root: &Frame,
-    spare: *mut u8,
-) {
+/// Compiled code calls this with the number of one of its exits, and the words that it has saved there.
+pub(super) unsafe extern "C" fn take_exit(compiled: &Compiled, number: usize, saved: *const u64) -> Slot {
     let thread = thread();
     thread.departure.set(Departure::Raised);
     boundary::contain(|| {
-        let exit = &compiled.exits.get().expect("the exits come before the code")[number];
-        let site = exit.frames.last().expect("there is a root");
-        let mut rebuilding = Rebuilding { exit, passed, made: Vec::new(), has_failed: false };
+        let (exits, places) = compiled.exits.get().zip(compiled.places.get()).expect("both come before the code");
+        let exit = &exits[number];
+        let mut rebuilding = Rebuilding { exit, places, saved, made: Vec::new(), has_failed: false };
         // SAFETY: as the caller promises.
-        let (frame, dying) = thread.heap().with_reserve(|| unsafe { rebuilding.frames(root, spare) });
+        let (frame, dying) = thread.heap().with_reserve(|| unsafe { rebuilding.frames() });
         // The interpreter would have failed to make these, and a loop must not go on to fill the reserve with them.
-        if !exit.virtuals.is_empty() && exit.cause != Cause::Raised && thread.heap().is_past_limit() {
+        if !exit.plans.is_empty() && exit.cause != Cause::Raised && thread.heap().is_past_limit() {
             let _: Raised = no_memory();
             rebuilding.has_failed = true;
         }
         if matches!(exit.cause, Cause::Guard | Cause::Finalizer) {
-            exit.learn(compiled, frame, site);
+            exit.learn(compiled, frame, &exit.site());
         }
         quiet::release_held_back(thread);
         // SAFETY: each has left its place.
         dying.into_iter().for_each(|slot| unsafe { slot.release() });
         let has_raised = exit.cause == Cause::Raised || rebuilding.has_failed;
         if !has_raised {
-            frame.ip.set(frame.code().executable.start().wrapping_add(site.resume));
+            frame.ip.set(frame.code().executable.start().wrapping_add(exit.resume as usize));
         }
         // Finalizers may have run compiled code of their own.
         thread.departure.set(if has_raised { Departure::Raised } else { Departure::Exited });
     });
+    Slot::NULL
 }
 
 /// The interpreter has asked to enter where there is no entry.

@@ -5,8 +5,9 @@ use std::mem::offset_of;
 use crate::interp::{CellObject, DataStack, Frame, Function, Method};
 use crate::object::{ThreadState, Type};
 use crate::types::descriptor::{Decorator, Property};
+use crate::types::dict::{ItemIterator, KeyIterator, ValueIterator};
 use crate::types::iterator::Enumerate;
-use crate::types::{ListIterator, RangeIterator, TupleIterator};
+use crate::types::{ListIterator, RangeIterator, Tuple, TupleIterator};
 
 macro_rules! offsets {
     ($($name:ident = $offset:expr;)*) => { $(pub const $name: i32 = $offset as i32;)* };
@@ -17,12 +18,14 @@ offsets! {
     COUNT = 0;
     CLASS = 8;
     MANAGED_DICT = crate::object::MANAGED_DICT_OFFSET;
+    FLAGS = offset_of!(Type, flags);
     VERSION = offset_of!(Type, version);
     // Of a list, a tuple, a string, bytes or a dict.
     LENGTH = 16;
     LIST_ITEMS = 24;
     LIST_CAPACITY = 32;
-    TUPLE_ITEMS = 32;
+    TUPLE_HASH = offset_of!(Tuple, cached_hash);
+    TUPLE_ITEMS = size_of::<Tuple>();
     BYTES_DATA = 32;
     STR_STATE = 32;
     ASCII_DATA = 40;
@@ -34,6 +37,7 @@ offsets! {
     DICT_ENTRY_SIZE = crate::types::dict::LAYOUT.entry_size;
     DICT_KEY = crate::types::dict::LAYOUT.key;
     DICT_VALUE = crate::types::dict::LAYOUT.value;
+    DICT_CURSOR = offset_of!(KeyIterator, cursor);
     INLINE_CAPACITY = 16;
     INLINE_COUNT = 17;
     INLINE_VALUES = 24;
@@ -63,6 +67,7 @@ offsets! {
     FRAME_OBJECT = offset_of!(Frame, object);
     FRAME_LAST_WORD = offset_of!(Frame, return_distance);
     FRAME_VARIABLES = size_of::<Frame>();
+    THREAD_HEAP = offset_of!(ThreadState, heap);
     THREAD_PENDING = offset_of!(ThreadState, pending);
     THREAD_EXCEPTION = offset_of!(ThreadState, exception);
     THREAD_FRAME = offset_of!(ThreadState, frame);
@@ -74,3 +79,5 @@ offsets! {
 }
 
 const _: () = assert!(offset_of!(TupleIterator, sequence) == ITERATOR_SEQUENCE as usize);
+const _: () = assert!(offset_of!(ValueIterator, cursor) == DICT_CURSOR as usize);
+const _: () = assert!(offset_of!(ItemIterator, cursor) == DICT_CURSOR as usize);

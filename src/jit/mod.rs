@@ -35,6 +35,8 @@ pub struct Jit {
     namespaces: RefCell<FxHashMap<*const Dict, assumptions::Namespace>>,
     /// Whether the system has refused executable memory.
     is_refused: Cell<bool>,
+    /// How many pieces of machine code there have been.
+    installed: Cell<usize>,
     /// In [`JitMode::Stress`], what decides on the forced exits.
     dice: Cell<i64>,
 }
@@ -52,9 +54,13 @@ impl Jit {
         if self.is_refused.get() { JitMode::Off } else { self.options().0 }
     }
 
+    fn logs(&self, level: u8) -> bool {
+        self.options().1 >= level
+    }
+
     /// Writes a line about a code object to the standard error, if the level of logging is at least that.
     fn log(&self, level: u8, code: &Code, message: fmt::Arguments<'_>) {
-        if self.options().1 >= level {
+        if self.logs(level) {
             let line =
                 format!("jit: {} ({}:{}) {message}\n", code.qualified_name, code.filename.get(), code.first_line);
             _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());

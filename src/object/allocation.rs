@@ -18,7 +18,7 @@ pub const MANAGED_WEAKLIST_OFFSET: isize = -32;
 pub const MANAGED_DICT_OFFSET: isize = -24;
 
 #[inline(always)]
-fn prefix_size(class: &Type) -> usize {
+pub fn prefix_size(class: &Type) -> usize {
     let managed = if class.has(flags::MANAGED_DICT | flags::MANAGED_WEAKREF) { 16 } else { 0 };
     managed + if class.has(flags::HAVE_GC) { size_of::<GcHeader>() } else { 0 }
 }
@@ -27,16 +27,34 @@ fn prefix_size(class: &Type) -> usize {
 /// not tracked, and the caller has seen to it that the type is ready.
 #[inline(always)]
 pub fn allocate_uninitialized<T: Class>(size: usize) -> PyResult<NonNull<T>> {
+    allocate_block(T::TYPE.cast(), size, false)
+}
+
+/// The same for any built-in type that has the layout `T`, and tracked if it is collectable.
+///
+/// # Safety
+/// The caller fills the object in before any Python code runs or anything fails.
+#[inline(always)]
+pub unsafe fn allocate_tracked<T: Layout>(class: *const Type, size: usize) -> PyResult<NonNull<T>> {
+    allocate_block(class, size, true)
+}
+
+#[inline(always)]
+fn allocate_block<T: Layout>(class: *const Type, size: usize, is_tracked: bool) -> PyResult<NonNull<T>> {
     let (thread, prefix) = (thread(), if T::CYCLIC { size_of::<GcHeader>() } else { 0 });
-    let block = thread.heap().try_allocate(size.saturating_add(prefix)).ok_or_else(no_memory)?;
+    let heap = thread.heap();
+    let block = heap.try_allocate(size.saturating_add(prefix)).ok_or_else(no_memory)?;
     // SAFETY: the block has room for the prefix and at least a header.
     unsafe {
         if T::CYCLIC {
-            block.cast::<GcHeader>().write(GcHeader::untracked());
-            thread.heap().generations.count_allocation(thread);
+            match is_tracked {
+                true => heap.generations.track_new(block.cast()),
+                false => block.cast::<GcHeader>().write(GcHeader::untracked()),
+            }
+            heap.generations.count_allocation(thread);
         }
         let object = block.add(prefix);
-        object.cast::<Object>().write(Object::new(T::TYPE.cast()));
+        object.cast::<Object>().write(Object::new(class));
         Ok(object.cast())
     }
 }
@@ -60,16 +78,8 @@ pub unsafe fn move_body<T: Layout>(value: T, object: NonNull<T>) -> Owned<T> {
 pub trait Allocate: Class {
     #[inline(always)]
     fn allocate(self) -> PyResult<Owned<Self>> {
-        Self::type_object();
-        let object = allocate_uninitialized::<Self>(size_of::<Self>())?;
-        // SAFETY: the memory is new and large enough, and a cyclic layout was given the collector's header.
-        unsafe {
-            let object = move_body(self, object);
-            if Self::CYCLIC {
-                thread().heap().generations.track(GcHeader::of(object.as_object()));
-            }
-            Ok(object)
-        }
+        // SAFETY: the memory is new and large enough, and is filled in at once.
+        unsafe { allocate_tracked(Self::type_object(), size_of::<Self>()).map(|object| move_body(self, object)) }
     }
 
     /// Allocates it as an instance of `class`, which is the struct's own type or a subclass: what `__new__` does.
@@ -134,6 +144,25 @@ impl Type {
         }
     }
 
+    /// What [`generic_alloc`] does for a class that has this shape.
+    #[inline(always)]
+    fn allocate_shaped(&self, shape: &shape::Shape) -> PyResult<Owned> {
+        let (thread, capacity) = (thread(), shape.next_capacity());
+        let (heap, size) = (thread.heap(), shape::block_size(capacity));
+        let block = heap.try_allocate(size).ok_or_else(no_memory)?;
+        // SAFETY: the block has room for the prefix, the header, and the values with their order, which needs no zeroes.
+        unsafe {
+            // Volatile, because there are too few for the call to `memset` that this would become.
+            let pairs = (3..(shape::PREFIX_SIZE + 24 + 8 * usize::from(capacity)).div_ceil(16)).chain([0]);
+            pairs.for_each(|pair| block.cast::<u128>().add(pair).write_volatile(0));
+            heap.generations.track_new(block.add(shape::PREFIX_SIZE - size_of::<GcHeader>()).cast());
+            heap.generations.count_allocation(thread);
+            let object = self.write_header(block.add(shape::PREFIX_SIZE).cast());
+            shape::InlineValues::of(&object).initialize(capacity);
+            Ok(object)
+        }
+    }
+
     /// Writes the header that makes memory an instance of this type.
     ///
     /// # Safety
@@ -184,11 +213,14 @@ pub unsafe fn resize(object: NonNull<Object>, items: usize) -> PyResult<NonNull<
 #[unsafe(export_name = "PyType_GenericAlloc")]
 pub unsafe extern "C" fn generic_alloc(class: &Type, items: isize) -> PyResult<Owned> {
     contain(|| {
+        if let Some(shape) = class.shape() {
+            return class.allocate_shaped(shape);
+        }
         // SAFETY: as the caller promises; the flag says that there is a collector's header.
         unsafe {
             let object = class.allocate_untracked(items as usize)?;
             if class.has(flags::HAVE_GC) {
-                thread().heap().generations.track(GcHeader::of(&object));
+                thread().heap().generations.track_new(GcHeader::of(&object).into());
             }
             Ok(object)
         }
@@ -211,7 +243,7 @@ pub unsafe extern "C" fn free_collectable(object: NonNull<Object>) {
 /// # Safety
 /// As for [`free_collectable`]. The object is not tracked, and has that many bytes in front of it.
 #[inline(always)]
-pub(super) unsafe fn free_untracked(object: NonNull<Object>, prefix: usize) {
+pub unsafe fn free_untracked(object: NonNull<Object>, prefix: usize) {
     thread().heap().generations.count_release();
     // SAFETY: as the caller promises.
     unsafe { heap::free(object.cast::<u8>().sub(prefix)) }
@@ -287,5 +319,10 @@ impl Object {
         let offset = self.class().weaklist_offset.get();
         // SAFETY: the type says that the head lies there.
         (offset != 0).then(|| unsafe { &*self.at_offset(offset) })
+    }
+
+    #[inline(always)]
+    pub fn has_weak_references(&self) -> bool {
+        self.weak_list().is_some_and(|list| list.0.get().is_some())
     }
 }

@@ -146,14 +146,15 @@ impl<'a> Args<'a> {
 /// Lays a call's positional and keyword values end to end, and lists the names.
 fn flatten(positional: &[&Object], keywords: &Dict) -> PyResult<(HeapVec<Owned>, Owned<Tuple>)> {
     let mut values = HeapVec::with_capacity(positional.len() + keywords.len())?;
-    let mut names = HeapVec::with_capacity(keywords.len())?;
     values.extend(positional.iter().map(|value| Object::retain(value)))?;
-    for (name, value) in keywords.entries() {
-        if !name.is_a::<Str>() {
-            return Err(raise!(TypeError, "keywords must be strings"));
-        }
-        names.push(name)?;
-        values.push(value)?;
+    let mut entries = keywords.entries();
+    let names = Tuple::collect((0..keywords.len()).map(|_| {
+        let (name, value) = entries.next().expect("no Python code runs here, so the dict keeps its length");
+        assert!(values.push(value).is_ok(), "there is room");
+        name
+    }))?;
+    match names.iter().all(Object::is_a::<Str>) {
+        true => Ok((values, names)),
+        false => Err(raise!(TypeError, "keywords must be strings")),
     }
-    Ok((values, Tuple::collect(names)?))
 }

@@ -4,7 +4,7 @@ use std::ptr::fn_addr_eq;
 
 use super::boundary::{check, contain, status};
 use super::slots::{GetAttrFunction, SetAttrFunction};
-use super::{Catch, Layout, Object, Owned, PyResult, Raised, Type, flags};
+use super::{Catch, Field, Layout, Object, Owned, PyResult, Raised, Type, flags};
 use crate::types::{List, Module, Str, exc, exception};
 
 /// An attribute that is about to be called.
@@ -12,6 +12,14 @@ pub enum Callee {
     /// A function of the type, which wants the object as its first argument.
     Unbound(Owned),
     Bound(Owned),
+}
+
+/// Where an attribute comes from.
+enum Resolved<'a> {
+    Own(&'a Object),
+    /// The class, whose attribute may be a descriptor.
+    Inherited(&'a Object),
+    Missing,
 }
 
 impl Owned {
@@ -62,12 +70,45 @@ impl Object {
         self.class().getattr.get().is_some_and(|slot| fn_addr_eq(slot, generic_getattr as GetAttrFunction))
     }
 
-    #[inline]
+    /// What `object.__getattribute__` comes to, if the cache has the name and finding out takes no call.
+    ///
+    /// # Safety
+    /// The result is retained before anything can run Python code.
+    #[inline(always)]
+    unsafe fn resolve(&self, name: &Str) -> Option<Resolved<'_>> {
+        // SAFETY: as the caller promises. A place is from the shape of the object's type.
+        unsafe {
+            let (inherited, entry) = self.class().cached(name)?;
+            if let Some(descriptor) = inherited.filter(|it| it.is_data_descriptor()) {
+                return descriptor.class().descr_get.get().map(|_| Resolved::Inherited(descriptor));
+            }
+            let own = match (self.inline_values(), entry.inline_place.get() as usize) {
+                // The version changes when a shape gets a name that its class has.
+                (Some((shape, _)), 0) if inherited.is_some() || shape.rules_out(name) => None,
+                (Some(_), 0) => return None,
+                (Some((_, values)), place) => values.field(place - 1).peek(),
+                (None, _) => {
+                    self.dict_field().and_then(|it| it.peek()).map_or(Some(None), |it| it.get_at_once(name))?
+                }
+            };
+            Some(own.map(Resolved::Own).or(inherited.map(Resolved::Inherited)).unwrap_or(Resolved::Missing))
+        }
+    }
+
     pub fn get_attr(&self, name: &Str) -> PyResult<Owned> {
-        match self.has_generic_getattr().then(|| self.plain_field(name)?.get()) {
-            Some(Some(value)) => Ok(value),
+        // SAFETY: the value is retained at once.
+        match self.has_generic_getattr().then(|| unsafe { self.resolve(name) }).flatten() {
+            Some(Resolved::Own(value)) => Ok(value.retain()),
+            Some(Resolved::Inherited(attribute)) => self.apply(attribute, name),
             _ => self.get_attr_by_slot(name),
         }
+    }
+
+    /// What an attribute of the object's class is for the object.
+    #[inline(never)]
+    fn apply(&self, attribute: &Object, name: &Str) -> PyResult<Owned> {
+        let result = attribute.retain().bind(Some(self), self.class());
+        result.map_err(|raised| exception::name_missing_attribute(raised, self, name))
     }
 
     #[inline(never)]
@@ -114,10 +155,25 @@ impl Object {
     pub fn assign_attr(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
         let is_generic =
             self.class().setattr.get().is_some_and(|it| fn_addr_eq(it, generic_setattr as SetAttrFunction));
-        match value.filter(|_| is_generic).and_then(|value| Some((self.plain_field(name)?, value))) {
-            Some((field, value)) => (field.set(value.retain()), Ok(())).1,
-            None => self.assign_attr_by_slot(name, value),
+        // SAFETY: the look-up is done with before the store, and a place is from the shape of the object's type.
+        unsafe {
+            if let Some(value) = value.filter(|_| is_generic)
+                && let Some((inherited, entry)) = self.class().cached(name)
+                && !inherited.is_some_and(Object::is_data_descriptor)
+            {
+                match (self.inline_values(), entry.inline_place.get() as usize) {
+                    (Some((_, values)), place @ 1..) => {
+                        values.replace(place - 1, value.retain());
+                        return Ok(());
+                    }
+                    (None, _) if let Some(dict) = self.dict_field().and_then(Field::get) => {
+                        return dict.set(&*name.intern()?, value);
+                    }
+                    _ => {}
+                }
+            }
         }
+        self.assign_attr_by_slot(name, value)
     }
 
     #[inline(never)]
@@ -166,7 +222,17 @@ impl Object {
 
     /// What `object.__getattribute__` finds, or `None` if there is nothing of that name.
     pub fn generic_attribute(&self, name: &Str) -> PyResult<Option<Owned>> {
-        self.generic_attribute_among(name, || self.own_attribute(name))
+        #[inline(never)]
+        fn search(object: &Object, name: &Str) -> PyResult<Option<Owned>> {
+            object.generic_attribute_among(name, || object.own_attribute(name))
+        }
+        // SAFETY: the value is retained at once.
+        match unsafe { self.resolve(name) } {
+            Some(Resolved::Own(value)) => Ok(Some(value.retain())),
+            Some(Resolved::Inherited(attribute)) => attribute.retain().bind(Some(self), self.class()).map(Some),
+            Some(Resolved::Missing) => Ok(None),
+            None => search(self, name),
+        }
     }
 
     /// The same with `own` to look among the object's own attributes.
@@ -225,7 +291,21 @@ impl Object {
     }
 
     /// An attribute that is wanted only to be called, without making a bound method where that can be avoided.
+    #[inline]
     pub fn get_method(&self, name: &Str) -> PyResult<Callee> {
+        // SAFETY: the function is retained at once.
+        match self.has_generic_getattr().then(|| unsafe { self.resolve(name) }).flatten() {
+            Some(Resolved::Inherited(it)) if it.class().has(flags::METHOD_DESCRIPTOR) => {
+                Ok(Callee::Unbound(it.retain()))
+            }
+            Some(Resolved::Inherited(attribute)) => self.apply(attribute, name).map(Callee::Bound),
+            Some(Resolved::Own(value)) => Ok(Callee::Bound(value.retain())),
+            _ => self.search_for_method(name),
+        }
+    }
+
+    #[inline(never)]
+    fn search_for_method(&self, name: &Str) -> PyResult<Callee> {
         if self.has_generic_getattr()
             && let Some(function) = self.class().lookup(name).filter(|it| it.class().has(flags::METHOD_DESCRIPTOR))
         {

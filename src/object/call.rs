@@ -1,9 +1,13 @@
 //! Calling objects. Vectorcall is the convention; a tuple and a dict are made only for a callee that has nothing else.
 
+use std::ptr::fn_addr_eq;
+
 use super::attribute::Callee;
 use super::boundary::{checked, contain};
-use super::slots::VectorcallFunction;
+use super::slots::{CallFunction, VectorcallFunction};
 use super::{Args, Object, Owned, PyResult, Raised, check_stack, flags};
+use crate::interp::{Function, evaluate_method};
+use crate::types::class::special::{call_python_call, dispatch_call};
 use crate::types::{Dict, Module, Str, Tuple};
 
 const DURING_CALL: &str = " while calling a Python object";
@@ -28,14 +32,27 @@ impl Object {
         self.call_with(Args::new(positional))
     }
 
+    #[inline]
     pub fn call_with(&self, args: Args<'_>) -> PyResult<Owned> {
         let Some(function) = self.vectorcall_function() else {
-            let (positional, keywords) = args.to_tuple_and_dict()?;
-            return self.call_slot(&positional, keywords.as_deref());
+            return self.call_without_vectorcall(args);
         };
         check_stack(DURING_CALL)?;
         // SAFETY: the function is the object's own, and the arguments are well formed.
         unsafe { function(self, args.values().as_ptr(), args.positional().len(), args.names()) }
+    }
+
+    /// `self(first, *args)`.
+    #[inline]
+    pub fn call_with_first(&self, first: &Object, args: Args<'_>) -> PyResult<Owned> {
+        #[inline(never)]
+        fn call_native(callable: &Object, first: &Object, args: Args<'_>) -> PyResult<Owned> {
+            args.with_first(first, |args| callable.call_with(args))
+        }
+        match Function::if_plain(self) {
+            Some(function) => evaluate_method(function, first, args),
+            None => call_native(self, first, args),
+        }
     }
 
     /// `self(*positional, **keywords)`.
@@ -44,6 +61,15 @@ impl Object {
             Some(_) => Args::from_tuple_and_dict(positional, keywords, &mut |args| self.call_with(args)),
             None => self.call_slot(positional, keywords),
         }
+    }
+
+    #[inline(never)]
+    fn call_without_vectorcall(&self, args: Args<'_>) -> PyResult<Owned> {
+        if self.class().call.get().is_some_and(|call| fn_addr_eq(call, dispatch_call as CallFunction)) {
+            return check_stack(DURING_CALL).and_then(|()| call_python_call(self, args));
+        }
+        let (positional, keywords) = args.to_tuple_and_dict()?;
+        self.call_slot(&positional, keywords.as_deref())
     }
 
     fn call_slot(&self, positional: &Tuple, keywords: Option<&Dict>) -> PyResult<Owned> {
@@ -103,7 +129,7 @@ impl Callee {
     #[inline]
     pub fn call(&self, object: &Object, args: Args<'_>) -> PyResult<Owned> {
         match self {
-            Self::Unbound(function) => args.with_first(object, |args| function.call_with(args)),
+            Self::Unbound(function) => function.call_with_first(object, args),
             Self::Bound(callable) => callable.call_with(args),
         }
     }

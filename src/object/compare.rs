@@ -21,6 +21,12 @@ impl CompareOp {
     pub const ALL: [Self; 6] =
         [Self::Less, Self::LessOrEqual, Self::Equal, Self::NotEqual, Self::Greater, Self::GreaterOrEqual];
 
+    /// The one that `COMPARE_OP` makes.
+    #[inline(always)]
+    pub fn of_argument(arg: usize) -> Self {
+        Self::ALL[(arg >> 5).min(5)]
+    }
+
     pub fn symbol(self) -> &'static str {
         ["<", "<=", "==", "!=", ">", ">="][self as usize]
     }
@@ -85,6 +91,9 @@ impl Object {
     }
 
     fn truth_from_slots(&self) -> PyResult<bool> {
+        if let Some(truth) = self.is_true_quietly() {
+            return Ok(truth);
+        }
         let class = self.class();
         if let Some(truth) = class.number().and_then(|it| it.truth.get()) {
             // SAFETY: the slot is the object's own type's.
@@ -97,8 +106,9 @@ impl Object {
 
     #[inline]
     pub fn hash(&self) -> PyResult<isize> {
-        if let Some(text) = self.exact::<Str>() {
-            return Ok(text.hash_value());
+        // Strings are hashed before their type has its slots.
+        if let Some(hash) = self.exact::<Str>().map(Str::hash_value).or_else(|| self.hash_at_once()) {
+            return Ok(hash);
         }
         // SAFETY: the slot is the object's own type's.
         match unsafe { self.class().hash.get().unwrap_or(unhashable)(self) } {
@@ -116,18 +126,18 @@ impl Object {
     /// What the comparison operator gives.
     pub fn compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
         check_stack(" in comparison")?;
-        let mut attempts = [(self, other, op), (other, self, op.reflected())];
-        if !self.class().is(other.class()) && other.has_type(self.class()) {
-            attempts.reverse();
-        }
-        for (left, right, op) in attempts {
-            if let Some(compare) = left.class().compare.get() {
-                // SAFETY: the slot is the left operand's own type's.
-                let result = unsafe { compare(left, right, op) }?;
-                if !result.is_not_implemented() {
-                    return Ok(result);
-                }
-            }
+        let ask = |left: &Object, right: &Object, op| {
+            // SAFETY: the slot is the left operand's own type's.
+            let result = left.class().compare.get().map(|compare| unsafe { compare(left, right, op) });
+            result.filter(|result| !result.as_ref().is_ok_and(|it| it.is_not_implemented()))
+        };
+        let reflected = || ask(other, self, op.reflected());
+        let answer = match !self.class().is(other.class()) && other.has_type(self.class()) {
+            true => reflected().or_else(|| ask(self, other, op)),
+            false => ask(self, other, op).or_else(reflected),
+        };
+        if let Some(answer) = answer {
+            return answer;
         }
         let unsupported = || {
             let (symbol, left, right) = (op.symbol(), self.type_name(), other.type_name());
@@ -139,9 +149,12 @@ impl Object {
     /// The truth of a comparison as containers make it: an object is equal to itself without being asked.
     #[inline]
     pub fn compare_bool(&self, other: &Object, op: CompareOp) -> PyResult<bool> {
-        if op.is_equality() && self.is(other) {
-            return Ok(op == CompareOp::Equal);
-        }
+        if op.is_equality() && self.is(other) { Ok(op == CompareOp::Equal) } else { self.satisfies(other, op) }
+    }
+
+    /// The truth of what the comparison operator gives.
+    #[inline]
+    pub fn satisfies(&self, other: &Object, op: CompareOp) -> PyResult<bool> {
         if let (true, Some(left), Some(right)) = (op.is_equality(), self.exact::<Str>(), other.exact::<Str>()) {
             return Ok((left == right) == (op == CompareOp::Equal));
         }
@@ -177,8 +190,8 @@ impl Object {
 
     /// `isinstance(self, classes)`.
     pub fn is_instance(&self, classes: &Object) -> PyResult<bool> {
-        if self.class().is(classes) {
-            return Ok(true);
+        if let Some(answer) = self.class().is(classes).then_some(true).or_else(|| self.is_instance_quietly(classes)) {
+            return Ok(answer);
         }
         self.ask_classes(classes, name!("__instancecheck__"), Self::is_instance, Self::is_real_instance)
     }

@@ -133,6 +133,8 @@ pub struct Definition {
     /// Where an instance keeps its vectorcall function, if it has one.
     pub vectorcall_offset: usize,
     pub dealloc: Destructor,
+    /// Whether dropping the layout does nothing but release what it holds: see [`Type::ends_quietly`].
+    pub ends_quietly: bool,
     pub traverse: TraverseFunction,
     pub clear: Inquiry,
     pub members: &'static [&'static Members],
@@ -161,6 +163,7 @@ impl Definition {
             weaklist_offset: T::WEAKLIST_OFFSET,
             vectorcall_offset: 0,
             dealloc: release::dealloc::<T>,
+            ends_quietly: false,
             traverse: release::traverse::<T>,
             clear: release::clear::<T>,
             members: &[],

@@ -81,7 +81,8 @@ pub fn state<T: Default + 'static>() -> Rc<T> {
         let new: Rc<dyn Any> = Rc::new(T::default());
         states.borrow_mut().entry(key).or_insert(new).clone()
     });
-    state.downcast().expect("states are keyed by their type")
+    // SAFETY: states are keyed by their type.
+    unsafe { Rc::from_raw(Rc::into_raw(state).cast()) }
 }
 
 /// Gives the current instance's [`state`] of type `T` a value.

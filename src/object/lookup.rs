@@ -1,6 +1,6 @@
 //! Finding an attribute along a type's resolution order: version tags, the instance's cache, and its invalidation.
 
-use std::cell::Cell;
+use std::cell::{Cell, UnsafeCell};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -8,37 +8,67 @@ use super::{Field, Layout, Object, Owned, PyResult, Type, flags, instance, threa
 use crate::heap::{self, HeapVec};
 use crate::types::Str;
 
-const CACHE_SIZE: usize = 2048;
+/// In entries. The cache starts small, for the sake of idle instances, and grows while it misses often.
+const FIRST_CACHE_SIZE: usize = 512;
+const LARGEST_CACHE_SIZE: usize = 8192;
 /// A type that has used up this many versions changes too often to be worth caching.
 const MOST_VERSIONS: u16 = 1000;
 
 /// One counter for all instances, so that a shared type's version means the same in each. It never repeats.
 static LAST_VERSION: AtomicU32 = AtomicU32::new(0);
 
-struct Entry {
+pub(super) struct Entry {
     version: Cell<u32>,
-    /// One more than where instances have the attribute inline, if the type has nothing of that name. Otherwise zero.
-    inline_place: Cell<u32>,
+    /// One more than where instances have the attribute inline. Zero if their shape lacked the name when last asked.
+    pub inline_place: Cell<u32>,
     name: Field<Str>,
     /// Not counted: the type's dict holds it for as long as the version is current.
-    value: Cell<*const Object>,
+    pub value: Cell<*const Object>,
 }
 
-pub(super) struct LookupCache(Box<[Entry; CACHE_SIZE]>);
+pub(super) struct LookupCache {
+    /// Their number is a power of two.
+    entries: UnsafeCell<Box<[Entry]>>,
+    /// How many have been displaced since it last grew.
+    displaced: Cell<usize>,
+}
+
+fn empty_entries(count: usize) -> Box<[Entry]> {
+    // SAFETY: zeroes are an entry that matches nothing.
+    unsafe { Box::new_zeroed_slice(count).assume_init() }
+}
 
 impl LookupCache {
     pub fn new() -> Self {
-        // SAFETY: zeroes are an entry that matches nothing.
-        Self(unsafe { Box::new_zeroed().assume_init() })
+        Self { entries: empty_entries(FIRST_CACHE_SIZE).into(), displaced: Cell::new(0) }
+    }
+
+    /// They move when a look-up is cached.
+    #[inline(always)]
+    fn entries(&self) -> &[Entry] {
+        // SAFETY: no caller keeps them that long.
+        unsafe { &*self.entries.get() }
     }
 
     #[inline(always)]
     fn entry(&self, version: u32, name: &Str) -> &Entry {
-        &self.0[(version as usize ^ name.id() >> 4) % CACHE_SIZE]
+        // SAFETY: the index is masked.
+        unsafe { self.entries().get_unchecked((version as usize ^ name.id() >> 4) & (self.entries().len() - 1)) }
+    }
+
+    fn make_way(&self, version: u32, name: &Str) -> &Entry {
+        let size = self.entries().len();
+        self.displaced.update(|count| count + usize::from(self.entry(version, name).name.is_set()));
+        if self.displaced.get() > 2 * size && size < LARGEST_CACHE_SIZE {
+            self.displaced.set(0);
+            // SAFETY: no entry is borrowed, and releasing exact strings runs no Python code.
+            drop(unsafe { self.entries.get().replace(empty_entries(4 * size)) });
+        }
+        self.entry(version, name)
     }
 
     pub fn clear(&self) {
-        self.0.iter().filter(|entry| entry.name.is_set()).for_each(|entry| entry.name.set(None));
+        self.entries().iter().filter(|entry| entry.name.is_set()).for_each(|entry| entry.name.set(None));
     }
 }
 
@@ -46,26 +76,33 @@ impl Type {
     /// The attribute as the first dict along the resolution order has it, with no descriptor applied.
     #[inline]
     pub fn lookup(&self, name: &Str) -> Option<Owned> {
-        let version = self.version.get();
-        let entry = instance().lookup_cache.entry(version, name);
-        if entry.version.get() == version && entry.name.holds(name) {
-            // SAFETY: no entry has version zero, so the type is as it was when the entry was made.
-            return unsafe { entry.value.get().as_ref() }.map(Object::retain);
+        // SAFETY: the value is retained at once.
+        match unsafe { self.cached(name) } {
+            Some((found, _)) => found.map(Object::retain),
+            None => self.lookup_and_cache(name),
         }
-        self.lookup_and_cache(name)
     }
 
-    /// The position of an attribute among the instances' inline values, if the cache knows that nothing comes before it.
+    /// The same and its entry, if the cache has that.
+    ///
+    /// # Safety
+    /// Neither is used after another look-up, or anything that can run Python code.
     #[inline(always)]
-    pub(super) fn cached_position(&self, name: &Str) -> Option<usize> {
+    pub(super) unsafe fn cached<'a>(&self, name: &Str) -> Option<(Option<&'a Object>, &'a Entry)> {
         let version = self.version.get();
         let entry = instance().lookup_cache.entry(version, name);
+        // SAFETY: no entry has version zero, so the type is as it was when the entry was made.
         (entry.version.get() == version && entry.name.holds(name))
-            .then(|| entry.inline_place.get().checked_sub(1))?
-            .map(|it| it as usize)
+            .then(|| (unsafe { entry.value.get().as_ref() }, entry))
     }
 
-    /// The same for a name that is not worth a place in the cache, or a type that is still changing.
+    /// Tells the cache, if it has the name, of a position that the shape may have got since.
+    pub(super) fn cache_position(&self, name: &Str, position: usize) {
+        // SAFETY: the entry is written at once.
+        unsafe { self.cached(name) }.inspect(|(_, entry)| entry.inline_place.set(position as u32 + 1));
+    }
+
+    /// [`Self::lookup`] for a name that is not worth a place in the cache, or a type that is still changing.
     pub fn lookup_uncached(&self, name: &Str) -> Option<Owned> {
         self.search_mro(|class| class.own_entry(name))
     }
@@ -80,8 +117,8 @@ impl Type {
         let version = self.assign_version();
         let found = self.lookup_uncached(name);
         if version == Some(self.version.get()) && name.is_exact::<Str>() && !thread().is_building_shared() {
-            let entry = instance().lookup_cache.entry(self.version.get(), name);
-            let position = self.shape().filter(|_| found.is_none()).and_then(|shape| shape.position(name));
+            let entry = instance().lookup_cache.make_way(self.version.get(), name);
+            let position = self.shape().and_then(|shape| shape.position(name));
             entry.inline_place.set(position.map_or(0, |position| position as u32 + 1));
             entry.version.set(self.version.get());
             entry.value.set(found.as_deref().map_or(ptr::null(), ptr::from_ref));

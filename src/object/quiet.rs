@@ -2,18 +2,16 @@
 //!
 //! An object whose end could run any is held back with one reference, and released once the frames are true again.
 
+use std::ops::Deref;
 use std::ptr::{NonNull, fn_addr_eq};
 
 use super::attribute::generic_getattr;
-use super::release::destroy;
-use super::slots::{Destructor, GetAttrFunction};
-use super::{Class, Layout, Object, Owned, PyResult, Raised, ThreadState, Type, flags, thread};
-use crate::interp::generator::Generator;
-use crate::interp::{CellObject, Function, Method};
-use crate::runtime::watchers;
-use crate::types::class::instance;
+use super::release::destroy_inline;
+use super::slots::GetAttrFunction;
+use super::{Class, Layout, Object, Owned, PyResult, Raised, StaticType, ThreadState, Type, flags, thread};
+use crate::types::descriptor::{Descriptor, GetSetDescriptor, MethodDescriptor, SlotWrapper};
 use crate::types::set::AnySet;
-use crate::types::{self, Bytes, Dict, List, Str, Tuple};
+use crate::types::{self, Dict, List, Str, Tuple};
 
 /// The most items that a tuple may have to be hashed or compared here, where nothing can stop that.
 const LONGEST_KEY: usize = 64;
@@ -29,32 +27,6 @@ pub fn quietly<R>(work: impl FnOnce() -> PyResult<R>) -> Option<R> {
     result
 }
 
-/// Whether the end of an instance does nothing but release what it holds, weak references aside.
-#[inline]
-pub fn has_quiet_instances(class: &Type) -> bool {
-    let mut base = class;
-    while !base.has(flags::SHARED) {
-        if !base.dealloc.get().is_some_and(|it| fn_addr_eq(it, instance::dealloc as Destructor)) {
-            return false;
-        }
-        // SAFETY: no Python code runs here, so no base changes.
-        let Some(next) = (unsafe { base.base.peek() }) else { return false };
-        base = next;
-    }
-    macro_rules! is_one_of {
-        ($($class:ty),*) => { $(std::ptr::eq(base, <$class>::TYPE.cast()))||* };
-    }
-    class.finalize.get().is_none()
-        && class.legacy_finalize.get().is_none()
-        && (is_one_of!(Object, Tuple, List, Str, Dict, types::ListIterator, types::RangeIterator, types::TupleIterator)
-            || is_one_of!(Method, CellObject, Bytes, types::Set, types::FrozenSet, types::Slice, types::Range)
-            || is_one_of!(types::NativeFunction, types::Int, types::Float, types::Complex)
-            || is_one_of!(Function) && !watchers::are_in_use()
-            || base.has(flags::EXCEPTION_SUBCLASS)
-            // The iterators of the built-in types, which no module's name qualifies.
-            || base.next.get().is_some() && !base.name().contains('.'))
-}
-
 impl Object {
     /// The hash, if the object is a string, an int or a tuple of those, or is hashed by its identity.
     #[inline(always)]
@@ -63,92 +35,114 @@ impl Object {
         fn of_other(object: &Object) -> Option<isize> {
             (object.is_atom() || object.is_tuple_of_atoms()).then(|| quietly(|| object.hash()))?
         }
+        self.hash_at_once().or_else(|| of_other(self))
+    }
+
+    /// The same, unless finding out takes any call.
+    #[inline(always)]
+    pub fn hash_at_once(&self) -> Option<isize> {
         match (self.exact::<Str>(), self.exact::<types::Int>()) {
-            (Some(text), _) => Some(text.hash_value()),
-            (_, Some(int)) => Some(int.hash_value()),
-            _ => of_other(self),
+            (Some(text), _) => text.known_hash(),
+            (_, Some(int)) => int.compact().filter(|&value| value != -1).map(|value| value as isize),
+            _ => self.class().has_identity_equality().then(|| self.identity_hash()),
         }
     }
 
-    /// Whether it equals nothing but another of its own class that has the same value, or itself.
     #[inline(always)]
     fn is_atom(&self) -> bool {
-        self.is_exact::<Str>() || self.is_exact::<types::Int>() || self.class().has_identity_equality()
+        self.class().has_atoms()
     }
 
     fn is_tuple_of_atoms(&self) -> bool {
         self.exact::<Tuple>().is_some_and(|tuple| tuple.len() <= LONGEST_KEY && tuple.iter().all(Self::is_atom))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_true_quietly(&self) -> Option<bool> {
-        if !self.class().has(flags::SHARED) {
-            return self.class().is_always_true().then_some(true);
-        }
-        let is_sized = self.is_exact::<List>() || self.is_exact::<Tuple>() || self.is_exact::<Dict>();
-        let is_scalar = self.is_exact::<Str>() || self.is_exact::<types::Int>() || self.is_exact::<types::Float>();
-        match is_sized || is_scalar || self.is_exact::<Bytes>() || AnySet::exact(self).is_some() {
-            true => quietly(|| self.is_true()),
-            false => self.class().is_always_true().then_some(true),
+        match self.class() {
+            class if !class.has(flags::SHARED) => class.is_always_true().then_some(true),
+            // SAFETY: each of those has its length after its header.
+            class if class.has(flags::SIZED) => Some(unsafe { self.at_offset::<usize>(16).read() } != 0),
+            class if class.has(flags::INT_SUBCLASS) => self.downcast::<types::Int>().map(|int| !int.is_zero()),
+            _ if let Some(set) = AnySet::exact(self) => Some(!set.is_empty()),
+            _ if let Some(float) = self.exact::<types::Float>() => Some(float.value() != 0.0),
+            _ if self.is_none() => Some(false),
+            class => class.is_always_true().then_some(true),
         }
     }
 
     /// `item in self`, for the built-in containers if they are short or hashed.
     pub fn contains_quietly(&self, item: &Self) -> Option<bool> {
         const LONGEST_SEARCHED: usize = 1 << 12;
-        // SAFETY: nothing here changes a container.
-        let items = unsafe {
-            match (self.exact::<Tuple>(), self.exact::<List>(), self.exact::<Dict>(), AnySet::exact(self)) {
-                (Some(tuple), ..) => tuple.items(),
-                (_, Some(list), ..) => list.storage(),
-                (_, _, Some(dict), _) => return dict.get_quietly(item).map(|value| value.is_some()),
-                (.., Some(set)) => return set.has_quietly(item),
-                _ => {
-                    let text =
-                        self.exact::<Str>().filter(|text| item.is_exact::<Str>() && text.len() <= LONGEST_SEARCHED);
-                    return text.and_then(|text| quietly(|| text.as_object().contains(item)));
+        #[inline(never)]
+        fn search(items: &[Owned], item: &Object) -> Option<bool> {
+            for other in &items[..items.len().min(LONGEST_SEARCHED)] {
+                if other.equals_quietly(item)? {
+                    return Some(true);
                 }
             }
-        };
-        for other in &items[..items.len().min(LONGEST_SEARCHED)] {
-            if other.equals_quietly(item)? {
-                return Some(true);
+            (items.len() <= LONGEST_SEARCHED).then_some(false)
+        }
+        #[inline(never)]
+        fn search_text(text: &Str, part: &Object) -> Option<bool> {
+            match (text.as_ascii().filter(|_| text.len() <= 64), part.exact::<Str>()?.as_ascii().map(str::as_bytes)) {
+                (Some(short), Some(&[letter])) => Some(short.bytes().any(|byte| byte == letter)),
+                _ => (text.len() <= LONGEST_SEARCHED).then(|| quietly(|| text.as_object().contains(part)))?,
             }
         }
-        (items.len() <= LONGEST_SEARCHED).then_some(false)
+        // SAFETY: nothing here changes a container.
+        unsafe {
+            match () {
+                () if let Some(dict) = self.exact::<Dict>() => dict.get_quietly(item).map(|value| value.is_some()),
+                () if let Some(set) = AnySet::exact(self) => set.has_quietly(item),
+                () if let Some(tuple) = self.exact::<Tuple>() => search(tuple.items(), item),
+                () if let Some(list) = self.exact::<List>() => search(list.storage(), item),
+                () => search_text(self.exact()?, item),
+            }
+        }
     }
 
     /// What a container takes for equality, where that is plain.
     #[inline(always)]
     pub fn equals_quietly(&self, other: &Self) -> Option<bool> {
-        let compact = |it: &Self| it.exact::<types::Int>()?.compact();
-        match () {
-            () if self.is(other) => Some(true),
-            () if let (Some(this), Some(other)) = (compact(self), compact(other)) => Some(this == other),
-            () => self.equals_another_quietly(other),
+        #[inline(never)]
+        fn compare(this: &Object, other: &Object) -> Option<bool> {
+            if let (Some(this), Some(other)) = (this.exact::<types::Int>(), other.exact::<types::Int>()) {
+                return Some(this.compare_with(other).is_eq());
+            }
+            match (this.exact::<Tuple>(), other.exact::<Tuple>()) {
+                (Some(left), Some(right)) if this.is_tuple_of_atoms() && other.is_tuple_of_atoms() => {
+                    let mut pairs = left.iter().zip(right.iter());
+                    Some(left.len() == right.len() && pairs.all(|(a, b)| a.equals_quietly(b) == Some(true)))
+                }
+                _ => (this.is_atom() && other.is_atom()).then_some(false),
+            }
+        }
+        self.equals_at_once(other).or_else(|| compare(self, other))
+    }
+
+    /// The same for one object, two strings or two small ints.
+    #[inline(always)]
+    pub fn equals_at_once(&self, other: &Self) -> Option<bool> {
+        match self.exact::<Str>() {
+            _ if self.is(other) => Some(true),
+            Some(text) => Some(text == other.exact::<Str>()?),
+            None => Some(self.exact::<types::Int>()?.compact()? == other.exact::<types::Int>()?.compact()?),
         }
     }
 
-    #[inline(never)]
-    fn equals_another_quietly(&self, other: &Self) -> Option<bool> {
-        if let (Some(this), Some(other)) = (self.exact::<Str>(), other.exact::<Str>()) {
-            return Some(this == other);
-        }
-        if let (Some(this), Some(other)) = (self.exact::<types::Int>(), other.exact::<types::Int>()) {
-            return Some(this.compare_with(other).is_eq());
-        }
-        match self.is_tuple_of_atoms() && other.is_tuple_of_atoms() {
-            true => quietly(|| self.equals(other)),
-            false => (self.is_atom() && other.is_atom()).then_some(false),
-        }
-    }
-
-    /// `isinstance`, for plain classes and tuples of them.
+    /// `isinstance`, for classes that leave it to `type` and tuples of them.
     #[inline]
     pub fn is_instance_quietly(&self, classes: &Self) -> Option<bool> {
-        let classes = classes.exact::<Tuple>().map_or(std::slice::from_ref(&classes), Tuple::as_slice);
+        self.is_instance_of_any_quietly(
+            classes.exact::<Tuple>().map_or(std::slice::from_ref(&classes), Tuple::as_slice),
+        )
+    }
+
+    #[inline(always)]
+    pub fn is_instance_of_any_quietly(&self, classes: &[&Self]) -> Option<bool> {
         for class in classes {
-            if self.has_type(class.exact::<Type>()?) {
+            if self.has_type(class.downcast::<Type>().filter(|class| class.has_plain_instance_check())?) {
                 return Some(true);
             }
         }
@@ -161,7 +155,27 @@ impl Type {
     #[inline]
     pub fn has_identity_equality(&self) -> bool {
         let slots = |class: &Self| (class.compare.get().map(|it| it as usize), class.hash.get().map(|it| it as usize));
-        slots(self) == slots(Object::type_object())
+        // SAFETY: `object` is ready before there is any other type.
+        slots(self) == slots(unsafe { &*Object::TYPE.cast() })
+    }
+
+    /// Whether an instance, among those of such classes, equals only itself and one of its own that has the same value.
+    #[inline(always)]
+    pub fn has_atoms(&self) -> bool {
+        let is = |class: *const StaticType| std::ptr::addr_eq(self, class);
+        is(Str::TYPE) || is(types::Int::TYPE) || self.has_identity_equality() || is(types::NoneType::TYPE)
+    }
+
+    /// Whether the end of an instance runs no Python code unless the deallocator has asked [`hold_back`] first. It
+    /// stops being so if C code replaces that.
+    #[inline(always)]
+    pub fn ends_quietly(&self) -> bool {
+        self.dealloc.get().map(|it| it as usize) == self.quiet_dealloc.get().map(|it| it as usize)
+    }
+
+    #[inline(always)]
+    pub fn has_finalizer(&self) -> bool {
+        self.finalize.get().is_some() || self.legacy_finalize.get().is_some()
     }
 
     /// Whether the instances have neither a truth value nor a length.
@@ -179,53 +193,67 @@ impl Type {
         self.getattr.get().is_some_and(|it| fn_addr_eq(it, generic_getattr as GetAttrFunction))
     }
 
+    /// Whether the attribute is the descriptor that a built-in class has of that name. No two of those share a hash.
+    #[inline(always)]
+    fn inherits_descriptor<T: Class + Deref<Target = Descriptor>>(&self, name: &Str, owner: &Type) -> bool {
+        self.lookup(name).is_some_and(|it| {
+            it.exact::<T>().is_some_and(|it| it.owner().is(owner) && it.name().hash_value() == name.hash_value())
+        })
+    }
+
     /// Whether the `__class__` of each instance is this class.
     #[inline]
     pub fn tells_its_own_class(&self) -> bool {
-        let is_inherited =
-            |name| self.lookup(name).zip(Object::type_object().lookup(name)).is_some_and(|(a, b)| a.is(&b));
-        self.uses_generic_getattr() && (self.has(flags::SHARED) || is_inherited(name!("__class__")))
+        if self.has(flags::SHARED) {
+            return self.uses_generic_getattr() || self.is(Type::type_object());
+        }
+        let root = Object::type_object();
+        self.inherits_descriptor::<GetSetDescriptor>(name!("__class__"), root)
+            && (self.uses_generic_getattr() || self.inherits_descriptor::<SlotWrapper>(name!("__getattribute__"), root))
+    }
+
+    /// Whether `isinstance` with this class comes to `type.__instancecheck__`.
+    #[inline]
+    pub fn has_plain_instance_check(&self) -> bool {
+        self.is_exact::<Type>()
+            || self.class().inherits_descriptor::<MethodDescriptor>(name!("__instancecheck__"), Type::type_object())
     }
 }
 
-/// Keeps a dead object if its end could run Python code, and tells whether it did.
+/// Keeps a dead object whose end could run Python code, if none may run now. It tells whether it did.
 ///
 /// # Safety
-/// The object's count is zero.
-#[inline(never)]
-pub(super) unsafe fn hold_back(object: NonNull<Object>) -> bool {
-    // SAFETY: the object is still whole.
-    let this = unsafe { object.as_ref() };
-    let is_quiet = match this.exact::<Generator>() {
-        Some(generator) => generator.closes_without_running(),
-        None => has_quiet_instances(this.class()) && !this.downcast::<Dict>().is_some_and(Dict::is_watched),
-    };
-    if is_quiet && this.weak_list().is_none_or(|list| list.0.get().is_none()) {
-        return false;
+/// The object's count is zero, and it is still whole.
+#[inline]
+pub unsafe fn hold_back(object: NonNull<Object>) -> bool {
+    #[cold]
+    fn keep(object: Owned) {
+        thread().held_back.borrow_mut().push(object);
     }
-    // SAFETY: the list takes the one reference over.
-    thread().held_back.borrow_mut().push(unsafe { (this.set_reference_count(1), Owned::from_raw(object)).1 });
-    true
+    let is_quiet = thread().is_quiet.get();
+    if is_quiet {
+        // SAFETY: as the caller promises. The list takes the one reference over.
+        unsafe {
+            object.as_ref().set_reference_count(1);
+            keep(Owned::from_raw(object));
+        }
+    }
+    is_quiet
 }
 
 /// Destroys an object, and tells whether anything has been held back.
 ///
 /// # Safety
-/// As for [`destroy`].
+/// As for [`super::release::destroy`].
 #[inline(always)]
 pub unsafe fn destroy_quietly(thread: &ThreadState, object: NonNull<Object>) -> bool {
-    // SAFETY: the object is still whole, and a float holds nothing.
-    unsafe {
-        if object.as_ref().is_exact::<types::Float>() {
-            types::Float::free(object);
-            return false;
-        }
-    }
     thread.is_quiet.set(true);
-    // SAFETY: as the caller promises.
-    unsafe { destroy(object) };
-    thread.is_quiet.set(false);
-    !thread.held_back.borrow().is_empty()
+    // SAFETY: as the caller promises. Of the list, only the length is read.
+    unsafe {
+        destroy_inline(object);
+        thread.is_quiet.set(false);
+        !(*thread.held_back.as_ptr()).is_empty()
+    }
 }
 
 /// Lets go of what has been held back, in the order in which it died.

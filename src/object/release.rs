@@ -1,16 +1,18 @@
 //! The end of an object's life: finalizers, deallocation, and the bound on how deep releases nest.
 
 use std::ffi::c_void;
-use std::ptr::{self, NonNull, fn_addr_eq};
+use std::ptr::{self, NonNull};
 
-use super::allocation::{free_collectable, free_untracked};
+use super::allocation::free_untracked;
 use super::boundary::contain;
-use super::slots::{Destructor, VisitFunction};
+use super::quiet::hold_back;
+use super::slots::VisitFunction;
 use super::{Layout, Object, ThreadState, Visitor, flags, thread};
 use crate::heap::tracking::GcHeader;
-use crate::types::{Float, Int, List, Str, Tuple, weakref};
+use crate::types::weakref;
 
 /// Containers nested deeper than this wait for the outermost release, so that no chain can exhaust the native stack.
+/// Those that end quietly are counted only in its lower half.
 const DEEPEST_RELEASE: u32 = 48;
 
 /// Destroys an object whose count has reached zero.
@@ -20,37 +22,41 @@ const DEEPEST_RELEASE: u32 = 48;
 #[unsafe(export_name = "_Py_Dealloc")]
 #[inline(never)]
 pub unsafe extern "C" fn destroy(object: NonNull<Object>) {
+    // SAFETY: as the caller promises.
+    unsafe { destroy_inline(object) }
+}
+
+/// # Safety
+/// As for [`destroy`].
+#[inline(always)]
+pub(super) unsafe fn destroy_inline(object: NonNull<Object>) {
     // SAFETY: the object is still whole, and every type has a deallocator.
     unsafe {
         let class = object.as_ref().class();
-        if object.as_ref().is_exact::<Float>() {
-            Float::free(object)
-        } else if object.as_ref().is_exact::<Int>() {
-            Int::free(object)
-        } else if object.as_ref().is_exact::<Str>() {
+        if class.ends_quietly() && (!class.has(flags::HAVE_GC) || thread().is_in_upper_half_of_stack()) {
             class.dealloc.get().unwrap_unchecked()(object)
-        } else if object.as_ref().is_exact::<Tuple>() || object.as_ref().is_exact::<List>() {
-            destroy_container(object)
-        } else if thread().is_quiet.get() && super::quiet::hold_back(object) {
-        } else if class.has(flags::HAVE_GC) {
-            destroy_container(object)
         } else {
-            class.dealloc.get().unwrap_unchecked()(object)
+            destroy_warily(object)
         }
     }
 }
 
 #[inline(never)]
-unsafe extern "C" fn destroy_container(object: NonNull<Object>) {
+unsafe extern "C" fn destroy_warily(object: NonNull<Object>) {
     let thread = thread();
     let depth = thread.release_depth.get();
     // SAFETY: as for `destroy`.
     unsafe {
-        if depth >= DEEPEST_RELEASE && object.as_ref().is_collectable() {
+        let class = object.as_ref().class();
+        if !class.ends_quietly() && hold_back(object) {
+            return;
+        } else if !class.has(flags::HAVE_GC) {
+            return class.dealloc.get().unwrap_unchecked()(object);
+        } else if depth >= DEEPEST_RELEASE && object.as_ref().is_collectable() {
             return postpone(thread, object.as_ref());
         }
         thread.release_depth.set(depth + 1);
-        object.as_ref().class().dealloc.get().unwrap_unchecked()(object);
+        class.dealloc.get().unwrap_unchecked()(object);
         if depth == 0 && !thread.postponed.get().is_null() {
             destroy_postponed(thread);
         }
@@ -148,21 +154,37 @@ pub unsafe fn dealloc_unless_resurrected<T: Layout>(object: NonNull<Object>, nee
         let this = object.as_ref();
         let class = this.class();
         let has_finalizer = needs_finalizing && class.finalize.get().is_some() && !class.has(flags::HEAP_TYPE);
-        if has_finalizer && is_resurrected_by_finalizer(this) {
+        let has_references = T::WEAKLIST_OFFSET != 0 && this.has_weak_references();
+        if (has_finalizer || has_references) && outlives_its_callbacks(object, has_finalizer, T::CYCLIC) {
             return;
         }
         if T::CYCLIC {
             GcHeader::of(this).untrack();
         }
-        if T::WEAKLIST_OFFSET != 0 && this.weak_list().is_some_and(|list| list.0.get().is_some()) {
+        object.cast::<T>().drop_in_place();
+        match T::CYCLIC && class.has(flags::SHARED) {
+            true => free_untracked(object, size_of::<GcHeader>()),
+            false => class.free.get().unwrap_unchecked()(object),
+        }
+    });
+}
+
+/// Runs the finalizer if asked, and clears the weak references. It tells whether the object is alive instead.
+///
+/// # Safety
+/// The object is dead but whole, and `has_header` is true only of a collectable one.
+#[cold]
+unsafe fn outlives_its_callbacks(object: NonNull<Object>, has_finalizer: bool, has_header: bool) -> bool {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let this = object.as_ref();
+        let is_alive = hold_back(object) || has_finalizer && is_resurrected_by_finalizer(this);
+        if !is_alive && this.has_weak_references() {
+            has_header.then(|| GcHeader::of(this).untrack());
             weakref::clear_references(this);
         }
-        object.cast::<T>().drop_in_place();
-        let free = class.free.get().unwrap_unchecked();
-        let is_plain = fn_addr_eq(free, free_collectable as Destructor)
-            && !class.has(flags::MANAGED_DICT | flags::MANAGED_WEAKREF);
-        if T::CYCLIC && is_plain { free_untracked(object, size_of::<GcHeader>()) } else { free(object) }
-    });
+        is_alive
+    }
 }
 
 /// The `tp_dealloc` of a type whose instances are all statics. Only an old wheel's counting can get one here.

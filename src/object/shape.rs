@@ -50,7 +50,8 @@ impl Shape {
 
     #[inline]
     fn len(&self) -> usize {
-        self.names.borrow().len()
+        // SAFETY: only the length is read.
+        unsafe { &*self.names.as_ptr() }.len()
     }
 
     pub fn names(&self) -> PyResult<HeapVec<Owned<Str>>> {
@@ -63,6 +64,12 @@ impl Shape {
         let names = (self.summary.get() & Self::bit_for(hash) != 0).then(|| self.names.borrow())?;
         let by_text = || names.iter().position(|known| known.hash_value() == hash && **known == *name);
         names.iter().position(|known| known.is(name)).or_else(by_text)
+    }
+
+    /// Whether it is plain at a glance that the shape lacks a name, whose hash is known.
+    #[inline(always)]
+    pub(super) fn rules_out(&self, name: &Str) -> bool {
+        name.known_hash().is_some_and(|hash| self.summary.get() & Self::bit_for(hash) == 0)
     }
 
     #[inline(always)]
@@ -82,12 +89,21 @@ impl Shape {
 
     /// How many values a new instance gets room for.
     #[inline]
-    pub(super) fn next_capacity(&self) -> u8 {
+    pub fn next_capacity(&self) -> u8 {
         if usize::from(self.limit.get()) > self.len() + 1 {
             self.limit.set(self.limit.get() - 1);
         }
         self.limit.get()
     }
+}
+
+/// What lies in front of an instance that has inline values.
+pub const PREFIX_SIZE: usize = 32;
+
+/// All the bytes of an instance with room for this many values.
+#[inline(always)]
+pub fn block_size(capacity: u8) -> usize {
+    (PREFIX_SIZE + size_of::<Object>() + size_for(capacity)).next_multiple_of(crate::heap::ALIGNMENT)
 }
 
 /// The bytes after the header of an instance with room for this many values.
@@ -203,25 +219,18 @@ impl InlineValues {
 
 impl Object {
     #[inline(always)]
-    fn inline_values(&self) -> Option<(&Shape, &InlineValues)> {
+    pub(super) fn inline_values(&self) -> Option<(&Shape, &InlineValues)> {
         let shape = self.class().shape()?;
         // SAFETY: a type with a shape has the flag.
         Some((shape, unsafe { InlineValues::in_use(self) }?))
-    }
-
-    /// Where the object has an attribute inline, if that is known at once and its class has nothing of that name.
-    #[inline(always)]
-    pub(super) fn plain_field(&self, name: &Str) -> Option<&Field> {
-        let position = self.class().cached_position(name)?;
-        // SAFETY: only a type with a shape has a position, and it is from that.
-        unsafe { Some(InlineValues::in_use(self)?.field(position)).filter(|field| field.is_set()) }
     }
 
     /// The attribute that the object itself holds, inline or in its dict.
     #[inline]
     pub fn own_attribute(&self, name: &Str) -> PyResult<Option<Owned>> {
         if let Some((shape, values)) = self.inline_values() {
-            return Ok(shape.position(name).and_then(|index| values.fields()[index].get()));
+            let position = shape.position(name).inspect(|&position| self.class().cache_position(name, position));
+            return Ok(position.and_then(|index| values.fields()[index].get()));
         }
         self.dict_field().and_then(Field::get).map_or(Ok(None), |dict| dict.get(name))
     }
@@ -232,6 +241,7 @@ impl Object {
         if let Some((shape, values)) = self.inline_values() {
             let Some(value) = value else { return Ok(shape.position(name).and_then(|it| values.remove(it)).is_some()) };
             if let Some(index) = self.class().inline_position_for(name)? {
+                self.class().cache_position(name, index);
                 // SAFETY: the position is from the shape of the object's type.
                 unsafe { values.replace(index, value.retain()) };
                 return Ok(true);
@@ -274,7 +284,7 @@ impl Object {
     }
 
     /// For `tp_dealloc`, when nothing can see the object any more.
-    #[inline]
+    #[inline(always)]
     pub fn release_inline_values(&self) {
         self.inline_values().inspect(|(_, values)| values.fields().iter().for_each(|field| field.set(None)));
     }

@@ -79,6 +79,7 @@ impl StaticType {
         class.item_size = Cell::new(definition.item_size);
         class.flags = Cell::new(definition.type_flags());
         class.dealloc = Cell::new(Some(definition.dealloc));
+        class.quiet_dealloc = Cell::new(if definition.ends_quietly { Some(definition.dealloc) } else { None });
         let free = if definition.collectable { super::free_collectable } else { super::free_plain };
         class.free = Cell::new(Some(free));
         let direct = DirectSlots {

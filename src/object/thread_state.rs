@@ -48,7 +48,7 @@ impl HandledException {
 /// `PyThreadState`. The fields that wheels read are where CPython has them, and ours fill the gaps.
 #[repr(C)]
 pub struct ThreadState {
-    heap: Cell<*const Heap>,
+    pub(crate) heap: Cell<*const Heap>,
     /// The stack pointer below which native recursion raises `RecursionError`.
     stack_limit: Cell<usize>,
     instance: *const Instance,
@@ -362,6 +362,11 @@ impl ThreadState {
     #[inline(always)]
     pub fn has_stack_room(&self) -> bool {
         stack::pointer() >= self.stack_limit.get()
+    }
+
+    #[inline(always)]
+    pub fn is_in_upper_half_of_stack(&self) -> bool {
+        stack::pointer() >= self.compiled_stack_limit.get()
     }
 
     /// The bytes of native stack that are left above the margin.

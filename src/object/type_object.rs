@@ -43,6 +43,8 @@ pub mod flags {
     pub const DICT_SUBCLASS: u64 = 1 << 29;
     pub const EXCEPTION_SUBCLASS: u64 = 1 << 30;
     pub const TYPE_SUBCLASS: u64 = 1 << 31;
+    /// Those whose instances have their length after their header.
+    pub const SIZED: u64 = LIST_SUBCLASS | TUPLE_SUBCLASS | BYTES_SUBCLASS | STR_SUBCLASS | DICT_SUBCLASS;
 }
 
 /// CPython 3.14's `PyTypeObject`.
@@ -95,7 +97,8 @@ pub struct Type {
     pub bases: Field<Tuple>,
     /// Holds only types.
     pub mro: Field<Tuple>,
-    pub(crate) cache: Cell<*const c_void>,
+    /// In the place of `tp_cache`: see [`Self::ends_quietly`].
+    pub(crate) quiet_dealloc: Slot<Destructor>,
     /// The direct subclasses, not counted. A shared type's are in the instance instead.
     pub subclasses: Cell<Option<NonNull<HeapVec<NonNull<Type>>>>>,
     #[weaklist]
@@ -219,7 +222,13 @@ impl Type {
     }
 
     pub(super) fn inherits(&self, other: *const Type) -> bool {
-        self.search_mro(|class| ptr::eq(class, other).then_some(())).is_some()
+        // SAFETY: no Python code runs here, so neither changes.
+        unsafe {
+            match self.mro.peek() {
+                Some(mro) => mro.iter().any(|class| ptr::addr_eq(class, other)),
+                None => std::iter::successors(Some(self), |class| class.base.peek()).any(|it| ptr::eq(it, other)),
+            }
+        }
     }
 
     /// The dict that holds the type's own attributes. Whoever changes it calls [`Self::modified`]. A built-in type's is

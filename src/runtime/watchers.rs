@@ -91,6 +91,9 @@ pub unsafe extern "C" fn dealloc<T: Layout>(object: NonNull<Object>) {
     unsafe {
         let this = object.as_ref();
         if are_in_use() {
+            if crate::object::quiet::hold_back(object) {
+                return;
+            }
             this.set_reference_count(1);
             if this.is_exact::<Code>() {
                 CODE_DESTROYED.announce(this, None);
@@ -101,6 +104,6 @@ pub unsafe extern "C" fn dealloc<T: Layout>(object: NonNull<Object>) {
                 return;
             }
         }
-        release::dealloc::<T>(object);
+        release::dealloc_unless_resurrected::<T>(object, false);
     }
 }

@@ -12,7 +12,7 @@ macro_rules! indexed_iterator {
             pub(crate) sequence: Field<$sequence>,
         }
 
-        #[class($($options)*, flags(DISALLOW_INSTANTIATION))]
+        #[class($($options)*, flags(DISALLOW_INSTANTIATION), ends_quietly = true)]
         impl $iterator {
             pub fn over(sequence: &$sequence) -> PyResult<Owned> {
                 let sequence = Field::new(sequence.retain());

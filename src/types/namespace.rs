@@ -13,7 +13,8 @@ pub struct SimpleNamespace {
 /// An object that is nothing but its attributes.
 #[class(
     name = "types.SimpleNamespace", export = "_PyNamespace_Type", flags(BASE_TYPE),
-    doc_signature = "(mapping_or_iterable=(), /, **kwargs)", fields = fields!(SimpleNamespace: c"__dict__" readonly dict)
+    doc_signature = "(mapping_or_iterable=(), /, **kwargs)",
+    fields = fields!(SimpleNamespace: c"__dict__" readonly dict), ends_quietly = true
 )]
 impl SimpleNamespace {
     pub fn new() -> PyResult<Owned<Self>> {

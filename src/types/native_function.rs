@@ -180,7 +180,7 @@ type WithClass = unsafe extern "C" fn(Given, Option<&Type>, *const &Object, usiz
 /// A function or bound method that is written in native code.
 #[class(
     name = "builtin_function_or_method", export = "PyCFunction_Type", flags(DISALLOW_INSTANTIATION),
-    vectorcall_offset = offset_of!(NativeFunction, vectorcall)
+    vectorcall_offset = offset_of!(NativeFunction, vectorcall), ends_quietly = true
 )]
 impl NativeFunction {
     #[slot]
@@ -272,7 +272,7 @@ impl NativeFunction {
 
 #[class(
     name = "builtin_method", export = "PyCMethod_Type", base = NativeFunction, flags(DISALLOW_INSTANTIATION),
-    vectorcall_offset = offset_of!(NativeFunction, vectorcall)
+    vectorcall_offset = offset_of!(NativeFunction, vectorcall), ends_quietly = true
 )]
 impl NativeMethod {}
 

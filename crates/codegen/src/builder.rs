@@ -11,6 +11,7 @@ impl Operation {
                 Add => left.wrapping_add(right),
                 Subtract => left.wrapping_sub(right),
                 Multiply => left.wrapping_mul(right),
+                Index => left.wrapping_add(right.wrapping_mul(8)),
                 And => left & right,
                 Or => left | right,
                 Xor => left ^ right,
@@ -19,7 +20,7 @@ impl Operation {
                 RotateLeft => left.rotate_left(right as u32),
                 _ => return None,
             }),
-            Self::Binary(Add | Subtract | Or | Xor | ShiftLeft | ShiftRight, left, Value::Word(0)) => left,
+            Self::Binary(Add | Subtract | Index | Or | Xor | ShiftLeft | ShiftRight, left, Value::Word(0)) => left,
             Self::Binary(Multiply, left, Value::Word(1)) => left,
             Self::Unary(Unary::ToReal, Value::Word(word)) => (word as f64).into(),
             Self::Unary(Unary::ToBits, Value::Real(bits)) => Value::Word(bits as i64),
@@ -30,10 +31,18 @@ impl Operation {
 }
 
 impl Function {
-    /// A function that is at the start of its first block.
-    pub fn new<const N: usize>() -> (Self, [Value; N]) {
-        let blocks = vec![Body::default()];
-        let mut function = Self { blocks, kinds: Vec::new(), scratch_words: 1, current: Block(0), size: 0 };
+    /// A function that is at the start of its first block. The two constants are for [`Self::exit`].
+    pub fn new<const N: usize>(handler: Value, context: Value) -> (Self, [Value; N]) {
+        let mut function = Self {
+            blocks: vec![Body::default()],
+            kinds: Vec::new(),
+            scratch_words: 1,
+            current: Block::FIRST,
+            size: 0,
+            exit_handler: [handler, context].map(|it| it.constant().expect("it is an address")),
+            saved: Vec::new(),
+            exit_starts: vec![0],
+        };
         let parameters = std::array::from_fn(|_| function.parameter(Block(0), Kind::Word));
         (function, parameters)
     }
@@ -108,7 +117,6 @@ impl Function {
             Operation::Unary(ToReal | FromBits | NegateReal | AbsoluteReal | SquareRoot, _)
             | Operation::Binary(AddReal | SubtractReal | MultiplyReal | DivideReal, ..)
             | Operation::Load(Width::Real, ..) => Kind::Real,
-            Operation::Select(_, first, _) => self.kind(first),
             _ => Kind::Word,
         });
         self.push(Instruction::Compute(result, operation));
@@ -148,6 +156,21 @@ impl Function {
         self.push(Instruction::Store(width, base, offset, value.into()));
     }
 
+    /// Adds to a word, or half of one, in memory.
+    pub fn adjust(&mut self, width: Width, base: Value, offset: i32, change: i32) {
+        self.push(Instruction::Adjust(width, base, offset, change));
+    }
+
+    /// Adds one to the 32 bits at an address, unless they are negative.
+    pub fn count_up(&mut self, counter: Value) {
+        self.push(Instruction::Count(counter, None));
+    }
+
+    /// Likewise subtracts one, and goes to the block if that leaves zero.
+    pub fn count_down(&mut self, counter: Value, if_zero: Block) {
+        self.push(Instruction::Count(counter, Some(if_zero)));
+    }
+
     /// Calls a C function. The value means nothing unless there is a result.
     pub fn call(&mut self, function: Value, arguments: &[Value], result: Option<Kind>) -> Value {
         let result = result.map(|kind| self.value(kind));
@@ -168,5 +191,18 @@ impl Function {
 
     pub fn return_value(&mut self, value: impl Into<Value>) {
         self.end(Ending::Return(value.into()));
+    }
+
+    /// Returns what the handler gives for its context, the exit's number and the address of some words. The values, which
+    /// are computed ones, are among those. It takes no instruction to put them there.
+    pub fn exit(&mut self, values: &[Value]) {
+        self.end(Ending::Exit(self.exit_starts.len() as u32 - 1));
+        self.saved.extend(values);
+        self.exit_starts.push(self.saved.len() as u32);
+    }
+
+    /// How many values the exits so far have.
+    pub fn saved_count(&self) -> usize {
+        self.saved.len()
     }
 }

@@ -21,6 +21,10 @@ impl Value {
         if let Self::Word(word) = self { Some(word) } else { None }
     }
 
+    pub(crate) fn number(self) -> Option<u32> {
+        if let Self::Computed(number) = self { Some(number) } else { None }
+    }
+
     pub fn address<T>(pointer: *const T) -> Self {
         Self::Word(pointer.expose_provenance() as i64)
     }
@@ -51,7 +55,7 @@ pub enum Width {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Unary {
     ToReal,
-    /// Towards zero, and to the nearest word if it is out of range.
+    /// Towards zero. The result must fit a word.
     Truncate,
     ToBits,
     FromBits,
@@ -68,6 +72,8 @@ pub enum Binary {
     Multiply,
     /// Towards zero.
     Divide,
+    /// The address of the word that is `right` words after `left`.
+    Index,
     And,
     Or,
     Xor,
@@ -144,6 +150,7 @@ impl std::ops::Not for Test {
 pub enum Operation {
     Unary(Unary, Value),
     Binary(Binary, Value, Value),
+    /// Between two words.
     Select(Test, Value, Value),
     /// It must not fault.
     Load(Width, Value, i32),
@@ -164,7 +171,12 @@ pub(crate) enum Instruction {
     /// `Add`, `Subtract` or `Multiply`, which leaves for the block if it overflows.
     Checked(Value, Binary, [Value; 2], Block),
     Store(Width, Value, i32, Value),
-    /// A C function's address, and then its arguments.
+    /// Adds to a word, or half of one, in memory.
+    Adjust(Width, Value, i32, i32),
+    /// Unless the 32 bits at an address are negative, adds one to them. With a block it subtracts one instead, and goes
+    /// there if that leaves zero.
+    Count(Value, Option<Block>),
+    /// A C function's address, and then up to four arguments.
     Call(Option<Value>, Vec<Value>),
     /// Goes to the block if the test holds.
     Leave(Test, Block),
@@ -174,15 +186,17 @@ pub(crate) enum Instruction {
 pub(crate) enum Ending {
     Jump(Block, Vec<Value>),
     Return(Value),
+    /// See [`Function::exit`].
+    Exit(u32),
 }
 
 #[derive(Default)]
-pub(crate) struct Body {
-    pub parameters: Vec<Value>,
-    pub instructions: Vec<Instruction>,
+pub struct Body {
+    pub(crate) parameters: Vec<Value>,
+    pub(crate) instructions: Vec<Instruction>,
     /// Only a block that is never reached may be left without one.
-    pub ending: Option<Ending>,
-    pub is_cold: bool,
+    pub(crate) ending: Option<Ending>,
+    pub(crate) is_cold: bool,
 }
 
 /// A C function of words that returns a word. Its first block's parameters are its own.
@@ -193,6 +207,55 @@ pub struct Function {
     pub(crate) scratch_words: usize,
     pub(crate) current: Block,
     pub(crate) size: usize,
+    /// The address of a C function, and its first argument.
+    pub(crate) exit_handler: [i64; 2],
+    /// The values of all the exits, and where those of each start. The last start is the end.
+    pub(crate) saved: Vec<Value>,
+    pub(crate) exit_starts: Vec<u32>,
+}
+
+impl Function {
+    pub(crate) fn exit_values(&self, exit: u32) -> &[Value] {
+        &self.saved[self.exit_starts[exit as usize] as usize..self.exit_starts[exit as usize + 1] as usize]
+    }
+}
+
+impl std::ops::Index<Block> for Function {
+    type Output = Body;
+
+    fn index(&self, block: Block) -> &Body {
+        &self.blocks[block.0 as usize]
+    }
+}
+
+impl Instruction {
+    pub fn result(&self) -> Option<Value> {
+        match *self {
+            Self::Compute(result, _) | Self::Checked(result, ..) => Some(result),
+            Self::Call(result, _) => result,
+            _ => None,
+        }
+    }
+
+    pub fn each_operand(&self, mut visit: impl FnMut(Value)) {
+        match *self {
+            Self::Compute(_, operation) => operation.each_operand(visit),
+            Self::Checked(_, _, operands, _) => operands.into_iter().for_each(visit),
+            Self::Store(_, base, _, value) => [base, value].into_iter().for_each(visit),
+            Self::Adjust(_, address, ..) | Self::Count(address, _) => visit(address),
+            Self::Call(_, ref operands) => operands.iter().copied().for_each(visit),
+            Self::Leave(test, _) => [test.left, test.right].into_iter().for_each(visit),
+        }
+    }
+
+    /// The block that it may go to instead of going on.
+    pub fn side_exit(&self) -> Option<Block> {
+        match *self {
+            Self::Checked(.., block) | Self::Leave(_, block) => Some(block),
+            Self::Count(_, block) => block,
+            _ => None,
+        }
+    }
 }
 
 impl Operation {
@@ -207,11 +270,12 @@ impl Operation {
 }
 
 impl Body {
-    pub fn successors(&self) -> impl Iterator<Item = Block> {
-        let sideways = self.instructions.iter().filter_map(|instruction| match instruction {
-            Instruction::Checked(.., block) | Instruction::Leave(_, block) => Some(*block),
-            _ => None,
-        });
+    pub(crate) fn ending(&self) -> &Ending {
+        self.ending.as_ref().expect("a block that is reached has an ending")
+    }
+
+    pub(crate) fn successors(&self) -> impl Iterator<Item = Block> {
+        let sideways = self.instructions.iter().filter_map(Instruction::side_exit);
         sideways.chain(if let Some(Ending::Jump(block, _)) = self.ending { Some(block) } else { None })
     }
 }

@@ -51,6 +51,9 @@ impl Display for Instruction {
                 write!(out, "{result} = {operator:?}({}) or go to {overflow}", list(operands))
             }
             Self::Store(width, base, offset, value) => write!(out, "{width:?}[{base} + {offset}] = {value}"),
+            Self::Adjust(width, base, offset, change) => write!(out, "{width:?}[{base} + {offset}] += {change}"),
+            Self::Count(counter, None) => write!(out, "count {counter} up"),
+            Self::Count(counter, Some(block)) => write!(out, "count {counter} down, and at zero go to {block}"),
             Self::Call(result, operands) => {
                 result.iter().try_for_each(|result| write!(out, "{result} = "))?;
                 write!(out, "call {}({})", operands[0], list(&operands[1..]))
@@ -67,12 +70,11 @@ impl Display for Function {
         blocks.sort_by_key(|(_, body)| body.is_cold);
         for (block, body) in blocks {
             writeln!(out, "{block}({}){}:", list(&body.parameters), if body.is_cold { " cold" } else { "" })?;
-            let is_needed = |it: &&Instruction| !matches!(it, Instruction::Compute(result, _) if !needed.has(*result));
-            body.instructions.iter().filter(is_needed).try_for_each(|it| writeln!(out, "    {it}"))?;
-            match &body.ending {
-                Some(Ending::Jump(target, arguments)) => writeln!(out, "    go to {target}({})", list(arguments))?,
-                Some(Ending::Return(value)) => writeln!(out, "    return {value}")?,
-                None => {}
+            body.instructions.iter().filter(|it| needed.keeps(it)).try_for_each(|it| writeln!(out, "    {it}"))?;
+            match body.ending() {
+                Ending::Jump(target, arguments) => writeln!(out, "    go to {target}({})", list(arguments))?,
+                Ending::Return(value) => writeln!(out, "    return {value}")?,
+                Ending::Exit(exit) => writeln!(out, "    exit {exit} with {}", list(self.exit_values(*exit)))?,
             }
         }
         Ok(())

@@ -9,8 +9,8 @@ pub(crate) struct Needed {
 }
 
 impl Needed {
-    pub fn has(&self, value: Value) -> bool {
-        if let Value::Computed(index) = value { self.values[index as usize] } else { true }
+    pub fn keeps(&self, instruction: &Instruction) -> bool {
+        !matches!(*instruction, Instruction::Compute(Value::Computed(index), _) if !self.values[index as usize])
     }
 }
 
@@ -45,15 +45,12 @@ impl Function {
                     Instruction::Compute(Value::Computed(index), operation) => {
                         sources[index as usize] = Source::Operation(operation);
                     }
-                    Instruction::Compute(..) => {}
-                    Instruction::Checked(_, _, operands, _) => wanted.extend(operands),
-                    Instruction::Store(_, base, _, value) => wanted.extend([base, value]),
-                    Instruction::Call(_, ref operands) => wanted.extend(operands),
-                    Instruction::Leave(test, _) => wanted.extend([test.left, test.right]),
+                    _ => instruction.each_operand(|operand| wanted.push(operand)),
                 }
             }
-            match body.ending.as_ref().expect("a block that is reached has an ending") {
+            match body.ending() {
                 Ending::Return(value) => wanted.push(*value),
+                Ending::Exit(exit) => wanted.extend(self.exit_values(*exit)),
                 Ending::Jump(target, arguments) => {
                     for (parameter, argument) in self.blocks[target.0 as usize].parameters.iter().zip(arguments) {
                         if let Value::Computed(index) = *parameter
@@ -77,5 +74,13 @@ impl Function {
             }
         }
         Needed { blocks, values }
+    }
+
+    /// Takes out the operations that are not needed, and gives the blocks that can be reached. A parameter that is not
+    /// needed stays, but is never live.
+    pub(crate) fn prune(&mut self) -> Vec<Block> {
+        let needed = self.needed();
+        self.blocks.iter_mut().for_each(|body| body.instructions.retain(|instruction| needed.keeps(instruction)));
+        needed.blocks
     }
 }

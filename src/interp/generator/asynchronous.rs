@@ -16,7 +16,7 @@ pub struct WrappedValue {
     value: Owned,
 }
 
-#[class(name = "async_generator_wrapped_value", flags(DISALLOW_INSTANTIATION))]
+#[class(name = "async_generator_wrapped_value", flags(DISALLOW_INSTANTIATION), ends_quietly = true)]
 impl WrappedValue {
     pub fn new(value: &Object) -> PyResult<Owned<Self>> {
         Self { base: Object::blank(), value: value.retain() }.allocate()
@@ -264,7 +264,8 @@ pub struct SendStep {
     name = "async_generator_asend",
     export = "_PyAsyncGenASend_Type",
     flags(DISALLOW_INSTANTIATION),
-    include(STEPPING)
+    include(STEPPING),
+    ends_quietly = true
 )]
 impl SendStep {}
 

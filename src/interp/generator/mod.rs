@@ -16,9 +16,7 @@ use super::monitoring::{self, Event};
 use super::run::run_root;
 use super::slot::Slot;
 use super::{FrameObject, Function, Traceback};
-use crate::object::{
-    HandledException, Sent, ThreadState, Visitor, allocate_uninitialized, check_stack, move_body, track,
-};
+use crate::object::{HandledException, Sent, ThreadState, Visitor, allocate_tracked, check_stack, move_body};
 use crate::prelude::*;
 use crate::runtime::{self, report_unraisable};
 use crate::types::{Code, exception};
@@ -109,16 +107,9 @@ impl Resumable {
         origin: Option<Owned>,
         write_frame: impl FnOnce(*mut Frame),
     ) -> PyResult<Owned<Self>> {
-        fn allocate<T: Class>(size: usize) -> PyResult<ptr::NonNull<Resumable>> {
-            T::type_object();
-            allocate_uninitialized::<T>(size).map(ptr::NonNull::cast)
-        }
         let size = size_of::<Self>() + code.executable.frame_size();
-        let block = match () {
-            () if code.has(code_flag::COROUTINE) => allocate::<Coroutine>(size),
-            () if code.has(code_flag::ASYNC_GENERATOR) => allocate::<AsyncGenerator>(size),
-            () => allocate::<Generator>(size),
-        }?;
+        // SAFETY: all three classes have this layout, and the object is filled in at once.
+        let block = unsafe { allocate_tracked::<Self>(Self::class_for(code), size) }?;
         let generator = Self {
             base: Object::blank(),
             weaklist: WeakList::empty(),
@@ -133,12 +124,21 @@ impl Resumable {
             is_being_awaited: Cell::new(false),
         };
         // SAFETY: the block is new, with room for the struct and the whole frame.
-        let generator = unsafe {
+        unsafe {
+            let generator = move_body(generator, block);
             write_frame(block.add(1).as_ptr().cast());
-            move_body(generator, block)
-        };
-        track(&generator);
-        Ok(generator)
+            Ok(generator)
+        }
+    }
+
+    /// The class of what a function with this code returns.
+    #[inline(always)]
+    pub(crate) fn class_for(code: &Code) -> &'static Type {
+        match () {
+            () if code.has(code_flag::COROUTINE) => Coroutine::type_object(),
+            () if code.has(code_flag::ASYNC_GENERATOR) => AsyncGenerator::type_object(),
+            () => Generator::type_object(),
+        }
     }
 
     /// # Safety
@@ -210,6 +210,7 @@ impl Resumable {
     }
 
     /// Releases the frame of a generator that is not running.
+    #[inline]
     fn finish(&self) {
         if let Some(frame) = self.frame() {
             self.state.set(State::Finished);
@@ -380,7 +381,7 @@ impl Resumable {
             || matches!(self.state.get(), State::Created | State::Finished)
     }
 
-    pub fn closes_without_running(&self) -> bool {
+    fn closes_without_running(&self) -> bool {
         self.state.get() != State::Delegating && self.ends_without_running()
     }
 
@@ -513,8 +514,10 @@ impl Drop for Resumable {
 unsafe extern "C" fn dealloc(object: ptr::NonNull<Object>) {
     // SAFETY: as the caller promises.
     unsafe {
-        let is_finished = object.cast::<Resumable>().as_ref().state.get() == State::Finished;
-        crate::object::release::dealloc_unless_resurrected::<Resumable>(object, !is_finished)
+        let this = object.cast::<Resumable>().as_ref();
+        let is_idle =
+            this.state.get() == State::Finished || this.is_exact::<Generator>() && this.closes_without_running();
+        crate::object::release::dealloc_unless_resurrected::<Resumable>(object, !is_idle)
     }
 }
 

@@ -50,8 +50,10 @@ pub struct Generator {
 }
 
 /// The iterator that a function with `yield` returns.
-#[class(name = "generator", export = "PyGen_Type", flags(DISALLOW_INSTANTIATION), dealloc = dealloc,
-    include(COMMON, DRIVING))]
+#[class(
+    name = "generator", export = "PyGen_Type", flags(DISALLOW_INSTANTIATION), dealloc = dealloc,
+    include(COMMON, DRIVING), ends_quietly = true
+)]
 impl Generator {
     #[slot(next)]
     fn next_slot(&self) -> PyResult<Option<Owned>> {
@@ -90,8 +92,10 @@ pub struct Coroutine {
 }
 
 /// What an `async def` function returns.
-#[class(name = "coroutine", export = "PyCoro_Type", flags(DISALLOW_INSTANTIATION), dealloc = dealloc,
-    include(COMMON, DRIVING))]
+#[class(
+    name = "coroutine", export = "PyCoro_Type", flags(DISALLOW_INSTANTIATION), dealloc = dealloc,
+    include(COMMON, DRIVING), ends_quietly = true
+)]
 impl Coroutine {
     #[slot]
     fn awaiter(&self) -> PyResult<Owned<CoroutineWrapper>> {
@@ -143,7 +147,7 @@ pub struct CoroutineWrapper {
 }
 
 /// A coroutine as an iterator.
-#[class(name = "coroutine_wrapper", flags(DISALLOW_INSTANTIATION))]
+#[class(name = "coroutine_wrapper", flags(DISALLOW_INSTANTIATION), ends_quietly = true)]
 impl CoroutineWrapper {
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {

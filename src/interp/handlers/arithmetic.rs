@@ -13,7 +13,7 @@ use crate::prelude::*;
 macro_rules! operators {
     ($($operator:ident $inplace:ident: $function:ident $inplace_function:ident $name:literal;)*) => {
         #[inline(never)]
-        fn operate(operator: BinaryOperator, left: &Object, right: &Object) -> PyResult<Owned> {
+        pub(crate) fn operate(operator: BinaryOperator, left: &Object, right: &Object) -> PyResult<Owned> {
             match operator {
                 $(BinaryOperator::$operator => $function(left, right),)*
                 $(BinaryOperator::$inplace => number::$inplace_function(left, right),)*
@@ -205,7 +205,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn compare_op(&mut self) -> Step {
         self.save();
-        let result = self.peek_boxed(1)?.compare(self.peek_boxed(0)?, CompareOp::ALL[(self.arg >> 5).min(5)])?;
+        let result = self.peek_boxed(1)?.compare(self.peek_boxed(0)?, CompareOp::of_argument(self.arg))?;
         if self.arg as u32 & Comparison::TO_BOOL == 0 {
             return self.produce(2, result);
         }

@@ -110,6 +110,9 @@ impl<'a> Machine<'a> {
                 false => keywords.set(key, &*value()?),
             };
             if let Some(dict) = mapping.exact::<Dict>() {
+                if keywords.is_empty() {
+                    return keywords.update(dict);
+                }
                 keywords.reserve(dict.len())?;
                 return dict.entries().try_for_each(|(key, value)| add(&key, &|| Ok(value.clone())));
             }

@@ -5,11 +5,11 @@ use std::ptr::NonNull;
 
 use rvm_bytecode::op;
 
-use crate::interp::bind::{Arguments, push_frame};
+use crate::interp::bind::{Arguments, arguments_of, can_push_exactly, push_call, push_frame};
 use crate::interp::cache::VERSION;
 use crate::interp::frame::{Frame, Link};
 use crate::interp::machine::{Exit, Machine, Step, guard, miss};
-use crate::interp::run::{can_push_exactly, end_frame};
+use crate::interp::run::end_frame;
 use crate::interp::slot::Slot;
 use crate::interp::table::size_of_instruction;
 use crate::interp::{Function, Method};
@@ -53,29 +53,11 @@ impl<'a> Machine<'a> {
     }
 
     /// The same for any signature. The last of the entries are for `names`.
-    #[inline(never)]
+    #[inline]
     fn bind_frame(&mut self, function: Slot, count: usize, names: &[&Object]) -> PyResult<NonNull<Frame>> {
         self.save();
-        // SAFETY: the slot is a function. Nothing here could replace its code or its defaults, and the arguments move
-        // to the frame as in `frame_of_call`.
-        unsafe {
-            let callee = function.object().cast::<Function>();
-            let (code, defaults) = (callee.code.peek(), callee.defaults.peek().map_or(&[][..], Tuple::items));
-            let expected = code.argument_count as usize;
-            if let Some(skipped) = (count + defaults.len()).checked_sub(expected)
-                && (names.is_empty() && count < expected && can_push_exactly(thread(), code, expected))
-            {
-                let frame = Frame::new_on_datastack(thread(), function, code, expected);
-                self.forget(count);
-                let variables = frame.as_ref().variables_start();
-                (0..count).for_each(|index| variables.add(index).write_volatile(self.top.add(index).read()));
-                for (index, default) in (count..).zip(&defaults[skipped..]) {
-                    variables.add(index).write(Slot::owned(default.clone()));
-                }
-                return Ok(frame);
-            }
-        }
-        let take = &mut |index: usize| self.entry(count - 1 - index).replace(Slot::NULL);
+        let machine = *self;
+        let take = move |index: usize| machine.entry(count - 1 - index).replace(Slot::NULL);
         // SAFETY: the slot is a function, and the loop pops the frame when it ends.
         let frame =
             unsafe { push_frame(thread(), function, Arguments { positional: count - names.len(), names, take }) }?;
@@ -103,9 +85,9 @@ impl<'a> Machine<'a> {
     /// Puts a bound method's function and receiver in its place. `depth` is that of the entry for the receiver.
     #[inline(always)]
     pub fn unbind_at(&mut self, depth: usize) {
-        if let Some(method) = self.peek(depth + 1).exact::<Method>().filter(|_| self.slot(depth).is_null()) {
-            self.entry(depth).set(Slot::owned(method.receiver.clone()));
-            self.release(self.entry(depth + 1).replace(Slot::owned(method.function.clone())));
+        // SAFETY: the entries are those of a call.
+        if let Some(method) = unsafe { Method::unbind(self.entry(depth + 1), self.entry(depth)) } {
+            self.release(method);
         }
     }
 
@@ -154,7 +136,7 @@ impl<'a> Machine<'a> {
     fn call_with_names(&mut self, names: Option<&Tuple>) -> Step {
         self.unbind_at(self.arg);
         let callable = self.callable();
-        if callable.exact::<Function>().is_none_or(Function::is_redirected) {
+        if Function::if_plain(callable).is_none() {
             return self.call_natively(|values| callable.call_with(Args::with_names(values, names)));
         }
         let Some(names) = names else { return self.call_python() };
@@ -266,6 +248,9 @@ impl<'a> Machine<'a> {
     /// Turns the positional arguments of `CALL_FUNCTION_EX` into a tuple, where they lie.
     pub fn spread_arguments(&self) -> PyResult<Owned<Tuple>> {
         let (callable, iterable) = (self.peek(3), self.peek(1));
+        if let Some(tuple) = iterable.exact::<Tuple>() {
+            return Ok(tuple.retain());
+        }
         if !iterable.is_iterable() {
             let (name, found) = (callable.call_name()?, iterable.type_name());
             return Err(raise!(TypeError, "{name} argument after * must be an iterable, not {found}"));
@@ -278,19 +263,14 @@ impl<'a> Machine<'a> {
         let (callable, positional) = (self.peek(3), self.spread_arguments()?);
         let keywords = self.peek_optional(0).map(|_| self.operand::<Dict>(0)).transpose()?;
         let method = callable.exact::<Method>();
-        let function = method.map_or(callable, |method| &method.function).exact::<Function>();
-        let Some(function) = function.filter(|function| !function.is_redirected()) else {
+        let Some(function) = Function::if_plain(method.map_or(callable, |method| &method.function)) else {
             return self.compute(4, |_| callable.call_unpacked(&positional, keywords));
         };
         let receiver = method.map(|method| &*method.receiver);
         let callee = Args::from_tuple_and_dict(&positional, keywords, &mut |args| {
-            let (skipped, names) = (usize::from(receiver.is_some()), args.names().map_or(&[][..], Tuple::as_slice));
-            let value =
-                |index: usize| receiver.filter(|_| index == 0).unwrap_or_else(|| args.values()[index - skipped]);
-            let take = &mut |index| Slot::owned(value(index).retain());
-            let arguments = Arguments { positional: args.positional().len() + skipped, names, take };
+            let arguments = arguments_of(receiver, args, |value| Slot::owned(value.retain()));
             // SAFETY: the slot is a function, and the loop pops the frame when it ends.
-            unsafe { push_frame(thread(), Slot::owned(function.retain()), arguments) }
+            unsafe { push_call(thread(), Slot::owned(function.retain()), arguments) }
         })?;
         drop(positional);
         self.discard(4);

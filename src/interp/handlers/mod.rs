@@ -20,3 +20,5 @@ mod variables;
 
 pub(super) use arithmetic::special_names;
 pub(super) use variables::Form;
+#[cfg(feature = "jit")]
+pub(crate) use {arithmetic::operate, subscripts::take_plain_slice};

@@ -12,6 +12,21 @@ use crate::prelude::*;
 use crate::types::Slice;
 use crate::types::slice::Bounds;
 
+/// A part of a list, or a run of a string or a tuple, with no `slice` object.
+#[inline(always)]
+pub(crate) fn take_plain_slice(container: &Object, bounds: Bounds) -> Option<PyResult<Owned>> {
+    let run = |length| Some(bounds.select(length).range().unwrap_or_default()).filter(|_| bounds.step == 1);
+    Some(match () {
+        () if let Some(list) = container.exact::<List>() => list.slice(bounds).into_py(),
+        () if let Some(text) = container.exact::<Str>() => text.substring(run(text.len())?).into_py(),
+        () => {
+            let tuple = container.exact::<Tuple>()?;
+            let part = &tuple.as_slice()[run(tuple.len())?];
+            if part.len() == tuple.len() { tuple.into_py() } else { Tuple::new(part).into_py() }
+        }
+    })
+}
+
 impl Machine<'_> {
     /// The position that the top entry names in a sequence of this length.
     #[inline(always)]
@@ -109,15 +124,11 @@ impl Machine<'_> {
     pub fn binary_slice(&mut self) -> Step {
         #[inline(never)]
         fn take_slice(container: &Object, start: &Object, stop: &Object) -> PyResult<Owned> {
-            if let Some(list) = container.exact::<List>() {
-                return list.slice(Bounds::new(start, stop, none())?).into_py();
-            }
-            if let Some(text) = container.exact::<Str>() {
-                return text
-                    .substring(Bounds::new(start, stop, none())?.select(text.len()).range().unwrap_or_default())
-                    .into_py();
-            }
-            container.get_item(&Slice::new(start.retain(), stop.retain(), none().retain())?.into_object())
+            let is_plain = container.is_exact::<List>() || container.is_exact::<Str>() || container.is_exact::<Tuple>();
+            let bounds = is_plain.then(|| Bounds::new(start, stop, none())).transpose()?;
+            bounds.and_then(|bounds| take_plain_slice(container, bounds)).unwrap_or_else(|| {
+                container.get_item(&Slice::new(start.retain(), stop.retain(), none().retain())?.into_object())
+            })
         }
         self.compute(3, |it| take_slice(it.peek(2), it.peek_boxed(1)?, it.peek_boxed(0)?))
     }

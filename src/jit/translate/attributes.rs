@@ -2,11 +2,13 @@
 
 use super::calls::Callee;
 use super::*;
+use crate::interp::Method;
 use crate::interp::internals::{Location, inherits_getattribute, locate_in};
 use crate::object::attribute::generic_setattr;
 use crate::object::slots::SetAttrFunction;
 use crate::types::Super;
-use crate::types::descriptor::{ClassMethod, Property, StaticMethod};
+use crate::types::class::instance::dict_property;
+use crate::types::descriptor::{ClassMethod, GetSetDescriptor, Property, StaticMethod, TupleGetter};
 
 /// How the instances of a class, which have no dict, get at an attribute.
 #[derive(Clone, Copy)]
@@ -19,6 +21,12 @@ enum Access<'a> {
     /// A value of the class.
     Inherited(&'a Object),
     Property(&'a Property, &'a Function),
+    /// A class method or a static method, and the class.
+    Decorated(&'a Object, &'a Type),
+    /// `__class__` or `__dict__`.
+    Word(i32),
+    /// An item of a tuple.
+    Item(usize),
 }
 
 impl PartialEq for Access<'_> {
@@ -30,8 +38,17 @@ impl PartialEq for Access<'_> {
                 this.is(other)
             }
             (Self::Property(this, _), Self::Property(other, _)) => this.is(other),
+            (Self::Word(this), Self::Word(other)) => this == other,
+            (Self::Item(this), Self::Item(other)) => this == other,
             _ => false,
         }
+    }
+}
+
+impl Access<'_> {
+    /// Whether it matters what an instance's dict has.
+    fn yields_to_dict(self) -> bool {
+        !matches!(self, Self::Field(_, false) | Self::Property(..) | Self::Word(_) | Self::Item(_))
     }
 }
 
@@ -71,10 +88,23 @@ impl Translator<'_> {
             return Some(Access::Property(property, getter))
                 .filter(|_| self.bind_special(&Callee::like(getter), 1).is_some());
         }
+        if let Some(descriptor) = inherited.exact::<GetSetDescriptor>() {
+            let is_class = descriptor.owner().is(Object::type_object());
+            let is_dict = has_dict && descriptor.is_defined_by(dict_property()) && !class.has(flags::TYPE_SUBCLASS);
+            return is_class.then_some(CLASS).or(dict_offset(class).filter(|_| is_dict)).map(Access::Word);
+        }
+        if let Some(getter) = inherited.exact::<TupleGetter>().filter(|_| class.has(flags::TUPLE_SUBCLASS)) {
+            return Some(Access::Item(getter.index)).filter(|_| getter.index <= u16::MAX.into());
+        }
         let may_hide = class.shape().is_some_and(|shape| shape.position(name).is_some()) && !has_dict;
         match inherited.class() {
             _ if may_hide || class.dict_offset.get() != 0 && dict_offset(class).is_none() => None,
-            kind if kind.has(flags::METHOD_DESCRIPTOR) => is_call.then_some(Access::Method(inherited)),
+            kind if kind.has(flags::METHOD_DESCRIPTOR) => {
+                (is_call || inherited.is_exact::<Function>()).then_some(Access::Method(inherited))
+            }
+            _ if inherited.is_exact::<StaticMethod>() || inherited.is_exact::<ClassMethod>() && is_call => {
+                Some(Access::Decorated(inherited, self.keep(class.retain())))
+            }
             kind => (kind.descr_get.get().is_none() && kind.assign_version().is_some())
                 .then_some(Access::Inherited(inherited)),
         }
@@ -155,8 +185,7 @@ impl Translator<'_> {
                 if let [class] = case.classes[..] {
                     this.note_class(object, class);
                 }
-                let dict =
-                    dict_of(this).filter(|_| !matches!(case.access, Access::Field(_, false) | Access::Property(..)));
+                let dict = dict_of(this).filter(|_| case.access.yields_to_dict());
                 dict.map(|dict| this.guard(Test { is_negated: case.has_dict, ..Equal.of(dict, 0) })).transpose()?;
                 work(this, case.access, dict.filter(|_| case.has_dict))
             };
@@ -229,7 +258,7 @@ impl Translator<'_> {
             return self.load_from_class(class, name, is_call);
         }
         let Some(cases) = self.cases(|this, class, has_dict| this.load_access(class, has_dict, name, is_call)) else {
-            return self.step();
+            return self.generic();
         };
         self.for_each_case(cases, |this, access, dict| this.load_by(access, dict, name, is_call))
     }
@@ -256,7 +285,29 @@ impl Translator<'_> {
                 };
                 self.produce_attribute(value, is_call)
             }
-            Access::Method(function) => self.produce_method(Content::constant(function)),
+            Access::Method(function) if is_call => self.produce_method(Content::constant(function)),
+            Access::Method(function) => {
+                let parts = [Value::address(function), self.object(owner)];
+                let method = self.allocate(helper!(new_method), &parts);
+                self.note_class(method, Method::type_object());
+                self.produce(1, Content::Object(method, Hold::Owned))
+            }
+            Access::Decorated(decorator, class) => self.load_decorated(decorator, class, is_call),
+            Access::Word(CLASS) if let Some(class) = self.class_of(owner) => {
+                self.produce_attribute(Content::constant(class), is_call)
+            }
+            Access::Word(offset) => {
+                let object = self.object(owner);
+                let value = self.load_present(object, offset, Place::Anything)?;
+                self.produce_attribute(Content::Object(value, Hold::Lent), is_call)
+            }
+            Access::Item(position) => {
+                let (tuple, position) = (self.object(owner), Value::Word(position as i64));
+                let length = self.load(tuple, LENGTH, Place::Nothing);
+                self.guard(Below.of(position, length))?;
+                let item = self.item(tuple, false, position);
+                self.produce_attribute(item, is_call)
+            }
             Access::Inherited(value) => {
                 self.guard_value_class(Value::address(value), value.class())?;
                 self.produce_attribute(Content::constant(value), is_call)
@@ -277,19 +328,24 @@ impl Translator<'_> {
         let is_plain = |value: &Object| value.class().descr_get.get().is_none() || value.is_exact::<Function>();
         let is_decorated =
             |value: &Object| value.is_exact::<StaticMethod>() || value.is_exact::<ClassMethod>() && is_call;
-        let Some(value) = value.filter(|value| is_plain(value) || is_decorated(value)) else { return self.step() };
+        let Some(value) = value.filter(|value| is_plain(value) || is_decorated(value)) else { return self.generic() };
         self.guard_is_class(self.top(0), class)?;
         if is_plain(value) {
             self.guard_value_class(Value::address(value), value.class())?;
             return self.produce_attribute(Content::constant(value), is_call);
         }
+        self.load_decorated(value, class, is_call)
+    }
+
+    /// Replaces the owner with what a static method or a class method that is about to be called gives for a class.
+    fn load_decorated(&mut self, decorator: &Object, class: &Type, is_call: bool) -> Flow {
         let function =
-            Content::Object(self.load_present(Value::address(value), DECORATED, Place::Anything)?, Hold::Lent);
-        if value.is_exact::<ClassMethod>() {
-            self.produce_method(function)
-        } else {
-            self.produce_attribute(function, is_call)
+            Content::Object(self.load_present(Value::address(decorator), DECORATED, Place::Anything)?, Hold::Lent);
+        if decorator.is_exact::<StaticMethod>() {
+            return self.produce_attribute(function, is_call);
         }
+        self.produce(1, function)?;
+        self.produce(0, Content::constant(class))
     }
 
     /// `super, class, instance -- function, instance`
@@ -300,18 +356,18 @@ impl Translator<'_> {
         for sight in self.sights() {
             match sight {
                 Sight::Inherits(class, after) => (named.push(after), classes.extend(self.seen_class(class))).0,
-                _ => return self.step(),
+                _ => return self.generic(),
             }
         }
         let after_class = named.first().filter(|first| is_super && named.iter().all(|it| it == *first));
-        let Some(after_class) = after_class.and_then(|&class| self.seen_class(class)) else { return self.step() };
+        let Some(after_class) = after_class.and_then(|&class| self.seen_class(class)) else { return self.generic() };
         let classes = self.class_of(receiver).map_or(classes, |known| vec![known]);
         let method =
             |class: &Type| Super::method_of(class, after_class, name).filter(|_| class.assign_version().is_some());
         let Some(methods) =
             classes.iter().map(|class| method(class)).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty())
         else {
-            return self.step();
+            return self.generic();
         };
         self.guard_is_class(after, after_class)?;
         let last = classes.len() - 1;
@@ -340,7 +396,7 @@ impl Translator<'_> {
             self.object(value);
         }
         let Some(cases) = self.cases(|this, class, has_dict| this.store_access(class, has_dict, name)) else {
-            return self.step();
+            return self.generic();
         };
         self.for_each_case(cases, |this, access, _| {
             let Access::Field(offset, is_inline) = access else { unreachable!("nothing else is stored quietly") };
@@ -366,17 +422,18 @@ impl Translator<'_> {
     }
 
     fn store_field(&mut self, offset: i32, is_inline: bool) -> Content {
-        let (value, object, place) = (self.own(self.top(1)), self.object(self.top(0)), Place::Attribute(offset));
+        let (value, place) = (self.top(1), Place::Attribute(offset));
+        let object = self.object(self.top(0));
         let old = self.load(object, offset, place);
+        let was_empty = Equal.of(old, 0);
+        let released = self.overwrite(value, (object, offset), old, place);
         if is_inline {
-            self.when((Equal.of(old, 0), false), |this| {
+            self.when((was_empty, false), |this| {
                 let count = this.form.load(Width::U8, object, INLINE_COUNT);
                 this.note_order(object, count, &[offset]);
             });
         }
-        self.store(object, offset, value, place);
-        self.facts.assume(!Equal.of(value, 0));
-        self.replaced(old)
+        released
     }
 }
 

@@ -3,7 +3,6 @@
 use super::binding::Source;
 use super::*;
 use crate::interp::Method;
-use crate::object::quiet;
 
 /// A Python function that is expected.
 #[derive(Clone, Copy)]
@@ -47,22 +46,29 @@ impl Translator<'_> {
         })
     }
 
+    /// The names of the last of a call's arguments, if they are a constant and fit it.
+    pub(super) fn keyword_names<'a>(&self, count: usize, has_names: bool) -> Option<&'a Tuple> {
+        let names = if has_names { self.constant(self.top(0))?.exact::<Tuple>()? } else { Tuple::empty() };
+        (names.len() <= count && names.iter().all(Object::is_exact::<Str>)).then_some(names)
+    }
+
     /// `callable, first argument or null, arguments -- result`, with a tuple of names on top if there are any.
     pub(super) fn call(&mut self, count: usize, has_names: bool) -> Flow {
-        let names =
-            if has_names { self.constant(self.top(0)).and_then(Object::exact::<Tuple>) } else { Some(Tuple::empty()) };
+        let Some(names) = self.keyword_names(count, has_names).map(Tuple::as_slice) else { return self.generic() };
         let callable = self.top(count + 1 + usize::from(has_names));
         let has_first = match self.content(callable + 1) {
             Content::Null => false,
-            // A step has found the callable. Only the site's record tells whether it came with a receiver.
+            // Loud code has found the callable. Only the site's record tells whether it came with a receiver.
             Content::Word { .. } if self.constant(callable).is_none() && self.lender(callable + 1) == callable + 1 => {
-                let [Sight::Function(_, true)] = self.sights()[..] else { return self.step() };
+                let sights = self.sights();
+                if sights.is_empty() || sights.iter().any(|sight| !matches!(sight, Sight::Function(_, true))) {
+                    return self.generic();
+                }
                 let first = self.object(callable + 1);
                 self.guard(!Equal.of(first, 0)).map(|()| true)?
             }
             _ => true,
         };
-        let Some(names) = names.map(Tuple::as_slice) else { return self.step() };
         let call = Call { callable, count: count + usize::from(has_first), has_first, names, has_names };
         if let [Sight::Unboxed(class)] = self.sights()[..]
             && let Some(class) = self.seen_class(class).filter(|_| !has_names)
@@ -73,7 +79,13 @@ impl Translator<'_> {
             return match (constant.exact::<Function>(), constant.exact::<Type>()) {
                 (Some(function), _) => self.call_function(call, Callee::constant(function)),
                 (_, Some(class)) if class.has(flags::HEAP_TYPE) => self.construct(call, class),
-                _ if constant.is_exact::<Method>() => self.step(),
+                _ if let Some(method) = constant.exact::<Method>() => {
+                    let Some(function) = method.function.exact::<Function>().filter(|_| !has_first) else {
+                        return self.generic();
+                    };
+                    self.unbind(callable)?;
+                    self.call_function(Call { count: count + 1, has_first: true, ..call }, Callee::like(function))
+                }
                 _ if has_names => self.call_native(call, constant),
                 _ => self.call_intrinsic(call, constant),
             };
@@ -85,8 +97,29 @@ impl Translator<'_> {
                 self.call_function(Call { count: count + 1, has_first: true, ..call }, callee)
             }
             [Sight::Class(class)] if let Some(class) = self.seen_class(class) => self.construct(call, class),
-            _ => self.step(),
+            _ => self.call_one_of_several(call),
         }
+    }
+
+    /// Each function that the site has had and that can be inlined gets a path, and all else shares one.
+    fn call_one_of_several(&mut self, call: Call<'_>) -> Flow {
+        for sight in self.sights() {
+            if let Sight::Function(code, has_first) = sight
+                && let Some(callee) =
+                    self.seen_callee(code).filter(|it| has_first == call.has_first && self.may_inline(it))
+            {
+                let callable = self.object(call.callable);
+                let is_function = self.has_class(callable, Function::type_object());
+                let code_of = |this: &mut Self| this.form.load(Width::Word, callable, FUNCTION_CODE);
+                let code = self.either((!is_function, true), |_| Value::Word(0), code_of);
+                self.fork(Equal.of(code, Value::address(callee.code)), |this| {
+                    this.note_class(callable, Function::type_object());
+                    this.note_load(callable, FUNCTION_CODE, code, Place::Anything);
+                    this.call_function(call, callee)
+                })?;
+            }
+        }
+        self.generic()
     }
 
     /// Puts a bound method's function and receiver in its place, which changes nothing for the interpreter.
@@ -105,7 +138,7 @@ impl Translator<'_> {
         let binding = self
             .bind(&callee, call.count, call.names)
             .filter(|binding| is_inlined || self.may_call_directly(&callee, binding));
-        let Some(mut binding) = binding else { return self.step() };
+        let Some(mut binding) = binding else { return self.generic() };
         let function = self.object(call.callable);
         self.guard_callee(&callee, function)?;
         let first = call.callable + 2 - usize::from(call.has_first);
@@ -130,7 +163,7 @@ impl Translator<'_> {
         let Some(binding) =
             binding.filter(|it| is_inlined || link == Link::Call && self.may_call_directly(&callee, it))
         else {
-            return self.step();
+            return self.generic();
         };
         self.guard_callee(&callee, function)?;
         let first = self.state.slots.len() - operands.len();
@@ -150,16 +183,18 @@ impl Translator<'_> {
     fn construct(&mut self, call: Call<'_>, class: &Type) -> Flow {
         let is_plain =
             class.has_plain_construction() && class.as_object().is_exact::<Type>() && class.assign_version().is_some();
-        let is_plain =
-            is_plain && class.built_in_base().0.is(Object::type_object()) && quiet::has_quiet_instances(class);
+        let is_plain = is_plain
+            && class.built_in_base().0.is(Object::type_object())
+            && class.ends_quietly()
+            && !class.has_finalizer();
         let init = class.lookup(name!("__init__")).and_then(|init| init.downcast_into::<Function>().ok());
         let Some(init) = init.filter(|_| is_plain && !call.has_first).map(|it| self.keep(it)) else {
-            return self.step();
+            return self.generic();
         };
         let callee = Callee::constant(init);
         let binding =
             self.bind(&callee, call.count + 1, call.names).filter(|it| matches!(it.first(), Some(Source::Argument(0))));
-        let Some(mut binding) = binding.filter(|_| self.may_inline(&callee)) else { return self.step() };
+        let Some(mut binding) = binding.filter(|_| self.may_inline(&callee)) else { return self.generic() };
         self.guard_is_class(call.callable, class)?;
         // A class is in a cycle, so this is never its last reference.
         self.assign(call.callable, Content::constant(class));

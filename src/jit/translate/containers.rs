@@ -12,6 +12,12 @@ fn holds_numbers(class: &Type) -> bool {
     class.direct_slots().is_some_and(|slots| slots.number_at.get().is_some())
 }
 
+/// Whether a key that an instance has gives its value, as with `dict` itself.
+fn is_subscripted_as_dict(class: &Type) -> bool {
+    let slot = |class: &Type| class.mapping().and_then(|slots| slots.subscript.get()).map(|slot| slot as usize);
+    class.has(flags::DICT_SUBCLASS) && slot(class) == slot(Dict::type_object()) && class.assign_version().is_some()
+}
+
 impl Translator<'_> {
     /// The same object for another holder than the field that has it.
     pub(super) fn lend(&self, field: Content) -> Content {
@@ -60,7 +66,18 @@ impl Translator<'_> {
 
     pub(super) fn build_list(&mut self, count: usize) -> Flow {
         let items: Vec<_> = (0..count).rev().map(|depth| self.own(self.top(depth))).collect();
-        let list = self.collect(helper!(new_list), &items);
+        let list = match count {
+            0 => {
+                let blank = self.new_built_in::<List>(0);
+                self.track(blank);
+                self.zero(blank.object, LENGTH..size_of::<List>() as i32);
+                blank.object
+            }
+            _ => {
+                let array = self.fill_scratch(&items);
+                self.allocate(helper!(new_list), &[array, Value::Word(count as i64)])
+            }
+        };
         self.pop_many(count);
         self.note_class(list, List::type_object());
         self.produce(0, Content::Object(list, Hold::Owned))
@@ -78,8 +95,8 @@ impl Translator<'_> {
         let (length, capacity) =
             (self.load(list, LENGTH, Place::ListShape), self.form.load(Width::Word, list, LIST_CAPACITY));
         self.when((!Less.of(length, capacity), true), |this| _ = this.allocate(helper!(grow_list), &[list]));
-        let (items, distance) = (self.form.load(Width::Word, list, LIST_ITEMS), self.form.binary(ShiftLeft, length, 3));
-        let (end, length) = (self.form.binary(Add, items, distance), self.form.binary(Add, length, 1));
+        let items = self.form.load(Width::Word, list, LIST_ITEMS);
+        let (end, length) = (self.form.binary(Index, items, length), self.form.binary(Add, length, 1));
         self.form.store(Width::Word, end, 0, item);
         self.facts.change(Place::ListItem);
         self.store(list, LENGTH, length, Place::ListShape);
@@ -113,9 +130,17 @@ impl Translator<'_> {
             Some(0..) => index,
             Some(_) => self.binary(Add, length, index),
             None => {
-                let sign = self.binary(ShiftRight, index, 63);
-                let wrap = self.binary(And, sign, length);
-                self.binary(Add, index, wrap)
+                let from_end = |this: &mut Self| {
+                    let position = this.form.binary(Add, index, length);
+                    this.leave_if(!Below.of(position, length), Cause::Guard);
+                    position
+                };
+                let wrapped = Fact::Position(index, length);
+                return Ok(self.facts.get(wrapped).unwrap_or_else(|| {
+                    let position = self.either((!Below.of(index, length), true), from_end, |_| index);
+                    self.facts.add(wrapped, position, Place::Nothing);
+                    position
+                }));
             }
         };
         self.guard(Below.of(position, length)).map(|()| position)
@@ -128,8 +153,7 @@ impl Translator<'_> {
         if let Some(position) = position.constant().and_then(|it| u16::try_from(it).ok()) {
             return (items, offset + WORD * i32::from(position));
         }
-        let distance = self.binary(ShiftLeft, position, 3);
-        (self.binary(Add, items, distance), offset)
+        (self.binary(Index, items, position), offset)
     }
 
     pub(super) fn item(&mut self, sequence: Value, is_list: bool, position: Value) -> Content {
@@ -166,7 +190,7 @@ impl Translator<'_> {
         let Some(((last, _), others)) =
             containers.split_last().filter(|_| containers.iter().all(|it| is_quiet(it.0, it.1)))
         else {
-            return self.step();
+            return self.generic();
         };
         for (class, _) in others {
             let object = self.object(index);
@@ -184,7 +208,7 @@ impl Translator<'_> {
             |class: &Type| special_function(class, name!("__getitem__")).filter(|_| class.assign_version().is_some());
         let is_quiet = |class: &Type, is_indexed| {
             is_indexed && (sequences.iter().any(|it| it.is(class)) || holds_numbers(class))
-                || class.is(Dict::type_object())
+                || is_subscripted_as_dict(class)
                 || method(class).is_some()
         };
         let (container, key) = (self.top(1), self.top(0));
@@ -197,7 +221,7 @@ impl Translator<'_> {
                     Link::Call,
                 );
             }
-            let item = match class.is(Dict::type_object()) {
+            let item = match is_subscripted_as_dict(class) {
                 true => {
                     let operands = [this.object(container), this.object(key)];
                     let value = this.decide(helper!(dict_value), &operands);
@@ -269,11 +293,12 @@ impl Translator<'_> {
                     return Ok(());
                 }
                 let length = this.load(list, LENGTH, Place::ListShape);
-                let (position, item) = (this.position(length)?, this.own(value));
-                let (base, offset) = this.item_address(list, true, position);
+                let position = this.position(length)?;
+                let address @ (base, offset) = this.item_address(list, true, position);
                 let old = this.load(base, offset, Place::ListItem);
-                this.store(base, offset, item, Place::ListItem);
-                this.let_go(Content::Object(old, Hold::Owned));
+                this.facts.assume(!Equal.of(old, 0));
+                let old = this.overwrite(value, address, old, Place::ListItem);
+                this.let_go(old);
                 this.discard(2);
                 this.state.slots.pop();
                 Ok(())
@@ -284,7 +309,8 @@ impl Translator<'_> {
     /// `item, container -- bool`
     pub(super) fn contains(&mut self, is_negated: bool) -> Flow {
         let operands = [self.object(self.top(0)), self.object(self.top(1))];
-        let answer = self.decide(helper!(contains), &operands);
+        let helper = if self.is_known::<Dict>(self.top(0)) { helper!(dict_value) } else { helper!(contains) };
+        let answer = self.decide(helper, &operands);
         self.produce(2, Content::Truth(Test { is_negated: !is_negated, ..Equal.of(answer, 0) }))
     }
 
@@ -292,7 +318,7 @@ impl Translator<'_> {
     pub(super) fn unpack(&mut self, count: usize) -> Flow {
         let (index, is_list) = (self.top(0), self.is_known::<List>(self.top(0)));
         if self.class_of(index).is_some() && !is_list && !self.is_known::<Tuple>(index) || count > 16 {
-            return self.step();
+            return self.generic();
         }
         let items: Vec<_> = match self.virtual_fields(index).filter(|items| items.len() == count).cloned() {
             Some(items) => items.into_iter().map(|item| self.lend(item.1)).collect(),

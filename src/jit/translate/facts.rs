@@ -17,6 +17,7 @@ pub(super) enum Place {
     ListShape,
     ListItem,
     Cell,
+    Closure,
     Global,
     Iterator,
     /// A store to the slot at that index. No fact depends on it.
@@ -32,6 +33,8 @@ pub(super) enum Fact {
     Number(Value),
     /// The object's class, at the version that it had during the translation.
     Class(Value),
+    /// The position that an index names in a sequence of a length, which it is within.
+    Position(Value, Value),
     /// A generator that has only just been made.
     Unstarted(Value),
 }
@@ -123,6 +126,11 @@ impl Translator<'_> {
     pub(super) fn store(&mut self, base: Value, offset: i32, value: Value, place: Place) {
         self.form.store(Width::Word, base, offset, value);
         self.facts.change(place);
+        self.note_load(base, offset, value, place);
+    }
+
+    /// Says what loading a word would give.
+    pub(super) fn note_load(&mut self, base: Value, offset: i32, value: Value, place: Place) {
         self.facts.add(Fact::Result(Operation::Load(Width::Word, base, offset)), value, place);
     }
 }

@@ -245,7 +245,6 @@ impl Translator<'_> {
 
     /// Goes on after a loud call, with the word that it has returned.
     pub(super) fn resume_with(&mut self, result: Value) -> Flow {
-        self.push(Content::Word { word: Some(result), may_be_tag: true });
-        Err(self.go_on_after_loud(self.state.frame().instruction().end()))
+        self.finish_loudly(Content::Word { word: Some(result), may_be_tag: true })
     }
 }

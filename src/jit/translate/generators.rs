@@ -1,9 +1,7 @@
 //! Making generators and coroutines, and waiting for them.
 
-use rvm_bytecode::code_flag;
-
 use super::*;
-use crate::interp::generator::{AsyncGenerator, Coroutine, Generator};
+use crate::interp::generator::{Coroutine, Resumable};
 
 impl Translator<'_> {
     /// The end of a generator's function that has been inlined. Its frame has never been pushed, and is not now.
@@ -19,12 +17,7 @@ impl Translator<'_> {
         let arguments = [function, Value::address(code), self.fill_scratch(&words), Value::Word(frame.offset as i64)];
         let generator = self.allocate(helper!(new_generator), &arguments);
         variables.for_each(|index| self.set(index, Content::Null));
-        let class = match () {
-            () if code.has(code_flag::COROUTINE) => Coroutine::type_object(),
-            () if code.has(code_flag::ASYNC_GENERATOR) => AsyncGenerator::type_object(),
-            () => Generator::type_object(),
-        };
-        self.note_class(generator, class);
+        self.note_class(generator, Resumable::class_for(code));
         self.facts.add(Fact::Unstarted(generator), generator, Place::Anything);
         self.push(Content::Object(generator, Hold::Owned));
         self.return_value()
@@ -37,7 +30,7 @@ impl Translator<'_> {
             {
                 Ok(())
             }
-            _ => self.step(),
+            _ => self.generic(),
         }
     }
 

@@ -68,7 +68,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn load_global(&mut self, name: &Str, is_call: bool, as_local: bool) -> Flow {
-        let Some(sample) = self.sample_for(as_local) else { return self.step() };
+        let Some(sample) = self.sample_for(as_local) else { return self.generic() };
         let globals = &*sample.globals;
         let found = self.find_name(globals, name);
         let is_built_in = found.is_none();
@@ -80,7 +80,7 @@ impl Translator<'_> {
                 .filter(|_| is_absent && jit().assume_constant(globals, name, self.compiled));
             self.find_name(builtins?, name)
         });
-        let Some(found) = found else { return self.step() };
+        let Some(found) = found else { return self.generic() };
         self.guard_globals(globals, as_local)?;
         if is_built_in {
             self.guard_namespace(FUNCTION_BUILTINS, &sample.builtins)?;
@@ -108,7 +108,7 @@ impl Translator<'_> {
     pub(super) fn store_global(&mut self, name: &Str, as_local: bool) -> Flow {
         let sample = self.sample_for(as_local);
         let found = sample.as_ref().and_then(|sample| self.find_name(&sample.globals, name));
-        let Some(Name::Changing(globals, position, key)) = found else { return self.step() };
+        let Some(Name::Changing(globals, position, key)) = found else { return self.generic() };
         self.guard_globals(globals, as_local)?;
         let field = self.field_of_name(globals, position, key)?;
         let (value, old) = (self.own(self.top(0)), self.load(field, 0, Place::Global));

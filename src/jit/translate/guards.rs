@@ -11,21 +11,20 @@ impl Translator<'_> {
             return *block;
         }
         let (block, mut state) = (self.form.add_block(true), self.state.clone());
-        let current = self.form.switch_to(block);
-        for content in state.holders() {
+        let (current, mut truths) = (self.form.switch_to(block), Vec::new());
+        for (position, content) in state.holders().enumerate() {
             if let Content::Truth(test) = *content {
+                truths.push((position, *content));
                 *content = Content::Object(self.bool_of(test), Hold::Borrowed);
             }
         }
-        let exit = Exit::new(state, cause, |value| self.form.kind(value) == Kind::Real);
-        let passed = self.form.scratch(exit.values.len());
-        for (position, &(value, is_real)) in (0..).zip(&exit.values) {
-            self.form.store(if is_real { Width::Real } else { Width::Word }, passed, position * WORD, value);
+        let exit = Exit::emit(&mut self.form, &state, cause, [self.root, self.spare.0], self.exits.last());
+        for (position, truth) in truths {
+            *state.holders().nth(position).expect("it was there") = truth;
         }
-        self.form.jump(self.exit_tail, &[Value::Word(self.exits.len() as i64)]);
         self.form.switch_to(current);
         self.exits.push(exit);
-        self.last_exit = Some((self.state.clone(), cause, block));
+        self.last_exit = Some((state, cause, block));
         block
     }
 

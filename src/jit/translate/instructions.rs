@@ -1,6 +1,6 @@
-//! Which translation each instruction gets. One that has none here runs as a step.
+//! Which translation each instruction gets. One that has none here gets the generic one.
 
-use rvm_bytecode::{BinaryOperator, Comparison};
+use rvm_bytecode::{BinaryOperator, Comparison, FunctionAttribute};
 
 use super::*;
 use crate::interp::CellObject;
@@ -17,9 +17,9 @@ impl Translator<'_> {
             return Ok(());
         }
         if is_adaptive(instruction.opcode.byte()) && self.scope().profile.sights(instruction.offset).is_empty() {
-            return if is_stressed { self.step() } else { Err(self.leave(Cause::Guard)) };
+            return if is_stressed { self.generic() } else { Err(self.leave(Cause::Guard)) };
         }
-        if self.has_learned(Lesson::Unstable) { self.step() } else { self.speculate(instruction) }
+        if self.has_learned(Lesson::Unstable) { self.generic() } else { self.speculate(instruction) }
     }
 
     /// Leaves one time in 64, by a linear congruential generator, so that each instruction has its turn.
@@ -108,8 +108,8 @@ impl Translator<'_> {
                 self.assign(self.variable(arg), Content::Object(cell, Hold::Owned));
             }
             YieldValue if self.spare.0 != self.root => self.finish()?,
-            // These change the frame itself, or never go on.
-            YieldValue | RaiseVarargs | Reraise => return Err(self.leave(Cause::Planned)),
+            // One suspends a frame that is not the root's, and the other moves its frame's `ip`.
+            YieldValue | Reraise => return Err(self.leave(Cause::Planned)),
             _ => return Ok(false),
         }
         Ok(true)
@@ -138,6 +138,10 @@ impl Translator<'_> {
                 self.let_go(old);
                 Ok(())
             }
+            MakeFunction if let Some(code) = self.constant(self.top(0)).and_then(Object::exact) => {
+                self.make_function(code)
+            }
+            SetFunctionAttribute if arg == FunctionAttribute::Closure as u32 => self.set_closure(),
             CopyFreeVars if self.code().is_trusted => self.copy_free_variables(arg),
             LoadGlobal => self.load_global(names[count >> 1], is_odd, false),
             LoadName => self.load_global(names[count], false, true),
@@ -168,7 +172,7 @@ impl Translator<'_> {
             GetAwaitable => self.get_awaitable(),
             ForIter if let Some(end) = instruction.target() => self.next_item(end + 1),
             Call | CallKw => self.call(count, opcode == CallKw),
-            _ => self.step(),
+            _ => self.generic(),
         }
     }
 
@@ -209,9 +213,37 @@ impl Translator<'_> {
         Ok(cell)
     }
 
+    /// `code -- function`
+    fn make_function(&mut self, code: &Code) -> Flow {
+        let maker = self.object(self.state.frame().base);
+        let globals = self.load(maker, FUNCTION_GLOBALS, Place::Nothing);
+        let function = self.form.call(helper!(new_function), &[Value::address(code), globals], Some(Kind::Word));
+        self.guard(!Equal.of(function, 0))?;
+        self.note_class(function, Function::type_object());
+        self.note_load(function, FUNCTION_CODE, Value::address(code), Place::Anything);
+        self.note_load(function, FUNCTION_GLOBALS, globals, Place::Nothing);
+        self.note_load(function, FUNCTION_CLOSURE, Value::Word(0), Place::Closure);
+        self.produce(1, Content::Object(function, Hold::Owned))
+    }
+
+    /// `cells, function -- function`
+    fn set_closure(&mut self) -> Flow {
+        let is_new =
+            |it| self.facts.get(Fact::Result(Operation::Load(Width::Word, it, FUNCTION_CLOSURE))) == Some(0.into());
+        let function = match self.content(self.top(0)) {
+            Content::Object(function, _) if self.code().is_trusted && is_new(function) => function,
+            _ => return self.generic(),
+        };
+        let cells = self.own(self.top(1));
+        self.store(function, FUNCTION_CLOSURE, cells, Place::Closure);
+        let function = self.pop();
+        self.state.slots.pop();
+        self.produce(0, function)
+    }
+
     fn copy_free_variables(&mut self, count: u32) -> Flow {
         let function = self.object(self.state.frame().base);
-        let closure = self.load_present(function, FUNCTION_CLOSURE, Place::Anything)?;
+        let closure = self.load_present(function, FUNCTION_CLOSURE, Place::Closure)?;
         let length = self.load(closure, LENGTH, Place::Nothing);
         self.guard(Equal.of(length, i64::from(count)))?;
         for position in 0..count {

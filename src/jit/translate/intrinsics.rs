@@ -3,6 +3,7 @@
 use super::calls::Call;
 use super::*;
 use crate::types::descriptor::MethodDescriptor;
+use crate::types::dict::{ItemIterator, KeyIterator, ValueIterator};
 use crate::types::{NativeFunction, Range, RangeIterator};
 
 /// The name of one of rvm's own functions, with that of its module or class.
@@ -52,9 +53,18 @@ impl Translator<'_> {
                 self.produce_result(Content::Object(class, Hold::Lent))
             }
             ("builtins", "len", 1) => self.call_len(),
-            ("builtins", "isinstance", 2) => self.call_isinstance(),
-            ("builtins", "range", 1..=3) if callable.is(Range::type_object()) => self.iterate_range(count),
-            ("builtins", "min" | "max", 2) => self.call_extreme(name == "max"),
+            ("dict", "keys" | "values" | "items", 1)
+                if self.is_known::<Dict>(last) && self.next_is(Opcode::GetIter) =>
+            {
+                self.iterate_view(name)
+            }
+            ("builtins", "isinstance", 2) if self.may_decide_instance() => self.call_isinstance(),
+            ("builtins", "range", 1..=3) if callable.is(Range::type_object()) && self.next_is(Opcode::GetIter) => {
+                self.iterate_range(count)
+            }
+            ("builtins", "min" | "max", 2) if self.number_kinds([self.top(1), last]).is_some() => {
+                self.call_extreme(name == "max")
+            }
             ("builtins", "abs", 1) if let Some(Some(kind)) = self.argument_kind() => self.call_abs(kind),
             ("builtins", "float", 1) if let Some(Some(kind)) = self.argument_kind() => {
                 let raw = self.real(last, Some(kind))?;
@@ -93,20 +103,27 @@ impl Translator<'_> {
             [List::type_object(), Tuple::type_object(), Str::type_object(), Bytes::type_object(), Dict::type_object()];
         let index = self.top(0);
         let Some(class) = self.sole_class(index).filter(|class| sized.iter().any(|it| it.is(class))) else {
-            return self.step();
+            let length = self.call_on_operands(helper!(length), 1, &[], helpers::FAILED);
+            self.discard(self.state.frame().instruction().arg as usize + 1);
+            let result = self.number(length);
+            return self.finish_loudly(result);
         };
         self.guard_class(index, class)?;
         let length = self.length(index, class).expect("it is one of those");
         self.produce_number(length)
     }
 
+    /// Whether the classes on top are not known to have checks of their own.
+    fn may_decide_instance(&self) -> bool {
+        let is_plain = |it: &Object| it.downcast::<Type>().is_some_and(Type::has_plain_instance_check);
+        let are_plain = |it: &Object| is_plain(it) || it.exact::<Tuple>().is_some_and(|all| all.iter().all(is_plain));
+        self.constant(self.top(0)).is_none_or(are_plain)
+    }
+
     fn call_isinstance(&mut self) -> Flow {
         let (subject, classes) = (self.top(1), self.top(0));
-        let is_plain = |it: &Object| {
-            it.is_exact::<Type>() || it.exact::<Tuple>().is_some_and(|all| all.iter().all(Object::is_exact::<Type>))
-        };
-        if self.constant(classes).is_some_and(|classes| !is_plain(classes)) {
-            return self.step();
+        if let Some(choices) = self.virtual_fields(classes).cloned() {
+            return self.is_instance_of_any(&choices);
         }
         let wanted = self.constant(classes).and_then(Object::exact::<Type>);
         if let Some((class, wanted)) = self.class_of(subject).zip(wanted)
@@ -115,31 +132,71 @@ impl Translator<'_> {
             return self.produce_result(Content::constant(Bool::of(class.is_subtype(wanted))));
         }
         let operands = [self.object(subject), self.object(classes)];
-        let class = self.load(operands[0], CLASS, Place::Anything);
-        let ask = |this: &mut Self| this.decide(helper!(is_instance), &operands);
-        let answer = self.either((!Equal.of(class, operands[1]), false), ask, |_| Value::Word(1));
+        let answer = self.is_instance(operands);
         self.produce_result(Content::Truth(!Equal.of(answer, 0)))
     }
 
-    /// A range that is iterated over at once is never made.
+    fn is_instance(&mut self, operands @ [subject, classes]: [Value; 2]) -> Value {
+        let class = self.load(subject, CLASS, Place::Anything);
+        let ask = |this: &mut Self| this.decide(helper!(is_instance), &operands);
+        self.either((!Equal.of(class, classes), false), ask, |_| Value::Word(1))
+    }
+
+    /// For a tuple that has not been made, and need not be.
+    fn is_instance_of_any(&mut self, choices: &[(i32, Content)]) -> Flow {
+        let object_in = |it: &(i32, Content)| if let Content::Object(class, _) = it.1 { Some(class) } else { None };
+        let Some(choices) = choices.iter().map(object_in).collect::<Option<Vec<_>>>() else { return self.generic() };
+        let arguments = [self.object(self.top(1)), self.fill_scratch(&choices), Value::Word(choices.len() as i64)];
+        let answer = self.decide(helper!(is_instance_of_any), &arguments);
+        self.produce_result(Content::Truth(!Equal.of(answer, 0)))
+    }
+
+    /// Finishes a call and the `GET_ITER` after it.
+    fn produce_iterator(&mut self, iterator: Value, class: &Type) -> Flow {
+        self.note_class(iterator, class);
+        self.produce_result(Content::Object(iterator, Hold::Owned))?;
+        Err(self.go_to(self.next().expect("it is there").end()))
+    }
+
+    /// A view that is iterated over at once is never made.
+    fn iterate_view(&mut self, name: &str) -> Flow {
+        let (helper, class) = match name {
+            "keys" => (helper!(iterate_keys), KeyIterator::type_object()),
+            "values" => (helper!(iterate_values), ValueIterator::type_object()),
+            _ => (helper!(iterate_items), ItemIterator::type_object()),
+        };
+        let dict = self.object(self.top(0));
+        let iterator = self.allocate(helper, &[dict]);
+        self.produce_iterator(iterator, class)
+    }
+
+    /// Nor is such a range.
     fn iterate_range(&mut self, count: usize) -> Flow {
-        let next = Instruction::decode(self.code().units(), self.state.frame().instruction().end());
-        let Some(next) = next.filter(|next| next.opcode == Opcode::GetIter) else { return self.step() };
         let given = (0..count).rev().map(|depth| self.integer(self.top(depth))).collect::<Flow<Vec<_>>>()?;
         let (start, stop) = if count == 1 { (Value::Word(0), given[0]) } else { (given[0], given[1]) };
         let step = given.get(2).copied().unwrap_or(Value::Word(1));
-        let iterator = self.form.call(helper!(new_range_iterator), &[start, stop, step], Some(Kind::Word));
-        self.guard(!Equal.of(iterator, 0))?;
-        self.note_class(iterator, RangeIterator::type_object());
-        self.produce_result(Content::Object(iterator, Hold::Owned))?;
-        Err(self.go_to(next.end()))
+        let size = match step {
+            Value::Word(1) => {
+                let span = self.checked(Subtract, stop, start);
+                self.form.select(Less.of(span, 0), 0, span)
+            }
+            _ => {
+                let size = self.form.call(helper!(range_size), &[start, stop, step], Some(Kind::Word));
+                self.guard(!Less.of(size, 0)).map(|()| size)?
+            }
+        };
+        let iterator = self.new_built_in::<RangeIterator>(0).object;
+        for (offset, value) in [(RANGE_NEXT, start), (RANGE_STEP, step), (RANGE_REMAINING, size)] {
+            self.form.store(Width::Word, iterator, offset, value);
+        }
+        self.produce_iterator(iterator, RangeIterator::type_object())
     }
 
     /// The result is one of the two arguments itself: the first, unless the second is beyond it.
     fn call_extreme(&mut self, is_greatest: bool) -> Flow {
         let [first, second] = [self.top(1), self.top(0)];
         let (relation, values) = match self.number_kinds([first, second]) {
-            None => return self.step(),
+            None => return self.generic(),
             Some([Some(Kind::Word), Some(Kind::Word)]) => (Less, [self.integer(first)?, self.integer(second)?]),
             Some(kinds) => (LessReal, [self.real(first, kinds[0])?, self.real(second, kinds[1])?]),
         };

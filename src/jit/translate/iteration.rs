@@ -1,27 +1,94 @@
-//! `for` over the built-in sequences and ranges.
+//! `for` over the built-in sequences, ranges, dicts and generators.
 
+use rvm_bytecode::code_flag;
+
+use super::allocation::Blank;
 use super::*;
 use crate::interp::generator::Generator;
+use crate::object::slots::UnaryFunction;
+use crate::object::{prefix_size, self_iterator};
+use crate::types::dict::{ItemIterator, KeyIterator, ValueIterator};
 use crate::types::iterator::Enumerate;
 use crate::types::{ListIterator, RangeIterator, TupleIterator};
 
 impl Translator<'_> {
     pub(super) fn get_iterator(&mut self) -> Flow {
         let index = self.top(0);
-        let (helper, class) = match () {
-            () if self.is_known::<List>(index) => (helper!(iterate_list), ListIterator::type_object()),
-            () if self.is_known::<Tuple>(index) => (helper!(iterate_tuple), TupleIterator::type_object()),
-            () if self.is_known::<Generator>(index) => return Ok(()),
-            () => return self.step(),
+        let kinds = [
+            (List::type_object(), ListIterator::type_object()),
+            (Tuple::type_object(), TupleIterator::type_object()),
+            (Dict::type_object(), KeyIterator::type_object()),
+        ];
+        if let Some(class) = self.class_of(index) {
+            let is_itself = |slot| std::ptr::fn_addr_eq(slot, self_iterator as UnaryFunction);
+            if class.has(flags::SHARED) && class.iter.get().is_some_and(is_itself) && class.next.get().is_some() {
+                return Ok(());
+            }
+            let Some((_, iterator)) = kinds.iter().find(|it| it.0.is(class)) else { return self.generic() };
+            return self.iterate(iterator);
+        }
+        // The loop's iterators tell what it is likely to be.
+        let sights = self.loop_ahead().map(|head| self.scope().profile.sights(head.offset)).unwrap_or_default();
+        let seen = sights.iter().map(|&sight| kinds.iter().find(|it| sight == Sight::Instance(it.1)));
+        let seen = seen.collect::<Option<Vec<_>>>().unwrap_or_default();
+        let Some((last, others)) = seen.split_last() else { return self.generic() };
+        let object = self.object(index);
+        for (class, iterator) in others {
+            let test = self.has_class(object, class);
+            self.fork(test, |this| this.iterate(iterator))?;
+        }
+        self.guard_value_class(object, last.0)?;
+        self.iterate(last.1)
+    }
+
+    /// The `FOR_ITER` that comes next, or next after what sets a comprehension up.
+    fn loop_ahead(&self) -> Option<Instruction> {
+        use Opcode::*;
+        let following = std::iter::successors(self.next(), |it| Instruction::decode(self.code().units(), it.end()));
+        let is_setting_up = |it: &Instruction| match it.opcode {
+            BuildList | BuildSet | BuildMap => it.arg == 0,
+            opcode => matches!(opcode, LoadFastAndClear | MakeCell | Swap | GetIter),
         };
-        let sequence = self.object(index);
-        let iterator = self.allocate(helper, &[sequence]);
+        following.take(16).find(|it| !is_setting_up(it)).filter(|it| it.opcode == ForIter)
+    }
+
+    /// Replaces the top entry with an iterator of that class.
+    fn iterate(&mut self, class: &Type) -> Flow {
+        let (index, iterable) = (self.top(0), self.object(self.top(0)));
+        if class.is(KeyIterator::type_object()) {
+            let iterator = self.allocate(helper!(iterate_keys), &[iterable]);
+            self.note_class(iterator, class);
+            return self.produce(1, Content::Object(iterator, Hold::Owned));
+        }
+        self.own(index);
+        let blank @ Blank { object: iterator, .. } = self.new_object(class, prefix_size(class), class.basic_size.get());
+        // One that stays on the stack of a call can be in no cycle.
+        match self.loop_ahead().is_some() && !self.code().has(code_flag::ANY_GENERATOR) {
+            true => self.leave_untracked(blank),
+            false => self.track(blank),
+        }
+        self.form.store(Width::Word, iterator, ITERATOR_POSITION, 0);
+        self.form.store(Width::Word, iterator, ITERATOR_SEQUENCE, iterable);
         self.note_class(iterator, class);
-        self.produce(1, Content::Object(iterator, Hold::Owned))
+        self.set(index, Content::Object(iterator, Hold::Owned));
+        Ok(())
     }
 
     /// `iterator -- iterator, item`. `end` is where an exhausted loop goes on.
     pub(super) fn next_item(&mut self, end: usize) -> Flow {
+        if let [Sight::Instance(class)] = self.sights()[..]
+            && let Some(class) = self.seen_class(class)
+        {
+            if class.is(Generator::type_object()) {
+                self.guard_class(self.top(0), class)?;
+                return self.next_loudly(helper!(next_of_generator), end);
+            }
+            let of_dicts = [KeyIterator::type_object(), ValueIterator::type_object(), ItemIterator::type_object()];
+            if let Some(kind) = of_dicts.iter().position(|it| it.is(class)) {
+                self.guard_class(self.top(0), class)?;
+                return self.next_of_dict([&[DICT_KEY][..], &[DICT_VALUE], &[DICT_KEY, DICT_VALUE]][kind], end);
+            }
+        }
         let known = [ListIterator::type_object(), TupleIterator::type_object(), RangeIterator::type_object()];
         let seen = self.sights().into_iter().map(|sight| match sight {
             Sight::Instance(class) | Sight::Enumerated(class) => known
@@ -32,7 +99,7 @@ impl Translator<'_> {
         });
         let seen = seen.collect::<Option<Vec<_>>>().filter(|seen| seen.iter().filter(|it| it.1).count() <= 1);
         let Some((&last, others)) = seen.as_ref().and_then(|seen| seen.split_last()) else {
-            return self.next_loudly(end);
+            return self.generic();
         };
         let iterator = self.object(self.top(0));
         let outer = |(class, is_enumerated)| if is_enumerated { Enumerate::type_object() } else { class };
@@ -44,15 +111,33 @@ impl Translator<'_> {
         self.next_of(iterator, last, end)
     }
 
-    fn next_loudly(&mut self, end: usize) -> Flow {
+    pub(super) fn next_loudly(&mut self, helper: Value, end: usize) -> Flow {
         let iterator = self.object(self.top(0));
         self.write_frames(self.state.slots.len());
-        let item = self.form.call(helper!(next_item), &[iterator], Some(Kind::Word));
+        let item = self.form.call(helper, &[iterator], Some(Kind::Word));
         self.forget();
         self.leave_if(Equal.of(item, NULL), Cause::Raised);
         self.fork(Equal.of(item, 0), |this| Err(this.go_on_after_loud(end)))?;
-        self.push(Content::Object(item, Hold::Owned));
-        Err(self.go_on_after_loud(self.state.frame().instruction().end()))
+        self.finish_loudly(Content::Object(item, Hold::Owned))
+    }
+
+    /// `parts` are the offsets in an entry of what the item is made of.
+    fn next_of_dict(&mut self, parts: &[i32], end: usize) -> Flow {
+        let iterator = self.object(self.top(0));
+        let cursor = self.form.binary(Add, iterator, i64::from(DICT_CURSOR));
+        let entry = self.form.call(helper!(next_entry), &[cursor], Some(Kind::Word));
+        // What is left is the end, or an exception.
+        self.fork(Equal.of(entry, 0), |this| {
+            this.write_frames(this.state.slots.len());
+            let outcome = this.form.call(helper!(next_item), &[iterator], Some(Kind::Word));
+            this.forget();
+            this.leave_if(Equal.of(outcome, NULL), Cause::Raised);
+            Err(this.go_on_after_loud(end))
+        })?;
+        let parts: Vec<_> =
+            parts.iter().map(|&part| Content::Object(self.form.load(Width::Word, entry, part), Hold::Lent)).collect();
+        let item = if let [only] = parts[..] { only } else { self.virtual_tuple(parts) };
+        self.produce(0, item)
     }
 
     fn next_of(&mut self, iterator: Value, (class, is_enumerated): (&Type, bool), end: usize) -> Flow {

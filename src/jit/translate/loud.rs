@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::interp::Frame;
-use crate::interp::internals::{ALONE, is_adaptive, quick};
+use crate::interp::internals::{ALONE, is_adaptive};
 
 impl Translator<'_> {
     pub(super) fn ip_of(frame: &Activation, offset: usize) -> Value {
@@ -62,11 +62,9 @@ impl Translator<'_> {
     }
 
     /// Changes the head of the chain, and by that much how many more frames may be entered.
-    pub(super) fn set_innermost(&mut self, frame: Value, change: i64) {
+    pub(super) fn set_innermost(&mut self, frame: Value, change: i32) {
         self.form.store(Width::Word, self.thread, THREAD_FRAME, frame);
-        let remaining = self.form.load(Width::I32, self.thread, THREAD_RECURSION);
-        let remaining = self.form.binary(Add, remaining, change);
-        self.form.store(Width::I32, self.thread, THREAD_RECURSION, remaining);
+        self.form.adjust(Width::I32, self.thread, THREAD_RECURSION, change);
     }
 
     /// Python code may have run. It cannot have changed a slot without discarding this code, except to box a tag.
@@ -95,7 +93,8 @@ impl Translator<'_> {
         self.go_to(start)
     }
 
-    /// Runs the instruction as the interpreter does, with whatever form it has specialized to by then.
+    /// Runs the instruction as the interpreter does, with whatever form it has specialized to by then. It must not
+    /// be one that jumps, or whose handler takes the branch that follows.
     pub(super) fn step(&mut self) -> Flow {
         let (frame, end) = (*self.state.frame(), self.state.slots.len());
         let instruction @ Instruction { opcode, arg, offset, .. } = frame.instruction();
@@ -105,26 +104,30 @@ impl Translator<'_> {
         let (ip, mut function) = (Self::ip_of(&frame, offset), Value::address(generic as *const ()));
         if is_adaptive(opcode.byte()) {
             let current = self.form.load(Width::U8, ip, 0);
-            let row = self.form.binary(ShiftLeft, current, 3);
-            let row = self.form.binary(Add, row, Value::address(ALONE.as_ptr()));
+            let row = self.form.binary(Index, Value::address(ALONE.as_ptr()), current);
             function = self.form.load(Width::Word, row, 0);
         }
         let (address, top) = (self.address(self.frame_address(&frame)), self.address(self.slot_address(end)));
         let next = self.form.call(function, &[address, ip, top, i64::from(arg).into()], Some(Kind::Word));
+        if opcode.is_exit() {
+            self.form.jump(self.step_tail, &[next]);
+            return Err(Ended);
+        }
         let (validity, away) = (self.validity(), self.form.add_block(true));
-        self.form.leave_if(Disjoint.of(next, validity), away);
+        self.form.leave_if(Disjoint.of(validity, next), away);
         let current = self.form.switch_to(away);
         self.form.jump(self.step_tail, &[next]);
         self.form.switch_to(current);
         self.forget();
-        self.go_on_after_step(instruction, next)
+        self.go_on_after_step(instruction);
+        Ok(())
     }
 
-    fn go_on_after_step(&mut self, instruction: Instruction, next: Value) -> Flow {
+    fn go_on_after_step(&mut self, instruction: Instruction) {
         let (frame, Instruction { opcode, arg, .. }) = (*self.state.frame(), instruction);
         let following = Instruction::decode(self.code().units(), instruction.end());
         let is_stored = following.is_some_and(|it| it.opcode == Opcode::StoreFast);
-        let may_be_tag = matches!(opcode, Opcode::BinaryOp | Opcode::ForIter) || opcode == Opcode::Call && is_stored;
+        let may_be_tag = opcode == Opcode::BinaryOp || opcode == Opcode::Call && is_stored;
         // An instruction that only looks at entries leaves them as they are.
         let (pops, pushes) = (opcode.pops(arg) as usize, opcode.pushes(arg) as usize);
         let kept = if keeps_operands(opcode) { pops.min(pushes) } else { 0 };
@@ -146,40 +149,11 @@ impl Translator<'_> {
             let index = self.top(0);
             self.state.slots[index].content = Content::Null;
         }
-        let goes_to = |target: usize| Equal.of(next, Self::ip_of(&frame, target));
-        match (opcode, instruction.target()) {
-            (Opcode::ForIter, Some(target)) => {
-                self.fork(goes_to(target), |this| Err(this.go_to(target)))?;
-                self.fork(goes_to(target + 1), |this| (this.state.slots.pop(), Err(this.go_to(target + 1))).1)
-            }
-            (Opcode::CompareOp | Opcode::ContainsOp | Opcode::ToBool, _) => {
-                // These take the branch that follows them themselves, unless their result is not a bool.
-                let is_branch = |unit: rvm_bytecode::CodeUnit| {
-                    matches!(unit.opcode, quick::BRANCH_IF_FALSE | quick::BRANCH_IF_TRUE)
-                };
-                let Some(branch) =
-                    following.filter(|_| self.code().running_unit(instruction.end()).is_some_and(is_branch))
-                else {
-                    return Ok(());
-                };
-                if opcode == Opcode::CompareOp && arg & rvm_bytecode::Comparison::TO_BOOL == 0 {
-                    self.fork(goes_to(instruction.end()), |_| Ok(()))?;
-                }
-                self.state.slots.pop();
-                let target = branch.target().expect("a branch has a target");
-                self.fork(goes_to(target), |this| Err(this.go_to(target)))?;
-                Err(self.go_to(branch.end() + 1))
-            }
-            _ => Ok(()),
-        }
     }
 }
 
 /// Whether what the instruction pushes begins with what it pops, as far as both go.
 fn keeps_operands(opcode: Opcode) -> bool {
     use Opcode::*;
-    matches!(
-        opcode,
-        ForIter | ListAppend | ListExtend | SetAdd | SetUpdate | MapAdd | DictUpdate | DictMerge | ImportFrom
-    )
+    matches!(opcode, ListAppend | ListExtend | SetAdd | SetUpdate | MapAdd | DictUpdate | DictMerge | ImportFrom)
 }

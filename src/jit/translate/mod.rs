@@ -13,6 +13,7 @@ macro_rules! helper {
     };
 }
 
+mod allocation;
 mod attributes;
 mod binding;
 mod calls;
@@ -20,6 +21,7 @@ mod containers;
 mod facts;
 mod frames;
 mod generators;
+mod generic;
 mod globals;
 mod guards;
 mod instructions;
@@ -102,8 +104,7 @@ struct Translator<'a> {
     exits: Vec<Exit>,
     /// The state of the newest exit, which the next guard may share.
     last_exit: Option<(State, Cause, Block)>,
-    /// The blocks that all exits, and all steps that do not go on, end in.
-    exit_tail: Block,
+    /// The block that all steps that do not go on end in.
     step_tail: Block,
     last_identity: Identity,
     /// The most frames that are inlined at once.
@@ -121,13 +122,15 @@ pub(super) fn translate(
         return Err("it is too large".to_owned());
     }
     let depths = code.depths().map_err(|raised| (raised.clear(), "there is too little memory").1)?;
-    let (mut form, [thread, root, offset]) = Form::new();
+    let (handler, context) =
+        (Value::address(super::exit::take_exit as *const ()), Value::address(Rc::as_ptr(compiled)));
+    let (mut form, [thread, root, offset]) = Form::new(handler, context);
     let is_generator = instructions(code.units()).any(|it| it.opcode == Opcode::ReturnGenerator);
     let spare = match is_generator {
         true => (form.load(Width::Word, thread, THREAD_DATA_TOP), 0),
         false => (root, code.executable.frame_size() as i32),
     };
-    let (exit_tail, step_tail, profile) = (form.add_block(true), form.add_block(true), jit().profile(code));
+    let (step_tail, profile) = (form.add_block(true), jit().profile(code));
     profile.translations.add(compiled);
     let (state, facts, landings, unwalked, exits, last_exit, last_identity, deepest, kept) = Default::default();
     let scopes = vec![Scope { profile, sample: Some(function.retain()), is_certain: false, walk: Walk::default() }];
@@ -144,7 +147,6 @@ pub(super) fn translate(
         unwalked,
         exits,
         last_exit,
-        exit_tail,
         step_tail,
         last_identity,
         deepest,
@@ -156,7 +158,7 @@ pub(super) fn translate(
         return Err("its translation is too large".to_owned());
     }
     translator.emit_entry(offset);
-    translator.emit_tails();
+    translator.emit_step_tail();
     Ok((translator.form, translator.exits))
 }
 
@@ -169,7 +171,7 @@ impl Translator<'_> {
         let pending = form.load(Width::Word, thread, THREAD_PENDING);
         form.leave_if(!Equal.of(pending, 0), declined);
         let (stack, limit) = (form.scratch(1), form.load(Width::Word, thread, THREAD_STACK_LIMIT));
-        form.leave_if(Below.of(stack, limit), declined);
+        form.leave_if(!Below.of(limit, stack), declined);
         let remaining = form.load(Width::I32, thread, THREAD_RECURSION);
         form.leave_if(Less.of(remaining, self.deepest as i64), declined);
         let (top, limit) = (
@@ -194,14 +196,8 @@ impl Translator<'_> {
         self.depart(Departure::Declined);
     }
 
-    fn emit_tails(&mut self) {
+    fn emit_step_tail(&mut self) {
         let form = &mut self.form;
-        form.switch_to(self.exit_tail);
-        let (number, passed) = (form.parameter(self.exit_tail, Kind::Word), form.scratch(1));
-        let spare = form.binary(Add, self.spare.0, i64::from(self.spare.1));
-        let arguments = [Value::address(Rc::as_ptr(self.compiled)), number, passed, self.root, spare];
-        form.call(Value::address(super::exit::take_exit as *const ()), &arguments, None);
-        form.return_value(NULL);
         form.switch_to(self.step_tail);
         let next = form.parameter(self.step_tail, Kind::Word);
         form.call(helper!(leave_after_step), &[self.thread, next], None);
@@ -220,6 +216,15 @@ impl Translator<'_> {
 
     fn code<'a>(&self) -> &'a Code {
         self.state.frame().code()
+    }
+
+    /// The instruction after the one under way.
+    fn next(&self) -> Option<Instruction> {
+        Instruction::decode(self.code().units(), self.state.frame().instruction().end())
+    }
+
+    fn next_is(&self, opcode: Opcode) -> bool {
+        self.next().is_some_and(|next| next.opcode == opcode)
     }
 
     fn has_learned(&self, lesson: Lesson) -> bool {

@@ -53,8 +53,7 @@ impl Translator<'_> {
         self.forget();
         self.discard(end - call.callable);
         self.leave_if_failed(callable, result);
-        self.push(Content::Object(result, Hold::Owned));
-        Err(self.go_on_after_loud(self.state.frame().instruction().end()))
+        self.finish_loudly(Content::Object(result, Hold::Owned))
     }
 
     /// An extension may give null with no exception, or a result with one.

@@ -80,10 +80,56 @@ impl Translator<'_> {
 
     fn make_number(&mut self, raw: Value) -> Value {
         let is_real = self.form.kind(raw) == Kind::Real;
-        let object = self.allocate(if is_real { helper!(new_float) } else { helper!(new_int) }, &[raw]);
+        let object = if is_real { self.new_float(raw) } else { self.new_int(raw) };
         self.note_class(object, if is_real { Float::type_object() } else { Int::type_object() });
         self.facts.add(Fact::Number(object), raw, Place::Nothing);
         object
+    }
+
+    /// Moves a stack entry's value to a word that had `old`, and gives what is to be released. The entry is then
+    /// to be popped with no more ado.
+    ///
+    /// If both are floats that nothing else holds, the old object gets the new number.
+    pub(super) fn overwrite(
+        &mut self,
+        index: usize,
+        (base, offset): (Value, i32),
+        old: Value,
+        place: Place,
+    ) -> Content {
+        let is_alone = self.state.has_sole_number(index);
+        let raw = match self.state.slots[index].content {
+            Content::Number(_, raw) if is_alone && self.form.kind(raw) == Kind::Real => raw,
+            _ => {
+                let value = self.own(index);
+                self.store(base, offset, value, place);
+                self.facts.assume(!Equal.of(value, 0));
+                return self.replaced(old);
+            }
+        };
+        self.secure();
+        let (fresh, join) = (self.form.block(), self.form.block());
+        if self.facts.outcome(Equal.of(old, 0)) != Some(false) {
+            self.form.leave_if(Equal.of(old, 0), fresh);
+        }
+        for (field, wanted) in [(CLASS, Value::address(Float::type_object())), (COUNT, Value::Word(1))] {
+            let actual = self.form.load(Width::Word, old, field);
+            self.form.leave_if(!Equal.of(actual, wanted), fresh);
+        }
+        self.form.store(Width::Real, old, FLOAT_VALUE, raw);
+        self.form.jump(join, &[old, NULL.into()]);
+        self.form.switch_to(fresh);
+        let (new, released) = (self.new_float(raw), self.form.select(Equal.of(old, 0), NULL, old));
+        self.form.store(Width::Word, base, offset, new);
+        self.form.jump(join, &[new, released]);
+        self.form.switch_to(join);
+        let [float, released] = [(); 2].map(|()| self.form.parameter(join, Kind::Word));
+        self.facts.change(place);
+        self.note_load(base, offset, float, place);
+        self.note_class(float, Float::type_object());
+        self.facts.add(Fact::Number(float), raw, Place::Nothing);
+        self.facts.assume(!Equal.of(float, 0));
+        Content::Word { word: Some(released), may_be_tag: false }
     }
 
     /// Has a field of a virtual object count its value.
@@ -105,22 +151,20 @@ impl Translator<'_> {
         // SAFETY: the translator holds the class.
         let class = unsafe { self.state.find_virtual(identity).class.as_ref() };
         let is_tuple = class.is(Tuple::type_object());
-        let object = match is_tuple {
-            true => self.collect(helper!(new_tuple), &values),
-            false => self.allocate(helper!(new_instance), &[Value::address(class)]),
-        };
-        let offsets: Vec<_> = self.state.remove_virtual(identity).fields.iter().map(|field| field.0).collect();
-        for (&offset, &value) in offsets.iter().zip(&values).filter(|_| !is_tuple) {
-            self.form.store(Width::Word, object, offset, value);
-            self.facts.add(Fact::Result(Operation::Load(Width::Word, object, offset)), value, Place::Attribute(offset));
+        let offsets: Vec<_> = self.state.find_virtual(identity).fields.iter().map(|field| field.0).collect();
+        let object = if is_tuple { self.new_tuple(&values) } else { self.new_instance(class, &offsets) };
+        self.state.remove_virtual(identity);
+        for (&offset, &value) in offsets.iter().zip(&values) {
+            if !is_tuple {
+                self.form.store(Width::Word, object, offset, value);
+            }
+            self.note_load(object, offset, value, if is_tuple { Place::Anything } else { Place::Attribute(offset) });
         }
-        if class.has(flags::INLINE_VALUES) {
+        if is_tuple {
+            self.note_load(object, LENGTH, Value::Word(count as i64), Place::Nothing);
+        } else if class.has(flags::INLINE_VALUES) {
             self.note_order(object, Value::Word(0), &offsets);
-            self.facts.add(
-                Fact::Result(Operation::Load(Width::Word, object, MANAGED_DICT)),
-                Value::Word(0),
-                Place::Anything,
-            );
+            self.note_load(object, MANAGED_DICT, Value::Word(0), Place::Anything);
         }
         self.note_class(object, class);
         object
@@ -129,8 +173,7 @@ impl Translator<'_> {
     /// Adds to the order in which an instance's inline values were set. It had `count` of them.
     pub(super) fn note_order(&mut self, instance: Value, count: Value, offsets: &[i32]) {
         let capacity = self.form.load(Width::U8, instance, INLINE_CAPACITY);
-        let values_size = self.form.binary(ShiftLeft, capacity, 3);
-        let order = self.form.binary(Add, instance, values_size);
+        let order = self.form.binary(Index, instance, capacity);
         let order = self.form.binary(Add, order, count);
         for (position, offset) in (0..).zip(offsets) {
             self.form.store(Width::U8, order, INLINE_VALUES + position, i64::from((offset - INLINE_VALUES) / WORD));
@@ -144,11 +187,5 @@ impl Translator<'_> {
         let array = self.form.scratch(words.len());
         (0..).zip(words).for_each(|(position, &word)| self.form.store(Width::Word, array, position * WORD, word));
         array
-    }
-
-    /// Calls a helper that makes a container of counted references.
-    pub(super) fn collect(&mut self, helper: Value, items: &[Value]) -> Value {
-        let array = self.fill_scratch(items);
-        self.allocate(helper, &[array, Value::Word(items.len() as i64)])
     }
 }

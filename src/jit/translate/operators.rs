@@ -3,6 +3,7 @@
 use rvm_bytecode::{BinaryOperator as Operator, Comparison};
 
 use super::calls::Callee;
+use super::guards::constant_object;
 use super::*;
 use crate::interp::internals::operator_method;
 
@@ -20,7 +21,7 @@ impl Translator<'_> {
         } else if kinds == INTS {
             return self.int_operator(operator);
         } else if !is_for_floats {
-            return self.step();
+            return self.generic();
         }
         // The site has had ints alone, and floats too.
         for side in (0..2).filter(|&side| kinds[side].is_none()) {
@@ -62,7 +63,7 @@ impl Translator<'_> {
     fn int_operator(&mut self, operator: Operator) -> Flow {
         let is_square = self.known_number(self.top(0)) == Some(Value::Word(2));
         if operator == Operator::MatrixMultiply || operator == Operator::Power && !is_square {
-            return self.step();
+            return self.generic();
         }
         let (left, right) = (self.integer(self.top(1))?, self.integer(self.top(0))?);
         let raw = match operator {
@@ -118,13 +119,17 @@ impl Translator<'_> {
     /// Inlines the left operand's method, if nothing could come before it.
     fn python_operator(&mut self, operator: Operator) -> Flow {
         let (left, right) = (self.top(1), self.top(0));
-        let Some(class) = self.sole_class(left).filter(|class| class.has(flags::HEAP_TYPE)) else { return self.step() };
+        let Some(class) = self.sole_class(left).filter(|class| class.has(flags::HEAP_TYPE)) else {
+            return self.generic();
+        };
         // Only a subclass's reflected method could, so the right operand must be of a known class, or else the same.
         let other = self.class_of(right).unwrap_or(class);
-        let Some(method) = operator_method(operator, class, other).map(|it| self.keep(it)) else { return self.step() };
+        let Some(method) = operator_method(operator, class, other).map(|it| self.keep(it)) else {
+            return self.generic();
+        };
         let callee = Callee::constant(method);
         let Some(binding) = self.bind_special(&callee, 2).filter(|_| self.may_inline(&callee)) else {
-            return self.step();
+            return self.generic();
         };
         self.guard_class(left, class)?;
         self.guard_class(right, other)?;
@@ -179,22 +184,55 @@ impl Translator<'_> {
             }
             None if is_equality && self.sights()[..] == [Sight::Strings] => {
                 let strings = [self.exact::<Str>(left)?, self.exact::<Str>(right)?];
-                let compare = |this: &mut Self| this.form.call(helper!(are_equal_strings), &strings, Some(Kind::Word));
-                !Equal.of(self.either((!Equal.of(strings[0], strings[1]), false), compare, |_| Value::Word(1)), 0)
+                !Equal.of(self.are_equal_strings(strings), 0)
             }
-            None if is_equality && self.compares_by_identity() => {
+            None if is_equality && self.compares_quietly() => {
                 let objects = [self.object(left), self.object(right)];
                 !Equal.of(self.decide(helper!(are_equal), &objects), 0)
             }
-            None => return self.step(),
+            None => return self.generic(),
         };
         self.produce(2, Content::Truth(if comparison == Comparison::NotEqual { !test } else { test }))
     }
 
-    /// Whether the left operands that the site has had are all compared by their identity.
-    fn compares_by_identity(&mut self) -> bool {
+    /// As 1 or 0. Most that differ do so in their lengths, or from a constant in their first byte.
+    fn are_equal_strings(&mut self, strings @ [left, right]: [Value; 2]) -> Value {
+        let (different, same, decided) = (self.form.block(), self.form.block(), self.form.block());
+        self.form.leave_if(Equal.of(left, right), same);
+        let text = constant_object(right).and_then(Object::exact::<Str>);
+        let length = text.map_or_else(|| self.form.load(Width::Word, right, LENGTH), |it| Value::Word(it.len() as i64));
+        let other_length = self.form.load(Width::Word, left, LENGTH);
+        self.form.leave_if(!Equal.of(other_length, length), different);
+        if let Some(first) = text.and_then(Str::as_ascii).and_then(|text| text.bytes().next()) {
+            // A string that is not ASCII has some other byte there, and differs anyway.
+            let byte = self.form.load(Width::U8, left, ASCII_DATA);
+            self.form.leave_if(!Equal.of(byte, i64::from(first)), different);
+        }
+        let compared = self.form.add_block(true);
+        self.form.jump(compared, &[]);
+        self.form.switch_to(compared);
+        let answer = self.form.call(helper!(are_equal_strings), &strings, Some(Kind::Word));
+        self.join(decided, answer, [(same, 1), (different, 0)])
+    }
+
+    /// Ends the current block with `value` and others with constants, and goes on in `decided` with whichever came.
+    fn join<const N: usize>(&mut self, decided: Block, value: Value, arms: [(Block, i64); N]) -> Value {
+        self.form.jump(decided, &[value]);
+        for (arm, answer) in arms {
+            self.form.switch_to(arm);
+            self.form.jump(decided, &[Value::Word(answer)]);
+        }
+        self.form.switch_to(decided);
+        self.form.parameter(decided, Kind::Word)
+    }
+
+    /// Whether the left operands that the site has had are all strings, ints, `None`, or compared by their identity.
+    fn compares_quietly(&mut self) -> bool {
         let sights = self.sights();
-        let is_plain = |sight| matches!(sight, Sight::Instance(class) if jit().class(class).is_some_and(|it| it.has_identity_equality()));
+        let is_plain = |sight| match sight {
+            Sight::Instance(class) => jit().class(class).is_some_and(|class| class.has_atoms()),
+            sight => matches!(sight, Sight::Strings | Sight::Numbers(false, false)),
+        };
         !sights.is_empty() && sights.into_iter().all(is_plain)
     }
 
@@ -240,22 +278,24 @@ impl Translator<'_> {
         let Ok(object) = self.operand(index) else { unreachable!("only a number that is known can fail to fit") };
         let plain = self.form.binary(And, object, !UNCOUNTED as i64);
         let is = |constant: &Object| Equal.of(plain, Value::address(constant));
-        let (decided, other) = (self.form.block(), self.form.block());
-        let arms = [(Bool::of(true).as_object(), 1), (Bool::of(false), 0), (none(), 0)].map(|(constant, answer)| {
-            let arm = self.form.block();
+        let [truthy, falsy, decided] = [(); 3].map(|()| self.form.block());
+        let other = self.form.add_block(true);
+        for (constant, arm) in [(Bool::of(true).as_object(), truthy), (Bool::of(false), falsy), (none(), falsy)] {
             self.form.leave_if(is(constant), arm);
-            (arm, answer)
-        });
-        self.form.jump(other, &[]);
-        for (arm, answer) in arms {
-            self.form.switch_to(arm);
-            self.form.jump(decided, &[Value::Word(answer)]);
         }
+        if matches!(self.content(index), Content::Word { may_be_tag: true, .. }) {
+            self.form.leave_if(!Disjoint.of(object, TAGGED as i64), other);
+        }
+        let class = self.form.load(Width::Word, plain, CLASS);
+        let kind = self.form.load(Width::Word, class, FLAGS);
+        [flags::SHARED, flags::SIZED]
+            .into_iter()
+            .for_each(|it| self.form.leave_if(Disjoint.of(kind, it as i64), other));
+        let length = self.form.load(Width::Word, plain, LENGTH);
+        self.form.jump(decided, &[length]);
         self.form.switch_to(other);
         let answer = self.decide(helper!(is_true), &[object]);
-        self.form.jump(decided, &[answer]);
-        self.form.switch_to(decided);
-        !Equal.of(self.form.parameter(decided, Kind::Word), 0)
+        !Equal.of(self.join(decided, answer, [(truthy, 1), (falsy, 0)]), 0)
     }
 }
 

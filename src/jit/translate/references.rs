@@ -2,7 +2,7 @@
 
 use super::guards::constant_object;
 use super::*;
-use crate::object::{quiet, release};
+use crate::object::release;
 
 /// How the last reference to an object is let go of.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,12 +16,7 @@ pub(super) enum Ending {
 impl Translator<'_> {
     pub(super) fn retain(&mut self, object: Value) {
         if !constant_object(object).is_some_and(Object::is_immortal) {
-            let (count, done) = (self.form.load(Width::I32, object, COUNT), self.form.block());
-            self.form.leave_if(Less.of(count, 0), done);
-            let count = self.form.binary(Add, count, 1);
-            self.form.store(Width::I32, object, COUNT, count);
-            self.form.jump(done, &[]);
-            self.form.switch_to(done);
+            self.form.count_up(object);
         }
     }
 
@@ -56,7 +51,7 @@ impl Translator<'_> {
     }
 
     /// Counts all that is lent.
-    fn secure(&mut self) {
+    pub(super) fn secure(&mut self) {
         let mut lent = Vec::new();
         for content in self.state.holders() {
             if let Content::Object(object, hold @ Hold::Lent) = content {
@@ -116,21 +111,18 @@ impl Translator<'_> {
     }
 
     fn release(&mut self, object: Value, is_counted: Test, ending: Ending) {
+        const _: () = assert!(COUNT == 0);
         let (done, last) = (self.form.block(), self.form.add_block(true));
         self.form.leave_if(!is_counted, done);
-        let count = self.form.load(Width::I32, object, COUNT);
-        self.form.leave_if(Less.of(count, 0), done);
-        let count = self.form.binary(Subtract, count, 1);
-        self.form.store(Width::I32, object, COUNT, count);
-        self.form.leave_if(Equal.of(count, 0), last);
+        self.form.count_down(object, last);
         self.form.jump(done, &[]);
         self.form.switch_to(last);
-        let is_atom =
-            |class: &Type| !class.has(flags::HAVE_GC) && class.has(flags::SHARED) && quiet::has_quiet_instances(class);
-        if ending == Ending::Loud
-            || self.facts.get(Fact::Number(object)).is_some()
-            || self.class_of_value(object).is_some_and(is_atom)
-        {
+        let is_atom = |class: &&Type| !class.has(flags::HAVE_GC) && class.has(flags::SHARED) && class.ends_quietly();
+        let of_number = |raw| if self.form.kind(raw) == Kind::Real { Float::type_object() } else { Int::type_object() };
+        let class = self.facts.get(Fact::Number(object)).map(of_number).or_else(|| self.class_of_value(object));
+        if let Some(dealloc) = class.filter(is_atom).and_then(|class| class.dealloc.get()) {
+            self.form.call(Value::address(dealloc as *const ()), &[object], None);
+        } else if ending == Ending::Loud {
             self.form.call(Value::address(release::destroy as *const ()), &[object], None);
         } else {
             let is_held_back = self.form.call(helper!(destroy_quietly), &[self.thread, object], Some(Kind::Word));

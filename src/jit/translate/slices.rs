@@ -52,13 +52,13 @@ impl Translator<'_> {
 
     /// A slice that is a subscript at once is never made.
     pub(super) fn build_slice(&mut self, count: usize) -> Flow {
-        let next = Instruction::decode(self.code().units(), self.state.frame().instruction().end());
+        let next = self.next();
         let is_subscript =
             |it: &Instruction| it.opcode == Opcode::BinaryOp && it.arg == BinaryOperator::Subscript as u32;
         let Some(next) =
             next.filter(|it| is_subscript(it) && (2..=3).contains(&count) && self.slices_plainly(it.offset))
         else {
-            return self.step();
+            return self.generic();
         };
         self.object(self.top(count));
         let bounds = self.bounds(count)?;

@@ -20,7 +20,7 @@ impl DefaultDict {
 /// A dict in which looking up a missing key stores and returns `default_factory()`. The other arguments are those of dict.
 #[class(
     name = "collections.defaultdict", base = Dict, flags(BASE_TYPE), include(SUBSCRIPTABLE),
-    fields = fields!(DefaultDict: c"default_factory" writable factory)
+    fields = fields!(DefaultDict: c"default_factory" writable factory), ends_quietly = true
 )]
 impl DefaultDict {
     #[slot]

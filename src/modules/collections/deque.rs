@@ -109,7 +109,8 @@ impl Deque {
     name = "collections.deque",
     flags(BASE_TYPE, SEQUENCE),
     include(SUBSCRIPTABLE),
-    doc_signature = "(iterable=(), maxlen=None)"
+    doc_signature = "(iterable=(), maxlen=None)",
+    ends_quietly = true
 )]
 impl Deque {
     #[slot]

@@ -67,7 +67,8 @@ impl OrderedDict {
 
 /// A dict whose keys can be moved to either end, and whose order counts when it is compared with another of its kind.
 #[class(
-    name = "collections.OrderedDict", export = "PyODict_Type", base = Dict, flags(BASE_TYPE), include(DICT_PROPERTY)
+    name = "collections.OrderedDict", export = "PyODict_Type", base = Dict, flags(BASE_TYPE), include(DICT_PROPERTY),
+    ends_quietly = true
 )]
 impl OrderedDict {
     #[slot]

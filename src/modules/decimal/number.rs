@@ -99,7 +99,8 @@ impl Decimal {
     name = "decimal.Decimal",
     flags(BASE_TYPE),
     doc_signature = "(value='0', context=None)",
-    include(operations::OF_DECIMAL)
+    include(operations::OF_DECIMAL),
+    ends_quietly = true
 )]
 impl Decimal {
     #[slot]

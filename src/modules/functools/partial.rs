@@ -112,7 +112,8 @@ impl Partial {
 #[class(
     name = "functools.partial", flags(BASE_TYPE), include(SUBSCRIPTABLE, DICT_PROPERTY),
     vectorcall_offset = offset_of!(Partial, vectorcall), doc_signature = "(func, /, *args, **keywords)",
-    fields = fields!(Partial: c"func" readonly function, c"args" readonly arguments, c"keywords" readonly keywords)
+    fields = fields!(Partial: c"func" readonly function, c"args" readonly arguments, c"keywords" readonly keywords),
+    ends_quietly = true
 )]
 impl Partial {
     #[slot]

@@ -111,6 +111,15 @@ pub enum Member {
 }
 
 impl Member {
+    /// Its characters below 256.
+    fn narrow_part(&self) -> Bits {
+        match *self {
+            Self::Range(first, last) => (first..=last.min(0xFF)).map(Bits::of).fold(Bits::default(), Bits::union),
+            Self::Small(bits) => bits,
+            _ => Bits::from_fn(|code| self.contains(code)),
+        }
+    }
+
     fn contains(&self, code: u32) -> bool {
         match self {
             &Self::Range(first, last) => (first..=last).contains(&code),
@@ -144,7 +153,15 @@ impl Class {
             || members.iter().any(|member| matches!(member, Member::Category { rules: Rules::Locale, .. }));
         let mut class = Self { members, negated, ignore_case, bits: Bits::ALL, tabulated: 0 };
         if !uses_locale {
-            class.bits = Bits::from_fn(|code| class.evaluate(code));
+            let listed = class.members.iter().map(Member::narrow_part).fold(Bits::default(), Bits::union);
+            class.bits = match ignore_case {
+                None if negated => listed.complement(),
+                None => listed,
+                Some(rules) => Bits::from_fn(|code| match u8::try_from(rules.lower(code)) {
+                    Ok(lower) => listed.contains(lower) != negated,
+                    Err(_) => class.evaluate(code),
+                }),
+            };
             class.tabulated = 256;
         }
         class

@@ -25,10 +25,9 @@ pub struct Match {
 
 /// What a pattern found.
 #[class(
-    name = "re.Match",
-    flags(DISALLOW_INSTANTIATION),
-    fields = fields!(Match: c"re" readonly pattern, c"string" readonly string),
-    include(SUBSCRIPTABLE)
+    name = "re.Match", flags(DISALLOW_INSTANTIATION),
+    fields = fields!(Match: c"re" readonly pattern, c"string" readonly string), include(SUBSCRIPTABLE),
+    ends_quietly = true
 )]
 impl Match {
     pub fn new(scan: &Scan, whole: Range<usize>) -> PyResult<Owned<Self>> {

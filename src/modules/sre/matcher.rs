@@ -48,7 +48,7 @@ pub struct Memory {
     choices: HeapVec<Choice>,
     /// Registers and the values that they held before.
     undo_log: HeapVec<(usize, usize)>,
-    turns: u8,
+    effort: usize,
 }
 
 impl Memory {
@@ -94,11 +94,21 @@ impl Memory {
         self.choices.push(Choice { retry, step: step as u32, at, bound, logged: self.undo_log.len() })
     }
 
-    /// Counts a turn of any loop, and polls now and then.
+    /// Counts a turn of any loop.
     #[inline(always)]
     fn turn(&mut self) -> PyResult<()> {
-        self.turns = self.turns.wrapping_add(1);
-        if self.turns == 0 { poll() } else { Ok(()) }
+        self.scanned(16)
+    }
+
+    /// Counts characters that have been looked at, and polls now and then.
+    #[inline(always)]
+    fn scanned(&mut self, count: usize) -> PyResult<()> {
+        self.effort += count;
+        if self.effort < 1 << 14 {
+            return Ok(());
+        }
+        self.effort = 0;
+        poll()
     }
 }
 
@@ -234,6 +244,7 @@ impl<U: Unit> Matcher<'_, U> {
                 Step::Retreat(distance) => at.checked_sub(distance as usize).map(|back| at = back).is_some(),
                 Step::Again { mark, ignore_case } => {
                     let group = memory.between_marks(mark as usize);
+                    memory.scanned(group.as_ref().map_or(0, Range::len))?;
                     group.and_then(|group| self.again(group, ignore_case, at)).map(|end| at = end).is_some()
                 }
                 Step::IfGroup { mark, otherwise } => {
@@ -303,6 +314,7 @@ impl<U: Unit> Matcher<'_, U> {
     ) -> PyResult<Option<usize>> {
         let (shortest, longest) = (at + min as usize, at.saturating_add(limit(max)).min(self.text.len()));
         let end = self.run_end(item, at, if appetite == Appetite::Lazy { shortest.min(longest) } else { longest });
+        memory.scanned(end - at)?;
         match appetite {
             _ if end < shortest => Ok(None),
             Appetite::Possessive => Ok(Some(end)),
@@ -317,6 +329,7 @@ impl<U: Unit> Matcher<'_, U> {
         let guard = &self.program.guards[next];
         if !guard.allows(self.text, end) {
             let found = self.text[shortest..end].iter().rposition(|&unit| guard.allows_unit(unit));
+            memory.scanned(end - shortest - found.unwrap_or(0))?;
             let Some(offset) = found else { return Ok(None) };
             end = shortest + offset;
         }
@@ -336,13 +349,14 @@ impl<U: Unit> Matcher<'_, U> {
         mut end: usize,
         longest: usize,
     ) -> PyResult<Option<usize>> {
-        let guard = &self.program.guards[next];
+        let (guard, start) = (&self.program.guards[next], end);
         while !guard.allows(self.text, end) {
             if end == longest || !self.accepts(item, end) {
-                return Ok(None);
+                return memory.scanned(end - start).map(|()| None);
             }
             end += 1;
         }
+        memory.scanned(end - start)?;
         if end < longest {
             memory.choose(Retry::TakeMore, next, end, longest)?;
         }

@@ -196,7 +196,7 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 #[class(
     name = "bytes", export = "PyBytes_Type", subclass_flag = BYTES_SUBCLASS, flags(BASE_TYPE, MATCH_SELF),
     basic_size = size_of::<Bytes>() + 1, item_size = 1, dealloc = dealloc,
-    include(methods::BYTES, methods::TEXT, methods::COMMON)
+    include(methods::BYTES, methods::TEXT, methods::COMMON), ends_quietly = true
 )]
 impl Bytes {}
 

@@ -2,7 +2,8 @@
 
 use std::ptr::{self, fn_addr_eq};
 
-use super::special::{call_python_init, call_python_new, dispatch_init, dispatch_new};
+use super::special::{call_python_init, call_python_new, dispatch_init, dispatch_new, expect_none};
+use crate::interp::{Function, evaluate_method};
 use crate::object::boundary::{check, checked, contain};
 use crate::object::slots::{AllocFunction, InitFunction, NewFunction};
 use crate::object::{Members, flags, generic_alloc};
@@ -12,6 +13,11 @@ use crate::types::NativeFunction;
 impl Type {
     /// What `type.__call__` does.
     pub fn instantiate(&self, args: Args<'_>) -> PyResult<Owned> {
+        if let Some(init) = self.plain_initializer() {
+            // SAFETY: the class is plainly constructed.
+            let object = unsafe { generic_alloc(self, 0) }?;
+            return expect_none(&*evaluate_method(&init, &object, args)?).map(|()| object);
+        }
         if self.is(Type::type_object()) {
             match args.positional() {
                 [_] if args.has_keywords() => return Err(raise!(TypeError, "type() takes no keyword arguments")),
@@ -30,6 +36,14 @@ impl Type {
             object.initialize(args)?;
         }
         Ok(object)
+    }
+
+    /// `__init__`, if it is written in Python and all that comes before it is [`generic_alloc`].
+    #[inline]
+    pub fn plain_initializer(&self) -> Option<Owned<Function>> {
+        let is_in_python = self.init.get().is_some_and(|init| fn_addr_eq(init, dispatch_init as InitFunction));
+        let init = (is_in_python && self.has_plain_construction()).then(|| self.lookup(name!("__init__")))??;
+        init.downcast_into().ok().filter(|init: &Owned<Function>| !init.is_redirected())
     }
 
     /// The type's `tp_new`, if it is an extension's.

@@ -271,12 +271,13 @@ fn is_made_by_type(class: &HeapType) -> bool {
 /// The attributes that the methods of the class and of its bases assign to `self`.
 fn expected_attributes(class: &Type) -> PyResult<HeapVec<Owned<Str>>> {
     let mut names = HeapVec::new();
-    for class in class.lineage().take_while(|class| class.has(flags::HEAP_TYPE)) {
-        let listed = class.attributes().get_str(name!("__static_attributes__"));
-        let listed = listed.iter().filter_map(|it| it.exact::<Tuple>()).flat_map(Tuple::iter);
-        names.extend(listed.filter_map(Object::exact).map(Str::retain))?;
+    // The bases' come first, so that a base's methods find them in the same places in most subclasses.
+    for base in class.base_list() {
+        names.extend(base.shape().map(Shape::names).transpose()?.unwrap_or_default())?;
     }
-    Ok(names)
+    let listed = class.attributes().get_str(name!("__static_attributes__"));
+    let listed = listed.iter().filter_map(|it| it.exact::<Tuple>()).flat_map(Tuple::iter);
+    names.extend(listed.filter_map(Object::exact).map(Str::retain)).map(|()| names)
 }
 
 /// A private name as the compiler spells it inside the class.

@@ -5,9 +5,10 @@ use std::ptr::{NonNull, fn_addr_eq};
 
 use crate::heap::tracking::GcHeader;
 use crate::object::boundary::contain;
+use crate::object::quiet::hold_back;
 use crate::object::release::is_resurrected_by_finalizer;
 use crate::object::slots::{Destructor, Inquiry, TraverseFunction, VisitFunction};
-use crate::object::{GetSetDef, MemberDef, Visitor, flags, track};
+use crate::object::{GetSetDef, MANAGED_DICT_OFFSET, MemberDef, Visitor, flags, free_untracked, shape, track};
 use crate::prelude::*;
 use crate::types::{MappingProxy, weakref};
 
@@ -43,9 +44,43 @@ fn added_dict<'a>(object: &'a Object, base: &Type) -> Option<&'a Field<Dict>> {
 /// The object is an instance of such a type, or of a subclass, and its count is zero.
 #[unsafe(export_name = "_rvm_instance_dealloc")]
 pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
-    // SAFETY: the object is whole until its base's deallocator has it, and it keeps its class alive until the end.
+    // SAFETY: the object is whole, and keeps its class alive until the end. A class that has inline values and ends
+    // quietly adds nothing else to `object`.
     contain(|| unsafe {
+        let (this, class) = (object.as_ref(), object.as_ref().class());
+        if !(class.has(flags::INLINE_VALUES) && class.ends_quietly()) || has_callbacks(this) {
+            return dealloc_in_general(object);
+        }
+        GcHeader::of(this).untrack();
+        this.release_inline_values();
+        (*this.at_offset::<Field>(MANAGED_DICT_OFFSET)).set(None);
+        free_untracked(object, shape::PREFIX_SIZE);
+        drop(Owned::<Type>::from_raw(class.into()));
+    });
+}
+
+/// Whether the end of the instance itself may run Python code.
+#[inline(always)]
+fn has_callbacks(instance: &Object) -> bool {
+    instance.class().has_finalizer() || instance.has_weak_references()
+}
+
+/// Notes that the class ends quietly, if it adds nothing to a base that does but what [`dealloc`] sees to.
+pub(super) fn inherit_ending(class: &Type) {
+    let is_ours = class.dealloc.get().is_some_and(|it| fn_addr_eq(it, dealloc as Destructor));
+    if is_ours && class.base.get().is_some_and(|base| base.ends_quietly()) {
+        class.quiet_dealloc.set(class.dealloc.get());
+    }
+}
+
+#[inline(never)]
+unsafe fn dealloc_in_general(object: NonNull<Object>) {
+    // SAFETY: the object is whole until its base's deallocator has it, and it keeps its class alive until the end.
+    unsafe {
         let this = object.as_ref();
+        if (has_callbacks(this) || this.downcast::<Dict>().is_some_and(Dict::is_watched)) && hold_back(object) {
+            return;
+        }
         if this.class().finalize.get().is_some() && is_resurrected_by_finalizer(this) {
             return;
         }
@@ -59,7 +94,7 @@ pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
         if class.has(flags::HAVE_GC) {
             GcHeader::of(this).untrack();
         }
-        if this.weak_list().is_some_and(|list| list.0.get().is_some()) {
+        if this.has_weak_references() {
             weakref::clear_references(this);
         }
         let is_ours = |class: &Type| class.dealloc.get().is_some_and(|it| fn_addr_eq(it, dealloc as Destructor));
@@ -79,7 +114,7 @@ pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
             class.free.get().unwrap_unchecked()(object);
         }
         drop(counted);
-    });
+    }
 }
 
 /// The `tp_traverse` of the classes that `type` makes.
@@ -91,6 +126,12 @@ pub unsafe extern "C" fn traverse(object: &Object, visit: VisitFunction, argumen
     let is_ours = |class: &Type| class.traverse.get().is_some_and(|it| fn_addr_eq(it, traverse as TraverseFunction));
     // SAFETY: as the caller promises; the base's slot suits the instances of its subclasses.
     contain(|| unsafe {
+        if object.class().has(flags::INLINE_VALUES) {
+            return Visitor::run(visit, argument, |visitor| {
+                object.traverse_managed_attributes(visitor);
+                visitor.object(object.class());
+            });
+        }
         let mut inherited = None;
         let result = Visitor::run(visit, argument, |visitor| {
             let base = walk_slots(object, is_ours, |field| field.traverse(visitor));
@@ -182,7 +223,7 @@ impl Object {
     }
 }
 
-pub(super) fn dict_property() -> &'static GetSetDef {
+pub fn dict_property() -> &'static GetSetDef {
     &DICT_PROPERTY.properties[0]
 }
 

@@ -47,10 +47,9 @@ fn bind(attribute: &Object, receiver: &Object, searched: &Type) -> PyResult<Owne
 
 /// A proxy that finds the attributes which the classes after a given one have. In a method it needs no arguments.
 #[class(
-    name = "super",
-    export = "PySuper_Type",
-    flags(BASE_TYPE),
-    fields = fields!(Super: c"__thisclass__" readonly after, c"__self__" readonly receiver, c"__self_class__" readonly searched)
+    name = "super", export = "PySuper_Type", flags(BASE_TYPE),
+    fields = fields!(Super: c"__thisclass__" readonly after, c"__self__" readonly receiver, c"__self_class__" readonly searched),
+    ends_quietly = true
 )]
 impl Super {
     /// The plain method that `super(after, instance)` finds for every instance of a class that is not a metaclass.

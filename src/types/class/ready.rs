@@ -1,6 +1,6 @@
 //! Finishing a type, be it built in, made by a `class` statement or an extension's.
 
-use super::{construct, inherit, mro, special};
+use super::{construct, inherit, instance, mro, special};
 use crate::object::{GetSetDef, MANAGED_WEAKLIST_OFFSET, MemberDef, Members, MethodDef, flags, named_rows, unhashable};
 use crate::prelude::*;
 use crate::types::descriptor::{GetSetDescriptor, MemberDescriptor, MethodDescriptor, StaticMethod};
@@ -56,6 +56,7 @@ fn finish(class: &Type, members: &[&Members]) -> PyResult<()> {
     let (own_slots, has_own_new) = (special::own_slots(class), inherit::constructor(class));
     inherit::everything_else(class)?;
     place_managed_fields(class)?;
+    instance::inherit_ending(class);
     if class.vectorcall.get().is_none() {
         class.vectorcall.set(Some(vectorcall!(Type::instantiate)));
     }

@@ -9,7 +9,7 @@ use crate::types::not_implemented;
 /// The base of all classes. Its own instances have an identity and nothing else.
 #[class(
     name = "object", export = "PyBaseObject_Type", flags(BASE_TYPE), setup = set_up, include(pickling::PICKLING),
-    doc_signature = "()"
+    doc_signature = "()", ends_quietly = true
 )]
 impl Object {
     /// Arguments are an error unless they are meant for an `__init__` that the class overrides.

@@ -120,7 +120,7 @@ fn combine(real: Option<&Object>, imag: Option<&Object>) -> PyResult<Value> {
 }
 
 /// A number with a real and an imaginary part, each a float.
-#[class(name = "complex", export = "PyComplex_Type", flags(BASE_TYPE))]
+#[class(name = "complex", export = "PyComplex_Type", flags(BASE_TYPE), ends_quietly = true)]
 impl Complex {
     pub fn new(real: f64, imag: f64) -> PyResult<Owned<Self>> {
         Self { base: Object::blank(), value: Value::new(real, imag) }.allocate()

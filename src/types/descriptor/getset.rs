@@ -21,6 +21,10 @@ impl GetSetDescriptor {
         Self { base: Descriptor::new(owner, name)?, definition }.allocate()
     }
 
+    pub fn is_defined_by(&self, definition: &GetSetDef) -> bool {
+        std::ptr::eq(self.definition, definition)
+    }
+
     fn refuse(&self, access: &str) -> Raised {
         raise!(AttributeError, "attribute '{}' of '{}' objects is not {access}", self.name, self.owner.name())
     }

@@ -6,6 +6,7 @@ mod instance_method;
 mod member;
 mod method;
 mod property;
+mod tuple_getter;
 mod wrapper;
 
 pub use decorators::{ClassMethod, Decorator, StaticMethod};
@@ -14,6 +15,7 @@ pub use instance_method::InstanceMethod;
 pub use member::MemberDescriptor;
 pub use method::{ClassMethodDescriptor, MethodDescriptor};
 pub use property::Property;
+pub use tuple_getter::TupleGetter;
 pub use wrapper::{MethodWrapper, SlotWrapper, WrapperDef};
 
 use std::ffi::{CStr, c_char};

@@ -178,10 +178,9 @@ pub struct MethodWrapper {
 }
 
 #[class(
-    name = "method-wrapper",
-    export = "_PyMethodWrapper_Type",
+    name = "method-wrapper", export = "_PyMethodWrapper_Type",
     vectorcall_offset = offset_of!(MethodWrapper, vectorcall),
-    fields = fields!(MethodWrapper: c"__self__" readonly receiver)
+    fields = fields!(MethodWrapper: c"__self__" readonly receiver), ends_quietly = true
 )]
 impl MethodWrapper {
     #[slot]

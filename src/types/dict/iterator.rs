@@ -19,11 +19,13 @@ pub struct Cursor {
 }
 
 impl Cursor {
+    #[inline(always)]
     fn at(dict: &Dict, position: usize) -> Self {
         let (length, remaining) = (Cell::new(dict.len()), Cell::new(dict.len()));
         Self { dict: Field::new(dict.retain()), position: Cell::new(position), length, remaining }
     }
 
+    #[inline(always)]
     pub fn forwards(dict: &Dict) -> Self {
         Self::at(dict, dict.first_position().unwrap_or(0))
     }
@@ -45,7 +47,8 @@ impl Cursor {
     /// Moves past the next entry, and gives what `read` takes from it.
     #[inline(always)]
     fn step<T>(&self, is_reversed: bool, read: fn(&Dict, usize) -> Option<T>) -> PyResult<Option<T>> {
-        let Some(dict) = self.dict.get() else { return Ok(None) };
+        // SAFETY: the dict is done with before it is let go of, and reading an entry runs no Python code.
+        let Some(dict) = (unsafe { self.dict.peek() }) else { return Ok(None) };
         if dict.len() != self.length.get() {
             self.length.set(usize::MAX);
             return Err(raise!(RuntimeError, "dictionary changed size during iteration"));
@@ -58,7 +61,22 @@ impl Cursor {
         };
         self.position.set(position + usize::from(!is_reversed));
         self.remaining.set(remaining);
-        Ok(read(&dict, position))
+        Ok(read(dict, position))
+    }
+
+    /// Moves forwards past the next entry and gives its address, unless there is none or anything is amiss.
+    #[cfg(feature = "jit")]
+    #[inline(always)]
+    pub fn next_entry(&self) -> Option<std::ptr::NonNull<u8>> {
+        // SAFETY: nothing here changes the dict, and the position is that of an entry.
+        unsafe {
+            let dict = self.dict.peek().filter(|dict| dict.len() == self.length.get())?;
+            let (position, remaining) =
+                (dict.next_position(self.position.get())?, self.remaining.get().checked_sub(1)?);
+            self.position.set(position + 1);
+            self.remaining.set(remaining);
+            Some(std::ptr::NonNull::from(dict.table.entry(position)).cast())
+        }
     }
 
     fn length_hint(&self) -> usize {
@@ -103,12 +121,13 @@ macro_rules! iterators {
         #[layout]
         pub struct $iterator {
             base: Object,
-            cursor: Cursor,
+            pub(crate) cursor: Cursor,
             projection: $projection,
         }
 
-        #[class(name = $name, export = $export, flags(DISALLOW_INSTANTIATION))]
+        #[class(name = $name, export = $export, flags(DISALLOW_INSTANTIATION), ends_quietly = true)]
         impl $iterator {
+            #[inline(always)]
             pub fn new(cursor: Cursor) -> PyResult<Owned> {
                 Self { base: Object::blank(), cursor, projection: $projection::default() }.allocate().into_py()
             }

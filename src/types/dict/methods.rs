@@ -32,8 +32,10 @@ impl Dict {
             if self.is_watched() && !other.is_empty() {
                 self.announce(super::Event::Cloned, Some(other), None);
             }
-            self.table.replace(other.table.duplicate()?);
-            return Ok(());
+            // A watcher may have added keys.
+            if self.is_empty() {
+                return other.table.copy_to(&self.table);
+            }
         }
         let end = other.end();
         for position in other.positions() {

@@ -8,6 +8,7 @@ mod table;
 pub mod views;
 mod watchers;
 
+pub use iterator::{Cursor, ItemIterator, KeyIterator, ValueIterator};
 pub use proxy::MappingProxy;
 pub use table::LAYOUT;
 use table::{Table, Verdict, WATCHED};
@@ -16,7 +17,7 @@ use watchers::Event;
 
 use super::generic_alias::SUBSCRIPTABLE;
 
-use crate::object::{Visitor, allocate_uninitialized, instance, move_body, track};
+use crate::object::{Visitor, allocate_tracked, instance, move_body};
 use crate::prelude::*;
 
 #[layout(custom_traverse)]
@@ -54,26 +55,21 @@ impl Dict {
         Self { base: Object::blank(), table: Table::new() }
     }
 
+    #[inline]
     pub fn new() -> PyResult<Owned<Self>> {
-        Self::of_table(Table::new())
+        // SAFETY: the block is new, has the struct's size, and is filled in at once.
+        unsafe { allocate_tracked(Self::TYPE.cast(), size_of::<Self>()).map(|it| move_body(Self::unallocated(), it)) }
     }
 
     pub fn with_capacity(count: usize) -> PyResult<Owned<Self>> {
-        Self::of_table(Table::with_room(count)?)
+        let dict = Self::new()?;
+        dict.table.rebuild(count).map(|()| dict)
     }
 
     /// An exact dict with the same entries.
     pub fn duplicate(&self) -> PyResult<Owned<Self>> {
-        Self::of_table(self.table.duplicate()?)
-    }
-
-    #[inline]
-    fn of_table(table: Table) -> PyResult<Owned<Self>> {
-        let dict = allocate_uninitialized::<Self>(size_of::<Self>())?;
-        // SAFETY: the block is new and has the struct's size.
-        let dict = unsafe { move_body(Self { base: Object::blank(), table }, dict) };
-        track(&dict);
-        Ok(dict)
+        let copy = Self::new()?;
+        self.table.copy_to(&copy.table).map(|()| copy)
     }
 
     #[inline(always)]
@@ -125,8 +121,26 @@ impl Dict {
     ///
     /// # Safety
     /// The value is not used after the dict may have changed.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn get_quietly(&self, key: &Object) -> Option<Option<&Object>> {
+        // SAFETY: as the caller promises.
+        unsafe { self.get_at_once(key).or_else(|| self.get_by_quiet_equality(key)) }
+    }
+
+    /// The same, unless finding out takes any call.
+    ///
+    /// # Safety
+    /// As for [`Self::get_quietly`].
+    #[inline(always)]
+    pub unsafe fn get_at_once(&self, key: &Object) -> Option<Option<&Object>> {
+        // SAFETY: as the caller promises. An entry that has a key has a value.
+        unsafe {
+            Some(self.table.find_identical(key, key.hash_at_once()?)?.map(|it| it.value.peek().unwrap_unchecked()))
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn get_by_quiet_equality(&self, key: &Object) -> Option<Option<&Object>> {
         let judge = |position, other: &Object| match key.equals_quietly(other) {
             Some(false) => Verdict::Continue,
             equal => Verdict::Stop(equal.map(|_| position)),
@@ -142,8 +156,8 @@ impl Dict {
     fn position_by_equality(&self, key: &Object, hash: isize) -> PyResult<Option<usize>> {
         // The judge stops with no position if `__eq__` changed the dict, and then the search starts again.
         let mut judge = |position: usize, other: &Object| {
-            if let (Some(key), Some(other)) = (key.exact::<Str>(), other.exact::<Str>()) {
-                return if key == other { Verdict::Stop(Ok(Some(position))) } else { Verdict::Continue };
+            if let Some(is_equal) = key.equals_at_once(other) {
+                return if is_equal { Verdict::Stop(Ok(Some(position))) } else { Verdict::Continue };
             }
             let (other, before) = (other.retain(), self.table.fingerprint());
             let equal = other.equals(key);
@@ -403,6 +417,8 @@ impl Traverse for Dict {
 }
 
 /// A mutable mapping that keeps its keys in the order of insertion.
-#[class(name = "dict", export = "PyDict_Type", subclass_flag = DICT_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, MAPPING),
-    dealloc = watchers::dealloc, include(methods::METHODS, SUBSCRIPTABLE))]
+#[class(
+    name = "dict", export = "PyDict_Type", subclass_flag = DICT_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, MAPPING),
+    dealloc = watchers::dealloc, include(methods::METHODS, SUBSCRIPTABLE), ends_quietly = true
+)]
 impl Dict {}

@@ -11,7 +11,13 @@ pub struct MappingProxy {
 }
 
 /// A read-only view of a mapping.
-#[class(name = "mappingproxy", export = "PyDictProxy_Type", flags(MAPPING), include(SUBSCRIPTABLE))]
+#[class(
+    name = "mappingproxy",
+    export = "PyDictProxy_Type",
+    flags(MAPPING),
+    include(SUBSCRIPTABLE),
+    ends_quietly = true
+)]
 impl MappingProxy {
     pub fn new(mapping: &Object) -> PyResult<Owned<Self>> {
         if !mapping.is_mapping() || mapping.is_a::<List>() || mapping.is_a::<Tuple>() {

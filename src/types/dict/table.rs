@@ -92,20 +92,26 @@ impl Table {
         Self { used: Cell::new(0), entries: Cell::new(ptr::null_mut()), mask, written, room, version }
     }
 
-    pub fn with_room(count: usize) -> PyResult<Self> {
-        let table = Self::new();
-        if count > 0 {
-            let slots = count.saturating_mul(3).div_ceil(2).clamp(FEWEST_SLOTS, MOST_SLOTS + 1).next_power_of_two();
-            if slots > MOST_SLOTS {
-                return Err(no_memory());
-            }
+    /// Gives a table that has no memory room for that many entries.
+    fn allocate(&self, count: usize) -> PyResult<()> {
+        debug_assert!(self.block().is_none());
+        let allocate = |slots: usize| {
             let block = heap::allocate(Self::size_for(slots))?.cast::<u32>();
             // SAFETY: the block starts with that many index slots.
-            table.entries.set(unsafe { (block.write_bytes(0, slots), block.add(slots)).1 }.as_ptr().cast());
-            table.mask.set((slots - 1) as u32);
-            table.room.set((slots * 2 / 3) as u32);
+            unsafe {
+                block.write_bytes(0, slots);
+                self.entries.set(block.add(slots).as_ptr().cast());
+            }
+            self.mask.set((slots - 1) as u32);
+            self.room.set((slots * 2 / 3) as u32);
+            Ok(())
+        };
+        match count.saturating_mul(3).div_ceil(2) {
+            0 => Ok(()),
+            ..=FEWEST_SLOTS => allocate(FEWEST_SLOTS),
+            slots @ ..=MOST_SLOTS => allocate(slots.next_power_of_two()),
+            _ => Err(no_memory()),
         }
-        Ok(table)
     }
 
     fn size_for(slots: usize) -> usize {
@@ -210,6 +216,19 @@ impl Table {
         }
     }
 
+    /// The entry that has this very key, or `Some(None)` if none has its hash. It calls nothing.
+    ///
+    /// # Safety
+    /// As for [`Self::entries`].
+    #[inline(always)]
+    pub unsafe fn find_identical(&self, key: &Object, hash: isize) -> Option<Option<&Entry>> {
+        // SAFETY: the judge changes nothing, and the position was just found.
+        unsafe {
+            let found = self.search(hash, |position, other| Verdict::Stop(other.is(key).then(|| self.entry(position))));
+            found.map_or(Some(None), |entry| entry.map(Some))
+        }
+    }
+
     /// A value that differs once the table has been rebuilt, reordered or given a key.
     pub fn fingerprint(&self) -> (*mut Entry, u32, u32) {
         (self.entries.get(), self.mask.get(), self.room.get())
@@ -246,14 +265,16 @@ impl Table {
     }
 
     /// Moves the entries, without the removed ones, to memory with room for `count` in all.
+    #[inline]
     pub fn rebuild(&self, count: usize) -> PyResult<()> {
-        self.rebuild_after_gap(0, count)
+        if self.block().is_none() { self.allocate(count) } else { self.rebuild_after_gap(0, count) }
     }
 
     /// The same, with `gap` removed entries in front.
     #[inline(never)]
     fn rebuild_after_gap(&self, gap: usize, count: usize) -> PyResult<()> {
-        let new = Self::with_room(count.max(self.len()).saturating_add(gap))?;
+        let new = Self::new();
+        new.allocate(count.max(self.len()).saturating_add(gap))?;
         let removed = || Entry { hash: Cell::new(gap as isize), key: Field::empty(), value: Field::empty() };
         // SAFETY: there is room for the gap.
         (0..gap).for_each(|position| unsafe { new.entries.get().add(position).write(removed()) });
@@ -272,8 +293,14 @@ impl Table {
         unsafe { ptr::with_exposed_provenance_mut::<Self>(ptr::from_ref(self).expose_provenance()).replace(new) }
     }
 
-    pub fn duplicate(&self) -> PyResult<Self> {
-        let copy = Self::with_room(self.len())?;
+    /// Gives a table that has no entry the same ones as this.
+    pub fn copy_to(&self, copy: &Self) -> PyResult<()> {
+        assert!(copy.len() == 0);
+        if copy.block().is_some() {
+            copy.replace(Self::new());
+        }
+        copy.allocate(self.len())?;
+        copy.forget_version();
         // With no gaps among the entries, an index of the same size suits the copy as it is.
         let is_alike = self.written.get() as usize == self.len() && self.mask == copy.mask;
         // SAFETY: the copy has room, retaining runs no Python code, and tables with one mask have blocks of one size.
@@ -283,7 +310,7 @@ impl Table {
             });
             let Some((from, to)) = self.block().zip(copy.block()).filter(|_| is_alike) else {
                 entries.for_each(|entry| copy.push(entry));
-                return Ok(copy);
+                return Ok(());
             };
             from.cast::<u32>().copy_to_nonoverlapping(to.cast(), self.mask.get() as usize + 1);
             entries.enumerate().for_each(|(position, entry)| copy.entries.get().add(position).write(entry));
@@ -291,7 +318,7 @@ impl Table {
         copy.used.set(self.len());
         copy.written.set(self.written.get());
         copy.room.set(self.room.get());
-        Ok(copy)
+        Ok(())
     }
 
     /// Takes out the key and value at a position, if there are any.
@@ -375,7 +402,7 @@ impl Table {
 }
 
 impl Drop for Table {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if let Some(block) = self.block() {
             // SAFETY: the entries and their block are this table's alone.

@@ -151,7 +151,9 @@ macro_rules! views {
             base: View,
         }
 
-        #[class(name = $name, export = $export, flags(DISALLOW_INSTANTIATION), include($($members),*))]
+        #[class(
+            name = $name, export = $export, flags(DISALLOW_INSTANTIATION), include($($members),*), ends_quietly = true
+        )]
         impl $view {
             pub fn of(dict: &Dict) -> PyResult<Owned<Self>> {
                 Self { base: View::unallocated(dict) }.allocate()

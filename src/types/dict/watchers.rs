@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 
 use rustc_hash::FxHashMap;
 
+use crate::object::quiet::hold_back;
 use crate::object::watchers::{Watcher, Watchers};
 use crate::object::{release, state};
 use crate::prelude::*;
@@ -135,8 +136,8 @@ pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     // SAFETY: as the caller promises.
     unsafe {
         let dict = object.cast::<Dict>().as_ref();
-        if !(dict.is_watched() && dict.survives_announcing_its_end()) {
-            release::dealloc::<Dict>(object);
+        if !(dict.is_watched() && (hold_back(object) || dict.survives_announcing_its_end())) {
+            release::dealloc_unless_resurrected::<Dict>(object, false);
         }
     }
 }

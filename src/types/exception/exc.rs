@@ -36,6 +36,7 @@ macro_rules! classes {
                     base: $base,
                     flags: flags::BASE_TYPE | flags::EXCEPTION_SUBCLASS,
                     members: &[$(&$members)?],
+                    ends_quietly: true,
                     ..Definition::of::<layouts::$layout>(c_string(concat!(stringify!($name), "\0")))
                 };
                 static TYPE: StaticType = StaticType::new(&DEFINITION);

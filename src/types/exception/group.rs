@@ -51,11 +51,9 @@ fn split(exception: &BaseException, accepts: Predicate<'_>, wants_rest: bool) ->
 
 /// Several exceptions that are raised together.
 #[class(
-    name = "BaseExceptionGroup",
-    base = BaseException,
-    flags(BASE_TYPE),
+    name = "BaseExceptionGroup", base = BaseException, flags(BASE_TYPE),
     fields = fields!(BaseExceptionGroup: c"message" readonly message, c"exceptions" readonly members),
-    include(SUBSCRIPTABLE)
+    include(SUBSCRIPTABLE), ends_quietly = true
 )]
 impl BaseExceptionGroup {
     #[slot]

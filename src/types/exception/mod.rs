@@ -58,7 +58,10 @@ fn linked(value: Option<&Object>, role: &str) -> PyResult<Option<Owned>> {
 }
 
 /// The base of all exceptions.
-#[class(name = "BaseException", subclass_flag = EXCEPTION_SUBCLASS, flags(BASE_TYPE), include(DICT_PROPERTY))]
+#[class(
+    name = "BaseException", subclass_flag = EXCEPTION_SUBCLASS, flags(BASE_TYPE), include(DICT_PROPERTY),
+    ends_quietly = true
+)]
 impl BaseException {
     /// The arguments are kept here already, for a subclass whose `__init__` does not pass them on.
     #[slot(new)]

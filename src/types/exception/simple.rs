@@ -12,7 +12,10 @@ pub struct StopIteration {
 pin_layout!(StopIteration: 80, value @ 72);
 
 /// An iterator has no more items.
-#[class(name = "StopIteration", base_object = exc::Exception, flags(BASE_TYPE), fields = fields!(StopIteration: c"value" writable value))]
+#[class(
+    name = "StopIteration", base_object = exc::Exception, flags(BASE_TYPE),
+    fields = fields!(StopIteration: c"value" writable value), ends_quietly = true
+)]
 impl StopIteration {
     #[slot]
     fn init(&self, args: Args<'_>) -> PyResult<()> {
@@ -42,7 +45,10 @@ pub struct SystemExit {
 }
 
 /// Asks the program to end.
-#[class(name = "SystemExit", base = BaseException, flags(BASE_TYPE), fields = fields!(SystemExit: c"code" writable code))]
+#[class(
+    name = "SystemExit", base = BaseException, flags(BASE_TYPE), fields = fields!(SystemExit: c"code" writable code),
+    ends_quietly = true
+)]
 impl SystemExit {
     #[slot]
     fn init(&self, args: Args<'_>) -> PyResult<()> {
@@ -91,10 +97,9 @@ pub struct ImportError {
 
 /// A module, or a name in one, cannot be imported.
 #[class(
-    name = "ImportError",
-    base_object = exc::Exception,
-    flags(BASE_TYPE),
-    fields = fields!(ImportError: c"msg" writable message, c"name" writable name, c"path" writable path, c"name_from" writable name_from)
+    name = "ImportError", base_object = exc::Exception, flags(BASE_TYPE),
+    fields = fields!(ImportError: c"msg" writable message, c"name" writable name, c"path" writable path, c"name_from" writable name_from),
+    ends_quietly = true
 )]
 impl ImportError {
     fn keywords(&self) -> [(&str, &Field); 3] {
@@ -139,7 +144,10 @@ pub struct NameError {
 }
 
 /// No variable has that name.
-#[class(name = "NameError", base_object = exc::Exception, flags(BASE_TYPE), fields = fields!(NameError: c"name" writable name))]
+#[class(
+    name = "NameError", base_object = exc::Exception, flags(BASE_TYPE),
+    fields = fields!(NameError: c"name" writable name), ends_quietly = true
+)]
 impl NameError {
     #[slot]
     fn init(&self, args: Args<'_>) -> PyResult<()> {
@@ -156,10 +164,8 @@ pub struct AttributeError {
 
 /// An object has no such attribute, or does not let it be changed.
 #[class(
-    name = "AttributeError",
-    base_object = exc::Exception,
-    flags(BASE_TYPE),
-    fields = fields!(AttributeError: c"name" writable name, c"obj" writable object)
+    name = "AttributeError", base_object = exc::Exception, flags(BASE_TYPE),
+    fields = fields!(AttributeError: c"name" writable name, c"obj" writable object), ends_quietly = true
 )]
 impl AttributeError {
     #[slot]

@@ -143,7 +143,10 @@ pub struct UnicodeEncodeError {
 }
 
 /// Text cannot be put into an encoding.
-#[class(name = "UnicodeEncodeError", base_object = exc::UnicodeError, flags(BASE_TYPE), fields = FIELDS, include(POSITIONS))]
+#[class(
+    name = "UnicodeEncodeError", base_object = exc::UnicodeError, flags(BASE_TYPE), fields = FIELDS, include(POSITIONS),
+    ends_quietly = true
+)]
 impl UnicodeEncodeError {
     #[slot]
     fn init(&self, args: Args<'_>) -> PyResult<()> {
@@ -162,7 +165,10 @@ pub struct UnicodeDecodeError {
 }
 
 /// Bytes are not valid in an encoding.
-#[class(name = "UnicodeDecodeError", base_object = exc::UnicodeError, flags(BASE_TYPE), fields = FIELDS, include(POSITIONS))]
+#[class(
+    name = "UnicodeDecodeError", base_object = exc::UnicodeError, flags(BASE_TYPE), fields = FIELDS, include(POSITIONS),
+    ends_quietly = true
+)]
 impl UnicodeDecodeError {
     #[slot]
     fn init(&self, args: Args<'_>) -> PyResult<()> {
@@ -186,7 +192,10 @@ pub struct UnicodeTranslateError {
 }
 
 /// Text has a character that a table does not translate.
-#[class(name = "UnicodeTranslateError", base_object = exc::UnicodeError, flags(BASE_TYPE), fields = FIELDS, include(POSITIONS))]
+#[class(
+    name = "UnicodeTranslateError", base_object = exc::UnicodeError, flags(BASE_TYPE), fields = FIELDS,
+    include(POSITIONS), ends_quietly = true
+)]
 impl UnicodeTranslateError {
     #[slot]
     fn init(&self, args: Args<'_>) -> PyResult<()> {

@@ -64,5 +64,8 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 }
 
 /// A binary floating-point number of double precision.
-#[class(name = "float", export = "PyFloat_Type", flags(BASE_TYPE, MATCH_SELF), dealloc = dealloc, include(methods::FLOAT))]
+#[class(
+    name = "float", export = "PyFloat_Type", flags(BASE_TYPE, MATCH_SELF), dealloc = dealloc, include(methods::FLOAT),
+    ends_quietly = true
+)]
 impl Float {}

@@ -41,6 +41,11 @@ pub fn write_printf_int(out: &mut impl Sink, negative: bool, magnitude: &[Digit]
         b'X' => (16, "0X"),
         _ => (10, ""),
     };
+    let is_bare = spec.width == 0 && spec.precision.is_none() && spec.grouping.is_none() && spec.letter() != b'n';
+    if let Some(small) = digits::to_u64(magnitude).filter(|_| base == 10 && is_bare) {
+        out.put_units(sign(negative, spec.sign).as_bytes())?;
+        return out.put_units(itoa::Buffer::new().format(small).as_bytes());
+    }
     let mut text = HeapVec::new();
     digits::text::write(magnitude, base, &mut text)?;
     if spec.letter() == b'X' {

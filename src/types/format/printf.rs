@@ -142,11 +142,18 @@ impl<'a> Formatter<'a> {
         out.expect(self.template.len() + 24)?;
         while self.copy_literal(out)? {
             poll()?;
-            if self.skip(b'%') {
-                out.put(b'%'.into())?;
-                continue;
-            }
-            let spec = self.specification::<T>()?;
+            let spec = match self.peek() {
+                Some(b'%') => {
+                    self.at += 1;
+                    out.put(b'%'.into())?;
+                    continue;
+                }
+                Some(letter @ (b's' | b'd' | b'r')) => {
+                    self.at += 1;
+                    Spec { kind: letter.into(), ..Spec::new(Subject::Int) }
+                }
+                _ => self.specification::<T>()?,
+            };
             let value = self.next_value()?;
             self.write(out, &value, spec)?;
         }

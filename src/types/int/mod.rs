@@ -62,6 +62,9 @@ impl Int {
         SMALL.get(value.wrapping_sub(LEAST_SHARED) as usize).map(|it| &it.0)
     }
 
+    /// The least of those, and how many there are. They lie side by side.
+    pub const SHARED_VALUES: (i64, usize) = (LEAST_SHARED, SHARED_COUNT);
+
     #[inline(always)]
     pub fn of_byte(value: u8) -> &'static Self {
         &SMALL[(i64::from(value) - LEAST_SHARED) as usize].0
@@ -76,15 +79,20 @@ impl Int {
     fn new_unshared(value: i64) -> PyResult<Owned<Self>> {
         let magnitude = value.unsigned_abs();
         let high = magnitude >> DIGIT_BITS;
-        if high > DIGIT_MASK {
-            return Self::from_i128(value.into());
-        }
-        let int = allocate_uninitialized::<Self>(DIGITS_OFFSET + 8)?;
-        let tag = (1 + usize::from(high != 0)) << COUNT_SHIFT | if value < 0 { NEGATIVE } else { 0 };
-        // SAFETY: the block has room for the tag and two digits.
+        let size = 1 + usize::from(high != 0) + usize::from(high > DIGIT_MASK);
+        let int = match size {
+            ..=2 => allocate_uninitialized::<Self>(DIGITS_OFFSET + 8),
+            _ => allocate_uninitialized::<Self>(DIGITS_OFFSET + 12),
+        }?;
+        // SAFETY: the block has room for the tag, and for two digits or as many as there are.
         unsafe {
-            (&raw mut (*int.as_ptr()).tag).write(Cell::new(tag));
-            int.byte_add(DIGITS_OFFSET).cast::<[u32; 2]>().write([(magnitude & DIGIT_MASK) as u32, high as u32]);
+            (&raw mut (*int.as_ptr()).tag).write(Cell::new(size << COUNT_SHIFT | if value < 0 { NEGATIVE } else { 0 }));
+            let digits = int.byte_add(DIGITS_OFFSET).cast::<u32>();
+            digits.write((magnitude & DIGIT_MASK) as u32);
+            digits.add(1).write((high & DIGIT_MASK) as u32);
+            if size > 2 {
+                digits.add(2).write((high >> DIGIT_BITS) as u32);
+            }
             Ok(Owned::from_raw(int))
         }
     }
@@ -190,7 +198,11 @@ impl Int {
 
     #[inline]
     pub fn to_i64(&self) -> Option<i64> {
-        self.compact().or_else(|| self.to_i128()?.try_into().ok())
+        self.compact().or_else(|| {
+            let [low, middle, high] = *<&[u32; 3]>::try_from(self.digits()).ok()?;
+            let magnitude = (i128::from(high) << DIGIT_BITS | i128::from(middle)) << DIGIT_BITS | i128::from(low);
+            if self.is_negative() { -magnitude } else { magnitude }.try_into().ok()
+        })
     }
 
     /// # Safety
@@ -225,9 +237,7 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 /// 255
 #[class(
     name = "int", export = "PyLong_Type", subclass_flag = INT_SUBCLASS, flags(BASE_TYPE, MATCH_SELF),
-    basic_size = DIGITS_OFFSET, item_size = 4,
-    dealloc = dealloc,
-    include(methods::INT)
+    basic_size = DIGITS_OFFSET, item_size = 4, dealloc = dealloc, include(methods::INT), ends_quietly = true
 )]
 impl Int {}
 

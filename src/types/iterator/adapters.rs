@@ -26,7 +26,8 @@ pub struct Enumerate {
     export = "PyEnum_Type",
     flags(BASE_TYPE),
     include(SUBSCRIPTABLE),
-    doc_signature = "(iterable, start=0)"
+    doc_signature = "(iterable, start=0)",
+    ends_quietly = true
 )]
 impl Enumerate {
     #[slot]
@@ -117,7 +118,7 @@ pub struct Zip {
 ///
 /// >>> list(zip('ab', [1, 2, 3]))
 /// [('a', 1), ('b', 2)]
-#[class(name = "zip", export = "PyZip_Type", flags(BASE_TYPE))]
+#[class(name = "zip", export = "PyZip_Type", flags(BASE_TYPE), ends_quietly = true)]
 impl Zip {
     #[slot]
     fn new(class: &Type, #[rest] iterables: &[&Object], #[default(false)] strict: bool) -> PyResult<Owned<Self>> {
@@ -158,7 +159,8 @@ pub struct Map {
     name = "map",
     export = "PyMap_Type",
     flags(BASE_TYPE),
-    doc_signature = "(function, iterable, /, *iterables, strict=False)"
+    doc_signature = "(function, iterable, /, *iterables, strict=False)",
+    ends_quietly = true
 )]
 impl Map {
     #[slot]
@@ -202,7 +204,7 @@ pub struct Filter {
 }
 
 /// An iterator of the items for which a function gives something true. With None for the function, the true items.
-#[class(name = "filter", export = "PyFilter_Type", flags(BASE_TYPE))]
+#[class(name = "filter", export = "PyFilter_Type", flags(BASE_TYPE), ends_quietly = true)]
 impl Filter {
     #[slot]
     fn new(class: &Type, function: &Object, iterable: &Object) -> PyResult<Owned<Self>> {

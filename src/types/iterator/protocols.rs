@@ -24,7 +24,7 @@ pub fn over_sequence(sequence: &Object) -> PyResult<Owned> {
     SequenceIterator { base: Object::blank(), position, sequence }.allocate().into_py()
 }
 
-#[class(name = "iterator", export = "PySeqIter_Type", flags(DISALLOW_INSTANTIATION))]
+#[class(name = "iterator", export = "PySeqIter_Type", flags(DISALLOW_INSTANTIATION), ends_quietly = true)]
 impl SequenceIterator {
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {
@@ -74,7 +74,7 @@ pub struct Reversed {
 }
 
 /// An iterator over a sequence, from its last item to its first.
-#[class(name = "reversed", export = "PyReversed_Type", flags(BASE_TYPE))]
+#[class(name = "reversed", export = "PyReversed_Type", flags(BASE_TYPE), ends_quietly = true)]
 impl Reversed {
     #[slot]
     fn new(class: &Type, sequence: &Object) -> PyResult<Owned> {
@@ -141,7 +141,7 @@ pub fn until_sentinel(function: &Object, sentinel: &Object) -> PyResult<Owned> {
     CallableIterator { base: Object::blank(), function, sentinel }.allocate().into_py()
 }
 
-#[class(name = "callable_iterator", export = "PyCallIter_Type", flags(DISALLOW_INSTANTIATION))]
+#[class(name = "callable_iterator", export = "PyCallIter_Type", flags(DISALLOW_INSTANTIATION), ends_quietly = true)]
 impl CallableIterator {
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {

@@ -38,10 +38,13 @@ impl List {
     /// `self[start:stop:step]`.
     pub fn slice(&self, bounds: Bounds) -> PyResult<Owned<Self>> {
         let selection = bounds.select(self.len());
-        Self::from_vec(self.edit(|items| match selection.range() {
-            Some(range) => HeapVec::from_slice(&items[range]),
-            None => HeapVec::from_fn(selection.count, |index| items[selection.position(index)].clone()),
-        })?)
+        Self::from_vec(self.read(
+            #[inline(always)]
+            |items| match selection.range() {
+                Some(range) => HeapVec::from_slice(&items[range]),
+                None => HeapVec::from_fn(selection.count, |index| items[selection.position(index)].clone()),
+            },
+        )?)
     }
 
     /// Overwriting a run with as many items needs no copy of them, unless a release could run Python in between. It tells
@@ -50,7 +53,8 @@ impl List {
     pub fn overwrite_run(&self, bounds: Bounds, value: &Object) -> bool {
         let Some(source) = value.exact::<Self>().filter(|source| !source.is(self)) else { return false };
         let range = bounds.select(self.len()).range().filter(|range| range.len() == source.len());
-        range.is_some_and(|range| self.edit(|items| source.edit(|new| overwrite_if_inert(&mut items[range], new))))
+        // SAFETY: the two lists differ, and nothing is freed.
+        range.is_some_and(|range| source.read(|new| overwrite_if_inert(unsafe { &mut self.storage()[range] }, new)))
     }
 
     /// `self[start:stop:step] = value`, or with no value `del`.
@@ -89,7 +93,8 @@ impl List {
     pub fn remove_at(&self, position: usize) -> Option<Owned> {
         let item = match position.wrapping_add(1) == self.len() {
             true => self.pop(),
-            false => self.edit(|items| (position < items.len()).then(|| items.remove(position))),
+            // SAFETY: the item is moved, not released.
+            false => (position < self.len()).then(|| unsafe { self.storage() }.remove(position)),
         };
         self.trim();
         item
@@ -121,7 +126,9 @@ impl List {
 
     #[slot]
     fn init(&self, iterable: Option<&Object>) -> PyResult<()> {
-        self.clear();
+        if !self.is_empty() {
+            self.clear();
+        }
         iterable.map_or(Ok(()), |iterable| self.extend(iterable))
     }
 
@@ -191,7 +198,8 @@ impl List {
         let refuse = || raise!(TypeError, "can only concatenate list (not \"{}\") to list", other.type_name());
         let other = other.downcast::<Self>().ok_or_else(refuse)?;
         let mut all = HeapVec::with_capacity(self.len() + other.len())?;
-        [self, other].iter().try_for_each(|list| list.edit(|items| all.extend_from_slice(items)))?;
+        self.read(|items| all.extend_from_slice(items))?;
+        other.read(|items| all.extend_from_slice(items))?;
         Self::from_vec(all)
     }
 
@@ -247,7 +255,8 @@ impl List {
     #[method]
     pub fn insert(&self, index: isize, object: &Object) -> PyResult<()> {
         let position = self.absolute(index).clamp(0, self.len() as isize) as usize;
-        self.edit(|items| items.insert(position, object.retain()))
+        // SAFETY: making room runs no Python code, and the caller keeps the object alive.
+        unsafe { self.storage() }.insert(position, object.retain())
     }
 
     /// Takes one item out and hands it back: the last, unless an index is given.
@@ -275,8 +284,8 @@ impl List {
 
     /// A new list of the same items.
     #[method]
-    fn copy(&self) -> PyResult<HeapVec<Owned>> {
-        self.snapshot()
+    fn copy(&self) -> PyResult<Owned<Self>> {
+        Self::from_vec(self.snapshot()?)
     }
 
     /// Turns the order of the items round.
@@ -332,7 +341,12 @@ pub struct ReverseIterator {
     list: Field<List>,
 }
 
-#[class(name = "list_reverseiterator", export = "PyListRevIter_Type", flags(DISALLOW_INSTANTIATION))]
+#[class(
+    name = "list_reverseiterator",
+    export = "PyListRevIter_Type",
+    flags(DISALLOW_INSTANTIATION),
+    ends_quietly = true
+)]
 impl ReverseIterator {
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {

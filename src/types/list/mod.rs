@@ -12,7 +12,7 @@ pub use methods::ListIterator;
 
 use super::generic_alias::SUBSCRIPTABLE;
 
-use crate::object::{Visitor, allocate_uninitialized, move_body, track};
+use crate::object::{Visitor, allocate_tracked, move_body};
 use crate::prelude::*;
 
 #[layout(custom_traverse)]
@@ -31,17 +31,26 @@ impl List {
         Self { base: Object::blank(), items: UnsafeCell::new(items) }
     }
 
+    #[inline]
     pub fn new() -> PyResult<Owned<Self>> {
-        Self::from_vec(HeapVec::new())
+        // SAFETY: the block is new, has the struct's size, and is filled in at once.
+        unsafe {
+            let list = allocate_tracked(Self::TYPE.cast(), size_of::<Self>())?;
+            Ok(move_body(Self::unallocated(HeapVec::new()), list))
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn from_vec(items: HeapVec<Owned>) -> PyResult<Owned<Self>> {
-        let list = allocate_uninitialized::<Self>(size_of::<Self>())?;
-        // SAFETY: the block is new and has the struct's size.
-        let list = unsafe { move_body(Self::unallocated(items), list) };
-        track(&list);
-        Ok(list)
+        // SAFETY: a new list has nothing to drop.
+        Self::new().inspect(|list| unsafe { list.items.get().write(items) })
+    }
+
+    /// Shows `read` the items, which it must do nothing with but look at and retain.
+    #[inline(always)]
+    fn read<R>(&self, read: impl FnOnce(&[Owned]) -> R) -> R {
+        // SAFETY: the callers, which are all in this folder, keep to that.
+        read(unsafe { &*self.items.get() })
     }
 
     /// A list of nulls, as C expects a new one.
@@ -161,9 +170,9 @@ impl List {
     }
 
     /// A copy of the items as they are now.
+    #[inline]
     pub fn snapshot(&self) -> PyResult<HeapVec<Owned>> {
-        // SAFETY: copying runs no Python code.
-        HeapVec::from_slice(unsafe { self.storage() })
+        self.read(HeapVec::from_slice)
     }
 
     /// The items, each read when its turn comes, as a `for` loop does.
@@ -182,10 +191,12 @@ impl List {
             return self.edit(|own| own.extend_from_slice(&items));
         }
         if let Some(other) = iterable.exact::<Self>() {
-            return other.edit(|items| self.edit(|own| own.extend_from_slice(items)));
+            // SAFETY: copying runs no Python code, and the two lists differ.
+            return other.read(|items| unsafe { self.storage() }.extend_from_slice(items));
         }
         let (mut items, expected) = (iterable.iterate()?, iterable.expected_length()?);
-        self.edit(|own| own.reserve(expected))?;
+        // SAFETY: making room runs no Python code.
+        unsafe { self.storage() }.reserve(expected)?;
         items.try_for_each(|item| self.push(item?)).map(|()| self.trim())
     }
 
@@ -199,9 +210,15 @@ impl List {
 }
 
 impl Drop for List {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        self.release_items();
+        // SAFETY: nothing else can see a dead list, and each item is dropped once. The field then frees the array.
+        unsafe {
+            let items = self.nullable_storage();
+            let (start, length) = (items.raw(), items.len());
+            (0..length).rev().for_each(|index| start.add(index).drop_in_place());
+            items.set_len(0);
+        }
     }
 }
 
@@ -219,6 +236,9 @@ impl Traverse for List {
 }
 
 /// A mutable sequence.
-#[class(name = "list", export = "PyList_Type", subclass_flag = LIST_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, SEQUENCE),
-    doc_signature = "(iterable=(), /)", setup = method_table::install, include(methods::METHODS, SUBSCRIPTABLE))]
+#[class(
+    name = "list", export = "PyList_Type", subclass_flag = LIST_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, SEQUENCE),
+    doc_signature = "(iterable=(), /)", setup = method_table::install, include(methods::METHODS, SUBSCRIPTABLE),
+    ends_quietly = true
+)]
 impl List {}

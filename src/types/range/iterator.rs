@@ -31,7 +31,7 @@ pub struct RangeIterator {
     pub(crate) remaining: Cell<i64>,
 }
 
-#[class(name = "range_iterator", export = "PyRangeIter_Type", flags(DISALLOW_INSTANTIATION))]
+#[class(name = "range_iterator", export = "PyRangeIter_Type", flags(DISALLOW_INSTANTIATION), ends_quietly = true)]
 impl RangeIterator {
     /// The number after the last must fit a word.
     #[inline]
@@ -83,7 +83,12 @@ pub struct LongRangeIterator {
     remaining: Held<Int>,
 }
 
-#[class(name = "longrange_iterator", export = "PyLongRangeIter_Type", flags(DISALLOW_INSTANTIATION))]
+#[class(
+    name = "longrange_iterator",
+    export = "PyLongRangeIter_Type",
+    flags(DISALLOW_INSTANTIATION),
+    ends_quietly = true
+)]
 impl LongRangeIterator {
     #[slot]
     fn next(&self) -> PyResult<Option<Owned<Int>>> {

@@ -109,7 +109,7 @@ fn plain_int(value: &Object) -> Option<&Int> {
 }
 
 /// The ints from `start` up to but not including `stop`, `step` apart.
-#[class(name = "range", export = "PyRange_Type", flags(SEQUENCE))]
+#[class(name = "range", export = "PyRange_Type", flags(SEQUENCE), ends_quietly = true)]
 impl Range {
     #[slot(new)]
     fn construct(_class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {

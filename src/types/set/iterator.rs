@@ -17,7 +17,7 @@ pub struct SetIterator {
     remaining: Cell<usize>,
 }
 
-#[class(name = "set_iterator", export = "PySetIter_Type", flags(DISALLOW_INSTANTIATION))]
+#[class(name = "set_iterator", export = "PySetIter_Type", flags(DISALLOW_INSTANTIATION), ends_quietly = true)]
 impl SetIterator {
     pub fn over(set: &AnySet) -> PyResult<Owned<Self>> {
         let (length, remaining) = (Cell::new(set.len()), Cell::new(set.len()));

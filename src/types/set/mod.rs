@@ -255,7 +255,8 @@ impl AnySet {
     export = "PySet_Type",
     flags(BASE_TYPE, MATCH_SELF),
     doc_signature = "(iterable=(), /)",
-    include(methods::COMMON, mutable::MUTABLE, SUBSCRIPTABLE)
+    include(methods::COMMON, mutable::MUTABLE, SUBSCRIPTABLE),
+    ends_quietly = true
 )]
 impl Set {
     #[inline(always)]
@@ -296,7 +297,8 @@ impl Set {
     export = "PyFrozenSet_Type",
     flags(BASE_TYPE, MATCH_SELF),
     doc_signature = "(iterable=(), /)",
-    include(methods::COMMON, SUBSCRIPTABLE)
+    include(methods::COMMON, SUBSCRIPTABLE),
+    ends_quietly = true
 )]
 impl FrozenSet {
     #[inline(always)]

@@ -116,6 +116,8 @@ impl Selection {
 }
 
 /// The start, stop and step that `sequence[start:stop:step]` passes to the sequence.
-#[class(name = "slice", export = "PySlice_Type", include(methods::METHODS),
-    fields = fields!(Slice: c"start" readonly start, c"stop" readonly stop, c"step" readonly step))]
+#[class(
+    name = "slice", export = "PySlice_Type", include(methods::METHODS),
+    fields = fields!(Slice: c"start" readonly start, c"stop" readonly stop, c"step" readonly step), ends_quietly = true
+)]
 impl Slice {}

@@ -72,6 +72,9 @@ impl StrBuilder {
     }
 
     pub fn push_str(&mut self, text: &Str) -> PyResult<()> {
+        if let Some(ascii) = text.as_ascii().filter(|_| self.highest < 0x100) {
+            return self.bytes.extend_from_slice(ascii.as_bytes());
+        }
         with_units!(text, |units| self.append(units, text.highest()))
     }
 

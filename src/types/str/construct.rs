@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicIsize, Ordering};
 use std::{fmt, slice};
 
-use super::{Extension, Unit, Units, WIDE_DATA, copy_units, highest_of, state, width_for};
+use super::{Extension, Unit, WIDE_DATA, copy_units, highest_of, state, width_for};
 use crate::heap;
 use crate::object::allocate_uninitialized;
 use crate::prelude::*;
@@ -18,6 +18,12 @@ impl Str {
     /// The caller writes them all before the string is read, and the largest falls in the same range as `highest`.
     #[inline]
     pub unsafe fn uninitialized(length: usize, highest: u32) -> PyResult<Owned<Self>> {
+        // SAFETY: as the caller promises. The constant leaves little of the work for ASCII.
+        unsafe { if highest < 0x80 { Self::with_room(length, 0) } else { Self::with_room(length, highest) } }
+    }
+
+    #[inline(always)]
+    unsafe fn with_room(length: usize, highest: u32) -> PyResult<Owned<Self>> {
         let (width, start) = (width_for(highest), if highest < 0x80 { size_of::<Self>() } else { WIDE_DATA });
         let size = length.saturating_add(1).saturating_mul(width).saturating_add(start);
         let text = allocate_uninitialized::<Self>(size)?.as_ptr();
@@ -134,9 +140,9 @@ impl Str {
             let (data, width, mut written) = (joined.data(), joined.width(), 0);
             let mut put = |piece: &Self| {
                 assert!(written + piece.len() <= length);
-                match piece.units() {
-                    Units::One(&[byte]) if width == 1 => data.add(written).write(byte),
-                    units => with_units!(units, |units| copy_units(units, data.add(written * width), width)),
+                match (width, piece.len()) {
+                    (1, 1) => data.add(written).write(piece.data().read()),
+                    _ => piece.copy_to(data.add(written * width), width),
                 }
                 written += piece.len();
             };
@@ -152,6 +158,24 @@ impl Str {
         joined.only_char().map_or(Ok(joined), Self::from_char)
     }
 
+    /// # Safety
+    /// As for [`copy_units`].
+    #[inline(always)]
+    unsafe fn copy_to(&self, to: *mut u8, width: usize) {
+        #[inline(never)]
+        unsafe fn widen(text: &Str, to: *mut u8, width: usize) {
+            // SAFETY: as the caller promises.
+            with_units!(text, |units| unsafe { copy_units(units, to, width) })
+        }
+        // SAFETY: as the caller promises.
+        unsafe {
+            match width == self.width() {
+                true => to.copy_from_nonoverlapping(self.data(), self.len() * width),
+                false => widen(self, to, width),
+            }
+        }
+    }
+
     /// `self + other`.
     pub fn concat(&self, other: &Self) -> PyResult<Owned<Self>> {
         if self.is_empty() || other.is_empty() {
@@ -161,8 +185,8 @@ impl Str {
         unsafe {
             let joined = Self::uninitialized(self.len() + other.len(), self.highest().max(other.highest()))?;
             let (data, width) = (joined.data(), joined.width());
-            with_units!(self, |units| copy_units(units, data, width));
-            with_units!(other, |units| copy_units(units, data.add(self.len() * width), width));
+            self.copy_to(data, width);
+            other.copy_to(data.add(self.len() * width), width);
             Ok(joined)
         }
     }

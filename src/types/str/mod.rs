@@ -317,6 +317,11 @@ impl Str {
         }
     }
 
+    #[inline(always)]
+    pub fn known_hash(&self) -> Option<isize> {
+        Some(self.hash.load(Ordering::Relaxed)).filter(|&hash| hash != -1)
+    }
+
     #[inline(never)]
     fn compute_hash(&self) -> isize {
         let hash = hash_bytes(self.raw_bytes());
@@ -365,7 +370,7 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 #[class(
     name = "str", export = "PyUnicode_Type", subclass_flag = STR_SUBCLASS, flags(BASE_TYPE, MATCH_SELF),
     basic_size = WIDE_DATA + size_of::<usize>(), dealloc = dealloc,
-    include(methods::STR, methods::TEXT, sequence::SEQUENCE, translate::TRANSLATION)
+    include(methods::STR, methods::TEXT, sequence::SEQUENCE, translate::TRANSLATION), ends_quietly = true
 )]
 impl Str {}
 

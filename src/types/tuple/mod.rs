@@ -70,8 +70,8 @@ impl Tuple {
         tuple.length.set(length);
         // A tuple of atoms can be in no cycle.
         if kinds & flags::HAVE_GC != 0 {
-            // SAFETY: tuples are collectable.
-            thread().heap().generations.track(unsafe { GcHeader::of(&tuple) });
+            // SAFETY: tuples are collectable, and this one is in no list.
+            unsafe { thread().heap().generations.track_new(GcHeader::of(&tuple).into()) };
         }
         Ok(tuple)
     }
@@ -140,7 +140,9 @@ impl Tuple {
         assert!(index < self.len());
         self.cached_hash.set(-1);
         // The collector stops tracking a tuple that holds only atoms.
-        if item.as_ref().is_none_or(|item| item.class().has(flags::HAVE_GC)) {
+        // SAFETY: tuples are collectable.
+        let is_tracked = unsafe { GcHeader::of(self) }.is_tracked();
+        if !is_tracked && item.as_ref().is_none_or(|item| item.class().has(flags::HAVE_GC)) {
             track(self);
         }
         // SAFETY: the index was just checked.
@@ -197,10 +199,10 @@ pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
         if tuple.is(Tuple::empty()) {
             return never_dealloc(object);
         }
-        let header = GcHeader::of(tuple);
+        let (header, length) = (GcHeader::of(tuple), tuple.len());
         header.untrack();
         // From the last to the first, as finalizers can tell.
-        (0..tuple.len()).rev().for_each(|index| tuple.slots().add(index).drop_in_place());
+        (0..length).rev().for_each(|index| tuple.slots().add(index).drop_in_place());
         if !tuple.is_exact::<Tuple>() {
             return tuple.class().free.get().unwrap_unchecked()(object);
         }
@@ -212,6 +214,7 @@ pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
 /// An immutable sequence.
 #[class(
     name = "tuple", export = "PyTuple_Type", subclass_flag = TUPLE_SUBCLASS, flags(BASE_TYPE, MATCH_SELF, SEQUENCE),
-    item_size = 8, dealloc = dealloc, doc_signature = "(iterable=(), /)", include(methods::METHODS, SUBSCRIPTABLE)
+    item_size = 8, dealloc = dealloc, doc_signature = "(iterable=(), /)", include(methods::METHODS, SUBSCRIPTABLE),
+    ends_quietly = true
 )]
 impl Tuple {}

@@ -1,6 +1,5 @@
 //! The tuple that an iterator yields again and again, for as long as each one is let go before the next is asked for.
 
-use crate::object::{flags, track};
 use crate::prelude::*;
 
 #[derive(Default, Traverse)]
@@ -22,16 +21,13 @@ impl ReusedTuple {
         };
         for (position, item) in items.enumerate() {
             let item = item?;
-            if item.class().has(flags::HAVE_GC) {
-                track(&tuple);
-            }
             // SAFETY: only the iterator refers to the tuple, and it borrows no item.
             unsafe { tuple.replace(position, Some(item)) };
         }
         Ok(tuple)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pair(&self, first: Owned, second: Owned) -> PyResult<Owned<Tuple>> {
         self.fill([Ok(first), Ok(second)].into_iter())
     }

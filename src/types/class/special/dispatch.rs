@@ -267,7 +267,12 @@ pub fn call_python_call(this: &Object, args: Args<'_>) -> PyResult<Owned> {
 
 /// The vectorcall form of [`dispatch_init`].
 pub fn call_python_init(this: &Object, args: Args<'_>) -> PyResult<()> {
-    let result = call_required(this, name!("__init__"), args)?;
+    expect_none(&*call_required(this, name!("__init__"), args)?)
+}
+
+/// Checks what an `__init__` has returned.
+#[inline]
+pub fn expect_none(result: &Object) -> PyResult<()> {
     result
         .unless_none()
         .map_or(Ok(()), |it| Err(raise!(TypeError, "__init__() should return None, not '{}'", it.type_name())))
@@ -276,7 +281,7 @@ pub fn call_python_init(this: &Object, args: Args<'_>) -> PyResult<()> {
 /// The vectorcall form of [`dispatch_new`].
 pub fn call_python_new(class: &Type, args: Args<'_>) -> PyResult<Owned> {
     let new = class.get_attr(name!("__new__"))?;
-    args.with_first(class, |args| new.call_with(args))
+    new.call_with_first(class, args)
 }
 
 #[unsafe(export_name = "_rvm_dispatch_call")]

@@ -7,7 +7,9 @@ mod wrap;
 
 use std::ptr;
 
-pub use dispatch::{call_python_call, call_python_init, call_python_new, dispatch_call, dispatch_init, dispatch_new};
+pub use dispatch::{
+    call_python_call, call_python_init, call_python_new, dispatch_call, dispatch_init, dispatch_new, expect_none,
+};
 pub use table::{Address, SpecialMethod};
 use table::{Convention, SPECIAL_METHODS};
 

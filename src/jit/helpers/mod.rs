@@ -1,28 +1,28 @@
-//! The functions that compiled code calls. Unless it says otherwise, none runs Python code or looks at a frame.
+//! The functions that compiled code calls. None in this file runs Python code or looks at a frame.
 //!
 //! One that cannot do its work gives null and raises nothing: compiled code then leaves, and the interpreter finds out why.
 
+mod loud;
+
 use std::ptr::NonNull;
 
-use rvm_bytecode::CodeUnit;
+pub(super) use loud::*;
 
 use super::layout::{INLINE_VALUES, WORD};
-use crate::interp::generator::{Generator, Resumable};
-use crate::interp::internals::{Slot, UNCOUNTED};
-use crate::interp::tier::{self, Departure};
-use crate::interp::{CellObject, Frame, Function, Operand};
-use crate::object::boundary::{checked, contain};
+use crate::interp::generator::Resumable;
+use crate::interp::internals::{Slot, take_plain_slice};
+use crate::interp::{CellObject, Function, Method, Operand};
+use crate::object::boundary::contain;
 use crate::object::quiet::quietly;
 use crate::object::shape::InlineValues;
-use crate::object::{Sent, ThreadState, Unboxed, flags, generic_alloc, quiet};
+use crate::object::{Pending, ThreadState, Unboxed, flags, generic_alloc, quiet};
 use crate::prelude::*;
+use crate::types::dict::{Cursor, ItemIterator, KeyIterator, ValueIterator};
 use crate::types::slice::{Bounds, Slice};
-use crate::types::{Code, ListIterator, RangeIterator, TupleIterator};
+use crate::types::{Code, Range};
 
 /// The answer of a test that could not be made. The others are 0 and 1.
 pub(super) const UNDECIDED: usize = 2;
-/// The bit in what [`send`] gives that says that the receiver is done.
-pub(super) const RETURNED: usize = 1;
 /// What stands for an int that does not fit a word.
 pub(super) const TOO_LARGE: i64 = i64::MIN;
 
@@ -34,6 +34,14 @@ fn attempt<T: Layout>(work: impl FnOnce() -> PyResult<Owned<T>>) -> Option<Owned
 #[inline(always)]
 fn decide(work: impl FnOnce() -> Option<bool>) -> usize {
     contain(work).map_or(UNDECIDED, usize::from)
+}
+
+pub(super) extern "C" fn new_block(size: usize) -> Option<NonNull<u8>> {
+    contain(|| thread().heap().try_allocate(size))
+}
+
+pub(super) extern "C" fn ask_for_collection() {
+    thread().request(Pending::COLLECT);
 }
 
 pub(super) extern "C" fn new_int(value: i64) -> Option<Owned<Int>> {
@@ -55,18 +63,11 @@ pub(super) extern "C" fn value_of_int(int: &Int) -> i64 {
 }
 
 /// Takes the references over, unless it fails.
-pub(super) unsafe extern "C" fn new_tuple(items: *const Owned, count: usize) -> Option<Owned<Tuple>> {
-    // SAFETY: there are that many, and each is read once, after the memory has been got.
-    attempt(|| Tuple::collect((0..count).map(|index| unsafe { items.add(index).read() })))
-}
-
-/// Likewise.
 pub(super) unsafe extern "C" fn new_list(items: *const Owned, count: usize) -> Option<Owned<List>> {
     attempt(|| {
-        let (list, mut storage) = (List::new()?, HeapVec::with_capacity(count)?);
-        // SAFETY: as in `new_tuple`.
-        storage.extend((0..count).map(|index| unsafe { items.add(index).read() }))?;
-        list.replace_all(storage);
+        let list = List::new()?;
+        // SAFETY: there are that many, and each is read once, after the memory has been got.
+        std::mem::forget(list.replace_all(HeapVec::from_fn(count, |index| unsafe { items.add(index).read() })?));
         Ok(list)
     })
 }
@@ -85,6 +86,14 @@ pub(super) unsafe extern "C" fn new_generator(
 
 pub(super) extern "C" fn new_cell(value: Option<&Object>) -> Option<Owned<CellObject>> {
     attempt(|| CellObject::new(value.map(Object::retain)))
+}
+
+pub(super) extern "C" fn new_method(function: &Object, receiver: &Object) -> Option<Owned<Method>> {
+    attempt(|| Method::new(function, receiver))
+}
+
+pub(super) extern "C" fn new_function(code: &Code, globals: &Dict) -> Option<Owned<Function>> {
+    Function::is_made_quietly(code, globals).then(|| attempt(|| Function::new(code, globals)))?
 }
 
 pub(super) extern "C" fn new_dict() -> Option<Owned<Dict>> {
@@ -108,21 +117,31 @@ pub(super) unsafe fn set_new_field(instance: &Object, offset: i32, value: Owned)
     }
 }
 
-/// `iter(range(start, stop, step))`.
-pub(super) extern "C" fn new_range_iterator(start: i64, stop: i64, step: i64) -> Option<Owned<RangeIterator>> {
-    stop.checked_add(step)?;
-    let span = if step > 0 { stop.checked_sub(start)? } else { start.checked_sub(stop)? }.max(0);
-    let size =
-        if step == 1 { span } else { (span as u64).div_ceil(Some(step.unsigned_abs()).filter(|&it| it != 0)?) as i64 };
-    attempt(|| RangeIterator::new(start, step, size))
+/// How many numbers a range has, or -1 if that or its end is out of the ordinary.
+pub(super) extern "C" fn range_size(start: i64, stop: i64, step: i64) -> i64 {
+    let size = || {
+        stop.checked_add(step)?;
+        let span = if step > 0 { stop.checked_sub(start)? } else { start.checked_sub(stop)? }.max(0);
+        (step != 0).then(|| (span as u64).div_ceil(step.unsigned_abs()) as i64)
+    };
+    size().unwrap_or(-1)
 }
 
-pub(super) extern "C" fn iterate_list(list: &List) -> Option<Owned> {
-    attempt(|| ListIterator::over(list))
+pub(super) extern "C" fn iterate_keys(dict: &Dict) -> Option<Owned> {
+    attempt(|| KeyIterator::new(Cursor::forwards(dict)))
 }
 
-pub(super) extern "C" fn iterate_tuple(tuple: &Tuple) -> Option<Owned> {
-    attempt(|| TupleIterator::over(tuple))
+pub(super) extern "C" fn iterate_values(dict: &Dict) -> Option<Owned> {
+    attempt(|| ValueIterator::new(Cursor::forwards(dict)))
+}
+
+pub(super) extern "C" fn iterate_items(dict: &Dict) -> Option<Owned> {
+    attempt(|| ItemIterator::new(Cursor::forwards(dict)))
+}
+
+/// The address of the entry, or null if the iterator itself must say what there is instead.
+pub(super) extern "C" fn next_entry(cursor: &Cursor) -> Option<NonNull<u8>> {
+    cursor.next_entry()
 }
 
 /// Makes room for one more item, and tells whether it has.
@@ -133,9 +152,17 @@ pub(super) extern "C" fn grow_list(list: &List) -> usize {
 
 /// The value, which stays the dict's; or 0 if there is none, or [`UNDECIDED`].
 pub(super) extern "C" fn dict_value(dict: &Dict, key: &Object) -> usize {
-    // SAFETY: compiled code counts the value before anything can change the dict.
-    let found = contain(|| unsafe { dict.get_quietly(key) });
-    found.map_or(UNDECIDED, |value| value.map_or(0, |value| value.as_ptr().expose_provenance()))
+    #[inline(always)]
+    fn encode(found: Option<Option<&Object>>) -> usize {
+        found.map_or(UNDECIDED, |value| value.map_or(0, |value| value.as_ptr().expose_provenance()))
+    }
+    #[inline(never)]
+    extern "C" fn search(dict: &Dict, key: &Object) -> usize {
+        // SAFETY: compiled code counts the value before anything can change the dict.
+        encode(contain(|| unsafe { dict.get_quietly(key) }))
+    }
+    // SAFETY: likewise.
+    unsafe { dict.get_at_once(key) }.map_or_else(|| search(dict, key), |value| encode(Some(value)))
 }
 
 /// The last item, or null if there is none.
@@ -145,7 +172,7 @@ pub(super) extern "C" fn pop_last(list: &List) -> Option<Owned> {
 
 pub(super) extern "C" fn is_true(operand: Operand<'_>) -> usize {
     decide(|| match operand.object() {
-        Ok(object) => object.exact::<Int>().map_or_else(|| object.is_true_quietly(), |int| Some(!int.is_zero())),
+        Ok(object) => object.is_true_quietly(),
         Err(number) => Some(!matches!(number, Unboxed::Integer(0) | Unboxed::Real(0.0))),
     })
 }
@@ -194,14 +221,9 @@ pub(super) extern "C" fn take_slice(
         let bounds = Bounds::of(start, stop, step)?;
         let is_plain = container.is_exact::<Tuple>() || container.is_exact::<Str>() || container.is_exact::<Bytes>();
         let slice = || Slice::new(start.into_py()?, stop.into_py()?, step.into_py()?);
-        match (container.exact::<List>(), container.exact::<Str>().filter(|_| bounds.step == 1)) {
-            (Some(list), _) => quietly(|| list.slice(bounds).into_py()),
-            (_, Some(text)) => {
-                quietly(|| text.substring(bounds.select(text.len()).range().unwrap_or_default()).into_py())
-            }
-            _ if is_plain => quietly(|| container.get_item(&*slice()?)),
-            _ => None,
-        }
+        (is_plain || container.is_exact::<List>() || container.is_exact::<Range>()).then(|| {
+            quietly(|| take_plain_slice(container, bounds).unwrap_or_else(|| container.get_item(&*slice()?)))
+        })?
     })
 }
 
@@ -217,54 +239,13 @@ pub(super) extern "C" fn overwrite_slice(
     })
 }
 
-/// It runs Python code. It gives the item, or 0 at the end, or a null slot for an exception.
-pub(super) extern "C" fn next_item(iterator: &Object) -> usize {
-    let next = contain(|| match iterator.exact::<Generator>() {
-        Some(generator) => generator.next_item(),
-        None => match iterator.next_or_stop() {
-            Err(_) if !thread().exception.is_set() => Ok(None),
-            next => next.catch(exc::StopIteration),
-        },
-    });
-    next.map_or(UNCOUNTED, |item| item.map_or(0, |item| item.into_raw().as_ptr().expose_provenance()))
-}
-
-/// It runs Python code. It gives what the receiver has yielded, or with [`RETURNED`] its result, or 0 for an exception.
-pub(super) extern "C" fn send(receiver: &Object, value: &Object) -> usize {
-    let sent = contain(|| match Resumable::delegate(receiver) {
-        Some(generator) => generator.send_value(value),
-        None => receiver.send(value),
-    });
-    match sent {
-        Ok(Sent::Yielded(item)) => item.into_raw().as_ptr().expose_provenance(),
-        Ok(Sent::Returned(result)) => result.into_raw().as_ptr().expose_provenance() | RETURNED,
-        Err(_) => 0,
-    }
-}
-
-/// It runs Python code, and gives null for an exception. The last arguments are for `names`.
-pub(super) unsafe extern "C" fn call_object(
-    callable: &Object,
-    values: *const &Object,
-    positional: usize,
-    names: Option<&Tuple>,
-) -> PyResult<Owned> {
-    // SAFETY: compiled code has written the arguments of a vectorcall.
-    contain(|| callable.call_with(unsafe { Args::from_raw(values, positional, names) }))
-}
-
-/// After a native function has given null or left an exception. It runs Python code, and sees to it that there is one.
-pub(super) extern "C" fn fail_call(callable: &Object, result: PyResult<Owned>) {
-    _ = contain(|| checked(callable, result));
-}
-
 pub(super) extern "C" fn contains(container: &Object, item: &Object) -> usize {
     decide(|| container.contains_quietly(item))
 }
 
-/// `left == right`, where identity is all that can make them so.
+/// `left == right`, for an atom on the left, which equals itself.
 pub(super) extern "C" fn are_equal(left: &Object, right: &Object) -> usize {
-    decide(|| left.class().has_identity_equality().then(|| left.equals_quietly(right))?)
+    decide(|| left.class().has_atoms().then(|| left.equals_quietly(right))?)
 }
 
 pub(super) extern "C" fn are_equal_strings(left: &Str, right: &Str) -> usize {
@@ -273,6 +254,11 @@ pub(super) extern "C" fn are_equal_strings(left: &Str, right: &Str) -> usize {
 
 pub(super) extern "C" fn is_instance(object: &Object, classes: &Object) -> usize {
     decide(|| object.is_instance_quietly(classes))
+}
+
+pub(super) unsafe extern "C" fn is_instance_of_any(object: &Object, classes: *const &Object, count: usize) -> usize {
+    // SAFETY: compiled code has written that many.
+    decide(|| object.is_instance_of_any_quietly(unsafe { std::slice::from_raw_parts(classes, count) }))
 }
 
 pub(super) extern "C" fn power(base: f64, exponent: f64) -> f64 {
@@ -291,28 +277,4 @@ pub(super) extern "C" fn cosine(angle: f64) -> f64 {
 pub(super) unsafe extern "C" fn destroy_quietly(thread: &ThreadState, object: NonNull<Object>) -> usize {
     // SAFETY: compiled code has let go of the last reference.
     usize::from(unsafe { quiet::destroy_quietly(thread, object) })
-}
-
-/// It runs Python code.
-pub(super) unsafe extern "C" fn finish_call(frame: &Frame) -> Slot {
-    // SAFETY: compiled code has pushed the frame as that requires.
-    contain(|| Some(unsafe { tier::finish_call(frame) })).unwrap_or(Slot::NULL)
-}
-
-/// It runs the host's code, and gives a null slot for an exception.
-pub(super) unsafe extern "C" fn call_unboxed(callable: &Object, arguments: *const Operand<'_>, count: usize) -> Slot {
-    // SAFETY: compiled code has seen that the class has the slot, and has written that many arguments.
-    let result = contain(|| unsafe {
-        let call = callable.class().direct_slots().unwrap_unchecked().call.get().unwrap_unchecked();
-        Slot::of_unboxed(call(callable, std::slice::from_raw_parts(arguments, count))?)
-    });
-    result.unwrap_or(Slot::NULL)
-}
-
-/// After an instruction that has run alone, when it has failed or the compiled code has been discarded.
-pub(super) unsafe extern "C" fn leave_after_step(thread: &ThreadState, next: *mut CodeUnit) {
-    if !next.is_null() {
-        thread.innermost_frame().inspect(|frame| frame.ip.set(next));
-        thread.departure.set(Departure::Exited);
-    }
 }
