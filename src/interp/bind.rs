@@ -1,5 +1,6 @@
 //! Building the frame of a call: arguments go to parameters, or give CPython's errors.
 
+use std::cell::Cell;
 use std::ptr::NonNull;
 
 use rvm_bytecode::code_flag;
@@ -68,6 +69,30 @@ pub(super) unsafe fn push_frame(
     }
 }
 
+/// [`push_frame`] for arguments that move, and are emptied as they do. The last are for `names`.
+///
+/// # Safety
+/// As for that.
+#[inline(never)]
+pub(super) unsafe fn push_from_slots(
+    function: Slot,
+    slots: &[Cell<Slot>],
+    names: &[&Object],
+) -> PyResult<NonNull<Frame>> {
+    // SAFETY: as the caller promises.
+    unsafe { push_call(thread(), function, arguments_in(slots, names)) }
+}
+
+#[inline(always)]
+pub(super) fn arguments_in<'a>(
+    slots: &'a [Cell<Slot>],
+    names: &'a [&'a Object],
+) -> Arguments<'a, impl FnMut(usize) -> Slot> {
+    // SAFETY: `take` is asked only for as many as there are.
+    let take = move |index: usize| unsafe { slots.get_unchecked(index) }.replace(Slot::NULL);
+    Arguments { positional: slots.len() - names.len(), names, take }
+}
+
 /// Whether a frame for prepared code can be pushed with no failure.
 #[inline(always)]
 fn has_room_for(thread: &ThreadState, code: &Code) -> bool {
@@ -80,7 +105,7 @@ pub(super) fn can_push_exactly(thread: &ThreadState, code: &Code, count: usize) 
     code.executable.takes_exactly(count) && has_room_for(thread, code)
 }
 
-/// [`push_frame`], with a short way for arguments that fit as they are.
+/// [`push_frame`], with a short way for positional arguments that fit as they are, or with defaults after them.
 ///
 /// # Safety
 /// As for that.
@@ -90,16 +115,22 @@ pub(super) unsafe fn push_call(
     function: Slot,
     mut arguments: Arguments<'_, impl FnMut(usize) -> Slot>,
 ) -> PyResult<NonNull<Frame>> {
-    // SAFETY: as the caller promises. The code is only looked at before anything could replace it.
+    // SAFETY: as the caller promises. Nothing here could replace the code or the defaults.
     unsafe {
-        let (code, count) = (function.object().cast::<Function>().code.peek(), arguments.positional);
-        if !arguments.names.is_empty() || !can_push_exactly(thread, code, count) {
+        let (callee, count) = (function.object().cast::<Function>(), arguments.positional);
+        let (code, mut defaults) = (callee.code.peek(), &[][..]);
+        if !code.executable.takes_exactly(count) {
+            let all = callee.defaults.peek().map_or(defaults, Tuple::items);
+            defaults = all.get((all.len() + count).wrapping_sub(code.argument_count as usize)..).unwrap_or_default();
+        }
+        if !arguments.names.is_empty() || !can_push_exactly(thread, code, count + defaults.len()) {
             return push_frame(thread, function, arguments);
         }
-        let frame = Frame::new_on_datastack(thread, function, code, count);
+        let frame = Frame::new_on_datastack(thread, function, code, count + defaults.len());
         let variables = frame.as_ref().variables_start();
         // Volatile, because there are too few for the call to `memcpy` that this would become.
         (0..count).for_each(|index| variables.add(index).write_volatile((arguments.take)(index)));
+        (count..).zip(defaults).for_each(|(index, it)| variables.add(index).write_volatile(Slot::owned(it.clone())));
         Ok(frame)
     }
 }

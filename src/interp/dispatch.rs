@@ -22,6 +22,26 @@ macro_rules! landmark {
     };
 }
 
+/// The end of a handler. Naming the registers keeps each handler from choosing its own and moving the values about, and
+/// since this may touch memory, no load is put off until after it.
+macro_rules! handover {
+    ($machine:ident, $name:ident) => {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: it is only a comment, which leaves the three as they are.
+        unsafe {
+            let mut frame = std::ptr::from_ref($machine.frame);
+            asm!(
+                concat!("/* ", stringify!($name), " */"),
+                inout("r13") $machine.ip, inout("r14") $machine.top, inout("r15") frame,
+                options(nostack, preserves_flags)
+            );
+            $machine.frame = &*frame;
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        landmark!($name);
+    };
+}
+
 /// Wraps `$body` in a labelled block for each group.
 macro_rules! funnel {
     ($dispatch:lifetime [] $body:block) => { $body };
@@ -46,7 +66,7 @@ macro_rules! arm {
             Err(Exit::Extended) if op::$base == op::EXTENDED_ARG => $machine.fetch_extended(),
             Err(exit) => break $slow exit,
         };
-        landmark!($name);
+        handover!($machine, $name);
         opcode
     }};
 }
@@ -112,7 +132,11 @@ macro_rules! generate {
                                     opcode = arm!(machine, 'slow, $private, $base, machine.$special $special_arguments);
                                     break $group;
                                 })*)*
-                                op::CACHE $(| op::$rare)* => break 'slow Exit::Miss,
+                                op::CACHE $(| op::$rare)* => {
+                                    // Otherwise each dispatch would get this exit ready, in case.
+                                    landmark!(rare);
+                                    break 'slow Exit::Miss;
+                                }
                                 // SAFETY: quickening leaves no other opcode. This spares the jump table a range check.
                                 _ => unsafe { std::hint::unreachable_unchecked() },
                             }

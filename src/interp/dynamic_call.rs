@@ -3,11 +3,12 @@
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 
-use super::bind::{Arguments, push_call};
+use super::bind::{arguments_in, push_call};
 use super::run::run_and_pop;
 use super::slot::Slot;
 use super::{Function, Method};
 use crate::prelude::*;
+use crate::types::NativeFunction;
 
 /// `callable, first argument or null, arguments`.
 ///
@@ -24,8 +25,7 @@ pub(crate) unsafe fn call_slots(operands: &[Cell<Slot>], names: Option<&Tuple>) 
             return call_native(callable.get(), arguments, names).map(Slot::owned);
         }
         let (thread, names) = (thread(), names.map_or(&[][..], Tuple::as_slice));
-        let take = |index: usize| arguments.get_unchecked(index).replace(Slot::NULL);
-        match push_call(thread, callable.get(), Arguments { positional: arguments.len() - names.len(), names, take }) {
+        match push_call(thread, callable.get(), arguments_in(arguments, names)) {
             Ok(frame) => run_and_pop(thread, frame.as_ref()),
             Err(raised) => {
                 arguments.iter().rev().for_each(|argument| argument.get().release());
@@ -47,7 +47,11 @@ unsafe fn call_native(callable: Slot, arguments: &[Cell<Slot>], names: Option<&T
     unsafe {
         values.iter_mut().zip(arguments).for_each(|(value, it)| value.as_mut_ptr().write_volatile(it.get().object()));
         let positional = arguments.len() - names.map_or(0, Tuple::len);
-        let result = callable.object().call_with(Args::from_raw(values.as_ptr().cast(), positional, names));
+        let (object, args) = (callable.object(), Args::from_raw(values.as_ptr().cast(), positional, names));
+        let result = match object.exact::<NativeFunction>() {
+            Some(function) => function.definition().call(object, function.first_argument(), None, args),
+            None => object.call_with(args),
+        };
         arguments.iter().rev().for_each(|argument| argument.get().release());
         callable.release();
         result

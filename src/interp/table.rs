@@ -2,8 +2,8 @@
 
 use rvm_bytecode::{Opcode, op};
 
-/// Gives the table to a macro. The groups are the instructions that the loop runs inline, each of about 14 (see
-/// `dispatch.rs`): first CPython's opcodes, then private ones with the opcode that each stands in for.
+/// Gives the table to a macro. The groups are the instructions that the loop runs inline, at most 13 of about 14 each
+/// but for the last (see `dispatch.rs`): first CPython's opcodes, then private ones with the opcode that each stands in for.
 macro_rules! with_instructions {
     ($consumer:ident) => {
         $consumer! {
@@ -172,39 +172,35 @@ macro_rules! with_instructions {
                 BUILD_MAP => apart(Machine::build_map);
                 BUILD_SLICE => apart(Machine::build_slice);
                 BUILD_STRING => apart(Machine::build_string);
-                CALL_KW => apart(Machine::call_kw);
-                FORMAT_SIMPLE => apart(Machine::format_simple);
-                LOAD_SUPER_ATTR => apart(Machine::load_super_attr);
-                MAKE_CELL => apart(Machine::make_cell);
-                MAKE_FUNCTION => apart(Machine::make_function);
-                MAP_ADD => apart(Machine::map_add);
-                RETURN_GENERATOR => apart(Machine::return_generator);
-                SET_FUNCTION_ATTRIBUTE => apart(Machine::set_function_attribute);
-                STORE_GLOBAL => apart(Machine::store_global);
-                STORE_SLICE => apart(Machine::store_slice);
-            } {}
-            'handling {
-                CHECK_EXC_MATCH => apart(Machine::check_exc_match);
-                GET_AWAITABLE => apart(Machine::get_awaitable);
-                GET_YIELD_FROM_ITER => apart(Machine::get_yield_from_iter);
-                LOAD_COMMON_CONSTANT => apart(Machine::load_common_constant);
-                LOAD_NAME => apart(Machine::load_name);
-                LOAD_SPECIAL => apart(Machine::load_special);
-                POP_EXCEPT => apart(Machine::pop_except);
-                PUSH_EXC_INFO => apart(Machine::push_exc_info);
-                RAISE_VARARGS => apart(Machine::raise_varargs);
-                STORE_NAME => apart(Machine::store_name);
-            } {}
-            'spreading {
                 CALL_FUNCTION_EX => apart(Machine::call_function_ex);
                 CALL_INTRINSIC_1 => apart(Machine::call_intrinsic_1);
+                CALL_KW => apart(Machine::call_kw);
+                CHECK_EXC_MATCH => apart(Machine::check_exc_match);
                 CONVERT_VALUE => apart(Machine::convert_value);
                 DELETE_FAST => apart(Machine::delete_fast);
                 DELETE_SUBSCR => apart(Machine::delete_subscr);
                 DICT_MERGE => apart(Machine::dict_merge);
+                FORMAT_SIMPLE => apart(Machine::format_simple);
                 FORMAT_WITH_SPEC => apart(Machine::format_with_spec);
+                GET_AWAITABLE => apart(Machine::get_awaitable);
+                GET_YIELD_FROM_ITER => apart(Machine::get_yield_from_iter);
                 LIST_EXTEND => apart(Machine::list_extend);
+                LOAD_COMMON_CONSTANT => apart(Machine::load_common_constant);
+                LOAD_NAME => apart(Machine::load_name);
+                LOAD_SPECIAL => apart(Machine::load_special);
+                LOAD_SUPER_ATTR => apart(Machine::load_super_attr);
+                MAKE_CELL => apart(Machine::make_cell);
+                MAKE_FUNCTION => apart(Machine::make_function);
+                MAP_ADD => apart(Machine::map_add);
+                POP_EXCEPT => apart(Machine::pop_except);
+                PUSH_EXC_INFO => apart(Machine::push_exc_info);
+                RAISE_VARARGS => apart(Machine::raise_varargs);
+                RETURN_GENERATOR => apart(Machine::return_generator);
                 SET_ADD => apart(Machine::set_add);
+                SET_FUNCTION_ATTRIBUTE => apart(Machine::set_function_attribute);
+                STORE_GLOBAL => apart(Machine::store_global);
+                STORE_NAME => apart(Machine::store_name);
+                STORE_SLICE => apart(Machine::store_slice);
                 UNARY_INVERT => apart(Machine::unary_invert);
             } {}
             rare {

@@ -68,6 +68,9 @@ struct Plan {
 pub(super) struct Exit {
     cause: Cause,
     failures: Cell<u8>,
+    is_logged: Cell<bool>,
+    /// How many kinds of operand the instruction had had when it was translated.
+    pub sight_count: u8,
     slot_count: u16,
     /// Of the innermost frame, which in `frames` has neither. So neighbouring exits can share those.
     offset: u32,
@@ -128,6 +131,8 @@ impl Exit {
         Self {
             cause,
             failures: Cell::new(0),
+            is_logged: Cell::new(false),
+            sight_count: 0,
             slot_count: state.slots.len() as u16,
             offset: site.offset as u32,
             resume: site.resume as u32,
@@ -153,13 +158,13 @@ impl Exit {
         let cause = self.cause;
         if cause == Cause::Finalizer {
             profile.learn(Lesson::Finalizes, site.offset);
-        } else if !(is_adaptive(opcode.byte()) && observe_at(frame, site.offset)) {
+        } else if !is_adaptive(opcode.byte()) || observe_at(frame, site.offset) <= self.sight_count.into() {
             self.failures.update(|failures| failures.saturating_add(1));
             if self.failures.get() == FAILURES_TOLERATED {
                 profile.learn(Lesson::Unstable, site.offset);
             }
         }
-        if let Some(code) = compiled.code().filter(|_| self.failures.get() <= 1 && jit().logs(1)) {
+        if let Some(code) = compiled.code().filter(|_| jit().logs(1) && !self.is_logged.replace(true)) {
             let (name, opcode, line) = (&frame.code().name, opcode.name(), frame.code().position_at(site.offset).line);
             jit().log(1, code, format_args!("is left at {opcode} in {name}, line {line}: {cause:?}"));
         }

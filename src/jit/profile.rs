@@ -225,12 +225,13 @@ pub fn observe(frame: &Frame) {
     }
 }
 
-/// Tells whether they were of a new kind.
-pub(super) fn observe_at(frame: &Frame, offset: usize) -> bool {
-    let Some(instruction) = Instruction::with_opcode_at(frame.code().units(), offset) else { return false };
+/// Tells how many kinds the site has had now.
+pub(super) fn observe_at(frame: &Frame, offset: usize) -> usize {
+    let Some(instruction) = Instruction::with_opcode_at(frame.code().units(), offset) else { return 0 };
     let (sight, profile) = (Operands(frame).sight(instruction).unwrap_or(Sight::Other), jit().profile(frame.code()));
     profile.globals.update(|globals| if globals.is_null() { frame.globals() } else { globals });
-    profile.sights(offset).len() <= MOST_SIGHTS && profile.sights.borrow_mut().insert((offset as u32, sight))
+    let count = profile.sights(offset).len();
+    count + usize::from(count <= MOST_SIGHTS && profile.sights.borrow_mut().insert((offset as u32, sight)))
 }
 
 pub fn forget_code(executable: &Executable) {

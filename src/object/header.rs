@@ -230,8 +230,12 @@ impl Object {
     /// The object has the layout `T`.
     #[inline(always)]
     pub unsafe fn cast<T: Layout>(&self) -> &T {
-        // SAFETY: as the caller promises.
-        unsafe { &*self.at_offset(0) }
+        let this = self.at_offset::<T>(0);
+        // SAFETY: as the caller promises. The hint spares each `Option` of the result a test.
+        unsafe {
+            std::hint::assert_unchecked(!this.is_null());
+            &*this
+        }
     }
 
     /// A pointer into the object's allocation, which may reach past any struct and before the header.

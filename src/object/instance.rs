@@ -2,12 +2,13 @@
 
 use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
 use std::ptr::{self, NonNull};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicI32, AtomicI64, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::lookup::LookupCache;
 use super::{Field, InstanceLock, PyResult, ThreadState, Type, thread};
@@ -60,6 +61,8 @@ pub struct Instance {
     /// The last version given to a dict's keys or to a function.
     last_version: Cell<u32>,
     states: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
+    /// Some of those, each in a place that is known when rvm is compiled.
+    recent_states: [Cell<Option<(TypeId, *const ())>>; 32],
     threads: Mutex<Vec<NonNull<ThreadState>>>,
     panic: OnceLock<String>,
     /// Last, so that the fields above can still free their blocks when they are dropped.
@@ -74,19 +77,38 @@ pub fn instance() -> &'static Instance {
 
 /// The current instance's one value of type `T`, made on first use: the place for a native module's state.
 /// It counts as a root for the collector, and is dropped when the instance shuts down.
+#[inline]
 pub fn state<T: Default + 'static>() -> Rc<T> {
-    let (states, key) = (&instance().states, TypeId::of::<T>());
-    let found = states.borrow().get(&key).cloned();
-    let state = found.unwrap_or_else(|| {
-        let new: Rc<dyn Any> = Rc::new(T::default());
-        states.borrow_mut().entry(key).or_insert(new).clone()
-    });
-    // SAFETY: states are keyed by their type.
-    unsafe { Rc::from_raw(Rc::into_raw(state).cast()) }
+    #[inline(never)]
+    fn find(key: TypeId, make: fn() -> Rc<dyn Any>) -> *const () {
+        let states = &instance().states;
+        let found = states.borrow().get(&key).map(Rc::as_ptr);
+        let found = found.unwrap_or_else(|| {
+            let new = make();
+            Rc::as_ptr(states.borrow_mut().entry(key).or_insert(new))
+        });
+        recent_state(key).set(Some((key, found.cast())));
+        found.cast()
+    }
+    let key = TypeId::of::<T>();
+    let recent = recent_state(key).get().filter(|recent| recent.0 == key);
+    let state = recent.map_or_else(|| find(key, || Rc::new(T::default())), |recent| recent.1).cast::<T>();
+    // SAFETY: states are keyed by their type, and one that is let go of is no longer recent.
+    unsafe {
+        Rc::increment_strong_count(state);
+        Rc::from_raw(state)
+    }
+}
+
+#[inline(always)]
+fn recent_state(key: TypeId) -> &'static Cell<Option<(TypeId, *const ())>> {
+    let all = &instance().recent_states;
+    &all[FxBuildHasher.hash_one(key) as usize % all.len()]
 }
 
 /// Gives the current instance's [`state`] of type `T` a value.
 pub fn set_state<T: 'static>(value: T) {
+    recent_state(TypeId::of::<T>()).set(None);
     let old = instance().states.borrow_mut().insert(TypeId::of::<T>(), Rc::new(value));
     drop(old);
 }
@@ -118,6 +140,7 @@ impl Instance {
             jit: Default::default(),
             last_version: Cell::new(0),
             states: RefCell::default(),
+            recent_states: Default::default(),
             threads: Mutex::default(),
             panic: OnceLock::new(),
             heap: Heap::new(),
@@ -135,6 +158,7 @@ impl Instance {
     pub fn clear(&self) {
         // Finalizers may ask for a state again, so go round until none is left.
         while !self.states.borrow().is_empty() {
+            self.recent_states.iter().for_each(|recent| recent.set(None));
             drop(self.states.take());
         }
         [&self.modules, &self.sys, &self.builtins].into_iter().for_each(|field| field.set(None));

@@ -76,7 +76,12 @@ impl Object {
         const LONGEST_SEARCHED: usize = 1 << 12;
         #[inline(never)]
         fn search(items: &[Owned], item: &Object) -> Option<bool> {
-            for other in &items[..items.len().min(LONGEST_SEARCHED)] {
+            let mut rest = &items[..items.len().min(LONGEST_SEARCHED)];
+            if let Some(wanted) = item.exact::<types::Int>().and_then(types::Int::compact) {
+                let differs = |it: &&Owned| it.exact::<types::Int>().is_some_and(|it| it.compact() != Some(wanted));
+                rest = &rest[rest.iter().take_while(differs).count()..];
+            }
+            for other in rest {
                 if other.equals_quietly(item)? {
                     return Some(true);
                 }

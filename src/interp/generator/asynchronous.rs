@@ -1,10 +1,12 @@
 //! `async_generator`, and the awaitables that drive one step of it.
 
 use std::cell::Cell;
+use std::ptr::NonNull;
 
 use super::{COMMON, Resumable, Resumption, State, throw_arguments};
 use crate::interp::FrameObject;
 use crate::object::Sent;
+use crate::object::release::dealloc_unless_resurrected;
 use crate::prelude::*;
 use crate::runtime::{report_unraisable, warn};
 use crate::types::{Code, exception};
@@ -150,23 +152,46 @@ impl Step {
     }
 
     /// Resumes the generator. Its `await`s pass through, and its `yield` ends this step.
-    fn drive(&self, resume: impl FnOnce(&Resumable) -> PyResult<Sent>) -> PyResult<Owned> {
+    fn drive(&self, resume: impl FnOnce(&Resumable) -> PyResult<Sent>) -> PyResult<Sent> {
         let (generator, is_closing) = (&self.generator, matches!(self.operation, Operation::Close));
         self.progress.set(Progress::UnderWay);
         generator.is_being_awaited.set(true);
         let result = generator.yielded(resume(generator)).map(Owned::downcast_into::<WrappedValue>);
         let has_ended = result.is_err() && (Raised.is(exc::StopAsyncIteration) || Raised.is(exc::GeneratorExit));
-        let raised = match result {
-            Ok(Err(awaited)) => return Ok(awaited),
-            Ok(Ok(_)) if is_closing => raise!(RuntimeError, "async generator ignored GeneratorExit"),
-            Ok(Ok(wrapped)) => exception::raise_stop_iteration(&wrapped.value),
-            Err(_) if has_ended && is_closing => raise!(StopIteration),
-            Err(raised) => raised,
+        let outcome = match result {
+            Ok(Err(awaited)) => return Ok(Sent::Yielded(awaited)),
+            Ok(Ok(_)) if is_closing => Err(raise!(RuntimeError, "async generator ignored GeneratorExit")),
+            Ok(Ok(wrapped)) => Ok(Sent::Returned(wrapped.value.clone())),
+            Err(raised) if has_ended && is_closing => {
+                raised.clear();
+                Ok(Sent::Returned(none().retain()))
+            }
+            Err(raised) => Err(raised),
         };
         generator.is_closed.set(generator.is_closed.get() || has_ended);
         generator.is_being_awaited.set(false);
         self.progress.set(Progress::Done);
-        Err(raised)
+        outcome
+    }
+}
+
+/// What a method gives, for which the end of the step is an exception.
+fn awaited(outcome: PyResult<Sent>) -> PyResult<Owned> {
+    match outcome? {
+        Sent::Yielded(awaited) => Ok(awaited),
+        Sent::Returned(value) if value.is_none() => Err(raise!(StopIteration)),
+        Sent::Returned(value) => Err(exception::raise_stop_iteration(&value)),
+    }
+}
+
+/// Only a step that has not started has anything to say at its end.
+///
+/// # Safety
+/// The object is a step whose count is zero.
+unsafe extern "C" fn dealloc_step(object: NonNull<Object>) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        dealloc_unless_resurrected::<Step>(object, object.cast::<Step>().as_ref().progress.get() == Progress::Fresh)
     }
 }
 
@@ -201,6 +226,11 @@ impl Step {
     /// Goes on with the step.
     #[method]
     fn send(&self, value: &Object) -> PyResult<Owned> {
+        awaited(self.advance(value))
+    }
+
+    #[slot(send)]
+    fn advance(&self, value: &Object) -> PyResult<Sent> {
         self.check_unused()?;
         let (generator, is_fresh) = (&self.generator, self.progress.get() == Progress::Fresh);
         if let Operation::Send(first) = &self.operation {
@@ -210,7 +240,7 @@ impl Step {
         }
         if generator.state.get() == State::Finished {
             self.progress.set(Progress::Done);
-            return Err(raise!(StopIteration));
+            return Ok(Sent::Returned(none().retain()));
         }
         self.check_idle()?;
         match &self.operation {
@@ -233,7 +263,7 @@ impl Step {
     fn throw(&self, #[rest] arguments: &[&Object]) -> PyResult<Owned> {
         self.check_unused()?;
         self.check_idle()?;
-        self.drive(|it| it.throw(throw_arguments("throw", arguments)?, true))
+        awaited(self.drive(|it| it.throw(throw_arguments("throw", arguments)?, true)))
     }
 
     /// Gives the step up.
@@ -265,6 +295,7 @@ pub struct SendStep {
     export = "_PyAsyncGenASend_Type",
     flags(DISALLOW_INSTANTIATION),
     include(STEPPING),
+    dealloc = dealloc_step,
     ends_quietly = true
 )]
 impl SendStep {}

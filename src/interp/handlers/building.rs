@@ -3,9 +3,21 @@
 use rvm_bytecode::{Conversion, FunctionAttribute};
 
 use crate::interp::machine::{Machine, Step};
+use crate::interp::slot::Slot;
 use crate::interp::{CellObject, Function};
 use crate::prelude::*;
 use crate::types::{Code, Set, Slice, template};
+
+/// # Safety
+/// There are that many slots of objects, which are taken over unless this fails.
+#[inline(never)]
+pub(crate) unsafe fn list_of_slots(slots: *const Slot, count: usize) -> PyResult<Owned<List>> {
+    let list = List::new()?;
+    // SAFETY: each is read once, after all the memory has been got.
+    let items = HeapVec::from_fn(count, |index| unsafe { slots.add(index).read().into_owned() })?;
+    std::mem::forget(list.replace_all(items));
+    Ok(list)
+}
 
 impl<'a> Machine<'a> {
     /// The top entries, the deepest first.
@@ -18,9 +30,7 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn take_operands(self) -> impl ExactSizeIterator<Item = Owned> {
         // SAFETY: each entry is an object, and is emptied as it is taken.
-        (0..self.arg)
-            .rev()
-            .map(move |depth| unsafe { self.entry(depth).replace(crate::interp::slot::Slot::NULL).into_owned() })
+        (0..self.arg).rev().map(move |depth| unsafe { self.entry(depth).replace(Slot::NULL).into_owned() })
     }
 
     #[inline(always)]
@@ -32,11 +42,8 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     pub fn build_list(&mut self) -> Step {
-        #[inline(never)]
-        fn build(machine: Machine<'_>) -> PyResult<Owned<List>> {
-            List::from_vec(HeapVec::collect(machine.take_operands())?)
-        }
-        let list = build(*self)?;
+        // SAFETY: the top entries are objects, and leave the stack if they are taken.
+        let list = unsafe { list_of_slots(self.top.sub(self.arg), self.arg) }?;
         self.forget(self.arg);
         self.produce(0, list)
     }
@@ -48,7 +55,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn build_map(&mut self) -> Step {
-        let dict = Dict::with_capacity(self.arg)?;
+        let dict = if self.arg == 0 { Dict::new() } else { Dict::with_capacity(self.arg) }?;
         (0..self.arg).rev().try_for_each(|pair| dict.set(self.peek(2 * pair + 1), self.peek(2 * pair)))?;
         self.produce(2 * self.arg, dict)
     }
@@ -111,7 +118,7 @@ impl<'a> Machine<'a> {
             };
             if let Some(dict) = mapping.exact::<Dict>() {
                 if keywords.is_empty() {
-                    return keywords.update(dict);
+                    return if dict.is_empty() { Ok(()) } else { keywords.update(dict) };
                 }
                 keywords.reserve(dict.len())?;
                 return dict.entries().try_for_each(|(key, value)| add(&key, &|| Ok(value.clone())));

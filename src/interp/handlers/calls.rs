@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use rvm_bytecode::op;
 
-use crate::interp::bind::{Arguments, arguments_of, can_push_exactly, push_call, push_frame};
+use crate::interp::bind::{arguments_of, can_push_exactly, push_call, push_from_slots};
 use crate::interp::cache::VERSION;
 use crate::interp::frame::{Frame, Link};
 use crate::interp::machine::{Exit, Machine, Step, guard, miss};
@@ -41,7 +41,7 @@ impl<'a> Machine<'a> {
         unsafe {
             let code = function.object().cast::<Function>().code.peek();
             if !can_push_exactly(thread, code, count) {
-                return self.out_of_line(|it| it.bind_frame(function, count, &[]));
+                return self.bind_frame(function, count, &[]);
             }
             let frame = Frame::new_on_datastack(thread, function, code, count);
             self.forget(count);
@@ -53,14 +53,12 @@ impl<'a> Machine<'a> {
     }
 
     /// The same for any signature. The last of the entries are for `names`.
-    #[inline]
+    #[inline(always)]
     fn bind_frame(&mut self, function: Slot, count: usize, names: &[&Object]) -> PyResult<NonNull<Frame>> {
         self.save();
-        let machine = *self;
-        let take = move |index: usize| machine.entry(count - 1 - index).replace(Slot::NULL);
-        // SAFETY: the slot is a function, and the loop pops the frame when it ends.
+        // SAFETY: the slot is a function, the entries are objects, and the loop pops the frame when it ends.
         let frame =
-            unsafe { push_frame(thread(), function, Arguments { positional: count - names.len(), names, take }) }?;
+            unsafe { push_from_slots(function, std::slice::from_raw_parts(self.top.sub(count).cast(), count), names) }?;
         self.forget(count);
         Ok(frame)
     }
@@ -118,21 +116,21 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     pub fn call(&mut self) -> Step {
-        self.out_of_line(|it| it.call_with_names(None))
+        self.apart(|it| it.call_with_names(None))
     }
 
     /// The stack has a tuple on top, which names the last arguments.
     pub fn call_kw(&mut self) -> Step {
         const _: () = assert!(size_of_instruction(op::CALL_KW) == CALL_SIZE);
         let names = self.operand::<Tuple>(0)?.retain();
-        if names.len() > self.arg || !names.iter().all(Object::is_a::<Str>) {
+        if !self.frame.code().is_trusted && (names.len() > self.arg || !names.iter().all(Object::is_a::<Str>)) {
             return Err(raise!(SystemError, "bad bytecode: the keyword names do not fit the call").into());
         }
         self.discard(1);
         self.call_with_names(Some(&names))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn call_with_names(&mut self, names: Option<&Tuple>) -> Step {
         self.unbind_at(self.arg);
         let callable = self.callable();
@@ -154,7 +152,7 @@ impl<'a> Machine<'a> {
         guard(unsafe { function.code.peek() }.executable.takes_exactly(count) || !function.is_redirected())?;
         let callee = self.frame_of_call(self.entry(self.arg + 1).replace(Slot::NULL), count)?;
         self.top = bottom;
-        self.enter(callee, Link::Call, CALL_SIZE)
+        self.enter_and_resume(callee, CALL_SIZE)
     }
 
     /// Taking the method apart changes nothing for the generic handler.

@@ -1,10 +1,15 @@
 //! Instructions that go straight on to the one after them, if that has a form that it usually has. A test that can be
 //! predicted costs less than a dispatch.
 
+use std::ptr::NonNull;
+
+use rvm_bytecode::op;
+
+use crate::interp::frame::{Frame, Link};
 use crate::interp::handlers::Form;
 use crate::interp::machine::{Exit, Machine, Step};
 use crate::interp::table::{quick, size_of_instruction};
-use rvm_bytecode::op;
+use crate::prelude::*;
 
 impl Machine<'_> {
     /// Finishes the instruction at `ip`, which is of this base and has just run, or else passes its exit on.
@@ -26,6 +31,20 @@ impl Machine<'_> {
             _ => return Err(Exit::Moved),
         };
         self.finish(op::LOAD_ATTR, step)
+    }
+
+    /// A function that is called.
+    #[inline(always)]
+    pub(super) fn enter_and_resume(&mut self, callee: NonNull<Frame>, distance: usize) -> Step {
+        let moved = self.enter(callee, Link::Call, distance);
+        if self.fetch() != op::RESUME {
+            return moved;
+        }
+        // Anything more than counting is left to a turn of its own.
+        if thread().pending() == 0 && !self.is_hot() {
+            self.advance(size_of_instruction(op::RESUME));
+        }
+        moved
     }
 
     /// The end of a `for` loop's body.

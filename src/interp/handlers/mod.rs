@@ -21,4 +21,4 @@ mod variables;
 pub(super) use arithmetic::special_names;
 pub(super) use variables::Form;
 #[cfg(feature = "jit")]
-pub(crate) use {arithmetic::operate, subscripts::take_plain_slice};
+pub(crate) use {arithmetic::operate, building::list_of_slots, subscripts::take_plain_slice};

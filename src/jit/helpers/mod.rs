@@ -10,7 +10,7 @@ pub(super) use loud::*;
 
 use super::layout::{INLINE_VALUES, WORD};
 use crate::interp::generator::Resumable;
-use crate::interp::internals::{Slot, take_plain_slice};
+use crate::interp::internals::{Slot, list_of_slots, take_plain_slice};
 use crate::interp::{CellObject, Function, Method, Operand};
 use crate::object::boundary::contain;
 use crate::object::quiet::quietly;
@@ -63,13 +63,9 @@ pub(super) extern "C" fn value_of_int(int: &Int) -> i64 {
 }
 
 /// Takes the references over, unless it fails.
-pub(super) unsafe extern "C" fn new_list(items: *const Owned, count: usize) -> Option<Owned<List>> {
-    attempt(|| {
-        let list = List::new()?;
-        // SAFETY: there are that many, and each is read once, after the memory has been got.
-        std::mem::forget(list.replace_all(HeapVec::from_fn(count, |index| unsafe { items.add(index).read() })?));
-        Ok(list)
-    })
+pub(super) unsafe extern "C" fn new_list(items: *const Slot, count: usize) -> Option<Owned<List>> {
+    // SAFETY: compiled code has written that many.
+    attempt(|| unsafe { list_of_slots(items, count) })
 }
 
 /// Likewise. Where a coroutine is to know its origin, that takes the frames.

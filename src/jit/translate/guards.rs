@@ -18,7 +18,10 @@ impl Translator<'_> {
                 *content = Content::Object(self.bool_of(test), Hold::Borrowed);
             }
         }
-        let exit = Exit::emit(&mut self.form, &state, cause, [self.root, self.spare.0], self.exits.last());
+        let mut exit = Exit::emit(&mut self.form, &state, cause, [self.root, self.spare.0], self.exits.last());
+        if cause == Cause::Guard {
+            exit.sight_count = jit().profile(self.code()).sights(state.frame().offset).len() as u8;
+        }
         for (position, truth) in truths {
             *state.holders().nth(position).expect("it was there") = truth;
         }

@@ -37,8 +37,13 @@ fn searched_class(after: &Type, receiver: &Object) -> PyResult<Owned<Type>> {
 #[inline]
 fn inherited(searched: &Type, after: &Type, name: &Str) -> Option<Owned> {
     let order = searched.mro.get().filter(|_| *name != *"__class__")?;
-    let later = order.iter().skip_while(|class| !class.is(after)).skip(1);
-    later.filter_map(Object::downcast::<Type>).find_map(|class| class.own_entry(name))
+    let rest = &order.as_slice()[order.iter().position(|class| class.is(after))? + 1..];
+    // Mostly the rest is just the order of the next class, whose look-ups are cached.
+    let is_whole = |own: Owned<Tuple>| own.len() == rest.len() && own.iter().zip(rest).all(|(own, it)| own.is(it));
+    if let Some(next) = rest.first()?.downcast::<Type>().filter(|next| next.mro.get().is_some_and(is_whole)) {
+        return next.lookup(name);
+    }
+    rest.iter().filter_map(|class| class.downcast::<Type>()).find_map(|class| class.own_entry(name))
 }
 
 fn bind(attribute: &Object, receiver: &Object, searched: &Type) -> PyResult<Owned> {

@@ -362,7 +362,8 @@ impl Dict {
     #[inline(always)]
     pub unsafe fn field_if_key(&self, position: usize, key: &Object) -> Option<&Field> {
         // SAFETY: as the caller promises.
-        unsafe { self.table.entries() }.get(position).filter(|entry| entry.key.holds(key)).map(|entry| &entry.value)
+        let entry = (position < self.end()).then(|| unsafe { self.table.entry(position) })?;
+        entry.key.holds(key).then_some(&entry.value)
     }
 
     /// # Safety

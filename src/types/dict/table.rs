@@ -108,8 +108,8 @@ impl Table {
         };
         match count.saturating_mul(3).div_ceil(2) {
             0 => Ok(()),
-            ..=FEWEST_SLOTS => allocate(FEWEST_SLOTS),
-            slots @ ..=MOST_SLOTS => allocate(slots.next_power_of_two()),
+            slots if slots <= FEWEST_SLOTS => allocate(FEWEST_SLOTS),
+            slots if slots <= MOST_SLOTS => allocate(slots.next_power_of_two()),
             _ => Err(no_memory()),
         }
     }

@@ -77,27 +77,30 @@ impl Int {
 
     #[inline(never)]
     fn new_unshared(value: i64) -> PyResult<Owned<Self>> {
-        let magnitude = value.unsigned_abs();
-        let high = magnitude >> DIGIT_BITS;
-        let size = 1 + usize::from(high != 0) + usize::from(high > DIGIT_MASK);
-        let int = match size {
-            ..=2 => allocate_uninitialized::<Self>(DIGITS_OFFSET + 8),
-            _ => allocate_uninitialized::<Self>(DIGITS_OFFSET + 12),
-        }?;
-        // SAFETY: the block has room for the tag, and for two digits or as many as there are.
-        unsafe {
-            (&raw mut (*int.as_ptr()).tag).write(Cell::new(size << COUNT_SHIFT | if value < 0 { NEGATIVE } else { 0 }));
-            let digits = int.byte_add(DIGITS_OFFSET).cast::<u32>();
-            digits.write((magnitude & DIGIT_MASK) as u32);
-            digits.add(1).write((high & DIGIT_MASK) as u32);
-            if size > 2 {
-                digits.add(2).write((high >> DIGIT_BITS) as u32);
+        #[inline(always)]
+        fn of_size<const SIZE: usize>(value: i64) -> PyResult<Owned<Int>> {
+            let int = allocate_uninitialized::<Int>(DIGITS_OFFSET + 4 * SIZE)?;
+            let digits: [u32; SIZE] =
+                std::array::from_fn(|place| (value.unsigned_abs() >> (DIGIT_BITS * place as u32) & DIGIT_MASK) as u32);
+            // SAFETY: the block has room for the tag and the digits.
+            unsafe {
+                (&raw mut (*int.as_ptr()).tag)
+                    .write(Cell::new(SIZE << COUNT_SHIFT | if value < 0 { NEGATIVE } else { 0 }));
+                int.byte_add(DIGITS_OFFSET).cast().write(digits);
+                Ok(Owned::from_raw(int))
             }
-            Ok(Owned::from_raw(int))
+        }
+        match value.unsigned_abs() >> DIGIT_BITS {
+            0 => of_size::<1>(value),
+            1..=DIGIT_MASK => of_size::<2>(value),
+            _ => of_size::<3>(value),
         }
     }
 
     pub fn from_i128(value: i128) -> PyResult<Owned<Self>> {
+        if let Ok(word) = value.try_into() {
+            return Self::new(word);
+        }
         let magnitude = value.unsigned_abs();
         Self::build((u128::BITS - magnitude.leading_zeros()).div_ceil(DIGIT_BITS) as usize, |digits| {
             let places = digits.iter_mut().zip((0..).step_by(DIGIT_BITS as usize));

@@ -130,6 +130,9 @@ impl Zip {
     fn next(&self) -> PyResult<Option<Owned<Tuple>>> {
         // The sources may be one iterator, whose sources are one, and so on.
         poll()?;
+        if let ([first, second], false) = (self.columns.sources.as_slice(), self.columns.is_strict.get()) {
+            return self.result.pair(first.next_or_stop()?, second.next_or_stop()?).map(Some);
+        }
         (!self.columns.sources.is_empty()).then(|| self.result.fill(self.columns.row("zip"))).transpose()
     }
 

@@ -110,8 +110,8 @@ impl List {
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> Option<Owned> {
-        // SAFETY: the item is retained at once.
-        unsafe { self.storage() }.get(index).cloned()
+        // SAFETY: the index is checked, and the item is retained at once.
+        (index < self.len()).then(|| unsafe { &*self.storage().raw().add(index) }.clone())
     }
 
     /// Changes an item and returns the old one, or gives the new one back if there is no such index.

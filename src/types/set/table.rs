@@ -21,9 +21,10 @@ struct Entry {
 }
 
 impl Entry {
+    /// It has no key.
     #[inline(always)]
     fn fill(&self, key: Owned, hash: isize) {
-        self.key.set(key);
+        std::mem::forget(self.key.replace(key));
         self.hash.set(hash);
     }
 }
@@ -105,8 +106,23 @@ impl Table {
         entries.find_map(|(offset, entry)| Some((start + offset, entry.key.get()?, entry.hash.get())))
     }
 
+    /// Most searches end at the first slot.
     #[inline(always)]
     fn locate(&self, key: &Object, hash: isize) -> PyResult<Place> {
+        // SAFETY: the entry is only read, and the number of slots is a power of two.
+        let (slot, entry) = unsafe {
+            let slot = hash as usize & (self.size() - 1);
+            (slot, self.entries().get_unchecked(slot))
+        };
+        match () {
+            () if entry.key.holds(key) && entry.hash.get() == hash => Ok(Place::Taken(slot)),
+            () if !entry.key.is_set() && entry.hash.get() != REMOVED => Ok(Place::Free(slot)),
+            () => self.search(key, hash),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, key: &Object, hash: isize) -> PyResult<Place> {
         loop {
             // SAFETY: a comparison that may have changed the table ends the search.
             let (entries, mut vacated) = (unsafe { self.entries() }, None);
@@ -222,7 +238,7 @@ impl Table {
     #[inline(never)]
     fn rebuild(&self, least: usize) -> PyResult<()> {
         let size = (least + 1).checked_next_power_of_two().ok_or_else(no_memory)?;
-        let large = HeapVec::collect((0..if size > SMALL { size } else { 0 }).map(|_| Entry::default()))?;
+        let large = HeapVec::from_fn(if size > SMALL { size } else { 0 }, |_| Entry::default())?;
         let (filled, used) = (self.used.clone(), self.used.clone());
         let old = self.replace(Self { filled, used, large: UnsafeCell::new(large), small: Default::default() });
         // SAFETY: the keys are moved, not released.

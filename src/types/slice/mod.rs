@@ -34,13 +34,19 @@ pub struct Selection {
 }
 
 /// One bound of a slice, or `None` for `None`.
-#[inline]
+#[inline(always)]
 pub fn bound(value: &Object) -> PyResult<Option<isize>> {
+    #[inline(never)]
+    fn convert(value: &Object) -> PyResult<isize> {
+        match value.has_index() {
+            true => value.to_isize_clamped(),
+            false => Err(raise!(TypeError, "slice indices must be integers or None or have an __index__ method")),
+        }
+    }
     match value.exact::<Int>().and_then(Int::compact) {
         Some(index) => Ok(Some(index as isize)),
         None if value.is_none() => Ok(None),
-        None if value.has_index() => value.to_isize_clamped().map(Some),
-        None => Err(raise!(TypeError, "slice indices must be integers or None or have an __index__ method")),
+        None => convert(value).map(Some),
     }
 }
 

@@ -5,6 +5,7 @@ use std::{fmt, slice};
 
 use super::{Unit, Units, copy_units, highest_of, width_for};
 use crate::prelude::*;
+use crate::types::text;
 
 #[derive(Default)]
 pub struct StrBuilder {
@@ -68,7 +69,14 @@ impl StrBuilder {
 
     #[inline]
     pub fn push_units<U: Unit>(&mut self, units: &[U]) -> PyResult<()> {
-        self.append(units, highest_of(units))
+        match text::narrow(units) {
+            _ if units.is_empty() => Ok(()),
+            Some(bytes) if self.highest < 0x100 => {
+                self.highest |= if bytes.is_ascii() { 0 } else { 0x80 };
+                self.bytes.extend_from_slice(bytes)
+            }
+            _ => self.append(units, highest_of(units)),
+        }
     }
 
     pub fn push_str(&mut self, text: &Str) -> PyResult<()> {
@@ -79,10 +87,10 @@ impl StrBuilder {
     }
 
     pub fn push_text(&mut self, text: &str) -> PyResult<()> {
-        if text.is_ascii() {
-            self.append(text.as_bytes(), 0)
-        } else {
-            text.chars().try_for_each(|it| self.push(it.into()))
+        match text.is_ascii() {
+            true if self.highest < 0x100 => self.bytes.extend_from_slice(text.as_bytes()),
+            true => self.append(text.as_bytes(), 0),
+            false => text.chars().try_for_each(|it| self.push(it.into())),
         }
     }
 

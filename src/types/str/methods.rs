@@ -129,6 +129,13 @@ impl Str {
         #[default(-1)]
         count: isize,
     ) -> PyResult<Owned<Str>> {
+        if let (Some(text), Some(&[old]), Some(&[new])) =
+            (self.as_ascii(), old.as_ascii().map(str::as_bytes), new.as_ascii().map(str::as_bytes))
+            && count < 0
+            && text.as_bytes().contains(&old)
+        {
+            return self.edited_ascii(|bytes| bytes.iter_mut().for_each(|it| *it = if *it == old { new } else { *it }));
+        }
         operations::replace(self, old.units(), new.units(), count)
     }
 

@@ -135,7 +135,7 @@ impl Tuple {
     ///
     /// # Safety
     /// No borrow of the old item is in use.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn replace(&self, index: usize, item: Option<Owned>) -> Option<Owned> {
         assert!(index < self.len());
         self.cached_hash.set(-1);

@@ -29,6 +29,15 @@ impl ReusedTuple {
 
     #[inline(always)]
     pub fn pair(&self, first: Owned, second: Owned) -> PyResult<Owned<Tuple>> {
-        self.fill([Ok(first), Ok(second)].into_iter())
+        #[inline(never)]
+        fn fill(reused: &ReusedTuple, first: Owned, second: Owned) -> PyResult<Owned<Tuple>> {
+            reused.fill([Ok(first), Ok(second)].into_iter())
+        }
+        let Some(tuple) = self.0.get().filter(|tuple| tuple.reference_count() == 2 && tuple.len() == 2) else {
+            return fill(self, first, second);
+        };
+        // SAFETY: only the iterator referred to the tuple, and it borrows no item.
+        let _old = unsafe { [tuple.replace(0, Some(first)), tuple.replace(1, Some(second))] };
+        Ok(tuple)
     }
 }
