@@ -1,14 +1,16 @@
 //! Compiling inside an instance: the compiler's host, and its errors as exceptions.
 
+use std::cell::RefCell;
+
 use rvm_bytecode::code_flag;
 use rvm_compiler::ast::Mod;
 use rvm_compiler::{
-    CompileOptions, Error, Host, Mode, OtherKind, ParseOptions, Source, SyntaxError, SyntaxKind, Warned,
+    CompileOptions, Error, Host, Mode, OtherKind, ParseOptions, Pieces, Source, SyntaxError, SyntaxKind, Warned,
 };
 
 use super::{audit, settings, source_lines, warnings};
 use crate::heap::Charge;
-use crate::object::check_stack;
+use crate::object::{check_stack, state, thread};
 use crate::prelude::*;
 use crate::types::{Code, ast, codecs};
 
@@ -50,13 +52,28 @@ impl Host for RuntimeHost<'_> {
         poll().map_err(|Raised| Error::Raised)
     }
 
+    fn discard(&self, pieces: Pieces) {
+        free_until_stopped(pieces);
+    }
+
     fn max_int_digits(&self) -> usize {
         crate::types::int::digit_limit()
     }
 }
 
+/// What a stop left no time to free. It goes when the next source is compiled, or with the instance.
+#[derive(Default)]
+struct Leftovers(RefCell<Vec<Pieces>>);
+
+fn free_until_stopped(mut pieces: Pieces) {
+    if pieces.any(|()| thread().stop.requested().is_some()) {
+        state::<Leftovers>().0.borrow_mut().push(pieces);
+    }
+}
+
 impl<'a> RuntimeHost<'a> {
     pub fn new(filename: &'a Str) -> Self {
+        state::<Leftovers>().0.take().into_iter().for_each(free_until_stopped);
         Self { filename, memory: Charge::default() }
     }
 
@@ -104,8 +121,10 @@ impl<'a> RuntimeHost<'a> {
         rvm_compiler::parse(source, mode, options, self).map_err(|error| self.raise_error(error))
     }
 
-    pub fn compile(&self, tree: &mut Mod, options: &CompileOptions) -> PyResult<Owned<Code>> {
-        let compiled = rvm_compiler::compile(tree, options, self).map_err(|error| self.raise_error(error))?;
+    pub fn compile(&self, mut tree: Mod, options: &CompileOptions) -> PyResult<Owned<Code>> {
+        let compiled = rvm_compiler::compile(&mut tree, options, self);
+        rvm_compiler::discard_tree(tree, self);
+        let compiled = compiled.map_err(|error| self.raise_error(error))?;
         Code::from_compiled(&compiled, self.filename)
     }
 }
@@ -118,7 +137,7 @@ pub fn default_options() -> CompileOptions {
 /// Compiles with the default options.
 pub fn compile(source: Source<'_>, filename: &Str, mode: Mode) -> PyResult<Owned<Code>> {
     let host = RuntimeHost::new(filename);
-    host.compile(&mut host.parse(source, mode, &ParseOptions::default())?, &default_options())
+    host.compile(host.parse(source, mode, &ParseOptions::default())?, &default_options())
 }
 
 /// Compiles a program's file, whose errors say a little more than those of a string.
@@ -146,7 +165,7 @@ pub fn compile_file(content: &[u8], filename: &Str) -> PyResult<Owned<Code>> {
     {
         error.message.insert_str(place, &format!(" in file {filename}"));
     }
-    host.compile(&mut tree.map_err(|error| host.raise_error(error))?, &default_options())
+    host.compile(tree.map_err(|error| host.raise_error(error))?, &default_options())
 }
 
 /// Calls `use_it` with a string's text or a buffer's bytes. Those are copied, since a warning can run code.
@@ -215,7 +234,7 @@ pub fn compile_with_flags(
         with_source(source, "compile", "string, bytes or AST", |source| host.parse(source, mode, &options))?
     };
     if !wants_tree {
-        return host.compile(&mut tree, &options).into_py();
+        return host.compile(tree, &options).into_py();
     }
     let is_optimized = flags & compile_flag::OPTIMIZED_AST != 0;
     rvm_compiler::finish_tree(&mut tree, &options, is_optimized, &host).map_err(|error| host.raise_error(error))?;

@@ -34,9 +34,9 @@ fn prepare(source: &[u8], filename: &Str, globals: &Dict) -> PyResult<[Option<Ow
 }
 
 /// The code for a tree, which keeps the source for tracebacks.
-fn generate(host: &RuntimeHost<'_>, mut tree: Mod, options: &CompileOptions, source: &Bytes) -> PyResult<Owned<Code>> {
+fn generate(host: &RuntimeHost<'_>, tree: Mod, options: &CompileOptions, source: &Bytes) -> PyResult<Owned<Code>> {
     let complete = |raised| source_lines::complete_syntax_error(raised, source.as_slice());
-    let code = host.compile(&mut tree, options).map_err(complete)?;
+    let code = host.compile(tree, options).map_err(complete)?;
     source_lines::attach(&code, source).map(|()| code)
 }
 
@@ -67,7 +67,7 @@ fn take_last_expression(module: &mut Mod) -> Option<Mod> {
 pub fn empty_function(signature: &str) -> PyResult<Owned<Function>> {
     let host = RuntimeHost::new(name!("<signature>"));
     let definition = format!("def {signature}:\n pass");
-    let mut tree = host.parse(Source::Text(&definition), Mode::Exec, &ParseOptions::default())?;
+    let tree = host.parse(Source::Text(&definition), Mode::Exec, &ParseOptions::default())?;
     let name = match &tree {
         Mod::Module { body, .. } => match body.as_slice() {
             [Stmt { kind: StmtKind::FunctionDef { name, body, .. }, .. }] => {
@@ -79,6 +79,6 @@ pub fn empty_function(signature: &str) -> PyResult<Owned<Function>> {
     };
     let refuse = || raise!(SyntaxError, "expected a signature such as 'move(x, y=0)'");
     let (name, namespace) = (name.ok_or_else(refuse)?, Dict::new()?);
-    run_code(&*host.compile(&mut tree, &default_options())?, &namespace, None)?;
+    run_code(&*host.compile(tree, &default_options())?, &namespace, None)?;
     namespace.remove(&name)?.and_then(|function| function.downcast_into().ok()).ok_or_else(refuse)
 }

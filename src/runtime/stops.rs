@@ -110,7 +110,7 @@ impl Stop {
         self.call.store(UNTIMED, SeqCst);
     }
 
-    fn requested(&self) -> Option<Cause> {
+    pub(super) fn requested(&self) -> Option<Cause> {
         let call = self.call.load(SeqCst);
         [Cause::Interrupt, Cause::Time, Cause::NoTimekeeper, Cause::End].into_iter().find(|&it| it as i64 == call)
     }

@@ -20,19 +20,16 @@ pub fn assemble(
     host: &dyn Host,
 ) -> Result<Code> {
     host.reserve(size_of::<Code>() + tables.qualified_name.len())?;
-    let mut graph = Graph::new(instructions, label_offsets);
-    graph.optimize(&mut tables, host)?;
-    let constants = used_constants(&mut graph, std::mem::take(&mut tables.constants).into_vec());
-    host.poll()?;
-    let stack_size = graph.lower(&tables);
-    host.poll()?;
-    let layout = Layout::of(&graph);
-    host.poll()?;
+    let mut graph = Graph::new(instructions, label_offsets, host)?;
+    graph.optimize(&mut tables)?;
+    let constants = used_constants(&mut graph, std::mem::take(&mut tables.constants).into_vec())?;
+    let stack_size = graph.lower(&tables)?;
+    let layout = Layout::of(&graph)?;
     let (local_names, local_kinds) = variables(&tables).unzip();
     let code = Code {
-        units: layout.units(),
-        line_table: layout.line_table(tables.first_line),
-        exception_table: layout.exception_table(&graph),
+        units: layout.units()?,
+        line_table: layout.line_table(tables.first_line)?,
+        exception_table: layout.exception_table(&graph)?,
         name: tables.name,
         qualified_name: tables.qualified_name,
         flags: tables.flags,
@@ -70,10 +67,13 @@ fn flaw_in(code: &Code) -> Option<verify::Fault> {
 }
 
 /// Renumbers the constants that are still loaded. The first stays in any case, since it may be the docstring.
-fn used_constants(graph: &mut Graph, constants: Vec<Constant>) -> Vec<Constant> {
-    let mut loads: Vec<_> = graph.instructions_mut().filter(|instruction| instruction.opcode == LoadConst).collect();
+fn used_constants(graph: &mut Graph<'_>, constants: Vec<Constant>) -> Result<Vec<Constant>> {
     let mut numbers = vec![None; constants.len()];
-    loads.iter().for_each(|load| numbers[load.arg as usize] = Some(0));
+    graph.each_instruction(|instruction| {
+        if instruction.opcode == LoadConst {
+            numbers[instruction.arg as usize] = Some(0);
+        }
+    })?;
     let mut used = Vec::new();
     for (constant, number) in constants.into_iter().zip(&mut numbers) {
         if number.is_some() || used.is_empty() {
@@ -81,8 +81,12 @@ fn used_constants(graph: &mut Graph, constants: Vec<Constant>) -> Vec<Constant> 
             used.push(constant);
         }
     }
-    loads.iter_mut().for_each(|load| load.arg = numbers[load.arg as usize].expect("it is used"));
-    used
+    graph.each_instruction(|instruction| {
+        if instruction.opcode == LoadConst {
+            instruction.arg = numbers[instruction.arg as usize].expect("it is used");
+        }
+    })?;
+    Ok(used)
 }
 
 /// The name and kind of each slot of the frame.
@@ -113,7 +117,8 @@ fn size(instruction: &Instruction) -> usize {
 }
 
 /// The instructions in their final order and form.
-struct Layout {
+struct Layout<'a> {
+    host: &'a dyn Host,
     instructions: Vec<Instruction>,
     /// Where each instruction starts, and lastly where the code ends.
     offsets: Vec<usize>,
@@ -121,10 +126,13 @@ struct Layout {
     starts: Vec<usize>,
 }
 
-impl Layout {
-    fn of(graph: &Graph) -> Self {
-        let mut layout = Self { instructions: Vec::new(), offsets: Vec::new(), starts: vec![0; graph.blocks.len()] };
+impl<'a> Layout<'a> {
+    fn of(graph: &Graph<'a>) -> Result<Self> {
+        let instructions = Vec::with_capacity(graph.blocks.iter().map(|block| block.instructions.len()).sum());
+        let (host, starts) = (graph.host, vec![0; graph.blocks.len()]);
+        let mut layout = Self { host, instructions, offsets: Vec::new(), starts };
         for id in graph.order() {
+            host.poll()?;
             layout.starts[id] = layout.instructions.len();
             layout.instructions.extend(&graph.blocks[id].instructions);
         }
@@ -135,14 +143,15 @@ impl Layout {
             }
             following = instruction.span;
         }
-        layout.resolve_jumps();
-        layout
+        layout.resolve_jumps()?;
+        Ok(layout)
     }
 
-    fn resolve_jumps(&mut self) {
+    fn resolve_jumps(&mut self) -> Result<()> {
         let mut jumps = Vec::new();
         for (index, instruction) in self.instructions.iter_mut().enumerate() {
             let Some(target) = instruction.jump_target().map(|block| self.starts[block]) else { continue };
+            self.host.poll()?;
             instruction.opcode = match instruction.opcode {
                 Jump | JumpNoInterrupt if target > index => JumpForward,
                 Jump => JumpBackward,
@@ -156,6 +165,7 @@ impl Layout {
         // A jump that grows a prefix moves the targets of others.
         let (mut is_settled, mut rounds) = (false, 0);
         while !std::mem::replace(&mut is_settled, true) {
+            self.host.poll()?;
             rounds += 1;
             if rounds == PATIENCE {
                 jumps.iter().for_each(|&(index, _)| self.instructions[index].arg = 0);
@@ -177,9 +187,11 @@ impl Layout {
                 jump.arg = distance;
             }
         }
+        Ok(())
     }
 
-    fn units(&self) -> Vec<CodeUnit> {
+    fn units(&self) -> Result<Vec<CodeUnit>> {
+        self.host.poll()?;
         let mut units = Vec::with_capacity(self.offsets[self.instructions.len()]);
         for &Instruction { opcode, arg, .. } in &self.instructions {
             units.extend(
@@ -188,23 +200,25 @@ impl Layout {
             units.push(CodeUnit::new(opcode.byte(), arg as u8));
             units.resize(units.len() + opcode.cache_size(), CodeUnit::CACHE);
         }
-        units
+        Ok(units)
     }
 
-    fn line_table(&self, first_line: i32) -> Vec<u8> {
+    fn line_table(&self, first_line: i32) -> Result<Vec<u8>> {
         let mut writer = line_table::Writer::new(first_line);
         for run in self.instructions.chunk_by(|left, right| left.span == right.span) {
+            self.host.poll()?;
             let Span { line, column, end_line, end_column } = run[0].span;
             writer.push(Position { line, end_line, column, end_column }, run.iter().map(size).sum());
         }
-        writer.finish()
+        Ok(writer.finish())
     }
 
-    fn exception_table(&self, graph: &Graph) -> Vec<u8> {
+    fn exception_table(&self, graph: &Graph<'_>) -> Result<Vec<u8>> {
         let (mut table, mut end) = (Vec::new(), 0);
         let target =
             |instruction: &Instruction| instruction.handler.map(|block| self.offsets[self.starts[block]] as u32);
         for run in self.instructions.chunk_by(|left, right| target(left) == target(right)) {
+            self.host.poll()?;
             let start = end;
             end += run.iter().map(size).sum::<usize>() as u32;
             if let (Some(handler), Some(target)) = (run[0].handler.map(|block| &graph.blocks[block]), target(&run[0])) {
@@ -216,6 +230,6 @@ impl Layout {
                 );
             }
         }
-        table
+        Ok(table)
     }
 }

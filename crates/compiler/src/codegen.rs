@@ -34,8 +34,8 @@ use crate::{Host, Result};
 /// Displays and calls that would put more values than this on the stack are built piece by piece.
 pub const MAX_STACK_USE: usize = 30;
 
-pub fn generate(tree: &Mod, scopes: Scopes, future: Future, optimize: u8, host: &dyn Host) -> Result<Code> {
-    let unit = Unit::new(UnitKind::Module, ScopeId::MODULE, &scopes, "<module>".into(), 1);
+pub fn generate(tree: &Mod, scopes: &mut Scopes, future: Future, optimize: u8, host: &dyn Host) -> Result<Code> {
+    let unit = Unit::new(UnitKind::Module, ScopeId::MODULE, scopes, "<module>".into(), 1);
     let is_interactive = matches!(tree, Mod::Interactive { .. });
     let mut generator =
         Generator { host, scopes, future, optimize, is_interactive, unit, outer: Vec::new(), muted: 0, unreserved: 0 };
@@ -52,7 +52,7 @@ pub fn generate(tree: &Mod, scopes: Scopes, future: Future, optimize: u8, host: 
 
 struct Generator<'a> {
     host: &'a dyn Host,
-    scopes: Scopes,
+    scopes: &'a mut Scopes,
     future: Future,
     optimize: u8,
     is_interactive: bool,
@@ -162,7 +162,7 @@ impl<'a> Generator<'a> {
 
     /// Starts the code of a scope inside the current one.
     fn enter(&mut self, kind: UnitKind, scope: ScopeId, name: Name, line: i32) {
-        let unit = Unit::new(kind, scope, &self.scopes, name, line);
+        let unit = Unit::new(kind, scope, self.scopes, name, line);
         self.outer.push(std::mem::replace(&mut self.unit, unit));
         self.unit.tables.qualified_name = self.qualified_name();
         self.emit(line_start(line), Resume, 0);

@@ -22,8 +22,10 @@ pub struct CompileOptions {
 pub fn compile(tree: &mut Mod, options: &CompileOptions, host: &dyn Host) -> Result<Code> {
     let future = Future::of(tree, options.future_flags)?;
     simplify(tree, Goal::Code, future, options.optimize, host)?;
-    let scopes = Scopes::of(tree, future, options.top_level_await, host)?;
-    codegen::generate(tree, scopes, future, options.optimize, host)
+    let mut scopes = Scopes::of(tree, future, options.top_level_await, host)?;
+    let code = codegen::generate(tree, &mut scopes, future, options.optimize, host);
+    scopes.discard(host);
+    code
 }
 
 /// Parses and compiles.

@@ -16,6 +16,7 @@ use rvm_bytecode::{Opcode, Opcode::*, Operand};
 
 use crate::ast::Span;
 use crate::codegen::Tables;
+use crate::discard::discard_items;
 use crate::{Host, Result};
 
 /// The position of an instruction that belongs to no line. Most get that of the one before.
@@ -118,82 +119,79 @@ impl Block {
     }
 }
 
-pub struct Graph {
+/// One function can be a whole large file, so the passes poll the host as they go from block to block.
+pub struct Graph<'a> {
     pub blocks: Vec<Block>,
+    pub host: &'a dyn Host,
 }
 
-impl Graph {
+impl Drop for Graph<'_> {
+    fn drop(&mut self) {
+        discard_items(std::mem::take(&mut self.blocks), self.host);
+    }
+}
+
+impl<'a> Graph<'a> {
     /// `label_offsets` has the index of the instruction for which each label stands.
-    pub fn new(instructions: Vec<Instruction>, label_offsets: &[usize]) -> Self {
+    pub fn new(instructions: Vec<Instruction>, label_offsets: &[usize], host: &'a dyn Host) -> Result<Self> {
         let mut is_target = vec![false; instructions.len()];
         instructions.iter().filter_map(Instruction::target).for_each(|label| is_target[label_offsets[label]] = true);
-        let mut blocks: Vec<Block> = Vec::new();
+        let mut graph = Self { blocks: Vec::new(), host };
         let mut block_at = Vec::with_capacity(instructions.len());
         let mut rest = &instructions[..];
         while !rest.is_empty() {
-            let start = block_at.len();
+            host.poll()?;
+            let (start, id) = (block_at.len(), graph.blocks.len());
             let length =
                 (1..rest.len()).find(|&at| rest[at - 1].ends_block() || is_target[start + at]).unwrap_or(rest.len());
             let instructions = rest.split_off(..length).expect("the length is in range").to_vec();
-            block_at.resize(start + length, blocks.len() as u32);
-            let next = (!rest.is_empty()).then_some(blocks.len() + 1);
-            blocks.push(Block { instructions, next, is_labelled: is_target[start], ..Block::default() });
+            block_at.resize(start + length, id as u32);
+            let next = (!rest.is_empty()).then_some(id + 1);
+            graph.blocks.push(Block { instructions, next, is_labelled: is_target[start], ..Block::default() });
         }
-        for instruction in blocks.iter_mut().flat_map(|block| &mut block.instructions) {
+        graph.each_instruction(|instruction| {
             if let Some(label) = instruction.target() {
                 instruction.arg = block_at[label_offsets[label]];
             }
-        }
-        Self { blocks }
+        })?;
+        Ok(graph)
     }
 
-    pub fn optimize(&mut self, tables: &mut Tables, host: &dyn Host) -> Result<()> {
-        self.run_passes(
-            &[Self::assign_handlers, Self::inline_short_exits, Self::remove_unreachable, Self::resolve_lines],
-            host,
-        )?;
-        self.blocks
-            .iter_mut()
-            .for_each(|block| folding::test_constants(&mut block.instructions, &mut tables.constants));
+    pub fn optimize(&mut self, tables: &mut Tables) -> Result<()> {
+        self.assign_handlers()?;
+        self.inline_short_exits()?;
+        self.remove_unreachable()?;
+        self.resolve_lines()?;
+        self.each_block(|block| folding::test_constants(&mut block.instructions, &mut tables.constants))?;
         for id in self.order() {
-            host.poll()?;
-            self.peephole(id, &mut tables.constants, host)?;
+            self.host.poll()?;
+            self.peephole(id, &mut tables.constants)?;
             swaps::simplify(&mut self.blocks[id].instructions);
         }
-        self.run_passes(
-            &[Self::remove_nops_and_unused_values, Self::remove_unreachable, Self::remove_nops_and_jumps],
-            host,
-        )?;
-        self.check_unbound_locals(tables.parameter_count, tables.locals.0.len());
-        self.run_passes(&[Self::pair_up_locals, Self::move_cold_blocks_to_end, Self::resolve_lines], host)
-    }
-
-    /// One function can be a whole large file, so the host may stop the work between any two passes.
-    fn run_passes(&mut self, passes: &[fn(&mut Self)], host: &dyn Host) -> Result<()> {
-        for pass in passes {
-            host.poll()?;
-            pass(self);
-        }
-        host.poll()
+        self.remove_nops_and_unused_values()?;
+        self.remove_unreachable()?;
+        self.remove_nops_and_jumps()?;
+        self.check_unbound_locals(tables.parameter_count, tables.locals.0.len())?;
+        self.pair_up_locals()?;
+        self.move_cold_blocks_to_end()?;
+        self.resolve_lines()
     }
 
     /// Replaces the pseudo-instructions, but for plain jumps. Returns the stack size.
-    pub fn lower(&mut self, tables: &Tables) -> u32 {
-        self.lower_short_circuits();
-        let stack_size = self.measure_stack();
-        self.set_up_frame(tables);
-        for instruction in self.instructions_mut() {
-            match instruction.opcode {
-                LoadClosure => instruction.opcode = LoadFast,
-                StoreFastMaybeNull => instruction.opcode = StoreFast,
-                _ if instruction.is_setup() => instruction.erase(),
-                _ => {}
-            }
-        }
-        self.remove_nops_and_jumps();
-        self.make_branches_forward();
-        self.borrow_locals();
-        stack_size
+    pub fn lower(&mut self, tables: &Tables) -> Result<u32> {
+        self.lower_short_circuits()?;
+        let stack_size = self.measure_stack()?;
+        self.set_up_frame(tables)?;
+        self.each_instruction(|instruction| match instruction.opcode {
+            LoadClosure => instruction.opcode = LoadFast,
+            StoreFastMaybeNull => instruction.opcode = StoreFast,
+            _ if instruction.is_setup() => instruction.erase(),
+            _ => {}
+        })?;
+        self.remove_nops_and_jumps()?;
+        self.make_branches_forward()?;
+        self.borrow_locals()?;
+        Ok(stack_size)
     }
 
     /// The blocks as they are laid out.
@@ -211,8 +209,17 @@ impl Graph {
         self.onwards(from).find(|&id| !self.blocks[id].instructions.is_empty())
     }
 
-    pub fn instructions_mut(&mut self) -> impl Iterator<Item = &mut Instruction> {
-        self.blocks.iter_mut().flat_map(|block| &mut block.instructions)
+    fn each_block(&mut self, mut visit: impl FnMut(&mut Block)) -> Result<()> {
+        self.blocks.iter_mut().try_for_each(|block| self.host.poll().map(|()| visit(block)))
+    }
+
+    pub fn each_instruction(&mut self, mut visit: impl FnMut(&mut Instruction)) -> Result<()> {
+        self.each_block(|block| block.instructions.iter_mut().for_each(&mut visit))
+    }
+
+    /// Applies `change` to each of the blocks, and returns whether it changed any.
+    fn rewrite(&mut self, ids: &[BlockId], change: fn(&mut Self, BlockId) -> bool) -> Result<bool> {
+        ids.iter().try_fold(false, |has_changed, &id| self.host.poll().map(|()| change(self, id) | has_changed))
     }
 
     /// Makes a block that has one way in.
@@ -228,13 +235,14 @@ impl Graph {
         &mut self,
         roots: impl IntoIterator<Item = BlockId>,
         mut visit: impl FnMut(&mut Self, BlockId, &mut Vec<BlockId>),
-    ) -> Vec<bool> {
+    ) -> Result<Vec<bool>> {
         let (mut seen, mut pending) = (vec![false; self.blocks.len()], Vec::from_iter(roots));
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut seen[id], true) {
+                self.host.poll()?;
                 visit(self, id, &mut pending);
             }
         }
-        seen
+        Ok(seen)
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use crate::ast::Span;
-use crate::{Error, Result};
+use crate::{Error, Pieces, Result};
 
 /// The program that the compiler runs in. A method that has raised an exception there returns [`Error::Raised`].
 pub trait Host {
@@ -23,6 +23,9 @@ pub trait Host {
     fn reserve(&self, _bytes: usize) -> Result<()> {
         self.poll()
     }
+
+    /// Frees what is no longer needed. That takes long for a large source, so a host in a hurry may put some off.
+    fn discard(&self, _pieces: Pieces) {}
 
     /// The most digits that a decimal integer literal may have, or 0 for any number.
     fn max_int_digits(&self) -> usize {

@@ -8,6 +8,7 @@ pub mod ast;
 mod codegen;
 mod compile;
 mod constants;
+mod discard;
 mod docstring;
 mod error;
 mod flow;
@@ -23,6 +24,7 @@ mod validate;
 
 pub use compile::{CompileOptions, analyze_scopes, compile, compile_source, finish_tree, mangle};
 pub use constants::Key as ConstantKey;
+pub use discard::{Pieces, discard_tree};
 pub use error::{Error, OtherKind, Result, SyntaxError, SyntaxKind};
 pub use host::{Host, PlainHost, Warned};
 pub use parser::{Mode, ParseOptions, parse};

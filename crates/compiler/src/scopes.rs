@@ -188,9 +188,17 @@ pub struct Scopes {
 
 impl Scopes {
     pub(crate) fn of(tree: &mut Mod, future: Future, top_level_await: bool, host: &dyn Host) -> Result<Scopes> {
-        let mut scopes = collect::collect(tree, future, top_level_await, host)?;
-        scopes.resolve(ScopeId::MODULE, host)?;
+        let mut scopes = Scopes::default();
+        let collected = collect::collect(&mut scopes, tree, future, top_level_await, host);
+        if let Err(error) = collected.and_then(|()| scopes.resolve(ScopeId::MODULE, host)) {
+            scopes.discard(host);
+            return Err(error);
+        }
         Ok(scopes)
+    }
+
+    pub(crate) fn discard(self, host: &dyn Host) {
+        crate::discard::discard_items(self.scopes, host);
     }
 
     pub(crate) fn opened_by<Node>(&self, node: &Node, kind: ScopeKind) -> ScopeId {

@@ -22,7 +22,7 @@ fn inherited_flags() -> u32 {
 
 fn compile_string(source: &Object, function: &str, mode: Mode) -> PyResult<Owned<Code>> {
     let (host, future_flags) = (RuntimeHost::new(name!("<string>")), inherited_flags());
-    let mut tree = with_source(source, function, "string, bytes or code", |mut text| {
+    let tree = with_source(source, function, "string, bytes or code", |mut text| {
         audit("compile", || (source, host.filename))?;
         if mode == Mode::Eval {
             text = match text {
@@ -34,7 +34,7 @@ fn compile_string(source: &Object, function: &str, mode: Mode) -> PyResult<Owned
         }
         host.parse(text, mode, &parse_options(future_flags))
     })?;
-    host.compile(&mut tree, &CompileOptions { future_flags, ..default_options() })
+    host.compile(tree, &CompileOptions { future_flags, ..default_options() })
 }
 
 /// Runs code in the namespaces that were given, or else in the caller's.

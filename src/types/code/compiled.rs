@@ -21,7 +21,8 @@ struct Converter<'a> {
 
 impl Converter<'_> {
     fn code(&mut self, code: &rvm_bytecode::Code) -> PyResult<Owned<Code>> {
-        let bytecode = HeapVec::collect(code.units.iter().flat_map(|unit| unit.to_bytes()))?;
+        poll()?;
+        let units: Vec<_> = code.units.iter().map(|unit| unit.to_bytes()).collect();
         // Code objects that differ only in their qualified names count as equal, and must not be merged.
         let constants = match code.constants.iter().any(|constant| matches!(constant, Constant::Code(_))) {
             true => self.tuple(&code.constants)?,
@@ -34,7 +35,7 @@ impl Converter<'_> {
             stack_size: code.stack_size,
             flags: code.flags,
             first_line: code.first_line,
-            bytecode: Bytes::new(&bytecode)?,
+            bytecode: Bytes::new(units.as_flattened())?,
             constants,
             names: names(&code.names)?,
             variable_names: names(&code.local_names)?,

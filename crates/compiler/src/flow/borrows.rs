@@ -3,10 +3,11 @@
 use rvm_bytecode::{Opcode::*, borrows::Loans};
 
 use super::{ENTRY, Graph};
+use crate::Result;
 
-impl Graph {
+impl Graph<'_> {
     /// Handlers are left alone, and so is whatever only an empty block leads to.
-    pub(super) fn borrow_locals(&mut self) {
+    pub(super) fn borrow_locals(&mut self) -> Result<()> {
         let mut loans = Loans::default();
         self.explore([ENTRY], |graph, id, pending| {
             let block = &mut graph.blocks[id];
@@ -23,6 +24,7 @@ impl Graph {
                     _ => {}
                 }
             }
-        });
+        })?;
+        Ok(())
     }
 }

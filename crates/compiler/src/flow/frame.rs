@@ -3,14 +3,16 @@
 use rvm_bytecode::{Opcode::*, Operand, code_flag};
 
 use super::{ENTRY, Graph, Instruction, NOWHERE};
+use crate::Result;
 use crate::ast::Span;
 use crate::codegen::Tables;
 
-impl Graph {
+impl Graph<'_> {
     /// Notes the depth at which each block starts, and returns the greatest depth of all.
-    pub(super) fn measure_stack(&mut self) -> u32 {
+    pub(super) fn measure_stack(&mut self) -> Result<u32> {
         let (mut deepest, mut pending) = (0, vec![(ENTRY, 0)]);
         while let Some((id, mut depth)) = pending.pop() {
+            self.host.poll()?;
             let block = &mut self.blocks[id];
             if block.depth.is_some() {
                 continue;
@@ -30,16 +32,16 @@ impl Graph {
             }
             pending.extend(block.successor().map(|next| (next, depth)));
         }
-        deepest as u32
+        Ok(deepest as u32)
     }
 
-    pub(super) fn set_up_frame(&mut self, tables: &Tables) {
+    pub(super) fn set_up_frame(&mut self, tables: &Tables) -> Result<()> {
         let (slots, cells) = (tables.cell_slots(), tables.cells.0.len());
-        for instruction in self.instructions_mut() {
+        self.each_instruction(|instruction| {
             if instruction.opcode.operand() == Operand::Cell || instruction.opcode == LoadClosure {
                 instruction.arg = slots[instruction.arg as usize];
             }
-        }
+        })?;
         let mut prologue = Vec::new();
         if slots.len() > cells {
             prologue.push(Instruction::new(CopyFreeVars, (slots.len() - cells) as u32, NOWHERE));
@@ -53,5 +55,6 @@ impl Graph {
         }
         self.blocks[ENTRY].reoccupy(prologue.len());
         self.blocks[ENTRY].instructions.splice(..0, prologue);
+        Ok(())
     }
 }

@@ -3,9 +3,10 @@
 use rvm_bytecode::{Opcode::*, ResumePoint};
 
 use super::{BlockId, ENTRY, Graph, Instruction, NOWHERE};
+use crate::Result;
 
-impl Graph {
-    pub(super) fn assign_handlers(&mut self) {
+impl Graph<'_> {
+    pub(super) fn assign_handlers(&mut self) -> Result<()> {
         // The handlers in force on entry to each block, the innermost last.
         let mut on_entry = vec![Vec::new(); self.blocks.len()];
         self.explore([ENTRY], |graph, id, pending| {
@@ -38,19 +39,20 @@ impl Graph {
             }
             graph.blocks[id].instructions = instructions;
             graph.blocks[id].successor().inspect(|&next| reach(next, &active));
-        });
+        })?;
+        Ok(())
     }
 
     /// A block is cold if only exceptions lead to it.
-    pub(super) fn move_cold_blocks_to_end(&mut self) {
-        let follow = |graph: &mut Graph, id: BlockId, pending: &mut Vec<BlockId>| {
+    pub(super) fn move_cold_blocks_to_end(&mut self) -> Result<()> {
+        let follow = |graph: &mut Self, id: BlockId, pending: &mut Vec<BlockId>| {
             pending.extend(graph.blocks[id].successor().into_iter().chain(graph.blocks[id].jump_target()));
         };
         let handlers: Vec<_> = (0..self.blocks.len()).filter(|&id| self.blocks[id].is_handler).collect();
         if handlers.is_empty() {
-            return;
+            return Ok(());
         }
-        let (is_warm, follows_handler) = (self.explore([ENTRY], follow), self.explore(handlers, follow));
+        let (is_warm, follows_handler) = (self.explore([ENTRY], follow)?, self.explore(handlers, follow)?);
         let (mut order, mut cold) = (Vec::new(), Vec::new());
         for id in self.order() {
             if is_warm[id] || !follows_handler[id] {
@@ -66,6 +68,6 @@ impl Graph {
         for (index, &id) in order.iter().enumerate() {
             self.blocks[id].next = order.get(index + 1).copied();
         }
-        self.remove_nops_and_jumps();
+        self.remove_nops_and_jumps()
     }
 }

@@ -3,14 +3,16 @@
 use rvm_bytecode::{Opcode, Opcode::*};
 
 use super::{BlockId, ENTRY, Graph, Instruction};
+use crate::Result;
 
 /// The longest exit that is copied in place of a jump to it.
 const MAX_COPY: usize = 4;
 
-impl Graph {
-    pub(super) fn inline_short_exits(&mut self) {
+impl Graph<'_> {
+    pub(super) fn inline_short_exits(&mut self) -> Result<()> {
         let order = self.order();
-        while order.iter().filter(|&&id| self.inline_target(id)).count() > 0 {}
+        while self.rewrite(&order, Self::inline_target)? {}
+        Ok(())
     }
 
     fn inline_target(&mut self, id: BlockId) -> bool {
@@ -33,7 +35,7 @@ impl Graph {
     }
 
     /// Empties the blocks that nothing leads to, and counts the ways into the others.
-    pub(super) fn remove_unreachable(&mut self) {
+    pub(super) fn remove_unreachable(&mut self) -> Result<()> {
         let mut predecessors = vec![0; self.blocks.len()];
         predecessors[ENTRY] = 1;
         self.explore([ENTRY], |graph, id, pending| {
@@ -42,7 +44,7 @@ impl Graph {
                 predecessors[next] += 1;
                 pending.push(next);
             }
-        });
+        })?;
         for (block, predecessors) in self.blocks.iter_mut().zip(predecessors) {
             block.predecessors = predecessors;
             if predecessors == 0 {
@@ -50,6 +52,7 @@ impl Graph {
                 block.is_handler = false;
             }
         }
+        Ok(())
     }
 
     /// Lets the jump that ends a block skip the jump at its target. Returns whether it did.
@@ -81,15 +84,10 @@ impl Graph {
         true
     }
 
-    pub(super) fn remove_nops_and_jumps(&mut self) {
+    pub(super) fn remove_nops_and_jumps(&mut self) -> Result<()> {
         let order = self.order();
-        loop {
-            let nops = order.iter().filter(|&&id| self.remove_nops(id)).count();
-            let jumps = order.iter().filter(|&&id| self.remove_jump_to_next(id)).count();
-            if nops + jumps == 0 {
-                break;
-            }
-        }
+        while self.rewrite(&order, Self::remove_nops)? | self.rewrite(&order, Self::remove_jump_to_next)? {}
+        Ok(())
     }
 
     fn remove_jump_to_next(&mut self, id: BlockId) -> bool {
@@ -102,21 +100,22 @@ impl Graph {
         is_idle
     }
 
-    pub(super) fn lower_short_circuits(&mut self) {
-        for block in &mut self.blocks {
+    pub(super) fn lower_short_circuits(&mut self) -> Result<()> {
+        self.each_block(|block| {
             if let Some(jump) = block.instructions.pop_if(|last| matches!(last.opcode, JumpIfFalse | JumpIfTrue)) {
                 let branch = if jump.opcode == JumpIfFalse { PopJumpIfFalse } else { PopJumpIfTrue };
                 let steps = [(Copy, 1), (ToBool, 0), (branch, jump.arg)];
                 block.instructions.extend(steps.map(|(opcode, arg)| Instruction { opcode, arg, ..jump }));
                 block.reoccupy(2);
             }
-        }
+        })
     }
 
     /// Turns a backward branch into one around a plain jump, and marks where each branch is not taken.
-    pub(super) fn make_branches_forward(&mut self) {
+    pub(super) fn make_branches_forward(&mut self) -> Result<()> {
         let mut is_behind = vec![false; self.blocks.len()];
         for id in self.order() {
+            self.host.poll()?;
             is_behind[id] = true;
             let block = &mut self.blocks[id];
             let Some(branch) = block.instructions.last_mut().filter(|last| last.opcode.is_conditional_jump()) else {
@@ -132,6 +131,7 @@ impl Graph {
                 block.instructions.push(Instruction { handler: block.vacated.pop().flatten(), ..not_taken });
             }
         }
+        Ok(())
     }
 }
 

@@ -3,6 +3,7 @@
 use rvm_bytecode::Opcode::*;
 
 use super::{Block, BlockId, ENTRY, Graph, NOWHERE};
+use crate::Result;
 
 impl Block {
     /// Whether it has no line, though it leaves the frame or runs signal handlers, which tracebacks can show.
@@ -11,22 +12,24 @@ impl Block {
     }
 }
 
-impl Graph {
-    pub(super) fn resolve_lines(&mut self) {
+impl Graph<'_> {
+    pub(super) fn resolve_lines(&mut self) -> Result<()> {
         let mut cursor = Some(ENTRY);
         while let Some(id) = cursor {
+            self.host.poll()?;
             self.unshare_target(id);
             cursor = self.blocks[id].next;
         }
         let order = self.order();
         for &id in &order {
+            self.host.poll()?;
             if let Some(last) = self.blocks[id].instructions.last().copied()
                 && let Some(next) = self.blocks[id].successor().filter(|&next| self.blocks[next].needs_line())
             {
                 self.blocks[next].instructions[0].span = last.span;
             }
         }
-        order.into_iter().for_each(|id| self.propagate_positions(id));
+        order.into_iter().try_for_each(|id| self.host.poll().map(|()| self.propagate_positions(id)))
     }
 
     /// Gives a jump its own copy of a target that needs a line, so that it can be the jump's.

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use rvm_bytecode::Opcode::*;
 
 use super::{BlockId, ENTRY, Graph, Instruction};
+use crate::Result;
 
 /// This many locals are followed from block to block. The others are only followed within each block.
 const TRACKED: usize = u64::BITS as usize;
@@ -17,16 +18,17 @@ fn leaves_bound(instruction: &Instruction) -> Option<bool> {
     }
 }
 
-impl Graph {
-    pub(super) fn check_unbound_locals(&mut self, parameters: usize, locals: usize) {
+impl Graph<'_> {
+    pub(super) fn check_unbound_locals(&mut self, parameters: usize, locals: usize) -> Result<()> {
         if locals > TRACKED {
-            self.check_untracked_locals();
+            self.check_untracked_locals()?;
         }
         // For each block, the locals that may be unbound on entry.
         let mut on_entry = vec![0u64; self.blocks.len()];
         on_entry[ENTRY] = (parameters..locals.min(TRACKED)).fold(0, |mask, local| mask | 1 << local);
         let mut pending: Vec<_> = self.order().into_iter().rev().collect();
         while let Some(id) = pending.pop() {
+            self.host.poll()?;
             let mut unbound = on_entry[id];
             let mut reach = |block: Option<BlockId>, unbound: u64| {
                 if let Some(block) = block.filter(|&block| unbound & !on_entry[block] != 0) {
@@ -48,10 +50,11 @@ impl Graph {
             reach(block.successor(), unbound);
             reach(block.jump_target(), unbound);
         }
+        Ok(())
     }
 
-    fn check_untracked_locals(&mut self) {
-        for block in &mut self.blocks {
+    fn check_untracked_locals(&mut self) -> Result<()> {
+        self.each_block(|block| {
             let mut bound = HashSet::default();
             for instruction in block.instructions.iter_mut().filter(|instruction| instruction.arg as usize >= TRACKED) {
                 match leaves_bound(instruction) {
@@ -62,11 +65,11 @@ impl Graph {
                     _ => {}
                 }
             }
-        }
+        })
     }
 
-    pub(super) fn pair_up_locals(&mut self) {
-        for block in &mut self.blocks {
+    pub(super) fn pair_up_locals(&mut self) -> Result<()> {
+        self.each_block(|block| {
             for index in 1..block.instructions.len() {
                 let [first, second, ..] = &mut block.instructions[index - 1..] else { break };
                 let pair = match (first.opcode, second.opcode) {
@@ -81,7 +84,7 @@ impl Graph {
                     second.erase();
                 }
             }
-        }
-        self.order().into_iter().for_each(|id| _ = self.remove_nops(id));
+        })?;
+        self.rewrite(&self.order(), Self::remove_nops).map(drop)
     }
 }

@@ -3,11 +3,11 @@
 use rvm_bytecode::{Comparison, Intrinsic1, Opcode::*};
 
 use super::{BlockId, Graph, Instruction, folding};
+use crate::Result;
 use crate::constants::Pool;
-use crate::{Host, Result};
 
-impl Graph {
-    pub(super) fn peephole(&mut self, id: BlockId, constants: &mut Pool, host: &dyn Host) -> Result<()> {
+impl Graph<'_> {
+    pub(super) fn peephole(&mut self, id: BlockId, constants: &mut Pool) -> Result<()> {
         let instructions = &mut self.blocks[id].instructions;
         for index in 0..instructions.len() {
             if instructions[index].opcode == CallIntrinsic1 {
@@ -17,9 +17,9 @@ impl Graph {
                 combine(first, second);
             }
             if folding::fold(instructions, index, constants).is_some() {
-                host.poll()?;
+                self.host.poll()?;
             }
-            constants.settle(host)?;
+            constants.settle(self.host)?;
         }
         // Jumps that only lead to each other could be followed forever.
         for _ in 0..self.blocks.len() {
@@ -31,12 +31,13 @@ impl Graph {
     }
 
     /// Drops constants and copies that are popped at once.
-    pub(super) fn remove_nops_and_unused_values(&mut self) {
+    pub(super) fn remove_nops_and_unused_values(&mut self) -> Result<()> {
         let order = self.order();
         let mut is_done = false;
         while !std::mem::replace(&mut is_done, true) {
             let mut pushed: Option<(BlockId, usize)> = None;
             for &id in &order {
+                self.host.poll()?;
                 self.remove_nops(id);
                 pushed = pushed.filter(|_| !self.blocks[id].is_labelled);
                 for index in 0..self.blocks[id].instructions.len() {
@@ -50,6 +51,7 @@ impl Graph {
                 }
             }
         }
+        Ok(())
     }
 }
 

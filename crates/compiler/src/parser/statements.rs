@@ -3,6 +3,7 @@
 use super::targets::{Use, describe, invalid_part, is_single_target, set_context};
 use super::{Failure, Parsed, Parser};
 use crate::ast::{Alias, Expr, ExprContext, ExprKind, Mod, Name, Operator, Stmt, StmtKind};
+use crate::discard::discard_statements;
 use crate::tokenizer::Kind;
 
 const NOTHING_IMPORTED: &str = "Expected one or more names after 'import'";
@@ -30,6 +31,16 @@ impl Parser<'_> {
     /// Statements up to but without `closer`.
     pub(super) fn statements(&mut self, closer: Kind) -> Parsed<Vec<Stmt>> {
         let mut body = Vec::new();
+        match self.push_statements(closer, &mut body) {
+            Ok(()) => Ok(body),
+            Err(failure) => {
+                discard_statements(body, self.host);
+                Err(failure)
+            }
+        }
+    }
+
+    fn push_statements(&mut self, closer: Kind, body: &mut Vec<Stmt>) -> Parsed<()> {
         while self.peek() != closer {
             match self.nested(Self::compound_statement)? {
                 Some(statement) => {
@@ -38,10 +49,10 @@ impl Parser<'_> {
                     }
                     body.push(statement);
                 }
-                None => self.simple_line(&mut body)?,
+                None => self.simple_line(body)?,
             }
         }
-        Ok(body)
+        Ok(())
     }
 
     /// One line, or one compound statement and the blank line that ends it.

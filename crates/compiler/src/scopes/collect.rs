@@ -10,14 +10,19 @@ use crate::ast::{
 use crate::future::Future;
 use crate::{Error, Host, OtherKind, Result};
 
-pub fn collect(tree: &mut Mod, future: Future, top_level_await: bool, host: &dyn Host) -> Result<Scopes> {
+pub fn collect(
+    scopes: &mut Scopes,
+    tree: &mut Mod,
+    future: Future,
+    top_level_await: bool,
+    host: &dyn Host,
+) -> Result<()> {
     if matches!(tree, Mod::FunctionType { .. }) {
         return Err(Error::other(OtherKind::SystemError, "this compiler does not handle FunctionTypes"));
     }
-    let mut collector = Collector { scopes: Scopes::default(), at: Place::default(), future, top_level_await, host };
+    let mut collector = Collector { scopes, at: Place::default(), future, top_level_await, host };
     collector.open(0, ScopeKind::Module, "top".into(), 0);
-    tree.walk(&mut collector)?;
-    Ok(collector.scopes)
+    tree.walk(&mut collector)
 }
 
 /// Where the collector is, within the current scope.
@@ -48,7 +53,7 @@ impl Default for Place {
 }
 
 struct Collector<'a> {
-    scopes: Scopes,
+    scopes: &'a mut Scopes,
     at: Place,
     future: Future,
     top_level_await: bool,
