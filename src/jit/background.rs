@@ -54,7 +54,7 @@ impl Queue {
     }
 }
 
-pub(super) fn compile(function: Function) -> Result<MachineCode, String> {
+fn compile(function: Function) -> Result<MachineCode, String> {
     let outcome = catch_unwind(AssertUnwindSafe(|| rvm_codegen::compile(function)));
     outcome.unwrap_or_else(|_| Err("the back end failed".to_owned()))
 }

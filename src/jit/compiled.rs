@@ -144,7 +144,8 @@ fn start(profile: &Profile, frame: &Frame) -> Result<(), String> {
     compiled.exits.get_or_init(|| exits.into());
     match compiled.is_valid() {
         false => Ok(()),
-        true if is_stressed => compiled.install(code, &background::compile(function)?),
+        // A fault of the back end only costs speed otherwise, and would go unseen.
+        true if is_stressed => compiled.install(code, &rvm_codegen::compile(function)?),
         true => compiled.collect(code, background::submit(function)),
     }
 }

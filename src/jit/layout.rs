@@ -37,6 +37,7 @@ offsets! {
     DICT_ENTRY_SIZE = crate::types::dict::LAYOUT.entry_size;
     DICT_KEY = crate::types::dict::LAYOUT.key;
     DICT_VALUE = crate::types::dict::LAYOUT.value;
+    DICT_SPARE = offset_of!(ItemIterator, projection);
     DICT_CURSOR = offset_of!(KeyIterator, cursor);
     INLINE_CAPACITY = 16;
     INLINE_COUNT = 17;
@@ -56,6 +57,7 @@ offsets! {
     RANGE_STEP = offset_of!(RangeIterator, step);
     RANGE_REMAINING = offset_of!(RangeIterator, remaining);
     ENUMERATE_SOURCE = offset_of!(Enumerate, source);
+    ENUMERATE_SPARE = offset_of!(Enumerate, result);
     ENUMERATE_COUNT = offset_of!(Enumerate, count);
     FRAME_FUNCTION = offset_of!(Frame, function);
     FRAME_CODE = offset_of!(Frame, code);

@@ -149,9 +149,11 @@ impl Object {
         for class in classes {
             if self.has_type(class.downcast::<Type>().filter(|class| class.has_plain_instance_check())?) {
                 return Some(true);
+            } else if !self.class().tells_its_own_class() {
+                return None;
             }
         }
-        self.class().tells_its_own_class().then_some(false)
+        Some(false)
     }
 }
 

@@ -4,6 +4,7 @@ import array
 import gc
 import math
 import os
+import random
 import signal
 import sys
 import traceback
@@ -582,6 +583,122 @@ def variables_and_items_end_from_the_last():
         return "".join(ended)
 
     assert heat(work) == "cbagfed"
+
+
+def an_instance_is_not_taken_for_a_tuple_of_classes():
+    class Not:
+        def __init__(self, other):
+            self.other = other
+
+        def __instancecheck__(self, value):
+            return not isinstance(value, self.other)
+
+    assert heat(lambda: isinstance(1, Not(int))) is False
+
+
+def isinstance_asks_for_the_class_at_the_first_miss():
+    class Proxy:
+        @property
+        def __class__(self):
+            raise ZeroDivisionError
+
+    assert heat(lambda: type(raises(ZeroDivisionError, lambda: isinstance(Proxy(), (str, Proxy))))) is ZeroDivisionError
+
+
+def a_borrowed_dict_descriptor_checks_its_owner():
+    class Owner:
+        pass
+
+    class Other:
+        borrowed = Owner.__dict__["__dict__"]
+
+    other = Other()
+    other.__dict__["x"] = 1
+
+    def read():
+        try:
+            return other.borrowed
+        except TypeError:
+            return "refused"
+
+    assert heat(read) == "refused"
+
+
+def iterators_of_pairs_keep_no_old_item():
+    class Item:
+        pass
+
+    def by_key(items):
+        alive = 0
+        for key, item in items.items():
+            items[key] = None
+            alive += key > 1 and references[key - 2]() is not None
+        return alive
+
+    def by_position(items):
+        alive = 0
+        for position, item in enumerate(items):
+            items[position] = None
+            alive += position > 1 and references[position - 2]() is not None
+        return alive
+
+    for count_alive, gather in [(by_key, lambda items: dict(enumerate(items))), (by_position, list)]:
+        items = [Item() for _ in range(20 * HOT)]
+        references, items = list(map(weakref.ref, items)), gather(items)
+        assert count_alive(items) == 0
+
+
+def more_values_than_registers_survive_moves_and_calls():
+    """The expected values come from the same statements on globals, which stay in memory."""
+    for seed in range(12):
+        choices = random.Random(seed)
+        ints, floats = ([f"{kind}{number}" for number in range(choices.randint(4, 20))] for kind in "if")
+        lines = [f"{name} = {number}" for number, name in enumerate(ints)]
+        lines += [f"{name} = {number}.5" for number, name in enumerate(floats)] + ["for n in range(3):"]
+        for _ in range(16):
+            (a, b, c), (x, y, z) = choices.sample(ints, 3), choices.sample(floats, 3)
+            forms = [
+                f"{a}, {b}, {c}, {x}, {y}, {z} = {b}, {c}, {a}, {z}, {x}, {y}",
+                f"{a} = ({b} << ({c} & 7)) % 1009 - {c} // (({a} & 15) + 1)",
+                f"{x} = math.sin({y}) * {z} + ({a} >> n)",
+                f"if {x} < {y}: {a}, {b}, {x} = {b}, {a} ^ n, {y} / 3",
+                f"for {a} in range({b} & 3): {c} += len(str({a})); {x} -= {z}",
+            ]
+            lines.append(" " + choices.choice(forms))
+        lines.append(f"result = {', '.join(ints + floats)}")
+        space = {"math": math}
+        exec("\n".join(lines), space)
+        exec("\n ".join(["def work():", *lines, "return result"]), space)
+        assert heat(space["work"]) == space["result"], seed
+
+
+def floats_that_others_hold_are_not_overwritten():
+    class Body:
+        pass
+
+    def work():
+        body, items = Body(), [math.sqrt(4)]
+        body.x = math.sqrt(9)
+        kept = [body.x, items[0]]
+        for _ in range(3):
+            body.x += 1.0
+            items[0] *= 2.0
+        return kept, body.x, items
+
+    assert heat(work) == ([3.0, 2.0], 6.0, [16.0])
+
+
+def a_dict_that_grows_in_a_loop_says_so():
+    def total(items, grows_at):
+        result = 0
+        for key, value in items.items():
+            result += key * value
+            if key == grows_at:
+                items[-1] = 0
+        return result
+
+    assert heat(total, {1: 2, 3: 4}, 0) == 14
+    assert "changed size" in str(raises(RuntimeError, total, {1: 2, 3: 4}, 1))
 
 
 def compiled_code_keeps_nothing_alive():

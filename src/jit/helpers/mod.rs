@@ -19,6 +19,7 @@ use crate::object::{Pending, ThreadState, Unboxed, flags, generic_alloc, quiet};
 use crate::prelude::*;
 use crate::types::dict::{Cursor, ItemIterator, KeyIterator, ValueIterator};
 use crate::types::slice::{Bounds, Slice};
+use crate::types::tuple::ReusedTuple;
 use crate::types::{Code, Range};
 
 /// The answer of a test that could not be made. The others are 0 and 1.
@@ -137,7 +138,11 @@ pub(super) extern "C" fn iterate_items(dict: &Dict) -> Option<Owned> {
 
 /// The address of the entry, or null if the iterator itself must say what there is instead.
 pub(super) extern "C" fn next_entry(cursor: &Cursor) -> Option<NonNull<u8>> {
-    cursor.next_entry()
+    contain(|| cursor.next_entry())
+}
+
+pub(super) extern "C" fn drop_spare_tuple(spare: &ReusedTuple) -> usize {
+    decide(|| Some(spare.drop_quietly()))
 }
 
 /// Makes room for one more item, and tells whether it has.

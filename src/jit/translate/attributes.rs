@@ -91,7 +91,8 @@ impl Translator<'_> {
         if let Some(descriptor) = inherited.exact::<GetSetDescriptor>() {
             let is_class = descriptor.owner().is(Object::type_object());
             let is_dict = has_dict && descriptor.is_defined_by(dict_property()) && !class.has(flags::TYPE_SUBCLASS);
-            return is_class.then_some(CLASS).or(dict_offset(class).filter(|_| is_dict)).map(Access::Word);
+            let offset = is_class.then_some(CLASS).or(dict_offset(class).filter(|_| is_dict));
+            return offset.filter(|_| class.is_subtype(descriptor.owner())).map(Access::Word);
         }
         if let Some(getter) = inherited.exact::<TupleGetter>().filter(|_| class.has(flags::TUPLE_SUBCLASS)) {
             return Some(Access::Item(getter.index)).filter(|_| getter.index <= u16::MAX.into());

@@ -108,9 +108,7 @@ impl Translator<'_> {
     pub(super) fn length(&mut self, index: usize, class: &Type) -> Option<Value> {
         let is = |other: &Type| class.is(other);
         let place = match () {
-            () if is(Tuple::type_object())
-                && let Some(items) = self.virtual_fields(index) =>
-            {
+            () if let Some(items) = self.virtual_items(index) => {
                 return Some(Value::Word(items.len() as i64));
             }
             () if is(List::type_object()) => Place::ListShape,
@@ -243,7 +241,7 @@ impl Translator<'_> {
         let length = self.length(container, class).expect("it is a built-in sequence");
         let position = self.position(length)?;
         if let Some(position) = position.constant()
-            && let Some(field) = self.virtual_fields(container).map(|items| items[position as usize].1)
+            && let Some(field) = self.virtual_items(container).map(|items| items[position as usize].1)
         {
             return Ok(self.lend(field));
         }
@@ -320,7 +318,7 @@ impl Translator<'_> {
         if self.class_of(index).is_some() && !is_list && !self.is_known::<Tuple>(index) || count > 16 {
             return self.generic();
         }
-        let items: Vec<_> = match self.virtual_fields(index).filter(|items| items.len() == count).cloned() {
+        let items: Vec<_> = match self.virtual_items(index).filter(|items| items.len() == count) {
             Some(items) => items.into_iter().map(|item| self.lend(item.1)).collect(),
             None => {
                 let sequence = self.object(index);

@@ -122,7 +122,7 @@ impl Translator<'_> {
 
     fn call_isinstance(&mut self) -> Flow {
         let (subject, classes) = (self.top(1), self.top(0));
-        if let Some(choices) = self.virtual_fields(classes).cloned() {
+        if let Some(choices) = self.virtual_items(classes) {
             return self.is_instance_of_any(&choices);
         }
         let wanted = self.constant(classes).and_then(Object::exact::<Type>);

@@ -124,6 +124,9 @@ impl Translator<'_> {
     /// `parts` are the offsets in an entry of what the item is made of.
     fn next_of_dict(&mut self, parts: &[i32], end: usize) -> Flow {
         let iterator = self.object(self.top(0));
+        if parts.len() > 1 {
+            self.drop_spare_pair(iterator, DICT_SPARE);
+        }
         let cursor = self.form.binary(Add, iterator, i64::from(DICT_CURSOR));
         let entry = self.form.call(helper!(next_entry), &[cursor], Some(Kind::Word));
         // What is left is the end, or an exception.
@@ -140,6 +143,16 @@ impl Translator<'_> {
         self.produce(0, item)
     }
 
+    /// Compiled code makes no pair, so one that the interpreter left in the iterator would keep its items too long.
+    fn drop_spare_pair(&mut self, iterator: Value, offset: i32) {
+        let spare = self.form.load(Width::Word, iterator, offset);
+        self.when((!Equal.of(spare, 0), true), |this| {
+            let field = this.form.binary(Add, iterator, i64::from(offset));
+            let is_gone = this.form.call(helper!(drop_spare_tuple), &[field], Some(Kind::Word));
+            this.leave_if(!Equal.of(is_gone, 1), Cause::Guard);
+        });
+    }
+
     fn next_of(&mut self, iterator: Value, (class, is_enumerated): (&Type, bool), end: usize) -> Flow {
         if !is_enumerated {
             let item = self.advance(iterator, class, end)?;
@@ -147,6 +160,7 @@ impl Translator<'_> {
         }
         let source = self.load(iterator, ENUMERATE_SOURCE, Place::Nothing);
         self.guard_value_class(source, class)?;
+        self.drop_spare_pair(iterator, ENUMERATE_SPARE);
         let count = self.form.load(Width::Word, iterator, ENUMERATE_COUNT);
         let next = self.checked(Add, count, Value::Word(1));
         let items = vec![self.number(count), self.advance(source, class, end)?];

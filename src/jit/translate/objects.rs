@@ -21,6 +21,11 @@ impl Translator<'_> {
         Content::Virtual(identity)
     }
 
+    /// The items of a slot's tuple, if it is one that has not been made.
+    pub(super) fn virtual_items(&mut self, index: usize) -> Option<Vec<(i32, Content)>> {
+        self.is_known::<Tuple>(index).then(|| self.virtual_fields(index).cloned())?
+    }
+
     /// The fields of a slot's object, if it has not been made.
     pub(super) fn virtual_fields(&mut self, index: usize) -> Option<&mut Vec<(i32, Content)>> {
         let Content::Virtual(identity) = self.content(index) else { return None };

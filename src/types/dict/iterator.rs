@@ -90,10 +90,10 @@ trait Projection: Default {
 }
 
 #[derive(Default, Traverse)]
-struct Keys {}
+pub struct Keys {}
 
 #[derive(Default, Traverse)]
-struct Values {}
+pub struct Values {}
 
 impl Projection for Keys {
     #[inline(always)]
@@ -122,7 +122,7 @@ macro_rules! iterators {
         pub struct $iterator {
             base: Object,
             pub(crate) cursor: Cursor,
-            projection: $projection,
+            pub(crate) projection: $projection,
         }
 
         #[class(name = $name, export = $export, flags(DISALLOW_INSTANTIATION), ends_quietly = true)]

@@ -87,7 +87,10 @@ fn is_filled_by_init(class: &Type) -> bool {
 /// The base of the errors that the operating system reports.
 #[class(
     name = "OSError", base_object = exc::Exception, flags(BASE_TYPE), include(#[cfg(windows)] NATIVE_CODE),
-    fields = fields!( OSError: c"errno" writable errno, c"strerror" writable description, c"filename" writable filename, c"filename2" writable second_filename ),
+    fields = fields!(
+        OSError: c"errno" writable errno, c"strerror" writable description, c"filename" writable filename,
+        c"filename2" writable second_filename
+    ),
     ends_quietly = true
 )]
 impl OSError {

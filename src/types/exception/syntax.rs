@@ -20,7 +20,12 @@ pub struct SyntaxError {
 /// The source is not valid Python.
 #[class(
     name = "SyntaxError", base_object = exc::Exception, flags(BASE_TYPE),
-    fields = fields!( SyntaxError: c"msg" writable message, c"filename" writable filename, c"lineno" writable line, c"offset" writable offset, c"text" writable text, c"end_lineno" writable end_line, c"end_offset" writable end_offset, c"print_file_and_line" writable print_file_and_line, c"_metadata" writable metadata ),
+    fields = fields!(
+        SyntaxError: c"msg" writable message, c"filename" writable filename, c"lineno" writable line,
+        c"offset" writable offset, c"text" writable text, c"end_lineno" writable end_line,
+        c"end_offset" writable end_offset, c"print_file_and_line" writable print_file_and_line,
+        c"_metadata" writable metadata
+    ),
     ends_quietly = true
 )]
 impl SyntaxError {

@@ -17,7 +17,7 @@ pub struct Enumerate {
     pub(crate) count: Cell<i64>,
     /// Takes the place of `count` once that is too small.
     long_count: Field<Int>,
-    result: ReusedTuple,
+    pub(crate) result: ReusedTuple,
 }
 
 /// An iterator of pairs: a count that begins at `start`, and the next item.

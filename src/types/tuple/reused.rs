@@ -27,6 +27,18 @@ impl ReusedTuple {
         Ok(tuple)
     }
 
+    /// Lets go of the tuple, unless that might free one of its items. Returns whether it has.
+    #[cfg(feature = "jit")]
+    pub fn drop_quietly(&self) -> bool {
+        let Some(tuple) = self.0.get() else { return true };
+        let outlives = |item: &&Object| item.reference_count() as usize > tuple.iter().filter(|it| it.is(item)).count();
+        let is_harmless = tuple.reference_count() > 2 || tuple.as_slice().iter().all(outlives);
+        if is_harmless {
+            self.0.take();
+        }
+        is_harmless
+    }
+
     #[inline(always)]
     pub fn pair(&self, first: Owned, second: Owned) -> PyResult<Owned<Tuple>> {
         #[inline(never)]

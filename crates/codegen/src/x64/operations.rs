@@ -6,6 +6,15 @@ use super::convention::{CONVENTION, R11, RAX, RCX, RDX, REAL_SCRATCH, RSP, Regis
 use crate::allocator::{Location, Source};
 use crate::ir::{Binary, Block, Instruction, Kind, Operation, Relation, Test, Unary, Value, Width};
 
+const CQO: u16 = 0x99;
+const UNARY_GROUP: u16 = 0xF7;
+// The members of that group, and of the group of shifts.
+const TEST: u8 = 0;
+const IDIV: u8 = 7;
+const ROL: u8 = 0;
+const SHL: u8 = 4;
+const SAR: u8 = 7;
+
 // The members of `add`'s group.
 pub const ADD: u8 = 0;
 const OR: u8 = 1;
@@ -129,15 +138,15 @@ impl Writer<'_> {
                 let register = self.result_after(result, if self.is_dying(left) { left } else { right });
                 self.out().encode(ADDRESS, register.number(), address);
             }
-            Binary::ShiftLeft => self.shift(result, 4, left, right),
-            Binary::ShiftRight => self.shift(result, 7, left, right),
-            Binary::RotateLeft => self.shift(result, 0, left, right),
+            Binary::ShiftLeft => self.shift(result, SHL, left, right),
+            Binary::ShiftRight => self.shift(result, SAR, left, right),
+            Binary::RotateLeft => self.shift(result, ROL, left, right),
             Binary::Divide => {
                 self.places.vacate(RDX);
                 let (dividend, divisor) = (self.places.source(left), self.operand(right));
                 self.out().copy(RAX, dividend);
-                self.out().short_form(Opcode::word(0x99), RAX);
-                self.out().encode(Opcode::word(0xF7), 7, divisor);
+                self.out().short_form(Opcode::word(CQO), RAX);
+                self.out().encode(Opcode::word(UNARY_GROUP), IDIV, divisor);
                 self.take_from_scratch(result);
             }
             _ => self.arithmetic(result, operator, [left, right], false),
@@ -243,7 +252,7 @@ impl Writer<'_> {
                 self.out().put(&[bits as u8]);
             }
             (Relation::Disjoint, Some(bits), _) => {
-                self.out().encode(size(0xF7), 0, first);
+                self.out().encode(size(UNARY_GROUP), TEST, first);
                 self.out().put(&bits.to_le_bytes());
             }
             (_, Some(0), Operand::Register(register)) => self.out().encode(size(0x85), register.number(), register),
