@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use rvm_bytecode::code_flag;
 
-use super::slot::Slot;
+use super::slot::{Slot, few};
 use super::{Frame, Function};
 use crate::object::ThreadState;
 use crate::object::plural;
@@ -128,9 +128,8 @@ pub(super) unsafe fn push_call(
         }
         let frame = Frame::new_on_datastack(thread, function, code, count + defaults.len());
         let variables = frame.as_ref().variables_start();
-        // Volatile, because there are too few for the call to `memcpy` that this would become.
-        (0..count).for_each(|index| variables.add(index).write_volatile((arguments.take)(index)));
-        (count..).zip(defaults).for_each(|(index, it)| variables.add(index).write_volatile(Slot::owned(it.clone())));
+        few(0..count).for_each(|index| variables.add(index).write((arguments.take)(index)));
+        few((count..).zip(defaults)).for_each(|(index, it)| variables.add(index).write(Slot::owned(it.clone())));
         Ok(frame)
     }
 }
@@ -156,9 +155,8 @@ fn bind(frame: &Frame, mut arguments: Arguments<'_, impl FnMut(usize) -> Slot>) 
     let (code, variables, positional) = (frame.code(), frame.variables(), arguments.positional);
     let expected = code.argument_count as usize;
     let named = expected + code.keyword_only_count as usize;
-    for (index, variable) in variables[..positional.min(expected)].iter().enumerate() {
-        // SAFETY: it is a plain write, and volatile only to keep this short loop from being vectorized.
-        unsafe { variable.as_ptr().write_volatile((arguments.take)(index)) };
+    for (index, variable) in few(variables[..positional.min(expected)].iter().enumerate()) {
+        variable.set((arguments.take)(index));
     }
     let has_rest = code.has(code_flag::VARARGS);
     if has_rest {

@@ -22,8 +22,8 @@ macro_rules! landmark {
     };
 }
 
-/// The end of a handler. Naming the registers keeps each handler from choosing its own and moving the values about, and
-/// since this may touch memory, no load is put off until after it.
+/// The end of a handler. Naming the registers keeps each handler from choosing its own and moving the values about. The
+/// next instruction is fetched after it, so that the old `ip` needs no register of its own.
 macro_rules! handover {
     ($machine:ident, $name:ident) => {
         #[cfg(target_arch = "x86_64")]
@@ -57,17 +57,14 @@ macro_rules! funnel {
 /// Runs a handler, and gives the next opcode.
 macro_rules! arm {
     ($machine:ident, $slow:lifetime, $name:ident, $base:ident, $step:expr) => {{
-        let opcode = match $step {
-            Ok(()) => {
-                $machine.advance(const { size_of_instruction(op::$base) });
-                $machine.fetch()
-            }
-            Err(Exit::Moved) => $machine.fetch(),
-            Err(Exit::Extended) if op::$base == op::EXTENDED_ARG => $machine.fetch_extended(),
+        match $step {
+            Ok(()) => $machine.advance(const { size_of_instruction(op::$base) }),
+            Err(Exit::Moved) => {}
+            Err(Exit::Extended) if op::$base == op::EXTENDED_ARG => {}
             Err(exit) => break $slow exit,
-        };
+        }
         handover!($machine, $name);
-        opcode
+        if op::$base == op::EXTENDED_ARG { $machine.fetch_extended() } else { $machine.fetch() }
     }};
 }
 

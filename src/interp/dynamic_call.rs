@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use super::bind::{arguments_in, push_call};
 use super::run::run_and_pop;
-use super::slot::Slot;
+use super::slot::{Slot, few};
 use super::{Function, Method};
 use crate::prelude::*;
 use crate::types::NativeFunction;
@@ -43,9 +43,9 @@ pub(crate) const MOST_ARGUMENTS: usize = 32;
 #[inline(never)]
 unsafe fn call_native(callable: Slot, arguments: &[Cell<Slot>], names: Option<&Tuple>) -> PyResult<Owned> {
     let mut values = [MaybeUninit::<&Object>::uninit(); MOST_ARGUMENTS];
-    // SAFETY: as the caller promises. The write is volatile only to keep this short loop from being vectorized.
+    // SAFETY: as the caller promises.
     unsafe {
-        values.iter_mut().zip(arguments).for_each(|(value, it)| value.as_mut_ptr().write_volatile(it.get().object()));
+        few(values.iter_mut().zip(arguments)).for_each(|(value, it)| _ = value.write(it.get().object()));
         let positional = arguments.len() - names.map_or(0, Tuple::len);
         let (object, args) = (callable.object(), Args::from_raw(values.as_ptr().cast(), positional, names));
         let result = match object.exact::<NativeFunction>() {

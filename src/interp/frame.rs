@@ -8,7 +8,7 @@ use std::slice;
 use rvm_bytecode::{CodeUnit, local_kind};
 
 use super::monitoring::Event;
-use super::slot::Slot;
+use super::slot::{Slot, few};
 use super::{CellObject, FrameObject, Function};
 use crate::object::{ThreadState, Visitor};
 use crate::prelude::*;
@@ -120,8 +120,9 @@ impl Frame {
                 owner: Cell::new(Owner::Thread),
                 reporting: Cell::new(None),
             });
-            // Volatile, because a frame has too few variables for the vector loop that this would become.
-            (filled..code.variable_count as usize).for_each(|index| variables.add(index).write_volatile(Slot::NULL));
+            // In one store. Left to the compiler, stores overlap here, and the loads that soon follow have to wait.
+            (&raw mut (*frame).return_distance).cast::<u64>().write(Self::last_word(Link::Call, 0));
+            few(filled..code.variable_count as usize).for_each(|index| variables.add(index).write(Slot::NULL));
             NonNull::new_unchecked(frame)
         }
     }
@@ -178,6 +179,7 @@ impl Frame {
     ///
     /// # Safety
     /// There is room at `place` for the frame with its variables, and for whatever stack it will use.
+    #[inline(always)]
     pub(crate) unsafe fn move_to(&self, place: *mut Self, owner: Owner) -> &Self {
         // SAFETY: as the caller promises; each reference is either retained anew or taken out of this frame.
         unsafe {
@@ -196,7 +198,7 @@ impl Frame {
                 owner: Cell::new(owner),
                 reporting: Cell::new(None),
             });
-            for (index, variable) in self.variables().iter().enumerate() {
+            for (index, variable) in few(self.variables().iter().enumerate()) {
                 variables.add(index).write(variable.replace(Slot::NULL).make_independent());
             }
             &*place

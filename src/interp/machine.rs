@@ -200,13 +200,21 @@ impl<'a> Machine<'a> {
     /// An entry's value, if it is an exact float, tagged or not.
     #[inline(always)]
     pub fn peek_float(&self, depth: usize) -> Option<f64> {
-        self.slot(depth).real().or_else(|| self.peek_exact::<Float>(depth).map(Float::value))
+        if self.slot(depth).is_tagged() {
+            self.slot(depth).real()
+        } else {
+            Some(self.peek(depth).exact::<Float>()?.value())
+        }
     }
 
     /// An entry's value, if it is an exact int that is not large, tagged or not.
     #[inline(always)]
     pub fn peek_int(&self, depth: usize) -> Option<i64> {
-        self.slot(depth).integer().or_else(|| self.peek_exact::<Int>(depth)?.compact())
+        if let Some(value) = self.slot(depth).integer() {
+            Some(value)
+        } else {
+            self.peek_exact::<Int>(depth)?.compact()
+        }
     }
 
     /// An operand whose type the verifier cannot know.

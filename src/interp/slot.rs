@@ -108,7 +108,11 @@ impl Slot {
     pub unsafe fn object<'a>(self) -> &'a Object {
         debug_assert!(!self.is_null() && !self.is_tagged());
         // SAFETY: as the caller promises.
-        unsafe { &*ptr::with_exposed_provenance(self.0 & !UNCOUNTED) }
+        unsafe {
+            let object = ptr::with_exposed_provenance::<Object>(self.0 & !UNCOUNTED);
+            std::hint::assert_unchecked(!object.is_null());
+            &*object
+        }
     }
 
     /// Gives up the slot for a counted reference.
@@ -203,6 +207,14 @@ impl Slot {
             visit.object(unsafe { self.object() });
         }
     }
+}
+
+/// For a loop over the handful of slots that a call has. It keeps the loop from being unrolled, vectorized or turned into
+/// a call of `memcpy`, each of which costs more to start than it saves.
+#[inline(always)]
+pub(super) fn few<T>(items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+    // SAFETY: it is no instruction.
+    items.inspect(|_| unsafe { std::arch::asm!("", options(nostack, preserves_flags)) })
 }
 
 /// An argument as it lies in a frame, borrowed: an object, or a number that has none.

@@ -150,6 +150,7 @@ impl Machine<'_> {
             () if has_index && container.is_exact::<Str>() => Some(quick::SUBSCRIPT_STR),
             () if container.is_exact::<List>() && self.peek_exact::<Slice>(0).is_some() => Some(quick::SLICE_LIST),
             () if container.is_exact::<Dict>() => Some(quick::SUBSCRIPT_DICT),
+            () if has_index && container.class().holds_numbers() => Some(quick::SUBSCRIPT_NUMBERS),
             () => special_function(container.class(), name!("__getitem__")).map(|_| quick::SUBSCRIPT_PYTHON),
         }
     }
@@ -158,6 +159,9 @@ impl Machine<'_> {
         match self.peek(1) {
             container if container.is_exact::<List>() && self.peek_int(0).is_some() => Some(quick::STORE_SUBSCR_LIST),
             container if container.is_exact::<Dict>() => Some(quick::STORE_SUBSCR_DICT),
+            container if container.class().holds_numbers() && self.peek_int(0).is_some() => {
+                Some(quick::STORE_SUBSCR_NUMBERS)
+            }
             container => special_function(container.class(), name!("__setitem__")).map(|_| quick::STORE_SUBSCR_PYTHON),
         }
     }

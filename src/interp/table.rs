@@ -87,9 +87,11 @@ macro_rules! with_instructions {
                 SUBSCRIPT_TUPLE: BINARY_OP => subscript_tuple();
                 SUBSCRIPT_STR: BINARY_OP => subscript_str();
                 SUBSCRIPT_DICT: BINARY_OP => subscript_dict();
+                SUBSCRIPT_NUMBERS: BINARY_OP => apart(Machine::subscript_numbers);
                 SUBSCRIPT_PYTHON: BINARY_OP => subscript_python();
                 STORE_SUBSCR_LIST: STORE_SUBSCR => store_subscr_list();
                 STORE_SUBSCR_DICT: STORE_SUBSCR => store_subscr_dict();
+                STORE_SUBSCR_NUMBERS: STORE_SUBSCR => apart(Machine::store_subscr_numbers);
                 STORE_SUBSCR_PYTHON: STORE_SUBSCR => store_subscr_python();
             }
             'tests {

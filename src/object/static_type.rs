@@ -256,6 +256,11 @@ impl Type {
         self.as_static_type().map(|class| &class.direct)
     }
 
+    /// Whether the class's items are numbers that have no objects, as an array's are.
+    pub fn holds_numbers(&self) -> bool {
+        self.direct_slots().is_some_and(|slots| slots.number_at.get().is_some())
+    }
+
     /// The nearest of the type and its bases that is built in.
     #[inline]
     pub fn built_in_base(&self) -> (&'static Type, &'static DirectSlots) {

@@ -672,6 +672,30 @@ def more_values_than_registers_survive_moves_and_calls():
         assert heat(space["work"]) == space["result"], seed
 
 
+def array_items_keep_their_types_and_errors():
+    def copy(items, source, target):
+        items[target] = items[source]
+        return items[target]
+
+    def store(items, value):
+        items[0] = value
+        return items[0]
+
+    assert heat(copy, array.array("b", [1, -2]), -1, 0) == -2
+    assert copy(array.array("Q", [2**64 - 1, 0]), 0, 1) == 2**64 - 1
+    assert copy(array.array("w", "ab"), 0, 1) == "a"
+    raises(IndexError, copy, array.array("b", [1]), 0, 1)
+    assert repr(heat(store, array.array("d", [0]), 3)) == "3.0"
+    raises(OverflowError, store, array.array("b", [0]), 128)
+    raises(TypeError, store, array.array("b", [0]), 1.5)
+
+
+def long_arguments_survive_a_miss():
+    space = {"items": [type("Kind", (), {f"a{number}": number for number in range(300)})() for _ in range(9)]}
+    exec(f"def work(): return [{' + '.join(f'it.a{number}' for number in range(300))} for it in items]", space)
+    assert [space["work"]() for _ in range(5)] == [[sum(range(300))] * 9] * 5
+
+
 def floats_that_others_hold_are_not_overwritten():
     class Body:
         pass

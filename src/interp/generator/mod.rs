@@ -62,6 +62,7 @@ enum Resumption<'a> {
 
 impl Resumable {
     /// Moves a frame that has an empty stack into a new object of the kind that its code asks for.
+    #[inline(always)]
     pub(super) fn adopt(frame: &Frame) -> PyResult<Owned<Self>> {
         let origin = if frame.code().has(code_flag::COROUTINE) { synchronous::origin_of(frame)? } else { None };
         // SAFETY: the place has room for the frame, which is whole afterwards.

@@ -179,6 +179,7 @@ fn is_coroutine(object: &Object) -> bool {
 }
 
 /// What `await object` sends to: a coroutine itself, or the iterator that `__await__` returns.
+#[inline]
 pub fn awaitable_iterator(object: &Object) -> PyResult<Owned> {
     if is_coroutine(object) {
         return Ok(object.retain());

@@ -115,7 +115,10 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn peek_real(&self, depth: usize) -> Option<f64> {
         const EXACT: std::ops::RangeInclusive<i64> = -(1 << f64::MANTISSA_DIGITS)..=1 << f64::MANTISSA_DIGITS;
-        self.peek_float(depth).or_else(|| self.peek_int(depth).filter(|it| EXACT.contains(it)).map(|it| it as f64))
+        if let Some(value) = self.peek_float(depth) {
+            return Some(value);
+        }
+        self.peek_int(depth).filter(|it| EXACT.contains(it)).map(|it| it as f64)
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use crate::interp::cache::VERSION;
 use crate::interp::frame::{Frame, Link};
 use crate::interp::machine::{Exit, Machine, Step, guard, miss};
 use crate::interp::run::end_frame;
-use crate::interp::slot::Slot;
+use crate::interp::slot::{Slot, few};
 use crate::interp::table::size_of_instruction;
 use crate::interp::{Function, Method};
 use crate::object::{HeapType, instance};
@@ -46,8 +46,7 @@ impl<'a> Machine<'a> {
             let frame = Frame::new_on_datastack(thread, function, code, count);
             self.forget(count);
             let variables = frame.as_ref().variables_start();
-            // Volatile, because there are too few for the call to `memcpy` that this would become.
-            (0..count).for_each(|index| variables.add(index).write_volatile(self.top.add(index).read()));
+            few(0..count).for_each(|index| variables.add(index).write(self.top.add(index).read()));
             Ok(frame)
         }
     }
@@ -106,9 +105,8 @@ impl<'a> Machine<'a> {
             Some(values) => values,
             None => &mut **long.insert(HeapVec::filled(count, MaybeUninit::uninit())?),
         };
-        for (index, value) in values.iter_mut().enumerate() {
-            // SAFETY: it is a plain write, and volatile only to keep this short loop from being vectorized.
-            unsafe { value.as_mut_ptr().write_volatile(self.peek(count - 1 - index)) };
+        for (index, value) in few(values.iter_mut().enumerate()) {
+            value.write(self.peek(count - 1 - index));
         }
         // SAFETY: all the values were just written.
         call(unsafe { values.assume_init_ref() })

@@ -2,11 +2,13 @@
 
 use rvm_bytecode::op;
 
+use crate::interp::cache::MAY_TAG;
 use crate::interp::frame::Link;
-use crate::interp::machine::{Machine, Step, miss};
+use crate::interp::machine::{Machine, Step, guard, miss};
 use crate::interp::slot::Slot;
 use crate::interp::specialize::special_function;
 use crate::interp::table::size_of_instruction;
+use crate::object::Unboxed;
 use crate::object::{key_error, within};
 use crate::prelude::*;
 use crate::types::Slice;
@@ -68,6 +70,29 @@ impl Machine<'_> {
         }
         let dict = self.peek_exact::<Dict>(1).ok_or_else(miss)?;
         self.compute(2, |it| look_up(dict, it.peek_boxed(0)?))
+    }
+
+    /// An item of an array, which needs no object.
+    pub fn subscript_numbers(&mut self) -> Step {
+        guard(!self.slot(1).is_tagged())?;
+        let (array, index) = (self.peek(1), self.peek_int(0).ok_or_else(miss)?);
+        let read = array.class().direct_slots().and_then(|slots| slots.number_at.get()).ok_or_else(miss)?;
+        // SAFETY: the slot is the object's own type's.
+        let item = Slot::of_unboxed(unsafe { read(array, index) }.ok_or_else(miss)?)?;
+        self.produce_slot(2, if self.cached(MAY_TAG) != 0 { item } else { item.boxed()? })
+    }
+
+    pub fn store_subscr_numbers(&mut self) -> Step {
+        let (array, index) = (self.peek(1), self.peek_int(0).ok_or_else(miss)?);
+        let write = array.class().direct_slots().and_then(|slots| slots.set_number_at.get()).ok_or_else(miss)?;
+        let number = match self.peek_float(2) {
+            Some(real) => Unboxed::Real(real),
+            None => Unboxed::Integer(self.peek_int(2).ok_or_else(miss)?),
+        };
+        // SAFETY: the slot is the object's own type's.
+        unsafe { write(array, index, number) }.ok_or_else(miss)?;
+        self.discard(3);
+        Ok(())
     }
 
     /// Calls `__getitem__` inside this loop.

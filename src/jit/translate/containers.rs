@@ -7,11 +7,6 @@ use crate::interp::internals::special_function;
 /// The bits of a string's state that say that its characters are ASCII, and follow its header.
 const COMPACT_ASCII: i64 = 0b11 << 5;
 
-/// Whether the class's items are numbers that have no objects, as an array's are.
-fn holds_numbers(class: &Type) -> bool {
-    class.direct_slots().is_some_and(|slots| slots.number_at.get().is_some())
-}
-
 /// Whether a key that an instance has gives its value, as with `dict` itself.
 fn is_subscripted_as_dict(class: &Type) -> bool {
     let slot = |class: &Type| class.mapping().and_then(|slots| slots.subscript.get()).map(|slot| slot as usize);
@@ -205,7 +200,7 @@ impl Translator<'_> {
         let method =
             |class: &Type| special_function(class, name!("__getitem__")).filter(|_| class.assign_version().is_some());
         let is_quiet = |class: &Type, is_indexed| {
-            is_indexed && (sequences.iter().any(|it| it.is(class)) || holds_numbers(class))
+            is_indexed && (sequences.iter().any(|it| it.is(class)) || class.holds_numbers())
                 || is_subscripted_as_dict(class)
                 || method(class).is_some()
         };
@@ -225,7 +220,7 @@ impl Translator<'_> {
                     let value = this.decide(helper!(dict_value), &operands);
                     this.guard(!Equal.of(value, 0)).map(|()| Content::Object(value, Hold::Lent))?
                 }
-                false if holds_numbers(class) => {
+                false if class.holds_numbers() => {
                     let operands = [this.object(container), this.integer(key)?];
                     let word = this.form.call(helper!(number_at), &operands, Some(Kind::Word));
                     this.guard(!Equal.of(word, NULL)).map(|()| Content::Word { word: Some(word), may_be_tag: true })?
@@ -272,7 +267,7 @@ impl Translator<'_> {
         let (value, container, key) = (self.top(2), self.top(1), self.top(0));
         self.for_each_container(
             |class, is_indexed| {
-                is_indexed && (class.is(List::type_object()) || holds_numbers(class)) || method(class).is_some()
+                is_indexed && (class.is(List::type_object()) || class.holds_numbers()) || method(class).is_some()
             },
             |this, class| {
                 if let Some(method) = method(class).map(|it| this.keep(it)) {
@@ -284,7 +279,7 @@ impl Translator<'_> {
                     );
                 }
                 let list = this.object(container);
-                if holds_numbers(class) {
+                if class.holds_numbers() {
                     let operands = [list, this.integer(key)?, this.operand(value)?];
                     this.decide(helper!(set_number_at), &operands);
                     this.discard(3);
