@@ -13,6 +13,8 @@ use crate::prelude::*;
 const LONGEST_INSERTION: usize = 64;
 /// How often in a row one run has to win before it pays to search for the end of its streak.
 const STREAK: usize = 7;
+/// Copying is slow where it touches memory for the first time.
+const ITEMS_PER_POLL: usize = 1 << 14;
 
 /// Sorts by `is_less`. After a failure, some of the items may have been overwritten with others.
 pub fn sort<T: Copy>(items: &mut [T], is_less: impl Fn(T, T) -> PyResult<bool>) -> PyResult<()> {
@@ -99,7 +101,10 @@ impl<T: Copy, F: Fn(T, T) -> PyResult<bool>> Sorter<T, F> {
         let Self { is_less, scratch, streak } = self;
         let in_place = gallop(&items[..middle], |item| Ok(!is_less(items[middle], item)?))?;
         scratch.clear();
-        scratch.extend_from_slice(&items[in_place..middle])?;
+        scratch.reserve(middle - in_place)?;
+        for part in items[in_place..middle].chunks(ITEMS_PER_POLL) {
+            poll().and_then(|()| scratch.extend_from_slice(part))?;
+        }
         // The gap between `out` and `right` is always as long as what is left of the left run.
         let (mut left, mut right, mut out) = (0, middle, in_place);
         let (mut wins, mut right_won_last) = (0, false);

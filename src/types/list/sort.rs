@@ -92,8 +92,10 @@ fn sort_items(items: &mut HeapVec<Owned>, key: Option<&Object>, reverse: bool) -
     let keys = keys.transpose()?;
     if items.len() > 1 {
         let order = order_of(borrow_all(keys.as_ref().unwrap_or(items)), reverse)?;
-        let take = |entry: &Entry| mem::replace(&mut items[entry.position], Owned::of_immortal(none()));
-        *items = HeapVec::collect(order.iter().map(take))?;
+        // The new memory is touched first, while a stop can still leave the items as they are.
+        let mut sorted = HeapVec::try_collect(order.iter().map(|_| poll().map(|()| Owned::of_immortal(none()))))?;
+        sorted.iter_mut().zip(order.iter()).for_each(|(place, entry)| mem::swap(place, &mut items[entry.position]));
+        *items = sorted;
     }
     Ok(())
 }
