@@ -2,7 +2,7 @@
 
 #include "runner.h"
 
-static const char usage[] = "usage: rvm-conformance [--junit] [--timeout SECONDS] LIBRARY [FILTER...]\n"
+static const char usage[] = "usage: rvm-conformance [--junit] [--timeout SECONDS] [--jit MODE] LIBRARY [FILTER...]\n"
                             "       rvm-conformance --list [FILTER...]\n"
                             "Runs the cases whose names contain any FILTER, or all, and writes TAP or JUnit XML.\n";
 
@@ -50,6 +50,8 @@ static options parse(int count, char **arguments) {
             chosen.writes_junit = true;
         } else if (!strcmp(word, "--child") && at + 1 < count) {
             chosen.child = arguments[++at];
+        } else if (!strcmp(word, "--jit") && at + 1 < count) {
+            jit_mode = arguments[++at];
         } else if (!strcmp(word, "--timeout") && at + 1 < count) {
             char *end;
             long seconds = strtol(arguments[++at], &end, 10);

@@ -16,6 +16,9 @@ typedef struct result {
     int64_t milliseconds;
 } result;
 
+// The option `jit` of the instances that `start` makes, or NULL.
+extern const char *jit_mode;
+
 void load_library(const char *path);
 
 void tap_begin(size_t count);

@@ -64,9 +64,17 @@ void require_modules(rvm_vm *vm, const char *names) {
     }
 }
 
+const char *jit_mode;
+
 rvm_vm *start(void) {
     rvm_vm *vm;
-    CHECK_OK(NULL, rvm_new(NULL, &vm));
+    rvm_config *config = NULL;
+    if (jit_mode) {
+        CHECK_OK(NULL, rvm_config_new(&config));
+        CHECK_OK(NULL, rvm_config_set(config, "jit", jit_mode));
+    }
+    CHECK_OK(NULL, rvm_new(config, &vm));
+    rvm_config_free(config);
     return vm;
 }
 

@@ -11,13 +11,23 @@ mod macros;
 #[cfg(unix)]
 mod cpython;
 pub mod embed;
-pub mod heap;
-pub mod interp;
+mod heap;
+mod interp;
 #[cfg_attr(not(feature = "jit"), path = "jit/absent.rs")]
-pub mod jit;
-pub mod modules;
-pub mod object;
-pub mod os;
-pub mod prelude;
-pub mod runtime;
-pub mod types;
+mod jit;
+mod modules;
+mod object;
+mod os;
+mod prelude;
+mod runtime;
+mod types;
+
+/// What the `rvm` command and the tests need beside the C ABI. The rest is private, which also makes it faster: rustc
+/// calls whatever another crate could name through a table of addresses, and cannot change how it takes its arguments.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::object::boundary::contain;
+    #[cfg(unix)]
+    pub use crate::os::memory::unload_relocations;
+    pub use crate::runtime::command::main;
+}

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use rvm::embed::*;
 
 unsafe extern "C" fn fault(_: *mut rvm_vm, _: *mut c_void, _: *const rvm_value, _: usize, _: *mut rvm_value) -> i32 {
-    rvm::object::boundary::contain::<()>(|| panic!("on purpose"));
+    rvm::internal::contain::<()>(|| panic!("on purpose"));
     RVM_OK
 }
 

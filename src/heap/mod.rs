@@ -7,6 +7,8 @@
 pub(crate) mod arena;
 mod charge;
 pub mod collector;
+#[cfg(feature = "fault-injection")]
+pub mod faults;
 pub mod hooks;
 mod large;
 mod page;
@@ -147,6 +149,10 @@ impl Heap {
     /// Counts memory against the limit, or refuses. No collection can run in the middle of an allocation, so one is
     /// asked for in good time: whenever half the room has gone.
     pub fn charge(&self, bytes: usize) -> Option<()> {
+        #[cfg(feature = "fault-injection")]
+        if faults::is_due(if self.reserve.get() == 0 { faults::Point::Charge } else { faults::Point::ReserveCharge }) {
+            return None;
+        }
         let total = self.used.get().checked_add(bytes)?;
         if total > self.high_water.get() && self.has_limit() {
             self.is_pressed.set(true);

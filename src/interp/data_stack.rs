@@ -120,9 +120,4 @@ impl DataStack {
         }
         self.replace_spare(ptr::null_mut());
     }
-
-    /// Where the next frame would go.
-    pub fn position(&self) -> usize {
-        self.top.get().addr()
-    }
 }

@@ -5,6 +5,7 @@
 //! So handlers leave through the block of their group, and the empty `asm!` statements keep those blocks apart.
 
 use std::arch::asm;
+use std::hint::cold_path;
 
 use rvm_bytecode::{BinaryOperator, CodeUnit, op};
 
@@ -22,17 +23,18 @@ macro_rules! landmark {
     };
 }
 
-/// The end of a handler. Naming the registers keeps each handler from choosing its own and moving the values about. The
-/// next instruction is fetched after it, so that the old `ip` needs no register of its own.
+/// Either end of a handler. Between the two, each has values of its own, which the register allocator treats apart from
+/// those of all the others. Without that, a change to one handler could leave `ip` in memory for the whole loop.
 macro_rules! handover {
-    ($machine:ident, $name:ident) => {
+    ($machine:ident, $name:ident $(, $register:tt = $argument:ident)?) => {
         #[cfg(target_arch = "x86_64")]
-        // SAFETY: it is only a comment, which leaves the three as they are.
+        // SAFETY: it is only a comment, which leaves the registers as they are.
         unsafe {
             let mut frame = std::ptr::from_ref($machine.frame);
             asm!(
                 concat!("/* ", stringify!($name), " */"),
                 inout("r13") $machine.ip, inout("r14") $machine.top, inout("r15") frame,
+                $(inout($register) $machine.$argument,)?
                 options(nostack, preserves_flags)
             );
             $machine.frame = &*frame;
@@ -56,12 +58,25 @@ macro_rules! funnel {
 
 /// Runs a handler, and gives the next opcode.
 macro_rules! arm {
-    ($machine:ident, $slow:lifetime, $name:ident, $base:ident, $step:expr) => {{
+    ($machine:ident, [$missed:lifetime $raised:lifetime $slow:lifetime], $name:ident, $base:ident, $step:expr) => {{
+        handover!($machine, $name, "r12" = arg);
         match $step {
             Ok(()) => $machine.advance(const { size_of_instruction(op::$base) }),
             Err(Exit::Moved) => {}
             Err(Exit::Extended) if op::$base == op::EXTENDED_ARG => {}
-            Err(exit) => break $slow exit,
+            Err(Exit::Miss) => {
+                cold_path();
+                break $missed;
+            }
+            Err(Exit::Raised) => {
+                cold_path();
+                break $raised;
+            }
+            Err(exit) => {
+                cold_path();
+                $machine.arg = 0;
+                break $slow exit;
+            }
         }
         handover!($machine, $name);
         if op::$base == op::EXTENDED_ARG { $machine.fetch_extended() } else { $machine.fetch() }
@@ -116,28 +131,38 @@ macro_rules! generate {
                 let mut machine = self;
                 let mut opcode = machine.fetch();
                 'dispatch: loop {
-                    let exit = 'slow: {
+                    // The common exits have a block each, and only a miss needs the argument. So the handlers keep
+                    // nothing ready for them.
+                    let exit = 'slow: { 'raised: { 'missed: {
                         funnel!('dispatch [$($group)*] {
                             match opcode {
                                 $($(op::$public => {
-                                    let counted = if const { is_adaptive(op::$public) } { machine.tick() } else { Ok(()) };
-                                    let step = if counted.is_ok() { machine.$handler $arguments } else { counted };
-                                    opcode = arm!(machine, 'slow, $public, $public, step);
+                                    opcode = arm!(machine, ['missed 'raised 'slow], $public, $public, {
+                                        let counted = if const { is_adaptive(op::$public) } { machine.tick() } else { Ok(()) };
+                                        if counted.is_ok() { machine.$handler $arguments } else { counted }
+                                    });
                                     break $group;
                                 })*)*
                                 $($(quick::$private => {
-                                    opcode = arm!(machine, 'slow, $private, $base, machine.$special $special_arguments);
+                                    opcode = arm!(
+                                        machine, ['missed 'raised 'slow], $private, $base, machine.$special $special_arguments
+                                    );
                                     break $group;
                                 })*)*
                                 op::CACHE $(| op::$rare)* => {
-                                    // Otherwise each dispatch would get this exit ready, in case.
-                                    landmark!(rare);
-                                    break 'slow Exit::Miss;
+                                    handover!(machine, rare, "r12" = arg);
+                                    cold_path();
+                                    break 'missed;
                                 }
                                 // SAFETY: quickening leaves no other opcode. This spares the jump table a range check.
                                 _ => unsafe { std::hint::unreachable_unchecked() },
                             }
-                        })
+                        })}
+                        handover!(machine, missed, "r12" = arg);
+                        break 'slow Exit::Miss; }
+                        handover!(machine, raised);
+                        machine.arg = 0;
+                        Exit::Raised
                     };
                     if exit == Exit::Left || machine.out_of_line(|machine| machine.recover(exit))? {
                         return Ok(machine.leave_root());

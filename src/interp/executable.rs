@@ -7,7 +7,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 
-use rvm_bytecode::{CodeUnit, code_flag, line_table, verify};
+use rvm_bytecode::{CodeUnit, code_flag, line_table, op, verify};
 
 use super::cache::SiteRecord;
 use super::frame::Frame;
@@ -213,6 +213,9 @@ impl Code {
         let size = size.map_err(|_| raise!(OverflowError, "code: the frame is too large"))?;
         quicken(&mut units, self.exception_table.as_slice())?;
         let executable = &self.executable;
+        if !self.is_trusted && !self.has_empty_caches() {
+            executable.turn_specialization_off();
+        }
         executable.frame_size.set(size);
         executable.coldness.set(crate::jit::first_coldness());
         executable.start.set(std::mem::ManuallyDrop::new(units).raw());
@@ -221,6 +224,13 @@ impl Code {
             executable.exact_arguments.set(self.argument_count + 1);
         }
         Ok(())
+    }
+
+    /// Only then can the instructions be read backwards. Code that was made by hand may have anything there.
+    fn has_empty_caches(&self) -> bool {
+        let caches =
+            rvm_bytecode::instructions(self.units()).filter_map(|it| self.units().get(it.offset + 1..it.end()));
+        caches.flatten().all(|unit| unit.opcode == op::CACHE)
     }
 
     /// Checks and repairs a copy of the instructions, and gives the stack size that they need.
@@ -237,17 +247,25 @@ impl Code {
     }
 
     /// The unit of the private copy at an offset, as it is now.
+    #[inline]
     pub fn running_unit(&self, offset: usize) -> Option<CodeUnit> {
         let is_there = offset < self.units().len() && !self.executable.start().is_null();
         // SAFETY: the copy has as many units as the code.
         is_there.then(|| unsafe { ptr::read(self.executable.start().add(offset)) })
     }
 
+    /// If a call does nothing but make a generator, the offset at which it does, and how many cells it copies first.
+    #[inline(always)]
+    pub(super) fn generator_prologue(&self) -> Option<(usize, usize)> {
+        let first = self.running_unit(0)?;
+        let (offset, free) = if first.opcode == op::COPY_FREE_VARS { (1, first.arg.into()) } else { (0, 0) };
+        (self.running_unit(offset)?.opcode == op::RETURN_GENERATOR).then_some((offset, free))
+    }
+
     /// Whether any instruction has no handler for now, as one that a tool has marked.
     pub(crate) fn has_marks(&self) -> bool {
-        let is_marked = |it: rvm_bytecode::Instruction| {
-            self.running_unit(it.offset).is_none_or(|it| it.opcode == rvm_bytecode::op::CACHE)
-        };
+        let is_marked =
+            |it: rvm_bytecode::Instruction| self.running_unit(it.offset).is_none_or(|it| it.opcode == op::CACHE);
         (!self.is_trusted || self.executable.marks().is_some())
             && rvm_bytecode::instructions(self.units()).any(is_marked)
     }

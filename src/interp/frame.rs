@@ -161,6 +161,7 @@ impl Frame {
         // SAFETY: as the caller promises.
         unsafe {
             if self.object.is_set() {
+                std::hint::cold_path();
                 FrameObject::outlive(self);
             }
             // From the last to the first, as finalizers can tell.
@@ -169,7 +170,10 @@ impl Frame {
                 slot = slot.sub(1);
                 slot.read().release();
             }
-            self.locals.set(None);
+            if self.locals.is_set() {
+                std::hint::cold_path();
+                self.locals.set(None);
+            }
             self.function.get().release();
             drop(Owned::from_raw(self.code));
         }
@@ -301,6 +305,23 @@ impl Frame {
         variable.set(variable.get().boxed()?);
         // SAFETY: the slot is live, and was just seen to hold an object.
         Ok(Some(unsafe { variable.get().object() }.retain()))
+    }
+
+    /// Fills the last variables from the function's closure.
+    #[inline]
+    pub(super) fn copy_closure(&self, count: usize) -> PyResult<()> {
+        #[cold]
+        fn complain() -> Raised {
+            raise!(SystemError, "bad bytecode: the closure does not match the free variables")
+        }
+        let (closure, variables) = (self.function().closure.get(), self.variables());
+        let cells = closure.as_deref().map_or(&[][..], Tuple::items);
+        let first = variables.len().checked_sub(count).filter(|_| cells.len() == count).ok_or_else(complain)?;
+        for (variable, cell) in few(variables[first..].iter().zip(cells)) {
+            // SAFETY: the slot was live, and has just left the variable.
+            unsafe { variable.replace(Slot::owned(cell.clone())).release() };
+        }
+        Ok(())
     }
 
     /// The cell of a variable that is captured.

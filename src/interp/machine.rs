@@ -54,6 +54,16 @@ pub(super) fn miss() -> Exit {
     Exit::Miss
 }
 
+impl Object {
+    /// The object as exactly a `T`, or a miss. By way of an `Option` it would be tested for null too.
+    #[inline(always)]
+    pub(super) fn guarded<T: Class>(&self) -> Result<&T, Exit> {
+        guard(self.is_exact::<T>())?;
+        // SAFETY: the class was just checked.
+        Ok(unsafe { self.cast() })
+    }
+}
+
 /// The loop's copy must stay in registers, so nothing that may be left out of line, such as a closure, borrows it.
 ///
 /// The references that its methods give last for `'a` only as far as the compiler knows: each is good while its slot,
@@ -197,6 +207,13 @@ impl<'a> Machine<'a> {
         if self.slot(depth).is_tagged() { None } else { self.peek(depth).exact() }
     }
 
+    /// The same as a guard.
+    #[inline(always)]
+    pub fn peek_guarded<T: Class>(&self, depth: usize) -> Result<&'a T, Exit> {
+        guard(!self.slot(depth).is_tagged())?;
+        self.peek(depth).guarded()
+    }
+
     /// An entry's value, if it is an exact float, tagged or not.
     #[inline(always)]
     pub fn peek_float(&self, depth: usize) -> Option<f64> {
@@ -268,6 +285,7 @@ impl<'a> Machine<'a> {
         // SAFETY: the slot is live and counted, and the object is destroyed only after its last reference.
         unsafe {
             if slot.is_counted() && slot.object().decrement() {
+                std::hint::cold_path();
                 self.save();
                 destroy(NonNull::from(slot.object()));
             }
@@ -281,6 +299,32 @@ impl<'a> Machine<'a> {
             let slot = self.pop_slot();
             self.release(slot);
         }
+    }
+
+    /// Pops the top entries, for [`Self::release_all`]. As long as nothing is stored, what is known of them stays known.
+    #[inline(always)]
+    pub fn pop_all<const N: usize>(&mut self) -> [Slot; N] {
+        let mut slots = [Slot::NULL; N];
+        for slot in &mut slots {
+            *slot = self.pop_slot();
+        }
+        slots
+    }
+
+    #[inline(always)]
+    pub fn release_all<const N: usize>(&self, slots: [Slot; N]) {
+        for slot in slots {
+            self.release(slot);
+        }
+    }
+
+    /// Replaces the top entries with an object that one of them holds.
+    #[inline(always)]
+    pub fn produce_part<const N: usize>(&mut self, part: &Object) -> Step {
+        let operands = self.pop_all::<N>();
+        self.push(part.retain());
+        self.release_all(operands);
+        Ok(())
     }
 
     /// Replaces the top entries with a result.

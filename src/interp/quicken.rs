@@ -63,14 +63,11 @@ fn fuse_branch(units: &mut [CodeUnit], jump: Instruction) {
     }
 }
 
-/// Gives an instruction the form that goes straight on to the next: see `handlers/fusions.rs`.
-fn fuse_with_next(units: &mut [CodeUnit], instruction: Instruction) {
-    let next = units.get(instruction.target().unwrap_or(instruction.end())).map(|unit| unit.opcode);
-    units[instruction.offset].opcode = match (instruction.opcode, next) {
-        (Opcode::LoadFastBorrow, Some(op::LOAD_ATTR)) => quick::BORROW_FOR_LOAD,
-        (Opcode::JumpBackward, Some(op::FOR_ITER)) => quick::JUMP_TO_FOR_ITER,
-        _ => return,
-    };
+/// The jump at the end of a `for` loop has a form that goes straight on: see `handlers/fusions.rs`.
+fn fuse_loop(units: &mut [CodeUnit], jump: Instruction) {
+    if jump.target().and_then(|target| units.get(target)).is_some_and(|unit| unit.opcode == op::FOR_ITER) {
+        units[jump.offset].opcode = quick::JUMP_TO_FOR_ITER;
+    }
 }
 
 /// The variable that the entry at `depth` was loaded from, going by the instructions before the one at `offset`.
@@ -135,7 +132,9 @@ pub(super) fn quicken(units: &mut [CodeUnit], exception_table: &[u8]) -> PyResul
         if is_adaptive(opcode.byte()) {
             units[offset + COUNTER.0] = Counter::FIRST.as_unit();
         }
-        fuse_with_next(units, instruction);
+        if opcode == Opcode::JumpBackward {
+            fuse_loop(units, instruction);
+        }
         if opcode.is_conditional_jump() {
             fuse_branch(units, instruction);
         }

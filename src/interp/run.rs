@@ -11,7 +11,7 @@ use super::generator::Resumable;
 use super::machine::{Exit, Machine};
 use super::monitoring::{self, Event};
 use super::slot::Slot;
-use super::table::{base_of, is_adaptive};
+use super::table::{base_of, is_adaptive, size_of_instruction};
 use super::{Function, Traceback};
 use crate::object::{Pending, ThreadState, Unboxed, boundary, check_stack};
 use crate::prelude::*;
@@ -362,6 +362,10 @@ impl Machine<'_> {
             callee.return_distance.set(distance as u32);
             callee.join_chain(thread());
             *self = Machine::new(callee, callee.ip.get());
+        }
+        // Anything more than counting is left to a turn of its own.
+        if self.unit(0).opcode == op::RESUME && thread().pending() == 0 && !self.is_hot() {
+            self.advance(size_of_instruction(op::RESUME));
         }
         Err(Exit::Moved)
     }

@@ -8,7 +8,7 @@ use rvm_bytecode::{BinaryOperator, Comparison, op};
 
 use super::cache::{COUNTER, Case, META_VERSION, POSITION, RECORD, RecordAddress, VALUE, VERSION};
 use super::generator::Generator;
-use super::handlers::special_names;
+use super::handlers::{fuse, special_names};
 use super::machine::Machine;
 use super::table::{base_of, quick, size_of_instruction};
 use super::{Function, Method};
@@ -99,6 +99,11 @@ impl Machine<'_> {
         };
         // SAFETY: `ip` is at the instruction, and the cache is filled for the chosen form.
         unsafe { (*self.ip).opcode = chosen.unwrap_or(base) };
+        let before = self.frame.code().units()[..self.frame.offset()].last();
+        if before.is_some_and(|unit| unit.opcode != op::CACHE) {
+            // SAFETY: code that specializes has nothing in its caches, so that unit is an instruction.
+            unsafe { (*self.ip.sub(1)).opcode = fuse((*self.ip.sub(1)).opcode, (*self.ip).opcode) };
+        }
     }
 
     fn choose_binary_op(&self) -> Option<u8> {
@@ -195,11 +200,15 @@ impl Machine<'_> {
     fn choose_call(&self) -> Option<u8> {
         let (callable, known, has_first) = (self.callable(), &instance().known, self.argument_count() > self.arg);
         match (self.arg, has_first) {
-            _ if callable.is_exact::<Function>() => Some(quick::CALL_PYTHON),
+            _ if let Some(function) = callable.exact::<Function>() => {
+                let is_generator = function.code.get().generator_prologue().is_some();
+                Some(if is_generator { quick::CALL_GENERATOR } else { quick::CALL_PYTHON })
+            }
             (_, false) if callable.exact::<Method>().is_some_and(|it| it.function.is_exact::<Function>()) => {
                 Some(quick::CALL_BOUND_METHOD)
             }
             (1, false) if known.len.holds(callable) => Some(quick::CALL_LEN),
+            (1, false) if callable.is(Type::type_object()) => Some(quick::CALL_TYPE),
             (2, false) if known.isinstance.holds(callable) => Some(quick::CALL_ISINSTANCE),
             (1, true) if known.list_append.holds(callable) && self.peek(1).is_exact::<List>() => {
                 Some(quick::CALL_LIST_APPEND)
@@ -273,7 +282,8 @@ impl Machine<'_> {
         self.cache(VERSION, *version);
         let inherited = match (location, inherited) {
             (Some(Location::Inline(position)), _) => {
-                return self.cache_position(position).map(|()| quick::LOAD_ATTR_INLINE);
+                let opcode = if is_call { quick::LOAD_CALLABLE_INLINE } else { quick::LOAD_ATTR_INLINE };
+                return self.cache_position(position).map(|()| opcode);
             }
             (Some(Location::Slot(offset)), _) => return self.cache_position(offset).map(|()| quick::LOAD_ATTR_SLOT),
             (Some(Location::Dict(position)), _) => {
@@ -334,7 +344,9 @@ impl Machine<'_> {
     fn record_case(&self, case: Option<Case>, various: u8) -> Option<u8> {
         let opcode = self.unit(0).opcode;
         if opcode != various {
-            let was_similar = matches!(opcode, quick::LOAD_ATTR_INLINE | quick::LOAD_METHOD | quick::STORE_ATTR_INLINE);
+            use quick::{LOAD_ATTR_INLINE, LOAD_CALLABLE_INLINE, LOAD_METHOD, STORE_ATTR_INLINE};
+            let was_similar =
+                matches!(opcode, LOAD_ATTR_INLINE | LOAD_CALLABLE_INLINE | LOAD_METHOD | STORE_ATTR_INLINE);
             case.filter(|case| was_similar && case.version != self.cached(VERSION))?;
             let record = self.frame.code().executable.new_record().map_err(Raised::clear).ok()?;
             self.cache(RECORD, RecordAddress::of(record)?);

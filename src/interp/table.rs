@@ -31,7 +31,6 @@ macro_rules! with_instructions {
                 LOAD_FAST_BORROW_LOAD_FAST_BORROW => borrow_pair(Boxed, Boxed);
                 LOAD_DEREF => load_deref();
             } {
-                BORROW_FOR_LOAD: LOAD_FAST_BORROW => borrow_for_load();
                 LOAD_FAST_RAW: LOAD_FAST => load_fast(Raw);
                 LOAD_FAST_BORROW_RAW: LOAD_FAST_BORROW => load_fast_borrow(Raw);
                 BORROW_RAW_BOXED: LOAD_FAST_BORROW_LOAD_FAST_BORROW => borrow_pair(Raw, Boxed);
@@ -45,10 +44,15 @@ macro_rules! with_instructions {
                 STORE_DEREF => store_deref();
                 COPY_FREE_VARS => copy_free_vars();
                 LOAD_GLOBAL => load_global();
+                STORE_ATTR => store_attr();
             } {
                 STORE_FAST_LOAD_FAST_RAW: STORE_FAST_LOAD_FAST => store_fast_load_fast(Raw);
                 LOAD_GLOBAL_MODULE: LOAD_GLOBAL => load_global_module();
                 LOAD_GLOBAL_BUILTIN: LOAD_GLOBAL => load_global_builtin();
+                STORE_ATTR_INLINE: STORE_ATTR => store_attr_inline();
+                STORE_ATTR_SLOT: STORE_ATTR => store_attr_slot();
+                STORE_ATTR_DICT: STORE_ATTR => store_attr_dict();
+                STORE_ATTR_VARIOUS: STORE_ATTR => store_attr_various();
             }
             'integers {
                 UNARY_NEGATIVE => unary_negative();
@@ -111,6 +115,11 @@ macro_rules! with_instructions {
                 JUMP_BACKWARD_NO_INTERRUPT => jump_backward_unless_stopped();
                 RESUME => resume();
             } {
+                SMALL_ADD: LOAD_SMALL_INT => small_add();
+                SMALL_SUBTRACT: LOAD_SMALL_INT => small_subtract();
+                SMALL_COMPARE: LOAD_SMALL_INT => small_compare();
+                SMALL_ITEM: LOAD_SMALL_INT => small_item();
+                SMALL_MEMBER: LOAD_SMALL_INT => small_member();
                 JUMP_TO_FOR_ITER: JUMP_BACKWARD => jump_to_for_iter();
                 BRANCH_IF_FALSE: POP_JUMP_IF_FALSE => branch(Bool::of(true), false);
                 BRANCH_IF_TRUE: POP_JUMP_IF_TRUE => branch(Bool::of(true), true);
@@ -136,7 +145,8 @@ macro_rules! with_instructions {
             'attributes {
                 LOAD_ATTR => load_attr();
             } {
-                LOAD_ATTR_INLINE: LOAD_ATTR => load_attr_inline();
+                LOAD_ATTR_INLINE: LOAD_ATTR => load_attr_inline(false);
+                LOAD_CALLABLE_INLINE: LOAD_ATTR => load_attr_inline(true);
                 LOAD_ATTR_SLOT: LOAD_ATTR => load_attr_slot();
                 LOAD_ATTR_DICT: LOAD_ATTR => load_attr_dict();
                 LOAD_ATTR_MODULE: LOAD_ATTR => load_attr_module();
@@ -147,25 +157,34 @@ macro_rules! with_instructions {
                 LOAD_METHOD: LOAD_ATTR => load_method(true);
                 LOAD_METHOD_NO_DICT: LOAD_ATTR => load_method(false);
             }
-            'assignments {
-                STORE_ATTR => store_attr();
-            } {
-                STORE_ATTR_INLINE: STORE_ATTR => store_attr_inline();
-                STORE_ATTR_SLOT: STORE_ATTR => store_attr_slot();
-                STORE_ATTR_DICT: STORE_ATTR => store_attr_dict();
-                STORE_ATTR_VARIOUS: STORE_ATTR => store_attr_various();
+            'fusions {} {
+                BORROW_ATTR: LOAD_FAST_BORROW => borrow_attr();
+                BORROW_SLOT: LOAD_FAST_BORROW => borrow_slot();
+                BORROW_VARIOUS: LOAD_FAST_BORROW => borrow_various();
+                BORROW_METHOD: LOAD_FAST_BORROW => borrow_method();
+                BORROW_METHOD_NO_DICT: LOAD_FAST_BORROW => borrow_method_no_dict();
+                BORROW_STORE: LOAD_FAST_BORROW => borrow_store();
+                BORROW_ITEM: LOAD_FAST_BORROW => borrow_item();
+                PAIR_ATTR: LOAD_FAST_BORROW_LOAD_FAST_BORROW => pair_attr();
+                RAW_PAIR_ATTR: LOAD_FAST_BORROW_LOAD_FAST_BORROW => raw_pair_attr();
+                PAIR_STORE: LOAD_FAST_BORROW_LOAD_FAST_BORROW => pair_store();
+                PAIR_ITEM: LOAD_FAST_BORROW_LOAD_FAST_BORROW => pair_item();
+                PAIR_COMPARE: LOAD_FAST_BORROW_LOAD_FAST_BORROW => pair_compare();
+                PAIR_ADD: LOAD_FAST_BORROW_LOAD_FAST_BORROW => pair_add();
             }
             'calls {
                 CALL => call();
                 RETURN_VALUE => return_value();
             } {
                 CALL_PYTHON: CALL => call_python();
+                CALL_GENERATOR: CALL => apart(Machine::call_generator);
                 CALL_BOUND_METHOD: CALL => call_bound_method();
                 CALL_CLASS: CALL => call_class();
                 CALL_NATIVE: CALL => call_native();
                 CALL_NATIVE_METHOD: CALL => call_native_method();
                 CALL_UNBOXED: CALL => call_unboxed();
                 CALL_OTHER: CALL => call_other();
+                CALL_TYPE: CALL => call_type();
                 CALL_LEN: CALL => call_len();
                 CALL_ISINSTANCE: CALL => call_isinstance();
                 CALL_LIST_APPEND: CALL => call_list_append();
@@ -184,7 +203,8 @@ macro_rules! with_instructions {
                 DICT_MERGE => apart(Machine::dict_merge);
                 FORMAT_SIMPLE => apart(Machine::format_simple);
                 FORMAT_WITH_SPEC => apart(Machine::format_with_spec);
-                GET_AWAITABLE => apart(Machine::get_awaitable);
+                GET_ANEXT => apart(Machine::get_anext);
+                GET_AWAITABLE => get_awaitable();
                 GET_YIELD_FROM_ITER => apart(Machine::get_yield_from_iter);
                 LIST_EXTEND => apart(Machine::list_extend);
                 LOAD_COMMON_CONSTANT => apart(Machine::load_common_constant);
@@ -219,7 +239,6 @@ macro_rules! with_instructions {
                 DICT_UPDATE => dict_update();
                 END_ASYNC_FOR => end_async_for();
                 GET_AITER => get_aiter();
-                GET_ANEXT => get_anext();
                 GET_LEN => get_len();
                 IMPORT_FROM => import_from();
                 IMPORT_NAME => import_name();
@@ -277,8 +296,8 @@ with_instructions!(number_private_opcodes);
 
 /// The opcode of CPython's that an opcode stands in for.
 #[inline(always)]
-pub(super) fn base_of(opcode: u8) -> u8 {
-    BASES[usize::from(opcode)]
+pub(super) const fn base_of(opcode: u8) -> u8 {
+    BASES[opcode as usize]
 }
 
 /// How many code units an instruction takes up, with its cache.

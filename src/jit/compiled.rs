@@ -1,6 +1,6 @@
 //! The life of one compiled version of a code object, and the policy of when to make another.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, RefCell};
 use std::ptr;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -26,6 +26,8 @@ const MOST_VERSIONS: usize = 12;
 const FIRST_PATIENCE: u32 = 100;
 /// How often the interpreter asks whether the machine code has come, in calls and turns of loops.
 const ASKING_INTERVAL: u32 = 100;
+/// In code units. A call of anything shorter is so quick that counting it would show, and its versions are small.
+const SHORTEST_COUNTED: usize = 128;
 const PAGE_SIZE: usize = 4096;
 const LINE_SIZE: usize = 64;
 
@@ -34,14 +36,22 @@ pub(super) struct Compiled {
     pub validity: Cell<i64>,
     /// Null once the code has been freed.
     code: Cell<*const Code>,
-    pub exits: OnceCell<Box<[Exit]>>,
-    /// Where the exits find their values.
-    pub places: OnceCell<Box<[u16]>>,
+    pub body: RefCell<Body>,
+    /// How many native frames are in it. Compiled code keeps the count, and without one the body lasts as long as the code.
+    pub occupants: Option<Cell<i32>>,
     /// How many more exits it may take.
     patience: Cell<u32>,
     job: Cell<Option<Arc<Outcome>>>,
-    pages: OnceCell<Pages>,
     charged: Cell<usize>,
+}
+
+/// What only running it needs.
+#[derive(Default)]
+pub(super) struct Body {
+    pub exits: Box<[Exit]>,
+    /// Where the exits find their values.
+    pub places: Box<[u16]>,
+    pages: Option<Pages>,
 }
 
 impl Compiled {
@@ -71,6 +81,14 @@ impl Compiled {
         crate::object::instance().heap().refund(self.charged.take());
     }
 
+    /// Frees the body of a version that has been discarded, unless a native frame may be in it.
+    fn free_if_vacant(&self) {
+        if !self.is_valid() && self.occupants.as_ref().is_some_and(|count| count.get() == 0) {
+            self.body.take();
+            thread().heap().refund(self.charged.take());
+        }
+    }
+
     /// Counts an exit that a later version could do without.
     pub fn count_exit(&self) {
         match self.patience.get() {
@@ -97,10 +115,11 @@ impl Compiled {
             jit().is_refused.set(error.kind() == std::io::ErrorKind::PermissionDenied);
             format!("the system gives no executable memory: {error}")
         })?;
-        let start = self.pages.get_or_init(|| pages).start().as_ptr().wrapping_add(offset);
-        self.places.get_or_init(|| exit_places.as_slice().into());
+        let (start, mut body) = (pages.start().as_ptr().wrapping_add(offset), self.body.borrow_mut());
+        (body.pages, body.places) = (Some(pages), exit_places.as_slice().into());
+        drop(body);
         jit().log(1, code, format_args!("is compiled: {} bytes at {start:p}", bytes.len()));
-        // SAFETY: the code was made with that signature, and its pages last as long as the code object.
+        // SAFETY: the code was made with that signature, and its pages last until it has been discarded and left.
         code.executable.set_entry(Some(unsafe { std::mem::transmute::<*mut u8, Entry>(start) }));
         code.executable.coldness.set(0);
         Ok(())
@@ -126,22 +145,16 @@ fn start(profile: &Profile, frame: &Frame) -> Result<(), String> {
     let is_stressed = jit().mode() == JitMode::Stress;
     let first_patience = if is_stressed { 2 } else { FIRST_PATIENCE };
     let patience = Cell::new(if number >= MOST_VERSIONS - 2 { u32::MAX } else { first_patience << (number - 1) });
-    let (exits, places, job, pages, charged) = Default::default();
-    let compiled = Rc::new(Compiled {
-        validity: Cell::new(-1),
-        code: Cell::new(code),
-        exits,
-        places,
-        patience,
-        job,
-        pages,
-        charged,
-    });
+    let (body, job, charged) = Default::default();
+    let occupants = (is_stressed || code.units().len() >= SHORTEST_COUNTED).then(Cell::default);
+    let compiled =
+        Rc::new(Compiled { validity: Cell::new(-1), code: Cell::new(code), body, occupants, patience, job, charged });
+    profile.versions.borrow().iter().for_each(|version| version.free_if_vacant());
     profile.versions.borrow_mut().push(compiled.clone());
     let (function, exits) = translate(frame.function(), code, &compiled)?;
     jit().log(2, code, format_args!("is translated:\n{function}"));
     compiled.charge(exits.iter().map(Exit::memory_size).sum())?;
-    compiled.exits.get_or_init(|| exits.into());
+    compiled.body.borrow_mut().exits = exits.into();
     match compiled.is_valid() {
         false => Ok(()),
         // A fault of the back end only costs speed otherwise, and would go unseen.

@@ -296,8 +296,8 @@ pub(super) unsafe extern "C" fn take_exit(compiled: &Compiled, number: usize, sa
     let thread = thread();
     thread.departure.set(Departure::Raised);
     boundary::contain(|| {
-        let (exits, places) = compiled.exits.get().zip(compiled.places.get()).expect("both come before the code");
-        let exit = &exits[number];
+        let body = compiled.body.borrow();
+        let (exit, places) = (&body.exits[number], &*body.places);
         let mut rebuilding = Rebuilding { exit, places, saved, made: Vec::new(), has_failed: false };
         // SAFETY: as the caller promises.
         let (frame, dying) = thread.heap().with_reserve(|| unsafe { rebuilding.frames() });
@@ -319,6 +319,7 @@ pub(super) unsafe extern "C" fn take_exit(compiled: &Compiled, number: usize, sa
         // Finalizers may have run compiled code of their own.
         thread.departure.set(if has_raised { Departure::Raised } else { Departure::Exited });
     });
+    compiled.occupants.as_ref().inspect(|count| count.update(|count| count - 1));
     Slot::NULL
 }
 

@@ -8,6 +8,8 @@ mod helpers;
 mod layout;
 mod profile;
 mod state;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 use std::cell::{Cell, OnceCell, RefCell};

@@ -66,9 +66,10 @@ pub(super) struct Profile {
     code: *const Code,
     /// The address of the globals that the code was first seen with.
     pub globals: Cell<*const Dict>,
-    sights: RefCell<BTreeSet<(u32, Sight)>>,
+    /// In order. All code that has run twice has some, and a tree would take twice the memory.
+    sights: RefCell<Vec<(u32, Sight)>>,
     lessons: RefCell<BTreeSet<(Lesson, u32)>>,
-    /// The newest is last. Native frames may be in any of them for as long as the code lives.
+    /// The newest is last. Native frames may be in any of them.
     pub versions: RefCell<Vec<Rc<Compiled>>>,
     /// What has been compiled from the code, alone or inlined.
     pub translations: Dependents,
@@ -117,7 +118,14 @@ impl Profile {
 
     pub fn sights(&self, offset: usize) -> ArrayVec<Sight, { MOST_SIGHTS + 1 }> {
         let (sights, offset) = (self.sights.borrow(), offset as u32);
-        sights.range((offset, Sight::Other)..(offset + 1, Sight::Other)).map(|&(_, sight)| sight).collect()
+        let rest = &sights[sights.partition_point(|it| it.0 < offset)..];
+        rest.iter().take_while(|it| it.0 == offset).map(|&(_, sight)| sight).collect()
+    }
+
+    /// Tells whether it is new.
+    fn add_sight(&self, offset: usize, sight: Sight) -> bool {
+        let (mut sights, entry) = (self.sights.borrow_mut(), (offset as u32, sight));
+        sights.binary_search(&entry).map_err(|position| sights.insert(position, entry)).is_err()
     }
 
     pub fn learn(&self, lesson: Lesson, offset: usize) {
@@ -231,7 +239,7 @@ pub(super) fn observe_at(frame: &Frame, offset: usize) -> usize {
     let (sight, profile) = (Operands(frame).sight(instruction).unwrap_or(Sight::Other), jit().profile(frame.code()));
     profile.globals.update(|globals| if globals.is_null() { frame.globals() } else { globals });
     let count = profile.sights(offset).len();
-    count + usize::from(count <= MOST_SIGHTS && profile.sights.borrow_mut().insert((offset as u32, sight)))
+    count + usize::from(count <= MOST_SIGHTS && profile.add_sight(offset, sight))
 }
 
 pub fn forget_code(executable: &Executable) {

@@ -229,3 +229,8 @@ pub static REGISTRY: &[NativeModule] = &[
 pub fn find(name: &str) -> Option<&'static NativeModule> {
     REGISTRY.iter().find(|module| module.name == name)
 }
+
+/// Ends the threads that modules keep for an instance which a host is freeing.
+pub fn before_shutdown() {
+    faulthandler::call_off_watchdog();
+}

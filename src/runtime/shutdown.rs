@@ -33,7 +33,7 @@ pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
             exit_hooks::run_native(parks);
             if !parks && super::blocking::has_host() {
                 super::threads::end_script_threads();
-                crate::modules::faulthandler::call_off_watchdog();
+                crate::modules::before_shutdown();
             }
             thread().stop.renew_grace();
             flushed = streams::flush();

@@ -10,6 +10,8 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI64};
 
 use super::timekeeper;
+#[cfg(feature = "fault-injection")]
+use crate::heap::faults::{self, Point};
 use crate::interp::Traceback;
 use crate::object::{Definition, Instance, Pending, StaticType, ThreadState, flags};
 use crate::os::clock::{self, SECOND};
@@ -127,9 +129,18 @@ impl Stop {
 /// Begins a host's call on a state that is in none. The lock need not be held yet: waiting for it counts as well.
 #[inline(always)]
 pub fn begin_call(thread: &ThreadState) {
+    #[cfg(feature = "fault-injection")]
+    watch_polls(thread);
     match thread.instance().timing.limit() {
         0 => thread.stop.call.store(UNTIMED, Relaxed),
         limit => begin_timed_call(thread, limit),
+    }
+}
+
+#[cfg(feature = "fault-injection")]
+fn watch_polls(thread: &ThreadState) {
+    if faults::is_due(Point::BeforePoll) {
+        thread.request(Pending::STOP);
     }
 }
 
@@ -214,6 +225,10 @@ pub fn check(thread: &ThreadState) -> PyResult<()> {
     thread.acknowledge(Pending::STOP);
     if thread.instance().panic_message().is_some() {
         return Err(thread.raise_poisoned());
+    }
+    #[cfg(feature = "fault-injection")]
+    if !(stop.is_in_call() && faults::is_due(Point::Poll) && request(thread, Cause::Interrupt, |_| true)) {
+        watch_polls(thread);
     }
     let Some(cause) = stop.requested() else { return Ok(()) };
     // This is also a wake, so no wait that follows a poll can last.

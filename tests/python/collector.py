@@ -111,7 +111,26 @@ def references_are_shared_and_called_newest_first():
     assert calls == [2, 1, 0] and references[0].__callback__ is None and "dead" in repr(proxy)
 
 
+def old_garbage_goes_after_a_large_heap_has_come_and_gone():
+    large = [[] for _ in range(5000)]
+    gc.collect()
+    del large
+    node = Node()
+    node.own, reference = node, weakref.ref(node)
+    gc.collect()
+    del node
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100, 1, 1)
+    for _ in range(2000):
+        passing = [[] for _ in range(1000)]
+        if reference() is None:
+            break
+    gc.set_threshold(*thresholds)
+    assert reference() is None
+
+
 frees_exactly_the_unreachable()
+old_garbage_goes_after_a_large_heap_has_come_and_gone()
 counts_past_sixteen_bits()
 frees_a_long_ring()
 finalizes_once_and_spares_the_resurrected()

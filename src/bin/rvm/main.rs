@@ -11,7 +11,7 @@ extern "C" fn main() -> i32 {
     #[cfg(unix)]
     // SAFETY: this is the executable, which the system has mapped from its file.
     unsafe {
-        rvm::os::memory::unload_relocations()
+        rvm::internal::unload_relocations()
     };
-    rvm::runtime::command::main(std::env::args_os().collect())
+    rvm::internal::main(std::env::args_os().collect())
 }

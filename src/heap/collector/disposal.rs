@@ -7,21 +7,27 @@ use crate::object::{Object, Raised, release, thread};
 use crate::runtime::{report_unraisable, streams};
 use crate::types::weakref::{self, Callbacks};
 
-/// Kills the weak references to the garbage, and gives the callbacks that are due.
-fn sever(garbage: List<'_>) -> Callbacks {
-    // A reference that is garbage itself goes first, and silently: its callback could see the rest.
-    garbage.objects().for_each(weakref::silence);
-    let mut callbacks = Callbacks::default();
-    garbage.objects().for_each(|object| callbacks.sever(object));
-    callbacks
+fn has_finalizer(object: &Object) -> bool {
+    object.class().finalize.get().is_some()
 }
 
-/// Runs the finalizers, and tells whether there was one. Any of them may free any member of the list.
-fn finalize(garbage: List<'_>, seen: List<'_>, age: usize, turn_of: fn(&Object) -> u8) -> bool {
-    let has_finalizer = |object: &Object| object.class().finalize.get().is_some();
-    if !garbage.objects().any(has_finalizer) {
-        return false;
+/// Kills the weak references to the garbage. It gives the callbacks that are due, and whether there is a finalizer.
+fn sever(garbage: List<'_>) -> (Callbacks, bool) {
+    let (mut callbacks, mut is_referred_to, mut needs_finalizing) = (Callbacks::default(), false, false);
+    for object in garbage.objects() {
+        // A reference that is garbage itself goes first, and silently: its callback could see the rest.
+        weakref::silence(object);
+        is_referred_to |= object.has_weak_references();
+        needs_finalizing |= has_finalizer(object);
     }
+    if is_referred_to {
+        garbage.objects().for_each(|object| callbacks.sever(object));
+    }
+    (callbacks, needs_finalizing)
+}
+
+/// Runs the finalizers. Any of them may free any member of the list.
+fn finalize(garbage: List<'_>, seen: List<'_>, age: usize, turn_of: fn(&Object) -> u8) {
     let mut next_turn = Some(0);
     while let Some(turn) = next_turn.take() {
         while let Some(object) = garbage.first() {
@@ -34,7 +40,6 @@ fn finalize(garbage: List<'_>, seen: List<'_>, age: usize, turn_of: fn(&Object) 
         }
         garbage.append(seen);
     }
-    true
 }
 
 fn break_cycles(object: &Object) {
@@ -55,8 +60,9 @@ impl Collector {
             let describe = |object: &Object| format!("gc: collectable <{} {:#x}>\n", object.type_name(), object.id());
             streams::write_error(&unreachable.objects().map(describe).collect::<String>());
         }
-        let called_back = sever(unreachable).run();
-        if finalize(unreachable, spare, age, self.finalizing_turn.get()) | called_back {
+        let (callbacks, needs_finalizing) = sever(unreachable);
+        if callbacks.run() | needs_finalizing {
+            finalize(unreachable, spare, age, self.finalizing_turn.get());
             count = separate(lists).1;
             // Finalizers may have made new weak references, which must not lead to broken objects.
             drop(sever(unreachable));

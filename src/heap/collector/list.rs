@@ -15,6 +15,18 @@ impl GcHeader {
     }
 }
 
+/// Asks for a header and the start of its object, which a large heap has to fetch from memory.
+#[inline(always)]
+fn prefetch(_header: *const GcHeader) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it is only a hint, for any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_header.cast());
+        _mm_prefetch::<_MM_HINT_T0>(_header.wrapping_byte_add(64).cast());
+    }
+}
+
 /// The head of a list.
 #[derive(Clone, Copy)]
 pub(super) struct List<'a>(&'a GcHeader);
@@ -38,6 +50,7 @@ impl<'a> List<'a> {
             // SAFETY: a member stays alive while it is linked.
             let header = (!ptr::eq(next, self.0)).then(|| unsafe { &*next })?;
             next = header.next.get();
+            prefetch(next);
             Some(header)
         })
     }

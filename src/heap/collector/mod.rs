@@ -50,6 +50,8 @@ pub struct Collector {
     /// How many objects have joined the oldest generation since it was collected, and how many it waits for.
     promoted: Cell<usize>,
     promotions_awaited: Cell<usize>,
+    /// The most objects, and the most bytes, that the heap has had when it turned out to hold next to no garbage.
+    clean_size: Cell<(usize, usize)>,
     /// The heads of a collection's own lists.
     scratch: [GcHeader; 2],
     pub statistics: [Statistics; GENERATIONS],
@@ -70,6 +72,7 @@ impl Default for Collector {
             counts: Default::default(),
             promoted: Cell::new(0),
             promotions_awaited: Cell::new(0),
+            clean_size: Cell::new((0, 0)),
             scratch: [const { GcHeader::untracked() }; _],
             statistics: Default::default(),
             debug: Cell::new(0),
@@ -174,7 +177,11 @@ impl Collector {
     }
 
     fn oldest_due(&self) -> usize {
-        let has_grown = self.promoted.get() >= self.promotions_awaited.get();
+        // Most of what was promoted may have been freed since. While the heap needs no more than it once did for the
+        // living, a look would save no memory, and so is rare.
+        let (promoted, (objects, bytes)) = (self.promoted.get(), self.clean_size.get());
+        let is_within_bounds = thread().heap().used() < bytes + bytes / 4 && promoted < 16 * objects;
+        let has_grown = promoted >= self.promotions_awaited.get() && !is_within_bounds;
         let is_due = |&age: &usize| self.counts[age].get() > self.thresholds()[age] && (age < OLDEST || has_grown);
         (1..GENERATIONS).rfind(is_due).unwrap_or(0)
     }
@@ -243,6 +250,9 @@ impl Collector {
             // A heap that is merely growing may double before the next look. One that had garbage is watched closely.
             let was_fruitful = found > self.promoted.replace(0) / 8;
             self.promotions_awaited.set(if was_fruitful { survived / 4 } else { survived });
+            let (objects, bytes) = self.clean_size.get();
+            let most = (objects.max(survived), bytes.max(thread().heap().used()));
+            self.clean_size.set(if found > survived / 8 { (0, 0) } else { most });
         } else if age == OLDEST {
             self.promoted.set(self.promoted.get() + survived);
         }

@@ -15,11 +15,14 @@ use crate::types::{Code, exception};
 #[layout]
 pub struct WrappedValue {
     base: Object,
+    /// It is unwrapped as soon as it has been yielded.
+    #[untraced]
     value: Owned,
 }
 
 #[class(name = "async_generator_wrapped_value", flags(DISALLOW_INSTANTIATION), ends_quietly = true)]
 impl WrappedValue {
+    #[inline]
     pub fn new(value: &Object) -> PyResult<Owned<Self>> {
         Self { base: Object::blank(), value: value.retain() }.allocate()
     }
@@ -32,12 +35,24 @@ pub struct AsyncGenerator {
 
 impl AsyncGenerator {
     /// An awaitable for one operation. The first calls the thread's hooks.
+    #[inline(always)]
     fn begin(&self, operation: Operation) -> PyResult<Step> {
         if !self.has_hooks.replace(true) {
-            self.origin_or_finalizer.set(thread().async_generator_finalizer.get());
-            thread().async_generator_first_iteration.get().map(|hook| hook.call(&[self])).transpose()?;
+            self.call_hooks()?;
         }
         Ok(Step { base: Object::blank(), generator: self.retain(), operation, progress: Cell::new(Progress::Fresh) })
+    }
+
+    #[cold]
+    fn call_hooks(&self) -> PyResult<()> {
+        self.origin_or_finalizer.set(thread().async_generator_finalizer.get());
+        thread().async_generator_first_iteration.get().map(|hook| hook.call(&[self])).transpose().map(drop)
+    }
+
+    /// The awaitable that resumes it with a value.
+    #[inline(always)]
+    pub fn step_with(&self, value: &Object) -> PyResult<Owned<SendStep>> {
+        SendStep { step: self.begin(Operation::Send(value.retain()))? }.allocate()
     }
 }
 
@@ -57,7 +72,7 @@ impl AsyncGenerator {
     /// An awaitable that resumes it with a value.
     #[method]
     fn asend(&self, value: &Object) -> PyResult<Owned<SendStep>> {
-        SendStep { step: self.begin(Operation::Send(value.retain()))? }.allocate()
+        self.step_with(value)
     }
 
     /// An awaitable that raises an exception where it is suspended.
@@ -133,12 +148,18 @@ impl Step {
         }
     }
 
+    #[inline(always)]
     fn check_unused(&self) -> PyResult<()> {
         let methods = if self.method() == "asend" { "__anext__()/asend()" } else { "aclose()/athrow()" };
         match self.progress.get() {
             Progress::Done => Err(raise!(RuntimeError, "cannot reuse already awaited {methods}")),
             _ => Ok(()),
         }
+    }
+
+    #[inline(always)]
+    fn is_ready(&self) -> bool {
+        self.progress.get() == Progress::Fresh && !self.generator.is_being_awaited.get()
     }
 
     /// Refuses to start while another step of the generator is under way.
@@ -152,6 +173,7 @@ impl Step {
     }
 
     /// Resumes the generator. Its `await`s pass through, and its `yield` ends this step.
+    #[inline(always)]
     fn drive(&self, resume: impl FnOnce(&Resumable) -> PyResult<Sent>) -> PyResult<Sent> {
         let (generator, is_closing) = (&self.generator, matches!(self.operation, Operation::Close));
         self.progress.set(Progress::UnderWay);
@@ -298,7 +320,19 @@ pub struct SendStep {
     dealloc = dealloc_step,
     ends_quietly = true
 )]
-impl SendStep {}
+impl SendStep {
+    /// What `SEND` does, with a short way for the usual step of an `async for`.
+    #[inline(always)]
+    pub fn send_value(&self, value: &Object) -> PyResult<Sent> {
+        match &self.operation {
+            Operation::Send(first) if self.is_ready() && value.is_none() => self.drive(
+                #[inline(always)]
+                |generator| generator.run(Resumption::Send(first)),
+            ),
+            _ => self.advance(value),
+        }
+    }
+}
 
 #[layout]
 pub struct ThrowStep {

@@ -7,14 +7,14 @@ mod synchronous;
 use std::cell::Cell;
 use std::ptr;
 
-pub use asynchronous::{AsyncGenerator, WrappedValue};
+pub use asynchronous::{AsyncGenerator, SendStep, WrappedValue};
 use rvm_bytecode::{ResumePoint, code_flag, op};
 pub use synchronous::{Coroutine, Generator, awaitable_iterator};
 
 use super::frame::{Frame, Owner};
 use super::monitoring::{self, Event};
 use super::run::run_root;
-use super::slot::Slot;
+use super::slot::{Slot, few};
 use super::{FrameObject, Function, Traceback};
 use crate::object::{HandledException, Sent, ThreadState, Visitor, allocate_tracked, check_stack, move_body};
 use crate::prelude::*;
@@ -76,23 +76,22 @@ impl Resumable {
     /// The same with no frame to move, for a function that is at the `RETURN_GENERATOR` at that offset.
     ///
     /// # Safety
-    /// The code is prepared. There is a slot for each of its variables, and they are taken over unless this fails.
-    #[cfg(feature = "jit")]
+    /// The code is prepared. There are slots for its first `count` variables, and they are taken over unless this fails.
     #[inline(always)]
     pub(crate) unsafe fn of_variables(
         function: &Function,
         code: &Code,
         variables: *const Slot,
+        count: usize,
         offset: usize,
     ) -> PyResult<Owned<Self>> {
-        let count = code.variable_count as usize;
         // SAFETY: as the caller promises, and the place has room for the frame.
         unsafe {
             Self::new(function, code, None, |place| {
                 let frame = Frame::write(place, Slot::owned(function.retain()), code, count).as_ref();
                 frame.owner.set(Owner::Generator);
                 frame.ip.set(code.executable.start().add(offset));
-                for index in 0..count {
+                for index in few(0..count) {
                     frame.variables_start().add(index).write(variables.add(index).read().make_independent());
                 }
             })
@@ -158,9 +157,14 @@ impl Resumable {
     }
 
     #[inline(always)]
-    fn frame(&self) -> Option<&Frame> {
+    pub(super) fn frame(&self) -> Option<&Frame> {
         // SAFETY: the frame is there until the generator has finished.
         (self.state.get() != State::Finished).then(|| unsafe { &*self.at_offset(size_of::<Self>() as isize) })
+    }
+
+    #[inline(always)]
+    pub(super) fn is_new(&self) -> bool {
+        self.state.get() == State::Created
     }
 
     pub(super) fn is_running(&self) -> bool {
@@ -210,8 +214,13 @@ impl Resumable {
         self.finish();
     }
 
+    #[inline(never)]
+    fn finish_early(&self) {
+        self.finish();
+    }
+
     /// Releases the frame of a generator that is not running.
-    #[inline]
+    #[inline(always)]
     fn finish(&self) {
         if let Some(frame) = self.frame() {
             self.state.set(State::Finished);
@@ -310,6 +319,7 @@ impl Resumable {
     }
 
     /// The result of `send` and `throw` as methods, for which returning is an exception.
+    #[inline(always)]
     fn yielded(&self, result: PyResult<Sent>) -> PyResult<Owned> {
         match result? {
             Sent::Yielded(value) => Ok(value),
@@ -390,7 +400,7 @@ impl Resumable {
         let delegate_closed = self.delegated_to().map_or(Ok(()), |delegate| self.close_delegate(&delegate));
         if delegate_closed.is_ok() {
             if self.ends_without_running() {
-                self.finish();
+                self.finish_early();
                 return ().into_py();
             }
             let _: Raised = raise!(GeneratorExit);
@@ -493,17 +503,17 @@ impl Traverse for Resumable {
 
     fn break_cycles(&self) {
         if !self.is_running() {
-            self.finish();
+            self.finish_early();
             self.origin_or_finalizer.set(None);
         }
     }
 }
 
 impl Drop for Resumable {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if self.state.get() != State::Finished {
-            self.finish();
+            self.finish_early();
         }
     }
 }

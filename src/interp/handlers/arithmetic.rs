@@ -240,7 +240,7 @@ impl Machine<'_> {
     /// Only `==` and `!=`.
     #[inline(always)]
     pub fn compare_str(&mut self) -> Step {
-        let equal = self.peek_exact::<Str>(1).ok_or_else(miss)? == self.peek_exact::<Str>(0).ok_or_else(miss)?;
+        let equal = self.peek_guarded::<Str>(1)? == self.peek_guarded::<Str>(0)?;
         self.conclude_comparison(equal, equal)
     }
 

@@ -78,14 +78,17 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    fn load_inline(&mut self, values: &InlineValues, position: usize) -> Step {
-        // SAFETY: the position is from the shape of the owner's type.
-        self.produce_attribute(unsafe { values.field(position) }.get().ok_or_else(miss)?)
+    fn load_field(&mut self, field: &Field, is_call: bool) -> Step {
+        // SAFETY: the value is retained before anything is released.
+        self.produce_part::<1>(unsafe { field.peek() }.ok_or_else(miss)?)?;
+        if is_call { self.push_null() } else { Ok(()) }
     }
 
     #[inline(always)]
-    pub fn load_attr_inline(&mut self) -> Step {
-        self.load_inline(Self::inline_values(self.guarded_owner()?)?, self.cached(POSITION).into())
+    pub fn load_attr_inline(&mut self, is_call: bool) -> Step {
+        let values = Self::inline_values(self.guarded_owner()?)?;
+        // SAFETY: the position is from the shape of the owner's type.
+        self.load_field(unsafe { values.field(self.cached(POSITION).into()) }, is_call)
     }
 
     /// Inline values and methods of several classes.
@@ -93,16 +96,18 @@ impl<'a> Machine<'a> {
     pub fn load_attr_various(&mut self) -> Step {
         let case = self.recorded_case()?;
         let values = Self::inline_values(self.peek(0))?;
-        // SAFETY: the class that has this version holds the method.
-        match unsafe { case.method.as_ref() } {
-            Some(method) => self.produce_method(method.retain()),
-            None => self.load_inline(values, case.position as usize),
+        // SAFETY: the class that has this version holds the method, or has that position in its shape.
+        unsafe {
+            match case.method.as_ref() {
+                Some(method) => self.produce_method(method.retain()),
+                None => self.load_field(values.field(case.position as usize), self.arg & 1 == 1),
+            }
         }
     }
 
     #[inline(always)]
     pub fn load_attr_slot(&mut self) -> Step {
-        self.produce_attribute(self.slot_field()?.get().ok_or_else(miss)?)
+        self.load_field(self.slot_field()?, self.arg & 1 == 1)
     }
 
     #[inline(always)]
@@ -119,7 +124,7 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     pub fn load_attr_module(&mut self) -> Step {
-        self.load_from_dict(&self.peek(0).exact::<Module>().ok_or_else(miss)?.dict)
+        self.load_from_dict(&self.peek(0).guarded::<Module>()?.dict)
     }
 
     /// An attribute of a class itself: a plain value, a function, or a class method that is about to be called.

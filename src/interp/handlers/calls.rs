@@ -15,8 +15,8 @@ use crate::interp::table::size_of_instruction;
 use crate::interp::{Function, Method};
 use crate::object::{HeapType, instance};
 use crate::prelude::*;
-use crate::types::NativeFunction;
 use crate::types::descriptor::MethodDescriptor;
+use crate::types::{Code, NativeFunction};
 
 const CALL_SIZE: usize = size_of_instruction(op::CALL);
 
@@ -35,19 +35,27 @@ impl<'a> Machine<'a> {
     /// Pushes a frame for a function and the top `count` entries, which leave the stack if it succeeds.
     #[inline(always)]
     fn frame_of_call(&mut self, function: Slot, count: usize) -> PyResult<NonNull<Frame>> {
-        let thread = thread();
-        // SAFETY: the slot is a function, whose code is only looked at before anything could replace it. The
-        // arguments move to the frame, and the loop pops that when it ends.
+        // SAFETY: the slot is a function, whose code is only looked at before anything could replace it.
         unsafe {
             let code = function.object().cast::<Function>().code.peek();
-            if !can_push_exactly(thread, code, count) {
-                return self.bind_frame(function, count, &[]);
+            match can_push_exactly(thread(), code, count) {
+                true => Ok(self.push_exactly(function, code, count)),
+                false => self.bind_frame(function, count, &[]),
             }
-            let frame = Frame::new_on_datastack(thread, function, code, count);
+        }
+    }
+
+    /// # Safety
+    /// The slot is a function with that code, for which [`can_push_exactly`] holds.
+    #[inline(always)]
+    unsafe fn push_exactly(&mut self, function: Slot, code: &Code, count: usize) -> NonNull<Frame> {
+        // SAFETY: as the caller promises. The arguments move to the frame, and the loop pops that when it ends.
+        unsafe {
+            let frame = Frame::new_on_datastack(thread(), function, code, count);
             self.forget(count);
             let variables = frame.as_ref().variables_start();
             few(0..count).for_each(|index| variables.add(index).write(self.top.add(index).read()));
-            Ok(frame)
+            frame
         }
     }
 
@@ -144,13 +152,19 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     pub fn call_python(&mut self) -> Step {
-        let function = self.callable().exact::<Function>().ok_or_else(miss)?;
+        let function = self.callable().guarded::<Function>()?;
         let (count, bottom) = (self.argument_count(), self.top.wrapping_sub(self.arg + 2));
-        // SAFETY: the code is only looked at. Pushing the frame asks the same first, so the short way pays nothing.
-        guard(unsafe { function.code.peek() }.executable.takes_exactly(count) || !function.is_redirected())?;
-        let callee = self.frame_of_call(self.entry(self.arg + 1).replace(Slot::NULL), count)?;
+        // SAFETY: the code is only looked at before anything could replace it.
+        let code = unsafe { function.code.peek() };
+        let callee = if can_push_exactly(thread(), code, count) {
+            // SAFETY: it was just seen to fit, and the function's entry leaves the stack below.
+            unsafe { self.push_exactly(self.slot(self.arg + 1), code, count) }
+        } else {
+            guard(!function.is_redirected())?;
+            self.bind_frame(self.entry(self.arg + 1).replace(Slot::NULL), count, &[])?
+        };
         self.top = bottom;
-        self.enter_and_resume(callee, CALL_SIZE)
+        self.enter(callee, Link::Call, CALL_SIZE)
     }
 
     /// Taking the method apart changes nothing for the generic handler.
@@ -163,7 +177,7 @@ impl<'a> Machine<'a> {
     /// Makes an instance, and calls its `__init__` inside this loop.
     #[inline(always)]
     pub fn call_class(&mut self) -> Step {
-        let class = self.callable().exact::<Type>().ok_or_else(miss)?;
+        let class = self.callable().guarded::<Type>()?;
         guard(class.version.get() == self.cached(VERSION) && self.slot(self.arg).is_null())?;
         // SAFETY: the version is that of a plainly constructed heap type, which holds the function that it cached.
         let (init, instance) = unsafe {
@@ -178,7 +192,7 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     pub fn call_native(&mut self) -> Step {
-        let callable = self.callable().exact::<NativeFunction>().ok_or_else(miss)?;
+        let callable = self.callable().guarded::<NativeFunction>()?;
         let (definition, this) = (callable.definition(), callable.first_argument());
         // SAFETY: the function was made with a receiver that suits it.
         self.call_natively(|values| unsafe { definition.call(callable, this, None, Args::new(values)) })
@@ -186,7 +200,7 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     pub fn call_native_method(&mut self) -> Step {
-        let descriptor = self.callable().exact::<MethodDescriptor>().ok_or_else(miss)?;
+        let descriptor = self.callable().guarded::<MethodDescriptor>()?;
         let (count, class) = (self.argument_count(), descriptor.owner());
         guard(count > 0 && self.peek(count - 1).has_type(class))?;
         self.call_natively(|values| {
@@ -223,6 +237,12 @@ impl<'a> Machine<'a> {
         self.save();
         let length = self.peek(0).exact::<List>().map_or_else(|| self.peek(0).length(), |list| Ok(list.len()))?;
         self.produce_slot(3, Slot::boxed_integer(length as i64)?)
+    }
+
+    #[inline(always)]
+    pub fn call_type(&mut self) -> Step {
+        guard(self.peek(2).is(Type::type_object()) && self.slot(1).is_null())?;
+        self.produce_part::<3>(self.peek(0).class())
     }
 
     #[inline(always)]
@@ -295,7 +315,13 @@ impl<'a> Machine<'a> {
             end_frame(frame);
             *self = Machine::new(caller, caller.ip.get());
         }
-        self.receive(link, value)?;
+        if link == Link::Call {
+            self.push_slot(value);
+        } else {
+            // SAFETY: it is only a comment, which keeps the usual link out of the table that the others jump through.
+            unsafe { std::arch::asm!("/* other links */", options(nomem, nostack, preserves_flags)) };
+            self.receive(link, value)?;
+        }
         self.advance(distance);
         Err(Exit::Moved)
     }

@@ -2,6 +2,7 @@
 
 use rvm_bytecode::op;
 
+use crate::interp::Frame;
 use crate::interp::generator::Generator;
 use crate::interp::machine::{Machine, Step, miss};
 use crate::interp::monitoring::{self, Event};
@@ -61,37 +62,41 @@ impl Machine<'_> {
     /// `iterator -- iterator, item`
     #[inline(always)]
     pub fn for_iter(&mut self) -> Step {
+        /// It fails unless the exception that is raised, if any, only means the end.
         #[inline(never)]
-        fn next(machine: Machine<'_>) -> PyResult<Option<Owned>> {
-            let result = machine.peek(0).next_or_stop();
-            if result.is_err() && !thread().exception.is_set() {
-                return Ok(None);
+        fn expect_end(frame: &Frame) -> PyResult<()> {
+            if !thread().exception.is_set() {
+                return Ok(());
             }
-            if result.is_err() && monitoring::is_on() && Raised.is(exc::StopIteration) {
-                monitoring::report_raised(Event::Raise, machine.frame, machine.frame.offset());
+            if monitoring::is_on() && Raised.is(exc::StopIteration) {
+                monitoring::report_raised(Event::Raise, frame, frame.offset());
             }
-            result.catch(exc::StopIteration)
+            Err::<(), _>(Raised).catch(exc::StopIteration).map(drop)
         }
         self.save();
-        self.continue_loop(next(*self)?.map(Slot::owned))
+        let item = self.peek(0).next_or_stop().ok();
+        if item.is_none() {
+            expect_end(self.frame)?;
+        }
+        self.continue_loop(item.map(Slot::owned))
     }
 
     #[inline(always)]
     pub fn for_iter_list(&mut self) -> Step {
         self.save();
-        self.continue_loop(self.peek(0).exact::<ListIterator>().ok_or_else(miss)?.advance().map(Slot::owned))
+        self.continue_loop(self.peek(0).guarded::<ListIterator>()?.advance().map(Slot::owned))
     }
 
     #[inline(always)]
     pub fn for_iter_tuple(&mut self) -> Step {
         self.save();
-        self.continue_loop(self.peek(0).exact::<TupleIterator>().ok_or_else(miss)?.advance().map(Slot::owned))
+        self.continue_loop(self.peek(0).guarded::<TupleIterator>()?.advance().map(Slot::owned))
     }
 
     /// Only where the next instruction stores the item, which may then be tagged.
     #[inline(always)]
     pub fn for_iter_range(&mut self) -> Step {
-        let value = self.peek(0).exact::<RangeIterator>().ok_or_else(miss)?.next_value();
+        let value = self.peek(0).guarded::<RangeIterator>()?.next_value();
         self.continue_loop(if let Some(value) = value { Some(Slot::integer_or_object(value)?) } else { None })
     }
 

@@ -19,6 +19,9 @@ mod suspension;
 mod variables;
 
 pub(super) use arithmetic::special_names;
+pub(super) use fusions::fuse;
 pub(super) use variables::Form;
 #[cfg(feature = "jit")]
-pub(crate) use {arithmetic::operate, building::list_of_slots, subscripts::take_plain_slice};
+pub(crate) use {
+    arithmetic::operate, building::list_of_slots, subscripts::take_plain_slice, suspension::next_awaitable,
+};

@@ -62,7 +62,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn load_global_builtin(&mut self) -> Step {
         guard(self.frame.globals().keys_version() == self.cached(VERSION))?;
-        let builtins = self.frame.builtins().exact::<Dict>().ok_or_else(miss)?;
+        let builtins = self.frame.builtins().guarded::<Dict>()?;
         self.push_callable(self.value_at_cached_position(builtins, self.name(self.arg >> 1)).ok_or_else(miss)?)
     }
 

@@ -38,26 +38,27 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn subscript_list(&mut self) -> Step {
-        let list = self.peek_exact::<List>(1).ok_or_else(miss)?;
-        self.produce(2, self.position(list.len()).and_then(|at| list.get(at)).ok_or_else(miss)?)
+        let list = self.peek_guarded::<List>(1)?;
+        let position = self.position(list.len()).ok_or_else(miss)?;
+        // SAFETY: the list has that item, which is retained before anything is released.
+        self.produce_part::<2>(unsafe { &*list.storage().raw().add(position) })
     }
 
     #[inline(always)]
     pub fn slice_list(&mut self) -> Step {
-        let (list, slice) =
-            (self.peek_exact::<List>(1).ok_or_else(miss)?, self.peek_exact::<Slice>(0).ok_or_else(miss)?);
+        let (list, slice) = (self.peek_guarded::<List>(1)?, self.peek_guarded::<Slice>(0)?);
         self.compute(2, move |_| list.slice(slice.bounds()?))
     }
 
     #[inline(always)]
     pub fn subscript_tuple(&mut self) -> Step {
-        let tuple = self.peek_exact::<Tuple>(1).ok_or_else(miss)?;
-        self.produce(2, self.position(tuple.len()).and_then(|at| tuple.items().get(at).cloned()).ok_or_else(miss)?)
+        let tuple = self.peek_guarded::<Tuple>(1)?;
+        self.produce_part::<2>(self.position(tuple.len()).and_then(|at| tuple.items().get(at)).ok_or_else(miss)?)
     }
 
     #[inline(always)]
     pub fn subscript_str(&mut self) -> Step {
-        let text = self.peek_exact::<Str>(1).ok_or_else(miss)?;
+        let text = self.peek_guarded::<Str>(1)?;
         let code = self.position(text.len()).and_then(|at| u8::try_from(text.char_at(at)?).ok()).ok_or_else(miss)?;
         self.produce_slot(2, Slot::borrowed(Str::of_byte(code)))
     }
@@ -68,7 +69,7 @@ impl Machine<'_> {
         fn look_up(dict: &Dict, key: &Object) -> PyResult<Owned> {
             dict.get(key)?.ok_or_else(|| key_error(key))
         }
-        let dict = self.peek_exact::<Dict>(1).ok_or_else(miss)?;
+        let dict = self.peek_guarded::<Dict>(1)?;
         self.compute(2, |it| look_up(dict, it.peek_boxed(0)?))
     }
 
@@ -113,7 +114,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn store_subscr_list(&mut self) -> Step {
-        let list = self.peek(1).exact::<List>().ok_or_else(miss)?;
+        let list = self.peek(1).guarded::<List>()?;
         let position = self.position(list.len()).ok_or_else(miss)?;
         let (index, container) = (self.pop_slot(), self.pop_slot());
         let (Ok(old) | Err(old)) = list.replace(position, self.pop());
@@ -125,7 +126,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn store_subscr_dict(&mut self) -> Step {
-        let dict = self.peek(1).exact::<Dict>().ok_or_else(miss)?;
+        let dict = self.peek(1).guarded::<Dict>()?;
         self.consume(3, |it| dict.set(it.peek_boxed(0)?, it.peek(2)))
     }
 

@@ -4,6 +4,8 @@ use std::ptr::NonNull;
 
 use rvm_bytecode::{code_flag, op};
 
+use crate::interp::Function;
+use crate::interp::bind::can_push_exactly;
 use crate::interp::frame::{Link, Owner};
 use crate::interp::generator::{AsyncGenerator, Coroutine, Generator, Resumable, awaitable_iterator};
 use crate::interp::machine::{Exit, Machine, Step};
@@ -21,6 +23,22 @@ fn misplaced(instruction: &str) -> Exit {
     raise!(SystemError, "bad bytecode: {instruction} does not suit the frame").into()
 }
 
+/// What an `async for` awaits for its next item.
+#[inline]
+pub(crate) fn next_awaitable(iterator: &Object) -> PyResult<Owned> {
+    if let Some(generator) = iterator.exact::<AsyncGenerator>() {
+        return generator.step_with(none()).into_py();
+    }
+    let missing =
+        || raise!(TypeError, "'async for' requires an iterator with __anext__ method, got {}", iterator.type_name());
+    let next = iterator.call_async_slot(|it| it.anext.get()).ok_or_else(missing)??;
+    awaitable_iterator(&next).map_err(|raised| {
+        let cause = raised.take();
+        raise!(TypeError, "'async for' received an invalid object from __anext__: {}", next.type_name())
+            .caused_by(cause)
+    })
+}
+
 impl Machine<'_> {
     /// Moves the frame into a new generator, and returns that.
     pub fn return_generator(&mut self) -> Step {
@@ -29,6 +47,22 @@ impl Machine<'_> {
         }
         self.push(Resumable::adopt(self.frame)?);
         self.return_value()
+    }
+
+    /// Calls a function that would do no more than that, and so needs no frame on the data stack.
+    pub fn call_generator(&mut self) -> Step {
+        let (function, count, thread) = (self.callable().guarded::<Function>()?, self.argument_count(), thread());
+        // SAFETY: the code is done with before anything is released.
+        let code = unsafe { function.code.peek() };
+        let is_plain = can_push_exactly(thread, code, count) && thread.coroutine_origin_depth.get() == 0;
+        let Some((offset, free)) = code.generator_prologue().filter(|_| is_plain) else { return self.call_python() };
+        // SAFETY: the code is prepared, and the top entries are its arguments. They leave the stack if they are taken.
+        let generator = unsafe { Resumable::of_variables(function, code, self.top.sub(count), count, offset) }?;
+        self.forget(count);
+        if let Some(frame) = generator.frame().filter(|_| free > 0) {
+            frame.copy_closure(free)?;
+        }
+        self.produce(self.arg + 2 - count, generator)
     }
 
     /// Resumes a generator that can be, inside this loop. `distance` is to where this frame goes on if it returns.
@@ -126,7 +160,13 @@ impl Machine<'_> {
     }
 
     /// The argument is 1 for the result of `__aenter__`, and 2 for that of `__aexit__`.
+    #[inline(always)]
     pub fn get_awaitable(&mut self) -> Step {
+        let is_new = self.peek(0).is_exact::<Coroutine>() && self.peek(0).guarded::<Coroutine>()?.is_new();
+        if is_new { Ok(()) } else { self.apart(Self::find_awaitable) }
+    }
+
+    fn find_awaitable(&mut self) -> Step {
         let object = self.peek(0);
         let has_await = object.class().asynchronous().is_some_and(|it| it.awaiter.get().is_some());
         let iterator =
@@ -159,20 +199,7 @@ impl Machine<'_> {
 
     /// `iterator -- iterator, awaitable`
     pub fn get_anext(&mut self) -> Step {
-        let iterator = self.peek(0);
-        let missing = || {
-            raise!(TypeError, "'async for' requires an iterator with __anext__ method, got {}", iterator.type_name())
-        };
-        let next = iterator.call_async_slot(|it| it.anext.get()).ok_or_else(missing)??;
-        if iterator.is_exact::<AsyncGenerator>() {
-            return self.produce(0, next);
-        }
-        let awaitable = awaitable_iterator(&next).map_err(|raised| {
-            let cause = raised.take();
-            raise!(TypeError, "'async for' received an invalid object from __anext__: {}", next.type_name())
-                .caused_by(cause)
-        })?;
-        self.produce(0, awaitable)
+        self.compute(0, |it| next_awaitable(it.peek(0)))
     }
 
     /// `iterator, exception --`

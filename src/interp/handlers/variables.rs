@@ -178,20 +178,10 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    /// Fills the last variables from the function's closure.
     #[inline(always)]
     pub fn copy_free_vars(&mut self) -> Step {
-        #[cold]
-        fn complain() -> Raised {
-            raise!(SystemError, "bad bytecode: the closure does not match the free variables")
-        }
-        let (closure, variables) = (self.frame.function().closure.get(), self.frame.variables());
-        let cells = closure.as_deref().map_or(&[][..], Tuple::items);
-        let first = variables.len().checked_sub(self.arg).filter(|_| cells.len() == self.arg).ok_or_else(complain)?;
-        for (variable, cell) in variables[first..].iter().zip(cells) {
-            self.release(variable.replace(Slot::owned(cell.clone())));
-        }
-        Ok(())
+        self.save();
+        Ok(self.frame.copy_closure(self.arg)?)
     }
 
     #[inline(always)]

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use rvm_bytecode::{BinaryOperator, CodeUnit};
 
-use crate::interp::generator::{Generator, Resumable};
-use crate::interp::internals::{Slot, UNCOUNTED, call_slots, operate};
+use crate::interp::generator::{Generator, Resumable, SendStep, WrappedValue};
+use crate::interp::internals::{Slot, UNCOUNTED, call_slots, next_awaitable, operate};
 use crate::interp::tier::{self, Departure};
 use crate::interp::{Frame, Operand};
 use crate::object::attribute::Callee;
@@ -108,10 +108,19 @@ pub(in crate::jit) extern "C" fn next_of_generator(generator: &Generator) -> usi
     contain(|| generator.next_item()).map_or(UNCOUNTED, |item| item.map_or(0, address_of))
 }
 
+pub(in crate::jit) extern "C" fn get_anext(iterator: &Object) -> PyResult<Owned> {
+    contain(|| next_awaitable(iterator))
+}
+
+pub(in crate::jit) extern "C" fn wrap_yielded(value: &Object) -> PyResult<Owned<WrappedValue>> {
+    contain(|| WrappedValue::new(value))
+}
+
 /// It gives what the receiver has yielded, or with [`RETURNED`] its result, or 0 for an exception.
 pub(in crate::jit) extern "C" fn send(receiver: &Object, value: &Object) -> usize {
     let sent = contain(|| match Resumable::delegate(receiver) {
         Some(generator) => generator.send_value(value),
+        None if let Some(step) = receiver.exact::<SendStep>() => step.send_value(value),
         None => receiver.send(value),
     });
     match sent {

@@ -77,8 +77,9 @@ pub(super) unsafe extern "C" fn new_generator(
     offset: usize,
 ) -> Option<Owned<Resumable>> {
     let is_tracked = thread().coroutine_origin_depth.get() != 0;
+    let count = code.variable_count as usize;
     // SAFETY: compiled code has written a word for each variable.
-    (!is_tracked).then(|| attempt(|| unsafe { Resumable::of_variables(function, code, variables, offset) }))?
+    (!is_tracked).then(|| attempt(|| unsafe { Resumable::of_variables(function, code, variables, count, offset) }))?
 }
 
 pub(super) extern "C" fn new_cell(value: Option<&Object>) -> Option<Owned<CellObject>> {

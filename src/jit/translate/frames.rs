@@ -175,7 +175,7 @@ impl Translator<'_> {
         let previous = self.form.load(Width::Word, self.root, FRAME_PREVIOUS);
         self.set_innermost(previous, 1);
         self.release_all(Ending::Loud);
-        self.form.return_value(result);
+        self.return_natively(result);
         Err(Ended)
     }
 

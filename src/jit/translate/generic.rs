@@ -1,7 +1,7 @@
 //! Instructions whose operands could be anything. The common ones call the object layer with the operands lent, and the
 //! rest are steps.
 
-use rvm_bytecode::{BinaryOperator, Comparison};
+use rvm_bytecode::{BinaryOperator, Comparison, Intrinsic1};
 
 use super::*;
 use crate::interp::internals::MOST_ARGUMENTS;
@@ -24,6 +24,12 @@ impl Translator<'_> {
             ContainsOp => self.ask_loudly(helper!(is_in), 2, &[], arg == 1),
             ToBool => self.ask_loudly(helper!(truth), 1, &[], false),
             GetIter => self.make_loudly(helper!(iterate), 1, &[]),
+            GetAnext => {
+                let awaitable = self.lend_operands(helper!(get_anext), 1, &[]);
+                self.leave_if(Equal.of(awaitable, 0), Cause::Raised);
+                self.finish_loudly(Content::Object(awaitable, Hold::Owned))
+            }
+            CallIntrinsic1 if arg == Intrinsic1::AsyncGenWrap as u32 => self.make_loudly(helper!(wrap_yielded), 1, &[]),
             FormatSimple if self.is_known::<Str>(self.top(0)) => Ok(()),
             FormatSimple => self.make_loudly(helper!(format), 1, &[]),
             ForIter if let Some(end) = self.state.frame().instruction().target() => {

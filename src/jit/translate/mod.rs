@@ -165,9 +165,10 @@ pub(super) fn translate(
 impl Translator<'_> {
     /// Checks what all the code takes for granted, and goes to the landing that was asked for.
     fn emit_entry(&mut self, offset: Value) {
+        self.form.switch_to(Block::FIRST);
+        self.count_occupants(1);
         let (thread, form) = (self.thread, &mut self.form);
         let declined = form.add_block(true);
-        form.switch_to(Block::FIRST);
         let pending = form.load(Width::Word, thread, THREAD_PENDING);
         form.leave_if(!Equal.of(pending, 0), declined);
         let (stack, limit) = (form.scratch(1), form.load(Width::Word, thread, THREAD_STACK_LIMIT));
@@ -201,13 +202,25 @@ impl Translator<'_> {
         form.switch_to(self.step_tail);
         let next = form.parameter(self.step_tail, Kind::Word);
         form.call(helper!(leave_after_step), &[self.thread, next], None);
-        form.return_value(NULL);
+        self.return_natively(NULL.into());
+    }
+
+    fn count_occupants(&mut self, change: i32) {
+        if let Some(count) = &self.compiled.occupants {
+            self.form.adjust(Width::I32, Value::address(count.as_ptr()), 0, change);
+        }
+    }
+
+    /// The only way out but an exit.
+    fn return_natively(&mut self, result: Value) {
+        self.count_occupants(-1);
+        self.form.return_value(result);
     }
 
     /// Returns with no result. The frames are as the departure says.
     fn depart(&mut self, departure: Departure) {
         self.form.store(Width::U8, self.thread, THREAD_DEPARTURE, departure as i64);
-        self.form.return_value(NULL);
+        self.return_natively(NULL.into());
     }
 
     fn scope(&self) -> &Scope {

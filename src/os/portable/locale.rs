@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use libc::{LC_ALL, LC_CTYPE, LC_MONETARY, LC_NUMERIC, LC_TIME};
+pub use libc::{LC_CTYPE, LC_MONETARY, LC_NUMERIC};
 
 use super::call::{Argument, copy_text};
 use crate::os::c;

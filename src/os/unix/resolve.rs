@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::net::{IpAddr, Ipv4Addr};
 use std::ptr::null_mut;
 
-pub use libc::{AI_NUMERICHOST, AI_PASSIVE, NI_NUMERICHOST};
+pub use libc::{AI_NUMERICHOST, AI_PASSIVE};
 use libc::{hostent, protoent, servent};
 
 use super::address::{Address, RawAddress};

@@ -107,12 +107,6 @@ impl ByteArray {
         self.edit(|content| content.get(position).copied())
     }
 
-    /// Overwrites a byte, and tells whether there is one at that position.
-    #[inline]
-    pub fn set(&self, position: usize, byte: u8) -> bool {
-        self.edit(|content| content.get_mut(position).map(|slot| *slot = byte).is_some())
-    }
-
     fn check_resizable(&self) -> PyResult<()> {
         match self.exports.get() {
             0 => Ok(()),

@@ -5,13 +5,14 @@ use std::ptr::{self, fn_addr_eq};
 
 use super::{best_base, instance, ready, special};
 use crate::heap;
+use crate::interp;
 use crate::interp::{CellObject, Function};
 use crate::object::shape::Shape;
 use crate::object::{HeapType, MemberDef, flags, free_collectable, generic_alloc};
 use crate::prelude::*;
+use crate::runtime;
 use crate::types::Super;
 use crate::types::descriptor::{ClassMethod, GetSetDescriptor, StaticMethod};
-use crate::{interp, runtime};
 
 /// The most derived of a metaclass and those of the bases.
 pub fn calculate_metaclass(metaclass: &Type, bases: &Tuple) -> PyResult<Owned<Type>> {

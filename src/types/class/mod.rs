@@ -19,7 +19,6 @@ use std::ptr::NonNull;
 
 pub use create::{allocate_heap_type, calculate_metaclass, copy_text, create, new_class};
 pub use mro::best_base;
-pub use pickling::object_state;
 pub use proxy::Super;
 pub use ready::{ready, ready_all};
 pub use root::merge_class_names;

@@ -82,11 +82,6 @@ fn new_arguments(object: &Object) -> PyResult<Option<NewArguments>> {
     Ok(Some((positional, Some(keywords))))
 }
 
-/// What the object's `__getstate__` gives.
-pub fn object_state(object: &Object) -> PyResult<Owned> {
-    state_of(object, false)
-}
-
 /// `is_all` means that nothing but the state will restore the object, so native fields would be lost.
 fn state_of(object: &Object, is_all: bool) -> PyResult<Owned> {
     let method = object.get_attr(name!("__getstate__"))?;

@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicIsize, Ordering};
 use std::{fmt, slice};
 
 pub use builder::StrBuilder;
-pub use hash::{hash_bytes, seed_hashes};
+pub use hash::hash_bytes;
 pub use intern::InternTable;
 pub use methods::decode_object;
 pub use statics::StaticStr;
