@@ -275,7 +275,10 @@ impl rvm_vm {
         let mut objects = HeapVec::with_capacity(count)?;
         for (index, value) in values.iter().enumerate() {
             // Only a complaint needs the index spelled out.
-            let complain = |_| self.handles.import(value, &format!("{name}[{index}]"));
+            let complain = |fault| match fault {
+                Fault::Misuse(_) => self.handles.import(value, &format!("{name}[{index}]")),
+                other => Err(other),
+            };
             objects.push(self.handles.import(value, name).or_else(complain)?)?;
         }
         Ok(objects)

@@ -217,7 +217,7 @@ impl Code {
             executable.turn_specialization_off();
         }
         executable.frame_size.set(size);
-        executable.coldness.set(crate::jit::first_coldness());
+        executable.coldness.set(crate::jit::first_coldness(self));
         executable.start.set(std::mem::ManuallyDrop::new(units).raw());
         let is_plain = !self.has(code_flag::VARARGS | code_flag::VARKEYWORDS) && self.keyword_only_count == 0;
         if is_plain && self.has(code_flag::OPTIMIZED) && !executable.always_binds.get() {

@@ -7,7 +7,7 @@ use crate::types::Code;
 #[derive(Default)]
 pub struct Jit {}
 
-pub fn first_coldness() -> u32 {
+pub fn first_coldness(_: &Code) -> u32 {
     u32::MAX
 }
 

@@ -22,7 +22,7 @@ use crate::types::Code;
 
 /// Code that has needed this many versions keeps the last, or if that is discarded, stays in the interpreter.
 const MOST_VERSIONS: usize = 12;
-/// How many exits the first version may take before it is replaced. Each later one may take twice as many.
+/// How many exits the first version may take before it is replaced, if it is short. Each later one may take twice as many.
 const FIRST_PATIENCE: u32 = 100;
 /// How often the interpreter asks whether the machine code has come, in calls and turns of loops.
 const ASKING_INTERVAL: u32 = 100;
@@ -70,7 +70,7 @@ impl Compiled {
         if let Some(code) = self.code().filter(|_| self.validity.replace(0) != 0) {
             jit().log(1, code, format_args!("is discarded: {reason}"));
             code.executable.set_entry(None);
-            code.executable.coldness.set(first_coldness() / 4 + 1);
+            code.executable.coldness.set(first_coldness(code) / 4 + 1);
         }
     }
 
@@ -143,7 +143,7 @@ fn start(profile: &Profile, frame: &Frame) -> Result<(), String> {
         return Err("it has been compiled too often".to_owned());
     }
     let is_stressed = jit().mode() == JitMode::Stress;
-    let first_patience = if is_stressed { 2 } else { FIRST_PATIENCE };
+    let first_patience = if is_stressed { 2 } else { FIRST_PATIENCE + code.units().len() as u32 / 4 };
     let patience = Cell::new(if number >= MOST_VERSIONS - 2 { u32::MAX } else { first_patience << (number - 1) });
     let (body, job, charged) = Default::default();
     let occupants = (is_stressed || code.units().len() >= SHORTEST_COUNTED).then(Cell::default);
@@ -167,7 +167,7 @@ fn start(profile: &Profile, frame: &Frame) -> Result<(), String> {
 #[cold]
 pub fn warm(frame: &Frame) {
     let (thread, code) = (thread(), frame.code());
-    code.executable.coldness.set(first_coldness());
+    code.executable.coldness.set(first_coldness(code));
     let is_watched = thread.pending() & Pending::TRACE != 0 || thread.heap().watcher().is_some() || code.has_marks();
     if jit().mode() == JitMode::Off || is_watched || !code.executable.may_specialize() || !has_stack_for_translating() {
         return;

@@ -5,6 +5,7 @@ use std::ptr::{self, NonNull};
 use std::rc::Rc;
 
 use rvm_codegen::{Function, Kind, Value};
+use smallvec::SmallVec;
 
 use super::compiled::Compiled;
 use super::helpers::set_new_field;
@@ -164,11 +165,25 @@ impl Exit {
                 profile.learn(Lesson::Unstable, site.offset);
             }
         }
-        if let Some(code) = compiled.code().filter(|_| jit().logs(1) && !self.is_logged.replace(true)) {
-            let (name, opcode, line) = (&frame.code().name, opcode.name(), frame.code().position_at(site.offset).line);
-            jit().log(1, code, format_args!("is left at {opcode} in {name}, line {line}: {cause:?}"));
-        }
         compiled.count_exit();
+    }
+
+    #[cold]
+    fn log(&self, compiled: &Compiled, frame: &Frame) {
+        let site = self.site();
+        let reason = match self.cause {
+            Cause::Guard if self.sight_count == 0 && is_adaptive(site.instruction().opcode.byte()) => {
+                "it had not run yet"
+            }
+            Cause::Guard => "an operand is not as expected",
+            Cause::Finalizer => "a finalizer is due",
+            Cause::Raised => "an exception",
+            Cause::Planned => "the interpreter's turn",
+        };
+        let (opcode, line) = (site.instruction().opcode.name(), frame.code().position_at(site.offset).line);
+        if let Some(code) = compiled.code() {
+            jit().log(1, code, format_args!("is left at {opcode} in {}, line {line}: {reason}", frame.code().name));
+        }
     }
 }
 
@@ -176,7 +191,7 @@ struct Rebuilding<'a> {
     exit: &'a Exit,
     places: &'a [u16],
     saved: *const u64,
-    made: Vec<(Identity, Owned)>,
+    made: SmallVec<[(Identity, Owned); 4]>,
     has_failed: bool,
 }
 
@@ -235,7 +250,7 @@ impl Rebuilding<'_> {
     }
 
     /// Writes the slots and the frames' headers, and gives the innermost frame and what is to be released.
-    unsafe fn frames<'a>(&mut self) -> (&'a Frame, Vec<Slot>) {
+    unsafe fn frames<'a>(&mut self) -> (&'a Frame, SmallVec<[Slot; 4]>) {
         let (exit, thread) = (self.exit, thread());
         let [root, base] = [0, 1].map(|it| self.passed(exit.first_value as usize + it) as usize);
         // Only a generator's frame is not on the data stack.
@@ -249,7 +264,7 @@ impl Rebuilding<'_> {
             // SAFETY: each frame's memory is its own, and is large enough.
             unsafe { &*address(frame).offset(frame.offset_of(index) as isize).cast::<Cell<Slot>>() }
         };
-        let mut dying = Vec::new();
+        let mut dying = SmallVec::new();
         for &saved in &exit.contents {
             match (saved.index, self.slot(saved)) {
                 (DYING, slot) => dying.extend(slot.is_counted().then_some(slot)),
@@ -298,13 +313,16 @@ pub(super) unsafe extern "C" fn take_exit(compiled: &Compiled, number: usize, sa
     boundary::contain(|| {
         let body = compiled.body.borrow();
         let (exit, places) = (&body.exits[number], &*body.places);
-        let mut rebuilding = Rebuilding { exit, places, saved, made: Vec::new(), has_failed: false };
+        let mut rebuilding = Rebuilding { exit, places, saved, made: SmallVec::new(), has_failed: false };
         // SAFETY: as the caller promises.
         let (frame, dying) = thread.heap().with_reserve(|| unsafe { rebuilding.frames() });
         // The interpreter would have failed to make these, and a loop must not go on to fill the reserve with them.
         if !exit.plans.is_empty() && exit.cause != Cause::Raised && thread.heap().is_past_limit() {
             let _: Raised = no_memory();
             rebuilding.has_failed = true;
+        }
+        if !exit.is_logged.replace(true) && jit().logs(1) {
+            exit.log(compiled, frame);
         }
         if matches!(exit.cause, Cause::Guard | Cause::Finalizer) {
             exit.learn(compiled, frame, &exit.site());

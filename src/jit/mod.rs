@@ -62,7 +62,8 @@ impl Jit {
 
     /// Writes a line about a code object to the standard error, if the level of logging is at least that.
     fn log(&self, level: u8, code: &Code, message: fmt::Arguments<'_>) {
-        if self.logs(level) {
+        // Shutdown empties every namespace, which discards everything.
+        if self.logs(level) && !crate::runtime::is_finalizing() {
             let line =
                 format!("jit: {} ({}:{}) {message}\n", code.qualified_name, code.filename.get(), code.first_line);
             _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
@@ -70,11 +71,12 @@ impl Jit {
     }
 }
 
-/// How many calls and turns of loops make new code hot.
-pub fn first_coldness() -> u32 {
+/// How many calls and turns of loops make new code hot. Compiling costs in proportion to the code's length, and is put off
+/// until the interpreter has spent a good part of that, so that a short run loses little by it.
+pub fn first_coldness(code: &Code) -> u32 {
     match jit().mode() {
         JitMode::Off => u32::MAX,
-        JitMode::On => 1000,
+        JitMode::On => 2000 + 8 * code.units().len().min(translate::LARGEST_CODE) as u32,
         JitMode::Stress => 3,
     }
 }

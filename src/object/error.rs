@@ -133,6 +133,9 @@ impl Type {
 
     /// Calls this exception class.
     pub fn new_exception(&self, args: &[&Object]) -> PyResult<Owned<BaseException>> {
+        if let Some(plain) = BaseException::of_plain_class(self, args) {
+            return plain;
+        }
         Object::call(self, args)?.downcast_into().map_err(|other| match self.as_object().repr() {
             Ok(class) => raise!(
                 TypeError,

@@ -10,7 +10,7 @@ import sys
 import traceback
 import weakref
 
-HOT = 40 if os.environ.get("RVM_JIT") == "stress" else 6000
+HOT = 40 if os.environ.get("RVM_JIT") == "stress" else 12000
 
 
 def heat(function, *arguments):

@@ -64,7 +64,7 @@ use crate::runtime::JitMode;
 use crate::types::Code;
 
 /// In code units. Translating holds the lock, so the limits keep it to a few milliseconds.
-const LARGEST_CODE: usize = 12_000;
+pub(super) const LARGEST_CODE: usize = 12_000;
 const MOST_SLOTS: usize = 250;
 /// In instructions of the intermediate form.
 const LARGEST_FORM: usize = 30_000;

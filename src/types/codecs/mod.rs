@@ -108,7 +108,7 @@ pub fn decode_utf8(input: &[u8], errors: &str, is_final: bool) -> PyResult<(Owne
     if input.is_ascii() {
         return Ok((Str::with_highest(input, 0x7F)?, input.len()));
     }
-    match str::from_utf8(input) {
+    match simdutf8::basic::from_utf8(input) {
         Ok(text) => Ok((Str::new(text)?, input.len())),
         Err(_) => run_decoder(&mut Utf8, input, 0, errors, is_final),
     }

@@ -22,6 +22,7 @@ use super::class::instance::DICT_PROPERTY;
 use crate::interp::Traceback;
 use crate::object::attribute::attribute_name;
 use crate::object::boundary::assigned_flag;
+use crate::object::flags;
 use crate::prelude::*;
 
 /// `PyBaseExceptionObject`. Zeroes are valid for it, and for every layout that extends it.
@@ -220,5 +221,15 @@ impl BaseException {
     #[setter]
     fn set___suppress_context__(&self, value: Option<&Object>) -> PyResult<()> {
         assigned_flag(value).map(|value| self.suppress_context.set(value))
+    }
+}
+
+impl BaseException {
+    /// What calling a class gives, if it is built in and does no more than keep its arguments.
+    #[inline]
+    pub fn of_plain_class(class: &Type, args: &[&Object]) -> Option<PyResult<Owned<Self>>> {
+        let making = |it: &Type| (it.new.get().map(|slot| slot as usize), it.init.get().map(|slot| slot as usize));
+        (class.has(flags::SHARED) && class.has(flags::READY) && making(class) == making(Self::type_object()))
+            .then(|| Self::construct(class, Args::new(args)))
     }
 }

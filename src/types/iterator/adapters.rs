@@ -178,6 +178,9 @@ impl Map {
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {
         poll()?;
+        if let [source] = self.columns.sources.as_slice() {
+            return self.function.call(&[&*source.next_or_stop()?]).map(Some);
+        }
         let (mut row, mut few) = (self.columns.row("map"), ArrayVec::<Owned, 4>::new());
         if row.len() > few.capacity() {
             return self.function.call(borrow_all(&HeapVec::try_collect(row)?)).map(Some);

@@ -136,7 +136,9 @@ impl Table {
                 if entry.hash.get() != hash {
                     return None;
                 }
-                match if entry.key.holds(key) { Ok(Some(true)) } else { self.compare_at(slot, key) } {
+                // SAFETY: that comparison runs no Python code.
+                let at_once = unsafe { entry.key.peek() }.and_then(|own| own.equals_at_once(key));
+                match if at_once.is_some() { Ok(at_once) } else { self.compare_at(slot, key) } {
                     Ok(Some(false)) => None,
                     verdict => Some(verdict.map(|is_equal| is_equal.map(|_| Place::Taken(slot)))),
                 }
