@@ -14,19 +14,26 @@ struct Loan {
 /// Follows values through one block at a time. The stack must not run empty under its instructions.
 #[derive(Default)]
 pub struct Loans {
-    stack: Vec<Option<Loan>>,
+    depth: usize,
+    /// By their positions in the stack, in order. The other entries cost nothing, however many there are.
+    loans: Vec<(usize, Loan)>,
     is_safe: Vec<bool>,
 }
 
 impl Loans {
     pub fn start_block(&mut self, depth: usize) {
         self.is_safe.clear();
-        self.stack.clear();
-        self.stack.resize(depth, None);
+        self.loans.clear();
+        self.depth = depth;
+    }
+
+    /// How many values on the stack may yet turn out to be safely borrowed. A step takes time in proportion at worst.
+    pub fn count(&self) -> usize {
+        self.loans.len()
     }
 
     pub fn step(&mut self, opcode: Opcode, arg: u32) {
-        let (high, low, depth) = (arg >> 4, arg & 15, self.stack.len());
+        let (high, low, depth) = (arg >> 4, arg & 15, self.depth);
         self.is_safe.push(true);
         match opcode {
             LoadFast | LoadFastBorrow => self.load(arg),
@@ -44,11 +51,16 @@ impl Loans {
                 self.store(high);
                 self.load(low);
             }
-            Copy => self.stack.push(self.stack[depth - arg as usize]),
-            Swap => self.stack.swap(depth - 1, depth - arg as usize),
+            Copy => self.push(self.at(depth - arg as usize)),
+            Swap => {
+                let (top, deep) = (depth - 1, depth - arg as usize);
+                let (from_top, from_deep) = (self.at(top), self.at(deep));
+                self.put(deep, from_top);
+                self.put(top, from_deep);
+            }
             // CPython takes what these push for the work of the block's first instruction, and the output shows that.
             GetAnext | GetLen | ImportFrom | MatchKeys | MatchMapping | MatchSequence | WithExceptStart => {
-                self.stack.push(Some(Loan { load: 0, local: u32::MAX }));
+                self.push(Some(Loan { load: 0, local: u32::MAX }));
             }
             _ => {
                 let (pops, pushes) = (opcode.pops(arg) as usize, opcode.pushes(arg) as usize);
@@ -61,35 +73,60 @@ impl Loans {
                     LoadAttr | LoadSuperAttr => (0, arg & 1 != 0),
                     _ => (0, false),
                 };
-                let top = self.stack.last().copied().filter(|_| keeps_top);
-                self.stack.truncate(depth - pops + kept);
-                self.stack.resize(depth - pops + pushes - usize::from(keeps_top), None);
-                self.stack.extend(top);
+                let top = keeps_top.then(|| self.at(depth - 1));
+                self.set_depth(depth - pops + kept);
+                self.set_depth(depth - pops + pushes - usize::from(keeps_top));
+                top.into_iter().for_each(|top| self.push(top));
             }
         }
     }
 
     /// For each instruction of the block, whether it may borrow what it loads.
     pub fn finish_block(&mut self) -> &[bool] {
-        self.outlive(self.stack.len());
+        self.outlive(self.depth);
         &self.is_safe
     }
 
     /// Notes that the lowest `count` entries may be used in another block.
     pub fn outlive(&mut self, count: usize) {
-        self.stack.iter().take(count).flatten().for_each(|loan| self.is_safe[loan.load] = false);
+        let end = self.loans.partition_point(|&(position, _)| position < count);
+        self.loans.drain(..end).for_each(|(_, loan)| self.is_safe[loan.load] = false);
+    }
+
+    fn find(&self, position: usize) -> Result<usize, usize> {
+        self.loans.binary_search_by_key(&position, |&(position, _)| position)
+    }
+
+    fn at(&self, position: usize) -> Option<Loan> {
+        self.find(position).ok().map(|index| self.loans[index].1)
+    }
+
+    fn put(&mut self, position: usize, loan: Option<Loan>) {
+        let (start, end) = self.find(position).map_or_else(|index| (index, index), |index| (index, index + 1));
+        self.loans.splice(start..end, loan.map(|loan| (position, loan)));
+    }
+
+    fn push(&mut self, loan: Option<Loan>) {
+        self.loans.extend(loan.map(|loan| (self.depth, loan)));
+        self.depth += 1;
+    }
+
+    fn set_depth(&mut self, depth: usize) {
+        while self.loans.pop_if(|(position, _)| *position >= depth).is_some() {}
+        self.depth = depth;
     }
 
     fn load(&mut self, local: u32) {
-        self.stack.push(Some(Loan { load: self.is_safe.len() - 1, local }));
+        self.push(Some(Loan { load: self.is_safe.len() - 1, local }));
     }
 
     fn overwrite(&mut self, local: u32) {
-        self.stack.iter().flatten().filter(|loan| loan.local == local).for_each(|loan| self.is_safe[loan.load] = false);
+        self.loans.iter().filter(|(_, loan)| loan.local == local).for_each(|(_, loan)| self.is_safe[loan.load] = false);
     }
 
     fn store(&mut self, local: u32) {
-        if let Some(Some(loan)) = self.stack.pop() {
+        self.depth = self.depth.saturating_sub(1);
+        if let Some((_, loan)) = self.loans.pop_if(|(position, _)| *position == self.depth) {
             self.is_safe[loan.load] = false;
         }
         self.overwrite(local);

@@ -71,6 +71,9 @@ impl std::error::Error for Fault {}
 /// The work allowed for any code, and for each of its units. It bounds the verifier's time and memory.
 const BASE_BUDGET: usize = 1 << 24;
 const BUDGET_PER_UNIT: usize = 64;
+const DEEPEST_STACK: usize = 1 << 24;
+/// Beyond this many borrowed values on the stack, all become owned. That bounds the work for each instruction.
+const MOST_LOANS: usize = 64;
 
 /// Checks code and returns the stack size that it needs. Loads that it cannot prove safe become checked, owning ones.
 pub fn verify(units: &mut [CodeUnit], context: &Context<'_>) -> Result<u32, Fault> {
@@ -110,11 +113,11 @@ struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
-    /// Accounts for work on a state, which takes time in proportion to its depth.
+    /// Accounts for work on a state, which takes time in proportion to its nulls.
     fn note(&mut self, state: &State) -> Result<(), Flaw> {
         self.stack_size = self.stack_size.max(state.depth);
-        self.budget = self.budget.checked_sub(1 + state.depth).ok_or(Flaw::TooComplex)?;
-        Ok(())
+        self.budget = self.budget.checked_sub(1 + state.null_count()).ok_or(Flaw::TooComplex)?;
+        if state.depth < DEEPEST_STACK { Ok(()) } else { Err(Flaw::TooComplex) }
     }
 
     fn reach(&mut self, block: usize, state: &State) -> Result<(), Fault> {
@@ -159,7 +162,8 @@ impl Verifier<'_> {
 fn withdraw_loans(graph: &Graph, block: usize, depth: usize, loans: &mut Loans, units: &mut [CodeUnit]) {
     loans.start_block(depth);
     for &instruction in graph.block(block) {
-        loans.outlive(graph.handler_of(instruction).map_or(0, |entry| entry.depth as usize));
+        let kept = graph.handler_of(instruction).map_or(0, |entry| entry.depth as usize);
+        loans.outlive(if loans.count() > MOST_LOANS { usize::MAX } else { kept });
         loans.step(instruction.opcode, instruction.arg);
     }
     for (&Instruction { offset, .. }, is_safe) in graph.block(block).iter().zip(loans.finish_block()) {

@@ -86,6 +86,10 @@ impl State {
         Self { depth: 0, nulls: Vec::new(), bound: bits_below(parameter_count) }
     }
 
+    pub fn null_count(&self) -> usize {
+        self.nulls.len()
+    }
+
     pub fn is_bound(&self, variable: u32) -> bool {
         self.bound & bit(variable) != 0
     }
