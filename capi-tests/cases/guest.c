@@ -229,6 +229,63 @@ CASE(no_write_raises_sigpipe) {
     }
 }
 
+CASE(no_write_raises_sigxfsz) {
+    static const char *const writes[] = {
+        "file.write(b'lost')",
+        "os.write(fd, b'lost')",
+        "os.pwrite(fd, b'lost', 0)",
+        "file.truncate(10)",
+        "os.truncate(file.name, 10)",
+        "os.ftruncate(fd, 10)",
+        "os.posix_fallocate(fd, 0, 10)",
+        "os.copy_file_range(os.open(folder.name + '/cached.py', os.O_RDONLY), fd, 10)",
+        "open(os.__file__)",
+    };
+    signal(SIGXFSZ, SIG_DFL);
+    CHECK_OK(vm, run(vm, "import os, pathlib, resource, sys, tempfile\n"
+                         "folder = tempfile.TemporaryDirectory()\n"
+                         "pathlib.Path(folder.name, 'cached.py').write_text('number = 5')\n"
+                         "sys.path.append(folder.name)\n"
+                         "sys.dont_write_bytecode = False\n"
+                         "file = open(folder.name + '/file', 'wb', 0)\n"
+                         "fd = file.fileno()\n"
+                         "limits = resource.getrlimit(resource.RLIMIT_FSIZE)\n"
+                         "resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))"));
+    for (size_t at = 0; at < COUNT(writes); at++) CHECK_FAILS(vm, run(vm, writes[at]), RVM_EXCEPTION, "too large");
+    CHECK_PYTHON(vm, "import cached\ncached.number == 5 and os.listdir(folder.name + '/__pycache__') == []");
+    CHECK_OK(vm, run(vm, "resource.setrlimit(resource.RLIMIT_FSIZE, limits), file.close(), folder.cleanup()"));
+}
+
+// Under a host, rvm waits for a socket itself, so that a stop can reach it.
+CASE(blocking_sockets_behave_as_the_system_has_them) {
+    static const char *const waits[] = {
+        "left.recv(1)", "left.recvmsg(1)", "os.read(left.fileno(), 1)", "left.sendall(bytes(1 << 24))",
+    };
+    require_modules(vm, "_socket");
+    CHECK_OK(vm, run(vm, "import os, socket, struct, threading\n"
+                         "left, right = socket.socketpair()\n"
+                         "data = os.urandom(1 << 20)\n"
+                         "threading.Thread(target=right.sendmsg, args=[[data[:5], b'', data[5:]]]).start()"));
+    CHECK_PYTHON(vm, "left.recv(len(data), socket.MSG_WAITALL) == data");
+    CHECK_OK(vm, run(vm, "for option in socket.SO_RCVTIMEO, socket.SO_SNDTIMEO:\n"
+                         "    left.setsockopt(socket.SOL_SOCKET, option, struct.pack('qq', 0, 10_000))"));
+    for (size_t at = 0; at < COUNT(waits); at++) CHECK_FAILS(vm, run(vm, waits[at]), RVM_EXCEPTION, "BlockingIOError");
+    CHECK_PYTHON(vm, "right.send(b'short') and left.recv(10, socket.MSG_WAITALL) == b'short'");
+    CHECK_OK(vm, run(vm, "listener = socket.socket(socket.AF_UNIX)\nlistener.bind('')\nlistener.listen()"));
+    CHECK_FAILS(vm, run(vm, "listener.recv(1)"), RVM_EXCEPTION, "OSError");
+}
+
+// The C library would free the old array as the environment grows.
+CASE(a_script_frees_no_environment_that_the_host_may_be_reading) {
+    CHECK_OK(vm, run(vm, "import os\nos.putenv('RVM_FIRST', '1')"));
+    char **held = environ, *first = held[0];
+    CHECK_OK(vm, run(vm, "for number in range(5000): os.putenv(f'RVM_{number}', str(number))"));
+    CHECK(held != environ && held[0] == first);
+    set_environment("RVM_HOST", "1");
+    CHECK_OK(vm, run(vm, "os.putenv('RVM_LAST', '1')"));
+    CHECK(getenv("RVM_FIRST") && getenv("RVM_HOST") && getenv("RVM_LAST") && !strcmp(getenv("RVM_4999"), "4999"));
+}
+
 static atomic_bool is_over;
 
 static void keep_busy(void *unused MAYBE_UNUSED) {

@@ -1,6 +1,7 @@
 //! `select`: waiting for descriptors to be ready.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 
 use super::arguments::{Descriptor, add_constants, away_from_zero, nanoseconds};
 use crate::os::clock::{Deadline, SECOND};
@@ -55,7 +56,8 @@ impl Select {
         if timeout.is_some_and(i64::is_negative) {
             return Err(raise!(ValueError, "timeout must be non-negative"));
         }
-        let (mut files, mut watches) = (Vec::new(), Vec::new());
+        // A descriptor has one watch however often it is listed, since `poll` takes no more than a process may open.
+        let (mut files, mut watches, mut places) = (Vec::new(), Vec::new(), BTreeMap::new());
         for (kind, list) in [rlist, wlist, xlist].into_iter().enumerate() {
             if !list.is_iterable() {
                 return Err(raise!(TypeError, "arguments 1-3 must be sequences"));
@@ -68,20 +70,23 @@ impl Select {
                 if index >= SELECT_LIMIT {
                     return Err(raise!(ValueError, "too many file descriptors in select()"));
                 }
-                files.push((kind, file));
-                watches.push(watch(fd, READY[kind].0));
+                let place = *places.entry(fd).or_insert(watches.len());
+                watches.extend((place == watches.len()).then(|| watch(fd, 0)));
+                watches[place].events |= READY[kind].0;
+                files.push((kind, file, place));
             }
         }
         let (deadline, ready) = (Deadline::after(timeout), [List::new()?, List::new()?, List::new()?]);
         while ready.iter().all(|list| list.is_empty()) && blocking::wait_for_any(&mut watches, deadline)? {
-            for ((kind, file), watch) in files.iter().zip(&mut watches).filter(|(_, watch)| watch.revents != 0) {
-                match watch.revents {
+            for (kind, file, place) in &files {
+                match watches[*place].revents {
                     events if events & POLLNVAL != 0 => return Err(Errno::BAD_DESCRIPTOR.into()),
                     events if events & READY[*kind].1 != 0 => ready[*kind].push(file.clone())?,
-                    // A hang-up that this list does not care about would end every further wait at once.
-                    _ => watch.fd = -1,
+                    _ => {}
                 }
             }
+            // A hang-up that no list cares about would end every further wait at once.
+            watches.iter_mut().filter(|watch| watch.revents != 0).for_each(|watch| watch.fd = -1);
         }
         Tuple::collect(ready)
     }

@@ -8,10 +8,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{MutexGuard, Once};
 
 use super::reporting::report_about;
-use super::{import, pending_calls, signals, stops, timekeeper, warn};
+use super::{blocking, import, pending_calls, signals, stops, timekeeper, warn};
 use crate::jit::background;
 use crate::object::{instance, state};
-use crate::os::process;
+use crate::os::clock::Deadline;
+use crate::os::wake::GLANCE;
+use crate::os::{self, Errno, process};
 use crate::prelude::*;
 
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
@@ -39,7 +41,8 @@ extern "C" fn come_to_rest() {
         let (compiling, jobs) = (background::at_rest(), background::queue());
         let (schedule, stacks, types) =
             (timekeeper::schedule(), crate::os::stack::declared(), crate::object::process());
-        let others = (compiling, stacks, types, crate::heap::arena::supply(), pending_calls::at_rest());
+        let others =
+            (compiling, stacks, types, crate::heap::arena::supply(), pending_calls::at_rest(), process::at_rest());
         ManuallyDrop::new(Rest { schedule, jobs, _others: Box::new(others) })
     };
     REST.set(Some(REST.take().unwrap_or_else(take_locks)));
@@ -124,6 +127,22 @@ fn abandon_other_threads() {
     for other in all.into_iter().filter(|other| !ptr::eq(other.as_ptr(), thread())) {
         // SAFETY: the state's thread does not exist here, so nothing will free it.
         unsafe { other.as_ref() }.dict.set(None);
+    }
+}
+
+/// Makes a call that the system refuses to a process with several threads, as it does a change of user namespace. The
+/// script cannot know of the compiler's thread, so that is waited for.
+pub fn without_helpers(call: impl Fn() -> os::Result<()> + Sync) -> PyResult<()> {
+    match blocking::attempt(&call)? {
+        Err(Errno::INVALID) if !blocking::has_host() => loop {
+            let is_last = !background::queue().has_thread();
+            // The system counts a thread for a moment after it has been joined.
+            blocking::sleep(Deadline::after(Some(GLANCE)))?;
+            if is_last {
+                return blocking::call(&call);
+            }
+        },
+        outcome => Ok(outcome?),
     }
 }
 

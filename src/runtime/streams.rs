@@ -156,7 +156,7 @@ pub fn write_to(name: &Str, fd: i32, text: &str) {
     if written.map_err(Raised::clear) != Ok(Some(())) {
         match &host::services().write {
             Some(write) => write(fd, text.as_bytes()).unwrap_or_else(Raised::clear),
-            None => _ = os::signal::without_sigpipe(|| os::descriptor::write(fd, text.as_bytes())),
+            None => _ = os::signal::without_write_signals(|| os::descriptor::write(fd, text.as_bytes())),
         }
     }
 }

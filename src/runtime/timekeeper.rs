@@ -65,7 +65,11 @@ impl Schedule {
     /// In the child of a fork, which has no such thread. The next call starts one.
     pub(super) fn forget_thread(&mut self) {
         std::mem::forget(self.keeper.take());
-        self.entries.iter().for_each(|entry| entry.instance.timing.is_watched.store(false, SeqCst));
+        // Looking at an instance takes its list of threads, which one that the child lacks may have been holding.
+        for entry in &mut self.entries {
+            entry.instance.timing.is_watched.store(false, SeqCst);
+            entry.next_look = NEVER;
+        }
     }
 
     fn watch(&mut self, instance: &Instance) -> io::Result<()> {

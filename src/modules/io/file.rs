@@ -132,7 +132,7 @@ impl File {
     pub(super) fn write_bytes(&self, data: &[u8]) -> PyResult<Option<usize>> {
         let fd = self.writing()?;
         unless_it_would_block(match self.facts.get().kind {
-            S_IFREG => blocking::attempt(|| descriptor::write(fd, data))?,
+            S_IFREG => blocking::growing_file(|| blocking::attempt(|| descriptor::write(fd, data)))?,
             _ => blocking::write(fd, data)?,
         })
     }
@@ -313,7 +313,7 @@ impl File {
         self.writing()?;
         let (size, fd) = (size.map_or_else(|| self.tell(), Object::extract)?, self.fileno()?);
         self.facts.update(|facts| Facts { size: 0, ..facts });
-        blocking::call(|| descriptor::ftruncate(fd, size)).map(|()| size)
+        blocking::growing_file(|| blocking::call(|| descriptor::ftruncate(fd, size))).map(|()| size)
     }
 
     /// The descriptor.

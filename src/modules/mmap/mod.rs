@@ -237,7 +237,7 @@ impl MemoryMap {
         match region.file {
             // Refused before the file is emptied under pages that would stay mapped.
             _ if length == 0 => return Err(Errno::INVALID.into()),
-            Some(fd) => descriptor::ftruncate(fd, end)?,
+            Some(fd) => blocking::growing_file(|| descriptor::ftruncate(fd, end))?,
             // Linux would add pages with nothing behind them.
             None if region.flags & MAP_PRIVATE == 0 && length > region.mapping.length() => {
                 return Err(raise!(ValueError, "mmap: can't expand a shared anonymous mapping"));

@@ -75,7 +75,7 @@ impl Posix {
     #[function]
     pub(super) fn ftruncate(fd: i32, length: i64) -> PyResult<()> {
         audit("os.truncate", || (fd, length))?;
-        blocking::call(|| descriptor::ftruncate(fd, length))
+        blocking::growing_file(|| blocking::call(|| descriptor::ftruncate(fd, length)))
     }
 
     /// Writes a file's changes to disk.

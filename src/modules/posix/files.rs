@@ -330,7 +330,7 @@ impl Posix {
             return Self::ftruncate(fd, length);
         }
         audit("os.truncate", || (&path.object, length))?;
-        path.call(|name| path::truncate(name, length))
+        blocking::growing_file(|| path.call(|name| path::truncate(name, length)))
     }
 
     /// Sets when a file was last read and changed: to `times` in seconds, to `ns` in nanoseconds, or to now.

@@ -97,33 +97,45 @@ impl Socket {
     }
 
     /// Makes a call on the descriptor, waiting as the timeout and the call's `MSG_` flags allow.
+    /// The inner error is the system's.
     pub(super) fn perform<T: Send>(
         &self,
         direction: Direction,
         flags: i32,
         deadline: Deadline,
         mut call: impl FnMut(i32, i32) -> os::Result<T> + Send,
-    ) -> PyResult<T> {
+    ) -> PyResult<os::Result<T>> {
+        let waits_outside = flags & socket::NEVER_WAITING == 0 && self.must_wait_outside();
+        let mut system_deadline = None;
         loop {
-            let (fd, Timeout(timeout)) = (self.fd.get(), self.timeout.get());
-            let outcome = match timeout {
-                None if flags & socket::NEVER_WAITING == 0 => blocking::transfer(fd, direction, || call(fd, flags)),
-                // Whoever shares the descriptor may have made it block, and the timeout holds all the same.
-                Some(1..) => blocking::attempt(|| call(fd, flags | socket::MSG_DONTWAIT)),
-                _ => blocking::attempt(|| call(fd, flags)),
-            };
-            match (timeout, outcome?) {
-                (Some(1..), Err(Errno::AGAIN)) if !blocking::wait_for(fd, direction, deadline)? => {
-                    return Err(timed_out());
+            let (fd, is_timed) = (self.fd.get(), matches!(self.timeout(), Some(1..)));
+            if waits_outside && flags & socket::MSG_WAITALL != 0 {
+                return blocking::transfer(fd, direction, || call(fd, flags));
+            }
+            // Whoever shares the descriptor may have made it block, and the timeout holds all the same.
+            let haste = if is_timed || waits_outside { socket::MSG_DONTWAIT } else { 0 };
+            match blocking::attempt(|| call(fd, flags | haste))? {
+                Err(Errno::AGAIN) if is_timed => {
+                    blocking::wait_for(fd, direction, deadline)?.then_some(()).ok_or_else(timed_out)?
                 }
-                (Some(1..), Err(Errno::AGAIN)) => {}
-                (_, outcome) => return Ok(outcome?),
+                Err(Errno::AGAIN) if waits_outside => {
+                    let deadline = *system_deadline.get_or_insert_with(|| blocking::system_deadline(fd, direction));
+                    if !blocking::wait_for(fd, direction, deadline)? {
+                        return Ok(Err(Errno::AGAIN));
+                    }
+                }
+                outcome => return Ok(outcome),
             }
         }
     }
 
+    /// Whether a call on a stream would wait inside the system until all its bytes have moved.
+    pub(super) fn would_wait_for_all(&self, flags: i32) -> bool {
+        self.kind.get() == SOCK_STREAM && flags & socket::NEVER_WAITING == 0 && self.must_wait_outside()
+    }
+
     /// Whether a call would wait inside the system, where a host that wants to stop the instance cannot reach it.
-    pub(super) fn must_wait_outside(&self) -> bool {
+    fn must_wait_outside(&self) -> bool {
         self.timeout().is_none() && blocking::has_host() && descriptor::is_blocking(self.fd.get()) == Ok(true)
     }
 
@@ -145,6 +157,10 @@ impl Socket {
             Errno(0) | Errno::IS_CONNECTED => Ok(()),
             error => Err(error),
         };
+        if waits_outside {
+            let is_over = blocking::wait_for(fd, Direction::Write, blocking::system_deadline(fd, Direction::Write))?;
+            return Ok(Some(if is_over { outcome() } else { Err(Errno::IN_PROGRESS) }));
+        }
         Ok(blocking::wait_for(fd, Direction::Write, self.deadline())?.then(outcome))
     }
 }
@@ -297,7 +313,7 @@ impl Socket {
             descriptor::would_wait(fd, false) && os::poll::poll(&mut [watch(fd, POLLIN)], Deadline::PAST) == Ok(false)
         };
         let accept = |fd, flags| if flags != 0 && would_wait(fd) { Err(Errno::AGAIN) } else { socket::accept(fd) };
-        let (fd, peer) = self.perform(Direction::Read, 0, self.deadline(), accept)?;
+        let (fd, peer) = self.perform(Direction::Read, 0, self.deadline(), accept)??;
         (fd, &peer).into_py().inspect_err(|_| descriptor::close(fd).unwrap_or(()))
     }
 

@@ -8,7 +8,7 @@ use crate::object::{Buffer, WritableBuffer};
 use crate::os::address::Address;
 use crate::os::clock::Deadline;
 use crate::os::socket::{self, AF_ALG, ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, Control, Received};
-use crate::os::socket::{MSG_DONTWAIT, SOL_ALG};
+use crate::os::{self, socket::SOL_ALG};
 use crate::prelude::*;
 use crate::runtime::audit;
 use crate::runtime::blocking::Direction;
@@ -36,9 +36,34 @@ fn control(item: &Object, copies: &Charge) -> PyResult<Control> {
     Ok(Control { level, kind, data: data.to_vec() })
 }
 
+/// Does as a blocking call on a stream does: goes on until `length` bytes have moved, the stream has ended or a call
+/// has failed. `step` is told how many have moved so far. A failure is reported only if there are none.
+fn move_all(length: usize, mut step: impl FnMut(usize) -> PyResult<os::Result<usize>>) -> PyResult<usize> {
+    let mut moved = step(0)??;
+    while (1..length).contains(&moved) {
+        let Ok(count @ 1..) = step(moved)? else { break };
+        moved += count;
+        poll()?;
+    }
+    Ok(moved)
+}
+
 impl Socket {
     fn receive(&self, room: &mut [u8], flags: i32) -> PyResult<(usize, Address)> {
-        self.perform(Direction::Read, flags, self.deadline(), |fd, flags| socket::receive(fd, room, flags))
+        let receive = |room: &mut [u8], flags| {
+            self.perform(Direction::Read, flags, self.deadline(), |fd, flags| socket::receive(fd, room, flags))
+        };
+        if flags != socket::MSG_WAITALL || !self.would_wait_for_all(flags) {
+            return Ok(receive(room, flags)??);
+        }
+        let mut sender = Address::Missing;
+        let count = move_all(room.len(), |moved| {
+            Ok(receive(&mut room[moved..], 0)?.map(|(count, address)| {
+                sender = address;
+                count
+            }))
+        })?;
+        Ok((count, sender))
     }
 
     fn receive_bytes(&self, most: usize, flags: i32) -> PyResult<(Owned<Bytes>, Address)> {
@@ -57,32 +82,27 @@ impl Socket {
             return Err(raise!(ValueError, "invalid ancillary data buffer length"));
         }
         let control = &mut HeapVec::filled(control_size as usize, 0)?[..];
-        self.perform(Direction::Read, flags, self.deadline(), |fd, flags| {
-            socket::receive_message(fd, rooms, control, flags)
-        })
+        let receive = |fd, flags| socket::receive_message(fd, rooms, control, flags);
+        Ok(self.perform(Direction::Read, flags, self.deadline(), receive)??)
     }
 
     fn send_message(&self, buffers: &[Buffer], controls: &[Control], flags: i32, to: &Address) -> PyResult<usize> {
-        let data = &HeapVec::collect(buffers.iter().map(|buffer| IoSlice::new(buffer)))?[..];
-        self.perform(Direction::Write, flags, self.deadline(), |fd, flags| {
-            socket::send_message(fd, data, controls, flags, to)
-        })
+        let mut data = &mut HeapVec::collect(buffers.iter().map(|buffer| IoSlice::new(buffer)))?[..];
+        let length = data.iter().map(|part| part.len()).sum();
+        let send = |moved| {
+            let controls = if moved == 0 { controls } else { &[] };
+            let send = |fd, flags| socket::send_message(fd, data, controls, flags, to);
+            let outcome = self.perform(Direction::Write, flags, self.deadline(), send)?;
+            Ok(outcome.inspect(|&count| IoSlice::advance_slices(&mut data, count.min(length - moved))))
+        };
+        move_all(if self.would_wait_for_all(flags) { length } else { 0 }, send)
     }
 
     fn send_to(&self, data: &[u8], flags: i32, address: &Address, deadline: Deadline) -> PyResult<usize> {
-        let send = |data, more| {
-            self.perform(Direction::Write, flags, deadline, |fd, flags| socket::send(fd, data, flags | more, address))
-        };
-        if flags & MSG_DONTWAIT != 0 || !self.must_wait_outside() {
-            return send(data, 0);
-        }
-        let mut sent = 0;
-        loop {
-            match send(&data[sent..], MSG_DONTWAIT).catch(exc::BlockingIOError)? {
-                Some(count) if sent + count == data.len() => return Ok(data.len()),
-                count => sent += count.unwrap_or(0),
-            }
-        }
+        move_all(if self.would_wait_for_all(flags) { data.len() } else { 0 }, |moved| {
+            let send = |fd, flags| socket::send(fd, &data[moved..], flags, address);
+            self.perform(Direction::Write, flags, deadline, send)
+        })
     }
 }
 

@@ -1,18 +1,12 @@
 //! Standard C's part of the locale, which all instances and the host share.
 
 use std::ffi::CStr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use libc::{LC_ALL, LC_CTYPE, LC_MONETARY, LC_NUMERIC, LC_TIME};
 
 use super::call::{Argument, copy_text};
+use super::shared::turn;
 use crate::os::c;
-
-/// The C library's answers last only until the next change, so instances take turns.
-pub(in crate::os) fn turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Sets a category if there is a name for it, and gives its name unless that failed.
 pub fn set(category: i32, name: Option<&CStr>) -> Option<Vec<u8>> {

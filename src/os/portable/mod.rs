@@ -8,6 +8,7 @@ pub mod embedded;
 pub mod locale;
 pub mod memory;
 pub mod path;
+pub mod shared;
 pub mod signal;
 pub mod stack;
 pub mod thread;

@@ -4,6 +4,7 @@ use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 
 pub(super) use super::portable::call::{Argument, check, check_size, copy_text, filled};
+use super::portable::shared::turn;
 use super::{Errno, Result};
 
 impl Errno {
@@ -20,7 +21,7 @@ impl Errno {
 
     /// The system's description, in the locale's encoding.
     pub fn describe(self) -> Vec<u8> {
-        let mut text = [0; 256];
+        let (mut text, _turn) = ([0; 256], turn());
         // SAFETY: the length is the buffer's. An unknown number fails, but is still described.
         unsafe { libc::strerror_r(self.0, text.as_mut_ptr(), text.len()) };
         until_nul(&text)

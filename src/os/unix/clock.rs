@@ -6,6 +6,7 @@ pub use libc::{CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, CLOCK_REALTIME, CLOCK_
 
 use super::call::{Argument, check, check_status, copy_text, filled, system_calls};
 pub use super::portable::clock::*;
+use super::portable::shared::turn;
 use super::{Errno, Result};
 
 system_calls! {
@@ -69,6 +70,7 @@ pub fn exchange_timer(fd: i32, flags: i32, new: Option<[i64; 2]>) -> Result<[i64
 
 /// Makes the C library read `TZ` again.
 pub fn reload_time_zone() {
+    let _turn = turn();
     // SAFETY: takes no arguments.
     unsafe { tzset() }
 }
@@ -76,6 +78,7 @@ pub fn reload_time_zone() {
 impl CalendarTime {
     pub fn at(seconds: i64, local: bool) -> Result<CalendarTime> {
         let convert = if local { libc::localtime_r } else { libc::gmtime_r };
+        let _turn = turn();
         // SAFETY: `tm` is plain data, and its zone is null or a C string.
         let (time, zone) = unsafe {
             let time = filled(|time| -i32::from(convert(&seconds, time).is_null()))?;
@@ -116,6 +119,7 @@ impl CalendarTime {
     pub fn seconds(&self) -> Result<i64> {
         // -1 is a time too, but only success sets the weekday.
         let mut time = libc::tm { tm_wday: -1, ..self.raw() };
+        let _turn = turn();
         // SAFETY: the call reads and rewrites one `tm`.
         let seconds = unsafe { libc::mktime(&mut time) };
         if time.tm_wday == -1 { Err(Errno::OVERFLOW) } else { Ok(seconds) }
@@ -125,6 +129,7 @@ impl CalendarTime {
     /// text, which is 0 if that does not fit.
     pub fn format(&self, format: &[u32], room: &mut [u32]) -> usize {
         assert_eq!(format.last(), Some(&0));
+        let _turn = turn();
         // SAFETY: the length is the slice's, and the format ends in NUL.
         unsafe { wcsftime(room.as_mut_ptr(), room.len(), format.as_ptr(), &self.raw()) }
     }

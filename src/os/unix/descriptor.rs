@@ -128,7 +128,7 @@ pub fn memory_file(name: &CStr, flags: u32) -> Result<i32> {
 pub(in crate::os) fn holding(content: &[u8]) -> Result<i32> {
     // SAFETY: the descriptor is new.
     let mut copy = unsafe { std::fs::File::from_raw_fd(memory_file(c"rvm library", libc::MFD_CLOEXEC)?) };
-    copy.write_all(content)?;
+    super::signal::without_write_signals(|| copy.write_all(content))?;
     copy.rewind()?;
     Ok(copy.into_raw_fd())
 }

@@ -6,6 +6,7 @@ pub use libc::{CODESET, LC_MESSAGES};
 
 use super::call::{Argument, copy_text};
 pub use super::portable::locale::*;
+use super::portable::shared::turn;
 
 unsafe extern "C" {
     fn wcscoll(left: *const u32, right: *const u32) -> i32;
@@ -79,7 +80,7 @@ pub fn category_of(item: i32) -> i32 {
 pub fn decode(category: i32, text: &[u8]) -> Option<Vec<u32>> {
     let (mut name, text) = (set(category, None)?, [text, &[0]].concat());
     name.push(0);
-    let mut wide = vec![0; text.len()];
+    let (mut wide, _turn) = (vec![0; text.len()], turn());
     // SAFETY: both strings end in NUL, the length is the buffer's, and the locale is out of use when it is freed.
     let length = unsafe {
         let locale = libc::newlocale(libc::LC_CTYPE_MASK, name.as_ptr().cast(), std::ptr::null_mut());

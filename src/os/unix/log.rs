@@ -12,7 +12,7 @@ system_calls! {
 }
 
 /// The name in front of each message, to which the C library keeps a pointer.
-fn identity() -> MutexGuard<'static, Option<CString>> {
+pub(super) fn identity() -> MutexGuard<'static, Option<CString>> {
     static IDENTITY: Mutex<Option<CString>> = Mutex::new(None);
     IDENTITY.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,6 +6,7 @@ pub mod clock;
 pub mod constants;
 pub mod crash;
 pub mod descriptor;
+pub mod environment;
 pub mod facts;
 pub mod library;
 pub mod locale;

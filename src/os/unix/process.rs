@@ -44,6 +44,11 @@ pub fn at_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: ex
     super::call::check_status(unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) })
 }
 
+/// Takes the locks of this layer, for the length of a fork.
+pub fn at_rest() -> impl Sized {
+    (super::user::enumerating(), super::log::identity(), super::portable::shared::turn())
+}
+
 /// Ends the process without running any exit handlers.
 pub fn exit(status: i32) -> ! {
     // SAFETY: takes only a number.
@@ -52,8 +57,8 @@ pub fn exit(status: i32) -> ! {
 
 /// Replaces the process with a program, which inherits the environment if none is given.
 pub fn execute(program: Target<'_>, arguments: &[CString], environment: Option<&[CString]>) -> Errno {
-    let (arguments, environment) = (null_terminated(arguments), environment.map(null_terminated));
-    let (arguments, environment) = (arguments.as_ptr().cast(), super::system::environment_or_own(&environment).cast());
+    let (arguments, environment) = (null_terminated(arguments), super::environment::for_program(environment));
+    let (arguments, environment) = (arguments.as_ptr().cast(), environment.as_ptr().cast());
     // SAFETY: both arrays hold C strings and end in null.
     unsafe {
         match program {

@@ -9,6 +9,7 @@ use libc::{hostent, protoent, servent};
 
 use super::address::{Address, RawAddress};
 use super::call::{Argument, check, copy_text, look_up, until_nul, until_null};
+use super::portable::shared::turn;
 use super::socket::{AF_INET, AF_INET6};
 use super::{Errno, Result};
 
@@ -74,8 +75,11 @@ fn check_resolved(status: i32) -> Resolved<()> {
     match status {
         0 => Ok(()),
         libc::EAI_SYSTEM => Err(Unresolved::System(Errno::last())),
-        // SAFETY: the description is a static C string.
-        _ => Err(Unresolved::Address(status, unsafe { copy_text(libc::gai_strerror(status)) }.unwrap_or_default())),
+        _ => {
+            let _turn = turn();
+            // SAFETY: the description is a static C string.
+            Err(Unresolved::Address(status, unsafe { copy_text(libc::gai_strerror(status)) }.unwrap_or_default()))
+        }
     }
 }
 
@@ -151,6 +155,7 @@ impl Host {
     }
 
     fn failure(code: i32) -> Unresolved {
+        let _turn = turn();
         // SAFETY: the description is a static C string.
         Unresolved::Host(code, unsafe { copy_text(libc::hstrerror(code)) }.unwrap_or_default())
     }

@@ -1,5 +1,7 @@
 //! Signals: dispositions, masks, timers and waits.
 
+use std::cell::Cell;
+use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut};
 
 pub use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGINT, SIGPIPE, SIGSEGV, SIGXFSZ};
@@ -7,6 +9,7 @@ pub use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGINT, SIGPIPE, SIGSEGV, SIGXFS
 use super::Result;
 use super::call::{check, check_status, copy_text, filled, system_calls};
 use super::clock::SECOND;
+use super::portable::shared::turn;
 pub use super::portable::signal::*;
 
 /// One more than the highest signal number.
@@ -95,20 +98,41 @@ pub fn set_interrupting(signal: i32, interrupting: bool) -> Result<()> {
     action.restore(signal)
 }
 
+/// A thread's stack for handlers, which ends with the thread.
+struct HandlerStack(Box<[MaybeUninit<u8>]>);
+
+fn handler_stack() -> Result<libc::stack_t> {
+    // SAFETY: `stack_t` is plain data.
+    unsafe { filled(|old| libc::sigaltstack(null(), old)) }
+}
+
+impl Drop for HandlerStack {
+    fn drop(&mut self) {
+        if handler_stack().is_ok_and(|stack| stack.ss_sp == self.0.as_mut_ptr().cast()) {
+            let none = libc::stack_t { ss_sp: null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+            // SAFETY: reads one `stack_t`.
+            unsafe { libc::sigaltstack(&none, null_mut()) };
+        }
+    }
+}
+
 /// Gives this thread a stack for handlers, unless it has one, so that they can run when its own has overflowed.
 pub fn provide_handler_stack() -> Result<()> {
     const SIZE: usize = 64 << 10;
-    // SAFETY: `stack_t` is plain data, and the new stack is never freed.
-    unsafe {
-        if filled(|old| libc::sigaltstack(null(), old))?.ss_flags & libc::SS_DISABLE != 0 {
-            let stack = libc::stack_t { ss_sp: vec![0u8; SIZE].leak().as_mut_ptr().cast(), ss_flags: 0, ss_size: SIZE };
-            check(libc::sigaltstack(&stack, null_mut()))?;
-        }
+    thread_local!(static OWN: Cell<Option<HandlerStack>> = const { Cell::new(None) });
+    if handler_stack()?.ss_flags & libc::SS_DISABLE != 0 {
+        let mut own = HandlerStack(Box::new_uninit_slice(SIZE));
+        let stack = libc::stack_t { ss_sp: own.0.as_mut_ptr().cast(), ss_flags: 0, ss_size: SIZE };
+        // SAFETY: the stack is withdrawn before it is freed.
+        check(unsafe { libc::sigaltstack(&stack, null_mut()) })?;
+        // A thread that is already ending does without.
+        _ = OWN.try_with(|slot| slot.set(Some(own)));
     }
     Ok(())
 }
 
 pub fn describe(signal: i32) -> Option<Vec<u8>> {
+    let _turn = turn();
     // SAFETY: the result is null or a C string that lasts until this thread's next call.
     unsafe { copy_text(libc::strsignal(signal)) }.filter(|text| !text.starts_with(b"Unknown signal"))
 }
@@ -152,9 +176,13 @@ impl SignalSet {
         unsafe { libc::sigaddset(&mut self.0, signal) };
     }
 
-    pub fn members(self) -> impl Iterator<Item = i32> {
+    fn contains(&self, signal: i32) -> bool {
         // SAFETY: reads one set.
-        (1..COUNT).filter(move |&signal| unsafe { libc::sigismember(&self.0, signal) } == 1)
+        unsafe { libc::sigismember(&self.0, signal) == 1 }
+    }
+
+    pub fn members(self) -> impl Iterator<Item = i32> {
+        (1..COUNT).filter(move |&signal| self.contains(signal))
     }
 
     /// Takes one of these signals. It fails with `EAGAIN` if the nanoseconds run out.
@@ -183,17 +211,29 @@ pub fn block_all() {
     _ = block(&SignalSet::full());
 }
 
-/// Runs a write so that a broken pipe is only an error, whatever the process does about `SIGPIPE`.
-pub fn without_sigpipe<T>(write: impl FnOnce() -> Result<T>) -> Result<T> {
-    let mut pipe = SignalSet::empty();
-    pipe.add(SIGPIPE);
-    let mask = block(&pipe)?;
-    let result = write();
-    // A write that is cut short raises the signal too, so look whether or not it failed.
-    if !mask.members().any(|signal| signal == SIGPIPE) {
-        _ = pipe.wait(Some(0));
-    }
-    change_mask(libc::SIG_SETMASK, &mask).and(result)
+/// Runs `work` with more signals blocked in this thread, and tells it which were blocked already.
+pub(super) fn while_blocked<T>(set: &SignalSet, work: impl FnOnce(&SignalSet) -> T) -> T {
+    const INFALLIBLE: &str = "only an unknown kind of change is refused";
+    let mask = block(set).expect(INFALLIBLE);
+    let result = work(&mask);
+    change_mask(libc::SIG_SETMASK, &mask).expect(INFALLIBLE);
+    result
+}
+
+/// Runs a write so that a broken pipe, or a file that is past `RLIMIT_FSIZE`, is only an error. Otherwise the signal
+/// that comes with it would end the process.
+pub fn without_write_signals<T>(write: impl FnOnce() -> T) -> T {
+    let all_but = |mask: &SignalSet| {
+        let mut set = SignalSet::empty();
+        OF_FAILED_WRITES.iter().filter(|&&signal| !mask.contains(signal)).for_each(|&signal| set.add(signal));
+        set
+    };
+    while_blocked(&all_but(&SignalSet::empty()), |mask| {
+        let result = write();
+        // A write that is cut short may raise a signal too, so look whether or not it failed.
+        _ = all_but(mask).wait(Some(0));
+        result
+    })
 }
 
 pub struct SignalInfo {

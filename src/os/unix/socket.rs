@@ -10,6 +10,7 @@ pub use libc::{MSG_WAITALL, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOCK_NONBLOCK, SOCK_
 
 use super::address::{Address, RawAddress};
 use super::call::{check, check_size, filled, system_calls};
+use super::clock::SECOND;
 use super::{Errno, Result};
 
 /// The flags with which a call on a blocking socket does not wait for data.
@@ -63,6 +64,15 @@ pub fn option(fd: i32, level: i32, name: i32, value: &mut [u8]) -> Result<usize>
 pub fn number_option(fd: i32, level: i32, name: i32) -> Result<i32> {
     let mut value = [0; 4];
     option(fd, level, name, &mut value).map(|_| i32::from_ne_bytes(value))
+}
+
+/// The nanoseconds after which the system gives up a blocking call, if this is a socket and has been told.
+pub fn time_limit(fd: i32, writing: bool) -> Option<i64> {
+    let mut time = [[0; 8]; 2];
+    option(fd, SOL_SOCKET, if writing { libc::SO_SNDTIMEO } else { libc::SO_RCVTIMEO }, time.as_flattened_mut())
+        .ok()?;
+    let [seconds, microseconds] = time.map(i64::from_ne_bytes);
+    Some(seconds.saturating_mul(SECOND).saturating_add(microseconds * 1000)).filter(|&limit| limit > 0)
 }
 
 /// Sets an option to some bytes, or else to a null pointer with a length.

@@ -7,8 +7,7 @@ use std::mem::MaybeUninit;
 
 use super::call::{check, check_status, null_terminated};
 use super::signal::{self, Action, SignalSet};
-use super::system::environment_or_own;
-use super::{Errno, Result, descriptor, path, process};
+use super::{Errno, Result, descriptor, environment, path, process};
 
 pub enum FileAction {
     Open { fd: i32, path: CString, flags: i32, mode: u32 },
@@ -37,7 +36,7 @@ pub fn spawn(
     environment: Option<&[CString]>,
     options: &SpawnOptions,
 ) -> Result<i32> {
-    let (arguments, environment) = (null_terminated(arguments), environment.map(null_terminated));
+    let (arguments, environment) = (null_terminated(arguments), environment::for_program(environment));
     let (mut actions, mut attributes, mut child) = (MaybeUninit::uninit(), MaybeUninit::uninit(), 0);
     let (actions, attributes) = (actions.as_mut_ptr(), attributes.as_mut_ptr());
     let start = if options.search_path { libc::posix_spawnp } else { libc::posix_spawn };
@@ -46,7 +45,7 @@ pub fn spawn(
         libc::posix_spawn_file_actions_init(actions);
         libc::posix_spawnattr_init(attributes);
         let result = options.describe(actions, attributes).and_then(|()| {
-            let environment = environment_or_own(&environment);
+            let environment = environment.as_ptr();
             check_status(start(&mut child, program.as_ptr(), actions, attributes, arguments.as_ptr(), environment))
         });
         libc::posix_spawnattr_destroy(attributes);
@@ -151,6 +150,7 @@ impl Subprocess {
         }
 
         let mut launch = self.launch();
+        launch.environment.get_or_insert_with(|| environment::for_program(None));
         // glibc changes credentials by signalling all threads that it knows, and those would be the parent's.
         if self.groups.is_some() || self.group.is_some() || self.user.is_some() {
             return process::fork().inspect(|&child| _ = (child == 0).then(|| launch.run(|| true)));
@@ -214,7 +214,7 @@ impl Launch<'_> {
         // The first failure other than a missing file says the most.
         let mut failure = Errno::NOT_FOUND;
         for program in &child.programs {
-            let environment = environment_or_own(&self.environment);
+            let environment = self.environment.as_ref().map_or_else(environment::array, Vec::as_ptr);
             // SAFETY: both arrays hold C strings and end in null.
             unsafe { libc::execve(program.as_ptr(), self.arguments.as_ptr().cast(), environment.cast()) };
             if matches!(failure, Errno::NOT_FOUND | Errno::NOT_DIRECTORY) {

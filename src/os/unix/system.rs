@@ -1,26 +1,7 @@
-//! The machine and the process's surroundings: names, configuration, environment and randomness.
+//! The machine and the process's surroundings: names, configuration and randomness.
 
-use std::ffi::{CStr, c_char};
-
-use super::call::{check_errno, check_size, copy_text, filled, system_calls, until_nul, until_null};
+use super::call::{check_errno, check_size, filled, until_nul};
 use super::{Errno, Result};
-
-// As in any C program, changing the environment races with other threads that read it without a lock.
-system_calls! {
-    fn setenv(name: &CStr, value: &CStr, overwrite: i32) -> Result<()>;
-    fn unsetenv(name: &CStr) -> Result<()>;
-}
-
-pub(super) fn environment_or_own(environment: &Option<Vec<*mut c_char>>) -> *const *mut c_char {
-    // SAFETY: only copies the pointer.
-    environment.as_ref().map_or(unsafe { libc::environ }, |environment| environment.as_ptr())
-}
-
-/// The environment's entries, each like `NAME=value`.
-pub fn environment() -> Vec<Vec<u8>> {
-    // SAFETY: the environment is an array of C strings that ends in null.
-    unsafe { until_null(environment_or_own(&None)).filter_map(|entry| copy_text(entry)).collect() }
-}
 
 /// The system, host, release, version and machine.
 pub fn names() -> Result<[Vec<u8>; 5]> {

@@ -9,6 +9,7 @@ pub use libc::pthread_exit;
 use super::Result;
 use super::call::{check_status, system_calls};
 pub use super::portable::thread::*;
+use super::signal::{SignalSet, while_blocked};
 
 /// The most bytes in a thread's name.
 pub const LONGEST_NAME: usize = 15;
@@ -48,10 +49,8 @@ pub fn count() -> Option<usize> {
 
 /// Starts a thread of rvm's own, to which none of the process's signals go.
 pub fn spawn_helper(name: &str, body: impl FnOnce() + Send + 'static) -> std::io::Result<std::thread::JoinHandle<()>> {
-    helper(name).spawn(|| {
-        _ = super::signal::block(&super::signal::SignalSet::full());
-        body();
-    })
+    // It inherits the mask. Were it to set its own, a signal could come first.
+    while_blocked(&SignalSet::full(), |_| helper(name).spawn(body))
 }
 
 /// Starts a thread that nothing waits for, and gives its identity. A size of zero is the system's default.

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::call::{check, check_status, copy_text, filled, look_up, system_calls, until_nul, until_null};
 use super::{Errno, Result};
@@ -83,7 +83,10 @@ pub struct Group {
 }
 
 /// The C library has one position in each database for the whole process.
-static ENUMERATING: Mutex<()> = Mutex::new(());
+pub(super) fn enumerating() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 macro_rules! database {
     ($entry:ident, $by_id:ident, $by_name:ident, $rewind:ident, $next:ident, $close:ident) => {
@@ -104,7 +107,7 @@ macro_rules! database {
             }
 
             pub fn all() -> Vec<Self> {
-                let _turn = ENUMERATING.lock().unwrap_or_else(PoisonError::into_inner);
+                let _turn = enumerating();
                 // SAFETY: each entry is copied before the next is read.
                 unsafe {
                     libc::$rewind();

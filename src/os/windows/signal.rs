@@ -104,7 +104,7 @@ pub fn provide_handler_stack() -> Result<()> {
 pub fn block_all() {}
 
 /// A broken pipe is only ever an error here.
-pub fn without_sigpipe<T>(write: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn without_write_signals<T>(write: impl FnOnce() -> T) -> T {
     write()
 }
 

@@ -53,6 +53,11 @@ pub fn call<T: Send>(call: impl FnMut() -> os::Result<T> + Send) -> PyResult<T> 
     Ok(attempt(call)??)
 }
 
+/// Makes a call that may lengthen a file. Under a host, passing the limit on its size is only an error.
+pub fn growing_file<T>(call: impl FnOnce() -> T) -> T {
+    if has_host() { os::signal::without_write_signals(call) } else { call() }
+}
+
 /// Waits until the thread is woken or the deadline comes, and perhaps less.
 pub fn park(deadline: Deadline) {
     let waker = &thread().waker;

@@ -3,7 +3,7 @@
 use super::{attempt, call, has_host};
 use crate::os::clock::Deadline;
 use crate::os::poll::{POLLIN, POLLOUT, Watch, watch};
-use crate::os::{self, descriptor};
+use crate::os::{self, Errno, descriptor};
 use crate::prelude::*;
 
 /// Waits for any of the descriptors, and tells whether one became ready in time.
@@ -26,6 +26,11 @@ pub fn wait_for(fd: i32, direction: Direction, deadline: Deadline) -> PyResult<b
     wait_for_any(&mut [watch(fd, if direction == Direction::Read { POLLIN } else { POLLOUT })], deadline)
 }
 
+/// When the system would give up a blocking call that began now. A wait that stands in for one has to end then too.
+pub fn system_deadline(fd: i32, direction: Direction) -> Deadline {
+    Deadline::after(os::socket::time_limit(fd, direction == Direction::Write))
+}
+
 /// Like [`attempt`], for a read or write on a descriptor that may be a pipe, a socket or a terminal.
 pub fn transfer<T: Send>(
     fd: i32,
@@ -36,10 +41,10 @@ pub fn transfer<T: Send>(
         return attempt(call);
     }
     let is_write = direction == Direction::Write;
-    if descriptor::would_wait(fd, is_write) {
-        wait_for(fd, direction, Deadline::NEVER)?;
+    if descriptor::would_wait(fd, is_write) && !wait_for(fd, direction, system_deadline(fd, direction))? {
+        return Ok(Err(Errno::AGAIN));
     }
-    attempt(|| if is_write { os::signal::without_sigpipe(&mut call) } else { call() })
+    attempt(|| if is_write { os::signal::without_write_signals(&mut call) } else { call() })
 }
 
 /// Reads from a descriptor of any kind.

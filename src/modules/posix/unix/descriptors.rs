@@ -114,7 +114,9 @@ impl Posix {
         #[default(None)] offset_dst: Option<i64>,
     ) -> PyResult<usize> {
         let count = usize::try_from(count).map_err(|_| raise!(ValueError, "negative value not allowed"))?;
-        blocking::call(|| descriptor::copy_file_range((src, offset_src), (dst, offset_dst), count))
+        blocking::growing_file(|| {
+            blocking::call(|| descriptor::copy_file_range((src, offset_src), (dst, offset_dst), count))
+        })
     }
 
     /// Like `fsync`, but only what is needed to read the data back.
@@ -150,7 +152,7 @@ impl Posix {
     /// Reserves disk space for a range of a file.
     #[function]
     fn posix_fallocate(fd: i32, offset: i64, length: i64) -> PyResult<()> {
-        blocking::call(|| descriptor::allocate(fd, offset, length))
+        blocking::growing_file(|| blocking::call(|| descriptor::allocate(fd, offset, length)))
     }
 
     /// Tells the kernel how a range of a file will be used.

@@ -17,6 +17,7 @@ use super::{Posix, count};
 use crate::modules::arguments::{Decoded, Descriptor, Path, SystemText, add_constants};
 use crate::os::constants::Constants;
 use crate::os::constants::posix::{CONFSTR, PATHCONF, POSIX, SYSCONF};
+use crate::os::environment;
 use crate::os::path::Target;
 use crate::os::{Errno, system};
 use crate::prelude::*;
@@ -71,7 +72,7 @@ impl Posix {
     #[function]
     pub(super) fn _create_environ() -> PyResult<Owned<Dict>> {
         let environ = Dict::new()?;
-        for entry in system::environment().into_iter().filter(|_| !restriction::is_on()) {
+        for entry in environment::entries().into_iter().filter(|_| !restriction::is_on()) {
             if let Some(equals) = memchr::memchr(b'=', &entry) {
                 environ.set_default(&*Bytes::new(&entry[..equals])?, &*Bytes::new(&entry[equals + 1..])?)?;
             }
@@ -86,14 +87,14 @@ impl Posix {
             return Err(raise!(ValueError, "illegal environment variable name"));
         }
         audit("os.putenv", || (name.0.as_bytes(), value.0.as_bytes()))?;
-        Ok(system::setenv(&name.0, &value.0, 1)?)
+        Ok(environment::set(&name.0, &value.0)?)
     }
 
     /// Removes an environment variable.
     #[function]
     fn unsetenv(name: SystemText) -> PyResult<()> {
         audit("os.unsetenv", || (name.0.as_bytes(),))?;
-        Ok(system::unsetenv(&name.0)?)
+        Ok(environment::remove(&name.0)?)
     }
 
     /// The names of the system and the machine.

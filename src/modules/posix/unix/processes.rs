@@ -99,13 +99,13 @@ impl Posix {
     /// Gives this process its own copy of what `flags` names.
     #[function]
     fn unshare(#[named] flags: i32) -> PyResult<()> {
-        blocking::call(|| process::unshare(flags))
+        fork::without_helpers(|| process::unshare(flags))
     }
 
     /// Moves this thread into a namespace.
     #[function]
     fn setns(#[named] fd: Descriptor, #[default(0)] nstype: i32) -> PyResult<()> {
-        blocking::call(|| process::setns(fd.0, nstype))
+        fork::without_helpers(|| process::setns(fd.0, nstype))
     }
 
     /// Sends a signal to a process.
