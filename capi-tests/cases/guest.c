@@ -309,4 +309,34 @@ CASE(the_child_of_a_fork_has_instances_and_limits) {
     thread_join(other);
 }
 
+#define USE_SHARED_STATE \
+    "time.localtime(), time.strftime('%c'), os.strerror(2), _locale.localeconv(), os.unsetenv('A')"
+
+static void keep_using_shared_state(void *vm) {
+    CHECK_FAILS(vm, run(vm, "while True: " USE_SHARED_STATE), RVM_INTERRUPTED, "");
+    is_over = true;
+}
+
+CASE(the_child_of_a_fork_finds_the_c_library_unlocked) {
+    rvm_vm *busy = start();
+    rvm_remote *remote;
+    CHECK_OK(vm, run(vm, "import _locale, os, time"));
+    CHECK_OK(busy, run(busy, "import _locale, os, time"));
+    CHECK_OK(busy, rvm_remote_new(busy, &remote));
+    thread *other = thread_start(keep_using_shared_state, busy);
+    for (int round = 0; round < 100; round++) {
+        int status;
+        pid_t child = fork();
+        if (child == 0) {
+            alarm(60);
+            _exit(run(vm, USE_SHARED_STATE));
+        }
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+    }
+    for (; !is_over; sleep_milliseconds(1)) CHECK_OK(NULL, rvm_remote_interrupt(remote));
+    thread_join(other);
+    rvm_remote_free(remote);
+    CHECK_OK(NULL, rvm_free(busy));
+}
+
 #endif
