@@ -1,0 +1,1 @@
+"""The shapes that tools/scaling measures, and what measures one."""
