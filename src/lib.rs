@@ -2,8 +2,11 @@
 
 // Doc comments are also Python's docstrings, whose examples look like quotations.
 #![allow(clippy::doc_lazy_continuation)]
-// What the optional modules and the C API share is not all used without them.
-#![cfg_attr(not(all(unix, feature = "bz2", feature = "sqlite", feature = "ssl", feature = "zstd")), allow(dead_code))]
+// What the optional modules, the JIT and the C API share is not all used without them.
+#![cfg_attr(
+    not(all(unix, feature = "bz2", feature = "jit", feature = "sqlite", feature = "ssl", feature = "zstd")),
+    allow(dead_code, unused_imports)
+)]
 
 #[macro_use]
 mod macros;

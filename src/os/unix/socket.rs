@@ -6,7 +6,7 @@ use std::ptr;
 pub use libc::{AF_ALG, AF_CAN, AF_INET, AF_INET6, AF_NETLINK, AF_PACKET, AF_TIPC, AF_UNIX, AF_UNSPEC, AF_VSOCK};
 pub use libc::{ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, CAN_BCM, CAN_ISOTP, CAN_J1939, CAN_RAW, SOL_ALG};
 pub use libc::{MSG_DONTWAIT, SOCK_CLOEXEC, SOCK_DGRAM};
-pub use libc::{SO_ERROR, SO_PROTOCOL, SO_TYPE, SOCK_NONBLOCK, SOCK_STREAM, SOL_SOCKET, SOMAXCONN};
+pub use libc::{MSG_WAITALL, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOCK_NONBLOCK, SOCK_STREAM, SOL_SOCKET, SOMAXCONN};
 
 use super::address::{Address, RawAddress};
 use super::call::{check, check_size, filled, system_calls};
