@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 from contextlib import closing
+from operator import attrgetter, methodcaller
 
 
 def raises(kind, function, *args):
@@ -78,6 +79,58 @@ if hasattr(sys.implementation, "_rvm_version"):
         with closing(sqlite3.connect(path)) as holder, closing(sqlite3.connect(path, timeout=3600)) as waiter:
             holder.execute("begin exclusive")
             interrupted(waiter, "create table t(n)")
+    def tried_in_callback(install, outer, inner):
+        """How each attempt ends when a callback uses the connection that has called it."""
+
+        def callback(*details):
+            try:
+                inner(connection)
+            except sqlite3.Error as error:
+                outcomes.add(type(error))
+            else:
+                outcomes.add(None)
+            return 0
+
+        outcomes = set()
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.executescript(table)
+            install(connection, callback)
+            outer(connection)
+            assert outcomes
+            seen = set(outcomes)
+            assert connection.execute("select count(*) from t").fetchone() == (1,)
+        return seen
+
+    def restore(connection, callback=None):
+        source.backup(connection, pages=1, progress=callback)
+
+    source = sqlite3.connect(":memory:")
+    table = "create table t(a); insert into t values (x'00')"
+    source.executescript(table)
+    image = source.serialize()
+    query, serialize = methodcaller("executescript", "select * from t"), methodcaller("serialize")
+    for inner in (
+        methodcaller("executescript", "vacuum"),
+        methodcaller("blobopen", "t", "a", 1),
+        methodcaller("create_function", "f", 0, None),
+        methodcaller("create_collation", "c", None),
+        methodcaller("deserialize", image),
+        serialize,
+        restore,
+    ):
+        for install, outer in (
+            (sqlite3.Connection.set_authorizer, query),
+            (lambda connection, callback: connection.set_progress_handler(callback, 1), query),
+            (sqlite3.Connection.set_trace_callback, serialize),
+            (restore, id),
+        ):
+            assert None not in tried_in_callback(install, outer, inner)
+    assert tried_in_callback(sqlite3.Connection.set_trace_callback, query, methodcaller("deserialize", image)) == {
+        sqlite3.OperationalError
+    }
+    assert tried_in_callback(sqlite3.Connection.set_authorizer, query, attrgetter("in_transaction")) == {None}
+    source.close()
+
     db.create_function("shut", 0, db.close)
     raises(sqlite3.ProgrammingError, db.execute("select shut() from t").fetchall)
 db.close()

@@ -38,6 +38,8 @@ pub struct Callbacks {
     progress_countdown: Cell<c_int>,
     /// How many backups are under way.
     pub backups: Cell<usize>,
+    /// Whether the library is in a state that it forbids callbacks to disturb.
+    is_sealed: Cell<bool>,
     /// What a signal handler or a stop has raised during the current call.
     pub interruption: Field<BaseException>,
     /// Whether memory has been refused to end a recursion.
@@ -86,6 +88,11 @@ fn inside<R>(work: impl FnOnce(&Database) -> R) -> Option<R> {
         }
         result
     }
+}
+
+/// The same for the authorizer and the progress handler, which are called while a statement is half compiled.
+fn inside_sealed<R>(work: impl FnOnce(&Database) -> R) -> Option<R> {
+    inside(|database| database.callbacks.sealed(|| work(database)))
 }
 
 /// Does something that may raise because of a signal or a stop, unless one has. Tells whether the call may go on.
@@ -186,7 +193,7 @@ unsafe extern "C" fn on_progress(_: *mut c_void) -> c_int {
             return 0;
         }
     }
-    let is_over = inside(|_| {
+    let is_over = inside_sealed(|_| {
         let Some(handler) = callbacks.progress_handler.get() else { return false };
         handler.call(&[]).and_then(|it| it.is_true()).map_err(|raised| error::report(raised, &handler)).unwrap_or(true)
     });
@@ -207,7 +214,7 @@ unsafe extern "C" fn on_authorize(
 ) -> c_int {
     // SAFETY: each is null or a C string.
     let texts = [first, second, database, trigger].map(|text| unsafe { text_at(text) });
-    let verdict = inside(|database| {
+    let verdict = inside_sealed(|database| {
         let Some(authorizer) = database.callbacks.authorizer.get() else { return Some(sys::SQLITE_OK) };
         let ask = || -> PyResult<Option<c_int>> {
             let texts = texts.into_iter().map(|text| text.map(|text| decode(text.to_bytes())).into_py());
@@ -239,6 +246,21 @@ unsafe extern "C" fn on_trace(_: c_uint, _: *mut c_void, statement: *mut c_void,
 }
 
 impl Callbacks {
+    /// Does work during which no callback may run statements on the connection, or change what they depend on.
+    pub fn sealed<R>(&self, work: impl FnOnce() -> R) -> R {
+        let before = self.is_sealed.replace(true);
+        let result = work();
+        self.is_sealed.set(before);
+        result
+    }
+
+    pub fn check_unsealed(&self) -> PyResult<()> {
+        match self.is_sealed.get() {
+            true => Err(Kind::Programming.raise("SQLite does not allow this callback to use the connection.")),
+            false => Ok(()),
+        }
+    }
+
     fn register(&self, callable: &Object) -> PyResult<*mut c_void> {
         let mut registered = self.registered.borrow_mut();
         let index = registered.iter().position(|slot| !slot.is_set()).unwrap_or(registered.len());
@@ -428,6 +450,7 @@ impl Access<'_> {
 
     /// Defines a function of SQL, or without a callable removes it.
     pub fn define(&self, name: &CStr, arity: c_int, role: Role, callable: Option<&Object>) -> PyResult<()> {
+        self.0.callbacks.check_unsealed()?;
         let most = self.limit(sys::SQLITE_LIMIT_FUNCTION_ARG, -1);
         if !(-1..=most).contains(&arity) {
             let parameter = match role {
@@ -483,6 +506,7 @@ impl Access<'_> {
 
     /// Defines a collation, or without a callable removes it.
     pub fn define_collation(&self, name: &CStr, callable: Option<&Object>) -> PyResult<()> {
+        self.0.callbacks.check_unsealed()?;
         let index = callable.map(|callable| self.0.callbacks.register(callable)).transpose()?;
         let (argument, compare, end) =
             (index.unwrap_or_default(), index.and(Some(collate as _)), index.and(Some(unregister as _)));

@@ -202,6 +202,11 @@ impl Access<'_> {
         allow_threads(|| Carried({ call }.0())).0
     }
 
+    /// [`Self::outside`] for a call that runs statements of its own, and counts on their being the only ones.
+    fn alone<R>(&self, call: impl FnOnce() -> R) -> PyResult<R> {
+        self.0.callbacks.check_unsealed().map(|()| self.0.callbacks.sealed(|| self.outside(call)))
+    }
+
     /// [`Self::outside`] for a call that compiles or runs a statement. The library never looks at the stack, so on a
     /// small one its limits on nesting are lowered for the while.
     fn within_stack(&self, call: impl FnOnce() -> c_int) -> PyResult<c_int> {
@@ -215,6 +220,7 @@ impl Access<'_> {
         /// For the nesting of JSON, whose limit cannot be lowered.
         const LEAST_ROOM: usize = 128 << 10;
         const AMPLE_ROOM: usize = 5 << 20;
+        self.0.callbacks.check_unsealed()?;
         // An unoptimized build has larger frames.
         match thread().stack_room() >> u8::from(cfg!(debug_assertions)) {
             AMPLE_ROOM.. => Ok(self.outside(call)),
@@ -362,7 +368,7 @@ impl Access<'_> {
         let (database, mut size) = (self.raw(), 0);
         // SAFETY: the copy has that size, and is ours to free.
         unsafe {
-            let copy = self.outside(|| sys::sqlite3_serialize(database, name.as_ptr(), &mut size, 0));
+            let copy = self.alone(|| sys::sqlite3_serialize(database, name.as_ptr(), &mut size, 0))?;
             let bytes = (!copy.is_null()).then(|| Bytes::new(slice::from_raw_parts(copy, size as usize)));
             sys::sqlite3_free(copy.cast());
             bytes.transpose()
@@ -371,20 +377,22 @@ impl Access<'_> {
 
     pub fn deserialize(&self, name: &CStr, data: &[u8]) -> PyResult<()> {
         let (database, size) = (self.raw(), data.len() as i64);
+        // A statement that calls back may be about to use the database without having begun to.
+        let is_in_use = self.0.lock.depth.get() > 1 || self.0.callbacks.backups.get() > 0;
         // SAFETY: the connection is open, and the name is a C string.
-        if unsafe { sys::sqlite3_txn_state(database, name.as_ptr()) } > 0 || self.0.callbacks.backups.get() > 0 {
+        if is_in_use || unsafe { sys::sqlite3_txn_state(database, name.as_ptr()) } > 0 {
             return Err(self.failure(sys::SQLITE_BUSY));
         }
         let flags = sys::SQLITE_DESERIALIZE_FREEONCLOSE | sys::SQLITE_DESERIALIZE_RESIZEABLE;
         // SAFETY: the copy has room for the data, and the library takes it over whatever the outcome.
-        self.check(self.outside(|| unsafe {
+        self.check(self.alone(|| unsafe {
             let copy = sys::sqlite3_malloc64(size.max(1) as u64).cast::<u8>();
             if copy.is_null() {
                 return sys::SQLITE_NOMEM;
             }
             copy.copy_from_nonoverlapping(data.as_ptr(), data.len());
             sys::sqlite3_deserialize(database, name.as_ptr(), copy, size, size, flags)
-        }))
+        })?)
     }
 
     /// Copies a database into `target`'s main one. After each step of some pages, `report` is given the status, how
@@ -398,13 +406,14 @@ impl Access<'_> {
     ) -> PyResult<()> {
         const PAGES_BETWEEN_POLLS: c_int = 4096;
         let (from, to) = (self.raw(), target.raw());
+        [self, target].iter().try_for_each(|it| it.0.callbacks.check_unsealed())?;
         // SAFETY: both connections stay open until the backup has been finished below.
         unsafe {
             let backup = self.outside(|| sys::sqlite3_backup_init(to, c"main".as_ptr(), from, name.as_ptr()));
             if backup.is_null() {
                 return Err(target.failure(sys::sqlite3_extended_errcode(to)));
             }
-            let mut step = || loop {
+            let step = || loop {
                 let (mut status, mut left) = (sys::SQLITE_OK, if pages > 0 { pages } else { c_int::MAX });
                 while status == sys::SQLITE_OK && left > 0 {
                     poll()?;
@@ -417,7 +426,7 @@ impl Access<'_> {
                 }
             };
             [self, target].iter().for_each(|it| it.0.callbacks.backups.update(|count| count + 1));
-            let outcome: PyResult<()> = step();
+            let outcome: PyResult<()> = target.0.callbacks.sealed(step);
             [self, target].iter().for_each(|it| it.0.callbacks.backups.update(|count| count - 1));
             let status = self.outside(|| sys::sqlite3_backup_finish(backup));
             outcome.and_then(|()| target.check(status))
@@ -427,10 +436,10 @@ impl Access<'_> {
     pub fn open_blob(&self, [name, table, column]: [&CStr; 3], row: i64, is_writable: bool) -> PyResult<OpenBlob> {
         let (database, mut raw) = (self.raw(), ptr::null_mut());
         // SAFETY: the names are C strings.
-        let status = self.outside(|| unsafe {
+        let status = self.alone(|| unsafe {
             let [name, table, column] = [name, table, column].map(CStr::as_ptr);
             sys::sqlite3_blob_open(database, name, table, column, row, is_writable.into(), &mut raw)
-        });
+        })?;
         let raw = NonNull::new(raw).ok_or_else(|| self.failure(status))?;
         self.0.resources.borrow_mut().insert(Resource::Blob(raw));
         Ok(OpenBlob {
