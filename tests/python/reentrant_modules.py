@@ -84,6 +84,21 @@ def test_a_callback_may_use_the_future_that_drops_it():
     assert future.get_loop() is loop and not future.done()
 
 
+def test_zip_longest_has_ended_when_its_last_source_is_finalized():
+    class Source:
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            raise StopIteration
+
+        def __del__(self):
+            late.extend(itertools.islice(zipped, 3))
+
+    late, zipped = [], itertools.zip_longest(Source())
+    assert list(zipped) == late == []
+
+
 def test_a_lock_that_is_restored_to_any_depth_can_be_released():
     for depth in 0, 2**64 - 1:
         lock = _thread.RLock()

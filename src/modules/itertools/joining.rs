@@ -144,7 +144,10 @@ impl ZipLongest {
         for source in &self.sources {
             let item = source.get().filter(|_| self.unfinished.get() > 0).map(|source| source.next_item()).transpose();
             let item = item.inspect_err(|_| self.unfinished.set(0))?.flatten();
-            if item.is_none() && source.take().is_some() {
+            // The source is counted out before it is released, since its finalizer may ask for the next tuple.
+            if item.is_none()
+                && let Some(_ended) = source.take()
+            {
                 self.unfinished.set(self.unfinished.get().saturating_sub(1));
             }
             if self.unfinished.get() == 0 {
