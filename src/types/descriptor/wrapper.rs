@@ -108,6 +108,8 @@ impl SlotWrapper {
             let (name, owner, found) = (&self.name, self.owner.name(), this.type_name());
             return Err(raise!(TypeError, "descriptor '{name}' requires a '{owner}' object but received a '{found}'"));
         }
+        // The receiver of a `__call__` may be another of these.
+        crate::object::check_stack(" while calling a Python object")?;
         // SAFETY: the function is from the owner's slot, and the receiver was just checked.
         unsafe {
             match self.method {

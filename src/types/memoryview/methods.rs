@@ -67,6 +67,8 @@ impl MemoryView {
             if !is_byte_format(self.geometry.format()) {
                 return Err(raise!(ValueError, "memoryview: hashing is restricted to formats 'B', 'b' or 'c'"));
             }
+            // The exporter may be another view, and so on to any depth.
+            crate::object::check_stack(" while hashing")?;
             self.obj()?.map(|exporter| exporter.hash()).transpose()?;
             self.hash.set(self.geometry.with_bytes(b'C', |bytes| Ok(hash_bytes(bytes)))?);
         }
