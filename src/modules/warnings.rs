@@ -16,9 +16,10 @@ fn exec(module: &Module) -> PyResult<()> {
     module.add("_warnings_context", settings.context())
 }
 
-fn category_of<'a>(message: &'a Object, category: Option<&'a Object>) -> PyResult<&'a Object> {
+fn category_of(message: &Object, category: Option<&Object>) -> PyResult<Owned> {
     let category =
-        if message.is_instance(exc::Warning)? { message.class() } else { category.unwrap_or(exc::UserWarning) };
+        if message.is_instance(exc::Warning)? { message.class() } else { category.unwrap_or(exc::UserWarning) }
+            .retain();
     if category.is_subclass(exc::Warning).catch(exc::Exception)? != Some(true) {
         return Err(raise!(TypeError, "category must be a Warning subclass, not '{}'", category.type_name()));
     }
@@ -59,7 +60,7 @@ impl Warnings {
         let prefixes =
             HeapVec::try_collect(skip_file_prefixes.iter().map(|it| it.downcast().ok_or_else(|| wrong(it))))?;
         let level = if prefixes.is_empty() { stacklevel } else { stacklevel.max(2) };
-        issue(category, message, &Origin::of_caller(level, &prefixes)?, source)
+        issue(&category, message, &Origin::of_caller(level, &prefixes)?, source)
     }
 
     /// Issues a warning about a given line.

@@ -114,7 +114,8 @@ impl Type {
             self.ensure_ready().map_err(super::Raised::clear).ok()?;
         }
         // A key's `__eq__` can change the type during the search, so the version is read first and checked after.
-        let version = self.assign_version();
+        // It can also give another class to the instance that this one is borrowed from.
+        let (version, _kept) = (self.assign_version(), self.retain());
         let found = self.lookup_uncached(name);
         if version == Some(self.version.get()) && name.is_exact::<Str>() && !thread().is_building_shared() {
             let entry = instance().lookup_cache.make_way(self.version.get(), name);

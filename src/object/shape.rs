@@ -240,8 +240,10 @@ impl Object {
     pub fn set_own_attribute(&self, name: &Str, value: Option<&Object>) -> PyResult<bool> {
         if let Some((shape, values)) = self.inline_values() {
             let Some(value) = value else { return Ok(shape.position(name).and_then(|it| values.remove(it)).is_some()) };
-            if let Some(index) = self.class().inline_position_for(name)? {
-                self.class().cache_position(name, index);
+            // Finding a place searches the class, where a key's `__eq__` may give the object a dict or another class.
+            let class = self.class().retain();
+            if let Some(index) = class.inline_position_for(name)?.filter(|_| self.inline_values().is_some()) {
+                class.cache_position(name, index);
                 // SAFETY: the position is from the shape of the object's type.
                 unsafe { values.replace(index, value.retain()) };
                 return Ok(true);

@@ -145,7 +145,8 @@ fn summary(exception: &BaseException) -> String {
     let place = syntax_error_place(exception);
     let message = message(exception);
     let separator = if message.is_empty() { "" } else { ": " };
-    let mut text = format!("{}{}{separator}{message}\n", place.unwrap_or_default(), class_name(exception.class()));
+    let class = class_name(&exception.class().retain());
+    let mut text = format!("{}{class}{separator}{message}\n", place.unwrap_or_default());
     let notes = attribute(exception, name!("__notes__")).and_then(|it| it.downcast_into::<List>().ok());
     for note in notes.iter().flat_map(|notes| notes.iter()) {
         if text.len() > LONGEST_LISTING {

@@ -225,7 +225,7 @@ impl NativeFunction {
     #[getter]
     fn __qualname__(&self) -> PyResult<Owned<Str>> {
         let Some(this) = self.bound_object() else { return Str::new(self.__name__()) };
-        let owner = this.downcast::<Type>().unwrap_or(this.class()).get_attr(name!("__qualname__"))?;
+        let owner = this.downcast::<Type>().unwrap_or(this.class()).retain().get_attr(name!("__qualname__"))?;
         let owner = owner.downcast::<Str>();
         let owner =
             owner.ok_or_else(|| raise!(TypeError, "<method>.__class__.__qualname__ is not a unicode object"))?;

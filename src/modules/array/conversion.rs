@@ -127,7 +127,8 @@ impl Array {
 
     #[slot(repr)]
     fn show(&self) -> PyResult<Owned<Str>> {
-        let (name, code) = (self.class().short_name(), self.item_type.code);
+        let (class, code) = (self.class().retain(), self.item_type.code);
+        let name = class.short_name();
         let items = match self.len() {
             0 => return Str::format(format_args!("{name}('{code}')")),
             _ if self.item_type.is_text() => self.tounicode()?.repr()?,

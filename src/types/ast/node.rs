@@ -40,7 +40,7 @@ impl Node {
 
     /// The class's `_fields` or `_attributes`.
     fn declared(&self, which: &Str) -> PyResult<Owned<Tuple>> {
-        self.class().get_attr(which)?.to_tuple()
+        self.class().retain().get_attr(which)?.to_tuple()
     }
 
     /// Gives a field that the constructor was not passed its default.
@@ -123,7 +123,7 @@ impl Node {
                 let shown = name.as_object().repr()?;
                 return Err(raise!(TypeError, "{} got multiple values for argument {shown}", self.type_name()));
             }
-            if !others.iter().any(is_named) && !self.class().get_attr(name!("_attributes"))?.contains(name)? {
+            if !others.iter().any(is_named) && !self.class().retain().get_attr(name!("_attributes"))?.contains(name)? {
                 let shown = name.as_object().repr()?;
                 deprecate(&format!(
                     "{}.__init__ got an unexpected keyword argument {shown}. Support for arbitrary keyword arguments \
@@ -133,7 +133,7 @@ impl Node {
             }
             self.set_attr(name, value)?;
         }
-        let Some(types) = self.class().find_attr(name!("_field_types"))? else { return Ok(()) };
+        let Some(types) = self.class().retain().find_attr(name!("_field_types"))? else { return Ok(()) };
         let is_missing = |field: &&&Object| args.keywords().all(|(name, _)| field.downcast::<Str>() != Some(name));
         others.iter().filter(is_missing).try_for_each(|name| self.fill(name, &types))
     }

@@ -23,9 +23,11 @@ impl Type {
     }
 
     pub fn full_name_with(&self, separator: char) -> PyResult<Owned<Str>> {
-        match self.module_name().filter(|module| **module != *"builtins" && **module != *"__main__") {
-            Some(module) => Str::format(format_args!("{module}{separator}{}", self.qualified_name()?)),
-            None => self.qualified_name(),
+        // The class is often borrowed from an instance, and a key of its dict may have an `__eq__` in Python.
+        let class = self.retain();
+        match class.module_name().filter(|module| **module != *"builtins" && **module != *"__main__") {
+            Some(module) => Str::format(format_args!("{module}{separator}{}", class.qualified_name()?)),
+            None => class.qualified_name(),
         }
     }
 

@@ -107,7 +107,7 @@ fn build(metaclass: &Type, name: &Str, bases: Owned<Tuple>, dict: Owned<Dict>) -
     for (key, content) in [(name!("__classcell__"), class.as_object()), (name!("__classdictcell__"), &dict)] {
         let Some(cell) = dict.remove(key)? else { continue };
         let Some(cell) = cell.downcast::<CellObject>() else {
-            return Err(raise!(TypeError, "{key} must be a nonlocal cell, not {}", cell.class().as_object().repr()?));
+            return Err(raise!(TypeError, "{key} must be a nonlocal cell, not {}", cell.class().to_object().repr()?));
         };
         cell.value.set(content.retain());
     }

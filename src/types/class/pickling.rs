@@ -14,7 +14,7 @@ impl Object {
     fn __reduce_ex__(&self, protocol: i32) -> PyResult<Owned> {
         if let Some(reduce) = self.find_attr(name!("__reduce__"))? {
             let plain = Object::type_object().lookup(name!("__reduce__"));
-            let of_class = self.class().get_attr(name!("__reduce__"))?;
+            let of_class = self.class().retain().get_attr(name!("__reduce__"))?;
             if plain.is_none_or(|plain| !plain.is(&of_class)) {
                 return reduce.call(&[]);
             }

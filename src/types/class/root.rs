@@ -42,7 +42,7 @@ impl Object {
 
     #[slot(repr)]
     fn plain_repr(&self) -> PyResult<Owned<Str>> {
-        let class = self.class();
+        let class = self.class().retain();
         match class.module_name().filter(|module| **module != *"builtins") {
             Some(module) => Str::format(format_args!("<{module}.{} object at {self:p}>", class.qualified_name()?)),
             None => Str::format(format_args!("<{} object at {self:p}>", class.name())),
