@@ -163,7 +163,8 @@ rvm_status rvm_config_new(rvm_config **out);
 //   "site"            "1" to import `site` before the first other module. That adds site-packages to `sys.path`: those
 //                     of the virtual environment, if "executable" is in one.
 //   "warnings"        Adds a filter, as `python -W` takes it.
-//   "jit"             "0" to keep to the interpreter, and never make machine code.
+//   "jit"             "0" to keep to the interpreter, and never make machine code. "stress" is for tests: see
+//                     docs/jit.md.
 //   "signals"         "1" to have Ctrl-C raise `KeyboardInterrupt` on the thread that calls `rvm_new`, and to ignore
 //                     `SIGPIPE`, until `rvm_free`. One instance at a time can have the process's signals.
 //   "optimize"        "0", "1" or "2", as `python -O` counts.

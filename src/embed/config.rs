@@ -44,6 +44,7 @@ impl rvm_config {
             "executable" => settings.executable = Some(path),
             "site" => settings.flags.site = level(1)? == 1,
             "warnings" => settings.warning_options.push(path.into()),
+            "jit" if value == b"stress" => settings.jit = JitMode::Stress,
             "jit" => settings.jit = if level(1)? == 0 { JitMode::Off } else { JitMode::On },
             "signals" => settings.handles_signals = level(1)? == 1,
             "optimize" => settings.flags.optimize = level(2)?,
@@ -79,7 +80,8 @@ pub unsafe extern "C" fn rvm_config_new(out: *mut *mut rvm_config) -> rvm_status
 ///   "site"            "1" to import `site` before the first other module. That adds site-packages to `sys.path`: those
 ///                     of the virtual environment, if "executable" is in one.
 ///   "warnings"        Adds a filter, as `python -W` takes it.
-///   "jit"             "0" to keep to the interpreter, and never make machine code.
+///   "jit"             "0" to keep to the interpreter, and never make machine code. "stress" is for tests: see
+///                     docs/jit.md.
 ///   "signals"         "1" to have Ctrl-C raise `KeyboardInterrupt` on the thread that calls `rvm_new`, and to ignore
 ///                     `SIGPIPE`, until `rvm_free`. One instance at a time can have the process's signals.
 ///   "optimize"        "0", "1" or "2", as `python -O` counts.
