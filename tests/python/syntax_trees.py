@@ -22,6 +22,19 @@ assert ast.compare(pickle.loads(pickle.dumps(tree)), tree, compare_attributes=Tr
 assert ast.compare(compile(tree, "", "exec", ast.PyCF_ONLY_AST), tree, compare_attributes=True)
 assert tree.body[0].body[0].value.keys[0] is None
 
+# CPython compiles these, into code that spoils its stack.
+for context in (ast.Load, ast.Del):
+    walrus = ast.parse("(x := 1)")
+    walrus.body[0].value.target.ctx = context()
+    complaint = f"expression must have Store context but has {context.__name__} instead"
+    assert message(ValueError, compile, walrus, "", "exec") == complaint
+for target, number in (("*a", 25), ("[a]", 27), ("(a,)", 28)):
+    for text, kind in (("x += 1", "augmented"), ("x.y: int", "annotated")):
+        assignment = ast.parse(text)
+        assignment.body[0].target = ast.parse(f"{target}, b = c").body[0].targets[0].elts[0]
+        complaint = f"invalid node type ({number}) for {kind} assignment"
+        assert message(SystemError, compile, assignment, "", "exec") == complaint
+
 name = ast.Name("x")
 assert repr(name) == "Name(id='x', ctx=Load())"
 assert copy.replace(name, id="y").id == "y"

@@ -145,7 +145,8 @@ impl Validator<'_> {
             }
             ExprKind::NamedExpr { target, value } => {
                 require_name(target, "NamedExpr target must be a Name")?;
-                return value.walk(self);
+                // CPython takes any context here, and for the wrong ones makes code that spoils its stack.
+                return value.walk(self).and_then(|()| self.store(target));
             }
             ExprKind::Name { id, .. } => check_name(id)?,
             ExprKind::BoolOp { values, .. } => ensure!(values.len() >= 2, "BoolOp with less than 2 values"),

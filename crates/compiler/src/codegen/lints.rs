@@ -6,8 +6,14 @@ use crate::{Error, OtherKind, Result};
 
 const MISSED_COMMA: &str = "perhaps you missed a comma?";
 
-pub fn invalid_target(assignment: &str) -> Error {
-    Error::other(OtherKind::SystemError, format!("invalid node type for {assignment} assignment"))
+pub fn invalid_target(target: &Expr, assignment: &str) -> Error {
+    // CPython's numbers for the only other kinds that can be stored to.
+    let number = match target.kind {
+        ExprKind::Starred { .. } => 25,
+        ExprKind::List { .. } => 27,
+        _ => 28,
+    };
+    Error::other(OtherKind::SystemError, format!("invalid node type ({number}) for {assignment} assignment"))
 }
 
 /// The type of an expression's value, where its form tells.

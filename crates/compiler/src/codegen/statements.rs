@@ -200,7 +200,7 @@ impl<'a> Generator<'a> {
                 update(self)?;
                 self.emit_all(at, [(Swap, 3), (Swap, 2), (StoreSubscr, 0)]);
             }
-            _ => return Err(super::lints::invalid_target("augmented")),
+            _ => return Err(super::lints::invalid_target(target, "augmented")),
         }
         Ok(())
     }
