@@ -172,9 +172,13 @@ impl Run {
     fn write(&self, value: &Object, out: &mut [u8]) -> PyResult<()> {
         let code = char::from(self.code);
         let store_float = |scalar: Scalar, number: f64, out: &mut [u8]| {
-            let bits = if code == 'F' { Some((number as f32).to_bits().into()) } else { scalar.encode_float(number) };
-            let too_large =
-                || raise!(OverflowError, "float too large to pack with {} format", code.to_ascii_lowercase());
+            // CPython checks the range of a complex number only if its bytes are not in the machine's order.
+            let is_unchecked = code == 'F' && scalar.is_big_endian == cfg!(target_endian = "big");
+            let bits = if is_unchecked { Some((number as f32).to_bits().into()) } else { scalar.encode_float(number) };
+            let too_large = || match value.is_a::<Int>() {
+                true => raise_own!(error, "int too large to convert"),
+                false => raise!(OverflowError, "float too large to pack with {} format", code.to_ascii_lowercase()),
+            };
             bits.map(|bits| scalar.store(bits, out)).ok_or_else(too_large)
         };
         match self.item {

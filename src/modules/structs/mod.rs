@@ -5,7 +5,7 @@ mod format;
 use std::cell::{Cell, RefCell};
 
 use self::format::Format;
-use crate::object::{Buffer, WritableBuffer, state};
+use crate::object::{Buffer, Mismatch, WritableBuffer, state};
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
 
@@ -31,6 +31,15 @@ fn cached(source: &Object) -> PyResult<Owned<Format>> {
         cache.clear();
     }
     cache.set(source, &format).map(|()| format)
+}
+
+/// A format as an argument, so that its errors come before those of the next.
+struct Parsed(Owned<Format>);
+
+impl FromPy<'_> for Parsed {
+    fn from_py(source: &Object) -> Result<Self, Mismatch> {
+        Ok(Self(cached(source)?))
+    }
 }
 
 /// The format that a function's arguments start with, and the others.
@@ -264,18 +273,18 @@ impl Structs {
 
     /// The values in a buffer of exactly the format's size.
     #[function]
-    fn unpack(format: &Object, buffer: BytesLike<'_>) -> PyResult<Owned<Tuple>> {
-        unpack(&*cached(format)?, &buffer)
+    fn unpack(format: Parsed, buffer: BytesLike<'_>) -> PyResult<Owned<Tuple>> {
+        unpack(&format.0, &buffer)
     }
 
     /// The values at an offset in a buffer.
     #[function]
     fn unpack_from(
-        format: &Object,
+        format: Parsed,
         #[named] buffer: BytesLike<'_>,
         #[default(0)] offset: isize,
     ) -> PyResult<Owned<Tuple>> {
-        unpack_from(&*cached(format)?, &buffer, offset)
+        unpack_from(&format.0, &buffer, offset)
     }
 
     /// An iterator over the records that fill a buffer.

@@ -93,8 +93,8 @@ pub fn run_encoder(encoder: &impl Encoder, text: &Str, errors: &str, mut out: He
     while let Outcome::Fault(mut fault) = with_units!(text, |units| encoder.encode(units, at, &mut out))? {
         poll()?;
         let policy = Policy::named(errors);
-        if policy == Some(Policy::SurrogateEscape) {
-            // The escapes that a run starts with are no part of the error.
+        if policy == Some(Policy::SurrogateEscape) && encoding != "charmap" {
+            // The escapes that a run starts with are no part of the error. A table's run is taken whole or not at all.
             let is_escape = |&index: &usize| matches!(text.char_at(index), Some(0xDC80..0xDD00));
             let escapes = fault.span.clone().take_while(is_escape).count();
             fault.span.end = if escapes > 0 { fault.span.start + escapes } else { fault.span.end };

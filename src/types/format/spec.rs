@@ -1,6 +1,8 @@
 //! Parses `[[fill]align][sign][z][#][0][width][grouping][.[precision][grouping]][type]`.
 
+use crate::heap::HeapVec;
 use crate::object::{PyResult, Raised};
+use crate::types::str::Str;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Align {
@@ -98,7 +100,7 @@ impl Spec {
         }
         spec.kind = cursor.0.next().unwrap_or(spec.kind);
         if cursor.0.next().is_some() {
-            let shown: String = text.map(|unit| char::from_u32(unit).unwrap_or(char::REPLACEMENT_CHARACTER)).collect();
+            let shown = Str::from_units(&HeapVec::collect(text)?)?;
             return Err(raise!(ValueError, "Invalid format specifier '{}' for object of type '{}'", shown, type_name));
         }
         spec.check_separators()?;
