@@ -1,0 +1,1 @@
+"""The parts of tools/properties: the cases, which run on each runtime."""
