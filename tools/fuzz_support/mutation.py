@@ -7,7 +7,7 @@ from typing import Any
 # The arguments of a target. They reach it through marshal.
 type Input = tuple[Any, ...]
 
-EDGES = [0, 1, 2, 3, *(2**bits + step for bits in (7, 8, 15, 16, 30, 31, 32, 62, 63, 64) for step in (-1, 0, 1))]
+EDGES = [0, 1, 2, 3, *((1 << bits) + step for bits in (7, 8, 15, 16, 30, 31, 32, 62, 63, 64) for step in (-1, 0, 1))]
 FLOATS = [0.0, -0.0, 0.5, 1.5, 2.675, 1e-5, 1e16, 1e22, 65520.0, 3.5e38, 5e-324, 1.7976931348623157e308]
 FLOATS += [float("inf"), float("-inf"), float("nan")]
 ALPHABETS = [
