@@ -7,7 +7,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 
-use rvm_bytecode::{CodeUnit, code_flag, line_table, op, verify};
+use rvm_bytecode::{CodeUnit, Instruction, Opcode, code_flag, line_table, op, verify};
 
 use super::cache::SiteRecord;
 use super::frame::Frame;
@@ -26,7 +26,7 @@ struct Extras {
     /// The line of each code unit, once the code has been traced.
     lines: OnceCell<HeapVec<i32>>,
     /// How deep the stack is before each instruction, once an extension has asked about an operand.
-    depths: OnceCell<HeapVec<u32>>,
+    depths: OnceCell<HeapVec<Option<u32>>>,
     marks: OnceCell<Box<Marks>>,
     records: RefCell<HeapVec<NonNull<SiteRecord>>>,
     /// The source, if it is in no file.
@@ -262,6 +262,17 @@ impl Code {
         (self.running_unit(offset)?.opcode == op::RETURN_GENERATOR).then_some((offset, free))
     }
 
+    /// An instruction of `co_code` as it is to run. The verifier repairs loads only in the private copy.
+    pub(crate) fn repaired(&self, instruction: Instruction) -> Instruction {
+        let opcode = match self.running_unit(instruction.offset).map(|unit| super::table::base_of(unit.opcode)) {
+            Some(op::LOAD_FAST) => Opcode::LoadFast,
+            Some(op::LOAD_FAST_CHECK) => Opcode::LoadFastCheck,
+            Some(op::LOAD_FAST_LOAD_FAST) => Opcode::LoadFastLoadFast,
+            _ => instruction.opcode,
+        };
+        Instruction { opcode, ..instruction }
+    }
+
     /// Whether any instruction has no handler for now, as one that a tool has marked.
     pub(crate) fn has_marks(&self) -> bool {
         let is_marked =
@@ -270,14 +281,14 @@ impl Code {
             && rvm_bytecode::instructions(self.units()).any(is_marked)
     }
 
-    /// How many entries the stack has before the instruction at each offset.
-    pub(crate) fn depths(&self) -> PyResult<&[u32]> {
+    /// How many entries the stack has before the instruction at each offset, if that can be reached.
+    pub(crate) fn depths(&self) -> PyResult<&[Option<u32>]> {
         let cache = &self.executable.extras.get_or_init(Box::default).depths;
         if let Some(depths) = cache.get() {
             return Ok(depths);
         }
         let stacks = super::jump::stacks(self)?;
-        let depths = HeapVec::collect(stacks.iter().map(|stack| stack.as_ref().map_or(0, |stack| stack.len() as u32)))?;
+        let depths = HeapVec::collect(stacks.iter().map(|stack| stack.as_ref().map(|stack| stack.len() as u32)))?;
         Ok(cache.get_or_init(|| depths))
     }
 

@@ -10,7 +10,7 @@ impl Frame {
         let code = self.code();
         let Ok(depths) = code.depths().map_err(Raised::clear) else { return false };
         let first = code.variable_count as usize;
-        let entries = first..first + depths.get(self.offset()).map_or(0, |&depth| depth as usize);
+        let entries = first..first + depths.get(self.offset()).copied().flatten().unwrap_or(0) as usize;
         // SAFETY: these entries were written, and only their addresses are looked at.
         let mut holders =
             entries.map(|index| unsafe { self.variables_start().add(index).read() }).filter(|it| it.is(object));

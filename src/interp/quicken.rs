@@ -148,7 +148,8 @@ pub(super) fn quicken(units: &mut [CodeUnit], exception_table: &[u8]) -> PyResul
                 allow_tag(units, source, opcode);
             }
         }
-        if opcode.is_jump() || opcode.is_exit() || opcode.pushes(arg) > 16 {
+        // Compiled code is entered at a `RESUME`, and expects only objects on the stack there.
+        if opcode.is_jump() || opcode.is_exit() || opcode == Opcode::Resume || opcode.pushes(arg) > 16 {
             stack.clear();
         } else {
             stack.extend((0..opcode.pushes(arg)).map(|index| Source { offset, is_second: index == 1 }))?;

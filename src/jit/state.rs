@@ -123,7 +123,8 @@ impl Activation {
     }
 
     pub fn instruction(&self) -> Instruction {
-        Instruction::with_opcode_at(self.code().units(), self.offset).expect("an instruction is under way")
+        let code = self.code();
+        code.repaired(Instruction::with_opcode_at(code.units(), self.offset).expect("an instruction is under way"))
     }
 
     pub fn variable(&self, index: usize) -> usize {

@@ -735,6 +735,27 @@ def compiled_code_keeps_nothing_alive():
     assert [reference() for reference in references] == [None] * 4
 
 
+def a_number_waits_on_the_stack_while_its_generator_is_compiled():
+    def add(first):
+        number = first + 100000
+        yield number + (yield)
+
+    waiting = [add(first) for first in range(HOT)]
+    for generator in waiting:
+        next(generator)
+    assert [generator.send(2) for generator in waiting] == [first + 100002 for first in range(HOT)]
+
+
+def a_handler_that_nothing_reaches_may_yield():
+    def twice():
+        try:
+            pass
+        finally:
+            yield from (1, 2)
+
+    assert heat(lambda: list(twice())) == [1, 2]
+
+
 for case in [it for it in list(globals().values()) if type(it) is type(heat) and not it.__code__.co_argcount]:
     case()
 print("ok")

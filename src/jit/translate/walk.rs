@@ -78,10 +78,11 @@ impl Translator<'_> {
         self.form.jump(landing, &[]);
     }
 
-    pub(super) fn walk_root(&mut self, code: &Code, depths: &[u32]) {
+    pub(super) fn walk_root(&mut self, code: &Code, depths: &[Option<u32>]) {
         let mut entries = self.scope().profile.entries();
         let units = code.units();
-        for instruction in instructions(units) {
+        // What cannot be reached has no stack, and has not been verified.
+        for instruction in instructions(units).filter(|it| depths[it.offset].is_some()) {
             let is_awaiting = |target: usize| units.get(target).is_some_and(|unit| unit.opcode == op::SEND);
             match (instruction.opcode, instruction.target()) {
                 (Opcode::Resume, _) => entries.push(instruction.start),
@@ -105,7 +106,7 @@ impl Translator<'_> {
                     true => Content::Null,
                     false => Content::UNKNOWN,
                 });
-            let depth = Instruction::decode(units, start).map_or(0, |first| depths[first.offset] as usize);
+            let depth = Instruction::decode(units, start).and_then(|first| depths[first.offset]).unwrap_or(0) as usize;
             let contents = [object].into_iter().chain(variables).chain(std::iter::repeat_n(object, depth));
             let slots = contents.map(|content| Entry { content, is_stored: true }).collect();
             let state = State { frames: vec![Activation::new(code, 0, 0, Link::Root, 0)], slots, ..State::default() };
@@ -133,8 +134,8 @@ impl Translator<'_> {
                 continue;
             }
             let Some((start, paths)) = walk.waiting.pop_first() else { return };
-            let instruction =
-                Instruction::decode(paths[0].state.frame().code().units(), start).expect("the code is verified");
+            let code = paths[0].state.frame().code();
+            let instruction = code.repaired(Instruction::decode(code.units(), start).expect("the code is verified"));
             for mut path in self.merge_alike(paths, instruction) {
                 *path.state.frame_mut() =
                     Activation { offset: instruction.offset, resume: start, ..*path.state.frame() };
