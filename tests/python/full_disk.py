@@ -1,3 +1,4 @@
+# Only for Unix: it needs resource limits.
 """A disk that fills, or a kill, at any point of writing a `.pyc` leaves none that is cut short, and imports go on."""
 
 import importlib

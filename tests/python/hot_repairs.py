@@ -27,4 +27,13 @@ for turn in range(100_000):
     except UnboundLocalError:
         unbound += 1
 assert unbound == 1000
+
+
+def with_dead_code():
+    return 1
+
+
+dead = bytes([dis.opmap["STORE_GLOBAL"], 200, dis.opmap["RETURN_VALUE"], 0])
+with_dead_code.__code__ = with_dead_code.__code__.replace(co_code=with_dead_code.__code__.co_code + dead)
+assert sum(with_dead_code() for _ in range(10_000)) == 10_000
 print("ok")

@@ -1,3 +1,4 @@
+# Only for Unix: it needs resource limits.
 """The limits in docs/limits.md admit what CPython does, and input far past them is refused under a cap on memory."""
 
 import ast

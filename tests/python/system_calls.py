@@ -1,3 +1,4 @@
+# Only for Unix: it needs resource limits.
 """Where rvm does a job with other system calls than the obvious ones, or has a thread of its own, nobody can tell."""
 
 import errno

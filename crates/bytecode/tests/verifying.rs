@@ -80,7 +80,7 @@ fn paths_must_agree_on_the_stack() {
 fn null_is_only_for_those_that_expect_it() {
     assert_eq!(flaw(&[(LoadConst, 0), (PushNull, 0), (Call, 0)]), None);
     assert_eq!(flaw(&[(LoadConst, 0), (PushNull, 0), (Swap, 2), (Call, 0)]), Some(Flaw::NullOperand));
-    assert_eq!(flaw(&[(LoadFastAndClear, 1), (Copy, 1), (GetIter, 0)]), Some(Flaw::NullOperand));
+    assert_eq!(flaw(&[(LoadFastAndClear, 1), (Copy, 1), (PopTop, 0)]), Some(Flaw::NullOperand));
 }
 
 #[test]

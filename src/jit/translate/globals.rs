@@ -96,7 +96,8 @@ impl Translator<'_> {
         for store in
             instructions(code.units()).filter(|it| matches!(it.opcode, Opcode::StoreGlobal | Opcode::StoreName))
         {
-            let name = code.names()[store.arg as usize];
+            // An instruction that cannot be reached has not been verified.
+            let Some(&name) = code.names().get(store.arg as usize) else { continue };
             // Those that run once, such as definitions, may well be constants by now.
             let is_definition = globals.get_str(name).is_some_and(|it| it.is_callable() || it.is_a::<Module>());
             if !is_definition && jit().assume_namespace(globals, self.compiled) {

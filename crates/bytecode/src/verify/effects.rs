@@ -49,7 +49,8 @@ fn consumed(opcode: Opcode, arg: u32) -> usize {
 /// Whether an instruction can do without a value in an entry that it reaches, `depth` below the top one.
 fn accepts_null(opcode: Opcode, arg: usize, depth: usize) -> bool {
     match opcode {
-        Copy | Swap | PopTop | StoreFast => true,
+        Swap | PopTop | StoreFast => true,
+        Copy => depth + 1 != arg,
         Call => depth == arg,
         CallKw => depth == arg + 1,
         CallFunctionEx => depth == 0 || depth == 2,
@@ -142,7 +143,6 @@ impl State {
         let top_may_be_null = match opcode {
             PushNull | LoadSpecial | LoadFastAndClear => true,
             LoadGlobal | LoadAttr | LoadSuperAttr => arg & 1 == 1,
-            Copy => self.may_be_null(floor),
             Swap => {
                 let (deep, top) = (self.may_be_null(floor), self.may_be_null(self.depth - 1));
                 self.mark(floor, top);
