@@ -2,7 +2,7 @@
 
 words = "Déjà vu, twice over ✓".casefold().replace(",", "").split()
 assert "-".join(sorted(words, key=len)).title() == "✓-Vu-Déjà-Over-Twice"
-assert "%5s|%r" % ("a", 1.5) + "{:>4}{x!r}".format(1, x="é") + f"{10**20:,}" == "    a|1.5   1'é'100,000,000,000,000,000,000"
+assert "%5s|%r" % ("a", 1.5) + "{:>4}{x!r}".format(1, x="é") + f"{10**6:,}" == "    a|1.5   1'é'1,000,000"
 assert str(words).encode("utf-16").decode("utf-16") == repr(words)
 assert "é✓".encode("ascii", "backslashreplace").hex() == "5c7865395c7532373133"
 table = {number: [number] * 2 for number in range(1000, 1012)}

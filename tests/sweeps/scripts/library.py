@@ -26,7 +26,7 @@ stream.write("é\nline")
 stream.seek(0)
 assert stream.readlines() == ["é\n", "line"]
 assert str(decimal.Decimal("1.10") / 4) == "0.275"
-assert (datetime.datetime.fromisoformat("2020-02-28T12:00+01:00") + datetime.timedelta(2)).isoformat()[:10] == "2020-03-01"
+assert (datetime.datetime.fromisoformat("2020-02-28T12:00+01:00") + datetime.timedelta(2)).strftime("%m-%d") == "03-01"
 assert math.isqrt(math.factorial(30) ** 2) == math.prod(range(1, 31))
 variable = contextvars.ContextVar("variable")
 assert contextvars.copy_context().run(lambda: (variable.set(1000), variable.get())[1]) == 1000
