@@ -60,7 +60,13 @@ macro_rules! funnel {
 macro_rules! arm {
     ($machine:ident, [$missed:lifetime $raised:lifetime $slow:lifetime], $name:ident, $base:ident, $step:expr) => {{
         handover!($machine, $name, "r12" = arg);
-        match $step {
+        // Unoptimized, inlined handlers share no stack, and the loop's frame would be as large as the stack's margin.
+        #[cfg(debug_assertions)]
+        #[allow(clippy::redundant_closure_call)]
+        let step = (|| $step)();
+        #[cfg(not(debug_assertions))]
+        let step = $step;
+        match step {
             Ok(()) => $machine.advance(const { size_of_instruction(op::$base) }),
             Err(Exit::Moved) => {}
             Err(Exit::Extended) if op::$base == op::EXTENDED_ARG => {}

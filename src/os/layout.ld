@@ -111,8 +111,6 @@ SECTIONS {
 .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hb46ea5243a6c0fd6E*
 .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hd5e21268fa647848E*
 .text*._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h0be5e8eb7023db5fE*
-.text*._ZN123_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h269ede1193c2ea3dE*
-.text*._ZN123_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17hf5eedbdd76d54caeE*
 .text*._ZN12rvm_bytecode10line_table6Writer4push17h531f1b0b0882315fE*
 .text*._ZN12rvm_bytecode11instruction11Instruction14with_opcode_at17hedae216483e8840aE*
 .text*._ZN12rvm_bytecode11instruction11Instruction3end17ha97055c578ca6b9cE*
@@ -129,9 +127,9 @@ SECTIONS {
 .text*._ZN12rvm_bytecode6opcode6Opcode6pushes17h1e4937e52c5c1e60E*
 .text*._ZN12rvm_bytecode6opcode6Opcode7is_jump17h07e47c1a7f497fabE*
 .text*._ZN12rvm_bytecode6opcode6Opcode7operand17hd8f51d5622b8c33eE*
-.text*._ZN12rvm_bytecode7borrows5Loans11start_block17h5c1ed564ffbfacdfE*
-.text*._ZN12rvm_bytecode7borrows5Loans12finish_block17h64e1bd3c99f56a25E*
-.text*._ZN12rvm_bytecode7borrows5Loans4step17h8b2229cd9d86ff9fE*
+.text*._ZN12rvm_bytecode7borrows5Loans12finish_block17hb55bfd055e8ce255E*
+.text*._ZN12rvm_bytecode7borrows5Loans4step17ha8e16c1ead30820eE*
+.text*._ZN12rvm_bytecode7borrows5Loans7outlive17h8ab91e505ae435fdE*
 .text*._ZN12rvm_compiler4flow5Graph3new17hd4121f3ec1924bdeE*
 .text*._ZN12rvm_compiler4flow5Graph5lower17ha3d590cc8faf5f63E*
 .text*._ZN12rvm_compiler4flow5Graph5order17hec681c90922a603eE*
@@ -164,6 +162,7 @@ SECTIONS {
 .text*._ZN12rvm_compiler6source6Source6decode17h9ce4b609b0ac9d56E*
 .text*._ZN12rvm_compiler7codegen10statements50_$LT$impl$u20$rvm_compiler..codegen..Generator$GT$9statement17h4cd6fc01085692c3E*
 .text*._ZN12rvm_compiler7codegen4unit4Unit3new17h882550e32c9d54f6E*
+.text*._ZN12rvm_compiler7codegen4unit4Unit3new28_$u7b$$u7b$closure$u7d$$u7d$17h9287d7001db5a7ceE*
 .text*._ZN12rvm_compiler7codegen4unit4Unit8assemble17h72d49c18466a949fE*
 .text*._ZN12rvm_compiler7codegen4unit50_$LT$impl$u20$rvm_compiler..codegen..Generator$GT$5flags17h60ee216ed00fde7bE*
 .text*._ZN12rvm_compiler7codegen8generate17h32a76637f2fd1527E*
@@ -182,8 +181,8 @@ SECTIONS {
 .text*._ZN12rvm_compiler9constants4Pool8into_vec17h30a1111eb432e629E*
 .text*._ZN12rvm_compiler9constants4hash17haff9a89188fd6996E*
 .text*._ZN12rvm_compiler9constants4hash17hdd1b392afbbb58acE*
-.text*._ZN12rvm_compiler9tokenizer5token4Kind7of_word17hd07a139525c2d643E*
 .text*._ZN12rvm_compiler9tokenizer7Scanner4peek17h8fbb8adcf7aac3f8E*
+.text*._ZN12rvm_compiler9tokenizer7Scanner4scan17h729ac89494ebdebbE*
 .text*._ZN12rvm_compiler9tokenizer9Tokenizer10next_token17h54f75b60077ab03dE*
 .text*._ZN130_$LT$rvm..types..set.._..MEMBERS..$u7b$$u7b$closure$u7d$$u7d$..Body$u20$as$u20$rvm..object..boundary..CallSlot$LT$$LP$$RP$$GT$$GT$4call17h0e134ce9ed139765E*
 .text*._ZN132_$LT$rvm..types..class.._..MEMBERS..$u7b$$u7b$closure$u7d$$u7d$..Body$u20$as$u20$rvm..object..boundary..CallSlot$LT$$LP$$RP$$GT$$GT$4call17h4316d577d978cc41E*
@@ -210,6 +209,7 @@ SECTIONS {
 .text*._ZN159_$LT$rvm..types..class..root.._..MEMBERS..$u7b$$u7b$closure$u7d$$u7d$..Body$u20$as$u20$rvm..object..boundary..CallSlot$LT$rvm..object..reference..Owned$GT$$GT$4call17h23c7e65a3d175cd1E*
 .text*._ZN166_$LT$rvm..types..weakref..reference.._..MEMBERS..$u7b$$u7b$closure$u7d$$u7d$..Body$u20$as$u20$rvm..object..boundary..CallSlot$LT$rvm..object..reference..Owned$GT$$GT$4call17h1b4742b039615ef1E*
 .text*._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17ha41db4f02018e1fbE*
+.text*._ZN3rvm2os6native4call48_$LT$impl$u20$rvm..os..portable..call..Errno$GT$8describe17h85564348a57ecd32E*
 .text*._ZN3rvm2os6native4call9until_nul17h4a043c9334db1154E*
 .text*._ZN3rvm2os6native4path49_$LT$impl$u20$rvm..os..portable..path..Target$GT$6status17hc8ab59fd63f58da8E*
 .text*._ZN3rvm2os6native4path4open17h3234c1b676e6e3fdE*
@@ -243,6 +243,7 @@ SECTIONS {
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h2c43c280b8ac283eE*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h2d8d9f7334ca284bE*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h31b8baa9aae0615dE*
+.text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h349b0e209c0f4575E*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h3773e4f3654d84daE*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h3a6858ec0c39030cE*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h45b718cf4760dc73E*
@@ -1306,7 +1307,6 @@ SECTIONS {
 .text*._ZN3rvm7runtime7program8run_main17h9bde7ebfeab455caE*
 .text*._ZN3rvm7runtime7signals11set_handler17h75318e266a25491eE*
 .text*._ZN3rvm7runtime7signals16install_defaults17hb91ef42a65731847E*
-.text*._ZN3rvm7runtime7signals25default_interrupt_handler17ha3f79cf3dd262886E*
 .text*._ZN3rvm7runtime7signals7handler17h760960dc5305043eE*
 .text*._ZN3rvm7runtime7startup12complete_now17hce962a28d71d2fb6E*
 .text*._ZN3rvm7runtime7startup5begin17h6eef2263d721997eE*
@@ -1652,7 +1652,6 @@ SECTIONS {
 .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h830b54fb28db84b2E*
 .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h84812a4008ee59f4E*
 .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h8b5f273fda3426eeE*
-.text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h8bcd2f641339d002E*
 .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h8e43522caf2fd7a8E*
 .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h9074ac09ae62be83E*
 .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h9978ea504ed45f36E*
@@ -1672,7 +1671,6 @@ SECTIONS {
 .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17ha138904f82d6bea1E*
 .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hbda62aa7af10e1b2E*
 .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$15try_allocate_in17hca5e735837a6c6d7E*
-.text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h3223434c1b8dcd56E*
 .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h4e267d0b334dc242E*
 .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17hc2b02e4131edf4e0E*
 .text*._ZN65_$LT$rvm_compiler..ast..Stmt$u20$as$u20$core..ops..drop..Drop$GT$4drop17h2db65b8e3466c2daE*
@@ -1700,7 +1698,6 @@ SECTIONS {
 .text*._ZN77_$LT$rvm..interp..executable..Executable$u20$as$u20$core..ops..drop..Drop$GT$4drop17h7af5407bb19c1dc7E*
 .text*._ZN77_$LT$rvm..object..reference..Owned$LT$T$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h1a6ddd5aca2f6730E*
 .text*._ZN78_$LT$$LP$A$C$B$C$C$C$D$C$E$C$F$RP$$u20$as$u20$rvm..object..convert..IntoPy$GT$7into_py17h670ccba84ea2a28dE*
-.text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h803628b56034b123E*
 .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17hca1cef1ffe3fd3dbE*
 .text*._ZN79_$LT$rvm..types..str..builder..StrBuilder$u20$as$u20$rvm..types..text..Sink$GT$3put17hca5aecfaf1d9b504E*
 .text*._ZN79_$LT$rvm..types..str..builder..StrBuilder$u20$as$u20$rvm..types..text..Sink$GT$9put_units17hcb1874a49e32e96fE*
@@ -1720,6 +1717,7 @@ SECTIONS {
 .text*._ZN8foldhash4seed19gen_per_hasher_seed17hce9ecbd1e4d3f49eE*
 .text*._ZN8foldhash4seed6global10GlobalSeed9init_slow17ha50bcc23ce6db41cE*
 .text*._ZN8foldhash4seed6global20generate_global_seed17he46f5f4b7af61b98E*
+.text*._ZN8indexmap3set4iter108_$LT$impl$u20$core..iter..traits..collect..IntoIterator$u20$for$u20$indexmap..set..IndexSet$LT$T$C$S$GT$$GT$9into_iter17h930b6a20d51cac08E*
 .text*._ZN8indexmap5inner17Core$LT$K$C$V$GT$11insert_full17h01be43c1bb8ad4d2E*
 .text*._ZN8indexmap5inner17Core$LT$K$C$V$GT$12with_entries17hb162e3990df847b6E*
 .text*._ZN8indexmap5inner17Core$LT$K$C$V$GT$7reserve17hf88dca25b74878deE*
@@ -1968,7 +1966,6 @@ SECTIONS {
 .text._ZN11rvm_unicode4case7Mapping5codes17h*
 .text._ZN11rvm_unicode4case8to_lower17h*
 .text._ZN11rvm_unicode4case8to_upper17h*
-.text._ZN123_$LT$indexmap..map..IndexMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
 .text._ZN12rvm_bytecode10line_table11position_at17h*
 .text._ZN12rvm_bytecode10line_table11read_varint17h*
 .text._ZN12rvm_bytecode10line_table6Cursor10next_entry17h*
@@ -2001,9 +1998,11 @@ SECTIONS {
 .text._ZN12rvm_bytecode6verify7effects5State5merge17h*
 .text._ZN12rvm_bytecode6verify7effects8consumed17h*
 .text._ZN12rvm_bytecode6verify8Verifier5reach17h*
-.text._ZN12rvm_bytecode7borrows5Loans11start_block17h*
 .text._ZN12rvm_bytecode7borrows5Loans12finish_block17h*
+.text._ZN12rvm_bytecode7borrows5Loans2at17h*
+.text._ZN12rvm_bytecode7borrows5Loans3put17h*
 .text._ZN12rvm_bytecode7borrows5Loans4step17h*
+.text._ZN12rvm_bytecode7borrows5Loans7outlive17h*
 .text._ZN12rvm_bytecode7marshal15looks_like_name17h*
 .text._ZN12rvm_compiler3ast8constant4Text4push17h*
 .text._ZN12rvm_compiler4flow5Graph12insert_after17h*
@@ -2162,6 +2161,7 @@ SECTIONS {
 .text._ZN12rvm_compiler7codegen14comprehensions50_$LT$impl$u20$rvm_compiler..codegen..Generator$GT$18comprehension_loop17h*
 .text._ZN12rvm_compiler7codegen14comprehensions50_$LT$impl$u20$rvm_compiler..codegen..Generator$GT$19comprehension_round17h*
 .text._ZN12rvm_compiler7codegen4unit4Unit3new17h*
+.text._ZN12rvm_compiler7codegen4unit4Unit3new28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN12rvm_compiler7codegen4unit4Unit8assemble17h*
 .text._ZN12rvm_compiler7codegen4unit50_$LT$impl$u20$rvm_compiler..codegen..Generator$GT$5flags17h*
 .text._ZN12rvm_compiler7codegen4unit5Names3add17h*
@@ -2223,9 +2223,8 @@ SECTIONS {
 .text._ZN12rvm_compiler9constants7numbers6Number2of17h*
 .text._ZN12rvm_compiler9constants9from_tree17h*
 .text._ZN12rvm_compiler9docstring6dedent17h*
-.text._ZN12rvm_compiler9tokenizer5token4Kind11of_operator17h*
-.text._ZN12rvm_compiler9tokenizer5token4Kind7of_word17h*
 .text._ZN12rvm_compiler9tokenizer7Scanner4peek17h*
+.text._ZN12rvm_compiler9tokenizer7Scanner4scan17h*
 .text._ZN12rvm_compiler9tokenizer7numbers50_$LT$impl$u20$rvm_compiler..tokenizer..Scanner$GT$13end_of_number17h*
 .text._ZN12rvm_compiler9tokenizer7numbers50_$LT$impl$u20$rvm_compiler..tokenizer..Scanner$GT$14decimal_digits17h*
 .text._ZN12rvm_compiler9tokenizer7numbers50_$LT$impl$u20$rvm_compiler..tokenizer..Scanner$GT$6number17h*
@@ -2271,6 +2270,7 @@ SECTIONS {
 .text._ZN20unicode_case_mapping12case_mapping12to_lowercase17h*
 .text._ZN20unicode_case_mapping12case_mapping12to_uppercase17h*
 .text._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
+.text._ZN3rvm2os6native4call48_$LT$impl$u20$rvm..os..portable..call..Errno$GT$8describe17h*
 .text._ZN3rvm2os6native4call9until_nul17h*
 .text._ZN3rvm2os6native4path49_$LT$impl$u20$rvm..os..portable..path..Target$GT$6status17h*
 .text._ZN3rvm2os6native4path4open17h*
@@ -3351,6 +3351,7 @@ SECTIONS {
 .text._ZN3rvm7modules2io4exec17h*
 .text._ZN3rvm7modules2io4file1_7MEMBERS7wrapper17h*
 .text._ZN3rvm7modules2io4file4File11write_bytes17h*
+.text._ZN3rvm7modules2io4file4File11write_bytes28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN3rvm7modules2io4file4File16close_descriptor17h*
 .text._ZN3rvm7modules2io4file4File3new17h*
 .text._ZN3rvm7modules2io4file4File4init17h*
@@ -3570,7 +3571,6 @@ SECTIONS {
 .text._ZN3rvm7runtime7program8run_main17h*
 .text._ZN3rvm7runtime7signals11set_handler17h*
 .text._ZN3rvm7runtime7signals16install_defaults17h*
-.text._ZN3rvm7runtime7signals25default_interrupt_handler17h*
 .text._ZN3rvm7runtime7signals7handler17h*
 .text._ZN3rvm7runtime7startup12add_x_option17h*
 .text._ZN3rvm7runtime7startup12complete_now17h*
@@ -3762,7 +3762,6 @@ SECTIONS {
 .text._ZN4core3ptr71drop_in_place$LT$$u5b$rvm..types..set..table..Entry$u3b$$u20$8$u5d$$GT$17h*
 .text._ZN4core3ptr72drop_in_place$LT$alloc..vec..Vec$LT$rvm_bytecode..code..Constant$GT$$GT$17h*
 .text._ZN4core3ptr72drop_in_place$LT$rvm..modules..itertools..combinatoric..Permutations$GT$17h*
-.text._ZN4core3ptr74drop_in_place$LT$alloc..collections..btree..set..BTreeSet$LT$usize$GT$$GT$17h*
 .text._ZN4core3ptr77drop_in_place$LT$alloc..boxed..Box$LT$rvm..interp..executable..Extras$GT$$GT$17h*
 .text._ZN4core3ptr81drop_in_place$LT$rvm..heap..vec..HeapVec$LT$rvm..object..reference..Owned$GT$$GT$17h*
 .text._ZN4core3ptr81drop_in_place$LT$rvm..heap..vec..HeapVec$LT$rvm..types..set..table..Entry$GT$$GT$17h*
@@ -3804,9 +3803,9 @@ SECTIONS {
 .text._ZN51_$LT$I$u20$as$u20$alloc..rc..ToRcSlice$LT$T$GT$$GT$11to_rc_slice17h*
 .text._ZN52_$LT$Q$u20$as$u20$hashbrown..Equivalent$LT$K$GT$$GT$10equivalent17h*
 .text._ZN59_$LT$rvm..types..str..Str$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+.text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
 .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
 .text._ZN5alloc11collections5btree3map5entry28VacantEntry$LT$K$C$V$C$A$GT$12insert_entry17h*
-.text._ZN5alloc11collections5btree3map5entry30OccupiedEntry$LT$K$C$V$C$A$GT$9remove_kv17h*
 .text._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv17h*
 .text._ZN5alloc11collections9vec_deque21VecDeque$LT$T$C$A$GT$4grow17h*
 .text._ZN5alloc2rc15Rc$LT$T$C$A$GT$9drop_slow17h*
@@ -3916,6 +3915,7 @@ SECTIONS {
 .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11insert_full17h*
 .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$11swap_remove17h*
 .text._ZN8indexmap3map25IndexMap$LT$K$C$V$C$S$GT$12get_index_of17h*
+.text._ZN8indexmap3set4iter108_$LT$impl$u20$core..iter..traits..collect..IntoIterator$u20$for$u20$indexmap..set..IndexSet$LT$T$C$S$GT$$GT$9into_iter17h*
 .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$10push_entry17h*
 .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$11insert_full17h*
 .text._ZN8indexmap5inner17Core$LT$K$C$V$GT$12with_entries17h*
@@ -3937,6 +3937,7 @@ SECTIONS {
 .text._ZN97_$LT$rvm..types..tuple..reused..ReusedTuple$u20$as$u20$rvm..types..dict..iterator..Projection$GT$4next28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
 .text._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+.text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN99_$LT$core..array..iter..IntoIter$LT$T$C$_$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
 .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$12contains_key17h*
 .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert17h*
