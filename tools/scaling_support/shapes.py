@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from .sources import SOURCES, Source
 
-type Work = Callable[[], object]
+Work = Callable[[], object]
 
 
 class Shape(NamedTuple):
