@@ -136,8 +136,7 @@ impl Table {
                 if entry.hash.get() != hash {
                     return None;
                 }
-                // SAFETY: that comparison runs no Python code.
-                let at_once = unsafe { entry.key.peek() }.and_then(|own| own.equals_at_once(key));
+                let at_once = entry.key.get().and_then(|own| own.equals_at_once(key));
                 match if at_once.is_some() { Ok(at_once) } else { self.compare_at(slot, key) } {
                     Ok(Some(false)) => None,
                     verdict => Some(verdict.map(|is_equal| is_equal.map(|_| Place::Taken(slot)))),
