@@ -114,7 +114,9 @@ def program(seed: int) -> str:
     parts = [outside.text(PRELUDE.strip())]
     callees: dict[str, list[str]] = {}
     calls = []
-    sorts = ["small", *random.choices(["small", "function", "generator", "coroutine"], [2, 2, 2, 1], k=2), "function"]
+    extras = random.choice([0, 0, 1, 2])
+    middle = random.choices(["small", "function", "generator", "coroutine"], [1, 1, 3, 2], k=extras)
+    sorts = ["small", *middle, "function"]
     for number, sort in enumerate(sorts):
         name = f"{sort}{number}"
         parts.append(Writer(random, sort, callees, is_small=sort == "small").function(name))
