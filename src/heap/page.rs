@@ -51,6 +51,7 @@ impl SizeClass {
         Self { current: Cell::new(&raw const NO_PAGE.0), pages: Ring::unlinked() }
     }
 
+    /// Compiled code does the same inline, in `jit/translate/allocation.rs`.
     #[inline(always)]
     pub fn pop(&self) -> Option<NonNull<u8>> {
         // SAFETY: the current page is never given back, and a free block holds a link.

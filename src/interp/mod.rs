@@ -49,7 +49,7 @@ pub(crate) mod internals {
     pub(crate) use super::dispatch::ALONE;
     pub(crate) use super::dynamic_call::{MOST_ARGUMENTS, call_slots};
     pub(crate) use super::frame::Link;
-    pub(crate) use super::handlers::{list_of_slots, next_awaitable, operate, take_plain_slice};
+    pub(crate) use super::handlers::{is_caught, list_of_slots, next_awaitable, operate, take_plain_slice};
     pub(crate) use super::slot::{INTEGER, KIND, KIND_BITS, REAL, REAL_BIAS, REAL_ROTATION, Slot, TAGGED, UNCOUNTED};
     pub(crate) use super::specialize::{Location, inherits_getattribute, locate_in, operator_method, special_function};
     pub(crate) use super::table::is_adaptive;

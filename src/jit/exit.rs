@@ -259,11 +259,11 @@ impl Rebuilding<'_> {
             ptr::with_exposed_provenance_mut(if frame.base == 0 { root } else { spare + frame.place as usize })
         };
         let owner = |index| exit.frames.iter().rfind(|frame| frame.base <= index).expect("the root starts at zero");
-        let place = |index| {
-            let frame = owner(index);
-            // SAFETY: each frame's memory is its own, and is large enough.
-            unsafe { &*address(frame).offset(frame.offset_of(index) as isize).cast::<Cell<Slot>>() }
+        // SAFETY: each frame's memory is its own, and is large enough.
+        let place_in = |frame, index| unsafe {
+            &*address(frame).offset(Activation::offset_of(frame, index) as isize).cast::<Cell<Slot>>()
         };
+        let place = |index| place_in(owner(index), index);
         let mut dying = SmallVec::new();
         for &saved in &exit.contents {
             match (saved.index, self.slot(saved)) {
@@ -280,8 +280,9 @@ impl Rebuilding<'_> {
         let mut innermost = ptr::null::<Frame>();
         let ends = exit.frames[1..].iter().map(|frame| frame.base).chain([exit.slot_count.into()]);
         for (activation, end) in exit.frames.iter().zip(ends) {
-            (activation.stack_start()..end)
-                .for_each(|index| place(index).set(self.or_none(place(index).get().boxed())));
+            for entry in (activation.stack_start()..end).map(|index| place_in(activation, index)) {
+                entry.set(self.or_none(entry.get().boxed()));
+            }
             let code = activation.code();
             // SAFETY: the frames are pushed in order, into the slack where their slots already are.
             unsafe {

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use crate::interp::{CellObject, DataStack, Frame, Function, Method};
-use crate::object::{ThreadState, Type};
+use crate::object::{HandledException, ThreadState, Type};
 use crate::types::descriptor::{Decorator, Property};
 use crate::types::dict::{ItemIterator, KeyIterator, ValueIterator};
 use crate::types::iterator::Enumerate;
@@ -72,6 +72,8 @@ offsets! {
     THREAD_HEAP = offset_of!(ThreadState, heap);
     THREAD_PENDING = offset_of!(ThreadState, pending);
     THREAD_EXCEPTION = offset_of!(ThreadState, exception);
+    THREAD_HANDLED = offset_of!(ThreadState, handled);
+    HANDLED_VALUE = offset_of!(HandledException, value);
     THREAD_FRAME = offset_of!(ThreadState, frame);
     THREAD_RECURSION = offset_of!(ThreadState, recursion_remaining);
     THREAD_STACK_LIMIT = offset_of!(ThreadState, compiled_stack_limit);

@@ -756,6 +756,34 @@ def a_handler_that_nothing_reaches_may_yield():
     assert heat(lambda: list(twice())) == [1, 2]
 
 
+def handlers_nest_and_let_go_of_their_exceptions():
+    ended = []
+
+    class Mortal(Exception):
+        def __del__(self):
+            ended.append(repr(sys.exception()))
+
+    def work(pattern):
+        ended.clear()
+        seen = []
+        for number in range(2):
+            try:
+                raise KeyError(number)
+            except (IndexError, KeyError):
+                try:
+                    raise Mortal
+                except pattern:
+                    seen.append(repr(sys.exception().__context__))
+                seen.append(len(ended))
+            seen.append(sys.exception())
+        return seen + ended
+
+    assert heat(work, Mortal) == ["KeyError(0)", 1, None, "KeyError(1)", 2, None, "KeyError(0)", "KeyError(1)"]
+    assert type(raises(TypeError, work, (Mortal, int)).__context__) is Mortal
+    raises(Mortal, work, ())
+    assert sys.exception() is None
+
+
 for case in [it for it in list(globals().values()) if type(it) is type(heat) and not it.__code__.co_argcount]:
     case()
 print("ok")

@@ -45,7 +45,7 @@ pub fn find_handler(table: &[u8], offset: u32) -> Option<Entry> {
         let (before, after) = table.split_at(middle);
         table = if read_varint(&mut { after })? > offset { before } else { after };
     }
-    entries(table).map_while(Result::ok).take_while(|entry| entry.start <= offset).find(|entry| offset < entry.end)
+    std::iter::from_fn(|| read_entry(&mut table)).find(|entry| offset < entry.end).filter(|entry| entry.start <= offset)
 }
 
 /// Appends an entry, which must start no earlier than the previous one ends.
@@ -59,6 +59,7 @@ pub fn write_entry(table: &mut Vec<u8>, entry: Entry) {
     table[first] |= ENTRY_START;
 }
 
+#[inline(always)]
 fn read_entry(table: &mut &[u8]) -> Option<Entry> {
     let start = read_varint(table)?;
     let end = start.checked_add(read_varint(table)?)?;
@@ -67,15 +68,15 @@ fn read_entry(table: &mut &[u8]) -> Option<Entry> {
     Some(Entry { start, end, target, depth: depth >> 1, push_offset: depth & 1 != 0 })
 }
 
+#[inline(always)]
 fn read_varint(table: &mut &[u8]) -> Option<u32> {
-    let mut value = 0u32;
-    loop {
-        let byte = *table.split_off_first()?;
+    let mut byte = *table.split_off_first()?;
+    let mut value = u32::from(byte & 63);
+    while byte & MORE != 0 {
+        byte = *table.split_off_first()?;
         value = value.checked_mul(64)? | u32::from(byte & 63);
-        if byte & MORE == 0 {
-            return Some(value);
-        }
     }
+    Some(value)
 }
 
 #[cfg(test)]

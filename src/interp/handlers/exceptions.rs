@@ -13,14 +13,22 @@ fn instantiate(operand: &Object) -> PyResult<Option<Owned<BaseException>>> {
     }
 }
 
-/// The classes that an `except` clause names.
-fn caught_classes<'a>(pattern: &'a &'a Object) -> PyResult<impl Iterator<Item = &'a Type>> {
-    let members = pattern.downcast::<Tuple>().map_or(std::slice::from_ref(pattern), Tuple::as_slice);
-    let classes = members.iter().filter_map(|it| it.downcast::<Type>()).filter(|class| class.is_exception_class());
-    if classes.clone().count() < members.len() {
-        return Err(raise!(TypeError, "catching classes that do not inherit from BaseException is not allowed"));
-    }
-    Ok(classes)
+/// Whether any class that an `except` clause names passes a test, unless it names something that is no exception's class.
+#[inline(always)]
+fn any_named(pattern: &Object, test: impl Fn(&Type) -> bool) -> Option<bool> {
+    let members = pattern.downcast::<Tuple>().map_or(std::slice::from_ref(&pattern), Tuple::as_slice);
+    members.iter().try_fold(false, |found, member| {
+        member.downcast::<Type>().filter(|class| class.is_exception_class()).map(|class| found || test(class))
+    })
+}
+
+#[inline]
+pub(crate) fn is_caught(exception: &Object, pattern: &Object) -> Option<bool> {
+    any_named(pattern, |class| exception.has_type(class))
+}
+
+fn not_catchable() -> Raised {
+    raise!(TypeError, "catching classes that do not inherit from BaseException is not allowed")
 }
 
 impl Machine<'_> {
@@ -73,13 +81,13 @@ impl Machine<'_> {
 
     /// `exception, pattern -- exception, bool`
     pub fn check_exc_match(&mut self) -> Step {
-        self.compute(1, |it| Ok(caught_classes(&it.peek(0))?.any(|class| it.peek(1).has_type(class))))
+        self.compute(1, |it| is_caught(it.peek(1), it.peek(0)).ok_or_else(not_catchable))
     }
 
     /// `exception, pattern -- rest, match`
     pub fn check_eg_match(&mut self) -> Step {
         let (raised, pattern) = (self.peek(1), self.peek(0));
-        if caught_classes(&pattern)?.any(|class| class.is_subtype(exc::BaseExceptionGroup)) {
+        if any_named(pattern, |class| class.is_subtype(exc::BaseExceptionGroup)).ok_or_else(not_catchable)? {
             let advice = "Use except instead.";
             return Err(raise!(TypeError, "catching ExceptionGroups with except* is not allowed. {advice}").into());
         }

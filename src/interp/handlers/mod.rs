@@ -23,5 +23,6 @@ pub(super) use fusions::fuse;
 pub(super) use variables::Form;
 #[cfg(feature = "jit")]
 pub(crate) use {
-    arithmetic::operate, building::list_of_slots, subscripts::take_plain_slice, suspension::next_awaitable,
+    arithmetic::operate, building::list_of_slots, exceptions::is_caught, subscripts::take_plain_slice,
+    suspension::next_awaitable,
 };

@@ -10,7 +10,7 @@ pub(super) use loud::*;
 
 use super::layout::{INLINE_VALUES, WORD};
 use crate::interp::generator::Resumable;
-use crate::interp::internals::{Slot, list_of_slots, take_plain_slice};
+use crate::interp::internals::{self, Slot, list_of_slots, take_plain_slice};
 use crate::interp::{CellObject, Function, Method, Operand};
 use crate::object::boundary::contain;
 use crate::object::quiet::quietly;
@@ -261,6 +261,10 @@ pub(super) extern "C" fn is_instance(object: &Object, classes: &Object) -> usize
 pub(super) unsafe extern "C" fn is_instance_of_any(object: &Object, classes: *const &Object, count: usize) -> usize {
     // SAFETY: compiled code has written that many.
     decide(|| object.is_instance_of_any_quietly(unsafe { std::slice::from_raw_parts(classes, count) }))
+}
+
+pub(super) extern "C" fn is_caught(exception: &Object, pattern: &Object) -> usize {
+    decide(|| internals::is_caught(exception, pattern))
 }
 
 pub(super) extern "C" fn power(base: f64, exponent: f64) -> f64 {

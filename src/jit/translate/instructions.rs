@@ -171,6 +171,9 @@ impl Translator<'_> {
             GetYieldFromIter if self.is_known::<Generator>(self.top(0)) => Ok(()),
             GetAwaitable => self.get_awaitable(),
             ForIter if let Some(end) = instruction.target() => self.next_item(end + 1),
+            PushExcInfo if self.code().is_trusted => self.start_handling(),
+            PopExcept => self.end_handling(),
+            CheckExcMatch => self.match_exception(),
             Call | CallKw => self.call(count, opcode == CallKw),
             _ => self.generic(),
         }

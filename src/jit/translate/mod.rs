@@ -24,6 +24,7 @@ mod generators;
 mod generic;
 mod globals;
 mod guards;
+mod handling;
 mod instructions;
 mod intrinsics;
 mod iteration;
