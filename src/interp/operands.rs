@@ -8,6 +8,9 @@ impl Frame {
     /// object, and no other borrows it. Only the loop knows where the stack ends, so that is worked out from the code.
     pub fn owns_as_operand(&self, object: &Object) -> bool {
         let code = self.code();
+        if crate::jit::may_be_running(code) {
+            return false;
+        }
         let Ok(depths) = code.depths().map_err(Raised::clear) else { return false };
         let first = code.variable_count as usize;
         let entries = first..first + depths.get(self.offset()).copied().flatten().unwrap_or(0) as usize;

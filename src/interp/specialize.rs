@@ -85,7 +85,8 @@ impl Machine<'_> {
             return;
         }
         self.frame.top.set(self.top);
-        crate::jit::observe(self.frame);
+        // SAFETY: the top has just been stored.
+        unsafe { crate::jit::observe(self.frame) };
         let chosen = match base {
             op::BINARY_OP => self.choose_binary_op(),
             op::CALL => self.choose_call(),

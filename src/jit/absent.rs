@@ -15,10 +15,15 @@ pub fn warm(frame: &Frame) {
     frame.code().executable.coldness.set(u32::MAX);
 }
 
-pub fn observe(_: &Frame) {}
+pub fn may_be_running(_: &Code) -> bool {
+    false
+}
+
+pub unsafe fn observe(_: &Frame) {}
 pub fn discard(_: &Code, _: &str) {}
 pub fn discard_callers(_: &Executable) {}
 pub fn discard_all(_: &str) {}
+pub fn give_up(_: &str) {}
 pub fn namespace_changes(_: &Dict, _: Option<&Object>) {}
 pub fn forget_code(_: &Executable) {}
 pub fn forget_class(_: &Type) {}

@@ -14,6 +14,9 @@ use crate::interp::Executable;
 use crate::prelude::*;
 use crate::types::Code;
 
+/// Past this many, a name that changes is remembered only if code has counted on it. A script can write any number.
+const MOST_REMEMBERED: usize = 1024;
+
 /// The compiled code that makes one assumption.
 #[derive(Default)]
 pub(super) struct Dependents(RefCell<Vec<Weak<Compiled>>>);
@@ -62,11 +65,14 @@ impl Jit {
         namespace.map(|it| it.constants.entry(name.hash_value()).or_default().add(compiled)).is_some()
     }
 
-    /// Sees to it that nothing counts on a name, so that compiled code may assign it unannounced.
+    /// Sees to it that nothing counts on a name, which compiled code must not assign while it is a constant.
     pub(super) fn give_up_constant(&self, dict: &Dict, name: &Str) {
         let dependents = self.namespaces.borrow_mut().get_mut(&ptr::from_ref(dict)).and_then(|namespace| {
-            namespace.restless.insert(name.hash_value());
-            namespace.constants.remove(&name.hash_value())
+            let dependents = namespace.constants.remove(&name.hash_value());
+            if dependents.is_some() || namespace.restless.len() < MOST_REMEMBERED {
+                namespace.restless.insert(name.hash_value());
+            }
+            dependents
         });
         dependents.inspect(|dependents| dependents.discard(&format!("the name {name} has changed")));
     }
@@ -95,6 +101,12 @@ pub fn discard_callers(executable: &Executable) {
             .known_profile(executable)
             .inspect(|profile| profile.callers.discard("a function that it calls has changed"));
     }
+}
+
+/// Leaves the instance to the interpreter from now on.
+pub fn give_up(reason: &str) {
+    jit().is_refused.set(true);
+    discard_all(reason);
 }
 
 pub fn discard_all(reason: &str) {

@@ -156,10 +156,11 @@ impl Exit {
 
     fn learn(&self, compiled: &Compiled, frame: &Frame, site: &Activation) {
         let (profile, opcode) = (jit().profile(frame.code()), site.instruction().opcode);
-        let cause = self.cause;
-        if cause == Cause::Finalizer {
+        // SAFETY: the exit has rebuilt the frame, and a failed guard comes before its instruction's effects.
+        let is_nothing_new = || unsafe { observe_at(frame, site.offset) } <= self.sight_count.into();
+        if self.cause == Cause::Finalizer {
             profile.learn(Lesson::Finalizes, site.offset);
-        } else if !is_adaptive(opcode.byte()) || observe_at(frame, site.offset) <= self.sight_count.into() {
+        } else if !is_adaptive(opcode.byte()) || is_nothing_new() {
             self.failures.update(|failures| failures.saturating_add(1));
             if self.failures.get() == FAILURES_TOLERATED {
                 profile.learn(Lesson::Unstable, site.offset);

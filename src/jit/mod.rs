@@ -16,9 +16,9 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 use std::rc::Rc;
 
-pub use assumptions::{discard, discard_all, discard_callers, namespace_changes};
+pub use assumptions::{discard, discard_all, discard_callers, give_up, namespace_changes};
 pub use compiled::warm;
-pub use profile::{forget_class, forget_code, observe};
+pub use profile::{forget_class, forget_code, may_be_running, observe};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interp::Executable;
@@ -35,7 +35,7 @@ pub struct Jit {
     /// The heap types that a profile names.
     classes: RefCell<FxHashSet<*const Type>>,
     namespaces: RefCell<FxHashMap<*const Dict, assumptions::Namespace>>,
-    /// Whether the system has refused executable memory.
+    /// Whether the system has refused executable memory, or the JIT has had to give up.
     is_refused: Cell<bool>,
     /// How many pieces of machine code there have been.
     installed: Cell<usize>,

@@ -63,7 +63,8 @@ pub(super) enum Lesson {
 }
 
 pub(super) struct Profile {
-    code: *const Code,
+    /// Null once the code has been freed.
+    code: Cell<*const Code>,
     /// The address of the globals that the code was first seen with.
     pub globals: Cell<*const Dict>,
     /// In order. All code that has run twice has some, and a tree would take twice the memory.
@@ -73,6 +74,8 @@ pub(super) struct Profile {
     pub versions: RefCell<Vec<Rc<Compiled>>>,
     /// What has been compiled from the code, alone or inlined.
     pub translations: Dependents,
+    /// Whether there has ever been such a thing.
+    was_translated: Cell<bool>,
     /// What has been compiled with a call to one of its functions.
     pub callers: Dependents,
 }
@@ -85,8 +88,17 @@ impl Jit {
     pub(super) fn profile(&self, code: &Code) -> Rc<Profile> {
         code.executable.has_profile.set(true);
         let new = || {
-            let (globals, sights, lessons, versions, translations, callers) = Default::default();
-            Rc::new(Profile { code, globals, sights, lessons, versions, translations, callers })
+            let (globals, sights, lessons, versions, translations, was_translated, callers) = Default::default();
+            Rc::new(Profile {
+                code: Cell::new(code),
+                globals,
+                sights,
+                lessons,
+                versions,
+                translations,
+                was_translated,
+                callers,
+            })
         };
         self.profiles.borrow_mut().entry(&code.executable).or_insert_with(new).clone()
     }
@@ -111,9 +123,15 @@ impl Jit {
 }
 
 impl Profile {
-    pub fn code(&self) -> &Code {
-        // SAFETY: a profile is dropped with its code.
-        unsafe { &*self.code }
+    /// The code, unless it is dying.
+    pub fn code(&self) -> Option<Owned<Code>> {
+        // SAFETY: the pointer is cleared before the code is freed.
+        unsafe { self.code.get().as_ref() }.filter(|code| code.reference_count() != 0).map(Code::retain)
+    }
+
+    pub fn note_translation(&self, compiled: &Rc<Compiled>) {
+        self.translations.add(compiled);
+        self.was_translated.set(true);
     }
 
     pub fn sights(&self, offset: usize) -> ArrayVec<Sight, { MOST_SIGHTS + 1 }> {
@@ -226,15 +244,22 @@ impl Operands<'_> {
     }
 }
 
-/// Notes the operands of the instruction that a frame is about to run. The frame's `top` is true.
-pub fn observe(frame: &Frame) {
+/// Notes the operands of the instruction that a frame is about to run.
+///
+/// # Safety
+/// The frame's `top` is true.
+pub unsafe fn observe(frame: &Frame) {
     if jit().mode() != JitMode::Off {
-        observe_at(frame, frame.offset());
+        // SAFETY: as the caller promises.
+        unsafe { observe_at(frame, frame.offset()) };
     }
 }
 
 /// Tells how many kinds the site has had now.
-pub(super) fn observe_at(frame: &Frame, offset: usize) -> usize {
+///
+/// # Safety
+/// The frame's `top` is true, and the instruction at the offset is about to run.
+pub(super) unsafe fn observe_at(frame: &Frame, offset: usize) -> usize {
     let Some(instruction) = Instruction::with_opcode_at(frame.code().units(), offset) else { return 0 };
     let (sight, profile) = (Operands(frame).sight(instruction).unwrap_or(Sight::Other), jit().profile(frame.code()));
     profile.globals.update(|globals| if globals.is_null() { frame.globals() } else { globals });
@@ -242,9 +267,15 @@ pub(super) fn observe_at(frame: &Frame, offset: usize) -> usize {
     count + usize::from(count <= MOST_SIGHTS && profile.add_sight(offset, sight))
 }
 
+/// Whether a frame of the code may be running compiled, and so may not have its operands in memory.
+pub fn may_be_running(code: &Code) -> bool {
+    jit().known_profile(&code.executable).is_some_and(|profile| profile.was_translated.get())
+}
+
 pub fn forget_code(executable: &Executable) {
     let profile = jit().profiles.borrow_mut().remove(&ptr::from_ref(executable));
     if let Some(profile) = profile {
+        profile.code.set(ptr::null());
         profile.versions.take().iter().for_each(|version| version.orphan());
         [&profile.translations, &profile.callers].iter().for_each(|it| it.discard("code that it calls has been freed"));
     }

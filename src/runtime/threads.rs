@@ -49,7 +49,10 @@ pub fn cap_recursion(cap: Option<i32>) {
 /// Sets the most Python frames that each thread may have.
 pub fn set_recursion_limit(limit: i32) {
     let limit = limit.min(recursion_cap().unwrap_or(limit));
-    instance().recursion_limit.store(limit, std::sync::atomic::Ordering::Relaxed);
+    if limit < instance().recursion_limit.swap(limit, std::sync::atomic::Ordering::Relaxed) {
+        // Compiled code checks only on entry that there is depth for all that it has inlined.
+        crate::jit::discard_all("the recursion limit has fallen");
+    }
     instance().for_each_thread(|thread| {
         thread.recursion_remaining.update(|remaining| limit - (thread.recursion_limit.get() - remaining));
         thread.recursion_limit.set(limit);

@@ -146,6 +146,13 @@ def only_an_operand_is_a_temporary():
         holder = [None, None, None, object()][3:]
         assert not probe.first_is_temporary(holder)
 
+    def hot(arguments):
+        local = [list(*arguments)][0]
+        holder = list(*arguments)
+        return probe.is_temporary(local) or probe.is_temporary(holder)
+
+    assert not any(hot(()) for _ in range(30000))
+
 
 def built_in_types_have_tables_of_methods():
     items = []

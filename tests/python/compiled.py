@@ -8,6 +8,7 @@ import random
 import signal
 import sys
 import traceback
+import warnings
 import weakref
 
 HOT = 40 if os.environ.get("RVM_JIT") == "stress" else 12000
@@ -782,6 +783,78 @@ def handlers_nest_and_let_go_of_their_exceptions():
     assert type(raises(TypeError, work, (Mortal, int)).__context__) is Mortal
     raises(Mortal, work, ())
     assert sys.exception() is None
+
+
+def a_lowered_recursion_limit_reaches_inlined_calls():
+    def inner():
+        return 1
+
+    def middle():
+        return inner()
+
+    def work(limits):
+        for limit in limits:
+            sys.setrecursionlimit(limit)
+            middle()
+
+    usual, depth = sys.getrecursionlimit(), len(traceback.extract_stack())
+    try:
+        raises(RecursionError, work, [usual] * HOT * 4 + [depth + 3])
+    finally:
+        sys.setrecursionlimit(usual)
+
+
+def deep_nests_of_unmade_objects_are_made_in_time():
+    wrap = "def wrap(it): return " + "(" * 30 + "it" + ",)" * 30
+    space = {}
+    exec(f"{wrap}\ndef work(n):\n for i in range(n):\n  if i < 3:\n   it = i\n{'   it = wrap(it)\n' * 150} return it", space)
+    nest, depth = space["work"](HOT * 8), 0
+    while type(nest) is tuple:
+        (nest,), depth = nest, depth + 1
+    assert (nest, depth) == (2, 4500)
+
+
+def a_key_that_collides_with_a_name_is_compared_only_by_the_program():
+    callers = set()
+
+    class Impostor:
+        def __hash__(self):
+            return hash("abs")
+
+        def __eq__(self, other):
+            callers.add(sys._getframe(1).f_lineno)
+            return False
+
+    space = {Impostor(): 0}
+    exec("def work():\n pass\n return abs(-1)", space)
+    assert heat(space["work"]) == 1
+    assert callers == {3}
+
+
+def a_key_that_collides_with_an_attribute_sees_true_frames():
+    # This comes last, since nothing is compiled afterwards.
+    callers = set()
+
+    class Impostor:
+        def __hash__(self):
+            return hash("__class__")
+
+        def __eq__(self, other):
+            callers.add(sys._getframe(1).f_code.co_name)
+            return False
+
+    def check(value):
+        return isinstance(value, int)
+
+    def work(value):
+        type(value).changed = 1
+        return check(value)
+
+    with warnings.catch_warnings(action="ignore"):
+        odd = type("Odd", (), {Impostor(): 0})()
+    callers.clear()
+    assert heat(work, odd) is False
+    assert callers == {"check"}, callers
 
 
 for case in [it for it in list(globals().values()) if type(it) is type(heat) and not it.__code__.co_argcount]:

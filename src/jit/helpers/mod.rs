@@ -54,8 +54,8 @@ pub(super) extern "C" fn new_float(value: f64) -> Option<Owned<Float>> {
 }
 
 /// The object for a tag.
-pub(super) extern "C" fn box_tag(tag: Slot) -> Option<Owned> {
-    // SAFETY: a tag holds nothing.
+pub(super) unsafe extern "C" fn box_tag(tag: Slot) -> Option<Owned> {
+    // SAFETY: compiled code has seen that it is a tag, which holds nothing.
     attempt(|| unsafe { tag.into_object() })
 }
 

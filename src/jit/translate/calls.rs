@@ -37,13 +37,9 @@ impl Translator<'_> {
 
     /// A callee that a site has had, if its code is alive. It is taken to be from the caller's module if it was before.
     fn seen_callee<'a>(&mut self, executable: *const crate::interp::Executable) -> Option<Callee<'a>> {
-        let profile = jit().known_profile(executable).filter(|profile| profile.code().reference_count() != 0)?;
+        let profile = jit().known_profile(executable)?;
         let sample = self.scope().sample.clone().filter(|sample| std::ptr::eq(&*sample.globals, profile.globals.get()));
-        Some(Callee {
-            code: self.keep(profile.code().retain()),
-            sample: sample.map(|it| self.keep(it)),
-            is_certain: false,
-        })
+        Some(Callee { code: self.keep(profile.code()?), sample: sample.map(|it| self.keep(it)), is_certain: false })
     }
 
     /// The names of the last of a call's arguments, if they are a constant and fit it.

@@ -28,6 +28,7 @@ impl Translator<'_> {
         let run = || instructions(code.units()).take_while(|it| it.opcode != Opcode::ReturnGenerator);
         let size = run().take(LARGEST_INLINED + 1).last().map_or(0, |last| last.end());
         (size <= ALWAYS_INLINED || size <= LARGEST_INLINED && self.form.size() < INLINING_BUDGET)
+            && self.work < MOST_WORK / 2
             && self.state.frames.len() <= DEEPEST_INLINING
             && self.has_room_for(code)
             && code.executable.may_specialize()
@@ -69,7 +70,7 @@ impl Translator<'_> {
         self.deepest = self.deepest.max(self.state.frames.len() - 1);
         [function].into_iter().chain(variables).for_each(|content| self.push(content));
         let (profile, sample) = (jit().profile(code), callee.sample.map(Function::retain));
-        profile.translations.add(self.compiled);
+        profile.note_translation(self.compiled);
         sample.as_ref().inspect(|sample| self.note_assigned_names(code, &sample.globals));
         self.scopes.push(Scope { profile, sample, is_certain: callee.is_certain, walk: Walk::default() });
         let path = self.take_path();

@@ -7,9 +7,16 @@ pub(super) enum Name<'a> {
     Changing(&'a Dict, usize, &'a Object),
 }
 
+/// A name's value or its absence, unless another key's `__eq__` would have to decide: no Python code may run here.
+fn look_up(dict: &Dict, name: &Str) -> Option<Option<Owned>> {
+    // SAFETY: the value is counted at once.
+    unsafe { dict.get_quietly(name) }.map(|value| value.map(Object::retain))
+}
+
 impl Translator<'_> {
     /// Where a dict has a name, if it has it and compiled code may use the dict.
     pub(super) fn find_name<'a>(&mut self, dict: &Dict, name: &Str) -> Option<Name<'a>> {
+        look_up(dict, name)??;
         let position = dict.position(name, name.hash_value()).map_err(Raised::clear).ok()??;
         let (key, value) = dict.entry_at(position).filter(|_| jit().assume_namespace(dict, self.compiled))?;
         match jit().assume_constant(dict, name, self.compiled) {
@@ -73,7 +80,8 @@ impl Translator<'_> {
         let found = self.find_name(globals, name);
         let is_built_in = found.is_none();
         let found = found.or_else(|| {
-            let is_absent = globals.get_str(name).is_none() && jit().assume_namespace(globals, self.compiled);
+            let is_absent =
+                matches!(look_up(globals, name), Some(None)) && jit().assume_namespace(globals, self.compiled);
             let builtins = sample
                 .builtins
                 .exact::<Dict>()
@@ -99,7 +107,8 @@ impl Translator<'_> {
             // An instruction that cannot be reached has not been verified.
             let Some(&name) = code.names().get(store.arg as usize) else { continue };
             // Those that run once, such as definitions, may well be constants by now.
-            let is_definition = globals.get_str(name).is_some_and(|it| it.is_callable() || it.is_a::<Module>());
+            let is_definition =
+                look_up(globals, name).flatten().is_some_and(|it| it.is_callable() || it.is_a::<Module>());
             if !is_definition && jit().assume_namespace(globals, self.compiled) {
                 jit().give_up_constant(globals, name);
             }

@@ -11,6 +11,7 @@ impl Translator<'_> {
             return *block;
         }
         let (block, mut state) = (self.form.add_block(true), self.state.clone());
+        self.work += state.holders().count();
         let (current, mut truths) = (self.form.switch_to(block), Vec::new());
         for (position, content) in state.holders().enumerate() {
             if let Content::Truth(test) = *content {

@@ -8,7 +8,8 @@ use crate::types::{NativeFunction, Range, RangeIterator};
 
 /// The name of one of rvm's own functions, with that of its module or class.
 fn identify(callable: &Object) -> Option<(&str, &str)> {
-    if let Some(class) = callable.exact::<Type>().filter(|class| class.has(flags::SHARED)) {
+    let classes = [Type::type_object(), Int::type_object(), Float::type_object(), Range::type_object()];
+    if let Some(class) = classes.into_iter().find(|class| class.is(callable)) {
         return Some(("builtins", class.name()));
     }
     if let Some(method) = callable.exact::<MethodDescriptor>().filter(|method| method.owner().has(flags::SHARED)) {
@@ -59,9 +60,7 @@ impl Translator<'_> {
                 self.iterate_view(name)
             }
             ("builtins", "isinstance", 2) if self.may_decide_instance() => self.call_isinstance(),
-            ("builtins", "range", 1..=3) if callable.is(Range::type_object()) && self.next_is(Opcode::GetIter) => {
-                self.iterate_range(count)
-            }
+            ("builtins", "range", 1..=3) if self.next_is(Opcode::GetIter) => self.iterate_range(count),
             ("builtins", "min" | "max", 2) if self.number_kinds([self.top(1), last]).is_some() => {
                 self.call_extreme(name == "max")
             }

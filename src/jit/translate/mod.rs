@@ -5,8 +5,11 @@
 //!
 //! Code is *quiet* if it runs no Python code and looks at no frame. Anything else is *loud*: the frames are written out
 //! before it, and afterwards all that could have changed is forgotten.
+//!
+//! What is emitted runs unchecked, so this whole module is trusted as an `unsafe` block is. The references that it makes
+//! with no bound on their lifetime are to objects that the translator holds, and none may leave the module.
 
-/// The address of a function in `helpers.rs`.
+/// The address of a function in `helpers`.
 macro_rules! helper {
     ($name:ident) => {
         rvm_codegen::Value::address($crate::jit::helpers::$name as *const ())
@@ -69,6 +72,10 @@ pub(super) const LARGEST_CODE: usize = 12_000;
 const MOST_SLOTS: usize = 250;
 /// In instructions of the intermediate form.
 const LARGEST_FORM: usize = 30_000;
+/// In slots and fields of all the states that are visited, since an instruction need not add to the form.
+const MOST_WORK: usize = 500_000;
+/// Each exit has a plan for every object that has not been made.
+const MOST_VIRTUALS: usize = 16;
 
 /// The word of an empty slot, and what compiled code returns when it has no result.
 const NULL: i64 = UNCOUNTED as i64;
@@ -110,6 +117,8 @@ struct Translator<'a> {
     last_identity: Identity,
     /// The most frames that are inlined at once.
     deepest: usize,
+    /// What counts towards [`MOST_WORK`].
+    work: usize,
     /// What the translation has looked at, and must not be freed under it.
     kept: Vec<Owned>,
 }
@@ -132,8 +141,8 @@ pub(super) fn translate(
         false => (root, code.executable.frame_size() as i32),
     };
     let (step_tail, profile) = (form.add_block(true), jit().profile(code));
-    profile.translations.add(compiled);
-    let (state, facts, landings, unwalked, exits, last_exit, last_identity, deepest, kept) = Default::default();
+    profile.note_translation(compiled);
+    let (state, facts, landings, unwalked, exits, last_exit, last_identity, deepest, work, kept) = Default::default();
     let scopes = vec![Scope { profile, sample: Some(function.retain()), is_certain: false, walk: Walk::default() }];
     let mut translator = Translator {
         compiled,
@@ -151,11 +160,12 @@ pub(super) fn translate(
         step_tail,
         last_identity,
         deepest,
+        work,
         kept,
     };
     translator.note_assigned_names(code, &function.globals);
     translator.walk_root(code, depths);
-    if translator.form.size() > LARGEST_FORM {
+    if translator.is_overgrown() {
         return Err("its translation is too large".to_owned());
     }
     translator.emit_entry(offset);
@@ -222,6 +232,10 @@ impl Translator<'_> {
     fn depart(&mut self, departure: Departure) {
         self.form.store(Width::U8, self.thread, THREAD_DEPARTURE, departure as i64);
         self.return_natively(NULL.into());
+    }
+
+    fn is_overgrown(&self) -> bool {
+        self.form.size() > LARGEST_FORM || self.work > MOST_WORK
     }
 
     fn scope(&self) -> &Scope {

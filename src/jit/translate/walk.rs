@@ -97,7 +97,8 @@ impl Translator<'_> {
         // The start is fresh unless something jumps there.
         let is_fresh = !instructions(units).any(|it| it.target() == Some(0)) && code.has(code_flag::OPTIMIZED);
         entries.into_iter().chain((self.spare.0 == self.root).then_some(0)).for_each(|start| _ = self.landing(start));
-        while let Some(start) = self.unwalked.pop().filter(|_| self.form.size() <= LARGEST_FORM) {
+        while let Some(start) = self.unwalked.pop().filter(|_| !self.is_overgrown()) {
+            self.work += units.len() / 16;
             let variadic = (code.flags.get() & (code_flag::VARARGS | code_flag::VARKEYWORDS)).count_ones();
             let parameters = code.argument_count + code.keyword_only_count + variadic;
             let object = Content::Word { word: None, may_be_tag: false };
@@ -143,9 +144,15 @@ impl Translator<'_> {
                 if self.form.switch_to(path.block) != path.block {
                     self.last_exit = None;
                 }
-                if self.form.size() > LARGEST_FORM {
+                if self.is_overgrown() {
                     self.leave(Cause::Planned);
-                } else if self.instruction(instruction).is_ok() {
+                    continue;
+                }
+                self.work += 8 + self.state.holders().count();
+                while self.state.virtuals.len() > MOST_VIRTUALS {
+                    self.make(Content::Virtual(self.state.virtuals[0].identity));
+                }
+                if self.instruction(instruction).is_ok() {
                     self.go_to(instruction.end());
                 }
             }

@@ -112,6 +112,11 @@ fn build(metaclass: &Type, name: &Str, bases: Owned<Tuple>, dict: Owned<Dict>) -
         };
         cell.value.set(content.retain());
     }
+    let comparison = |class: &Type| class.compare.get().map(|slot| slot as usize);
+    let is_plain = |class: &Type| class.has_atoms() || comparison(class) == comparison(Str::type_object());
+    if !dict.entries().all(|(key, _)| is_plain(key.class())) {
+        crate::jit::give_up("looking up an attribute of a class could run Python code");
+    }
     ready(&class, &[])?;
     special::update_all_slots(&class);
     if dict.entries().any(|(key, _)| !key.is_a::<Str>()) {
