@@ -5,7 +5,6 @@ mod auditing;
 pub mod blocking;
 pub mod command;
 pub mod compiling;
-mod environment;
 pub mod exit_hooks;
 pub mod extensions;
 #[cfg_attr(windows, path = "forkless.rs")]
@@ -15,6 +14,7 @@ mod import_timing;
 pub mod importing;
 pub mod library;
 mod lifetime;
+mod namespaces;
 pub mod near_miss;
 mod parking;
 pub mod pending_calls;
@@ -39,9 +39,9 @@ pub mod watchers;
 
 pub use attention::attend;
 pub use auditing::{add_audit_hook, audit};
-pub use environment::*;
 pub use importing::{import, import_from};
 pub use lifetime::{Refusal, Runtime};
+pub use namespaces::*;
 pub use reporting::report_unraisable;
 pub use settings::{Flags, JitMode, Settings, settings};
 pub use shutdown::is_finalizing;

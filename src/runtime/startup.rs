@@ -6,7 +6,8 @@
 
 use super::threads::RecursiveLock;
 use super::{blocking, import, importing, library, settings, signals, streams};
-use crate::object::{instance, state};
+use crate::interp::monitoring;
+use crate::object::{Instance, instance, state};
 use crate::os::clock::Deadline;
 use crate::prelude::*;
 use crate::types::{NativeFunction, codecs, int};
@@ -91,13 +92,26 @@ fn complete_now() -> PyResult<()> {
     }
     completing.0.acquire(Deadline::after(None))?;
     let is_due = !is_started.get();
-    let outcome =
-        if is_due { super::apart_from_caller(|| install_importers().and_then(|()| open_streams())) } else { Ok(()) };
+    let outcome = if is_due { apart_from_caller(|| install_importers().and_then(|()| open_streams())) } else { Ok(()) };
     is_started.set(outcome.is_ok());
     completing.0.release();
     // A failure, such as one for want of memory, leaves the instance as it was, to try again.
     outcome.inspect_err(|_| instance().importlib.set(None))?;
-    if is_due { super::apart_from_caller(customize) } else { Ok(()) }
+    if is_due { apart_from_caller(customize) } else { Ok(()) }
+}
+
+/// Runs start-up's Python code so that its caller can neither see it nor starve it: with no frames above it, no
+/// tracing, and the whole depth of recursion.
+fn apart_from_caller<R>(work: impl FnOnce() -> R) -> R {
+    let thread = thread();
+    let frame = thread.frame.replace(std::ptr::null());
+    let limit = thread.recursion_limit.get();
+    let depth = limit - thread.recursion_remaining.replace(limit.max(Instance::RECURSION_LIMIT));
+    let result = monitoring::with_events_suspended(true, work);
+    // `sitecustomize` may have changed the limit.
+    thread.recursion_remaining.set(thread.recursion_limit.get() - depth);
+    thread.frame.set(frame);
+    result
 }
 
 fn install_importers() -> PyResult<()> {

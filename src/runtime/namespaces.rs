@@ -1,7 +1,7 @@
 //! The namespaces that native code looks into: `builtins`, `sys`, and those of the running frame.
 
 use super::{is_finalizing, startup};
-use crate::interp::{Function, current_frame, evaluate, monitoring};
+use crate::interp::{Function, current_frame, evaluate};
 use crate::object::instance;
 use crate::prelude::*;
 use crate::types::Code;
@@ -47,18 +47,6 @@ pub(super) fn module_function(code: &Code, globals: &Dict) -> PyResult<Owned<Fun
     }
     globals.set_default(name!("__builtins__"), &current_builtins())?;
     Function::new(code, globals)
-}
-
-/// Runs the runtime's own Python code so that its caller can neither see it nor starve it: with no frames above it,
-/// no tracing, and the whole depth of recursion.
-pub fn apart_from_caller<R>(work: impl FnOnce() -> R) -> R {
-    let thread = thread();
-    let frame = thread.frame.replace(std::ptr::null());
-    let remaining = thread.recursion_remaining.replace(thread.recursion_limit.get().max(1000));
-    let result = monitoring::with_events_suspended(true, work);
-    thread.recursion_remaining.set(remaining);
-    thread.frame.set(frame);
-    result
 }
 
 /// Whether one of `sys.flags` is on.
