@@ -2,6 +2,8 @@
 
 // Doc comments are also Python's docstrings, whose examples look like quotations.
 #![allow(clippy::doc_lazy_continuation)]
+// `println!` and its kin panic if the write fails.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
 // What the optional modules, the JIT and the C API share is not all used without them.
 #![cfg_attr(
     not(all(unix, feature = "bz2", feature = "jit", feature = "sqlite", feature = "ssl", feature = "zstd")),

@@ -1,7 +1,7 @@
 //! Running a program as the `python` command does.
 
 use std::ffi::OsString;
-use std::io::{IsTerminal, Read};
+use std::io::{IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use rvm_compiler::{Mode, Source};
@@ -47,11 +47,17 @@ pub enum Program {
 /// The status of a program whose output could not be flushed.
 pub const LOST_OUTPUT: i32 = 120;
 
+/// Says why there will be no instance, and gives the status for the process.
+pub fn fail_to_start(reason: &str) -> i32 {
+    _ = writeln!(std::io::stderr(), "Fatal Python error: {reason}");
+    1
+}
+
 /// Runs a program in an instance of its own, and gives the status for the process.
 pub fn run(settings: Settings, program: &Program) -> i32 {
     match Runtime::new(settings) {
         Ok(runtime) => run_in(runtime, program),
-        Err(error) => (eprint!("Fatal Python error: could not start\n{error}"), 1).1,
+        Err(error) => fail_to_start(&format!("could not start\n{}", error.trim_end())),
     }
 }
 

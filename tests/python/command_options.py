@@ -27,4 +27,9 @@ for limit in 300, 3000:
             file.write(f"import sys; sys.setrecursionlimit({limit})")
         assert printed(DEPTH, PYTHONPATH=folder) == str(limit)
 
+# A complaint that cannot be written does not change the status.
+with open("/dev/full", "w") as full:
+    for option, status in ("--unknown", 2), ("-Xutf8=7", 1):
+        assert subprocess.call([sys.executable, option, "-c", ""], stderr=full) == status
+
 print("ok")

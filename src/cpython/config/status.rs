@@ -6,6 +6,7 @@ use std::ptr;
 use crate::cpython::convert::{FromC, IntoC};
 use crate::cpython::prelude::*;
 use crate::object::boundary::Failure;
+use crate::runtime::program::fail_to_start;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -18,43 +19,45 @@ pub struct Status {
 
 pin_layout!(Status: 32, message @ 16, exit_code @ 24);
 
-impl Status {
-    pub const OK: Self = Self { kind: 0, function: ptr::null(), message: ptr::null(), exit_code: 0 };
+/// The kinds of status.
+const SUCCESS: i32 = 0;
+const ERROR: i32 = 1;
+const EXIT: i32 = 2;
 
-    const fn constant(message: *const c_char) -> Self {
-        Self { kind: 1, message, ..Self::OK }
+impl Status {
+    pub const OK: Self = Self { kind: SUCCESS, function: ptr::null(), message: ptr::null(), exit_code: 0 };
+
+    const fn constant(message: &'static CStr) -> Self {
+        Self { kind: ERROR, message: message.as_ptr(), ..Self::OK }
     }
 
     /// Nothing frees a status, so the message stays for as long as the process.
     pub fn error(message: &str) -> Self {
-        Self::constant(CString::new(message.trim_end()).unwrap_or_default().into_raw())
+        Self::constant(Box::leak(CString::new(message.trim_end()).unwrap_or_default().into_boxed_c_str()))
     }
 
     pub fn exit(exit_code: i32) -> Self {
-        Self { kind: 2, exit_code, ..Self::OK }
+        Self { kind: EXIT, exit_code, ..Self::OK }
     }
 
     pub fn exit_code(self) -> Option<i32> {
-        (self.kind == 2).then_some(self.exit_code)
+        (self.kind == EXIT).then_some(self.exit_code)
     }
 
     pub fn message(self) -> Option<&'static CStr> {
-        // SAFETY: a status holds a constant.
-        (self.kind == 1 && !self.message.is_null()).then(|| unsafe { CStr::from_ptr(self.message) })
+        // SAFETY: the message of an error is null or a C string that is never freed.
+        (self.kind == ERROR && !self.message.is_null()).then(|| unsafe { CStr::from_ptr(self.message) })
     }
 
     /// Ends the process as the status asks.
     pub fn end_process(self) -> ! {
-        if self.exit_code().is_none() {
-            let message = self.message().unwrap_or(c"Py_ExitStatusException() must not be called on success");
-            eprintln!("Fatal Python error: {}", message.to_string_lossy());
-        }
-        std::process::exit(self.exit_code().unwrap_or(1))
+        let message = self.message().unwrap_or(c"Py_ExitStatusException() must not be called on success");
+        std::process::exit(self.exit_code().unwrap_or_else(|| fail_to_start(&message.to_string_lossy())))
     }
 }
 
 impl Failure for Status {
-    const FAILED: Self = Self::constant(c"bad argument, or an internal error in rvm".as_ptr());
+    const FAILED: Self = Self::constant(c"bad argument, or an internal error in rvm");
 }
 
 impl FromC for Status {
@@ -86,14 +89,15 @@ fn PyStatus_Ok() -> Status {
     Status::OK
 }
 
+/// The message is not copied, and has to be a constant.
 #[export]
-fn PyStatus_Error(message: *const c_char) -> Status {
-    Status::constant(message)
+unsafe fn PyStatus_Error(message: *const c_char) -> Status {
+    Status { kind: ERROR, message, ..Status::OK }
 }
 
 #[export]
 fn PyStatus_NoMemory() -> Status {
-    Status::constant(c"memory allocation failed".as_ptr())
+    Status::constant(c"memory allocation failed")
 }
 
 #[export]
@@ -103,7 +107,7 @@ fn PyStatus_Exit(exit_code: i32) -> Status {
 
 #[export]
 fn PyStatus_IsError(status: Status) -> bool {
-    status.kind == 1
+    status.kind == ERROR
 }
 
 #[export]
@@ -113,7 +117,7 @@ fn PyStatus_IsExit(status: Status) -> bool {
 
 #[export]
 fn PyStatus_Exception(status: Status) -> bool {
-    status.kind != 0
+    status.kind != SUCCESS
 }
 
 #[export]

@@ -4,7 +4,7 @@ mod command_line;
 mod environment;
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{Write, stderr, stdout};
 
 pub use environment::{apply as read_environment, enter_virtual_environment};
 
@@ -21,13 +21,13 @@ pub enum Request {
 
 pub fn parse(arguments: Vec<OsString>) -> Request {
     command_line::parse(arguments).unwrap_or_else(|complaint| {
-        eprintln!("{complaint}\n{USAGE}\nTry `rvm -h' for more information.");
+        _ = writeln!(stderr(), "{complaint}\n{USAGE}\nTry `rvm -h' for more information.");
         Request::Answered(2)
     })
 }
 
 fn answer(text: &str) -> Request {
-    Request::Answered(writeln!(std::io::stdout(), "{text}").is_err().into())
+    Request::Answered(writeln!(stdout(), "{text}").is_err().into())
 }
 
 fn show_help() -> Request {
@@ -45,7 +45,7 @@ pub fn main(arguments: Vec<OsString>) -> i32 {
         Request::Answered(status) => status,
         Request::Run(mut settings, program) => match read_environment(&mut settings, true) {
             Ok(()) => program::run(*settings, &program),
-            Err(complaint) => (eprintln!("Fatal Python error: {complaint}"), 1).1,
+            Err(complaint) => program::fail_to_start(&complaint),
         },
     }
 }
