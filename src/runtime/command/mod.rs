@@ -2,11 +2,13 @@
 
 mod command_line;
 mod environment;
+mod executable;
 
 use std::ffi::OsString;
 use std::io::{Write, stderr, stdout};
 
-pub use environment::{apply as read_environment, enter_virtual_environment};
+pub use environment::read_environment;
+pub use executable::enter_virtual_environment;
 
 use super::program::{self, Program};
 use super::{PYTHON_VERSION, Settings, version_text};
