@@ -8,7 +8,8 @@ use super::parameters::fatal;
 use super::prelude::*;
 use super::state::{self, PyInterpreterState_Main, PyThreadState_Get, PyThreadState_Swap};
 use crate::object::{Instance, ThreadState};
-use crate::runtime::extensions::{self, locked};
+use crate::os::locked;
+use crate::runtime::extensions;
 use crate::runtime::{Runtime, Settings, settings, startup, visiting};
 
 /// Oldest first.

@@ -11,7 +11,8 @@ use super::convert::Callback;
 use super::prelude::*;
 use super::state::PyThreadState_Swap;
 use crate::object::{Instance, ThreadState, instance};
-use crate::runtime::extensions::{self, Stage, locked};
+use crate::os::locked;
+use crate::runtime::extensions::{self, Stage};
 use crate::runtime::program::{self, Program};
 use crate::runtime::{self, PYTHON_VERSION, Runtime, command, exit_hooks, rendering, signals, startup};
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::parameters::fatal;
 use super::prelude::*;
 use crate::object::{ThreadState, allow_threads};
-use crate::runtime::extensions::locked;
+use crate::os::locked;
 
 /// `PyThread_type_lock`, which any thread may release.
 #[derive(Default)]

@@ -5,8 +5,7 @@ use std::io::{self, Write};
 use std::sync::Mutex;
 
 use super::prelude::*;
-use crate::os;
-use crate::runtime::extensions::locked;
+use crate::os::{self, locked};
 
 static PERF_MAP: Mutex<Option<File>> = Mutex::new(None);
 

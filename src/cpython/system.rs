@@ -10,8 +10,7 @@ use super::errors::without_raising;
 use super::prelude::*;
 use crate::object::boundary::check;
 use crate::object::{ThreadState, instance};
-use crate::os;
-use crate::runtime::extensions::locked;
+use crate::os::{self, locked};
 use crate::runtime::{self, audit, fork, signals, startup, streams, sys_attribute};
 use crate::types::codecs;
 

@@ -1,12 +1,12 @@
 //! The handle through which a thread reaches an instance that another may free at any moment.
 
 use std::ptr;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 use super::arguments::{give, misuse, required};
 use super::vm::{call, call_without_instance};
 use super::*;
-use crate::os;
+use crate::os::{self, locked};
 use crate::runtime::stops;
 
 /// A handle to an instance that stays valid after `rvm_free`, and from then on says `RVM_CLOSED`. Any number of threads
@@ -33,7 +33,7 @@ fn closed() -> (rvm_status, String) {
 
 impl rvm_remote {
     fn link(&self) -> MutexGuard<'_, Link> {
-        self.link.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.link)
     }
 
     pub(super) fn is_pinned_by_caller(&self) -> bool {

@@ -5,10 +5,11 @@ use std::ffi::{CString, c_char};
 use std::pin::Pin;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering, fence};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use crate::object::words::{RECENT_SET, RECENT_VISITOR};
 use crate::object::{Instance, ThreadState};
+use crate::os::locked;
 use crate::os::thread::SystemThread;
 use crate::prelude::*;
 use crate::runtime::rendering;
@@ -127,7 +128,7 @@ impl Visitors {
     }
 
     fn all(&self) -> MutexGuard<'_, Vec<Pin<Box<Visitor>>>> {
-        self.all.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.all)
     }
 
     /// The calling thread's visitor, and whether it is new.

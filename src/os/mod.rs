@@ -11,3 +11,4 @@ mod native;
 
 pub use native::*;
 pub use portable::call::{Errno, Result};
+pub use portable::mutex::locked;

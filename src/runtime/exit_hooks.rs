@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::ffi::c_void;
 use std::sync::Mutex;
 
-use super::extensions::{self, Stage, locked};
+use super::extensions::{self, Stage};
 use super::reporting::{report_about, report_unraisable};
 use crate::object::state;
+use crate::os::locked;
 use crate::prelude::*;
 
 /// Oldest first. Each is a function, a tuple of arguments, and a dict of keywords or `None`.

@@ -5,10 +5,10 @@ use std::fmt;
 use std::mem::ManuallyDrop;
 use std::sync::Mutex;
 
-use super::extensions::{self, locked};
+use super::extensions;
 use super::{Settings, parking, shutdown, signals, startup, stops, timekeeper};
 use crate::object::{Instance, ThreadState, boundary, set_state};
-use crate::os;
+use crate::os::{self, locked};
 
 /// An instance, with the state of its main thread.
 pub struct Runtime {

@@ -6,9 +6,10 @@ use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::extensions::{self, locked};
+use super::extensions;
 use super::threads::is_main_thread;
 use crate::object::{Pending, instance};
+use crate::os::locked;
 use crate::prelude::*;
 
 pub type Function = unsafe extern "C" fn(*mut c_void) -> i32;

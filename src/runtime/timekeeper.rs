@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use super::stops;
 use crate::object::Instance;
-use crate::os::{self, clock};
+use crate::os::{self, clock, locked};
 
 /// How long an instance is looked at in vain.
 const VIGIL: i64 = clock::SECOND;
@@ -54,7 +54,7 @@ static CHANGED: Condvar = Condvar::new();
 
 /// While this is held, the timekeeper is at rest.
 pub(super) fn schedule() -> MutexGuard<'static, Schedule> {
-    SCHEDULE.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&SCHEDULE)
 }
 
 impl Schedule {

@@ -9,8 +9,7 @@ use super::wide::{self, WideList, WideString};
 use super::{Config, running};
 use crate::cpython::prelude::*;
 use crate::object::ThreadState;
-use crate::os;
-use crate::runtime::extensions::locked;
+use crate::os::{self, locked};
 use crate::runtime::settings;
 use crate::types::codecs;
 

@@ -19,8 +19,7 @@ use self::wide::{WideList, WideString};
 use super::convert::FromC;
 use super::prelude::*;
 use crate::object::rows;
-use crate::os;
-use crate::runtime::extensions::locked;
+use crate::os::{self, locked};
 
 /// What `Py_PreInitialize` was given.
 static EARLY: Mutex<Option<PreConfig>> = Mutex::new(None);

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 
 use crate::modules::codecs::{Codecs, Decoded, Encoded, Errors, encode_with, policy};
 use crate::os::code_page::CodePage;
+use crate::os::locked;
 use crate::prelude::*;
-use crate::runtime::extensions::locked;
 use crate::types::bytes::BytesLike;
 use crate::types::codecs::engine::{Decoder, Encoder, Outcome, utf16_units};
 use crate::types::codecs::run_decoder;

@@ -7,6 +7,7 @@ pub mod crash;
 pub mod embedded;
 pub mod locale;
 pub mod memory;
+pub mod mutex;
 pub mod path;
 pub mod shared;
 pub mod signal;

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use super::Result;
 use super::call::{check, copy_text, null_terminated, until_null};
 use super::portable::shared::turn;
+use crate::os::locked;
 
 /// What has been lent to the C library. Another thread may be reading it at any time, so none of it is ever freed.
 struct Lent {
@@ -69,7 +70,7 @@ pub fn set(name: &CStr, value: &CStr) -> Result<()> {
         return check(unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 1) }).map(drop);
     }
     let entry = CString::new([name.to_bytes(), b"=", value.to_bytes()].concat()).expect("the parts are C strings");
-    LENT.lock().unwrap_or_else(PoisonError::into_inner).append(entry);
+    locked(&LENT).append(entry);
     Ok(())
 }
 

@@ -1,11 +1,12 @@
 //! The system's log. The connection and its settings belong to the process.
 
 use std::ffi::{CStr, CString};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 pub use libc::{LOG_INFO, LOG_USER};
 
 use super::call::{Argument, system_calls};
+use crate::os::locked;
 
 system_calls! {
     fn setlogmask(mask: i32) -> i32;
@@ -14,7 +15,7 @@ system_calls! {
 /// The name in front of each message, to which the C library keeps a pointer.
 pub(super) fn identity() -> MutexGuard<'static, Option<CString>> {
     static IDENTITY: Mutex<Option<CString>> = Mutex::new(None);
-    IDENTITY.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&IDENTITY)
 }
 
 /// Without a name, the previous one stays, or else the program's is used.

@@ -2,10 +2,11 @@
 
 use std::ffi::{CStr, c_char};
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use super::call::{check, check_status, copy_text, filled, look_up, system_calls, until_nul, until_null};
 use super::{Errno, Result};
+use crate::os::locked;
 
 system_calls! {
     fn getuid() -> u32;
@@ -85,7 +86,7 @@ pub struct Group {
 /// The C library has one position in each database for the whole process.
 pub(super) fn enumerating() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&TURN)
 }
 
 macro_rules! database {

@@ -1,11 +1,11 @@
 //! The extension instance: the one that C code means when it names none. It is never freed, only parked.
 
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::object::{Instance, instance};
-use crate::os::library;
+use crate::os::{library, locked};
 
 static OWNER: AtomicPtr<Instance> = AtomicPtr::new(ptr::null_mut());
 static STAGE: Mutex<Stage> = Mutex::new(Stage::Running);
@@ -20,11 +20,6 @@ pub enum Stage {
     Parked,
     /// Its modules are gone or going, and no other thread gets its lock.
     TornDown,
-}
-
-/// Takes a process-wide mutex, whose contents a panic cannot leave half changed.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn owner() -> Option<&'static Instance> {
