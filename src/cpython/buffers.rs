@@ -170,6 +170,9 @@ fn PyObject_CopyData(target: &Object, source: &Object) -> PyResult<()> {
 }
 
 /// The old protocol, in which nothing keeps the memory in place.
+///
+/// # Safety
+/// `data` and `length` are null or writable.
 unsafe fn peek(object: &Object, request: i32, data: *mut *mut u8, length: *mut isize) -> PyResult<()> {
     let mut view = RawBuffer::empty();
     view.acquire(object, request)?;

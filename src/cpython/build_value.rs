@@ -48,6 +48,9 @@ impl Builder<'_> {
     }
 
     /// Hands `keep` each item up to `closer`.
+    ///
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn group(&mut self, closer: Option<u8>, mut keep: impl FnMut(Owned) -> PyResult<()>) -> PyResult<()> {
         while let Some(code) = self.next_code().filter(|&code| Some(code) != closer) {
             // SAFETY: the arguments are as the format says.
@@ -138,6 +141,9 @@ impl Builder<'_> {
     }
 
     /// A string of bytes or of wide characters, with a length or else up to a NUL.
+    ///
+    /// # Safety
+    /// The arguments are as the format says, and the string is valid for `'a`.
     unsafe fn text<'a, U: Copy + Default + PartialEq>(&mut self) -> PyResult<Option<&'a [U]>> {
         // SAFETY: the arguments are as the format says.
         unsafe {
@@ -182,6 +188,9 @@ unsafe fn Py_VaBuildValue(format: &CStr, list: VaList) -> PyResult<Owned> {
 }
 
 /// Calls `use_them` with the arguments of a call. A single tuple stands for all of them.
+///
+/// # Safety
+/// The arguments are as the format says.
 pub(super) unsafe fn with_arguments<R>(
     format: &CStr,
     rest: Variadic,

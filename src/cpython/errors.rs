@@ -240,6 +240,9 @@ fn _PyErr_ChainExceptions1(earlier: Option<Owned>) {
 }
 
 /// Writes an exception in the old form: its class, itself and its traceback.
+///
+/// # Safety
+/// Each of `out` is null or writable.
 unsafe fn take_apart(exception: Option<&BaseException>, out: [*mut Option<Owned>; 3], absent: Option<&Object>) {
     let absent = || absent.map(Object::retain);
     let traceback = exception.and_then(|it| it.traceback.get()).filter(|it| !it.is_none());

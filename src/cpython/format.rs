@@ -128,6 +128,9 @@ impl Specification {
     }
 
     /// The text of a conversion that is no integer's, before it is padded; or `None` if there is no such conversion.
+    ///
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn convert(&self, conversion: u8, rest: Variadic) -> PyResult<Option<Owned<Str>>> {
         // SAFETY: the arguments are as the format says.
         let text = unsafe {

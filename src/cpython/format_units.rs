@@ -107,16 +107,20 @@ fn long_long(object: &Object) -> Result<i64, Fault> {
     Ok(object.to_index()?.to_i64().ok_or_else(|| raise!(OverflowError, "int too big to convert"))?)
 }
 
-/// The content of bytes or of a bytearray, which lasts until Python code next runs.
-fn byte_string(object: &Object) -> Option<&[u8]> {
-    // SAFETY: the callers only copy from it.
+/// The content of bytes or of a bytearray.
+///
+/// # Safety
+/// No Python code runs while the result is in use.
+unsafe fn byte_string(object: &Object) -> Option<&[u8]> {
+    // SAFETY: only Python code could resize the array or write to it.
     let array = || object.downcast::<ByteArray>().map(|array| unsafe { &*array.content() });
     object.downcast().map(Bytes::as_slice).or_else(array)
 }
 
 fn only_byte(object: &Object) -> Result<u8, Fault> {
     let class = if object.is_a::<Bytes>() { "bytes" } else { "bytearray" };
-    let found: Cow<'_, str> = match byte_string(object) {
+    // SAFETY: the bytes are only matched.
+    let found: Cow<'_, str> = match unsafe { byte_string(object) } {
         Some(&[byte]) => return Ok(byte),
         Some(bytes) => format!("a {class} object of length {}", bytes.len()).into(),
         None => kind_of(object).into(),
@@ -288,7 +292,7 @@ impl<'a> Converting<'a> {
     /// Copies text, in an encoding that C names, to new memory or to a buffer of C's own.
     fn encoded(&mut self, takes_bytes: bool, has_length: bool, value: Option<&Object>) -> Result<(), Fault> {
         // SAFETY: an encoding comes next, and then the places of a pointer and perhaps of a length. With a length,
-        // a pointer that is not null is to that many bytes.
+        // a pointer that is not null is to that many bytes. No Python code runs after the encoder.
         unsafe {
             let (encoding, place) = (self.rest.next::<Option<&str>, _>(), self.rest.pointer::<*mut u8>());
             let (length, Some(object)) = (has_length.then(|| self.rest.pointer::<isize>()), value) else {
@@ -350,7 +354,7 @@ fn sequence_of(value: &Object, count: usize, lends: bool) -> Result<Owned, Fault
     let expected = || format!("{count}-item tuple");
     let sequence = match value.is_a::<Tuple>() {
         true => value.retain(),
-        false if !value.is_sequence() || value.is_a::<Str>() || byte_string(value).is_some() => {
+        false if !value.is_sequence() || value.is_a::<Str>() || value.is_a::<Bytes>() || value.is_a::<ByteArray>() => {
             return Err(must_be(&expected(), kind_of(value)));
         }
         false if lends => {

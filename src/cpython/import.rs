@@ -173,14 +173,12 @@ pub(super) fn PyImport_ImportFrozenModule(name: &str) -> PyResult<bool> {
 #[export]
 unsafe fn PyImport_ExtendInittab(table: *const BuiltIn) -> Option<()> {
     // SAFETY: the table ends with a null name, and the names are the host's constants.
-    unsafe { BuiltIn::add(crate::object::named_rows(table).copied()) };
+    BuiltIn::add(unsafe { crate::object::named_rows(table) }.copied());
     Some(())
 }
 
 #[export]
 pub(super) fn PyImport_AppendInittab(name: Option<&CStr>, init: Callback<InitFunction>) -> Option<()> {
-    let entry = BuiltIn { name: name?.to_owned().into_raw(), init: init.0 };
-    // SAFETY: the name is a copy that is never freed.
-    unsafe { BuiltIn::add([entry]) };
+    BuiltIn::add([BuiltIn::new(Box::leak(name?.into()), init.0)]);
     Some(())
 }

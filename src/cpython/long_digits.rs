@@ -21,7 +21,7 @@ fn expect_int(object: &Object) -> PyResult<&Int> {
 }
 
 /// # Safety
-/// `start` has room for `size` bytes.
+/// `start` is null, or has room for `size` bytes that nothing else uses for `'a`.
 unsafe fn room<'a>(start: *mut u8, size: isize) -> PyResult<&'a mut [u8]> {
     match size {
         0 => Ok(&mut []),

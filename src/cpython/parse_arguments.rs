@@ -166,6 +166,9 @@ impl<'a> Format<'a> {
 
     /// As in CPython, arguments are converted in order until something is amiss, and the part of a format that a call
     /// does not reach may be faulty.
+    ///
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn parse_with_keywords<'v>(
         &self,
         positional: &[&'v Object],

@@ -85,7 +85,7 @@ fn _Py_FatalErrorFunc(function: Option<&CStr>, message: Option<&CStr>) {
 
 /// For a debugger's prompt, so the thread need not hold the lock.
 #[export]
-fn _PyObject_Dump(object: *const Object) {
+unsafe fn _PyObject_Dump(object: *const Object) {
     let mut description = format!("<object at {object:p}>\n");
     let mut describe = || {
         // SAFETY: it is null or an object.
@@ -109,7 +109,7 @@ fn _PyObject_Dump(object: *const Object) {
 }
 
 #[export]
-fn _PyObject_AssertFailed(
+unsafe fn _PyObject_AssertFailed(
     object: *const Object,
     claim: Option<&CStr>,
     message: Option<&CStr>,
@@ -120,7 +120,8 @@ fn _PyObject_AssertFailed(
     let [claim, message, file, function] =
         [claim, message, file, function].map(|text| text.unwrap_or_default().to_string_lossy());
     _ = writeln!(std::io::stderr(), "{file}:{line}: {function}: Assertion \"{claim}\" failed: {message}");
-    _PyObject_Dump(object);
+    // SAFETY: it is null or an object.
+    unsafe { _PyObject_Dump(object) };
     fatal_error(None, "_PyObject_AssertFailed")
 }
 

@@ -243,10 +243,12 @@ fn PyOS_InterruptOccurred() -> bool {
 
 #[export]
 fn PyOS_getsig(number: i32) -> Option<usize> {
-    os::signal::exchange_handler(number, None).ok()
+    // SAFETY: there is no new handler.
+    unsafe { os::signal::exchange_handler(number, None) }.ok()
 }
 
 #[export]
 unsafe fn PyOS_setsig(number: i32, handler: usize) -> Option<usize> {
-    os::signal::exchange_handler(number, Some(handler)).ok()
+    // SAFETY: it is a handler, as `signal` takes them.
+    unsafe { os::signal::exchange_handler(number, Some(handler)) }.ok()
 }

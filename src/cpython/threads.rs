@@ -87,10 +87,11 @@ fn PyThread_tss_alloc() -> *mut Storage {
 }
 
 #[export]
-unsafe fn PyThread_tss_free(storage: &Storage) {
-    PyThread_tss_delete(storage);
-    // SAFETY: it is from `PyThread_tss_alloc`.
-    drop(unsafe { Box::from_raw(std::ptr::from_ref(storage).cast_mut()) });
+unsafe fn PyThread_tss_free(storage: *mut Storage) {
+    if !storage.is_null() {
+        // SAFETY: it is from `PyThread_tss_alloc`.
+        PyThread_tss_delete(&*unsafe { Box::from_raw(storage) });
+    }
 }
 
 #[export]

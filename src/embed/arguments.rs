@@ -27,12 +27,18 @@ pub(super) fn misuse(complaint: std::fmt::Arguments<'_>) -> Fault {
     Fault::Misuse(complaint.to_string())
 }
 
+/// For a pointer that may not become a reference, since what it points to is yet to be written or has another size.
+#[inline(always)]
+pub(super) fn not_null<T>(pointer: *const T, name: &str) -> Outcome<()> {
+    if pointer.is_null() { Err(misuse(format_args!("{name} is NULL"))) } else { Ok(()) }
+}
+
 /// # Safety
 /// The pointer is null, or valid for `'a`.
 #[inline(always)]
 pub(super) unsafe fn required<'a, T>(pointer: *const T, name: &str) -> Outcome<&'a T> {
     // SAFETY: as the caller promises.
-    unsafe { pointer.as_ref() }.ok_or_else(|| misuse(format_args!("{name} is NULL")))
+    not_null(pointer, name).map(|()| unsafe { &*pointer })
 }
 
 /// # Safety
@@ -43,7 +49,7 @@ pub(super) unsafe fn array<'a, T>(first: *const T, count: usize, name: &str) -> 
         return Err(misuse(format_args!("the size of {name} is too large: {count}")));
     }
     // SAFETY: as the caller promises.
-    unsafe { if count == 0 { Ok(&[]) } else { required(first, name).map(|_| slice::from_raw_parts(first, count)) } }
+    unsafe { if count == 0 { Ok(&[]) } else { not_null(first, name).map(|()| slice::from_raw_parts(first, count)) } }
 }
 
 /// # Safety
@@ -52,7 +58,7 @@ pub(super) unsafe fn text<'a>(text: *const c_char, size: usize, name: &str) -> O
     // SAFETY: as the caller promises.
     unsafe {
         match size {
-            RVM_NUL_TERMINATED => required(text, name).map(|_| CStr::from_ptr(text).to_bytes()),
+            RVM_NUL_TERMINATED => not_null(text, name).map(|()| CStr::from_ptr(text).to_bytes()),
             _ => array(text.cast(), size, name),
         }
     }

@@ -6,7 +6,7 @@ use std::ptr;
 
 use rustc_hash::FxHashMap;
 
-use super::arguments::{self, Fault, Outcome, array, give, known_flags, misuse, required, struct_size};
+use super::arguments::{self, Fault, Outcome, array, give, known_flags, misuse, not_null, struct_size};
 use super::data::{Data, Use};
 use super::vm::produce;
 use super::*;
@@ -237,7 +237,7 @@ pub unsafe extern "C" fn rvm_buffer_get(
     unsafe {
         let status = produce(vm, pin, |vm| {
             known_flags(flags, RVM_BUFFER_WRITABLE | RVM_BUFFER_STRIDED)?;
-            required(pin, "the pin")?;
+            not_null(pin, "the pin")?;
             let size = struct_size(buffer, "the buffer")?;
             let pin = Pin::new(&*vm.object(object, "the object")?, flags)?;
             described = Some(pin.describe(size));

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::ptr;
 
-use super::arguments::{Outcome, give, misuse, required, text, word};
+use super::arguments::{Outcome, give, misuse, not_null, text, word};
 use super::services::Callbacks;
 use super::vm::call_without_instance;
 use super::*;
@@ -62,10 +62,10 @@ impl rvm_config {
 /// Makes a configuration with every option at its default, which the host owns until `rvm_config_free`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_config_new(out: *mut *mut rvm_config) -> rvm_status {
-    // SAFETY: the pointer is as the header says.
-    call_without_instance(|| unsafe {
-        required(out.cast::<std::mem::MaybeUninit<usize>>(), "out")?;
-        give(out, Box::into_raw(Box::default()));
+    call_without_instance(|| {
+        not_null(out, "out")?;
+        // SAFETY: the pointer is as the header says.
+        unsafe { give(out, Box::into_raw(Box::default())) };
         Ok(())
     })
 }
@@ -98,7 +98,7 @@ pub unsafe extern "C" fn rvm_config_set(
 ) -> rvm_status {
     // SAFETY: the pointers are as the header says.
     call_without_instance(|| unsafe {
-        required(config, "the configuration")?;
+        not_null(config, "the configuration")?;
         Ok((*config).set(word(key, "the key")?, text(value, RVM_NUL_TERMINATED, "the value")?)?)
     })
 }

@@ -118,6 +118,9 @@ pub unsafe extern "C" fn rvm_call(
 }
 
 /// Numbers go to and from a Python function without becoming objects. It does nothing unless all the values are sound.
+///
+/// # Safety
+/// `args` is null, or starts `count` values.
 #[inline(always)]
 unsafe fn call_function(
     vm: &rvm_vm,
@@ -132,6 +135,8 @@ unsafe fn call_function(
     evaluate_unboxed(function, values, Handles::number, |value| vm.handles.unboxed(value))
 }
 
+/// # Safety
+/// The pointers are as the header says for `rvm_call`.
 #[inline(never)]
 unsafe fn call_object(
     vm: *mut rvm_vm,

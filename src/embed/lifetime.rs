@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::ptr;
 
-use super::arguments::{give, misuse};
+use super::arguments::{Outcome, give, misuse, not_null};
 use super::data::Use;
 use super::visitor::Visitors;
 use super::vm::{call, call_without_instance, loose_error_text, outside_any_instance};
@@ -16,9 +16,7 @@ use crate::runtime::{Refusal, Runtime};
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_new(config: *const rvm_config, out: *mut *mut rvm_vm) -> rvm_status {
     let start = || {
-        if out.is_null() {
-            return Err(misuse(format_args!("out is NULL")).into());
-        }
+        not_null(out, "out")?;
         // SAFETY: the pointers are as the header says.
         let mut config = unsafe {
             give(out, ptr::null_mut());
@@ -67,17 +65,7 @@ pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
     // SAFETY: the pointer is null or a live instance, and this call has the last use of it.
     unsafe {
         let Some(this) = vm.as_ref() else { return RVM_OK };
-        if this.is_entered() {
-            return call(vm, |_| {
-                Err(misuse(format_args!("an instance cannot be freed from inside a call to it, or under rvm_lock")))
-            });
-        }
-        if this.remote.is_pinned_by_caller() {
-            return call(vm, |_| {
-                Err(misuse(format_args!("an instance cannot be freed by a thread that has pinned it")))
-            });
-        }
-        if let Err(fault) = super::threads::check_host_stack() {
+        if let Err(fault) = this.check_freeable() {
             return call(vm, |_| Err(fault));
         }
         outside_any_instance(|| {
@@ -100,6 +88,18 @@ pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
 }
 
 impl rvm_vm {
+    fn check_freeable(&self) -> Outcome<()> {
+        if self.is_entered() {
+            return Err(misuse(format_args!(
+                "an instance cannot be freed from inside a call to it, or under rvm_lock"
+            )));
+        }
+        if self.remote.is_pinned_by_caller() {
+            return Err(misuse(format_args!("an instance cannot be freed by a thread that has pinned it")));
+        }
+        super::threads::check_host_stack()
+    }
+
     /// Objects go first, so that their finalizers can still call the host.
     fn release_what_host_holds(&self) {
         let is_sound = || instance().panic_message().is_none();

@@ -3,7 +3,7 @@
 use std::ptr;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
-use super::arguments::{give, misuse, required};
+use super::arguments::{give, misuse, not_null, required};
 use super::vm::{call, call_without_instance};
 use super::*;
 use crate::os::{self, locked};
@@ -60,7 +60,7 @@ pub unsafe extern "C" fn rvm_remote_new(vm: *mut rvm_vm, out: *mut *mut rvm_remo
     unsafe {
         give(out, ptr::null_mut());
         call(vm, |this| {
-            required(out, "out")?;
+            not_null(out, "out")?;
             this.remote.link().vm = vm.expose_provenance();
             give(out, Arc::into_raw(this.remote.clone()).cast_mut());
             Ok(())

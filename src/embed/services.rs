@@ -8,7 +8,7 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use super::arguments::{Outcome, misuse, required};
+use super::arguments::{Outcome, misuse, not_null};
 use super::data::blame;
 use super::vm::call_without_instance;
 use super::*;
@@ -174,7 +174,7 @@ unsafe fn set<F>(
 ) -> rvm_status {
     // SAFETY: as the caller promises.
     call_without_instance(|| unsafe {
-        required(config, "the configuration")?;
+        not_null(config, "the configuration")?;
         *select(&mut (*config).callbacks) = (function, Some(Arc::new(shared)));
         Ok(())
     })

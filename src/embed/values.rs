@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::ptr::NonNull;
 
-use super::arguments::{Outcome, array, give, known_flags, misuse, required, text};
+use super::arguments::{Outcome, array, give, known_flags, misuse, not_null, required, text};
 use super::vm::{answer, produce};
 use super::*;
 use crate::prelude::*;
@@ -223,7 +223,7 @@ pub unsafe extern "C" fn rvm_to_pyobject(
     // SAFETY: the pointers are as the header says.
     unsafe {
         answer(vm, out, |vm| {
-            required(out, "out")?;
+            not_null(out, "out")?;
             crate::types::prepare_exported_types();
             Ok(vm.object(value, "the value")?.into_raw().as_ptr())
         })

@@ -162,7 +162,7 @@ impl Visitors {
         let visitor = ptr::from_ref(&*all[found.unwrap_or(all.len() - 1)]);
         RECENT_SET.set(ptr::without_provenance(self.id));
         RECENT_VISITOR.set(visitor.cast());
-        // SAFETY: as in `current`.
+        // SAFETY: the visitor is pinned, and lasts as long as its set and its thread's token.
         (unsafe { &*visitor }, found.is_none())
     }
 

@@ -327,6 +327,10 @@ pub(super) unsafe fn call(vm: *mut rvm_vm, body: impl FnOnce(&rvm_vm) -> Outcome
     unsafe { call_shared(vm, &mut |vm| body.take().expect("a body runs once")(vm)) }
 }
 
+/// The one copy of the way in that all of them share.
+///
+/// # Safety
+/// As for [`call`].
 #[inline(never)]
 unsafe fn call_shared(vm: *mut rvm_vm, body: &mut dyn FnMut(&rvm_vm) -> Outcome<()>) -> rvm_status {
     // SAFETY: as the caller promises.

@@ -45,9 +45,11 @@ fn PyInitConfig_Create() -> *mut InitConfig {
 }
 
 #[export]
-unsafe fn PyInitConfig_Free(config: &mut InitConfig) {
-    // SAFETY: it is from `PyInitConfig_Create`.
-    drop(unsafe { Box::from_raw(config) });
+unsafe fn PyInitConfig_Free(config: *mut InitConfig) {
+    if !config.is_null() {
+        // SAFETY: it is from `PyInitConfig_Create`.
+        drop(unsafe { Box::from_raw(config) });
+    }
 }
 
 #[export]
@@ -133,7 +135,7 @@ unsafe fn PyInitConfig_GetStrList(
         // SAFETY: both are writable.
         unsafe {
             store(out, copies.ok_or("memory allocation failed")?);
-            store(count, list.length);
+            store(count, list.len() as isize);
         }
         Ok(())
     })

@@ -70,7 +70,7 @@ impl Config {
         let mut preset = locked(&PRESET);
         self.program_name = WideString::new(self.program_name.get().or_else(|| preset.program_name.get()));
         self.home = WideString::new(self.home.get().or_else(|| preset.home.get()));
-        if self.module_search_paths_set == 0 && preset.module_search_paths.length > 0 {
+        if self.module_search_paths_set == 0 && !preset.module_search_paths.is_empty() {
             (self.module_search_paths_set, self.module_search_paths) = (1, preset.module_search_paths.clone());
         }
         self.warnoptions =
@@ -142,7 +142,7 @@ unsafe fn Py_GetArgcArgv(count: *mut i32, arguments: *mut *const *const u32) {
     }
     // SAFETY: both are writable.
     unsafe {
-        store(count, given.as_ref().map_or(0, |list| list.length as i32));
+        store(count, given.as_ref().map_or(0, |list| list.len() as i32));
         store(arguments, given.as_ref().map_or(ptr::null(), WideList::as_ptr));
     }
 }

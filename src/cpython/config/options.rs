@@ -230,7 +230,7 @@ impl Config {
         settings.unbuffered |= self.buffered_stdio == 0;
         settings.x_options.splice(0..0, self.xoptions.get());
         settings.executable = self.executable.get().or_else(|| self.program_name.get()).map(PathBuf::from);
-        if self.orig_argv.length > 0 {
+        if !self.orig_argv.is_empty() {
             settings.original_argv = self.orig_argv.get();
         }
     }

@@ -72,7 +72,7 @@ impl Drop for WideString {
 #[repr(C)]
 #[derive(Default)]
 pub struct WideList {
-    pub length: isize,
+    length: isize,
     items: Option<NonNull<WideString>>,
 }
 
@@ -86,6 +86,14 @@ impl WideList {
         let items =
             (length > 0).then(|| terminated_copy(|size| os::memory::allocate(size, false), strings.into_iter()));
         items.flatten().map_or_else(Self::default, |items| Self { length, items: Some(items) })
+    }
+
+    pub fn len(&self) -> usize {
+        self.length as usize
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
     }
 
     pub fn as_ptr(&self) -> *const *const u32 {

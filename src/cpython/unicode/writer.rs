@@ -106,7 +106,7 @@ impl Writer {
 /// Text that has a size, or ends in a NUL if that is negative.
 ///
 /// # Safety
-/// It does.
+/// `start` is null, or is valid that far for `'a`.
 unsafe fn text_at<'a, U: Unit>(start: *const U, size: isize) -> PyResult<&'a [U]> {
     // SAFETY: as the caller promises.
     unsafe { if size < 0 { terminated(start, usize::MAX) } else { items(start, size) } }

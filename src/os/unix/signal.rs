@@ -67,8 +67,11 @@ pub fn action(signal: i32) -> Result<Option<Action>> {
     })
 }
 
-/// A signal's handler as an address. It is replaced if there is a new one, which has to be a [`Handler`] or special.
-pub fn exchange_handler(signal: i32, new: Option<usize>) -> Result<usize> {
+/// A signal's handler as an address. It is replaced if there is a new one.
+///
+/// # Safety
+/// A new one is `SIG_DFL`, `SIG_IGN` or the address of a [`Handler`].
+pub unsafe fn exchange_handler(signal: i32, new: Option<usize>) -> Result<usize> {
     let old = SavedAction::of(signal)?.0;
     let action = |sa_sigaction| libc::sigaction {
         sa_sigaction,

@@ -12,7 +12,8 @@ use crate::prelude::*;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct BuiltIn {
-    pub name: *const c_char,
+    /// A C string that is never freed, or null at the end of a table.
+    name: *const c_char,
     pub init: Option<InitFunction>,
 }
 
@@ -28,9 +29,11 @@ impl BuiltIn {
         unsafe { named_rows(TABLE.load(Ordering::Acquire)) }
     }
 
-    /// # Safety
-    /// The names are C strings that are never freed.
-    pub unsafe fn add(more: impl IntoIterator<Item = Self>) {
+    pub fn new(name: &'static CStr, init: Option<InitFunction>) -> Self {
+        Self { name: name.as_ptr(), init }
+    }
+
+    pub fn add(more: impl IntoIterator<Item = Self>) {
         let table: Vec<_> = Self::all().copied().chain(more).chain([END.0]).collect();
         TABLE.store(table.leak().as_mut_ptr(), Ordering::Release);
     }
