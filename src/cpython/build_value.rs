@@ -9,7 +9,6 @@ use super::format::accept;
 use super::prelude::*;
 use super::unicode::checked_codes;
 use crate::object::{borrow_all, check_stack};
-use crate::types::codecs;
 use crate::types::complex::Value;
 
 struct Builder<'a> {
@@ -124,9 +123,7 @@ impl Builder<'_> {
                 b'D' => rest.pointer::<Value>().read().into_py(),
                 b'c' => Bytes::new(&[rest.int() as u8]).into_py(),
                 b'C' => super::unicode::PyUnicode_FromOrdinal(rest.int()).into_py(),
-                b's' | b'z' | b'U' => {
-                    self.text()?.map(|it| codecs::decode_utf8(it, "strict", true).map(|it| it.0)).into_py()
-                }
+                b's' | b'z' | b'U' => self.text()?.map(from_utf8).into_py(),
                 b'u' => self.text::<u32>()?.map(|codes| Str::from_units(checked_codes(codes)?)).into_py(),
                 b'y' => self.text()?.map(Bytes::new).into_py(),
                 b'O' | b'S' | b'N' if accept(&mut self.format, b"&").is_some() => {

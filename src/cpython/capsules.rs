@@ -89,14 +89,13 @@ unsafe fn PyCapsule_SetDestructor(object: Option<&Object>, destructor: Callback<
 /// Only the first part of the name is imported. The others are attributes.
 #[export]
 pub(super) fn PyCapsule_Import(name: &CStr, _no_block: i32) -> PyResult<*mut c_void> {
-    let decode = |part| crate::types::codecs::decode_utf8(part, "strict", true).map(|(text, _)| text);
     let mut parts = name.to_bytes().split(|&byte| byte == b'.');
     let module = parts.next().unwrap_or_default();
-    let mut object = decode(module).and_then(|module| import_through_hook(&module)).map_err(|_| {
+    let mut object = from_utf8(module).and_then(|module| import_through_hook(&module)).map_err(|_| {
         raise!(ImportError, "PyCapsule_Import could not import module \"{}\"", String::from_utf8_lossy(module))
     })?;
     for part in parts {
-        object = object.get_attr(&*decode(part)?)?;
+        object = object.get_attr(&*from_utf8(part)?)?;
     }
     match object.exact::<Capsule>().filter(|capsule| capsule.name() == Some(name)) {
         Some(capsule) => Ok(capsule.pointer.get()),

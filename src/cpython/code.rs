@@ -5,7 +5,6 @@ use std::cell::RefCell;
 use rvm_bytecode::line_table::Position;
 use rvm_bytecode::{CodeUnit, Opcode, local_kind};
 
-use super::convert::Callback;
 use super::prelude::*;
 use crate::interp::{Attachment, Release};
 use crate::object::state;

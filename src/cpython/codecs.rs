@@ -1,7 +1,6 @@
 //! `codecs.h`.
 
 use super::prelude::*;
-use super::unicode::bad_argument;
 use crate::types::codecs::Handlers;
 use crate::types::codecs::registry::{self, Direction};
 

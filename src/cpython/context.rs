@@ -1,6 +1,5 @@
 //! `context.h`, and the watchers of contexts, functions and code objects.
 
-use super::convert::Callback;
 use super::prelude::*;
 use crate::object::{state, watchers::Watchers};
 use crate::runtime::watchers::{self, CODE, CONTEXT, FUNCTION, Notify, Watching};

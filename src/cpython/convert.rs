@@ -26,6 +26,12 @@ pub fn bad_call() -> Raised {
     if thread().exception.is_set() { Raised } else { raise!(SystemError, "bad argument to internal function") }
 }
 
+/// The error of `PyErr_BadArgument`.
+#[cold]
+pub fn bad_argument() -> Raised {
+    raise!(TypeError, "bad argument type for built-in operation")
+}
+
 /// The array that C passes as a pointer and a length.
 ///
 /// # Safety
@@ -73,8 +79,10 @@ pub fn allocate_terminated<U: Default>(units: impl ExactSizeIterator<Item = U>) 
 /// # Safety
 /// `out` is null or writable.
 pub unsafe fn store<T>(out: *mut T, value: T) {
-    // SAFETY: as the caller promises.
-    NonNull::new(out).into_iter().zip([value]).for_each(|(out, value)| unsafe { out.write(value) });
+    if !out.is_null() {
+        // SAFETY: as the caller promises.
+        unsafe { out.write(value) };
+    }
 }
 
 /// Hands over what a look-up found, or NULL, and tells which it was.
@@ -172,7 +180,13 @@ pub fn utf8(text: &CStr) -> PyResult<&str> {
         // SAFETY: ASCII is UTF-8. This test is much the quicker for a short name.
         return Ok(unsafe { str::from_utf8_unchecked(text.to_bytes()) });
     }
-    text.to_str().map_err(|_| codecs::decode_utf8(text.to_bytes(), "strict", true).err().unwrap_or_else(bad_call))
+    text.to_str().map_err(|_| from_utf8(text.to_bytes()).err().unwrap_or_else(bad_call))
+}
+
+/// A string of the bytes that C gives, which have to be UTF-8.
+#[inline]
+pub fn from_utf8(text: &[u8]) -> PyResult<Owned<Str>> {
+    codecs::decode_utf8(text, "strict", true).map(|(text, _)| text)
 }
 
 into_c! {

@@ -1,7 +1,6 @@
 //! `dictobject.h` and `odictobject.h`. None of these asks a subclass's overrides.
 
 use super::abstract_object::text_key;
-use super::convert::Callback;
 use super::errors::without_raising;
 use super::prelude::*;
 use crate::modules::collections::OrderedDict;

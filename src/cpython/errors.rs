@@ -9,13 +9,19 @@ use crate::os::Errno;
 use crate::runtime::report_unraisable;
 use crate::types::{codecs, exception};
 
+/// Runs `work` with the raised exception set aside, and then puts that back in place of any other.
+#[inline]
+pub(super) fn keeping_exception<T>(work: impl FnOnce() -> T) -> T {
+    let raised = thread().exception.take();
+    let result = work();
+    thread().exception.set(raised);
+    result
+}
+
 /// Runs the body of a function that can report no error, and that leaves a raised exception as it is.
 #[inline]
 pub(super) fn without_raising<T>(function: &str, body: impl FnOnce() -> PyResult<T>) -> Option<T> {
-    let earlier = thread().exception.take();
-    let value = body().map_err(|raised| report_ignored(raised, function)).ok();
-    thread().exception.set(earlier);
-    value
+    keeping_exception(|| body().map_err(|raised| report_ignored(raised, function)).ok())
 }
 
 #[cold]
@@ -114,7 +120,7 @@ fn PyErr_NoMemory() -> Zero {
 
 #[export]
 fn PyErr_BadArgument() -> bool {
-    let _: Raised = super::unicode::bad_argument();
+    let _: Raised = bad_argument();
     false
 }
 
@@ -200,9 +206,7 @@ fn PyErr_GivenExceptionMatches(given: Option<&Object>, pattern: Option<&Object>)
     let (Some(given), Some(pattern)) = (given, pattern) else { return false };
     if let Some(patterns) = pattern.downcast::<Tuple>() {
         // This function cannot fail, so tuples that are nested too deep for the stack match nothing.
-        let pending = thread().exception.take();
-        let has_room = crate::object::check_stack("").is_ok();
-        thread().exception.set(pending);
+        let has_room = keeping_exception(|| crate::object::check_stack("").is_ok());
         return has_room && patterns.iter().any(|pattern| PyErr_GivenExceptionMatches(Some(given), Some(pattern)));
     }
     let given = if given.is_a::<BaseException>() { given.class() } else { given };
@@ -282,9 +286,7 @@ unsafe fn PyErr_NormalizeException(class: *mut *mut Object, value: *mut *mut Obj
         let (Ok(Some(given)), Ok(argument)) = (Option::<Owned>::from_c(*class), Option::<Owned>::from_c(*value)) else {
             return;
         };
-        let pending = thread().exception.take();
-        let exception = instantiate(&given, argument.as_deref()).unwrap_or_else(Raised::take);
-        thread().exception.set(pending);
+        let exception = keeping_exception(|| instantiate(&given, argument.as_deref()).unwrap_or_else(Raised::take));
         store(class.cast(), exception.class().to_object());
         store(value.cast(), exception);
     }

@@ -1,6 +1,5 @@
 //! `ceval.h`: running code objects, the depth of recursion, and calls that wait for the main thread.
 
-use super::convert::Callback;
 use super::prelude::*;
 use crate::interp::{Function, Method, evaluate};
 use crate::object::check_stack;

@@ -2,6 +2,7 @@
 
 use rvm_compiler::PlainHost;
 
+use super::errors::keeping_exception;
 use super::prelude::*;
 use crate::runtime::source_lines;
 use crate::types::codecs;
@@ -101,10 +102,7 @@ fn PyErr_ProgramText(file: Option<&CStr>, line: i32) -> Option<Owned<Str>> {
 
 /// A file's name, unless it cannot be had. A raised exception stays as it is.
 fn decode_path(file: Option<&CStr>) -> Option<Owned> {
-    let pending = thread().exception.take();
-    let file = file.and_then(|file| codecs::fs_decode(file.to_bytes()).into_py().ok());
-    thread().exception.set(pending);
-    file
+    keeping_exception(|| codecs::fs_decode(file?.to_bytes()).into_py().ok())
 }
 
 /// Gives the raised exception, of whatever class, a `SyntaxError`'s attributes. A negative number is unknown.

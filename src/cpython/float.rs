@@ -20,7 +20,7 @@ fn PyFloat_FromString(text: &Object) -> PyResult<Owned<Float>> {
 
 #[export]
 fn PyFloat_AsDouble(object: Option<&Object>) -> PyResult<f64> {
-    object.ok_or_else(super::unicode::bad_argument)?.to_f64()
+    object.ok_or_else(bad_argument)?.to_f64()
 }
 
 #[export]

@@ -1,6 +1,5 @@
 //! `funcobject.h`, `cellobject.h` and `genobject.h`.
 
-use super::convert::Callback;
 use super::prelude::*;
 use crate::interp::generator::Generator;
 use crate::interp::{CellObject, Function};

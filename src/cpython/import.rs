@@ -3,7 +3,6 @@
 use std::ffi::CString;
 use std::sync::LazyLock;
 
-use super::convert::Callback;
 use super::prelude::*;
 use crate::runtime::extensions::{BuiltIn, InitFunction};
 use crate::runtime::library::Frozen;
@@ -108,7 +107,7 @@ fn PyImport_ReloadModule(module: &Object) -> PyResult<Owned> {
 
 #[export]
 fn PyImport_GetImporter(path: &Object) -> PyResult<Owned> {
-    import_from("_frozen_importlib_external", name!("PathFinder"))?.call_method(name!("_path_importer_cache"), &[path])
+    importing::finder_for(path)
 }
 
 #[export]

@@ -7,7 +7,6 @@ use std::ptr;
 use std::sync::{LazyLock, Mutex};
 
 use super::config::{self, Config, Options, Status, wide};
-use super::convert::Callback;
 use super::prelude::*;
 use super::state::PyThreadState_Swap;
 use crate::object::{Instance, ThreadState, instance};

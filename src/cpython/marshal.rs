@@ -1,19 +1,13 @@
 //! `marshal.h`.
 
 use super::prelude::*;
-use crate::os::Errno;
 use crate::os::stdio::File;
 use crate::runtime::audit;
-use crate::types::exception::os_error;
 use crate::types::marshal::{self, CodePolicy};
-
-fn failed(error: Errno) -> Raised {
-    os_error(error.0, &[])
-}
 
 fn read_exactly<const N: usize>(file: File) -> PyResult<[u8; N]> {
     let mut bytes = [0; N];
-    let is_whole = file.read(&mut bytes).map_err(failed)? == N;
+    let is_whole = file.read(&mut bytes)? == N;
     if is_whole { Ok(bytes) } else { Err(raise!(EOFError, "EOF read where not expected")) }
 }
 
@@ -45,7 +39,7 @@ fn PyMarshal_ReadObjectFromFile(file: File) -> PyResult<Owned> {
     let fetch = |wanted: usize, buffer: &mut HeapVec<u8>| {
         let start = buffer.len();
         buffer.resize(start + wanted, 0)?;
-        let count = file.read(&mut buffer[start..]).map_err(failed)?;
+        let count = file.read(&mut buffer[start..])?;
         buffer.truncate(start + count);
         Ok(count > 0)
     };
@@ -60,10 +54,11 @@ fn PyMarshal_ReadLastObjectFromFile(file: File) -> PyResult<Owned> {
 
 #[export]
 fn PyMarshal_WriteLongToFile(value: i64, file: File, _version: i32) {
-    _ = file.write(&(value as i32).to_le_bytes()).map_err(failed);
+    _ = file.write(&(value as i32).to_le_bytes()).map_err(Raised::from);
 }
 
 #[export]
 fn PyMarshal_WriteObjectToFile(value: &Object, file: File, version: i32) {
-    _ = PyMarshal_WriteObjectToString(value, version).and_then(|data| file.write(data.as_slice()).map_err(failed));
+    _ = PyMarshal_WriteObjectToString(value, version)
+        .and_then(|data| file.write(data.as_slice()).map_err(Raised::from));
 }

@@ -77,7 +77,9 @@ mod prelude {
 
     pub(super) use rvm_macros::export;
 
-    pub(super) use super::convert::{Borrowed, Callback, bad_call, hand_over, items, store, utf8};
+    pub(super) use super::convert::{
+        Borrowed, Callback, bad_argument, bad_call, from_utf8, hand_over, items, store, utf8,
+    };
     pub(super) use super::variadic::{VaList, Variadic};
     pub(super) use crate::prelude::*;
 }

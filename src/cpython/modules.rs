@@ -22,7 +22,7 @@ impl FromC for Definition {
 
 #[inline]
 fn as_module(object: &Object) -> PyResult<&Module> {
-    object.downcast().ok_or_else(|| raise!(TypeError, "bad argument type for built-in operation"))
+    object.downcast().ok_or_else(bad_argument)
 }
 
 #[export]

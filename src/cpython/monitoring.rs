@@ -1,6 +1,5 @@
 //! `monitoring.h`, and the functions of `ceval.h` for tracers and profilers.
 
-use super::convert::Callback;
 use super::prelude::*;
 use crate::interp::monitoring::hooks::{self, Hook, NativeHook};
 use crate::interp::monitoring::{Event, monitors};

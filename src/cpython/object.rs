@@ -4,7 +4,6 @@ use super::convert::FromC;
 use super::prelude::*;
 use crate::object::{begin_showing, end_showing};
 use crate::os::stdio::File;
-use crate::types::exception::os_error;
 use crate::types::{ellipsis, not_implemented};
 
 #[export]
@@ -73,7 +72,7 @@ fn PyObject_Print(object: Option<&Object>, file: File, flags: i32) -> PyResult<(
         Some(object) if flags & 1 == 0 => object.repr(),
         Some(object) => object.str(),
     }?;
-    file.write(text.to_str()?.as_bytes()).map_err(|error| os_error(error.0, &[]))
+    Ok(file.write(text.to_str()?.as_bytes())?)
 }
 
 #[export]

@@ -7,7 +7,6 @@ use super::format::accept;
 use super::format_units::{Converting, Fault};
 use super::prelude::*;
 use crate::object::{ParameterName, Parameters, broken_bound, plural, wrong_count, wrong_type};
-use crate::types::codecs;
 
 /// A name in C's list of keywords.
 #[repr(transparent)]
@@ -254,7 +253,7 @@ impl<'a> Format<'a> {
 /// Passes over a parameter that was left out, on the way to one that was given by name.
 fn skip(units: &mut Converting<'_>, name: &Keyword) -> PyResult<()> {
     if !name.as_ref().is_ascii() {
-        codecs::decode_utf8(name.as_ref(), "strict", true)?;
+        from_utf8(name.as_ref())?;
     }
     let remaining = units.format;
     units.next(None).map_err(|fault| match fault {

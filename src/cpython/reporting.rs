@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::convert::Zero;
+use super::errors::keeping_exception;
 use super::format::PyUnicode_FromFormat;
 use super::lifecycle;
 use super::prelude::*;
@@ -90,9 +91,7 @@ unsafe fn _PyObject_Dump(object: *const Object) {
     let mut describe = || {
         // SAFETY: it is null or an object.
         let Some(object) = (unsafe { object.as_ref() }) else { return };
-        let pending = thread().exception.take();
-        let shown = object.repr().map_err(Raised::clear).map(|it| it.to_string()).unwrap_or_default();
-        thread().exception.set(pending);
+        let shown = keeping_exception(|| object.repr().map(|it| it.to_string()).unwrap_or_default());
         let (count, class) = (object.reference_count(), object.class());
         description = format!(
             "object address  : {object:p}\nobject refcount : {count}\nobject type     : {class:p}\n\

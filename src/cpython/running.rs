@@ -4,6 +4,7 @@ use rvm_bytecode::code_flag::ANY_FUTURE;
 use rvm_compiler::Mode;
 
 use super::convert::FromC;
+use super::errors::keeping_exception;
 use super::interactive::{PyRun_InteractiveLoopFlags, PyRun_InteractiveOneFlags};
 use super::prelude::*;
 use super::reporting::PyErr_Print;
@@ -140,9 +141,7 @@ pub(super) fn printing_errors<T>(result: PyResult<T>) -> Option<T> {
 }
 
 pub(super) fn flush_streams() {
-    let pending = thread().exception.take();
-    [name!("stderr"), name!("stdout")].into_iter().for_each(streams::flush_quietly);
-    thread().exception.set(pending);
+    keeping_exception(|| [name!("stderr"), name!("stdout")].into_iter().for_each(streams::flush_quietly));
 }
 
 #[export]

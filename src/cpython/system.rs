@@ -5,14 +5,13 @@ use std::sync::Mutex;
 
 use super::config::legacy::PRESET;
 use super::config::wide;
-use super::convert::Callback;
-use super::errors::without_raising;
+use super::errors::{keeping_exception, without_raising};
 use super::prelude::*;
 use crate::object::boundary::check;
 use crate::object::{ThreadState, instance};
 use crate::os::{self, locked};
 use crate::runtime::{self, audit, fork, signals, startup, streams, sys_attribute};
-use crate::types::codecs;
+use crate::types::codecs::fs_decode_os;
 
 #[export]
 fn PySys_GetObject(name: &CStr) -> Option<Borrowed> {
@@ -35,10 +34,6 @@ fn attribute_or_new<T: Class>(name: &Str, new: fn() -> PyResult<Owned<T>>) -> Py
     }
     let made = new()?;
     startup::sys()?.set(name, made.as_object()).map(|()| made)
-}
-
-fn decode(text: OsString) -> PyResult<Owned<Str>> {
-    codecs::fs_decode(text.as_encoded_bytes())
 }
 
 #[export]
@@ -68,7 +63,7 @@ unsafe fn PySys_AddWarnOption(option: *const u32) {
     // SAFETY: the text is null or ends with a NUL.
     let Some(option) = (unsafe { wide::read(option) }) else { return };
     match ThreadState::current() {
-        Some(_) => decode(option).map_or_else(Raised::clear, |option| PySys_AddWarnOptionUnicode(&option)),
+        Some(_) => fs_decode_os(option).map_or_else(Raised::clear, |option| PySys_AddWarnOptionUnicode(&option)),
         None => locked(&PRESET).warnoptions.insert(usize::MAX, option),
     }
 }
@@ -94,7 +89,7 @@ fn PySys_ResetWarnOptions() {
 unsafe fn PySys_SetPath(folders: *const u32) {
     // SAFETY: the text is null or ends with a NUL.
     let folders = unsafe { wide::read(folders) }.unwrap_or_default();
-    let path = std::env::split_paths(&folders).map(|folder| decode(folder.into()));
+    let path = std::env::split_paths(&folders).map(fs_decode_os);
     // The embedded library is in no folder that the host could have named.
     let path = path.chain([Str::new(rvm_stdlib::ROOT)]);
     without_raising("PySys_SetPath", || startup::sys()?.set_str("path", List::collect(path)));
@@ -107,8 +102,8 @@ unsafe fn PySys_SetArgvEx(count: i32, arguments: *const *const u32, updates_path
     let arguments = if arguments.is_empty() { vec![OsString::new()] } else { arguments };
     let script = std::fs::canonicalize(&arguments[0]).unwrap_or_default();
     without_raising("PySys_SetArgvEx", || {
-        startup::sys()?.set_str("argv", List::collect(arguments.into_iter().map(decode)))?;
-        let folder = decode(script.parent().unwrap_or(&script).into())?;
+        startup::sys()?.set_str("argv", List::collect(arguments.into_iter().map(fs_decode_os)))?;
+        let folder = fs_decode_os(script.parent().unwrap_or(&script))?;
         if updates_path { runtime::program::insert_in_path(&folder) } else { Ok(()) }
     });
 }
@@ -121,9 +116,7 @@ unsafe fn PySys_SetArgv(count: i32, arguments: *const *const u32) {
 
 /// Writes to a stream of `sys`, or straight to its descriptor if that fails. A raised exception stays as it is.
 fn write(stream: &Str, fd: i32, text: impl FnOnce() -> PyResult<Owned<Str>>) {
-    let pending = thread().exception.take();
-    text().map_or_else(Raised::clear, |text| streams::write_to(stream, fd, &text.to_string()));
-    thread().exception.set(pending);
+    keeping_exception(|| text().map_or_else(Raised::clear, |text| streams::write_to(stream, fd, &text.to_string())));
 }
 
 /// # Safety

@@ -3,7 +3,6 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::convert::Callback;
 use super::prelude::*;
 use crate::object::{ThreadState, state};
 use crate::os::thread::{self as system, Key};

@@ -2,7 +2,6 @@
 
 use super::prelude::*;
 use crate::os::clock::{self, CLOCK_MONOTONIC, CLOCK_REALTIME};
-use crate::types::exception::os_error;
 
 #[export]
 fn PyTime_AsSecondsDouble(nanoseconds: i64) -> f64 {
@@ -23,7 +22,7 @@ macro_rules! clocks {
         #[export]
         unsafe fn $raising(out: *mut i64) -> PyResult<()> {
             // SAFETY: `out` is writable.
-            unsafe { read($clock, out) }.map_err(|error| os_error(error.0, &[]))
+            unsafe { read($clock, out) }.map_err(Raised::from)
         }
 
         #[export]

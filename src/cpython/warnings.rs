@@ -40,6 +40,19 @@ fn PyErr_WarnExplicitObject(
     issue(category.unwrap_or(exc::RuntimeWarning), message, &origin, None)
 }
 
+/// The same for a place that C gives as text.
+fn warn_at(
+    category: Option<&Object>,
+    message: &Str,
+    file: &CStr,
+    line: i32,
+    module: Option<&str>,
+    registry: Option<&Object>,
+) -> PyResult<()> {
+    let (file, module) = (codecs::fs_decode(file.to_bytes())?, module.map(IntoPy::into_py).transpose()?);
+    PyErr_WarnExplicitObject(category, message, &file, line, module.as_deref(), registry)
+}
+
 #[export]
 fn PyErr_WarnExplicit(
     category: Option<&Object>,
@@ -49,8 +62,7 @@ fn PyErr_WarnExplicit(
     module: Option<&str>,
     registry: Option<&Object>,
 ) -> PyResult<()> {
-    let (file, module) = (codecs::fs_decode(file.to_bytes())?, module.map(IntoPy::into_py).transpose()?);
-    PyErr_WarnExplicitObject(category, &*Str::new(message)?, &file, line, module.as_deref(), registry)
+    warn_at(category, &*Str::new(message)?, file, line, module, registry)
 }
 
 #[export]
@@ -63,8 +75,6 @@ unsafe fn PyErr_WarnExplicitFormat(
     format: &CStr,
     rest: Variadic,
 ) -> PyResult<()> {
-    let (file, module) = (codecs::fs_decode(file.to_bytes())?, module.map(IntoPy::into_py).transpose()?);
     // SAFETY: the arguments are as the format says.
-    let message = unsafe { PyUnicode_FromFormat(format, rest) }?;
-    PyErr_WarnExplicitObject(category, &message, &file, line, module.as_deref(), registry)
+    warn_at(category, &*unsafe { PyUnicode_FromFormat(format, rest) }?, file, line, module, registry)
 }

@@ -59,6 +59,11 @@ pub fn import_through_hook(name: &Str) -> PyResult<Owned> {
     modules()?.get_item(name)
 }
 
+/// The finder for an entry of `sys.path`, or `None` if no hook takes it.
+pub fn finder_for(path: &Object) -> PyResult<Owned> {
+    import_from("_frozen_importlib_external", name!("PathFinder"))?.call_method(name!("_path_importer_cache"), &[path])
+}
+
 fn is_initializing(module: &Object) -> PyResult<bool> {
     let Some(spec) = module.find_attr(name!("__spec__"))? else { return Ok(false) };
     spec.find_attr(name!("_initializing"))?.map_or(Ok(false), |flag| flag.is_true())

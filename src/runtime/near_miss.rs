@@ -25,7 +25,7 @@ fn find(name: &str) -> PyResult<Option<String>> {
         let mut folder = folder?;
         if folder.exact::<Str>().is_some_and(Str::is_empty) {
             let current = std::env::current_dir().unwrap_or_default();
-            folder = crate::types::codecs::fs_decode(current.as_os_str().as_encoded_bytes())?.into_object();
+            folder = crate::types::codecs::fs_decode_os(current)?.into_object();
         }
         let Some(finder) = finders.find_item(&folder)? else { continue };
         let Some(files) = finder.find_attr(name!("_path_cache"))? else { continue };

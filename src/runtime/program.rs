@@ -122,10 +122,6 @@ pub fn exit_status(exit: &BaseException) -> i32 {
     status
 }
 
-fn decode(text: impl AsRef<std::ffi::OsStr>) -> PyResult<Owned<Str>> {
-    codecs::fs_decode(text.as_ref().as_encoded_bytes())
-}
-
 pub fn insert_in_path(folder: &Object) -> PyResult<()> {
     required_sys_attribute(name!("path"))?.call_method(name!("insert"), &[Int::of_byte(0), folder]).map(drop)
 }
@@ -142,7 +138,7 @@ pub fn folder() -> Option<PathBuf> {
 
 fn prepend_to_path(folder: &Path) -> PyResult<()> {
     crate::object::set_state(Folder(folder.to_owned()));
-    if settings().flags.safe_path { Ok(()) } else { insert_in_path(&*decode(folder)?) }
+    if settings().flags.safe_path { Ok(()) } else { insert_in_path(&*codecs::fs_decode_os(folder)?) }
 }
 
 pub fn main_namespace() -> PyResult<Owned<Dict>> {
@@ -163,7 +159,7 @@ fn start(program: &Program) -> PyResult<i32> {
     match program {
         Program::Command(command) => {
             prepend_to_path(Path::new(""))?;
-            let mut command = decode(command)?;
+            let mut command = codecs::fs_decode_os(command)?;
             audit("cpython.run_command", || (&command,))?;
             let complain =
                 |_: &Raised| _ = os::descriptor::write(2, b"Unable to decode the command from the command line:\n");
@@ -174,7 +170,7 @@ fn start(program: &Program) -> PyResult<i32> {
         }
         Program::Module(name) => {
             std::env::current_dir().map_or(Ok(()), |folder| prepend_to_path(&folder))?;
-            run_module(&*decode(name)?, true)
+            run_module(&*codecs::fs_decode_os(name)?, true)
         }
         Program::File { path, skip_first_line } => run_path(path, *skip_first_line),
         Program::StandardInput => {
@@ -191,12 +187,9 @@ fn run_path(path: &Path, skip_first_line: bool) -> PyResult<i32> {
     let absolute = std::env::current_dir().map_or(path.to_owned(), |folder| folder.join(path));
     #[cfg(windows)]
     let absolute = std::path::absolute(&absolute).unwrap_or(absolute);
-    let filename = decode(&absolute)?;
-    let external = import("_frozen_importlib_external")?;
+    let filename = codecs::fs_decode_os(&absolute)?;
     let is_source = path.extension().is_some_and(|it| it == "py") && path.is_file();
-    if !is_source
-        && !external.get_attr(name!("PathFinder"))?.call_method(name!("_path_importer_cache"), &[&filename])?.is_none()
-    {
+    if !is_source && !importing::finder_for(&filename)?.is_none() {
         insert_in_path(&filename)?;
         return run_module(name!("__main__"), false);
     }

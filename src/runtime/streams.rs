@@ -4,7 +4,7 @@ use super::{blocking, host, import, report_unraisable, settings, startup, sys_at
 use crate::object::instance;
 use crate::os;
 use crate::prelude::*;
-use crate::types::{codecs, exception};
+use crate::types::codecs;
 
 #[layout]
 pub struct Printer {
@@ -23,7 +23,7 @@ impl Printer {
     #[method]
     fn write(&self, text: &Str) -> PyResult<usize> {
         let bytes = codecs::encode_utf8(text, "backslashreplace")?;
-        blocking::write(self.fd, bytes.as_slice())?.map_err(|error| exception::os_error(error.0, &[]))
+        Ok(blocking::write(self.fd, bytes.as_slice())??)
     }
 
     /// Does nothing: the printer has no buffer, and does not own its descriptor.

@@ -6,7 +6,7 @@ use std::ptr::{self, NonNull};
 use super::options::Place;
 use super::wide::{WideList, WideString};
 use super::{Config, Options, PreConfig, read_arguments, system_text};
-use crate::cpython::convert::{Callback, terminated_copy};
+use crate::cpython::convert::terminated_copy;
 use crate::cpython::import::PyImport_AppendInittab;
 use crate::cpython::lifecycle;
 use crate::cpython::prelude::*;

@@ -67,13 +67,12 @@ pub(super) fn PyConfig_Get(name: &str) -> PyResult<Owned> {
     if name == "write_bytecode" {
         return (!required_sys_attribute(name!("dont_write_bytecode"))?.is_true()?).into_py();
     }
-    let decode = |text: std::ffi::OsString| codecs::fs_decode(text.as_encoded_bytes());
     match current().place(name).ok_or_else(|| unknown(name))? {
         Place::Switch(switch) => (*switch > 0).into_py(),
         Place::Number(number) => (*number).into_py(),
         Place::Seed(seed) => (*seed).into_py(),
-        Place::Text(text) => text.get().map(decode).into_py(),
-        Place::List(list) => List::collect(list.get().into_iter().map(decode)).into_py(),
+        Place::Text(text) => text.get().map(codecs::fs_decode_os).into_py(),
+        Place::List(list) => List::collect(list.get().into_iter().map(codecs::fs_decode_os)).into_py(),
     }
 }
 

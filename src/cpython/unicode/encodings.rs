@@ -1,6 +1,6 @@
 //! Strings to and from bytes.
 
-use super::{as_str, bad_argument, refuse_nul};
+use super::{as_str, refuse_nul};
 use crate::cpython::codecs::{PyCodec_Decode, PyCodec_Encode};
 use crate::cpython::convert::WANTS_CLEANUP;
 use crate::cpython::prelude::*;

@@ -10,11 +10,6 @@ use std::ptr::NonNull;
 
 use super::convert::{allocate_terminated, terminated};
 use super::prelude::*;
-use crate::types::codecs;
-
-pub(super) fn bad_argument() -> Raised {
-    raise!(TypeError, "bad argument type for built-in operation")
-}
 
 #[inline]
 fn as_str(object: &Object) -> PyResult<&Str> {
@@ -55,7 +50,7 @@ unsafe fn PyUnicode_FromKindAndData(width: i32, units: *const c_void, length: is
 
 #[export]
 fn PyUnicode_FromString(utf8: &CStr) -> PyResult<Owned<Str>> {
-    codecs::decode_utf8(utf8.to_bytes(), "strict", true).map(|(text, _)| text)
+    from_utf8(utf8.to_bytes())
 }
 
 #[export]
@@ -64,7 +59,7 @@ unsafe fn PyUnicode_FromStringAndSize(utf8: *const u8, size: isize) -> PyResult<
         return Err(raise!(SystemError, "Negative size passed to PyUnicode_FromStringAndSize"));
     }
     // SAFETY: the text is that long.
-    codecs::decode_utf8(unsafe { items(utf8, size) }?, "strict", true).map(|(text, _)| text)
+    from_utf8(unsafe { items(utf8, size) }?)
 }
 
 #[export]

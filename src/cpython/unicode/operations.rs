@@ -1,6 +1,5 @@
 //! The methods and operators of `str`.
 
-use super::bad_argument;
 use crate::cpython::prelude::*;
 use crate::types::format::printf;
 use crate::types::str::{Units, width_for};

@@ -222,7 +222,7 @@ unsafe fn PyUnicodeWriter_WriteUTF8(writer: &mut Writer, utf8: *const u8, size: 
     // SAFETY: the text is as its size says.
     match unsafe { text_at(utf8, size) }? {
         ascii if ascii.is_ascii() => writer.put(ascii, 0x7F),
-        utf8 => writer.put_str(&codecs::decode_utf8(utf8, "strict", true)?.0),
+        utf8 => writer.put_str(&*from_utf8(utf8)?),
     }
 }
 

@@ -150,6 +150,11 @@ pub fn fs_decode(input: &[u8]) -> PyResult<Owned<Str>> {
     Ok(decode_utf8(input, crate::os::facts::FILE_NAME_ERRORS, true)?.0)
 }
 
+/// The same for a path, an argument or a variable, as Rust's standard library has them.
+pub fn fs_decode_os(text: impl AsRef<std::ffi::OsStr>) -> PyResult<Owned<Str>> {
+    fs_decode(text.as_ref().as_encoded_bytes())
+}
+
 /// The registered codecs take no `errors` as the strict ones.
 fn unless_strict(errors: &str) -> Option<&str> {
     (errors != "strict").then_some(errors)
