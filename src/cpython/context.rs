@@ -1,8 +1,6 @@
-//! `context.h`, and the watchers of contexts, functions and code objects.
+//! `context.h`.
 
 use super::prelude::*;
-use crate::object::{state, watchers::Watchers};
-use crate::runtime::watchers::{self, CODE, CONTEXT, FUNCTION, Notify, Watching};
 use crate::types::context::{Context, ContextVar, Token};
 
 #[inline]
@@ -57,24 +55,4 @@ fn PyContextVar_Set(variable: &Object, value: &Object) -> PyResult<Owned<Token>>
 #[export]
 fn PyContextVar_Reset(variable: &Object, token: &Object) -> PyResult<()> {
     required::<ContextVar>(variable, "ContextVar")?.reset(required::<Token>(token, "Token")?)
-}
-
-macro_rules! watchers {
-    ($($subject:ident: $add:ident $clear:ident,)*) => {$(
-        #[export]
-        fn $add(watcher: Callback<Notify>) -> PyResult<i32> {
-            watchers::add::<$subject>(watcher.0.ok_or_else(bad_call)?)
-        }
-
-        #[export]
-        fn $clear(number: i32) -> PyResult<()> {
-            state::<Watchers<Watching<$subject>>>().clear(number)
-        }
-    )*};
-}
-
-watchers! {
-    CODE: PyCode_AddWatcher PyCode_ClearWatcher,
-    CONTEXT: PyContext_AddWatcher PyContext_ClearWatcher,
-    FUNCTION: PyFunction_AddWatcher PyFunction_ClearWatcher,
 }

@@ -4,9 +4,7 @@ use super::abstract_object::text_key;
 use super::errors::without_raising;
 use super::prelude::*;
 use crate::modules::collections::OrderedDict;
-use crate::object::watchers::Watchers;
-use crate::object::{key_error, state};
-use crate::types::dict::DictWatcher;
+use crate::object::key_error;
 
 /// For a function that has an out-parameter to clear even when it is given something else.
 fn as_dict(object: &Object) -> PyResult<&Dict> {
@@ -229,28 +227,4 @@ fn PyODict_SetItem(dict: &Dict, key: &Object, value: &Object) -> PyResult<()> {
 #[export]
 fn PyODict_DelItem(dict: &Dict, key: &Object) -> PyResult<()> {
     PyDict_DelItem(dict, key)
-}
-
-#[export]
-fn PyDict_AddWatcher(callback: Callback<DictWatcher>) -> PyResult<i32> {
-    state::<Watchers<DictWatcher>>().add(callback.0.ok_or_else(bad_call)?)
-}
-
-#[export]
-fn PyDict_ClearWatcher(number: i32) -> PyResult<()> {
-    state::<Watchers<DictWatcher>>().clear(number)
-}
-
-fn watchable(object: &Object) -> PyResult<&Dict> {
-    object.downcast().ok_or_else(|| raise!(ValueError, "Cannot watch non-dictionary"))
-}
-
-#[export]
-fn PyDict_Watch(number: i32, dict: &Object) -> PyResult<()> {
-    watchable(dict)?.watch(number, true)
-}
-
-#[export]
-fn PyDict_Unwatch(number: i32, dict: &Object) -> PyResult<()> {
-    watchable(dict)?.watch(number, false)
 }

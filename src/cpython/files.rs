@@ -1,8 +1,6 @@
-//! `fileobject.h`, `fileutils.h` and `osmodule.h`.
+//! `fileobject.h` and `osmodule.h`, with the functions that open and close a `FILE`.
 
-use std::ptr::NonNull;
-
-use super::convert::{FromC, terminated, terminated_copy};
+use super::convert::FromC;
 use super::object::{PyObject_Repr, PyObject_Str};
 use super::prelude::*;
 use crate::modules::arguments::{Descriptor, SystemText, fspath};
@@ -35,7 +33,7 @@ impl FromC for File {
 }
 
 #[export]
-#[allow(clippy::too_many_arguments)]
+#[expect(clippy::too_many_arguments, reason = "CPython fixes the signature")]
 fn PyFile_FromFd(
     fd: i32,
     _name: *const c_char,
@@ -160,42 +158,4 @@ unsafe fn Py_UniversalNewlineFgets(out: *mut u8, room: i32, file: File, _object:
     // SAFETY: room for the NUL was kept.
     unsafe { out.add(length).write(0) };
     (length > 0).then_some(out)
-}
-
-/// Decodes as the file system's encoding does, but needs no instance.
-pub(super) fn widen(text: &[u8]) -> Vec<u32> {
-    let escape = |&byte: &u8| 0xDC00 + u32::from(byte);
-    let chunks = text.utf8_chunks();
-    chunks.flat_map(|chunk| chunk.valid().chars().map(u32::from).chain(chunk.invalid().iter().map(escape))).collect()
-}
-
-/// The reverse of [`widen`], or the position of a character that has no bytes.
-pub(super) fn narrow(codes: &[u32]) -> Result<Vec<u8>, usize> {
-    let mut text = Vec::with_capacity(codes.len());
-    for (position, &code) in codes.iter().enumerate() {
-        match char::from_u32(code) {
-            Some(character) => text.extend(character.encode_utf8(&mut [0; 4]).bytes()),
-            None if (0xDC80..0xDD00).contains(&code) => text.push(code as u8),
-            None => return Err(position),
-        }
-    }
-    Ok(text)
-}
-
-#[export]
-unsafe fn Py_DecodeLocale(text: &CStr, size: *mut usize) -> Option<NonNull<u32>> {
-    let codes = widen(text.to_bytes());
-    let copy = terminated_copy(super::memory::PyMem_RawMalloc, codes.iter().copied());
-    // SAFETY: `size` is null or writable.
-    unsafe { store(size, copy.map_or(usize::MAX, |_| codes.len())) };
-    copy
-}
-
-#[export]
-unsafe fn Py_EncodeLocale(wide: *const u32, fault: *mut usize) -> Option<NonNull<u8>> {
-    // SAFETY: the text ends in a NUL.
-    let text = narrow(unsafe { terminated(wide, usize::MAX) }.ok()?);
-    // SAFETY: `fault` is null or writable.
-    unsafe { store(fault, text.as_ref().err().copied().unwrap_or(usize::MAX)) };
-    terminated_copy(super::memory::PyMem_Malloc, text.ok()?.into_iter())
 }

@@ -4,8 +4,8 @@ use std::ptr;
 use std::sync::Mutex;
 
 use super::config::Status;
-use super::parameters::fatal;
 use super::prelude::*;
+use super::reporting::fatal;
 use super::state::{self, PyInterpreterState_Main, PyThreadState_Get, PyThreadState_Swap};
 use crate::object::{Instance, ThreadState};
 use crate::os::locked;

@@ -43,7 +43,7 @@ pub(super) fn initialize(mut options: Options) -> Result<(), Status> {
             signals::install_defaults()?;
         }
         config::activate(options);
-        super::system::install_early_audit_hooks()?;
+        super::auditing::install_early_hooks()?;
         startup::complete()
     };
     start().map_err(|raised| {

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use super::parameters::fatal;
 use super::prelude::*;
+use super::reporting::fatal;
 use crate::object::{ThreadState, allow_threads};
 use crate::os::locked;
 

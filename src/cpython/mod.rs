@@ -8,6 +8,7 @@
 mod abstract_object;
 mod ascii;
 mod attributes;
+mod auditing;
 mod buffers;
 mod build_value;
 mod bytes;
@@ -26,8 +27,8 @@ mod evaluation;
 mod exceptions;
 mod files;
 mod float;
+mod fork;
 mod format;
-mod format_units;
 mod former_names;
 mod frames;
 mod functions;
@@ -40,6 +41,7 @@ mod interpreters;
 pub mod layouts;
 mod lifecycle;
 mod lifetimes;
+mod locale;
 mod locks;
 mod long;
 mod long_digits;
@@ -70,6 +72,7 @@ mod unicode;
 mod unsupported;
 mod variadic;
 mod warnings;
+mod watchers;
 mod weak_references;
 
 mod prelude {

@@ -3,7 +3,7 @@
 use std::ptr;
 
 use super::convert::{FromC, IntoC};
-use super::reporting::fatal_error;
+use super::reporting::fatal;
 use crate::object::{Instance, ThreadState};
 use crate::prelude::*;
 
@@ -32,9 +32,3 @@ macro_rules! states {
 }
 
 states!(ThreadState: "thread state", Instance: "interpreter state");
-
-/// Ends the process over a call that breaks the API's rules, and can return no error.
-#[cold]
-pub fn fatal(message: &str) -> ! {
-    fatal_error(None, message)
-}

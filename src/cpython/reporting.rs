@@ -67,10 +67,11 @@ unsafe fn PyErr_FormatUnraisable(format: Option<&CStr>, rest: Variadic) -> Zero 
     Zero
 }
 
-/// Ends the process, for C code that cannot go on. It needs no instance.
-pub(super) fn fatal_error(function: Option<&str>, message: &str) -> ! {
-    let place = function.map(|function| format!("{function}: ")).unwrap_or_default();
-    crate::modules::faulthandler::die(&format!("{place}{message}"))
+/// Ends the process, for C code that cannot go on, or that breaks a rule in a call which can return no error. It needs
+/// no instance.
+#[cold]
+pub(super) fn fatal(message: &str) -> ! {
+    crate::modules::faulthandler::die(message)
 }
 
 #[export]
@@ -81,7 +82,8 @@ fn Py_FatalError(message: Option<&CStr>) {
 #[export]
 fn _Py_FatalErrorFunc(function: Option<&CStr>, message: Option<&CStr>) {
     let message = message.unwrap_or(c"<message not set>").to_string_lossy();
-    fatal_error(function.map(CStr::to_string_lossy).as_deref(), &message)
+    let place = function.map(|function| format!("{}: ", function.to_string_lossy())).unwrap_or_default();
+    fatal(&format!("{place}{message}"))
 }
 
 /// For a debugger's prompt, so the thread need not hold the lock.
@@ -121,7 +123,7 @@ unsafe fn _PyObject_AssertFailed(
     _ = writeln!(std::io::stderr(), "{file}:{line}: {function}: Assertion \"{claim}\" failed: {message}");
     // SAFETY: it is null or an object.
     unsafe { _PyObject_Dump(object) };
-    fatal_error(None, "_PyObject_AssertFailed")
+    fatal("_PyObject_AssertFailed")
 }
 
 /// It is there for a debugger to stop in.

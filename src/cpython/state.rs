@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::ptr;
 
-use super::parameters::fatal;
 use super::prelude::*;
+use super::reporting::fatal;
 use crate::interp::{Frame, FrameObject};
 use crate::object::{Instance, Pending, ThreadState, instance, state};
 use crate::os;

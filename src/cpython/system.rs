@@ -1,16 +1,14 @@
-//! `sysmodule.h`, `audit.h` and `intrcheck.h`.
+//! `sysmodule.h`.
 
 use std::ffi::OsString;
-use std::sync::Mutex;
 
 use super::config::legacy::PRESET;
 use super::config::wide;
 use super::errors::{keeping_exception, without_raising};
 use super::prelude::*;
-use crate::object::boundary::check;
-use crate::object::{ThreadState, instance};
-use crate::os::{self, locked};
-use crate::runtime::{self, audit, fork, signals, startup, streams, sys_attribute};
+use crate::object::ThreadState;
+use crate::os::locked;
+use crate::runtime::{self, startup, streams, sys_attribute};
 use crate::types::codecs::fs_decode_os;
 
 #[export]
@@ -146,102 +144,4 @@ writers! {
     PySys_WriteStderr "stderr" 2 printed,
     PySys_FormatStdout "stdout" 1 super::format::PyUnicode_FromFormat,
     PySys_FormatStderr "stderr" 2 super::format::PyUnicode_FromFormat,
-}
-
-#[export]
-fn PySys_AuditTuple(event: &str, arguments: Option<&Object>) -> PyResult<()> {
-    match arguments {
-        Some(other) if !other.is_a::<Tuple>() => {
-            Err(raise!(TypeError, "args must be tuple, got {}", other.type_name()))
-        }
-        _ => audit(event, || arguments),
-    }
-}
-
-#[export]
-unsafe fn PySys_Audit(event: &str, format: Option<&CStr>, rest: Variadic) -> PyResult<()> {
-    if !instance().audit_hooks.is_set() {
-        return Ok(());
-    }
-    let pending = thread().exception.take();
-    // SAFETY: the arguments are as the format says.
-    audit(event, || unsafe { super::build_value::with_arguments(format.unwrap_or_default(), rest, Tuple::new) })?;
-    thread().exception.set(pending);
-    Ok(())
-}
-
-type AuditFunction = unsafe extern "C" fn(*const c_char, &Tuple, usize) -> i32;
-
-#[layout]
-struct AuditHook {
-    base: Object,
-    #[untraced]
-    function: AuditFunction,
-    data: usize,
-}
-
-/// An audit hook that is written in C.
-#[class(name = "audit_hook", flags(DISALLOW_INSTANTIATION))]
-impl AuditHook {
-    #[slot(call)]
-    fn notify(&self, event: &Str, arguments: &Tuple) -> PyResult<()> {
-        // SAFETY: the function was given with its data.
-        check(unsafe { (self.function)(event.to_c_str()?.as_ptr(), arguments, self.data) }).map(drop)
-    }
-}
-
-/// The hooks that were added before `Py_Initialize`.
-static EARLY_HOOKS: Mutex<Vec<(AuditFunction, usize)>> = Mutex::new(Vec::new());
-
-pub(super) fn install_early_audit_hooks() -> PyResult<()> {
-    let hooks = std::mem::take(&mut *locked(&EARLY_HOOKS));
-    hooks.into_iter().try_for_each(|(function, data)| PySys_AddAuditHook(Callback(Some(function)), data))
-}
-
-#[export]
-fn PySys_AddAuditHook(function: Callback<AuditFunction>, data: usize) -> PyResult<()> {
-    let function = function.0.ok_or(Raised)?;
-    if ThreadState::current().is_none() {
-        locked(&EARLY_HOOKS).push((function, data));
-        return Ok(());
-    }
-    runtime::add_audit_hook(&*AuditHook { base: Object::blank(), function, data }.allocate()?)
-}
-
-#[export]
-fn PyOS_BeforeFork() {
-    without_raising("PyOS_BeforeFork", fork::prepare);
-}
-
-#[export]
-fn PyOS_AfterFork_Parent() {
-    without_raising("PyOS_AfterFork_Parent", || fork::resume(false));
-}
-
-#[export]
-fn PyOS_AfterFork_Child() {
-    instance().lock.across_fork(|| (), |()| true);
-    without_raising("PyOS_AfterFork_Child", || fork::resume(true));
-}
-
-#[export]
-fn PyOS_AfterFork() {
-    PyOS_AfterFork_Child();
-}
-
-#[export]
-fn PyOS_InterruptOccurred() -> bool {
-    signals::take_interrupt()
-}
-
-#[export]
-fn PyOS_getsig(number: i32) -> Option<usize> {
-    // SAFETY: there is no new handler.
-    unsafe { os::signal::exchange_handler(number, None) }.ok()
-}
-
-#[export]
-unsafe fn PyOS_setsig(number: i32, handler: usize) -> Option<usize> {
-    // SAFETY: it is a handler, as `signal` takes them.
-    unsafe { os::signal::exchange_handler(number, Some(handler)) }.ok()
 }

@@ -1,13 +1,12 @@
-//! `object.h`: readying types, asking about them, and watching them.
+//! `object.h`: readying types, and asking about them.
 
 use std::ops::Deref;
 
 use super::convert::FromC;
 use super::prelude::*;
-use crate::object::watchers::Watchers;
-use crate::object::{flags, generic_alloc, instance, state};
+use crate::object::{flags, generic_alloc, instance};
 use crate::runtime::extensions::{Extension, ModuleDef};
-use crate::types::class::{TypeWatcher, calculate_metaclass};
+use crate::types::class::calculate_metaclass;
 
 /// A type that is taken on trust: one that is not ready may have no metaclass to show that it is one.
 #[derive(Clone, Copy)]
@@ -211,35 +210,4 @@ fn PyObject_GetItemData(object: &Object) -> PyResult<*mut c_void> {
         true => Ok(object.at_offset(class.basic_size.get() as isize)),
         false => Err(raise!(TypeError, "type '{}' does not have Py_TPFLAGS_ITEMS_AT_END", class.name())),
     }
-}
-
-#[export]
-fn PyType_AddWatcher(callback: Callback<TypeWatcher>) -> PyResult<i32> {
-    state::<Watchers<TypeWatcher>>().add(callback.0.ok_or_else(bad_call)?)
-}
-
-#[export]
-fn PyType_ClearWatcher(number: i32) -> PyResult<()> {
-    state::<Watchers<TypeWatcher>>().clear(number)
-}
-
-fn set_watched(number: i32, class: &Object, is_watched: bool) -> PyResult<()> {
-    let class = class.downcast::<Type>().ok_or_else(|| raise!(ValueError, "Cannot watch non-type"))?;
-    let bit = state::<Watchers<TypeWatcher>>().check(number)?;
-    // A built-in type never changes. Of another, only a change that ends a version is reported.
-    if !class.has(flags::SHARED) {
-        class.assign_version();
-        class.watched.update(|bits| if is_watched { bits | bit } else { bits & !bit });
-    }
-    Ok(())
-}
-
-#[export]
-fn PyType_Watch(number: i32, class: &Object) -> PyResult<()> {
-    set_watched(number, class, true)
-}
-
-#[export]
-fn PyType_Unwatch(number: i32, class: &Object) -> PyResult<()> {
-    set_watched(number, class, false)
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::ptr::{self, NonNull};
 
 use crate::cpython::convert::terminated_copy;
-use crate::cpython::files::{narrow, widen};
+use crate::cpython::locale::{narrow, widen};
 use crate::os;
 
 /// A `wchar_t *`, which may be NULL.

@@ -5,11 +5,11 @@ use std::ptr;
 
 use arrayvec::ArrayVec;
 
-use super::buffers::PyBuffer_FillInfo;
-use super::convert::WANTS_CLEANUP;
-use super::format::accept;
-use super::memory::{PyMem_Free, PyMem_Malloc};
-use super::prelude::*;
+use crate::cpython::buffers::PyBuffer_FillInfo;
+use crate::cpython::convert::WANTS_CLEANUP;
+use crate::cpython::format::accept;
+use crate::cpython::memory::{PyMem_Free, PyMem_Malloc};
+use crate::cpython::prelude::*;
 use crate::object::{Mismatch, RawBuffer, check_stack, kind_of, no_memory};
 use crate::types::complex::Value;
 use crate::types::{ByteArray, codecs};
