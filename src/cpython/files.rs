@@ -1,7 +1,7 @@
 //! `fileobject.h` and `osmodule.h`, with the functions that open and close a `FILE`.
 
 use super::convert::FromC;
-use super::object::{PyObject_Repr, PyObject_Str};
+use super::object::{PRINT_RAW, PyObject_Repr, PyObject_Str};
 use super::prelude::*;
 use crate::modules::arguments::{Descriptor, SystemText, fspath};
 use crate::modules::io::{self, CODE_OPENER, Io, Options};
@@ -11,8 +11,6 @@ use crate::os::stdio::File;
 use crate::runtime::streams::{self, Printer};
 use crate::runtime::{audit, blocking};
 use crate::types::exception::os_error;
-
-const PRINT_RAW: i32 = 1;
 
 #[unsafe(export_name = "Py_FileSystemDefaultEncoding")]
 static mut FILE_SYSTEM_ENCODING: *const c_char = c"utf-8".as_ptr();

@@ -7,7 +7,9 @@ use rvm_bytecode::code_flag::ANY_FUTURE;
 
 use super::convert::allocate_terminated;
 use super::prelude::*;
-use super::running::{CompilerFlags, Flags, compile, decode, flush_streams, printing_errors, run};
+use super::running::{
+    CompilerFlags, Flags, SINGLE_INPUT, compile, decode_filename, flush_streams, printing_errors, run,
+};
 use crate::object::allow_threads;
 use crate::os::{self, stdio::File};
 use crate::runtime::compiling::compile_flag;
@@ -72,7 +74,7 @@ fn run_statement(file: File, filename: &Str, flags: Flags<'_>) -> PyResult<bool>
             if source.is_empty() {
                 return Ok(false);
             }
-            break compile(&source, filename, 256, flags, -1)?;
+            break compile(&source, filename, SINGLE_INPUT, flags, -1)?;
         }
         let text = codecs::decode(source.strip_suffix(b"\n").unwrap_or(&source), "utf-8", "strict")?;
         if let Ok(code) = compiler.call(&[&text, filename])?.downcast_into::<Code>() {
@@ -94,7 +96,7 @@ fn PyRun_InteractiveOneObject(file: File, filename: &Object, flags: Flags<'_>) -
 
 #[export]
 pub(super) fn PyRun_InteractiveOneFlags(file: File, filename: Option<&CStr>, flags: Flags<'_>) -> Option<i32> {
-    PyRun_InteractiveOneObject(file, &*printing_errors(decode(filename))?, flags)
+    PyRun_InteractiveOneObject(file, &*printing_errors(decode_filename(filename))?, flags)
 }
 
 #[export]
@@ -104,7 +106,7 @@ pub(super) fn PyRun_InteractiveLoopFlags(file: File, filename: Option<&CStr>, fl
     let prepare = || {
         startup::sys()?.set_default(name!("ps1"), name!(">>> "))?;
         startup::sys()?.set_default(name!("ps2"), name!("... "))?;
-        decode(filename)
+        decode_filename(filename)
     };
     let (filename, mut memory_errors) = (printing_errors(prepare())?, 0);
     let own_flags = CompilerFlags { bits: 0.into(), feature_version: PYTHON_VERSION[1] as i32 };

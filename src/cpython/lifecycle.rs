@@ -126,7 +126,7 @@ unsafe fn Py_FrozenMain(count: i32, arguments: *const *const c_char) -> i32 {
         Ok(false) => Err(raise!(ImportError, "the __main__ module is not frozen")),
         outcome => outcome,
     };
-    let status = outcome.map_or_else(|_| (super::reporting::PyErr_Print(), 1).1, |_| 0);
+    let status = super::running::printing_errors(outcome).map_or(1, |_| 0);
     Py_FinalizeEx().map_or(program::LOST_OUTPUT, |()| status)
 }
 

@@ -13,9 +13,14 @@ use crate::os::locked;
 /// `PyThread_type_lock`, which any thread may release.
 #[derive(Default)]
 struct Lock {
-    /// Whether it is held, and how many threads wait for it.
-    state: Mutex<(bool, usize)>,
+    state: Mutex<LockState>,
     released: Condvar,
+}
+
+#[derive(Default)]
+struct LockState {
+    is_held: bool,
+    waiters: usize,
 }
 
 #[export]
@@ -35,14 +40,14 @@ unsafe fn PyThread_acquire_lock_timed(lock: *mut Lock, microseconds: i64, _is_in
     // SAFETY: the pointer is from `PyThread_allocate_lock`.
     let lock = unsafe { &*lock };
     let mut state = locked(&lock.state);
-    if state.0 && microseconds != 0 {
+    if state.is_held && microseconds != 0 {
         let patience = u64::try_from(microseconds).map_or(Duration::MAX, Duration::from_micros);
-        state.1 += 1;
-        let waited = lock.released.wait_timeout_while(state, patience, |state| state.0);
+        state.waiters += 1;
+        let waited = lock.released.wait_timeout_while(state, patience, |state| state.is_held);
         state = waited.unwrap_or_else(PoisonError::into_inner).0;
-        state.1 -= 1;
+        state.waiters -= 1;
     }
-    !std::mem::replace(&mut state.0, true)
+    !std::mem::replace(&mut state.is_held, true)
 }
 
 #[export]
@@ -56,8 +61,8 @@ unsafe fn PyThread_release_lock(lock: *mut Lock) {
     // SAFETY: the pointer is from `PyThread_allocate_lock`.
     let lock = unsafe { &*lock };
     let mut state = locked(&lock.state);
-    state.0 = false;
-    if state.1 > 0 {
+    state.is_held = false;
+    if state.waiters > 0 {
         lock.released.notify_one();
     }
 }

@@ -63,13 +63,15 @@ fn PyObject_Bytes(object: Option<&Object>) -> PyResult<Owned<Bytes>> {
     object.bytes_by_hook()?.map_or_else(|| object.to_bytes(), Ok)
 }
 
-/// The lowest bit of `flags` asks for `str` rather than `repr`.
+/// The flag that asks for `str` rather than `repr`.
+pub(super) const PRINT_RAW: i32 = 1;
+
 #[export]
 fn PyObject_Print(object: Option<&Object>, file: File, flags: i32) -> PyResult<()> {
     let text = match object {
         None => Str::new("<nil>"),
         Some(object) if object.reference_count() == 0 => Str::format(format_args!("<refcnt 0 at {object:p}>")),
-        Some(object) if flags & 1 == 0 => object.repr(),
+        Some(object) if flags & PRINT_RAW == 0 => object.repr(),
         Some(object) => object.str(),
     }?;
     Ok(file.write(text.to_str()?.as_bytes())?)

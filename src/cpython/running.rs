@@ -34,17 +34,20 @@ impl FromC for Flags<'_> {
     }
 }
 
-/// `Py_file_input`.
-const STATEMENTS: i32 = 257;
+// What a source starts with: `Py_single_input` and its kin.
+pub(super) const SINGLE_INPUT: i32 = 256;
+const FILE_INPUT: i32 = 257;
+const EVAL_INPUT: i32 = 258;
+const FUNC_TYPE_INPUT: i32 = 345;
 
 /// The `__future__` features that the source asks for are added to the flags.
 pub(super) fn compile(source: &[u8], filename: &Str, start: i32, flags: Flags<'_>, optimize: i32) -> PyResult<Owned> {
     const IGNORE_COOKIE: u32 = 0x800;
     let mode = match start {
-        256 => Mode::Single,
-        STATEMENTS => Mode::Exec,
-        258 => Mode::Eval,
-        345 => Mode::FuncType,
+        SINGLE_INPUT => Mode::Single,
+        FILE_INPUT => Mode::Exec,
+        EVAL_INPUT => Mode::Eval,
+        FUNC_TYPE_INPUT => Mode::FuncType,
         _ => return Err(raise!(ValueError, "invalid start argument: {start}")),
     };
     let (bits, version) =
@@ -67,7 +70,7 @@ pub(super) fn run(code: &Object, globals: &Object, locals: Option<&Object>) -> P
     run_code(code.extract()?, globals, locals)
 }
 
-pub(super) fn decode(filename: Option<&CStr>) -> PyResult<Owned<Str>> {
+pub(super) fn decode_filename(filename: Option<&CStr>) -> PyResult<Owned<Str>> {
     codecs::fs_decode(filename.unwrap_or(c"???").to_bytes())
 }
 
@@ -107,7 +110,7 @@ fn Py_CompileStringExFlags(
     flags: Flags<'_>,
     optimize: i32,
 ) -> PyResult<Owned> {
-    compile(source.to_bytes(), &*decode(Some(filename))?, start, flags, optimize)
+    compile(source.to_bytes(), &*decode_filename(Some(filename))?, start, flags, optimize)
 }
 
 #[export]
@@ -131,7 +134,7 @@ fn PyRun_FileExFlags(
     closes: bool,
     flags: Flags<'_>,
 ) -> PyResult<Owned> {
-    let code = compile(&read_to_end(file, closes)?, &*decode(Some(filename))?, start, flags, -1)?;
+    let code = compile(&read_to_end(file, closes)?, &*decode_filename(Some(filename))?, start, flags, -1)?;
     run(&code, globals.ok_or_else(bad_call)?, locals)
 }
 
@@ -147,7 +150,7 @@ pub(super) fn flush_streams() {
 #[export]
 fn PyRun_SimpleStringFlags(source: &CStr, flags: Flags<'_>) -> Option<()> {
     printing_errors(
-        main_namespace().and_then(|main| PyRun_StringFlags(source, STATEMENTS, &main, None, flags)).map(drop),
+        main_namespace().and_then(|main| PyRun_StringFlags(source, FILE_INPUT, &main, None, flags)).map(drop),
     )
 }
 
@@ -165,7 +168,7 @@ fn run_main_file(content: &[u8], filename: &Str, flags: Flags<'_>) -> PyResult<(
         }
         let code = match is_compiled {
             true => program::load_compiled(content).into_py(),
-            false => compile(content, filename, STATEMENTS, flags, -1),
+            false => compile(content, filename, FILE_INPUT, flags, -1),
         };
         run(&*code?, &globals, None)
     };
@@ -179,7 +182,9 @@ fn run_main_file(content: &[u8], filename: &Str, flags: Flags<'_>) -> PyResult<(
 
 #[export]
 fn PyRun_SimpleFileExFlags(file: File, filename: Option<&CStr>, closes: bool, flags: Flags<'_>) -> Option<()> {
-    printing_errors(read_to_end(file, closes).and_then(|content| run_main_file(&content, &*decode(filename)?, flags)))
+    printing_errors(
+        read_to_end(file, closes).and_then(|content| run_main_file(&content, &*decode_filename(filename)?, flags)),
+    )
 }
 
 #[export]

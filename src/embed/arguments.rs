@@ -1,11 +1,10 @@
-//! Checking the host's pointers, sizes and text.
+//! Checking the host's pointers, sizes, text and values.
 
 use std::ffi::{CStr, c_char};
 use std::{ptr, slice};
 
-use super::RVM_NUL_TERMINATED;
-use crate::object::{Owned, Raised};
-use crate::types::Str;
+use super::{RVM_NUL_TERMINATED, rvm_value, rvm_vm};
+use crate::prelude::*;
 
 /// Why a call failed.
 pub(super) enum Fault {
@@ -135,4 +134,42 @@ pub(super) unsafe fn extensible<T>(given: *const T, name: &str) -> Outcome<T> {
 pub(super) unsafe fn options<T>(given: *const T, name: &str) -> Outcome<Option<T>> {
     // SAFETY: as the caller promises.
     (!given.is_null()).then(|| unsafe { extensible(given, name) }).transpose()
+}
+
+impl rvm_vm {
+    /// # Safety
+    /// `value` is null or readable.
+    #[inline]
+    pub(super) unsafe fn object(&self, value: *const rvm_value, name: &str) -> Outcome<Owned> {
+        // SAFETY: as the caller promises.
+        self.handles.import(unsafe { required(value, name) }?, name)
+    }
+
+    /// The same for a value that must be of a class.
+    ///
+    /// # Safety
+    /// As for [`Self::object`].
+    pub(super) unsafe fn typed<T: Class>(&self, value: *const rvm_value, name: &str) -> Outcome<Owned<T>> {
+        // SAFETY: as the caller promises.
+        let object = unsafe { self.object(value, name) }?.downcast_into();
+        Ok(object
+            .map_err(|it| raise!(TypeError, "{name} must be {}, not {}", T::type_object().name(), it.type_name()))?)
+    }
+
+    /// # Safety
+    /// `first` is null, or starts `count` values.
+    pub(super) unsafe fn objects(&self, first: *const rvm_value, count: usize, name: &str) -> Outcome<HeapVec<Owned>> {
+        // SAFETY: as the caller promises.
+        let values = unsafe { array(first, count, name) }?;
+        let mut objects = HeapVec::with_capacity(count)?;
+        for (index, value) in values.iter().enumerate() {
+            // Only a complaint needs the index spelled out.
+            let complain = |fault| match fault {
+                Fault::Misuse(_) => self.handles.import(value, &format!("{name}[{index}]")),
+                other => Err(other),
+            };
+            objects.push(self.handles.import(value, name).or_else(complain)?)?;
+        }
+        Ok(objects)
+    }
 }

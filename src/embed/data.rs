@@ -27,7 +27,7 @@ impl Entry {
         // SAFETY: `rvm_free` revokes every entry before the instance goes.
         let vm = unsafe { self.vm.replace(ptr::null()).as_ref() };
         if let Some(vm) = vm {
-            vm.data.0.iter().for_each(|entries| drop(entries.borrow_mut().remove(&ptr::from_ref(self))));
+            vm.data.by_use.iter().for_each(|entries| drop(entries.borrow_mut().remove(&ptr::from_ref(self))));
         }
         if self.calls.get() == 0 {
             self.free(vm);
@@ -68,7 +68,7 @@ impl Data {
     /// Hands the data to an instance, whose lock is held from now on whenever it is used.
     pub fn register(self, vm: &rvm_vm, usage: Use) -> Self {
         self.0.vm.set(vm);
-        vm.data.0[usage as usize].borrow_mut().insert(Rc::as_ptr(&self.0), self.0.clone());
+        vm.data.by_use[usage as usize].borrow_mut().insert(Rc::as_ptr(&self.0), self.0.clone());
         self
     }
 
@@ -87,13 +87,13 @@ impl Data {
     /// Runs a call that has the pointer, and keeps both it and the instance from being freed meanwhile.
     #[inline(always)]
     pub fn during_call<R>(&self, vm: &rvm_vm, call: impl FnOnce() -> R) -> R {
-        let counts = [&self.0.calls, &vm.data.1];
+        let counts = [&self.0.calls, &vm.data.callbacks];
         counts.iter().for_each(|count| count.set(count.get() + 1));
         let result = call();
         if self.0.calls.replace(self.0.calls.get() - 1) == 1 && self.0.vm.get().is_null() {
             self.0.free(Some(vm));
         }
-        vm.data.1.set(vm.data.1.get() - 1);
+        vm.data.callbacks.set(vm.data.callbacks.get() - 1);
         result
     }
 
@@ -108,23 +108,26 @@ impl Drop for Data {
     }
 }
 
-/// All the data of an instance, by use. An object may outlive `rvm_free`, in a cycle or an extension, and its data not.
-/// The count is that of the callbacks that are under way, on any thread.
+/// All the data of an instance. An object may outlive `rvm_free`, in a cycle or an extension, and its data not.
 #[derive(Default)]
-pub(super) struct Registry([RefCell<FxHashMap<*const Entry, Rc<Entry>>>; 2], Cell<usize>);
+pub(super) struct Registry {
+    by_use: [RefCell<FxHashMap<*const Entry, Rc<Entry>>>; 2],
+    /// How many callbacks are under way, on any thread.
+    callbacks: Cell<usize>,
+}
 
 impl Registry {
     pub fn has_callbacks_under_way(&self) -> bool {
-        self.1.get() > 0
+        self.callbacks.get() > 0
     }
 
     pub fn has(&self, usage: Use) -> bool {
-        !self.0[usage as usize].borrow().is_empty()
+        !self.by_use[usage as usize].borrow().is_empty()
     }
 
     pub fn revoke_all(&self, usage: Use) {
         while self.has(usage) {
-            self.0[usage as usize].take().values().for_each(|entry| entry.revoke());
+            self.by_use[usage as usize].take().values().for_each(|entry| entry.revoke());
         }
     }
 }
@@ -135,9 +138,9 @@ impl rvm_vm {
     fn aside<R>(&self, work: impl FnOnce() -> R) -> (R, Error) {
         let (visitor, _) = self.visitors.current();
         let (raised, earlier) = (thread().exception.take(), visitor.error.take());
-        self.data.1.update(|count| count + 1);
+        self.data.callbacks.update(|count| count + 1);
         let result = work();
-        self.data.1.update(|count| count - 1);
+        self.data.callbacks.update(|count| count - 1);
         thread().exception.set(raised);
         (result, visitor.error.replace(earlier))
     }

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{iter, ptr};
 
-use super::arguments::{Fault, Outcome, array, give, required};
+use super::arguments::{Fault, Outcome, give, required};
 use super::classes::Classes;
 use super::data::Registry;
 use super::handles::Handles;
@@ -165,8 +165,11 @@ impl rvm_vm {
                 })
             },
         );
-        // SAFETY: as the caller promises.
-        ending.unwrap_or_else(|| unsafe { (out.write(rvm_value::default()), Some(RVM_PANIC)).1 })
+        ending.unwrap_or_else(|| {
+            // SAFETY: as the caller promises.
+            unsafe { out.write(rvm_value::default()) };
+            Some(RVM_PANIC)
+        })
     }
 
     /// # Safety
@@ -246,42 +249,6 @@ impl rvm_vm {
     #[inline(always)]
     fn is_poisoned(&self) -> bool {
         self.runtime.instance().panic_message().is_some()
-    }
-
-    /// # Safety
-    /// `value` is null or readable.
-    #[inline]
-    pub(super) unsafe fn object(&self, value: *const rvm_value, name: &str) -> Outcome<Owned> {
-        // SAFETY: as the caller promises.
-        self.handles.import(unsafe { required(value, name) }?, name)
-    }
-
-    /// The same for a value that must be of a class.
-    ///
-    /// # Safety
-    /// As for [`Self::object`].
-    pub(super) unsafe fn typed<T: Class>(&self, value: *const rvm_value, name: &str) -> Outcome<Owned<T>> {
-        // SAFETY: as the caller promises.
-        let object = unsafe { self.object(value, name) }?.downcast_into();
-        Ok(object
-            .map_err(|it| raise!(TypeError, "{name} must be {}, not {}", T::type_object().name(), it.type_name()))?)
-    }
-
-    /// # Safety
-    /// `first` is null, or starts `count` values.
-    pub(super) unsafe fn objects(&self, first: *const rvm_value, count: usize, name: &str) -> Outcome<HeapVec<Owned>> {
-        // SAFETY: as the caller promises.
-        let values = unsafe { array(first, count, name) }?;
-        let mut objects = HeapVec::with_capacity(count)?;
-        for (index, value) in values.iter().enumerate() {
-            // Only a complaint needs the index spelled out.
-            let complain = |fault| match fault {
-                Fault::Misuse(_) => self.handles.import(value, &format!("{name}[{index}]")),
-                other => Err(other),
-            };
-            objects.push(self.handles.import(value, name).or_else(complain)?)?;
-        }
-        Ok(objects)
     }
 }
 
