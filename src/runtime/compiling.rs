@@ -41,7 +41,7 @@ impl Host for RuntimeHost<'_> {
     fn check_stack(&self) -> rvm_compiler::Result<()> {
         // Every walk of a tree comes by here.
         self.poll()?;
-        check_stack("").map_err(|raised| (raised.clear(), Error::Recursion).1)
+        check_stack("").map_err(Raised::clear).map_err(|()| Error::Recursion)
     }
 
     fn reserve(&self, bytes: usize) -> rvm_compiler::Result<()> {

@@ -31,8 +31,8 @@ fn attribute(object: &Object, name: &Str) -> Option<Owned> {
 
 fn text_of(object: &Object) -> Option<String> {
     // Reading sources may have used up a short time limit. The grace that follows a stop is enough for a message.
-    let again = |raised: Raised| if raised.is(stops::Stopped) { (raised.clear(), object.str()).1 } else { Err(raised) };
-    or_nothing(object.str().or_else(again)).map(|text| text.to_string())
+    let text = object.str().catch(stops::Stopped).and_then(|text| text.map_or_else(|| object.str(), Ok));
+    or_nothing(text).map(|text| text.to_string())
 }
 
 #[derive(Default)]

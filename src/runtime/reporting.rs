@@ -42,6 +42,11 @@ pub fn report_unraisable(raised: Raised, message: fmt::Arguments<'_>, object: Op
     report().unwrap_or_else(Raised::clear);
 }
 
+/// The `repr` of an object, for a report that has to be made even if that fails.
+fn shown(object: &Object) -> String {
+    object.repr().map_err(Raised::clear).map_or_else(|()| "<object repr() failed>".into(), |text| text.to_string())
+}
+
 /// Reports the exception of a callback that no code is waiting for.
 pub fn report_failed_callback(raised: Raised, kind: &str, callback: &Object) {
     report_about(raised, &format!("Exception ignored while calling {kind} callback"), callback);
@@ -50,9 +55,8 @@ pub fn report_failed_callback(raised: Raised, kind: &str, callback: &Object) {
 /// Reports an exception that has nowhere to go, with a message that ends in the `repr` of an object.
 pub fn report_about(raised: Raised, message: &str, object: &Object) {
     let exception = raised.take();
-    let shown = object.repr().map_err(Raised::clear);
-    let shown = shown.as_deref().unwrap_or(name!("<object repr() failed>"));
-    report_unraisable(exception.restore(), format_args!("{message} {shown}"), None);
+    let object = shown(object);
+    report_unraisable(exception.restore(), format_args!("{message} {object}"), None);
 }
 
 /// What `sys.unraisablehook` does until it is replaced.
@@ -63,10 +67,7 @@ pub fn write_unraisable(arguments: &Object) -> PyResult<()> {
         return Err(raise!(TypeError, "sys.unraisablehook argument type must be UnraisableHookArgs"));
     };
     let Some(stream) = streams::find(name!("stderr"))? else { return Ok(()) };
-    let show = |object: &Object| {
-        object.repr().map_or_else(|it| (it.clear(), "<object repr() failed>".into()).1, |it| it.to_string())
-    };
-    let mut text = match (message.unless_none().map(Object::str).transpose()?, object.unless_none().map(show)) {
+    let mut text = match (message.unless_none().map(Object::str).transpose()?, object.unless_none().map(shown)) {
         (Some(message), Some(object)) => format!("{message}: {object}\n"),
         (Some(message), None) => format!("{message}:\n"),
         (None, Some(object)) => format!("Exception ignored in: {object}\n"),
@@ -103,7 +104,7 @@ pub fn display_exception(value: &Object) {
 
 /// The status that a `SystemExit` asks for, and the message that it has instead of one.
 pub fn exit_request(exception: &BaseException) -> (i32, Option<Owned>) {
-    let code = exception.get_attr(name!("code")).unwrap_or_else(|raised| (raised.clear(), exception.to_object()).1);
+    let code = exception.get_attr(name!("code")).map_err(Raised::clear).unwrap_or_else(|()| exception.to_object());
     match code.downcast::<Int>() {
         Some(number) => (number.to_i64().map_or(-1, |number| number as i32), None),
         None if code.is_none() => (0, None),

@@ -53,6 +53,11 @@ impl Drop for Handlers {
     }
 }
 
+/// A signal's place in [`ARRIVED`] and the like.
+const fn bit(number: i32) -> u64 {
+    1 << (number - 1)
+}
+
 fn write_wakeup(number: i32) {
     let fd = WAKEUP_FD.load(SeqCst);
     if fd >= 0
@@ -65,7 +70,7 @@ fn write_wakeup(number: i32) {
 
 extern "C" fn take_note(number: i32) {
     signal::keeping_errno(|| {
-        ARRIVED.fetch_or(1 << (number - 1), SeqCst);
+        ARRIVED.fetch_or(bit(number), SeqCst);
         DELIVERIES.fetch_add(1, SeqCst);
         // SAFETY: `forget_thread` withdraws a state, and waits for deliveries to end, before it is freed.
         let recipient = unsafe { RECIPIENT.load(SeqCst).as_ref() };
@@ -116,7 +121,7 @@ pub(super) fn restore_all() {
 
 /// Whether `SIGINT` has arrived for this thread to handle, which it then will not.
 pub fn take_interrupt() -> bool {
-    const BIT: u64 = 1 << (SIGINT - 1);
+    const BIT: u64 = bit(SIGINT);
     ThreadState::current().is_some_and(|thread| RECIPIENT.load(SeqCst) == address(thread))
         && ARRIVED.fetch_and(!BIT, SeqCst) & BIT != 0
 }
@@ -195,8 +200,8 @@ pub fn set_handler(number: i32, new: &Object) -> PyResult<Owned> {
     };
     poll()?;
     let (found, handlers) = (signal::set_action(number, action)?, state::<Handlers>());
-    let bit = 1 << (number - 1);
-    HANDLED.store(HANDLED.load(SeqCst) & !bit | if new.is_callable() { bit } else { 0 }, SeqCst);
+    let others = HANDLED.load(SeqCst) & !bit(number);
+    HANDLED.store(if new.is_callable() { others | bit(number) } else { others }, SeqCst);
     if handlers.scripts[number as usize].replace(new.retain()).is_none() {
         handlers.found.borrow_mut().push((number, found));
     }
@@ -216,7 +221,7 @@ pub fn set_wakeup_fd(fd: i32, warn_when_full: bool) -> PyResult<i32> {
 /// Has the main thread act as if the signal had arrived, provided that a script handles it.
 pub fn simulate(number: i32) -> PyResult<()> {
     if handler(number)?.is_callable() {
-        state::<Handlers>().simulated.update(|bits| bits | 1 << (number - 1));
+        state::<Handlers>().simulated.update(|bits| bits | bit(number));
         main_thread().request(Pending::SIGNAL);
         write_wakeup(number);
     }
@@ -226,7 +231,7 @@ pub fn simulate(number: i32) -> PyResult<()> {
 /// The same for the instance that has the signals, from any thread or signal handler. False if there is no such signal.
 pub fn simulate_from_outside(number: i32) -> bool {
     let exists = (1..COUNT).contains(&number);
-    if exists && HANDLED.load(SeqCst) >> (number - 1) & 1 == 1 {
+    if exists && HANDLED.load(SeqCst) & bit(number) != 0 {
         take_note(number);
     }
     exists

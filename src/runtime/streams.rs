@@ -161,26 +161,24 @@ pub fn write_to(name: &Str, fd: i32, text: &str) {
     }
 }
 
-fn flush_one(name: &Str) -> Result<(), (Raised, Owned)> {
-    // Streams that were never made have nothing to flush.
-    let Some(stream) = instance().sys.get().and_then(|sys| sys.get_str(name)).filter(|it| !it.is_none()) else {
-        return Ok(());
-    };
+/// Like [`find`], but a stream that start-up has yet to make is not made for this.
+fn existing(name: &Str) -> Option<Owned> {
+    instance().sys.get()?.get_str(name).filter(|stream| !stream.is_none())
+}
+
+fn flush_one(name: &Str) -> PyResult<()> {
+    let Some(stream) = existing(name) else { return Ok(()) };
     let is_closed = stream.get_attr(name!("closed")).and_then(|closed| closed.is_true()).map_err(Raised::clear);
-    if is_closed == Ok(true) {
-        Ok(())
-    } else {
-        stream.call_method(name!("flush"), &[]).map(drop).map_err(|it| (it, stream))
-    }
+    if is_closed == Ok(true) { Ok(()) } else { stream.call_method(name!("flush"), &[]).map(drop) }
 }
 
 pub fn flush_quietly(name: &Str) {
-    flush_one(name).unwrap_or_else(|(raised, _)| raised.clear());
+    flush_one(name).unwrap_or_else(Raised::clear);
 }
 
 /// Closes the standard output after a flush has failed, so that its finalizer does not report the same again.
 pub fn abandon_output() {
-    if let Some(stream) = instance().sys.get().and_then(|sys| sys.get_str(name!("stdout"))) {
+    if let Some(stream) = existing(name!("stdout")) {
         stream.call_method(name!("close"), &[]).map(drop).unwrap_or_else(Raised::clear);
     }
     flush_quietly(name!("stderr"));
@@ -189,7 +187,6 @@ pub fn abandon_output() {
 /// Flushes both output streams, and tells whether that worked.
 pub fn flush() -> bool {
     let complain =
-        |(raised, _)| report_unraisable(raised, format_args!("Exception ignored while flushing sys.stdout"), None);
-    flush_one(name!("stdout")).map_err(complain).is_ok()
-        & flush_one(name!("stderr")).map_err(|(it, _)| it.clear()).is_ok()
+        |raised| report_unraisable(raised, format_args!("Exception ignored while flushing sys.stdout"), None);
+    flush_one(name!("stdout")).map_err(complain).is_ok() & flush_one(name!("stderr")).map_err(Raised::clear).is_ok()
 }

@@ -235,7 +235,7 @@ impl Warning<'_> {
         writeln!(report, "{filename}:{line}: {category}: {}", self.text.str()?)?;
         let read_line = || import("linecache")?.call_method(name!("getline"), &[filename, &*line.into_py()?]);
         let text = text.as_ref().map_or_else(read_line, IntoPy::into_py).catch(exc::Exception)?;
-        if let Some(text) = text.filter(|text| text.is_true() == Ok(true)) {
+        if let Some(text) = text.filter(|text| text.is_true().map_err(Raised::clear) == Ok(true)) {
             writeln!(report, "  {}", text.call_method(name!("strip"), &[])?.str()?)?;
         }
         stream.call_method(name!("write"), &[&*report.finish()?]).map(drop)

@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 
-use crate::runtime::program::Program;
-use crate::runtime::{Flags, Settings};
 use lexopt::prelude::*;
 
 use super::{Request, show_help, show_version};
+use crate::runtime::program::Program;
+use crate::runtime::{Flags, Settings};
 
 pub fn parse(arguments: Vec<OsString>) -> Result<Request, String> {
     read(arguments).map_err(|error| match error {

@@ -7,10 +7,9 @@ use std::mem::transmute;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicIsize, Ordering};
 
-use super::{Loader, is_owner};
+use super::{Loader, is_owner, short_name};
 use crate::object::slots::VisitFunction;
-use crate::object::{MethodDef, Visitor, instance, state};
-use crate::object::{named_rows, rows};
+use crate::object::{MethodDef, Visitor, instance, named_rows, rows, state};
 use crate::prelude::*;
 use crate::types::NativeFunction;
 
@@ -216,7 +215,7 @@ impl ModuleDef {
     pub fn create_whole(&self) -> PyResult<Owned<Module>> {
         self.initialize()?;
         let loader = state::<Loader>();
-        if loader.is_probing.get() == thread().ident.get() && is_owner(instance()) {
+        if loader.probing_thread.get() == thread().ident.get() && is_owner(instance()) {
             return Err(raise!(ImportError, "the module is wanted for another instance"));
         }
         // SAFETY: the name is the extension's static.
@@ -224,7 +223,7 @@ impl ModuleDef {
         if self.has_slots() {
             return Err(raise!(SystemError, "module {short}: PyModule_Create is incompatible with m_slots"));
         }
-        let full = loader.loading.get().filter(|full| full.to_string().rsplit('.').next() == Some(&short));
+        let full = loader.loading.get().filter(|full| short_name(&full.to_string()) == short);
         let name = full.map_or_else(|| Str::new(&short), Ok)?;
         let module = Module::new(&name)?;
         self.fill(&module, &name)?;

@@ -4,7 +4,7 @@ use std::ffi::{CString, c_void};
 use std::ptr::NonNull;
 
 use super::diagnosis::{FREE_THREADED, tag_fault};
-use super::{InitFunction, Loader, cannot_load, create_with, refuse};
+use super::{InitFunction, Loader, cannot_load, create_with, refuse, short_name};
 use crate::object::state;
 use crate::os::library::{self, Library};
 use crate::prelude::*;
@@ -85,7 +85,7 @@ pub fn create(spec: &Object) -> PyResult<Owned> {
     restriction::forbid_import(name)?;
     audit("import", || (name, path, (), (), ()))?;
     let library = open(name, path)?;
-    let short = name.to_str()?.rsplit('.').next().unwrap_or_default();
+    let short = short_name(name.to_str()?);
     let symbol = match short.is_ascii() {
         true => format!("PyInit_{short}"),
         false => {

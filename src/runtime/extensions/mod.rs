@@ -33,7 +33,7 @@ pub struct Loader {
     /// The full name of the module whose init function is running, which knows only the last part.
     loading: Field<Str>,
     /// The thread that runs an init function only to learn whether another instance may have the module, or zero.
-    is_probing: Cell<u64>,
+    probing_thread: Cell<u64>,
     /// The modules that were made in one phase, by the index of their definition.
     by_index: RefCell<HeapVec<Option<Owned>>>,
     /// The first namespace of each module that must not be initialized again, by its init function and name.
@@ -45,7 +45,7 @@ impl Default for Loader {
         Self {
             flags: Cell::new(library::DEFAULT_FLAGS),
             loading: Field::empty(),
-            is_probing: Cell::new(0),
+            probing_thread: Cell::new(0),
             by_index: RefCell::default(),
             namespaces: Field::empty(),
         }
@@ -69,6 +69,11 @@ impl Loader {
     }
 }
 
+/// The last part of a module's name, which is all that its init function knows.
+fn short_name(name: &str) -> &str {
+    name.rsplit_once('.').map_or(name, |(_, short)| short)
+}
+
 fn key_of(init: InitFunction, name: &Str) -> PyResult<Owned> {
     (init as usize, name).into_py()
 }
@@ -87,7 +92,7 @@ fn cannot_load(name: &Str, path: Option<&Str>, reason: &str) -> Raised {
 fn initialize(init: InitFunction, name: &Str) -> PyResult<Owned> {
     crate::types::prepare_exported_types();
     let (loader, text) = (state::<Loader>(), name.to_string());
-    let short = text.rsplit('.').next().unwrap_or_default();
+    let short = short_name(&text);
     let outer = loader.loading.replace(name.retain());
     // SAFETY: the script has asked for this module, and so trusts it.
     let made = unsafe { init() };
@@ -110,9 +115,9 @@ fn isolated_definition(init: InitFunction, name: &Str) -> Option<&'static Module
     let (owner, name, mut found) = (owner().filter(|_| stage() != Stage::TornDown)?, name.to_string(), None);
     visiting::visit(owner, || {
         let loader = state::<Loader>();
-        let outer = loader.is_probing.replace(thread().ident.get());
+        let outer = loader.probing_thread.replace(thread().ident.get());
         let made = Str::new(&name).and_then(|name| initialize(init, &name)).map_err(Raised::clear);
-        loader.is_probing.set(outer);
+        loader.probing_thread.set(outer);
         found = made.ok().and_then(|made| made.downcast_into::<ModuleDef>().ok()).map(Owned::leak);
     });
     found.filter(|definition| definition.is_isolated())
@@ -141,7 +146,7 @@ pub fn create_with(init: InitFunction, spec: &Object, name: &Str, path: Option<&
         return definition.create(spec);
     }
     let Some((module, extension)) = made.downcast().and_then(|module| Some((module, Extension::of(module)?))) else {
-        let short = name.to_str()?.rsplit('.').next().unwrap_or_default();
+        let short = short_name(name.to_str()?);
         return Err(raise!(SystemError, "initialization of {short} did not return an extension module"));
     };
     path.map_or(Ok(()), |path| module.add("__file__", path))?;
