@@ -19,7 +19,6 @@ pub mod code_flag {
     pub const ASYNC_GENERATOR: u32 = 0x200;
     pub const FUTURE_BARRY_AS_BDFL: u32 = 0x40_0000;
     pub const FUTURE_ANNOTATIONS: u32 = 0x100_0000;
-    pub const NO_MONITORING_EVENTS: u32 = 0x200_0000;
     pub const HAS_DOCSTRING: u32 = 0x400_0000;
     pub const METHOD: u32 = 0x800_0000;
 

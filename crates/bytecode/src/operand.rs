@@ -187,7 +187,6 @@ impl Comparison {
 }
 
 impl ResumePoint {
-    pub const MASK: u32 = 3;
     /// Set when no handler but the generator's implicit one covers the preceding yield.
     pub const OUTERMOST: u32 = 4;
 }

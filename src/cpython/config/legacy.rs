@@ -150,5 +150,5 @@ unsafe fn Py_GetArgcArgv(count: *mut i32, arguments: *mut *const *const u32) {
 #[export]
 fn Py_GETENV(name: Option<&CStr>) -> Option<*const c_char> {
     let is_heeded = ThreadState::current().map(|_| settings().flags.use_environment);
-    is_heeded.unwrap_or(Py_IgnoreEnvironmentFlag.load(Relaxed) == 0).then_some(os::process::variable(name?))
+    is_heeded.unwrap_or(Py_IgnoreEnvironmentFlag.load(Relaxed) == 0).then_some(os::environment::variable(name?))
 }

@@ -67,6 +67,11 @@ pub(super) unsafe fn look_up<Raw, T>(
     unsafe { found.as_ref().map(|entry| copy(entry)) }
 }
 
+/// The address of an argument that a call may do without.
+pub(super) fn or_null<T>(argument: &Option<T>) -> *const T {
+    argument.as_ref().map_or(std::ptr::null(), std::ptr::from_ref)
+}
+
 pub(super) fn until_nul(field: &[c_char]) -> Vec<u8> {
     field.iter().map(|&byte| byte as u8).take_while(|&byte| byte != 0).collect()
 }

@@ -61,11 +61,17 @@ pub fn entries() -> Vec<Vec<u8>> {
     present().filter_map(|entry| unsafe { copy_text(entry) }).collect()
 }
 
+/// The C library's own copy of an environment variable's value, or null.
+pub fn variable(name: &CStr) -> *const c_char {
+    // SAFETY: takes a C string.
+    unsafe { libc::getenv(name.as_ptr()) }
+}
+
 /// The name has no `=` in it.
 pub fn set(name: &CStr, value: &CStr) -> Result<()> {
     static LENT: Mutex<Lent> = Mutex::new(Lent { array: &[], entries: BTreeSet::new() });
     let _turn = turn();
-    if name.is_empty() || !super::process::variable(name).is_null() {
+    if name.is_empty() || !variable(name).is_null() {
         // SAFETY: takes C strings. It refuses the one kind of name, and replaces the other's entry in place.
         return check(unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 1) }).map(drop);
     }

@@ -4,7 +4,7 @@ pub use libc::{EPOLL_CLOEXEC, EPOLL_CTL_ADD, EPOLL_CTL_DEL, EPOLL_CTL_MOD};
 pub use libc::{POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLPRI};
 
 use super::Result;
-use super::call::{check, system_calls};
+use super::call::{check, or_null, system_calls};
 use super::clock::Deadline;
 
 pub type Watch = libc::pollfd;
@@ -24,9 +24,9 @@ pub fn watch(fd: i32, events: i16) -> Watch {
 /// Sets each watch's `revents`, and tells whether any has some.
 pub fn poll(watches: &mut [Watch], deadline: Deadline) -> Result<bool> {
     let timeout = deadline.remaining().map(super::clock::timespec);
-    let timeout = timeout.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
     // SAFETY: the pointer and count are the slice's, and the timeout is null or a local.
-    Ok(check(unsafe { libc::ppoll(watches.as_mut_ptr(), watches.len() as u64, timeout, std::ptr::null()) })? > 0)
+    Ok(check(unsafe { libc::ppoll(watches.as_mut_ptr(), watches.len() as u64, or_null(&timeout), std::ptr::null()) })?
+        > 0)
 }
 
 pub fn epoll_control(epoll: i32, operation: i32, fd: i32, events: u32) -> Result<()> {

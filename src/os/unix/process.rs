@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString};
 pub use libc::{RLIMIT_CORE, WNOHANG};
 pub use libc::{WCOREDUMP, WEXITSTATUS, WIFCONTINUED, WIFEXITED, WIFSIGNALED, WIFSTOPPED, WSTOPSIG, WTERMSIG};
 
-use super::call::{check, check_errno, filled, null_terminated, system_calls};
+use super::call::{check, check_errno, filled, null_terminated, or_null, system_calls};
 use super::path::Target;
 use super::signal::SignalInfo;
 use super::{Errno, Result};
@@ -165,13 +165,7 @@ pub const RESOURCE_COUNT: i32 = 16;
 /// Gives the soft and hard limits of a process, or of this one for 0, and replaces them if there are new ones.
 pub fn exchange_limits(process: i32, resource: u32, new: Option<[u64; 2]>) -> Result<[u64; 2]> {
     let new = new.map(|[rlim_cur, rlim_max]| libc::rlimit { rlim_cur, rlim_max });
-    let new = new.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
     // SAFETY: `rlimit` is plain data, and `new` is null or a local.
-    unsafe { filled(|old| libc::prlimit(process, resource, new, old)) }.map(|old| [old.rlim_cur, old.rlim_max])
-}
-
-/// The C library's own copy of an environment variable's value, or null.
-pub fn variable(name: &CStr) -> *const std::ffi::c_char {
-    // SAFETY: takes a C string.
-    unsafe { libc::getenv(name.as_ptr()) }
+    unsafe { filled(|old| libc::prlimit(process, resource, or_null(&new), old)) }
+        .map(|old| [old.rlim_cur, old.rlim_max])
 }

@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 pub use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGINT, SIGPIPE, SIGSEGV, SIGXFSZ};
 
 use super::Result;
-use super::call::{check, check_status, copy_text, filled, system_calls};
+use super::call::{check, check_status, copy_text, filled, or_null, system_calls};
 use super::clock::SECOND;
 use super::portable::shared::turn;
 pub use super::portable::signal::*;
@@ -191,9 +191,8 @@ impl SignalSet {
     /// Takes one of these signals. It fails with `EAGAIN` if the nanoseconds run out.
     pub fn wait(&self, timeout: Option<i64>) -> Result<SignalInfo> {
         let timeout = timeout.map(super::clock::timespec);
-        let timeout = timeout.as_ref().map_or(null(), std::ptr::from_ref);
         // SAFETY: `siginfo_t` is plain data, and the timeout is null or a local.
-        unsafe { filled(|info| libc::sigtimedwait(&self.0, info, timeout)) }.map(SignalInfo::from)
+        unsafe { filled(|info| libc::sigtimedwait(&self.0, info, or_null(&timeout))) }.map(SignalInfo::from)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicI32, AtomicU32};
 
+use super::call::or_null;
 use super::clock::{self, Deadline};
 use super::poll::{self, POLLIN, Watch};
 pub use super::portable::wake::*;
@@ -44,11 +45,9 @@ impl Waker {
 
     fn futex(&self, operation: i32, value: u32, timeout: Option<i64>) {
         let timeout = timeout.map(clock::timespec);
-        let timeout = timeout.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+        let operation = operation | libc::FUTEX_PRIVATE_FLAG;
         // SAFETY: the word is ours, and the timeout is null or a local.
-        unsafe {
-            libc::syscall(libc::SYS_futex, self.state.as_ptr(), operation | libc::FUTEX_PRIVATE_FLAG, value, timeout)
-        };
+        unsafe { libc::syscall(libc::SYS_futex, self.state.as_ptr(), operation, value, or_null(&timeout)) };
     }
 
     fn begin(&self, state: u32) -> bool {

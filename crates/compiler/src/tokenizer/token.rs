@@ -38,10 +38,6 @@ impl Kind {
         if self >= Kind::False { Kind::Name as u8 } else { self as u8 }
     }
 
-    pub fn is_operator(self) -> bool {
-        (Kind::LeftParen..=Kind::UnknownOperator).contains(&self)
-    }
-
     /// Whether this marks the structure of lines and blocks, and so is no part of any node's span.
     pub(crate) fn is_layout(self) -> bool {
         matches!(self, Kind::EndMarker | Kind::Newline | Kind::Indent | Kind::Dedent)
