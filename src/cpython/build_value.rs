@@ -9,7 +9,6 @@ use super::format::accept;
 use super::prelude::*;
 use super::unicode::checked_codes;
 use crate::object::{borrow_all, check_stack};
-use crate::types::codecs;
 use crate::types::complex::Value;
 
 struct Builder<'a> {
@@ -48,6 +47,9 @@ impl Builder<'_> {
     }
 
     /// Hands `keep` each item up to `closer`.
+    ///
+    /// # Safety
+    /// The arguments are as the format says.
     unsafe fn group(&mut self, closer: Option<u8>, mut keep: impl FnMut(Owned) -> PyResult<()>) -> PyResult<()> {
         while let Some(code) = self.next_code().filter(|&code| Some(code) != closer) {
             // SAFETY: the arguments are as the format says.
@@ -121,9 +123,7 @@ impl Builder<'_> {
                 b'D' => rest.pointer::<Value>().read().into_py(),
                 b'c' => Bytes::new(&[rest.int() as u8]).into_py(),
                 b'C' => super::unicode::PyUnicode_FromOrdinal(rest.int()).into_py(),
-                b's' | b'z' | b'U' => {
-                    self.text()?.map(|it| codecs::decode_utf8(it, "strict", true).map(|it| it.0)).into_py()
-                }
+                b's' | b'z' | b'U' => self.text()?.map(from_utf8).into_py(),
                 b'u' => self.text::<u32>()?.map(|codes| Str::from_units(checked_codes(codes)?)).into_py(),
                 b'y' => self.text()?.map(Bytes::new).into_py(),
                 b'O' | b'S' | b'N' if accept(&mut self.format, b"&").is_some() => {
@@ -138,6 +138,9 @@ impl Builder<'_> {
     }
 
     /// A string of bytes or of wide characters, with a length or else up to a NUL.
+    ///
+    /// # Safety
+    /// The arguments are as the format says, and the string is valid for `'a`.
     unsafe fn text<'a, U: Copy + Default + PartialEq>(&mut self) -> PyResult<Option<&'a [U]>> {
         // SAFETY: the arguments are as the format says.
         unsafe {
@@ -182,6 +185,9 @@ unsafe fn Py_VaBuildValue(format: &CStr, list: VaList) -> PyResult<Owned> {
 }
 
 /// Calls `use_them` with the arguments of a call. A single tuple stands for all of them.
+///
+/// # Safety
+/// The arguments are as the format says.
 pub(super) unsafe fn with_arguments<R>(
     format: &CStr,
     rest: Variadic,

@@ -7,11 +7,11 @@ use std::ptr;
 use std::sync::{LazyLock, Mutex};
 
 use super::config::{self, Config, Options, Status, wide};
-use super::convert::Callback;
 use super::prelude::*;
 use super::state::PyThreadState_Swap;
 use crate::object::{Instance, ThreadState, instance};
-use crate::runtime::extensions::{self, Stage, locked};
+use crate::os::locked;
+use crate::runtime::extensions::{self, Stage};
 use crate::runtime::program::{self, Program};
 use crate::runtime::{self, PYTHON_VERSION, Runtime, command, exit_hooks, rendering, signals, startup};
 
@@ -43,7 +43,7 @@ pub(super) fn initialize(mut options: Options) -> Result<(), Status> {
             signals::install_defaults()?;
         }
         config::activate(options);
-        super::system::install_early_audit_hooks()?;
+        super::auditing::install_early_hooks()?;
         startup::complete()
     };
     start().map_err(|raised| {
@@ -126,7 +126,7 @@ unsafe fn Py_FrozenMain(count: i32, arguments: *const *const c_char) -> i32 {
         Ok(false) => Err(raise!(ImportError, "the __main__ module is not frozen")),
         outcome => outcome,
     };
-    let status = outcome.map_or_else(|_| (super::reporting::PyErr_Print(), 1).1, |_| 0);
+    let status = super::running::printing_errors(outcome).map_or(1, |_| 0);
     Py_FinalizeEx().map_or(program::LOST_OUTPUT, |()| status)
 }
 

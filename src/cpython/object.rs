@@ -4,7 +4,6 @@ use super::convert::FromC;
 use super::prelude::*;
 use crate::object::{begin_showing, end_showing};
 use crate::os::stdio::File;
-use crate::types::exception::os_error;
 use crate::types::{ellipsis, not_implemented};
 
 #[export]
@@ -64,16 +63,18 @@ fn PyObject_Bytes(object: Option<&Object>) -> PyResult<Owned<Bytes>> {
     object.bytes_by_hook()?.map_or_else(|| object.to_bytes(), Ok)
 }
 
-/// The lowest bit of `flags` asks for `str` rather than `repr`.
+/// The flag that asks for `str` rather than `repr`.
+pub(super) const PRINT_RAW: i32 = 1;
+
 #[export]
 fn PyObject_Print(object: Option<&Object>, file: File, flags: i32) -> PyResult<()> {
     let text = match object {
         None => Str::new("<nil>"),
         Some(object) if object.reference_count() == 0 => Str::format(format_args!("<refcnt 0 at {object:p}>")),
-        Some(object) if flags & 1 == 0 => object.repr(),
+        Some(object) if flags & PRINT_RAW == 0 => object.repr(),
         Some(object) => object.str(),
     }?;
-    file.write(text.to_str()?.as_bytes()).map_err(|error| os_error(error.0, &[]))
+    Ok(file.write(text.to_str()?.as_bytes())?)
 }
 
 #[export]

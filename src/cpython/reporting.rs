@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::convert::Zero;
+use super::errors::keeping_exception;
 use super::format::PyUnicode_FromFormat;
 use super::lifecycle;
 use super::prelude::*;
@@ -66,10 +67,11 @@ unsafe fn PyErr_FormatUnraisable(format: Option<&CStr>, rest: Variadic) -> Zero 
     Zero
 }
 
-/// Ends the process, for C code that cannot go on. It needs no instance.
-pub(super) fn fatal_error(function: Option<&str>, message: &str) -> ! {
-    let place = function.map(|function| format!("{function}: ")).unwrap_or_default();
-    crate::modules::faulthandler::die(&format!("{place}{message}"))
+/// Ends the process, for C code that cannot go on, or that breaks a rule in a call which can return no error. It needs
+/// no instance.
+#[cold]
+pub(super) fn fatal(message: &str) -> ! {
+    crate::modules::faulthandler::die(message)
 }
 
 #[export]
@@ -80,19 +82,18 @@ fn Py_FatalError(message: Option<&CStr>) {
 #[export]
 fn _Py_FatalErrorFunc(function: Option<&CStr>, message: Option<&CStr>) {
     let message = message.unwrap_or(c"<message not set>").to_string_lossy();
-    fatal_error(function.map(CStr::to_string_lossy).as_deref(), &message)
+    let place = function.map(|function| format!("{}: ", function.to_string_lossy())).unwrap_or_default();
+    fatal(&format!("{place}{message}"))
 }
 
 /// For a debugger's prompt, so the thread need not hold the lock.
 #[export]
-fn _PyObject_Dump(object: *const Object) {
+unsafe fn _PyObject_Dump(object: *const Object) {
     let mut description = format!("<object at {object:p}>\n");
     let mut describe = || {
         // SAFETY: it is null or an object.
         let Some(object) = (unsafe { object.as_ref() }) else { return };
-        let pending = thread().exception.take();
-        let shown = object.repr().map_err(Raised::clear).map(|it| it.to_string()).unwrap_or_default();
-        thread().exception.set(pending);
+        let shown = keeping_exception(|| object.repr().map(|it| it.to_string()).unwrap_or_default());
         let (count, class) = (object.reference_count(), object.class());
         description = format!(
             "object address  : {object:p}\nobject refcount : {count}\nobject type     : {class:p}\n\
@@ -109,7 +110,7 @@ fn _PyObject_Dump(object: *const Object) {
 }
 
 #[export]
-fn _PyObject_AssertFailed(
+unsafe fn _PyObject_AssertFailed(
     object: *const Object,
     claim: Option<&CStr>,
     message: Option<&CStr>,
@@ -120,8 +121,9 @@ fn _PyObject_AssertFailed(
     let [claim, message, file, function] =
         [claim, message, file, function].map(|text| text.unwrap_or_default().to_string_lossy());
     _ = writeln!(std::io::stderr(), "{file}:{line}: {function}: Assertion \"{claim}\" failed: {message}");
-    _PyObject_Dump(object);
-    fatal_error(None, "_PyObject_AssertFailed")
+    // SAFETY: it is null or an object.
+    unsafe { _PyObject_Dump(object) };
+    fatal("_PyObject_AssertFailed")
 }
 
 /// It is there for a debugger to stop in.

@@ -4,6 +4,7 @@ use rvm_bytecode::code_flag::ANY_FUTURE;
 use rvm_compiler::Mode;
 
 use super::convert::FromC;
+use super::errors::keeping_exception;
 use super::interactive::{PyRun_InteractiveLoopFlags, PyRun_InteractiveOneFlags};
 use super::prelude::*;
 use super::reporting::PyErr_Print;
@@ -33,17 +34,20 @@ impl FromC for Flags<'_> {
     }
 }
 
-/// `Py_file_input`.
-const STATEMENTS: i32 = 257;
+// What a source starts with: `Py_single_input` and its kin.
+pub(super) const SINGLE_INPUT: i32 = 256;
+const FILE_INPUT: i32 = 257;
+const EVAL_INPUT: i32 = 258;
+const FUNC_TYPE_INPUT: i32 = 345;
 
 /// The `__future__` features that the source asks for are added to the flags.
 pub(super) fn compile(source: &[u8], filename: &Str, start: i32, flags: Flags<'_>, optimize: i32) -> PyResult<Owned> {
     const IGNORE_COOKIE: u32 = 0x800;
     let mode = match start {
-        256 => Mode::Single,
-        STATEMENTS => Mode::Exec,
-        258 => Mode::Eval,
-        345 => Mode::FuncType,
+        SINGLE_INPUT => Mode::Single,
+        FILE_INPUT => Mode::Exec,
+        EVAL_INPUT => Mode::Eval,
+        FUNC_TYPE_INPUT => Mode::FuncType,
         _ => return Err(raise!(ValueError, "invalid start argument: {start}")),
     };
     let (bits, version) =
@@ -66,7 +70,7 @@ pub(super) fn run(code: &Object, globals: &Object, locals: Option<&Object>) -> P
     run_code(code.extract()?, globals, locals)
 }
 
-pub(super) fn decode(filename: Option<&CStr>) -> PyResult<Owned<Str>> {
+pub(super) fn decode_filename(filename: Option<&CStr>) -> PyResult<Owned<Str>> {
     codecs::fs_decode(filename.unwrap_or(c"???").to_bytes())
 }
 
@@ -106,7 +110,7 @@ fn Py_CompileStringExFlags(
     flags: Flags<'_>,
     optimize: i32,
 ) -> PyResult<Owned> {
-    compile(source.to_bytes(), &*decode(Some(filename))?, start, flags, optimize)
+    compile(source.to_bytes(), &*decode_filename(Some(filename))?, start, flags, optimize)
 }
 
 #[export]
@@ -130,7 +134,7 @@ fn PyRun_FileExFlags(
     closes: bool,
     flags: Flags<'_>,
 ) -> PyResult<Owned> {
-    let code = compile(&read_to_end(file, closes)?, &*decode(Some(filename))?, start, flags, -1)?;
+    let code = compile(&read_to_end(file, closes)?, &*decode_filename(Some(filename))?, start, flags, -1)?;
     run(&code, globals.ok_or_else(bad_call)?, locals)
 }
 
@@ -140,15 +144,13 @@ pub(super) fn printing_errors<T>(result: PyResult<T>) -> Option<T> {
 }
 
 pub(super) fn flush_streams() {
-    let pending = thread().exception.take();
-    [name!("stderr"), name!("stdout")].into_iter().for_each(streams::flush_quietly);
-    thread().exception.set(pending);
+    keeping_exception(|| [name!("stderr"), name!("stdout")].into_iter().for_each(streams::flush_quietly));
 }
 
 #[export]
 fn PyRun_SimpleStringFlags(source: &CStr, flags: Flags<'_>) -> Option<()> {
     printing_errors(
-        main_namespace().and_then(|main| PyRun_StringFlags(source, STATEMENTS, &main, None, flags)).map(drop),
+        main_namespace().and_then(|main| PyRun_StringFlags(source, FILE_INPUT, &main, None, flags)).map(drop),
     )
 }
 
@@ -166,7 +168,7 @@ fn run_main_file(content: &[u8], filename: &Str, flags: Flags<'_>) -> PyResult<(
         }
         let code = match is_compiled {
             true => program::load_compiled(content).into_py(),
-            false => compile(content, filename, STATEMENTS, flags, -1),
+            false => compile(content, filename, FILE_INPUT, flags, -1),
         };
         run(&*code?, &globals, None)
     };
@@ -180,7 +182,9 @@ fn run_main_file(content: &[u8], filename: &Str, flags: Flags<'_>) -> PyResult<(
 
 #[export]
 fn PyRun_SimpleFileExFlags(file: File, filename: Option<&CStr>, closes: bool, flags: Flags<'_>) -> Option<()> {
-    printing_errors(read_to_end(file, closes).and_then(|content| run_main_file(&content, &*decode(filename)?, flags)))
+    printing_errors(
+        read_to_end(file, closes).and_then(|content| run_main_file(&content, &*decode_filename(filename)?, flags)),
+    )
 }
 
 #[export]

@@ -1,19 +1,15 @@
-//! `sysmodule.h`, `audit.h` and `intrcheck.h`.
+//! `sysmodule.h`.
 
 use std::ffi::OsString;
-use std::sync::Mutex;
 
 use super::config::legacy::PRESET;
 use super::config::wide;
-use super::convert::Callback;
-use super::errors::without_raising;
+use super::errors::{keeping_exception, without_raising};
 use super::prelude::*;
-use crate::object::boundary::check;
-use crate::object::{ThreadState, instance};
-use crate::os;
-use crate::runtime::extensions::locked;
-use crate::runtime::{self, audit, fork, signals, startup, streams, sys_attribute};
-use crate::types::codecs;
+use crate::object::ThreadState;
+use crate::os::locked;
+use crate::runtime::{self, startup, streams, sys_attribute};
+use crate::types::codecs::fs_decode_os;
 
 #[export]
 fn PySys_GetObject(name: &CStr) -> Option<Borrowed> {
@@ -36,10 +32,6 @@ fn attribute_or_new<T: Class>(name: &Str, new: fn() -> PyResult<Owned<T>>) -> Py
     }
     let made = new()?;
     startup::sys()?.set(name, made.as_object()).map(|()| made)
-}
-
-fn decode(text: OsString) -> PyResult<Owned<Str>> {
-    codecs::fs_decode(text.as_encoded_bytes())
 }
 
 #[export]
@@ -69,7 +61,7 @@ unsafe fn PySys_AddWarnOption(option: *const u32) {
     // SAFETY: the text is null or ends with a NUL.
     let Some(option) = (unsafe { wide::read(option) }) else { return };
     match ThreadState::current() {
-        Some(_) => decode(option).map_or_else(Raised::clear, |option| PySys_AddWarnOptionUnicode(&option)),
+        Some(_) => fs_decode_os(option).map_or_else(Raised::clear, |option| PySys_AddWarnOptionUnicode(&option)),
         None => locked(&PRESET).warnoptions.insert(usize::MAX, option),
     }
 }
@@ -95,7 +87,7 @@ fn PySys_ResetWarnOptions() {
 unsafe fn PySys_SetPath(folders: *const u32) {
     // SAFETY: the text is null or ends with a NUL.
     let folders = unsafe { wide::read(folders) }.unwrap_or_default();
-    let path = std::env::split_paths(&folders).map(|folder| decode(folder.into()));
+    let path = std::env::split_paths(&folders).map(fs_decode_os);
     // The embedded library is in no folder that the host could have named.
     let path = path.chain([Str::new(rvm_stdlib::ROOT)]);
     without_raising("PySys_SetPath", || startup::sys()?.set_str("path", List::collect(path)));
@@ -108,8 +100,8 @@ unsafe fn PySys_SetArgvEx(count: i32, arguments: *const *const u32, updates_path
     let arguments = if arguments.is_empty() { vec![OsString::new()] } else { arguments };
     let script = std::fs::canonicalize(&arguments[0]).unwrap_or_default();
     without_raising("PySys_SetArgvEx", || {
-        startup::sys()?.set_str("argv", List::collect(arguments.into_iter().map(decode)))?;
-        let folder = decode(script.parent().unwrap_or(&script).into())?;
+        startup::sys()?.set_str("argv", List::collect(arguments.into_iter().map(fs_decode_os)))?;
+        let folder = fs_decode_os(script.parent().unwrap_or(&script))?;
         if updates_path { runtime::program::insert_in_path(&folder) } else { Ok(()) }
     });
 }
@@ -122,9 +114,7 @@ unsafe fn PySys_SetArgv(count: i32, arguments: *const *const u32) {
 
 /// Writes to a stream of `sys`, or straight to its descriptor if that fails. A raised exception stays as it is.
 fn write(stream: &Str, fd: i32, text: impl FnOnce() -> PyResult<Owned<Str>>) {
-    let pending = thread().exception.take();
-    text().map_or_else(Raised::clear, |text| streams::write_to(stream, fd, &text.to_string()));
-    thread().exception.set(pending);
+    keeping_exception(|| text().map_or_else(Raised::clear, |text| streams::write_to(stream, fd, &text.to_string())));
 }
 
 /// # Safety
@@ -154,100 +144,4 @@ writers! {
     PySys_WriteStderr "stderr" 2 printed,
     PySys_FormatStdout "stdout" 1 super::format::PyUnicode_FromFormat,
     PySys_FormatStderr "stderr" 2 super::format::PyUnicode_FromFormat,
-}
-
-#[export]
-fn PySys_AuditTuple(event: &str, arguments: Option<&Object>) -> PyResult<()> {
-    match arguments {
-        Some(other) if !other.is_a::<Tuple>() => {
-            Err(raise!(TypeError, "args must be tuple, got {}", other.type_name()))
-        }
-        _ => audit(event, || arguments),
-    }
-}
-
-#[export]
-unsafe fn PySys_Audit(event: &str, format: Option<&CStr>, rest: Variadic) -> PyResult<()> {
-    if !instance().audit_hooks.is_set() {
-        return Ok(());
-    }
-    let pending = thread().exception.take();
-    // SAFETY: the arguments are as the format says.
-    audit(event, || unsafe { super::build_value::with_arguments(format.unwrap_or_default(), rest, Tuple::new) })?;
-    thread().exception.set(pending);
-    Ok(())
-}
-
-type AuditFunction = unsafe extern "C" fn(*const c_char, &Tuple, usize) -> i32;
-
-#[layout]
-struct AuditHook {
-    base: Object,
-    #[untraced]
-    function: AuditFunction,
-    data: usize,
-}
-
-/// An audit hook that is written in C.
-#[class(name = "audit_hook", flags(DISALLOW_INSTANTIATION))]
-impl AuditHook {
-    #[slot(call)]
-    fn notify(&self, event: &Str, arguments: &Tuple) -> PyResult<()> {
-        // SAFETY: the function was given with its data.
-        check(unsafe { (self.function)(event.to_c_str()?.as_ptr(), arguments, self.data) }).map(drop)
-    }
-}
-
-/// The hooks that were added before `Py_Initialize`.
-static EARLY_HOOKS: Mutex<Vec<(AuditFunction, usize)>> = Mutex::new(Vec::new());
-
-pub(super) fn install_early_audit_hooks() -> PyResult<()> {
-    let hooks = std::mem::take(&mut *locked(&EARLY_HOOKS));
-    hooks.into_iter().try_for_each(|(function, data)| PySys_AddAuditHook(Callback(Some(function)), data))
-}
-
-#[export]
-fn PySys_AddAuditHook(function: Callback<AuditFunction>, data: usize) -> PyResult<()> {
-    let function = function.0.ok_or(Raised)?;
-    if ThreadState::current().is_none() {
-        locked(&EARLY_HOOKS).push((function, data));
-        return Ok(());
-    }
-    runtime::add_audit_hook(&*AuditHook { base: Object::blank(), function, data }.allocate()?)
-}
-
-#[export]
-fn PyOS_BeforeFork() {
-    without_raising("PyOS_BeforeFork", fork::prepare);
-}
-
-#[export]
-fn PyOS_AfterFork_Parent() {
-    without_raising("PyOS_AfterFork_Parent", || fork::resume(false));
-}
-
-#[export]
-fn PyOS_AfterFork_Child() {
-    instance().lock.across_fork(|| (), |()| true);
-    without_raising("PyOS_AfterFork_Child", || fork::resume(true));
-}
-
-#[export]
-fn PyOS_AfterFork() {
-    PyOS_AfterFork_Child();
-}
-
-#[export]
-fn PyOS_InterruptOccurred() -> bool {
-    signals::take_interrupt()
-}
-
-#[export]
-fn PyOS_getsig(number: i32) -> Option<usize> {
-    os::signal::exchange_handler(number, None).ok()
-}
-
-#[export]
-unsafe fn PyOS_setsig(number: i32, handler: usize) -> Option<usize> {
-    os::signal::exchange_handler(number, Some(handler)).ok()
 }

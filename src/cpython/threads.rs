@@ -3,7 +3,6 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::convert::Callback;
 use super::prelude::*;
 use crate::object::{ThreadState, state};
 use crate::os::thread::{self as system, Key};
@@ -87,10 +86,11 @@ fn PyThread_tss_alloc() -> *mut Storage {
 }
 
 #[export]
-unsafe fn PyThread_tss_free(storage: &Storage) {
-    PyThread_tss_delete(storage);
-    // SAFETY: it is from `PyThread_tss_alloc`.
-    drop(unsafe { Box::from_raw(std::ptr::from_ref(storage).cast_mut()) });
+unsafe fn PyThread_tss_free(storage: *mut Storage) {
+    if !storage.is_null() {
+        // SAFETY: it is from `PyThread_tss_alloc`.
+        PyThread_tss_delete(&*unsafe { Box::from_raw(storage) });
+    }
 }
 
 #[export]

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use super::Result;
 use super::call::{check, copy_text, null_terminated, until_null};
 use super::portable::shared::turn;
+use crate::os::locked;
 
 /// What has been lent to the C library. Another thread may be reading it at any time, so none of it is ever freed.
 struct Lent {
@@ -60,16 +61,22 @@ pub fn entries() -> Vec<Vec<u8>> {
     present().filter_map(|entry| unsafe { copy_text(entry) }).collect()
 }
 
+/// The C library's own copy of an environment variable's value, or null.
+pub fn variable(name: &CStr) -> *const c_char {
+    // SAFETY: takes a C string.
+    unsafe { libc::getenv(name.as_ptr()) }
+}
+
 /// The name has no `=` in it.
 pub fn set(name: &CStr, value: &CStr) -> Result<()> {
     static LENT: Mutex<Lent> = Mutex::new(Lent { array: &[], entries: BTreeSet::new() });
     let _turn = turn();
-    if name.is_empty() || !super::process::variable(name).is_null() {
+    if name.is_empty() || !variable(name).is_null() {
         // SAFETY: takes C strings. It refuses the one kind of name, and replaces the other's entry in place.
         return check(unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 1) }).map(drop);
     }
     let entry = CString::new([name.to_bytes(), b"=", value.to_bytes()].concat()).expect("the parts are C strings");
-    LENT.lock().unwrap_or_else(PoisonError::into_inner).append(entry);
+    locked(&LENT).append(entry);
     Ok(())
 }
 
