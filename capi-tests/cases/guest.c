@@ -257,6 +257,35 @@ CASE(no_write_raises_sigxfsz) {
 }
 
 // Under a host, rvm waits for a socket itself, so that a stop can reach it.
+CASE(long_transfers_move_all_their_bytes) {
+    static const char *const writes[] = {
+        "os.write(right.fileno(), data)",
+        "os.writev(right.fileno(), [data[:5], b'', data[5:70_000], data[70_000:]])",
+        "os.sendfile(right.fileno(), file, 3, 1 << 30)",
+        "os.sendfile(right.fileno(), file, None, 1 << 30)",
+    };
+    require_modules(vm, "_socket");
+    CHECK_OK(vm, run(vm, "import os, socket\n"
+                         "from concurrent.futures import ThreadPoolExecutor\n"
+                         "pool, (left, right), pipe = ThreadPoolExecutor(1), socket.socketpair(), os.pipe()\n"
+                         "data, file = os.urandom(1_000_001), os.memfd_create('')\n"
+                         "os.write(file, b'not' + data), os.lseek(file, 3, os.SEEK_SET)"));
+    for (size_t at = 0; at < COUNT(writes); at++) {
+        CHECK_OK(vm, run(vm, "received = pool.submit(left.recvmsg, len(data), 0, socket.MSG_WAITALL)"));
+        CHECK(eval(vm, writes[at]).as.i == 1000001);
+        CHECK_PYTHON(vm, "received.result()[0] == data");
+    }
+    CHECK_OK(vm, run(vm, "received = pool.submit(open(pipe[0], 'rb', closefd=False).read, len(data))"));
+    CHECK_PYTHON(vm, "os.writev(pipe[1], [data[:5000], data[5000:]]) == len(data) and received.result() == data");
+    // What fits needs no reader.
+    CHECK_PYTHON(vm, "[os.write(right.fileno(), data[:60_000]) for _ in 'ab'] == [60_000] * 2");
+    CHECK_PYTHON(vm, "left.recv(120_000, socket.MSG_WAITALL) == data[:60_000] * 2");
+    CHECK_OK(vm, run(vm, "right.send(b'a'), socket.send_fds(right, [b'b'], [file]), right.send(b'c')\n"
+                         "message, items, *_ = left.recvmsg(3, 64, socket.MSG_WAITALL)\n"
+                         "pool.shutdown()"));
+    CHECK_PYTHON(vm, "message == b'ab' and [item[1] for item in items] == [socket.SCM_RIGHTS]");
+}
+
 CASE(blocking_sockets_behave_as_the_system_has_them) {
     static const char *const waits[] = {
         "left.recv(1)", "left.recvmsg(1)", "os.read(left.fileno(), 1)", "left.sendall(bytes(1 << 24))",

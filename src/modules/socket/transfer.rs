@@ -5,10 +5,11 @@ use std::io::{IoSlice, IoSliceMut};
 use super::endpoint::Socket;
 use crate::modules::foreign::Charge;
 use crate::object::{Buffer, WritableBuffer};
+use crate::os;
 use crate::os::address::Address;
 use crate::os::clock::Deadline;
 use crate::os::socket::{self, AF_ALG, ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, Control, Received};
-use crate::os::{self, socket::SOL_ALG};
+use crate::os::socket::{MSG_CTRUNC, MSG_PEEK, MSG_WAITALL, SCM_RIGHTS, SOL_ALG, SOL_SOCKET};
 use crate::prelude::*;
 use crate::runtime::audit;
 use crate::runtime::blocking::Direction;
@@ -49,16 +50,21 @@ fn move_all(length: usize, mut step: impl FnMut(usize) -> PyResult<os::Result<us
 }
 
 impl Socket {
+    /// Whether `MSG_WAITALL` is carried out here, where a stop can end it. What is only peeked at cannot be gathered.
+    fn gathers(&self, flags: i32) -> bool {
+        flags & (MSG_WAITALL | MSG_PEEK) == MSG_WAITALL && self.would_wait_for_all(flags)
+    }
+
     fn receive(&self, room: &mut [u8], flags: i32) -> PyResult<(usize, Address)> {
         let receive = |room: &mut [u8], flags| {
             self.perform(Direction::Read, flags, self.deadline(), |fd, flags| socket::receive(fd, room, flags))
         };
-        if flags != socket::MSG_WAITALL || !self.would_wait_for_all(flags) {
+        if !self.gathers(flags) {
             return Ok(receive(room, flags)??);
         }
         let mut sender = Address::Missing;
         let count = move_all(room.len(), |moved| {
-            Ok(receive(&mut room[moved..], 0)?.map(|(count, address)| {
+            Ok(receive(&mut room[moved..], flags & !MSG_WAITALL)?.map(|(count, address)| {
                 sender = address;
                 count
             }))
@@ -77,13 +83,35 @@ impl Socket {
         Ok((data, sender))
     }
 
-    fn receive_message(&self, rooms: &mut [IoSliceMut<'_>], control_size: isize, flags: i32) -> PyResult<Received> {
+    fn receive_message(&self, mut rooms: &mut [IoSliceMut<'_>], control_size: isize, flags: i32) -> PyResult<Received> {
         if !(0..=i32::MAX as isize).contains(&control_size) {
             return Err(raise!(ValueError, "invalid ancillary data buffer length"));
         }
         let control = &mut HeapVec::filled(control_size as usize, 0)?[..];
-        let receive = |fd, flags| socket::receive_message(fd, rooms, control, flags);
-        Ok(self.perform(Direction::Read, flags, self.deadline(), receive)??)
+        let mut receive = |rooms: &mut [IoSliceMut<'_>], flags| {
+            let receive = |fd, flags| socket::receive_message(fd, rooms, control, flags);
+            self.perform(Direction::Read, flags, self.deadline(), receive)
+        };
+        if !self.gathers(flags) {
+            return Ok(receive(rooms, flags)??);
+        }
+        let mut whole = Received { count: 0, controls: Vec::new(), flags: 0, address: Address::Missing };
+        whole.count = move_all(rooms.iter().map(|room| room.len()).sum(), |_| {
+            // The system ends a message with the part that brings descriptors, whether or not there is room for them.
+            let has_rights = whole.controls.iter().any(|item| (item.level, item.kind) == (SOL_SOCKET, SCM_RIGHTS));
+            if has_rights || whole.flags & MSG_CTRUNC != 0 {
+                return Ok(Ok(0));
+            }
+            Ok(receive(rooms, flags & !MSG_WAITALL)?.map(|part| {
+                let count = part.count;
+                IoSliceMut::advance_slices(&mut rooms, count);
+                if count > 0 || whole.count == 0 {
+                    whole = part;
+                }
+                count
+            }))
+        })?;
+        Ok(whole)
     }
 
     fn send_message(&self, buffers: &[Buffer], controls: &[Control], flags: i32, to: &Address) -> PyResult<usize> {

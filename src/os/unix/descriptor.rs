@@ -213,6 +213,8 @@ pub fn would_wait(fd: i32, writing: bool) -> bool {
         .is_ok_and(|flags| flags & libc::O_NONBLOCK == 0 && flags & libc::O_ACCMODE != wrong_way)
 }
 
-pub fn is_blocking_pipe(fd: i32) -> bool {
-    status(fd).is_ok_and(|status| status.st_mode & libc::S_IFMT == libc::S_IFIFO) && is_blocking(fd) == Ok(true)
+/// The `S_IF` kind of a descriptor, if it is a pipe or a socket that blocks.
+pub fn blocking_channel(fd: i32) -> Option<u32> {
+    let kind = status(fd).ok()?.st_mode & libc::S_IFMT;
+    (matches!(kind, libc::S_IFIFO | libc::S_IFSOCK) && is_blocking(fd) == Ok(true)).then_some(kind)
 }

@@ -5,7 +5,7 @@ use std::ptr;
 
 pub use libc::{AF_ALG, AF_CAN, AF_INET, AF_INET6, AF_NETLINK, AF_PACKET, AF_TIPC, AF_UNIX, AF_UNSPEC, AF_VSOCK};
 pub use libc::{ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, CAN_BCM, CAN_ISOTP, CAN_J1939, CAN_RAW, SOL_ALG};
-pub use libc::{MSG_DONTWAIT, SOCK_CLOEXEC, SOCK_DGRAM};
+pub use libc::{MSG_CTRUNC, MSG_DONTWAIT, MSG_PEEK, SCM_RIGHTS, SOCK_CLOEXEC, SOCK_DGRAM};
 pub use libc::{MSG_WAITALL, SO_ERROR, SO_PROTOCOL, SO_TYPE, SOCK_NONBLOCK, SOCK_STREAM, SOL_SOCKET, SOMAXCONN};
 
 use super::address::{Address, RawAddress};
@@ -73,6 +73,16 @@ pub fn time_limit(fd: i32, writing: bool) -> Option<i64> {
         .ok()?;
     let [seconds, microseconds] = time.map(i64::from_ne_bytes);
     Some(seconds.saturating_mul(SECOND).saturating_add(microseconds * 1000)).filter(|&limit| limit > 0)
+}
+
+/// About how many more bytes the system would queue for sending, its own overhead included, if this is a stream.
+pub fn room_to_send(fd: i32) -> Option<usize> {
+    number_option(fd, SOL_SOCKET, SO_TYPE).ok().filter(|&kind| kind == SOCK_STREAM)?;
+    let mut counts = [[0; 4]; libc::SK_MEMINFO_WMEM_QUEUED as usize + 1];
+    option(fd, SOL_SOCKET, libc::SO_MEMINFO, counts.as_flattened_mut()).ok()?;
+    let count = |index: i32| u32::from_ne_bytes(counts[index as usize]) as usize;
+    let used = count(libc::SK_MEMINFO_WMEM_ALLOC).max(count(libc::SK_MEMINFO_WMEM_QUEUED));
+    Some(count(libc::SK_MEMINFO_SNDBUF).saturating_sub(used))
 }
 
 /// Sets an option to some bytes, or else to a null pointer with a length.

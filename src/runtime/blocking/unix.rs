@@ -1,8 +1,13 @@
 //! Reads and writes that a stop can end: each first waits for its descriptor to be ready.
 
+use std::ops::Range;
+
 use super::{attempt, call, has_host};
 use crate::os::clock::Deadline;
+use crate::os::descriptor::PIPE_BUF;
+use crate::os::path::S_IFIFO;
 use crate::os::poll::{POLLIN, POLLOUT, Watch, watch};
+use crate::os::socket::room_to_send;
 use crate::os::{self, Errno, descriptor};
 use crate::prelude::*;
 
@@ -57,13 +62,32 @@ pub fn read(fd: i32, buffer: &mut [u8]) -> PyResult<os::Result<usize>> {
 
 /// Writes to a descriptor of any kind.
 pub fn write(fd: i32, data: &[u8]) -> PyResult<os::Result<usize>> {
-    if !has_host() || data.len() <= descriptor::PIPE_BUF || !descriptor::is_blocking_pipe(fd) {
-        return transfer(fd, Direction::Write, || descriptor::write(fd, data));
-    }
-    // A pipe that is ready takes only this much without waiting, and that wait could not be woken.
+    write_all(fd, data.len(), |piece| descriptor::write(fd, &data[piece]))
+}
+
+/// Like [`transfer`], for a write that would not return before all `length` bytes have gone. That wait could not be
+/// woken, so under a host a pipe or a stream is given one range at a time, each as long as it takes without waiting.
+pub fn write_all(
+    fd: i32,
+    length: usize,
+    mut call: impl FnMut(Range<usize>) -> os::Result<usize> + Send,
+) -> PyResult<os::Result<usize>> {
+    let is_pipe = match (length > PIPE_BUF && has_host()).then(|| descriptor::blocking_channel(fd)).flatten() {
+        Some(S_IFIFO) => true,
+        Some(_) if room_to_send(fd).is_some() => false,
+        _ => return transfer(fd, Direction::Write, || call(0..length)),
+    };
     let mut written = 0;
-    for piece in data.chunks(descriptor::PIPE_BUF) {
-        match transfer(fd, Direction::Write, || descriptor::write(fd, piece))? {
+    while written < length {
+        // A socket only says that it is ready once much of it is free, so it is not waited for until it is full.
+        let room = if is_pipe { 0 } else { room_to_send(fd).unwrap_or(0) };
+        let piece = written..written + (room / 2).max(PIPE_BUF).min(length - written);
+        let outcome = match room {
+            0 => transfer(fd, Direction::Write, || call(piece.clone())),
+            _ => poll().and_then(|()| attempt(|| os::signal::without_write_signals(|| call(piece.clone())))),
+        };
+        match outcome? {
+            Ok(count) if count < piece.len() => return Ok(Ok(written + count)),
             Ok(count) => written += count,
             Err(error) if written == 0 => return Ok(Err(error)),
             Err(_) => break,

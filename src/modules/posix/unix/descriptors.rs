@@ -1,11 +1,13 @@
 //! Vectored and positioned transfers, and the kernel's special descriptors.
 
 use std::io::{IoSlice, IoSliceMut};
+use std::ops::Range;
 
 use super::{Posix, count};
 use crate::modules::arguments::{Descriptor, GroupId, SystemText, UserId, each, nanoseconds, seconds};
 use crate::object::{Buffer, WritableBuffer};
 use crate::os::descriptor::{self, O_CLOEXEC};
+use crate::os::path::S_IFSOCK;
 use crate::os::{Errno, clock};
 use crate::prelude::*;
 use crate::runtime::audit;
@@ -21,8 +23,17 @@ fn read_vectored(fd: i32, mut buffers: HeapVec<WritableBuffer>, offset: Option<i
 }
 
 fn write_vectored(fd: i32, buffers: &[Buffer], offset: Option<i64>, flags: i32) -> PyResult<usize> {
-    let slices: Vec<_> = buffers.iter().map(|buffer| IoSlice::new(buffer)).collect();
-    Ok(blocking::transfer(fd, Direction::Write, || descriptor::write_vectored(fd, &slices, offset, flags))??)
+    let buffers: Vec<&[u8]> = buffers.iter().map(|buffer| &**buffer).collect();
+    // The buffers outside a piece stay as empty ones, so that the system still refuses too many.
+    let write = |mut piece: Range<usize>| {
+        let slices = buffers.iter().map(|buffer| {
+            let [start, end] = [piece.start, piece.end].map(|at| at.min(buffer.len()));
+            piece = piece.start - start..piece.end - end;
+            IoSlice::new(&buffer[start..end])
+        });
+        descriptor::write_vectored(fd, &slices.collect::<Vec<_>>(), offset, flags)
+    };
+    Ok(blocking::write_all(fd, buffers.iter().map(|buffer| buffer.len()).sum(), write)??)
 }
 
 fn exchange_timer(fd: Descriptor, flags: i32, new: Option<[i64; 2]>) -> PyResult<(i64, i64)> {
@@ -82,10 +93,15 @@ impl Posix {
     /// Copies at most `count` bytes inside the kernel, from `offset` or for None the current position.
     #[function]
     fn sendfile(#[named] out_fd: i32, in_fd: i32, offset: &Object, count: isize) -> PyResult<usize> {
-        let offset = offset.unless_none().map(Object::extract).transpose()?;
-        Ok(blocking::transfer(out_fd, Direction::Write, || {
-            descriptor::sendfile(out_fd, in_fd, offset, count as usize)
-        })??)
+        let offset = offset.unless_none().map(Object::extract::<i64>).transpose()?;
+        let send = |piece: Range<usize>| {
+            descriptor::sendfile(out_fd, in_fd, offset.map(|at| at.saturating_add(piece.start as i64)), piece.len())
+        };
+        // A pipe is only given what fits, without being asked.
+        Ok(match count > 0 && blocking::has_host() && descriptor::blocking_channel(out_fd) == Some(S_IFSOCK) {
+            true => blocking::write_all(out_fd, count as usize, send),
+            false => blocking::transfer(out_fd, Direction::Write, || send(0..count as usize)),
+        }??)
     }
 
     /// Moves at most `count` bytes into or out of a pipe, inside the kernel.
