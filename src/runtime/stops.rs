@@ -211,6 +211,18 @@ pub fn is_stopping() -> bool {
     thread.stop.raised().is_some() || thread.instance().panic_message().is_some()
 }
 
+/// Passes on a failure that has left a container half built. If that is a stop, the container goes with the host's
+/// report, as the variables of the frames do, since freeing it could take long.
+#[cold]
+pub fn leave_unfinished(raised: Raised, container: impl IntoPy) -> Raised {
+    let Some(report) = thread().stop.report.get() else { return raised };
+    let exception = raised.take();
+    let keep =
+        || report.set_attr(name!("_unfinished"), &*(report.find_attr(name!("_unfinished"))?, container).into_py()?);
+    keep().unwrap_or_else(Raised::clear);
+    exception.restore()
+}
+
 /// Fails if the thread has been told to stop, with no grace: for what would start more work than it can undo.
 pub fn refuse() -> PyResult<()> {
     let thread = thread();

@@ -5,6 +5,7 @@ use arrayvec::ArrayVec;
 use super::{invalid, strings, text_argument};
 use crate::object::check_stack;
 use crate::prelude::*;
+use crate::runtime::stops::leave_unfinished;
 use crate::types::float::text::parse_exact;
 use crate::types::str::Unit;
 
@@ -145,8 +146,10 @@ impl<U: Unit> Reading<'_, U> {
     fn array(&mut self) -> PyResult<Owned> {
         check_stack(" while decoding a JSON array from a unicode string")?;
         let mut items = HeapVec::new();
-        self.members("]", "array", |this| items.push(this.value()?))?;
-        items.into_py()
+        match self.members("]", "array", |this| items.push(this.value()?)) {
+            Ok(()) => items.into_py(),
+            Err(raised) => Err(leave_unfinished(raised, items)),
+        }
     }
 
     fn pair(&mut self) -> PyResult<(Owned, Owned)> {
@@ -163,11 +166,14 @@ impl<U: Unit> Reading<'_, U> {
         check_stack(" while decoding a JSON object from a unicode string")?;
         if let Some(hook) = self.scanner.object_pairs_hook.unless_none() {
             let mut pairs = HeapVec::new();
-            self.members("}", "object", |this| pairs.push(this.pair().into_py()?))?;
-            return hook.call(&[&*pairs.into_py()?]);
+            return match self.members("}", "object", |this| pairs.push(this.pair().into_py()?)) {
+                Ok(()) => hook.call(&[&*pairs.into_py()?]),
+                Err(raised) => Err(leave_unfinished(raised, pairs)),
+            };
         }
         let dict = Dict::new()?;
-        self.members("}", "object", |this| this.pair().and_then(|(key, value)| dict.replace(&key, value).map(drop)))?;
+        self.members("}", "object", |this| this.pair().and_then(|(key, value)| dict.replace(&key, value).map(drop)))
+            .map_err(|raised| leave_unfinished(raised, (&dict, &self.keys)))?;
         match self.scanner.object_hook.unless_none() {
             Some(hook) => hook.call(&[&dict]),
             None => dict.into_py(),
