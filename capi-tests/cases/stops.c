@@ -43,6 +43,19 @@ BARE_CASE(work_on_text_is_stopped) { stop_each_of("text."); }
 BARE_CASE(libraries_are_stopped) { stop_each_of("libraries."); }
 BARE_CASE(waits_are_stopped) { stop_each_of("waits."); }
 
+CASE(a_compressor_that_was_stopped_starts_a_new_frame) {
+    require_modules(vm, "_zstd");
+    CHECK_OK(vm, run(vm, "import random\nfrom compression import zstd\n"
+                         "noise = random.randbytes(300_000).translate(b'abcdefghijklmnop' * 16)\n"
+                         "compressor = zstd.ZstdCompressor(12)\n"
+                         "def frame(): return compressor.compress(noise, compressor.FLUSH_FRAME)\n"
+                         "first = frame()"));
+    limit_time(vm, 30);
+    CHECK_FAILS(vm, run(vm, "while True: frame()"), RVM_LIMIT, "time limit");
+    limit_time(vm, 0);
+    CHECK_PYTHON(vm, "frame() == first and zstd.decompress(first) == noise");
+}
+
 CALLBACK(interrupt) { return rvm_remote_interrupt(data); }
 
 // Gives scripts `interrupt()`, so that they are stopped at a known place.

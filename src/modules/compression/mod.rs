@@ -11,12 +11,12 @@ pub mod zstd;
 
 use std::cell::Cell;
 
-use super::foreign::{Exclusive, Meter, SHORT, work_on};
+use super::foreign::{Alarm, Exclusive, Meter, SHORT, work_on};
 use crate::object::Namespace;
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
 
-/// The most that goes in between two polls. The best compression gets through only a few megabytes in a second.
+/// The most that goes in between two polls.
 const PIECE: usize = 1 << 14;
 /// The most that comes out.
 const MOST_ROOM: usize = 1 << 17;
@@ -33,36 +33,73 @@ enum Status {
     Failed(isize),
 }
 
+/// The status after one call of a library, and how much was read and written.
+type Step = (Status, usize, usize);
+
 /// A stream of one of the libraries, in either direction.
 trait Coder: Send {
-    /// One call of the library. It gives the status, and how much was read and written.
-    fn step(&mut self, input: &[u8], room: &mut [u8], action: i32) -> (Status, usize, usize);
+    /// One call of the library.
+    fn step(&mut self, input: &[u8], room: &mut [u8], action: i32) -> Step;
 
     fn meter(&self) -> &Meter;
 
-    /// Converts the start of `input` until that is used up, the stream ends or fails, or `out` has `limit` bytes.
-    /// `action` goes with the last piece. Every library takes 0 to mean that more is to come.
-    fn pump(&mut self, input: &mut &[u8], out: &mut HeapVec<u8>, limit: usize, action: i32) -> PyResult<Status> {
-        loop {
-            let (piece, start) = (&input[..input.len().min(PIECE)], out.len());
-            let action = if piece.len() == input.len() { action } else { 0 };
-            let size = (start + 2 * piece.len()).clamp(SHORT / 2, MOST_ROOM).min(limit - start);
-            out.resize(start + size, 0)?;
-            let room = &mut out[start..];
-            self.meter().settle();
-            let (status, read, written) = work_on(piece.len().max(size), || self.step(piece, room, action));
-            self.meter().settle();
-            *input = &input[read..];
-            out.truncate(start + written);
-            match status {
-                Status::Unfinished => {}
-                Status::Going if out.len() < limit && (written == size || !input.is_empty()) => {}
-                // Input that makes no output is used even when there is no room, as it would be in one piece.
-                Status::Going if read == piece.len() && !input.is_empty() => {}
-                _ => return Ok(status),
+    /// The most input that one call gets through in about a millisecond, if that is less than a piece.
+    fn mouthful(&self) -> usize {
+        PIECE
+    }
+
+    /// Works on one piece while other threads run. A signal or a stop ends that between two mouthfuls.
+    fn advance(&mut self, piece: &[u8], room: &mut [u8], action: i32) -> Step {
+        let (alarm, mouthful) = (Alarm::of(thread()), self.mouthful());
+        self.meter().settle();
+        let step = work_on(piece.len().max(room.len()), || {
+            let (mut read, mut written) = (0, 0);
+            loop {
+                let end = piece.len().min(read + mouthful);
+                let is_last = end == piece.len();
+                let (status, taken, given) =
+                    self.step(&piece[read..end], &mut room[written..], if is_last { action } else { 0 });
+                (read, written) = (read + taken, written + given);
+                if is_last || status != Status::Going || written == room.len() || alarm.is_ringing() {
+                    return (status, read, written);
+                }
             }
-            poll()?;
+        });
+        self.meter().settle();
+        step
+    }
+
+    /// [`in_pieces`] through this stream.
+    fn pump(&mut self, input: &mut &[u8], out: &mut HeapVec<u8>, limit: usize, action: i32) -> PyResult<Status> {
+        in_pieces(input, out, limit, action, |piece, room, action| Ok(self.advance(piece, room, action)))
+    }
+}
+
+/// Converts the start of `input` until that is used up, the stream ends or fails, or `out` has `limit` bytes.
+/// `action` goes with the last piece. Every library takes 0 to mean that more is to come.
+fn in_pieces(
+    input: &mut &[u8],
+    out: &mut HeapVec<u8>,
+    limit: usize,
+    action: i32,
+    mut advance: impl FnMut(&[u8], &mut [u8], i32) -> PyResult<Step>,
+) -> PyResult<Status> {
+    loop {
+        let (piece, start) = (&input[..input.len().min(PIECE)], out.len());
+        let action = if piece.len() == input.len() { action } else { 0 };
+        let size = (start + 2 * piece.len()).clamp(SHORT / 2, MOST_ROOM).min(limit - start);
+        out.resize(start + size, 0)?;
+        let (status, read, written) = advance(piece, &mut out[start..], action)?;
+        *input = &input[read..];
+        out.truncate(start + written);
+        match status {
+            Status::Unfinished => {}
+            Status::Going if out.len() < limit && (written == size || !input.is_empty()) => {}
+            // Input that makes no output is used even when there is no room, as it would be in one piece.
+            Status::Going if read == piece.len() && !input.is_empty() => {}
+            _ => return Ok(status),
         }
+        poll()?;
     }
 }
 

@@ -6,7 +6,7 @@ use std::{mem, ptr};
 use liblzma_sys as sys;
 
 use super::failure;
-use crate::modules::compression::{Coder, Status};
+use crate::modules::compression::{Coder, PIECE, Status, Step};
 use crate::modules::foreign::{Meter, meter};
 use crate::prelude::*;
 
@@ -147,6 +147,7 @@ pub struct Stream {
     _allocator: Box<sys::lzma_allocator>,
     /// The kind of check that the input has, once a decoder has got that far.
     pub check: Option<u32>,
+    is_compressing: bool,
     meter: Meter,
 }
 
@@ -161,7 +162,8 @@ impl Stream {
         // SAFETY: a blank stream is all zeroes.
         let mut raw: sys::lzma_stream = unsafe { mem::zeroed() };
         raw.allocator = &raw const *allocator;
-        let mut stream = Self { raw, _allocator: allocator, check: None, meter };
+        let is_compressing = matches!(purpose, Purpose::WriteXz(..) | Purpose::WriteAlone(_) | Purpose::WriteRaw(_));
+        let mut stream = Self { raw, _allocator: allocator, check: None, is_compressing, meter };
         let chain = |filters: &[Filter]| -> Vec<_> {
             let end = sys::lzma_filter { id: sys::LZMA_VLI_UNKNOWN, options: ptr::null_mut() };
             filters.iter().map(Filter::raw).chain([end]).collect()
@@ -195,7 +197,7 @@ impl Drop for Stream {
 }
 
 impl Coder for Stream {
-    fn step(&mut self, input: &[u8], room: &mut [u8], action: i32) -> (Status, usize, usize) {
+    fn step(&mut self, input: &[u8], room: &mut [u8], action: i32) -> Step {
         let raw = &mut self.raw;
         (raw.next_in, raw.avail_in) = (input.as_ptr(), input.len());
         (raw.next_out, raw.avail_out) = (room.as_mut_ptr(), room.len());
@@ -216,6 +218,11 @@ impl Coder for Stream {
 
     fn meter(&self) -> &Meter {
         &self.meter
+    }
+
+    fn mouthful(&self) -> usize {
+        // Once its dictionary has filled, the search for matches can take two microseconds for each byte.
+        if self.is_compressing { 512 } else { PIECE }
     }
 }
 

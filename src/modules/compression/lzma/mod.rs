@@ -1,5 +1,6 @@
 //! `_lzma`: the xz format, its older form, and raw chains of filters.
 
+#[allow(unsafe_code)]
 mod library;
 
 use std::cell::Cell;

@@ -1,12 +1,13 @@
 //! `zlib`: the deflate format, bare or in zlib's or gzip's wrapping.
 
+#[allow(unsafe_code)]
+mod library;
 mod objects;
-mod stream;
 
 use libz_rs_sys as z;
 
+use self::library::{Stream, failure};
 use self::objects::{BufferingDecompressor, Compressor, Decompressor};
-use self::stream::{Stream, failure};
 use super::{Coder, Status};
 use crate::modules::binascii::Checksum;
 use crate::prelude::*;
@@ -30,8 +31,8 @@ fn exec(module: &Module) -> PyResult<()> {
     {
         module.add(name, value)?;
     }
-    module.add("ZLIB_VERSION", stream::version())?;
-    module.add("ZLIB_RUNTIME_VERSION", stream::version())?;
+    module.add("ZLIB_VERSION", library::version())?;
+    module.add("ZLIB_RUNTIME_VERSION", library::version())?;
     module.add("__version__", "1.0")?;
     module.add_class::<BufferingDecompressor>()?;
     module.add("error", error())

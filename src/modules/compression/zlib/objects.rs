@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use libz_rs_sys::{Z_NEED_DICT, Z_NO_FLUSH, Z_STREAM_ERROR, Z_SYNC_FLUSH};
 
-use super::stream::{Code, Stream, failure};
+use super::library::{Code, Stream, failure};
 use super::{COMPRESSING, DECOMPRESSING};
 use crate::modules::compression::{Coder, Decoder, READER, Reader, Status};
 use crate::modules::foreign::Exclusive;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use zstd_sys as sys;
 
-use crate::modules::compression::{Coder, Status};
+use crate::modules::compression::{Coder, Status, Step};
 use crate::modules::foreign::{Charge, Meter, meter, work_on};
 use crate::object::no_memory;
 use crate::prelude::*;
@@ -159,7 +159,8 @@ pub struct Context {
     meter: Meter,
 }
 
-// SAFETY: the library's state belongs to no thread, and the priming is only touched under the instance's lock.
+// SAFETY: the library's state belongs to no thread, and the priming and the meter are only touched or dropped
+// under the instance's lock.
 unsafe impl Send for Context {}
 
 impl Context {
@@ -183,6 +184,10 @@ impl Context {
 
     pub fn is_compressing(&self) -> bool {
         matches!(self.raw, Either::Compressing(_))
+    }
+
+    pub fn is_primed(&self) -> bool {
+        self.priming.is_some()
     }
 
     pub fn set(&mut self, parameter: i32, value: i32) -> Result<usize, Fault> {
@@ -260,7 +265,7 @@ impl Drop for Context {
 }
 
 impl Coder for Context {
-    fn step(&mut self, input: &[u8], room: &mut [u8], action: i32) -> (Status, usize, usize) {
+    fn step(&mut self, input: &[u8], room: &mut [u8], action: i32) -> Step {
         use sys::ZSTD_EndDirective::{ZSTD_e_continue, ZSTD_e_end, ZSTD_e_flush};
         let mut from = sys::ZSTD_inBuffer { src: input.as_ptr().cast(), size: input.len(), pos: 0 };
         let mut to = sys::ZSTD_outBuffer { dst: room.as_mut_ptr().cast(), size: room.len(), pos: 0 };

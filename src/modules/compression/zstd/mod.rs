@@ -1,6 +1,8 @@
 //! `_zstd`: the Zstandard format.
 
 mod dictionary;
+mod encoder;
+#[allow(unsafe_code)]
 mod library;
 mod objects;
 

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::encoder::{self, CONTINUE, Encoder, FLUSH_BLOCK, FLUSH_FRAME};
 use super::library::{self, BAD_HEADER, Context, Fault, UNKNOWN_SIZE};
 use super::{COMPRESSION_PARAMETERS, DECOMPRESSION_PARAMETERS, LEVEL, ParameterTypes, dictionary};
 use crate::modules::compression::{Coder, Decoder, READER, Reader, Status};
@@ -9,10 +10,6 @@ use crate::modules::foreign::Exclusive;
 use crate::object::state;
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
-
-const CONTINUE: i32 = 0;
-const FLUSH_BLOCK: i32 = 1;
-const FLUSH_FRAME: i32 = 2;
 
 fn set_parameter(context: &mut Context, parameter: i32, value: i32) -> PyResult<()> {
     let is_compressing = context.is_compressing();
@@ -70,7 +67,7 @@ fn read_level(level: &Object) -> PyResult<i32> {
 #[layout]
 pub struct Compressor {
     base: Object,
-    context: Exclusive<Context>,
+    encoder: Exclusive<Encoder>,
     mode: Cell<i32>,
     /// Whether the script has said how large the next frame is.
     has_pledge: Cell<bool>,
@@ -104,23 +101,20 @@ impl Compressor {
         };
         let level = level.unwrap_or_else(|| library::ZSTD_defaultCLevel());
         zstd_dict.map_or(Ok(()), |argument| dictionary::load(&mut context, argument, Some(level)))?;
-        let (context, mode, has_pledge) = (Exclusive::new(context), FLUSH_FRAME.into(), false.into());
-        Self { base: Object::blank(), context, mode, has_pledge }.allocate_as(class)
+        let (encoder, mode, has_pledge) =
+            (Exclusive::new(Encoder::new(context, level)), FLUSH_FRAME.into(), false.into());
+        Self { base: Object::blank(), encoder, mode, has_pledge }.allocate_as(class)
     }
 
-    fn feed(&self, mut data: &[u8], mode: i32) -> PyResult<HeapVec<u8>> {
-        self.context.with(|context| {
-            let (mut out, fail) = (HeapVec::new(), |fault: Fault| fault.raise("compress Zstandard data"));
+    fn feed(&self, data: &[u8], mode: i32) -> PyResult<HeapVec<u8>> {
+        self.encoder.with(|encoder| {
             // The size of a whole frame goes into its header, and the library is only shown a piece at a time.
             if !self.has_pledge.take() && self.mode.get() == FLUSH_FRAME && mode == FLUSH_FRAME {
-                context.pledge(data.len() as u64).map_err(fail)?;
+                encoder.context()?.pledge(data.len() as u64).map_err(encoder::failure)?;
             }
-            let outcome = context.pump(&mut data, &mut out, usize::MAX, mode).and_then(|status| match status {
-                Status::Failed(code) => Err(fail(Fault(code))),
-                _ => Ok(out),
-            });
+            let outcome = encoder.compress(data, mode);
             self.mode.set(if outcome.is_ok() { mode } else { FLUSH_FRAME });
-            outcome.inspect_err(|_| context.reset())
+            outcome
         })
     }
 
@@ -157,14 +151,14 @@ impl Compressor {
             size.ok_or_else(|| raise!(ValueError, "size argument should be a positive int less than {BAD_HEADER}"))
         };
         let size = size.unless_none().map_or(Ok(UNKNOWN_SIZE), read)?;
-        self.context.with(|context| {
+        self.encoder.with(|encoder| {
             if self.mode.get() != FLUSH_FRAME {
                 return Err(raise!(
                     ValueError,
                     "set_pledged_input_size() method must be called when last_mode == FLUSH_FRAME"
                 ));
             }
-            context.pledge(size).map_err(|fault| fault.raise("set pledged uncompressed content size"))?;
+            encoder.context()?.pledge(size).map_err(|fault| fault.raise("set pledged uncompressed content size"))?;
             self.has_pledge.set(size != UNKNOWN_SIZE);
             Ok(())
         })

@@ -1,17 +1,16 @@
-//! `_bz2`: the bzip2 format.
+//! A stream of libbzip2.
 
 use std::ffi::{c_int, c_uint, c_void};
 use std::ptr;
 
 use libbz2_rs_sys as sys;
 
-use super::{Coder, Decoder, READER, Reader, Status, write};
-use crate::modules::foreign::{Exclusive, Meter, meter};
-use crate::object::no_memory;
+use super::failure;
+use crate::modules::compression::{Coder, Decoder, Status, Step};
+use crate::modules::foreign::{Meter, meter};
 use crate::prelude::*;
-use crate::types::bytes::BytesLike;
 
-struct Stream {
+pub struct Stream {
     /// It is boxed because the library remembers where it is.
     raw: Box<sys::bz_stream>,
     is_compressing: bool,
@@ -30,7 +29,7 @@ unsafe extern "C" fn allocate(opaque: *mut c_void, count: c_int, size: c_int) ->
 
 impl Stream {
     /// Without a level, it decompresses.
-    fn new(level: Option<c_int>) -> PyResult<Self> {
+    pub fn new(level: Option<c_int>) -> PyResult<Self> {
         let meter = Meter::new();
         let mut raw = Box::new(sys::bz_stream {
             next_in: ptr::null(),
@@ -70,7 +69,7 @@ impl Drop for Stream {
 }
 
 impl Coder for Stream {
-    fn step(&mut self, input: &[u8], room: &mut [u8], action: i32) -> (Status, usize, usize) {
+    fn step(&mut self, input: &[u8], room: &mut [u8], action: i32) -> Step {
         let raw = &mut *self.raw;
         (raw.next_in, raw.avail_in) = (input.as_ptr().cast(), input.len() as c_uint);
         (raw.next_out, raw.avail_out) = (room.as_mut_ptr().cast(), room.len() as c_uint);
@@ -107,65 +106,3 @@ impl Decoder for Stream {
         }
     }
 }
-
-fn failure(code: isize) -> Raised {
-    match code as c_int {
-        sys::BZ_MEM_ERROR => no_memory(),
-        sys::BZ_DATA_ERROR | sys::BZ_DATA_ERROR_MAGIC => raise!(OSError, "Invalid data stream"),
-        sys::BZ_SEQUENCE_ERROR => {
-            raise!(RuntimeError, "Internal error - Invalid sequence of commands sent to libbzip2")
-        }
-        _ => raise!(OSError, "Unrecognized error from libbzip2: {code}"),
-    }
-}
-
-#[layout]
-struct Compressor {
-    base: Object,
-    stream: Exclusive<Option<Stream>>,
-}
-
-/// Compresses data that arrives in pieces, at a level from 1 for the least to 9 for the most.
-#[class(name = "_bz2.BZ2Compressor")]
-impl Compressor {
-    #[slot]
-    fn new(class: &Type, #[default(9)] compresslevel: i32) -> PyResult<Owned<Self>> {
-        if !(1..=9).contains(&compresslevel) {
-            return Err(raise!(ValueError, "compresslevel must be between 1 and 9"));
-        }
-        Self { base: Object::blank(), stream: Exclusive::new(Some(Stream::new(Some(compresslevel))?)) }
-            .allocate_as(class)
-    }
-
-    /// Takes more data, and gives as much of the result as is ready.
-    #[method]
-    fn compress(&self, data: BytesLike<'_>) -> PyResult<HeapVec<u8>> {
-        write(&self.stream, Some(&data), sys::BZ_FINISH, failure)
-    }
-
-    /// Ends the stream, and gives the rest of the result.
-    #[method]
-    fn flush(&self) -> PyResult<HeapVec<u8>> {
-        write(&self.stream, None, sys::BZ_FINISH, failure)
-    }
-}
-
-#[layout]
-struct Decompressor {
-    base: Reader,
-}
-
-/// Decompresses one stream that arrives in pieces.
-#[class(name = "_bz2.BZ2Decompressor", include(READER))]
-impl Decompressor {
-    #[slot]
-    fn new(class: &Type) -> PyResult<Owned<Self>> {
-        Self { base: Reader::over(Stream::new(None)?) }.allocate_as(class)
-    }
-}
-
-pub struct Bz2;
-
-/// The native half of `bz2`.
-#[module(name = "_bz2", exec = |module| module.add_class::<Compressor>().and_then(|()| module.add_class::<Decompressor>()))]
-impl Bz2 {}

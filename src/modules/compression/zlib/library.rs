@@ -6,7 +6,8 @@ use std::rc::Rc;
 use libz_rs_sys as z;
 
 use super::error;
-use crate::modules::compression::{Coder, Status};
+use crate::modules::compression::{Coder, Status, Step};
+use crate::modules::foreign::lent::text_at;
 use crate::modules::foreign::{Meter, meter};
 use crate::object::no_memory;
 use crate::prelude::*;
@@ -85,13 +86,13 @@ impl Stream {
 
     pub fn failure(&self, status: Code, activity: &str) -> Raised {
         // SAFETY: a message is a constant C string.
-        let own = (!self.0.msg.is_null()).then(|| unsafe { CStr::from_ptr(self.0.msg) }.to_string_lossy());
+        let own = unsafe { text_at(self.0.msg) }.map(CStr::to_string_lossy);
         failure(status, activity, own.as_deref())
     }
 }
 
 impl Coder for Stream {
-    fn step(&mut self, input: &[u8], room: &mut [u8], flush: i32) -> (Status, usize, usize) {
+    fn step(&mut self, input: &[u8], room: &mut [u8], flush: i32) -> Step {
         let raw = &mut *self.0;
         (raw.next_in, raw.avail_in) = (input.as_ptr(), input.len() as c_uint);
         (raw.next_out, raw.avail_out) = (room.as_mut_ptr(), room.len() as c_uint);
