@@ -79,6 +79,26 @@ if hasattr(sys.implementation, "_rvm_version"):
         with closing(sqlite3.connect(path)) as holder, closing(sqlite3.connect(path, timeout=3600)) as waiter:
             holder.execute("begin exclusive")
             interrupted(waiter, "create table t(n)")
+
+    def meddle(*_):
+        # The signal may come before the statement has begun.
+        if not has_begun:
+            return signal.setitimer(signal.ITIMER_REAL, 0.01)
+        for attempt in db.commit, waiting.fetchone, blob.read, lambda: db.execute("drop table kept"):
+            raises(sqlite3.ProgrammingError, attempt)
+        abandoned.close()
+        raise ZeroDivisionError
+
+    db.executescript("create table kept(a); insert into kept values (x'01'), (x'02'); begin")
+    waiting, abandoned = db.execute("select a from kept"), db.execute("select a from kept")
+    blob, has_begun = db.blobopen("kept", "a", 1), []
+    db.create_function("begun", 1, has_begun.append)
+    signal.signal(signal.SIGALRM, meddle)
+    interrupted(db, "with recursive r(n) as (select begun(1) union all select n from r) select count(*) from r")
+    assert waiting.fetchall() == [(b"\1",), (b"\2",)] and blob.read() == b"\1"
+    blob.close()
+    db.commit()
+
     def tried_in_callback(install, outer, inner):
         """How each attempt ends when a callback uses the connection that has called it."""
 

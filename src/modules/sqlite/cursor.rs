@@ -88,6 +88,10 @@ impl Cursor {
     fn release(&self, connection: &Connection) -> PyResult<()> {
         let Some(statement) = self.statement.take().filter(|it| it.database.is_open()) else { return Ok(()) };
         statement.database.access(|access| {
+            // Ending a statement may end a transaction. One that is dropped is ended when the library has returned.
+            if access.database().callbacks.is_sealed() {
+                return Ok(());
+            }
             statement.prepared.iter().for_each(|prepared| prepared.with(access).reset());
             connection.cache.check_in(&statement)
         })
@@ -163,6 +167,7 @@ impl Cursor {
         let Some(statement) = self.statement.get() else { return Ok(None) };
         let Some(prepared) = &statement.prepared else { return Ok(None) };
         statement.database.access(|access| {
+            access.database().callbacks.check_unsealed()?;
             let running = prepared.with(access);
             let row = self.read_row(connection, running)?;
             self.statement.set(None);

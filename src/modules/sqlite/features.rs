@@ -5,8 +5,7 @@ use std::ffi::CStr;
 use super::blob::Blob;
 use super::connection::Connection;
 use super::error::Kind;
-use super::hooks::Role;
-use super::library::Access;
+use super::library::{Access, Role};
 use crate::object::{Buffer, Signature};
 use crate::os::clock::{Deadline, SECOND};
 use crate::prelude::*;
@@ -103,7 +102,7 @@ impl Connection {
         let (handler, period) = (handler.unless_none(), period.extract()?);
         self.access(|access| {
             access.watch_progress(if handler.is_some() { period } else { 0 });
-            access.0.callbacks.progress_handler.set(handler.map(Object::retain));
+            access.database().callbacks.progress_handler.set(handler.map(Object::retain));
             Ok(())
         })
     }

@@ -6,7 +6,9 @@ mod constants;
 mod cursor;
 mod error;
 mod features;
+mod functions;
 mod hooks;
+#[allow(unsafe_code)]
 mod library;
 mod row;
 mod statement;

@@ -62,7 +62,7 @@ impl Statement {
             |verb: &&str| start.get(..verb.len()).is_some_and(|it| it.eq_ignore_ascii_case(verb.as_bytes()));
         Self {
             base: Object::blank(),
-            database: access.0.retain(),
+            database: access.database().retain(),
             sql: sql.to_exact()?,
             prepared,
             changes_rows: ["insert", "update", "delete", "replace"].iter().any(begins_with),
@@ -171,7 +171,7 @@ impl Cache {
     pub fn check_out(&self, access: &Access<'_>, sql: &Str) -> PyResult<Owned<Statement>> {
         let cached = self.statements.get().filter(|_| sql.is_exact::<Str>()).map(|it| it.remove(sql)).transpose()?;
         let cached = cached.flatten().and_then(|it| it.downcast_into::<Statement>().ok());
-        cached.filter(|it| it.database.is(access.0)).map_or_else(|| Statement::compile(access, sql), Ok)
+        cached.filter(|it| it.database.is(access.database())).map_or_else(|| Statement::compile(access, sql), Ok)
     }
 
     /// Takes back a statement that is ready to run again.
