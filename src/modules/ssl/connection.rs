@@ -9,9 +9,9 @@ use super::certificate::{self, Certificate};
 use super::context::Context;
 use super::error::{self, Code, Kind};
 use super::library::*;
+use super::protocol;
 use super::session::Session;
 use super::transport::Transport;
-use super::{hooks, protocol};
 use crate::modules::foreign::{Charge, Exclusive};
 use crate::modules::socket::Socket;
 use crate::object::{WritableBuffer, allow_threads, no_memory};
@@ -118,7 +118,7 @@ impl Connection {
             interruption: Field::empty(),
         }
         .allocate()?;
-        hooks::attach(&connection).ok_or_else(error::out_of_memory)?;
+        attach(&connection).ok_or_else(error::out_of_memory)?;
         connection.configure(context, hostname)?;
         session.map_or(Ok(()), |session| connection.set_session(session)).map(|()| connection)
     }

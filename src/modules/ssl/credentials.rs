@@ -68,8 +68,8 @@ impl Context {
 
     /// Tells whether the library could use the file.
     fn trust_file(&self, file: &CStr) -> PyResult<bool> {
-        let store = self.store();
-        let is_loaded = allow_threads(|| X509_STORE_load_file(store, Text::new(file)) == 1);
+        let lookup = self.store().file_lookup().ok_or_else(error::out_of_memory)?;
+        let is_loaded = allow_threads(|| X509_load_cert_crl_file(lookup, Text::new(file), certificate::PEM) != 0);
         self.count_certificates().map(|()| is_loaded)
     }
 

@@ -6,7 +6,7 @@ mod context;
 mod credentials;
 mod error;
 mod events;
-mod hooks;
+#[allow(unsafe_code)]
 mod library;
 mod session;
 mod transport;

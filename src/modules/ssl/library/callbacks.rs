@@ -1,4 +1,5 @@
-//! The functions that OpenSSL calls back, which hand each call to the connection that it is about.
+//! The functions that OpenSSL calls back, which convert their arguments for `events` and `transport`, and installing
+//! them.
 //!
 //! They run inside a call that the connection is making, so it is alive and the instance's lock is held.
 
@@ -8,21 +9,22 @@ use std::{ptr, slice};
 
 use openssl_sys as sys;
 
-use super::connection::Connection;
-use super::library::{BIO_new, BioMethod, Ssl, SslContext, Text, bytes_at, raw};
-use super::transport::Moved;
+use super::{BIO_new, BioMethod, Ssl, SslContext, Text, raw};
+use crate::modules::foreign::lent::bytes_at;
+use crate::modules::ssl::connection::Connection;
+use crate::modules::ssl::transport::Moved;
 use crate::object::boundary::contain;
 
-type MessageHook = unsafe extern "C" fn(c_int, c_int, c_int, *const u8, usize, &Ssl, *mut c_void);
-type ClientKeyHook = unsafe extern "C" fn(&Ssl, Text<'_>, *mut u8, c_uint, *mut u8, c_uint) -> c_uint;
-type ServerKeyHook = unsafe extern "C" fn(&Ssl, Text<'_>, *mut u8, c_uint) -> c_uint;
+type MessageHook = unsafe extern "C" fn(c_int, c_int, c_int, *const u8, usize, Subject<'_>, *mut c_void);
+type ClientKeyHook = unsafe extern "C" fn(Subject<'_>, Text<'_>, *mut u8, c_uint, *mut u8, c_uint) -> c_uint;
+type ServerKeyHook = unsafe extern "C" fn(Subject<'_>, Text<'_>, *mut u8, c_uint) -> c_uint;
 type PasswordHook = unsafe extern "C" fn(*mut u8, c_int, c_int, *mut c_void) -> c_int;
 
 unsafe extern "C" {
-    fn SSL_set_msg_callback(ssl: &Ssl, hook: Option<MessageHook>);
-    fn SSL_CTX_set_keylog_callback(context: &SslContext, hook: Option<unsafe extern "C" fn(&Ssl, Text<'_>)>);
-    fn SSL_CTX_set_psk_client_callback(context: &SslContext, hook: Option<ClientKeyHook>);
-    fn SSL_CTX_set_psk_server_callback(context: &SslContext, hook: Option<ServerKeyHook>);
+    safe fn SSL_set_msg_callback(ssl: &Ssl, hook: Option<MessageHook>);
+    safe fn SSL_CTX_set_keylog_callback(context: &SslContext, hook: Option<extern "C" fn(Subject<'_>, Text<'_>)>);
+    safe fn SSL_CTX_set_psk_client_callback(context: &SslContext, hook: Option<ClientKeyHook>);
+    safe fn SSL_CTX_set_psk_server_callback(context: &SslContext, hook: Option<ServerKeyHook>);
     fn SSL_CTX_set_default_passwd_cb(context: &SslContext, hook: Option<PasswordHook>);
     fn SSL_CTX_set_default_passwd_cb_userdata(context: &SslContext, argument: *mut c_void);
     safe fn BIO_get_new_index() -> c_int;
@@ -31,11 +33,15 @@ unsafe extern "C" {
 /// The slot of a connection's extra data that the library leaves to the application.
 const OWN_SLOT: c_int = 0;
 
-/// # Safety
-/// The library is calling back about `ssl`.
-unsafe fn connection_of(ssl: &Ssl) -> &Connection {
-    // SAFETY: `attach` stored the connection before any call that can call back.
-    unsafe { &*sys::SSL_get_ex_data(raw(ssl), OWN_SLOT).cast() }
+/// What the library is calling back about. One is only made of the `SSL` that it passes to a hook.
+#[repr(transparent)]
+struct Subject<'a>(&'a Ssl);
+
+impl<'a> Subject<'a> {
+    fn connection(self) -> &'a Connection {
+        // SAFETY: `attach` stored the connection before any call that can call back.
+        unsafe { &*sys::SSL_get_ex_data(raw(self.0), OWN_SLOT).cast() }
+    }
 }
 
 /// # Safety
@@ -67,7 +73,7 @@ unsafe extern "C" fn receive(bio: *mut sys::BIO, room: *mut c_char, length: c_in
 unsafe extern "C" fn send(bio: *mut sys::BIO, data: *const c_char, length: c_int) -> c_int {
     // SAFETY: the library lends that many bytes.
     unsafe {
-        let data = bytes_at(data.cast(), length as usize);
+        let data = bytes_at(data, length as usize);
         transfer(bio, sys::BIO_FLAGS_WRITE, |connection| connection.transport.send(data))
     }
 }
@@ -114,16 +120,15 @@ impl Ssl {
             content: c_int,
             data: *const u8,
             length: usize,
-            ssl: &Ssl,
+            subject: Subject<'_>,
             _: *mut c_void,
         ) {
             // SAFETY: the library lends that many bytes.
             contain(|| unsafe {
-                connection_of(ssl).on_message(is_sent != 0, version, content, bytes_at(data, length))
+                subject.connection().on_message(is_sent != 0, version, content, bytes_at(data, length))
             });
         }
-        // SAFETY: the hook has the signature that the library calls.
-        unsafe { SSL_set_msg_callback(self, is_on.then_some(hook)) }
+        SSL_set_msg_callback(self, is_on.then_some(hook));
     }
 }
 
@@ -131,7 +136,7 @@ impl SslContext {
     pub fn report_server_names(&self, is_on: bool) {
         unsafe extern "C" fn hook(ssl: *mut sys::SSL, alert: *mut c_int, _: *mut c_void) -> c_int {
             // SAFETY: the library is calling back, and lends a place for the alert.
-            let (connection, alert) = unsafe { (connection_of(&*ssl.cast()), &mut *alert) };
+            let (connection, alert) = unsafe { (Subject(&*ssl.cast()).connection(), &mut *alert) };
             match contain(|| Some(connection.on_server_name())) {
                 Some(Ok(())) => return sys::SSL_TLSEXT_ERR_OK,
                 Some(Err(refusal)) => *alert = refusal,
@@ -154,7 +159,7 @@ impl SslContext {
         ) -> c_int {
             // SAFETY: the library lends the offer, into which the choice may point, and places for that.
             contain(|| unsafe {
-                let choice = connection_of(&*ssl.cast()).on_protocol_offer(bytes_at(offer, length as usize))?;
+                let choice = Subject(&*ssl.cast()).connection().on_protocol_offer(bytes_at(offer, length as usize))?;
                 (*chosen, *chosen_length) = (choice.as_ptr(), choice.len() as u8);
                 Some(sys::SSL_TLSEXT_ERR_OK)
             })
@@ -165,17 +170,15 @@ impl SslContext {
     }
 
     pub fn report_secrets(&self, is_on: bool) {
-        unsafe extern "C" fn hook(ssl: &Ssl, line: Text<'_>) {
-            // SAFETY: the library is calling back.
-            contain(|| unsafe { connection_of(ssl) }.on_secret(line.get().map_or(&[], CStr::to_bytes)));
+        extern "C" fn hook(subject: Subject<'_>, line: Text<'_>) {
+            contain(|| subject.connection().on_secret(line.get().map_or(&[], CStr::to_bytes)));
         }
-        // SAFETY: the hook has the signature that the library calls.
-        unsafe { SSL_CTX_set_keylog_callback(self, is_on.then_some(hook)) }
+        SSL_CTX_set_keylog_callback(self, is_on.then_some(hook));
     }
 
     pub fn ask_for_client_keys(&self, is_on: bool) {
         unsafe extern "C" fn hook(
-            ssl: &Ssl,
+            subject: Subject<'_>,
             hint: Text<'_>,
             identity: *mut u8,
             identity_room: c_uint,
@@ -185,7 +188,7 @@ impl SslContext {
             // SAFETY: the library is calling back, and lends that much room.
             contain(|| unsafe {
                 let identity = slice::from_raw_parts_mut(identity, identity_room as usize);
-                connection_of(ssl).on_client_key(
+                subject.connection().on_client_key(
                     hint.get(),
                     identity,
                     slice::from_raw_parts_mut(key, key_room as usize),
@@ -193,20 +196,18 @@ impl SslContext {
             })
             .map_or(0, |length| length as c_uint)
         }
-        // SAFETY: the hook has the signature that the library calls.
-        unsafe { SSL_CTX_set_psk_client_callback(self, is_on.then_some(hook)) }
+        SSL_CTX_set_psk_client_callback(self, is_on.then_some(hook));
     }
 
     pub fn ask_for_server_keys(&self, is_on: bool) {
-        unsafe extern "C" fn hook(ssl: &Ssl, identity: Text<'_>, key: *mut u8, room: c_uint) -> c_uint {
+        unsafe extern "C" fn hook(subject: Subject<'_>, identity: Text<'_>, key: *mut u8, room: c_uint) -> c_uint {
             // SAFETY: the library is calling back, and lends that much room.
             contain(|| unsafe {
-                connection_of(ssl).on_server_key(identity.get(), slice::from_raw_parts_mut(key, room as usize))
+                subject.connection().on_server_key(identity.get(), slice::from_raw_parts_mut(key, room as usize))
             })
             .map_or(0, |length| length as c_uint)
         }
-        // SAFETY: the hook has the signature that the library calls.
-        unsafe { SSL_CTX_set_psk_server_callback(self, is_on.then_some(hook)) }
+        SSL_CTX_set_psk_server_callback(self, is_on.then_some(hook));
     }
 
     /// Runs `load`, during which `ask` writes any password that is needed and tells its length.
