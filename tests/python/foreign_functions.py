@@ -49,6 +49,24 @@ body = CFUNCTYPE(c_void_p, c_void_p)(lambda argument: argument + 1)
 assert libc.pthread_create(byref(thread), None, body, c_void_p(41)) == 0
 assert libc.pthread_join(thread, byref(result)) == 0 and result.value == 42
 
+
+class Padded(ctypes.Structure):
+    """Its second word is only padding, and takes no register."""
+
+    _align_ = 16
+    _fields_ = [("number", c_int)]
+
+
+class Huge(ctypes.Structure):
+    _fields_ = [("bytes", ctypes.c_char * (16 << 20))]
+
+
+assert CFUNCTYPE(c_double, Padded, c_double)(("ldexp", libc))(Padded(3), 1.5) == 12
+add = CFUNCTYPE(c_double, Padded, c_double, c_int)(lambda padded, real, whole: padded.number + real + whole)
+assert add(Padded(100), 1.5, 10) == 111.5
+with raises(RecursionError, "while calling a foreign function"):
+    libc.abs(Huge())
+
 assert libc.close(-1) == -1 and ctypes.get_errno() == errno.EBADF
 with raises(ctypes.ArgumentError, "argument 1: TypeError: Don't know how to convert parameter 1"):
     libc.abs(1.5)

@@ -1,7 +1,8 @@
 //! Arrays, and the strings that those of `c_char` and `c_wchar` hold.
 
-use super::ctype::{self, CONSTRUCTORS, CType, Description, Kind, instance_of};
+use super::ctype::{CONSTRUCTORS, CType, Description, Kind};
 use super::data::{Data, ZEROED};
+use super::layouts::{dealloc, instance_of};
 use super::memory::{self, Address, WIDE_SIZE};
 use crate::interp::Method;
 use crate::object::{Members, within};
@@ -46,7 +47,7 @@ pub struct ArrayType {
 
 /// The metaclass of C arrays.
 #[class(
-    name = "_ctypes.PyCArrayType", base = CType, flags(BASE_TYPE), basic_size = 0, dealloc = ctype::dealloc,
+    name = "_ctypes.PyCArrayType", base = CType, flags(BASE_TYPE), basic_size = 0, dealloc = dealloc,
     include(CONSTRUCTORS)
 )]
 impl ArrayType {

@@ -41,6 +41,10 @@ impl Call {
             None if self.result_type.as_ref().is_some_and(|class| class.is_none()) => Passing::Nothing,
             None => Passing::Scalar(Scalar::INT),
         };
+        // libffi copies each large record to the native stack twice, without looking at the room.
+        if arguments.iter().map(|argument| 2 * argument.passing.size()).sum::<usize>() > thread().stack_room() {
+            return Err(thread().stack_overflow(" while calling a foreign function"));
+        }
         let interface = Interface::new(passing, arguments.iter().map(|argument| argument.passing))?;
         let mut places = HeapVec::collect(arguments.iter().map(Argument::address))?;
         let room = HeapVec::filled(passing.size() / size_of::<u128>() + 1, 0u128)?;

@@ -47,10 +47,13 @@ impl Thunk {
             uses_errno: flags & USE_ERRNO != 0,
             instance: instance(),
             trampoline: OnceCell::new(),
-            interface: Interface::new(scalar.map_or(Passing::Nothing, Passing::Scalar), passings.iter().copied())?,
+            interface: Interface::new(
+                scalar.map_or(Passing::Nothing, Passing::Scalar),
+                passings.iter().map(|it| it.for_callback()),
+            )?,
         };
         let thunk = thunk.allocate()?;
-        let trampoline = Trampoline::new::<Self>(&thunk.interface, Address::of::<Self>(&*thunk))?;
+        let trampoline = Trampoline::new::<Self>(&thunk.interface, &thunk)?;
         let code = thunk.trampoline.get_or_init(|| trampoline).code;
         Ok((thunk.into_object(), code))
     }
@@ -103,13 +106,11 @@ fn receive(class: &Object, place: Address) -> PyResult<Owned> {
 }
 
 impl Handler for Thunk {
-    fn handle(context: Address, arguments: Address, result: Address) {
-        // SAFETY: the context is the thunk, which the script keeps alive while C can call it. These fields never
-        // change, so they can be read without the lock.
-        let thunk = unsafe { &*context.as_ptr::<Self>() };
-        result.fill(0, thunk.result.map_or(0, |scalar| scalar.size().max(POINTER_SIZE)));
-        exchanging_errno(thunk.uses_errno, || {
-            visiting::visit(thunk.instance, || contain(|| thunk.retain().run(arguments, result)));
+    fn handle(&self, arguments: Address, result: Address) {
+        // These fields never change, so they can be read without the lock.
+        result.fill(0, self.result.map_or(0, |scalar| scalar.size().max(POINTER_SIZE)));
+        exchanging_errno(self.uses_errno, || {
+            visiting::visit(self.instance, || contain(|| self.retain().run(arguments, result)));
         });
     }
 }

@@ -2,16 +2,16 @@
 
 use std::cell::Cell;
 use std::ffi::CStr;
-use std::ptr::NonNull;
 
 use super::array::array_type;
 use super::data::Data;
 use super::function::Prototype;
+use super::layouts::dealloc;
 use super::library;
 use super::memory::{Address, POINTER_SIZE};
 use super::parameter::{self, Parameter};
 use super::scalar::Scalar;
-use crate::object::{Buffer, HeapType, Visitor, flags};
+use crate::object::{Buffer, HeapType, Visitor};
 use crate::prelude::*;
 use crate::runtime::audit;
 use crate::types::MemoryView;
@@ -144,35 +144,12 @@ impl Traverse for CType {
     }
 }
 
-/// # Safety
-/// The object is a class of C data whose count is zero.
-pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
-    // SAFETY: the object is a dead class of C data, which is a type in every other respect.
-    unsafe {
-        let description = object.cast::<CType>().as_ref().description().and_then(Field::take);
-        Type::type_object().dealloc.get().unwrap_unchecked()(object);
-        drop(description);
-    }
-}
-
-/// For `setup`: makes an abstract base an instance of its metaclass.
-pub fn instance_of<Metaclass: Class + std::ops::Deref<Target = CType>>(class: &Type) -> PyResult<()> {
-    // SAFETY: both types are immortal, and `CType` reads nothing beyond a static type.
-    unsafe { class.as_object().set_class(Metaclass::type_object()) };
-    Ok(())
-}
-
 /// What the metaclasses of C data have in common.
 #[class(
     name = "_ctypes.CType_Type", base = Type, flags(BASE_TYPE), dealloc = dealloc,
     basic_size = size_of::<HeapType>() + size_of::<Field>()
 )]
 impl CType {
-    fn description(&self) -> Option<&Field<Description>> {
-        // SAFETY: a heap type was allocated, zeroed, at its metaclass's basic size.
-        self.has(flags::HEAP_TYPE).then(|| unsafe { &*self.at_offset(size_of::<HeapType>() as isize) })
-    }
-
     /// The field for the description, while it is empty.
     pub fn vacancy(&self) -> PyResult<&Field<Description>> {
         let vacant = self.description().filter(|field| !field.is_set());

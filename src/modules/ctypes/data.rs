@@ -41,8 +41,7 @@ impl Data {
     pub fn at(class: &Type, address: Address) -> PyResult<Owned<Self>> {
         let description = Description::of_concrete(class)?;
         description.is_final.set(true);
-        // SAFETY: the object is new, and zeroes are valid for it.
-        let instance = unsafe { Owned::from_raw(class.allocate_zeroed::<Self>(0)?) };
+        let instance = Self::blank(class)?;
         instance.address.set(address);
         instance.size.set(description.size.get());
         Ok(instance)

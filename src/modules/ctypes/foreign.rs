@@ -51,6 +51,16 @@ impl Passing {
         })
     }
 
+    /// In a call from C, libffi would take a register for a last word that is only padding, so it is not told of that.
+    pub fn for_callback(self) -> Self {
+        match self {
+            Self::Record { size, alignment, words: words @ [_, Word::Unused] } => {
+                Self::Record { size: size.min(WORD_SIZE), alignment, words }
+            }
+            _ => self,
+        }
+    }
+
     pub fn size(self) -> usize {
         match self {
             Self::Nothing => 0,
@@ -173,7 +183,9 @@ fn describe(passing: Passing, records: &mut HeapVec<RecordType>) -> PyResult<*mu
     if words.contains(&Word::Memory) || words.contains(&Word::Extended) {
         members[0] = ptr::from_ref(&OVERSIZED.0).cast_mut();
     } else {
-        for (member, word) in members.iter_mut().zip(words).take(size.div_ceil(WORD_SIZE)) {
+        // A last word that is only padding takes no register.
+        let count = if words[1] == Word::Unused { 1 } else { 2 };
+        for (member, word) in members.iter_mut().zip(words).take(count) {
             *member = scalar_type(Scalar::new(if word == Word::Integer { b'Q' } else { b'd' }));
         }
     }
@@ -188,7 +200,7 @@ fn describe(passing: Passing, records: &mut HeapVec<RecordType>) -> PyResult<*mu
 /// What runs when C calls a [`Trampoline`].
 pub trait Handler {
     /// `arguments` holds their addresses, and `result` has room for the result in whole words.
-    fn handle(context: Address, arguments: Address, result: Address);
+    fn handle(&self, arguments: Address, result: Address);
 }
 
 /// Code that C can call.
@@ -198,22 +210,24 @@ pub struct Trampoline {
 }
 
 impl Trampoline {
-    /// `interface` must stay in place for as long as C calls the code.
-    pub fn new<H: Handler>(interface: &Interface, context: Address) -> PyResult<Self> {
+    /// The interface and the handler must stay in place for as long as C calls the code.
+    pub fn new<H: Handler>(interface: &Interface, handler: &H) -> PyResult<Self> {
         unsafe extern "C" fn enter<H: Handler>(
             _: *mut ffi_cif,
             result: *mut c_void,
             arguments: *mut *mut c_void,
-            context: *mut c_void,
+            handler: *mut c_void,
         ) {
-            H::handle(Address::of(context), Address::of(arguments), Address::of(result));
+            // SAFETY: it is the handler that was given below, which the script keeps alive while C can call it.
+            unsafe { &*handler.cast::<H>() }.handle(Address::of(arguments), Address::of(result));
         }
         let (cif, mut code) = (ptr::from_ref(&interface.cif).cast_mut(), ptr::null_mut());
         // SAFETY: the closure is new and of the right size, and libffi only reads a prepared interface.
         unsafe {
             let closure = raw::ffi_closure_alloc(size_of::<ffi_closure>(), &mut code);
             let made = Self { closure: NonNull::new(closure.cast()).ok_or_else(no_memory)?, code: Address::of(code) };
-            match raw::ffi_prep_closure_loc(closure.cast(), cif, Some(enter::<H>), context.as_ptr(), code) {
+            match raw::ffi_prep_closure_loc(closure.cast(), cif, Some(enter::<H>), Address::of(handler).as_ptr(), code)
+            {
                 raw::ffi_status_FFI_OK => Ok(made),
                 status => Err(raise!(RuntimeError, "ffi_prep_closure failed with {status}")),
             }

@@ -5,8 +5,9 @@ use std::ffi::CString;
 
 use super::call::{self, Directions};
 use super::callback::Thunk;
-use super::ctype::{self, CONSTRUCTORS, CType, Description, Kind, instance_of};
+use super::ctype::{CONSTRUCTORS, CType, Description, Kind};
 use super::data::{Data, TRUTH};
+use super::layouts::{dealloc, instance_of};
 use super::library;
 use super::memory::Address;
 use crate::prelude::*;
@@ -72,7 +73,7 @@ pub struct FunctionType {
 
 /// The metaclass of C function pointers.
 #[class(
-    name = "_ctypes.PyCFuncPtrType", base = CType, flags(BASE_TYPE), basic_size = 0, dealloc = ctype::dealloc,
+    name = "_ctypes.PyCFuncPtrType", base = CType, flags(BASE_TYPE), basic_size = 0, dealloc = dealloc,
     include(CONSTRUCTORS)
 )]
 impl FunctionType {

@@ -1,7 +1,7 @@
 //! `_ctypes`: C data and foreign functions.
 //!
 //! Each class of C data has a [`ctype::Description`], and each instance is a [`data::Data`] over some memory. Only
-//! `memory` reads and writes that, and only `foreign` knows libffi.
+//! `memory` reads and writes that, and only `foreign` knows libffi, and only `library` opens shared libraries.
 
 mod array;
 mod call;
@@ -9,9 +9,14 @@ mod callback;
 mod ctype;
 mod data;
 mod field;
+#[allow(unsafe_code)]
 mod foreign;
 mod function;
+#[allow(unsafe_code)]
+mod layouts;
+#[allow(unsafe_code)]
 mod library;
+#[allow(unsafe_code)]
 mod memory;
 mod parameter;
 mod pointer;

@@ -3,8 +3,9 @@
 use std::io::Write;
 
 use super::array::{Row, storage_of};
-use super::ctype::{self, CONSTRUCTORS, CType, Description, Kind, instance_of};
+use super::ctype::{CONSTRUCTORS, CType, Description, Kind};
 use super::data::{Data, TRUTH};
+use super::layouts::{dealloc, instance_of};
 use super::memory::Address;
 use super::parameter::Parameter;
 use crate::prelude::*;
@@ -17,7 +18,7 @@ pub struct PointerType {
 
 /// The metaclass of C pointers.
 #[class(
-    name = "_ctypes.PyCPointerType", base = CType, flags(BASE_TYPE), basic_size = 0, dealloc = ctype::dealloc,
+    name = "_ctypes.PyCPointerType", base = CType, flags(BASE_TYPE), basic_size = 0, dealloc = dealloc,
     include(CONSTRUCTORS, POINTER_CONVERSION)
 )]
 impl PointerType {

@@ -1,8 +1,9 @@
 //! Structures and unions. The library's `ctypes._layout` decides where their fields lie.
 
-use super::ctype::{self, CONSTRUCTORS, CType, Description, Kind, instance_of};
+use super::ctype::{CONSTRUCTORS, CType, Description, Kind};
 use super::data::{Data, ZEROED};
 use super::field::Member;
+use super::layouts::{dealloc, instance_of};
 use crate::object::check_stack;
 use crate::prelude::*;
 use crate::runtime::import_from;
@@ -16,7 +17,7 @@ macro_rules! records {
 
         /// The metaclass of the C types that have `_fields_`.
         #[class(
-            name = $metaclass_name, base = CType, flags(BASE_TYPE), basic_size = 0, dealloc = ctype::dealloc,
+            name = $metaclass_name, base = CType, flags(BASE_TYPE), basic_size = 0, dealloc = dealloc,
             include(CONSTRUCTORS, DEFINING)
         )]
         impl $metaclass {}

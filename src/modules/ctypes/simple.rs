@@ -1,7 +1,8 @@
 //! The simple types, such as `c_int` and `c_char_p`.
 
-use super::ctype::{CONSTRUCTORS, CType, Description, Kind, instance_of};
+use super::ctype::{CONSTRUCTORS, CType, Description, Kind};
 use super::data::{Data, TRUTH, ZEROED};
+use super::layouts::{dealloc, instance_of};
 use super::parameter::{self, Parameter};
 use super::scalar::{CODES, Encoded, Scalar};
 use crate::prelude::*;
@@ -15,7 +16,7 @@ pub struct SimpleType {
 
 /// The metaclass of the simple C types.
 #[class(
-    name = "_ctypes.PyCSimpleType", base = CType, flags(BASE_TYPE), basic_size = 0, dealloc = super::ctype::dealloc,
+    name = "_ctypes.PyCSimpleType", base = CType, flags(BASE_TYPE), basic_size = 0, dealloc = dealloc,
     include(CONSTRUCTORS, SIMPLE_CONVERSION)
 )]
 impl SimpleType {
