@@ -56,7 +56,9 @@ pub fn collation_key(text: &[u32]) -> Vec<u32> {
         match unsafe { c::wcsxfrm(key.as_mut_ptr(), text.as_ptr(), key.len()) } {
             length if length < key.len() => return key[..length].iter().map(|&unit| unit.into()).collect(),
             // That is how the call fails, and the text is then its own key.
-            length if length >= i32::MAX as usize => return text.iter().map(|&unit| unit.into()).collect(),
+            length if length >= i32::MAX as usize => {
+                return text[..text.len() - 1].iter().map(|&unit| unit.into()).collect();
+            }
             length => key.resize(length + 1, 0),
         }
     }

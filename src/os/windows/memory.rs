@@ -2,8 +2,10 @@
 
 use std::ptr::{self, NonNull};
 
+use windows_sys::Win32::System::Diagnostics::Debug::FlushInstructionCache;
 use windows_sys::Win32::System::Memory::*;
 
+use super::handle::Handle;
 pub use super::portable::memory::*;
 
 /// Maps `size` zeroed bytes at a multiple of `size`, which is a power of two. They are never unmapped.
@@ -31,10 +33,9 @@ impl Executable {
             let start = VirtualAlloc(ptr::null(), code.len(), MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
             let pages = Self(NonNull::new(start.cast()).ok_or_else(std::io::Error::last_os_error)?);
             pages.0.as_ptr().copy_from_nonoverlapping(code.as_ptr(), code.len());
-            match VirtualProtect(start, code.len(), PAGE_EXECUTE_READ, &mut 0) {
-                0 => Err(std::io::Error::last_os_error()),
-                _ => Ok(pages),
-            }
+            let is_ready = VirtualProtect(start, code.len(), PAGE_EXECUTE_READ, &mut 0) != 0
+                && FlushInstructionCache(Handle::of_process().raw(), start, code.len()) != 0;
+            if is_ready { Ok(pages) } else { Err(std::io::Error::last_os_error()) }
         }
     }
 
