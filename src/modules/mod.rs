@@ -1,4 +1,8 @@
 //! The native modules of the standard library, and the registry that `import` finds them in.
+//!
+//! They are safe Rust. A module over a C library has a `library` that wraps it, and that is where `unsafe` is allowed.
+
+#![deny(unsafe_code)]
 
 mod abc;
 #[cfg(unix)]

@@ -95,15 +95,10 @@ table! {
 pin_layout!(DateTimeApi: 120, utc @ 40, date @ 48, delta @ 72, moment_at @ 88, folded_time @ 112);
 
 /// All that the table points to is shared by instances, so extensions may keep it for good.
-struct Lasting(Shared<DateTimeApi>);
-
-// SAFETY: the table is never written, and holds only functions and immortal objects.
-unsafe impl Send for Lasting {}
-
 pub fn new() -> PyResult<Owned<Capsule>> {
-    static TABLE: OnceLock<Lasting> = OnceLock::new();
+    static TABLE: OnceLock<&Shared<DateTimeApi>> = OnceLock::new();
     // Readying the types takes a lock of its own, so that is done before this one is taken.
-    let made = Lasting(Shared(table()));
-    let table = &TABLE.get_or_init(|| made).0;
+    let made = Shared(table());
+    let table = *TABLE.get_or_init(|| Box::leak(Box::new(made)));
     Capsule::new(ptr::from_ref(table).cast_mut().cast(), Some(c"datetime.datetime_CAPI"))
 }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 use std::ptr::{self, NonNull};
 
+use super::onlooker;
 use crate::object::{ThreadState, instance};
 use crate::os::crash::{self, NativeFrame};
 use crate::os::{self, Errno, descriptor};
@@ -58,15 +59,13 @@ impl Output {
 
     /// The stack of a thread that is the caller, or is thought to be at rest.
     fn frames(&mut self, thread: &ThreadState) -> fmt::Result {
-        // SAFETY: the frames of a thread stay in place while it does not run.
-        let Some(top) = (unsafe { thread.frame.get().as_ref() }) else {
+        let Some(top) = onlooker::top_frame(thread) else {
             return self.write_str("  <no Python frame>\n");
         };
         let mut frames = top.chain();
         for frame in frames.by_ref().take(MOST_FRAMES) {
             self.write_str("  File \"")?;
-            // SAFETY: no Python code runs while the name is written.
-            self.name(unsafe { frame.code().filename.peek() })?;
+            self.name(onlooker::file_name(frame))?;
             match frame.line() {
                 ..0 => self.write_str("\", line ??? in "),
                 line => write!(self, "\", line {line} in "),
@@ -104,9 +103,7 @@ impl Output {
         is_wanted: impl Fn(&ThreadState) -> bool,
         caller: Option<Caller<'_>>,
     ) -> fmt::Result {
-        // SAFETY: a state is in the list only while it lives.
-        let threads = threads.iter().rev().map(|thread| unsafe { thread.as_ref() });
-        for (index, thread) in threads.filter(|thread| is_wanted(thread)).enumerate() {
+        for (index, thread) in onlooker::states(threads).rev().filter(|thread| is_wanted(thread)).enumerate() {
             match index {
                 0 => {}
                 MOST_THREADS => return self.write_str("\n...\n"),

@@ -2,18 +2,15 @@
 
 use std::cell::RefCell;
 use std::fmt::{self, Write};
-use std::ptr;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::SeqCst;
 
 use super::dump::{Caller, Output};
+use super::onlooker;
 use crate::heap::collector;
 use crate::object::{ThreadState, state};
 use crate::os::signal::{self, Action, COUNT, FATAL, SavedAction};
 use crate::os::thread::pthread_self;
 use crate::prelude::*;
-use crate::runtime::threads::main_thread;
 
 #[derive(Clone, Copy)]
 pub struct Report {
@@ -26,8 +23,6 @@ pub struct Report {
 
 /// By signal. A handler only tries the lock, so it never waits.
 static REPORTS: [Mutex<Option<(Report, SavedAction)>>; COUNT as usize] = [const { Mutex::new(None) }; _];
-/// The main thread of the instance that has the handlers, by which a handler finds that instance.
-static OWNER: AtomicPtr<ThreadState> = AtomicPtr::new(ptr::null_mut());
 
 /// The signals that this instance handles, each with the file that must stay open for it.
 #[derive(Default)]
@@ -49,23 +44,18 @@ impl Installed {
             _ = previous.restore(number);
         }
         if self.0.borrow().is_empty() {
-            OWNER.store(ptr::null_mut(), SeqCst);
+            onlooker::withdraw();
         }
         true
     }
 }
 
 impl Report {
-    /// Unless this thread has the instance's lock, another may be running. Its stack is read all the same: that of a
-    /// process that has crashed or hangs is worth the risk.
     fn stacks(&mut self, is_fatal: bool) -> fmt::Result {
         let running = ThreadState::current();
-        // SAFETY: an instance withdraws its main thread before that is freed.
-        let Some(any) = running.or(unsafe { OWNER.load(SeqCst).as_ref() }) else { return Ok(()) };
+        let Some(any) = running.or(onlooker::owner()) else { return Ok(()) };
         let Some(threads) = any.instance().try_threads() else { return Ok(()) };
-        // SAFETY: a state is in the list only while it lives.
-        let mut states = threads.iter().map(|thread| unsafe { thread.as_ref() });
-        let own = running.or_else(|| states.find(|thread| thread.ident.get() == pthread_self()));
+        let own = running.or_else(|| onlooker::states(&threads).find(|thread| thread.ident.get() == pthread_self()));
         if !self.all_threads {
             return own.map_or(Ok(()), |own| self.output.own_stack(own));
         }
@@ -114,9 +104,9 @@ extern "C" fn dump(number: i32) {
 }
 
 pub fn install(number: i32, report: Report, file: &Object) -> PyResult<()> {
-    let (installed, main) = (state::<Installed>(), ptr::from_ref(main_thread()).cast_mut());
+    let installed = state::<Installed>();
     installed.remove(number);
-    if OWNER.compare_exchange(ptr::null_mut(), main, SeqCst, SeqCst).is_err() && installed.0.borrow().is_empty() {
+    if !onlooker::claim() && installed.0.borrow().is_empty() {
         return Err(raise!(RuntimeError, "faulthandler is in use by another instance in this process"));
     }
     installed.0.borrow_mut().push((number, file.retain()));

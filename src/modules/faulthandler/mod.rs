@@ -2,6 +2,8 @@
 
 mod dump;
 mod handlers;
+#[allow(unsafe_code)]
+mod onlooker;
 mod watchdog;
 
 use dump::{Caller, Output};

@@ -9,13 +9,11 @@ use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
 use super::dump::Output;
-use crate::object::{Instance, ThreadState, allow_threads, instance, state};
+use super::onlooker::Watched;
+use crate::object::{allow_threads, state};
 use crate::os::signal;
 use crate::prelude::*;
 use crate::runtime::fork;
-
-/// A thread that keeps the lock for this long after being asked for it is in native code, where its frames stand still.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Orders {
     pub output: Output,
@@ -62,32 +60,6 @@ impl Drop for Current {
     }
 }
 
-struct Foreign<T>(T);
-
-// SAFETY: it carries an instance, which outlives its watchdog, or a new thread state. Of either, the receiver uses
-// only what any thread may.
-unsafe impl<T> Send for Foreign<T> {}
-
-/// Runs `look` while a helper holds the instance's lock, or without that if the lock does not come in time.
-fn at_rest(instance: &Instance, look: impl FnOnce(*const ThreadState)) -> Option<JoinHandle<()>> {
-    let (helper, (has_lock, lock_taken), (is_over, over)) =
-        (Foreign(ThreadState::new(instance)), mpsc::channel(), mpsc::channel::<()>());
-    let address = &raw const *helper.0;
-    let hold = move || {
-        let Foreign(helper) = { helper };
-        // SAFETY: the state is new, and this thread touches no object.
-        unsafe {
-            helper.enter();
-            _ = has_lock.send(()).map(|()| over.recv());
-            helper.leave();
-        }
-    };
-    let thread = Builder::new().spawn(hold).inspect(|_| _ = lock_taken.recv_timeout(PATIENCE));
-    look(address);
-    drop(is_over);
-    thread.ok()
-}
-
 fn heading(timeout: Duration) -> String {
     let (seconds, microseconds) = (timeout.as_secs(), timeout.subsec_micros());
     let fraction = if microseconds == 0 { String::new() } else { format!(".{microseconds:06}") };
@@ -96,14 +68,13 @@ fn heading(timeout: Duration) -> String {
 
 pub fn start(mut orders: Orders, file: Owned) -> PyResult<()> {
     cancel();
-    let ((leash, called_off), watched) = (mpsc::channel(), Foreign(instance()));
+    let ((leash, called_off), watched) = (mpsc::channel(), Watched::current());
     let watch = move || {
-        let Foreign(instance) = { watched };
         signal::block_all();
         let mut helpers = Vec::<JoinHandle<()>>::new();
         while called_off.recv_timeout(orders.timeout) == Err(RecvTimeoutError::Timeout) {
             helpers.extract_if(.., |helper| helper.is_finished()).for_each(|helper| _ = helper.join());
-            let helper = at_rest(instance, |helper| {
+            let helper = watched.at_rest(|instance, helper| {
                 _ = orders.output.write_str(&heading(orders.timeout));
                 _ = orders.output.all_stacks(&instance.threads(), |thread| !std::ptr::eq(thread, helper), None);
                 if orders.exits {

@@ -4,6 +4,7 @@
 mod blake2;
 mod hmac;
 #[cfg(all(unix, feature = "ssl"))]
+#[allow(unsafe_code)]
 mod library;
 #[cfg(all(unix, feature = "ssl"))]
 pub mod openssl;
