@@ -83,6 +83,34 @@ CASE(a_stopped_script_releases_its_locks) {
     rvm_remote_free(remote);
 }
 
+// A `map` polls before it asks its source and not after, so only the work itself can notice the interrupt in time.
+CASE(a_long_copy_is_stopped) {
+    static const char *const works[] = {
+        "list, items", "list, fixed", "tuple, items", "sorted, items", "set, keys", "frozenset, keys", "dict, table",
+        "dict.fromkeys, table", "dict.fromkeys, keys", "add, items, items", "add, fixed, fixed", "mul, [0], 50_000",
+        "mul, (0, 1), 50_000", "getitem, items, slice(1, None)", "getitem, items, slice(0, None, 2)",
+        "getitem, fixed, slice(1, None)", "getitem, fixed, slice(0, None, 2)", "into_list.extend, items",
+        "into_list.extend, fixed", "into_set.update, keys", "into_dict.update, table", "into_dict.update, gapped",
+        "{-1: 0}.update, table"};
+    rvm_remote *remote = let_scripts_interrupt(vm);
+    CHECK_OK(vm, run(vm, "from functools import partial\nfrom operator import add, call, getitem, mul\n"
+                         "items = list(range(50_000))\n"
+                         "fixed, keys, table = tuple(items), set(items), dict.fromkeys(items)\n"
+                         "gapped = table.copy()\ndel gapped[0]"));
+    for (size_t index = 0; index < COUNT(works); index++) {
+        char source[256];
+        snprintf(source, sizeof source,
+                 "into_list, into_set, into_dict, done = [], set(), {}, []\n"
+                 "done.extend(map(call, map({None: partial(%s)}.get, map(call, [interrupt]))))",
+                 works[index]);
+        fprintf(stderr, "%s\n", works[index]);
+        CHECK_FAILS(vm, run(vm, source), RVM_INTERRUPTED, "");
+        CHECK_PYTHON(vm, "not done and into_list == items[:len(into_list)]");
+        CHECK_PYTHON(vm, "all(sum(key in it for key in items) == len(it) for it in (into_set, into_dict) if it)");
+    }
+    rvm_remote_free(remote);
+}
+
 CASE(a_stopped_import_can_be_made_again) {
     // The limit grows until the imports fit, so they are cut short at many places.
     rvm_status status = RVM_LIMIT;

@@ -1,7 +1,7 @@
 //! Sequences and mappings: length, items and membership.
 
 use super::boundary::check;
-use super::{Catch, Object, Owned, PyResult, Raised, Type};
+use super::{Catch, Object, Owned, Pace, PyResult, Raised, Type};
 use crate::types::{Dict, List, Str, exc, generic_alias};
 
 /// Resolves an index that may count from the end, or gives `None` if it is out of range.
@@ -167,8 +167,9 @@ impl Object {
 
     /// `list(self.keys())`.
     pub fn mapping_keys(&self) -> PyResult<Owned<List>> {
+        let mut pace = Pace::default();
         match self.exact::<Dict>() {
-            Some(dict) => List::collect(dict.entries().map(|(key, _)| key)),
+            Some(dict) => List::collect(dict.entries().map(|(key, _)| pace.step().map(|()| key))),
             None => self.mapping_view(name!("keys")),
         }
     }

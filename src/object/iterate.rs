@@ -1,7 +1,7 @@
 //! Iteration, and sending values into iterators.
 
 use super::slots::{AsyncSlots, UnaryFunction};
-use super::{Catch, Layout, Object, Owned, PyResult, Raised, boundary::contain, poll, thread};
+use super::{Catch, Layout, Object, Owned, Pace, PyResult, Raised, boundary::contain, poll, thread};
 use crate::heap::HeapVec;
 use crate::types::{List, Tuple, exc, exception, iterator};
 
@@ -127,7 +127,7 @@ impl Object {
             return list.snapshot();
         }
         if let Some(tuple) = self.exact::<Tuple>() {
-            return HeapVec::from_slice(tuple.items());
+            return Pace::copy(tuple.items());
         }
         let source = self.iterate()?;
         let mut items = HeapVec::with_capacity(self.expected_length()?)?;
@@ -151,8 +151,8 @@ impl Object {
     pub fn to_tuple(&self) -> PyResult<Owned<Tuple>> {
         match (self.exact::<Tuple>(), self.exact::<List>()) {
             (Some(tuple), _) => Ok(tuple.retain()),
-            (_, Some(list)) => list.edit(|items| Tuple::collect(items.iter().cloned())),
-            _ => Tuple::collect(self.to_vec()?),
+            (_, Some(list)) => list.edit(|items| Tuple::collect_paced(items.iter().cloned())),
+            _ => Tuple::collect_paced(self.to_vec()?),
         }
     }
 

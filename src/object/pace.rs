@@ -1,6 +1,9 @@
 //! Noticing a stop in the middle of a pass over data.
 
+use std::ops::Range;
+
 use super::{Pending, PyResult, thread};
+use crate::heap::HeapVec;
 
 /// Counts the steps of a loop, and now and then raises if the call is stopped. Unlike [`super::poll`] it runs no signal
 /// handler, so the data cannot change under the loop; and a short loop never fails.
@@ -22,7 +25,61 @@ impl Pace {
             return Ok(());
         }
         self.0 = 0;
-        crate::runtime::attend(thread(), Pending::STOP)
+        Self::check()
+    }
+
+    #[cold]
+    fn check() -> PyResult<()> {
+        let thread = thread();
+        match thread.is_quiet.get() {
+            false => crate::runtime::attend(thread, Pending::STOP),
+            // The stop itself needs true frames. Quiet work that fails is done again where it has them.
+            true if thread.pending() & Pending::STOP != 0 => Err(raise!(KeyboardInterrupt)),
+            true => Ok(()),
+        }
+    }
+
+    /// Whether a pass of that many steps has to look for a stop.
+    #[inline(always)]
+    pub fn is_long(steps: usize) -> bool {
+        steps > Self::STRIDE
+    }
+
+    /// Gives `work` all of `0..count`, one piece after another.
+    #[inline(always)]
+    pub fn in_pieces(count: usize, mut work: impl FnMut(Range<usize>) -> PyResult<()>) -> PyResult<()> {
+        let mut start = 0;
+        loop {
+            let end = count.min(start + Self::STRIDE);
+            work(start..end)?;
+            if end == count {
+                return Ok(());
+            }
+            Self::check()?;
+            start = end;
+        }
+    }
+
+    /// [`HeapVec::from_slice`], for any number of items.
+    #[inline(always)]
+    pub fn copy<T: Clone>(items: &[T]) -> PyResult<HeapVec<T>> {
+        #[cold]
+        fn copy_long<T: Clone>(items: &[T]) -> PyResult<HeapVec<T>> {
+            let mut copy = HeapVec::with_capacity(items.len())?;
+            Pace::extend(&mut copy, items).map(|()| copy)
+        }
+        if Self::is_long(items.len()) { copy_long(items) } else { HeapVec::from_slice(items) }
+    }
+
+    /// [`HeapVec::extend_from_slice`], for any number of items. A stop leaves some of them added.
+    #[inline(always)]
+    pub fn extend<T: Clone>(all: &mut HeapVec<T>, items: &[T]) -> PyResult<()> {
+        #[inline(never)]
+        fn extend_long<T: Clone>(all: &mut HeapVec<T>, items: &[T]) -> PyResult<()> {
+            all.reserve(items.len())?;
+            Pace::in_pieces(items.len(), |piece| all.extend_from_slice(&items[piece]))
+        }
+        if Self::is_long(items.len()) { extend_long(all, items) } else { all.extend_from_slice(items) }
     }
 
     /// Whether `test` holds of every piece of `data`.

@@ -119,9 +119,15 @@ pub trait Sequence: Class {
 /// The items of `sequence * count`.
 pub fn repeated(items: &[Owned], count: isize) -> PyResult<HeapVec<Owned>> {
     let count = if items.is_empty() { 0 } else { count.max(0) as usize };
-    if let [only] = items {
-        return HeapVec::filled(count, only.clone());
-    }
-    let mut all = HeapVec::with_capacity(items.len().checked_mul(count).ok_or_else(no_memory)?)?;
-    (0..count).try_for_each(|_| all.extend_from_slice(items)).map(|()| all)
+    let length = items.len().checked_mul(count).ok_or_else(no_memory)?;
+    let mut all = HeapVec::with_capacity(length)?;
+    match items {
+        [only] => Pace::in_pieces(count, |piece| all.resize(piece.end, only.clone())),
+        _ if !Pace::is_long(length) => (0..count).try_for_each(|_| all.extend_from_slice(items)),
+        _ => {
+            let mut pace = Pace::default();
+            (0..count).try_for_each(|_| Pace::extend(&mut all, items).and_then(|()| pace.advance(items.len())))
+        }
+    }?;
+    Ok(all)
 }

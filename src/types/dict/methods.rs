@@ -37,8 +37,9 @@ impl Dict {
                 return other.table.copy_to(&self.table);
             }
         }
-        let end = other.end();
+        let (end, mut pace) = (other.end(), Pace::default());
         for position in other.positions() {
+            pace.step()?;
             if let (Some((key, value)), Some(hash)) = (other.entry_at(position), other.hash_at(position)) {
                 self.replace_hashed(&key, hash, value)?;
             }
@@ -52,10 +53,12 @@ impl Dict {
     /// Sets only those of a mapping's keys that are missing here.
     pub fn complete_from(&self, mapping: &Object) -> PyResult<()> {
         if let Some(other) = Self::plain(mapping) {
-            return other.entries().try_for_each(|(key, value)| self.set_default(&key, &value).map(drop));
+            return other
+                .entries()
+                .try_for_each(|(key, value)| poll().and_then(|()| self.set_default(&key, &value).map(drop)));
         }
         let add = |key: Owned| if self.has(&key)? { Ok(()) } else { self.set(&key, &*mapping.get_item(&key)?) };
-        mapping.mapping_keys()?.iter().try_for_each(add)
+        mapping.mapping_keys()?.iter().try_for_each(|key| poll().and_then(|()| add(key)))
     }
 
     /// Sets the keys of an iterable of pairs.
@@ -122,7 +125,12 @@ impl Dict {
 
     fn set_all(&self, keys: impl Iterator<Item = (Owned, isize)>, count: usize, value: &Object) -> PyResult<()> {
         self.reserve(count)?;
-        keys.take(count).try_for_each(|(key, hash)| self.replace_hashed(&key, hash, value.retain()).map(drop))
+        let mut pace = Pace::default();
+        for (key, hash) in keys.take(count) {
+            pace.step()?;
+            self.replace_hashed(&key, hash, value.retain())?;
+        }
+        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@
 //! ```
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::slice;
 
@@ -293,7 +294,7 @@ impl Table {
         unsafe { ptr::with_exposed_provenance_mut::<Self>(ptr::from_ref(self).expose_provenance()).replace(new) }
     }
 
-    /// Gives a table that has no entry the same ones as this.
+    /// Gives a table that has no entry the same ones as this. A stop leaves it with some of them, or none.
     pub fn copy_to(&self, copy: &Self) -> PyResult<()> {
         assert!(copy.len() == 0);
         if copy.block().is_some() {
@@ -303,20 +304,33 @@ impl Table {
         copy.forget_version();
         // With no gaps among the entries, an index of the same size suits the copy as it is.
         let is_alike = self.written.get() as usize == self.len() && self.mask == copy.mask;
-        // SAFETY: the copy has room, retaining runs no Python code, and tables with one mask have blocks of one size.
-        unsafe {
-            let entries = self.entries().iter().filter(|entry| entry.key.is_set()).map(|Entry { hash, key, value }| {
-                Entry { hash: hash.clone(), key: Field::new(key.get()), value: Field::new(value.get()) }
+        // SAFETY: neither retaining nor a stop runs Python code.
+        let entries = unsafe { self.entries() };
+        let duplicate = |Entry { hash, key, value }: &Entry| Entry {
+            hash: hash.clone(),
+            key: Field::new(key.get()),
+            value: Field::new(value.get()),
+        };
+        let Some((from, to)) = self.block().zip(copy.block()).filter(|_| is_alike) else {
+            return Pace::in_pieces(entries.len(), |piece| {
+                // SAFETY: the copy has room for all that have a key.
+                entries[piece].iter().filter(|it| it.key.is_set()).for_each(|it| unsafe { copy.push(duplicate(it)) });
+                Ok(())
             });
-            let Some((from, to)) = self.block().zip(copy.block()).filter(|_| is_alike) else {
-                entries.for_each(|entry| copy.push(entry));
-                return Ok(());
-            };
-            from.cast::<u32>().copy_to_nonoverlapping(to.cast(), self.mask.get() as usize + 1);
-            entries.enumerate().for_each(|(position, entry)| copy.entries.get().add(position).write(entry));
-        }
+        };
+        let write = |piece: Range<usize>| {
+            for (position, entry) in piece.clone().zip(&entries[piece.clone()]) {
+                // SAFETY: the copy has room for as many.
+                unsafe { copy.entries.get().add(position).write(duplicate(entry)) };
+            }
+            copy.written.set(piece.end as u32);
+            Ok(())
+        };
+        // Entries are of no use without their index.
+        Pace::in_pieces(entries.len(), write).inspect_err(|_| _ = copy.replace(Self::new()))?;
+        // SAFETY: tables with one mask have indexes of one size.
+        unsafe { from.cast::<u32>().copy_to_nonoverlapping(to.cast(), self.mask.get() as usize + 1) };
         copy.used.set(self.len());
-        copy.written.set(self.written.get());
         copy.room.set(self.room.get());
         Ok(())
     }

@@ -82,6 +82,9 @@ impl<T: Copy, F: Fn(T, T) -> PyResult<bool>> Sorter<T, F> {
         let (falls, mut end) = ((self.is_less)(second, first)?, 2);
         while end < items.len() && (self.is_less)(items[end], items[end - 1])? == falls {
             end += 1;
+            if end.is_multiple_of(ITEMS_PER_POLL) {
+                poll()?;
+            }
         }
         if falls {
             items[..end].reverse();
@@ -108,7 +111,9 @@ impl<T: Copy, F: Fn(T, T) -> PyResult<bool>> Sorter<T, F> {
         // The gap between `out` and `right` is always as long as what is left of the left run.
         let (mut left, mut right, mut out) = (0, middle, in_place);
         let (mut wins, mut right_won_last) = (0, false);
+        let mut pace = Pace::default();
         while left < scratch.len() && right < items.len() {
+            pace.step()?;
             if wins < *streak {
                 let right_wins = is_less(items[right], scratch[left])?;
                 items[out] = select_unpredictable(right_wins, items[right], scratch[left]);

@@ -10,8 +10,7 @@ use crate::types::slice::{Bounds, Selection};
 
 impl Sequence for List {
     fn is_filled(&self, position: usize) -> bool {
-        // SAFETY: only a pointer is read.
-        unsafe { self.nullable_storage() }.get(position).is_some_and(Option::is_some)
+        self.has_item_at(position)
     }
 
     #[inline(always)]
@@ -25,38 +24,7 @@ impl Sequence for List {
     }
 }
 
-/// Copies `new` over `items`, if that cannot release the last reference to any of them.
-fn overwrite_if_inert(items: &mut [Owned], new: &[Owned]) -> bool {
-    let is_inert = items.iter().all(|item| item.reference_count() as usize > items.len());
-    if is_inert {
-        items.clone_from_slice(new);
-    }
-    is_inert
-}
-
 impl List {
-    /// `self[start:stop:step]`.
-    pub fn slice(&self, bounds: Bounds) -> PyResult<Owned<Self>> {
-        let selection = bounds.select(self.len());
-        Self::from_vec(self.read(
-            #[inline(always)]
-            |items| match selection.range() {
-                Some(range) => HeapVec::from_slice(&items[range]),
-                None => HeapVec::from_fn(selection.count, |index| items[selection.position(index)].clone()),
-            },
-        )?)
-    }
-
-    /// Overwriting a run with as many items needs no copy of them, unless a release could run Python in between. It tells
-    /// whether it has done that.
-    #[inline]
-    pub fn overwrite_run(&self, bounds: Bounds, value: &Object) -> bool {
-        let Some(source) = value.exact::<Self>().filter(|source| !source.is(self)) else { return false };
-        let range = bounds.select(self.len()).range().filter(|range| range.len() == source.len());
-        // SAFETY: the two lists differ, and nothing is freed.
-        range.is_some_and(|range| source.read(|new| overwrite_if_inert(unsafe { &mut self.storage()[range] }, new)))
-    }
-
     /// `self[start:stop:step] = value`, or with no value `del`.
     pub fn assign_slice(&self, bounds: Bounds, value: Option<&Object>) -> PyResult<()> {
         if value.is_some_and(|value| self.overwrite_run(bounds, value)) {
@@ -86,18 +54,6 @@ impl List {
         })?;
         self.trim();
         Ok(())
-    }
-
-    /// Takes out the item at a position, if there is one.
-    #[inline]
-    pub fn remove_at(&self, position: usize) -> Option<Owned> {
-        let item = match position.wrapping_add(1) == self.len() {
-            true => self.pop(),
-            // SAFETY: the item is moved, not released.
-            false => (position < self.len()).then(|| unsafe { self.storage() }.remove(position)),
-        };
-        self.trim();
-        item
     }
 }
 
@@ -198,8 +154,8 @@ impl List {
         let refuse = || raise!(TypeError, "can only concatenate list (not \"{}\") to list", other.type_name());
         let other = other.downcast::<Self>().ok_or_else(refuse)?;
         let mut all = HeapVec::with_capacity(self.len() + other.len())?;
-        self.read(|items| all.extend_from_slice(items))?;
-        other.read(|items| all.extend_from_slice(items))?;
+        self.copy_into(&mut all)?;
+        other.copy_into(&mut all)?;
         Self::from_vec(all)
     }
 
@@ -236,7 +192,7 @@ impl List {
     /// The bytes that the list takes, without its items.
     #[method]
     fn __sizeof__(&self) -> usize {
-        self.class().basic_size.get() + self.edit(|items| items.capacity()) * size_of::<Owned>()
+        self.class().basic_size.get() + self.capacity() * size_of::<Owned>()
     }
 
     /// Adds an item at the end.
@@ -255,8 +211,7 @@ impl List {
     #[method]
     pub fn insert(&self, index: isize, object: &Object) -> PyResult<()> {
         let position = self.absolute(index).clamp(0, self.len() as isize) as usize;
-        // SAFETY: making room runs no Python code, and the caller keeps the object alive.
-        unsafe { self.storage() }.insert(position, object.retain())
+        self.insert_at(position, object)
     }
 
     /// Takes one item out and hands it back: the last, unless an index is given.

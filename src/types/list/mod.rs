@@ -11,7 +11,7 @@ use std::mem;
 pub use methods::ListIterator;
 
 use super::generic_alias::SUBSCRIPTABLE;
-
+use super::slice::{Bounds, Selection};
 use crate::object::{Visitor, allocate_tracked, move_body};
 use crate::prelude::*;
 
@@ -23,6 +23,15 @@ pub struct List {
 }
 
 pin_layout!(List: 40, items @ 16);
+
+/// Copies `new` over `items`, if that cannot release the last reference to any of them.
+fn overwrite_if_inert(items: &mut [Owned], new: &[Owned]) -> bool {
+    let is_inert = items.iter().all(|item| item.reference_count() as usize > items.len());
+    if is_inert {
+        items.clone_from_slice(new);
+    }
+    is_inert
+}
 
 impl List {
     /// The struct for [`Allocate::allocate_as`].
@@ -46,11 +55,12 @@ impl List {
         Self::new().inspect(|list| unsafe { list.items.get().write(items) })
     }
 
-    /// Shows `read` the items, which it must do nothing with but look at and retain.
+    /// # Safety
+    /// While the borrow lives, no Python code runs, nothing is released, and the list is not changed.
     #[inline(always)]
-    fn read<R>(&self, read: impl FnOnce(&[Owned]) -> R) -> R {
-        // SAFETY: the callers, which are all in this folder, keep to that.
-        read(unsafe { &*self.items.get() })
+    unsafe fn items(&self) -> &[Owned] {
+        // SAFETY: as the caller promises.
+        unsafe { &*self.items.get() }
     }
 
     /// A list of nulls, as C expects a new one.
@@ -108,6 +118,17 @@ impl List {
         self.len() == 0
     }
 
+    fn capacity(&self) -> usize {
+        // SAFETY: only the capacity is read.
+        unsafe { self.storage() }.capacity()
+    }
+
+    /// False for a position that C code has yet to fill in.
+    fn has_item_at(&self, position: usize) -> bool {
+        // SAFETY: only a pointer is read.
+        unsafe { self.nullable_storage() }.get(position).is_some_and(Option::is_some)
+    }
+
     #[inline(always)]
     pub fn get(&self, index: usize) -> Option<Owned> {
         // SAFETY: the index is checked, and the item is retained at once.
@@ -143,6 +164,34 @@ impl List {
         unsafe { self.storage() }.pop()
     }
 
+    #[inline(always)]
+    fn insert_at(&self, position: usize, item: &Object) -> PyResult<()> {
+        // SAFETY: making room runs no Python code, and the caller keeps the item alive.
+        unsafe { self.storage() }.insert(position, item.retain())
+    }
+
+    /// Takes out the item at a position, if there is one.
+    #[inline]
+    pub fn remove_at(&self, position: usize) -> Option<Owned> {
+        let item = match position.wrapping_add(1) == self.len() {
+            true => self.pop(),
+            // SAFETY: the item is moved, not released.
+            false => (position < self.len()).then(|| unsafe { self.storage() }.remove(position)),
+        };
+        self.trim();
+        item
+    }
+
+    /// Overwriting a run with as many items needs no copy of them, unless a release could run Python in between. It tells
+    /// whether it has done that.
+    #[inline]
+    pub fn overwrite_run(&self, bounds: Bounds, value: &Object) -> bool {
+        let Some(source) = value.exact::<Self>().filter(|source| !source.is(self)) else { return false };
+        let range = bounds.select(self.len()).range().filter(|range| range.len() == source.len());
+        // SAFETY: the two lists differ, and nothing is freed.
+        range.is_some_and(|range| unsafe { overwrite_if_inert(&mut self.storage()[range], source.items()) })
+    }
+
     /// Exchanges all the items.
     #[inline]
     pub fn replace_all(&self, items: HeapVec<Owned>) -> HeapVec<Owned> {
@@ -172,7 +221,31 @@ impl List {
     /// A copy of the items as they are now.
     #[inline]
     pub fn snapshot(&self) -> PyResult<HeapVec<Owned>> {
-        self.read(HeapVec::from_slice)
+        // SAFETY: neither copying nor a stop runs Python code.
+        Pace::copy(unsafe { self.items() })
+    }
+
+    #[inline(always)]
+    fn copy_into(&self, all: &mut HeapVec<Owned>) -> PyResult<()> {
+        // SAFETY: neither copying nor a stop runs Python code.
+        Pace::extend(all, unsafe { self.items() })
+    }
+
+    /// `self[start:stop:step]`.
+    pub fn slice(&self, bounds: Bounds) -> PyResult<Owned<Self>> {
+        #[inline(never)]
+        fn pick_many(items: &[Owned], selection: Selection) -> PyResult<HeapVec<Owned>> {
+            let mut picked = HeapVec::with_capacity(selection.count)?;
+            let pick = |index| items[selection.position(index)].clone();
+            Pace::in_pieces(selection.count, |piece| picked.extend(piece.map(pick))).map(|()| picked)
+        }
+        // SAFETY: neither copying nor a stop runs Python code.
+        let (selection, items) = (bounds.select(self.len()), unsafe { self.items() });
+        Self::from_vec(match selection.range() {
+            Some(range) => Pace::copy(&items[range]),
+            None if Pace::is_long(selection.count) => pick_many(items, selection),
+            None => HeapVec::from_fn(selection.count, |index| items[selection.position(index)].clone()),
+        }?)
     }
 
     /// The items, each read when its turn comes, as a `for` loop does.
@@ -183,16 +256,16 @@ impl List {
     /// Appends the items of any iterable.
     pub fn extend(&self, iterable: &Object) -> PyResult<()> {
         if let Some(tuple) = iterable.exact::<Tuple>() {
-            // SAFETY: copying runs no Python code.
-            return unsafe { self.storage() }.extend_from_slice(tuple.items());
+            // SAFETY: neither copying nor a stop runs Python code.
+            return Pace::extend(unsafe { self.storage() }, tuple.items());
         }
         if iterable.is(self) {
             let items = self.snapshot()?;
-            return self.edit(|own| own.extend_from_slice(&items));
+            return self.edit(|own| Pace::extend(own, &items));
         }
         if let Some(other) = iterable.exact::<Self>() {
-            // SAFETY: copying runs no Python code, and the two lists differ.
-            return other.read(|items| unsafe { self.storage() }.extend_from_slice(items));
+            // SAFETY: likewise, and the two lists differ.
+            return other.copy_into(unsafe { self.storage() });
         }
         let (mut items, expected) = (iterable.iterate()?, iterable.expected_length()?);
         // SAFETY: making room runs no Python code.

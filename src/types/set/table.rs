@@ -3,6 +3,7 @@
 //! Programs come to rely on the order of a set of small numbers, so the probing and the growth are CPython's.
 
 use std::cell::{Cell, UnsafeCell};
+use std::ops::Range;
 use std::ptr;
 
 use crate::object::{Visitor, no_memory};
@@ -267,14 +268,21 @@ impl Table {
                 .hashed_keys()
                 .try_for_each(|(key, hash)| pace.step().and_then(|()| self.add(&key, hash).map(drop)));
         }
-        // SAFETY: the keys are known to differ, so none is compared, and none is released.
+        // SAFETY: the keys are known to differ, so none is compared. Neither copying nor a stop runs Python code.
         let (from, to) = unsafe { (other.entries(), self.entries()) };
         let is_alike = from.len() == to.len() && other.filled.get() == other.len();
-        for (slot, key, hash) in
-            from.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.key.get()?, it.hash.get())))
-        {
-            if is_alike { to[slot].fill(key, hash) } else { place_new(to, key, hash) }
-        }
+        let copy = |piece: Range<usize>| {
+            for (slot, entry) in piece.clone().zip(&from[piece]) {
+                match entry.key.get() {
+                    Some(key) if is_alike => to[slot].fill(key, entry.hash.get()),
+                    Some(key) => place_new(to, key, entry.hash.get()),
+                    None => {}
+                }
+            }
+            Ok(())
+        };
+        // Half a copy would hide keys behind the slots that it lacks.
+        Pace::in_pieces(from.len(), copy).inspect_err(|_| _ = self.replace(Self::default()))?;
         self.filled.set(other.len());
         self.used.set(other.len());
         Ok(())

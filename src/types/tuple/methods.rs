@@ -57,7 +57,7 @@ impl Tuple {
         match selection.range() {
             Some(range) if range.len() == self.len() && self.is_exact::<Self>() => Ok(self.retain()),
             Some(range) => Self::new(&self.as_slice()[range]),
-            None => Self::collect(selection.positions().map(|position| self.items()[position].clone())),
+            None => Self::collect_paced(selection.positions().map(|position| self.items()[position].clone())),
         }
     }
 
@@ -130,7 +130,7 @@ impl Tuple {
         match (left, right) {
             ([], _) if other.is_exact::<Self>() => Ok(other.retain()),
             (_, []) if self.is_exact::<Self>() => Ok(self.retain()),
-            _ => Self::collect(
+            _ => Self::collect_paced(
                 (0..left.len() + right.len()).map(|at| left.get(at).unwrap_or_else(|| &right[at - left.len()]).clone()),
             ),
         }
@@ -141,7 +141,7 @@ impl Tuple {
         if count == 1 && self.is_exact::<Self>() {
             Ok(self.retain())
         } else {
-            Self::collect(repeated(self.items(), count)?)
+            Self::collect_paced(repeated(self.items(), count)?)
         }
     }
 

@@ -46,10 +46,10 @@ impl Tuple {
     }
 
     pub fn new(items: &[&Object]) -> PyResult<Owned<Self>> {
-        Self::collect(items.iter().map(|item| item.to_object()))
+        Self::collect_paced(items.iter().map(|item| item.to_object()))
     }
 
-    /// A tuple of items whose number is known. Producing them must run no Python code.
+    /// A tuple of items whose number is known.
     #[inline]
     pub fn collect<T: Layout, I>(items: I) -> PyResult<Owned<Self>>
     where
@@ -60,20 +60,64 @@ impl Tuple {
         if expected == 0 {
             return Ok(Owned::of_immortal(Self::empty()));
         }
-        let (tuple, mut length, mut kinds) = (Self::with_room(expected)?, 0, 0);
-        for item in items.take(expected) {
+        let tuple = Self::with_room(expected)?;
+        // SAFETY: the tuple is new, and has room for the expected number.
+        unsafe { tuple.track_unless_atoms(tuple.fill_from(0, items.take(expected))) };
+        Ok(tuple)
+    }
+
+    /// The same for as many items as a script likes: a stop can end it.
+    #[inline(always)]
+    pub fn collect_paced<I>(items: I) -> PyResult<Owned<Self>>
+    where
+        I: IntoIterator<Item = Owned, IntoIter: ExactSizeIterator>,
+    {
+        #[inline(never)]
+        fn collect_long(mut items: impl Iterator<Item = Owned>, expected: usize) -> PyResult<Owned<Tuple>> {
+            let (tuple, mut kinds) = (Tuple::with_room(expected)?, 0);
+            Pace::in_pieces(expected, |piece| {
+                // SAFETY: the tuple is new, and the pieces add up to its room.
+                kinds |= unsafe { tuple.fill_from(tuple.len(), items.by_ref().take(piece.len())) };
+                Ok(())
+            })?;
+            // SAFETY: the tuple is new.
+            unsafe { tuple.track_unless_atoms(kinds) };
+            Ok(tuple)
+        }
+        let items = items.into_iter();
+        match items.len() {
+            expected if Pace::is_long(expected) => collect_long(items, expected),
+            _ => Self::collect(items),
+        }
+    }
+
+    /// Appends items, and gives the flags of all their types together.
+    ///
+    /// # Safety
+    /// Nothing else can see the tuple, which has `length` items so far and room for the others.
+    #[inline(always)]
+    unsafe fn fill_from<T: Layout>(&self, mut length: usize, items: impl Iterator<Item = Owned<T>>) -> u64 {
+        let mut kinds = 0;
+        for item in items {
             kinds |= item.as_object().class().flags.get();
-            // SAFETY: there is room for the expected number.
-            unsafe { tuple.slots().add(length).write(Some(item.into_object())) };
+            // SAFETY: as the caller promises.
+            unsafe { self.slots().add(length).write(Some(item.into_object())) };
             length += 1;
         }
-        tuple.length.set(length);
-        // A tuple of atoms can be in no cycle.
+        self.length.set(length);
+        kinds
+    }
+
+    /// A tuple of atoms can be in no cycle. `kinds` has the flags of its items' types.
+    ///
+    /// # Safety
+    /// The tuple has never been tracked.
+    #[inline(always)]
+    unsafe fn track_unless_atoms(&self, kinds: u64) {
         if kinds & flags::HAVE_GC != 0 {
             // SAFETY: tuples are collectable, and this one is in no list.
-            unsafe { thread().heap().generations.track_new(GcHeader::of(&tuple).into()) };
+            unsafe { thread().heap().generations.track_new(GcHeader::of(self).into()) };
         }
-        Ok(tuple)
     }
 
     /// A tuple of items that may fail, or run Python code.
