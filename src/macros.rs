@@ -35,6 +35,7 @@ macro_rules! pin_layout {
         static_assertions::const_assert!(matches!(size_of::<$layout>(), $size));
         $(static_assertions::const_assert_eq!(memoffset::offset_of!($layout, $field), $offset);)*
         #[cfg(all(test, unix))]
+        #[allow(unsafe_code)]
         const _: () = {
             #[linkme::distributed_slice($crate::cpython::layouts::PINS)]
             static PIN: $crate::cpython::layouts::Pin = (stringify!($layout), stringify!($size), &[$($offset),*]);
@@ -100,6 +101,7 @@ macro_rules! struct_sequence {
 /// to keep at its type's `vectorcall_offset`.
 macro_rules! vectorcall {
     ($function:expr) => {{
+        #[allow(unsafe_code)]
         unsafe extern "C" fn wrapper(
             this: &$crate::object::Object,
             values: *const &$crate::object::Object,

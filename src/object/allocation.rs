@@ -82,6 +82,13 @@ pub trait Allocate: Class {
         unsafe { allocate_tracked(Self::type_object(), size_of::<Self>()).map(|object| move_body(self, object)) }
     }
 
+    /// The same without seeing to it that the type is ready: for those that [`super::prepare_core_types`] lists.
+    #[inline(always)]
+    fn allocate_core(self) -> PyResult<Owned<Self>> {
+        // SAFETY: the memory is new and large enough, and is filled in at once.
+        unsafe { allocate_tracked(Self::TYPE.cast(), size_of::<Self>()).map(|object| move_body(self, object)) }
+    }
+
     /// Allocates it as an instance of `class`, which is the struct's own type or a subclass: what `__new__` does.
     #[inline]
     fn allocate_as(self, class: &Type) -> PyResult<Owned<Self>> {
@@ -295,6 +302,16 @@ pub fn is_tracked(object: &Object) -> bool {
 }
 
 impl Object {
+    /// `ob_size` without its sign, or zero if the type's instances have no items.
+    #[inline]
+    pub fn item_count(&self) -> usize {
+        match self.class().item_size.get() {
+            0 => 0,
+            // SAFETY: an object with items has their number after its header.
+            _ => unsafe { self.at_offset::<isize>(size_of::<Self>() as isize).read() }.unsigned_abs(),
+        }
+    }
+
     /// Where the object keeps its dict, if it can have one. See [`Object::instance_dict`] for the dict itself.
     #[inline]
     pub fn dict_field(&self) -> Option<&Field<Dict>> {
@@ -304,9 +321,8 @@ impl Object {
             0 => return None,
             offset @ 1.. => offset,
             from_end => {
-                // SAFETY: only types with items count from the end, and their size follows the header.
-                let items = unsafe { self.at_offset::<isize>(16).read() }.unsigned_abs();
-                (class.basic_size.get() + items * class.item_size.get()).next_multiple_of(8) as isize + from_end
+                let size = class.basic_size.get() + self.item_count() * class.item_size.get();
+                size.next_multiple_of(8) as isize + from_end
             }
         };
         // SAFETY: the type says that a dict pointer lies there.

@@ -63,11 +63,23 @@ pub fn no_attribute(object: &Object, name: &Str) -> Raised {
     exception::name_missing_attribute(raised, object, name)
 }
 
-impl Object {
+impl Type {
     /// Whether attribute access is `object`'s own, with no `__getattribute__` or `__getattr__`.
     #[inline(always)]
+    pub fn uses_generic_getattr(&self) -> bool {
+        self.getattr.get().is_some_and(|it| fn_addr_eq(it, generic_getattr as GetAttrFunction))
+    }
+
+    #[inline(always)]
+    fn uses_generic_setattr(&self) -> bool {
+        self.setattr.get().is_some_and(|it| fn_addr_eq(it, generic_setattr as SetAttrFunction))
+    }
+}
+
+impl Object {
+    #[inline(always)]
     pub fn has_generic_getattr(&self) -> bool {
-        self.class().getattr.get().is_some_and(|slot| fn_addr_eq(slot, generic_getattr as GetAttrFunction))
+        self.class().uses_generic_getattr()
     }
 
     /// What `object.__getattribute__` comes to, if the cache has the name and finding out takes no call.
@@ -153,11 +165,9 @@ impl Object {
 
     /// Sets the attribute, or with no value deletes it.
     pub fn assign_attr(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
-        let is_generic =
-            self.class().setattr.get().is_some_and(|it| fn_addr_eq(it, generic_setattr as SetAttrFunction));
         // SAFETY: the look-up is done with before the store, and a place is from the shape of the object's type.
         unsafe {
-            if let Some(value) = value.filter(|_| is_generic)
+            if let Some(value) = value.filter(|_| self.class().uses_generic_setattr())
                 && let Some((inherited, entry)) = self.class().cached(name)
                 && !inherited.is_some_and(Object::is_data_descriptor)
             {
@@ -276,11 +286,10 @@ impl Object {
             return Ok(());
         }
         let class = self.class();
-        let is_generic = class.setattr.get().is_some_and(|it| fn_addr_eq(it, generic_setattr as SetAttrFunction));
         let raised = match inherited {
             _ if self.dict_field().is_some() => return Err(no_attribute(self, name)),
             Some(_) => raise!(AttributeError, "'{}' object attribute '{name}' is read-only", class.name()),
-            None if is_generic => raise!(
+            None if class.uses_generic_setattr() => raise!(
                 AttributeError,
                 "'{}' object has no attribute '{name}' and no __dict__ for setting new attributes",
                 class.name()

@@ -5,9 +5,9 @@ use std::ptr::fn_addr_eq;
 use super::attribute::Callee;
 use super::boundary::{checked, contain};
 use super::slots::{CallFunction, VectorcallFunction};
+use super::special::{call_python_call, dispatch_call};
 use super::{Args, Object, Owned, PyResult, Raised, check_stack, flags};
 use crate::interp::{Function, evaluate_method};
-use crate::types::class::special::{call_python_call, dispatch_call};
 use crate::types::{Dict, Module, Str, Tuple};
 
 const DURING_CALL: &str = " while calling a Python object";

@@ -123,13 +123,18 @@ impl Object {
         address_hash(self.id())
     }
 
+    /// What the type's `tp_richcompare` gives, if it has one. The other operand is not asked.
+    #[inline(always)]
+    pub fn ask_comparison(&self, other: &Object, op: CompareOp) -> Option<PyResult<Owned>> {
+        // SAFETY: the slot is the object's own type's.
+        self.class().compare.get().map(|compare| unsafe { compare(self, other, op) })
+    }
+
     /// What the comparison operator gives.
     pub fn compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
         check_stack(" in comparison")?;
         let ask = |left: &Object, right: &Object, op| {
-            // SAFETY: the slot is the left operand's own type's.
-            let result = left.class().compare.get().map(|compare| unsafe { compare(left, right, op) });
-            result.filter(|result| !result.as_ref().is_ok_and(|it| it.is_not_implemented()))
+            left.ask_comparison(right, op).filter(|result| !result.as_ref().is_ok_and(|it| it.is_not_implemented()))
         };
         let reflected = || ask(other, self, op.reflected());
         let answer = match !self.class().is(other.class()) && other.has_type(self.class()) {

@@ -3,11 +3,9 @@
 //! An object whose end could run any is held back with one reference, and released once the frames are true again.
 
 use std::ops::Deref;
-use std::ptr::{NonNull, fn_addr_eq};
+use std::ptr::NonNull;
 
-use super::attribute::generic_getattr;
 use super::release::destroy_inline;
-use super::slots::GetAttrFunction;
 use super::{Class, Layout, Object, Owned, PyResult, Raised, StaticType, ThreadState, Type, flags, thread};
 use crate::types::descriptor::{Descriptor, GetSetDescriptor, MethodDescriptor, SlotWrapper};
 use crate::types::set::AnySet;
@@ -192,12 +190,6 @@ impl Type {
             && self.sequence().is_none_or(|it| it.length.get().is_none())
             && self.mapping().is_none_or(|it| it.mapping_length.get().is_none())
             && !self.is(types::none().class())
-    }
-
-    /// Whether attribute access is `object`'s own, with no `__getattribute__` or `__getattr__`.
-    #[inline(always)]
-    pub fn uses_generic_getattr(&self) -> bool {
-        self.getattr.get().is_some_and(|it| fn_addr_eq(it, generic_getattr as GetAttrFunction))
     }
 
     /// Whether the attribute is the descriptor that a built-in class has of that name. No two of those share a hash.

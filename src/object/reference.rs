@@ -46,6 +46,17 @@ impl<T: Layout> Owned<T> {
         Owned(self.into_raw().cast())
     }
 
+    /// The same reference as one to the layout that this one extends.
+    #[inline(always)]
+    pub fn into_base<U: Layout>(self) -> Owned<U>
+    where
+        T: Deref<Target = U>,
+    {
+        assert!(ptr::addr_eq::<U, T>(&**self, &*self));
+        // SAFETY: a `U` lies at the object's own address.
+        unsafe { self.cast_into() }
+    }
+
     /// The same reference as a `U`, or else unchanged.
     #[inline(always)]
     pub fn downcast_into<U: Class>(self) -> Result<Owned<U>, Self> {

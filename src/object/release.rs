@@ -41,6 +41,8 @@ pub(super) unsafe fn destroy_inline(object: NonNull<Object>) {
     }
 }
 
+/// # Safety
+/// As for [`destroy`].
 #[inline(never)]
 unsafe extern "C" fn destroy_warily(object: NonNull<Object>) {
     let thread = thread();
@@ -86,6 +88,8 @@ pub fn finish_postponed(thread: &ThreadState) {
     }
 }
 
+/// # Safety
+/// No other release is going through the chain.
 #[cold]
 unsafe fn destroy_postponed(thread: &ThreadState) {
     // SAFETY: the chain holds dead objects that are still whole.
@@ -126,12 +130,32 @@ pub fn is_finalized(object: &Object) -> bool {
 /// # Safety
 /// The object is being deallocated, and is still whole.
 pub unsafe fn is_resurrected_by_finalizer(object: &Object) -> bool {
+    // SAFETY: as the caller promises.
+    unsafe { is_resurrected_by(object, || finalize(object)) }
+}
+
+/// The same with any work that may show the object to Python code.
+///
+/// # Safety
+/// As for [`is_resurrected_by_finalizer`].
+#[inline]
+pub unsafe fn is_resurrected_by(object: &Object, work: impl FnOnce()) -> bool {
     // SAFETY: the object gets one reference for the duration, and its fate is the caller's.
     unsafe {
         object.set_reference_count(1);
-        finalize(object);
+        work();
         !object.decrement()
     }
+}
+
+/// Gives a dead object's memory to its type's `tp_free`.
+///
+/// # Safety
+/// Nothing refers to the object, and it holds nothing that needs releasing.
+#[inline(always)]
+pub unsafe fn free_memory(object: NonNull<Object>) {
+    // SAFETY: as the caller promises, and every type has the slot.
+    unsafe { object.as_ref().class().free.get().unwrap_unchecked()(object) }
 }
 
 /// The `tp_dealloc` of the layout `T`. For a subclass's instance, it is the last step.

@@ -13,6 +13,12 @@ impl Object {
         }
     }
 
+    /// What the type's `tp_repr` gives, unchecked, if it has one.
+    pub fn ask_repr(&self) -> Option<PyResult<Owned>> {
+        // SAFETY: the slot is the object's own type's.
+        self.class().repr.get().map(|repr| unsafe { repr(self) })
+    }
+
     pub fn str(&self) -> PyResult<Owned<Str>> {
         if let Some(text) = self.exact::<Str>() {
             return Ok(text.retain());
@@ -38,7 +44,6 @@ impl Object {
         let mut pace = Pace::default();
         for code in text.chars() {
             pace.step()?;
-
             match code {
                 ..0x80 => escaped.push(code),
                 0x80..0x100 => write!(escaped, "\\x{code:02x}"),

@@ -1,4 +1,4 @@
-//! The layout of type objects. Their behaviour is in `types/class`.
+//! The layout of type objects. What scripts see of them is in `types/class`.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
@@ -6,9 +6,10 @@ use std::ptr::{self, NonNull};
 
 use rvm_macros::layout;
 
+use super::native::{Documentation, text_of};
 use super::shape::Shape;
 use super::slots::*;
-use super::{Field, GetSetDef, MemberDef, MethodDef, Object, Owned, WeakList, borrow_all};
+use super::{Field, GetSetDef, MemberDef, MethodDef, Object, Owned, WeakList, borrow_all, named_rows};
 use crate::heap::HeapVec;
 use crate::types::{Dict, Str, Tuple};
 
@@ -149,6 +150,14 @@ pin_layout!(
     short_name @ 856, qualname @ 872, module @ 888, token @ 904
 );
 
+impl Object {
+    /// The object as a type, even if it is one that C code has yet to ready and has left without a metaclass.
+    pub fn as_unready_type(&self) -> Option<&Type> {
+        // SAFETY: nothing but a type is ever without a class.
+        if self.has_class() { self.downcast() } else { Some(unsafe { self.cast() }) }
+    }
+}
+
 macro_rules! table_accessors {
     ($($name:ident: $field:ident -> $table:ty),*) => {$(
         #[inline(always)]
@@ -201,6 +210,18 @@ impl Type {
     pub fn as_heap_type(&self) -> Option<&HeapType> {
         // SAFETY: the flag says so.
         self.has(flags::HEAP_TYPE).then(|| unsafe { self.cast() })
+    }
+
+    /// The docstring that the type was made with, and the signature at its start.
+    pub fn documentation(&self) -> Documentation<'_> {
+        // SAFETY: a type keeps its docstring alive.
+        Documentation::of(self.name(), unsafe { text_of(self.doc.get()) })
+    }
+
+    /// The rows of `tp_members`.
+    pub fn member_definitions(&self) -> impl Iterator<Item = &MemberDef> {
+        // SAFETY: a type's table ends with a null name, and lives as long as the type does.
+        unsafe { named_rows(self.members.get()) }
     }
 
     /// Calls `visit` on each type of the resolution order until it gives a result.

@@ -1,5 +1,7 @@
 //! Capsules, in which extensions hand each other C pointers.
 
+#![expect(unsafe_code)]
+
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;

@@ -20,6 +20,7 @@ macro_rules! indexed_iterator {
             }
 
             #[inline(always)]
+            #[expect(unsafe_code)]
             fn step<T>(&self, item: fn(&$sequence, usize) -> Option<T>) -> Option<T> {
                 // SAFETY: reading an item of a built-in sequence runs no Python code.
                 let item = item(unsafe { self.sequence.peek() }?, self.position.get());

@@ -1,4 +1,6 @@
-//! The built-in types. Each `mod.rs` owns a layout and the unsafe code that goes with it.
+//! The built-in types. They are safe code, but for what a layout's owner marks with `#[expect(unsafe_code)]`.
+
+#![deny(unsafe_code)]
 
 pub mod ast;
 pub mod bytearray;

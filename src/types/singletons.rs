@@ -12,6 +12,7 @@ macro_rules! singletons {
 
         #[inline(always)]
         pub fn $accessor() -> &'static Object {
+            #[expect(unsafe_code)]
             #[unsafe(export_name = $export)]
             static VALUE: Shared<Object> = Shared(Object::of_static::<$layout>());
             &VALUE.0

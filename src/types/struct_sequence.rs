@@ -2,11 +2,11 @@
 //!
 //! Further fields, which are only attributes, lie past the tuple's length. The type's basic size counts them.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 use std::ptr::{self, NonNull};
 
 use crate::heap::tracking::GcHeader;
-use crate::object::{MemberDef, Namespace, Visitor, flags};
+use crate::object::{MemberDef, Namespace, Visitor, flags, release};
 use crate::prelude::*;
 
 #[layout(custom_traverse)]
@@ -60,18 +60,14 @@ pub fn describe_fields(class: &Type, count: usize) -> PyResult<()> {
 
 /// The names of a type's fields, each with its position.
 fn named_fields(class: &Type) -> impl Iterator<Item = PyResult<(Owned<Str>, usize)>> {
-    (0..).map_while(|index| {
-        // SAFETY: a struct sequence type has a table, which ends with a null name.
-        let (name, offset) = unsafe {
-            let member = &*class.members.get().add(index);
-            (CStr::from_ptr(member.name.as_ref()?), member.offset as usize)
-        };
-        let position = (offset - size_of::<Tuple>()) / size_of::<Field>();
-        Some(Str::interned(&name.to_string_lossy()).map(|name| (name, position)))
+    class.member_definitions().map(|member| {
+        let position = (member.offset as usize - size_of::<Tuple>()) / size_of::<Field>();
+        Str::interned(member.name()).map(|name| (name, position))
     })
 }
 
 /// An instance of a struct sequence type, from the values of all its fields.
+#[expect(unsafe_code)]
 pub fn new(class: &Type, values: HeapVec<Owned>) -> PyResult<Owned> {
     let item_count = values.len().checked_sub(extra_count(class)).expect("every field has a value");
     // SAFETY: the instance has room for the items and the other fields, and is filled in before anything sees it.
@@ -86,6 +82,7 @@ pub fn new(class: &Type, values: HeapVec<Owned>) -> PyResult<Owned> {
 ///
 /// # Safety
 /// The class is a struct sequence type, and the items are filled in before anything reads them.
+#[expect(unsafe_code)]
 pub unsafe fn unfilled(class: &Type, item_count: usize) -> PyResult<Owned<Tuple>> {
     // SAFETY: the instance is new, and zeroes are valid for it.
     let tuple = unsafe { Owned::from_raw(class.allocate_zeroed::<Tuple>(item_count)?) };
@@ -97,13 +94,14 @@ pub unsafe fn unfilled(class: &Type, item_count: usize) -> PyResult<Owned<Tuple>
 ///
 /// # Safety
 /// The object is one, and its count is zero.
+#[expect(unsafe_code)]
 pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     // SAFETY: the object is collectable and owns its fields.
     unsafe {
         let this = object.cast::<StructSequence>().as_ref();
         GcHeader::of(this).untrack();
         this.fields().iter().for_each(|field| field.set(None));
-        this.class().free.get().unwrap_unchecked()(object);
+        release::free_memory(object);
     }
 }
 
@@ -117,6 +115,7 @@ impl Traverse for StructSequence {
 
 #[methods(MEMBERS)]
 impl StructSequence {
+    #[expect(unsafe_code)]
     pub fn fields(&self) -> &[Field] {
         // SAFETY: that many nullable references follow.
         unsafe { std::slice::from_raw_parts(self.slots().cast(), self.len() + extra_count(self.class())) }

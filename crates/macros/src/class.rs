@@ -88,7 +88,7 @@ pub fn expand_class(options: TokenStream, mut block: ItemImpl) -> Result<TokenSt
         #[allow(non_snake_case, clippy::new_ret_no_self, clippy::should_implement_trait, clippy::too_many_arguments)]
         #block
 
-        #[allow(unused_variables, unused_unsafe, clippy::all, clippy::undocumented_unsafe_blocks)]
+        #[allow(unsafe_code, unused_variables, unused_unsafe, clippy::all, clippy::undocumented_unsafe_blocks)]
         const _: () = {
             static MEMBERS: crate::object::Members = #members;
 

@@ -29,6 +29,7 @@ pin_layout!(ByteArray: 56, length @ 16, allocated @ 24, block @ 32, start @ 40, 
 /// An array's content, held in place. Python code can still write to it, so take the slice anew after running some.
 pub struct Pinned<'a>(&'a ByteArray);
 
+#[expect(unsafe_code)]
 impl Deref for Pinned<'_> {
     type Target = [u8];
 
@@ -55,6 +56,7 @@ impl Drop for Pinned<'_> {
     flags(BASE_TYPE, MATCH_SELF),
     include(methods::BYTEARRAY, methods::TEXT, methods::COMMON)
 )]
+#[expect(unsafe_code)]
 impl ByteArray {
     fn unallocated() -> Self {
         let (block, start) = (Cell::new(ptr::null_mut()), Cell::new(ptr::null_mut()));
@@ -98,13 +100,15 @@ impl ByteArray {
     /// Lends the content to `change`, which runs no Python code and reads no other view of this array.
     #[inline]
     fn edit<R>(&self, change: impl FnOnce(&mut [u8]) -> R) -> R {
-        // SAFETY: the content is initialized, and nothing else uses it meanwhile.
+        let _pinned = self.pin();
+        // SAFETY: the content is initialized and pinned, and nothing else uses it meanwhile.
         change(unsafe { &mut *self.content() })
     }
 
     #[inline]
     pub fn get(&self, position: usize) -> Option<u8> {
-        self.edit(|content| content.get(position).copied())
+        // SAFETY: the content is initialized, and one byte of it is copied out at once.
+        unsafe { &*self.content() }.get(position).copied()
     }
 
     fn check_resizable(&self) -> PyResult<()> {
@@ -221,6 +225,7 @@ impl ByteArray {
     }
 }
 
+#[expect(unsafe_code)]
 impl Drop for ByteArray {
     fn drop(&mut self) {
         if let Some(block) = NonNull::new(self.block.get()) {

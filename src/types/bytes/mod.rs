@@ -11,7 +11,7 @@ use std::slice;
 pub use like::{BytesLike, Source, byte_value};
 
 use super::str::hash_bytes;
-use crate::object::{Shared, allocate_uninitialized, no_memory, release::never_dealloc};
+use crate::object::{Shared, allocate_uninitialized, no_memory, release};
 use crate::prelude::*;
 
 /// The bytes follow, with a NUL after them.
@@ -30,6 +30,7 @@ struct Terminated(Bytes, u8);
 static EMPTY: Shared<Terminated> =
     Shared(Terminated(Bytes { base: Object::of_static::<Bytes>(), length: Cell::new(0), hash: Cell::new(0) }, 0));
 
+#[expect(unsafe_code)]
 impl Bytes {
     pub fn empty() -> &'static Self {
         &EMPTY.0.0
@@ -178,15 +179,12 @@ impl Bytes {
     }
 }
 
+#[expect(unsafe_code)]
 unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     // SAFETY: the object is dead, and holds no references.
     unsafe {
         let bytes = object.as_ref();
-        if bytes.is(Bytes::empty()) {
-            never_dealloc(object)
-        } else {
-            bytes.class().free.get().unwrap_unchecked()(object)
-        }
+        if bytes.is(Bytes::empty()) { release::never_dealloc(object) } else { release::free_memory(object) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The attributes and methods that every class has.
 
-use super::{merge_class_names, mro, reassign};
+use super::{merge_class_names, mro, rebase};
 use crate::object::{HeapType, MemberDef, flags, process};
 use crate::prelude::*;
 use crate::runtime::audit;
@@ -106,7 +106,7 @@ impl Type {
 
     #[setter]
     fn set___bases__(&self, value: Option<&Object>) -> PyResult<()> {
-        reassign::set_bases(self, self.assignable("__bases__", value)?.1)
+        rebase::set_bases(self, self.assignable("__bases__", value)?.1)
     }
 
     #[getter]

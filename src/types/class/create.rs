@@ -1,14 +1,14 @@
 //! Making a class from a name, bases and a namespace.
 
-use std::ffi::{CStr, c_char};
-use std::ptr::{self, fn_addr_eq};
+use std::ptr::fn_addr_eq;
 
-use super::{best_base, instance, ready, special};
-use crate::heap;
+use super::{best_base, instance, ready};
 use crate::interp;
 use crate::interp::{CellObject, Function};
+use crate::object::heap_instance::{self, is_made_by_type};
+use crate::object::heap_type::{allocate_heap_type, copy_text};
 use crate::object::shape::Shape;
-use crate::object::{HeapType, MemberDef, flags, free_collectable, generic_alloc};
+use crate::object::{HeapType, flags, free_collectable, generic_alloc, special};
 use crate::prelude::*;
 use crate::runtime;
 use crate::types::Super;
@@ -59,8 +59,7 @@ pub fn create(metaclass: &Type, args: Args<'_>) -> PyResult<Owned> {
     let winner = calculate_metaclass(metaclass, bases)?;
     let is_type_new = winner.new.get().zip(Type::type_object().new.get()).is_some_and(|(a, b)| fn_addr_eq(a, b));
     if !winner.is(metaclass) && !is_type_new {
-        // SAFETY: a type's `tp_new` suits the type itself.
-        return unsafe { winner.call_new(&winner, args) };
+        return winner.new_instance(args);
     }
     let bases = if bases.is_empty() { Tuple::new(&[Object::type_object()])? } else { bases.retain() };
     let class = build(&winner, name, bases, namespace.duplicate()?)?;
@@ -73,22 +72,6 @@ pub fn create(metaclass: &Type, args: Args<'_>) -> PyResult<Owned> {
     Ok(class.into_object())
 }
 
-/// A heap type with its slot tables, and room for that many member definitions. It is not ready, and has no name.
-pub fn allocate_heap_type(metaclass: &Type, members: usize) -> PyResult<Owned<HeapType>> {
-    // SAFETY: an instance of a metaclass is a heap type, for which zeroes are valid.
-    let class = unsafe { Owned::<HeapType>::from_raw(metaclass.allocate_zeroed::<Type>(members)?.cast()) };
-    class.add_flags(flags::HEAP_TYPE);
-    // An extension's `tp_alloc` could not have tracked it: only the flag makes a type collectable.
-    crate::object::track(&class);
-    class.raw_name.set(c"".as_ptr());
-    class.async_table.set(&class.async_slots);
-    class.number_table.set(&class.number_slots);
-    class.sequence_table.set(&class.sequence_slots);
-    class.mapping_table.set(&class.mapping_slots);
-    class.buffer_table.set(&class.buffer_slots);
-    Ok(class)
-}
-
 fn build(metaclass: &Type, name: &Str, bases: Owned<Tuple>, dict: Owned<Dict>) -> PyResult<Owned<Type>> {
     let base = best_base(&bases)?;
     let additions = Additions::read(name, &base, &bases, &dict)?;
@@ -96,9 +79,9 @@ fn build(metaclass: &Type, name: &Str, bases: Owned<Tuple>, dict: Owned<Dict>) -
     class.add_flags(flags::BASE_TYPE | flags::HAVE_GC);
     class.alloc.set(Some(generic_alloc));
     class.free.set(Some(free_collectable));
-    class.dealloc.set(Some(instance::dealloc));
-    class.traverse.set(Some(instance::traverse));
-    class.clear.set(Some(instance::clear));
+    class.dealloc.set(Some(heap_instance::dealloc));
+    class.traverse.set(Some(heap_instance::traverse));
+    class.clear.set(Some(heap_instance::clear));
     class.base.set(base.clone());
     class.bases.set(bases);
     class.dict.set(dict.clone());
@@ -118,33 +101,6 @@ fn build(metaclass: &Type, name: &Str, bases: Owned<Tuple>, dict: Owned<Dict>) -
         runtime::warn(exc::RuntimeWarning, &format!("non-string key in the __dict__ of class {}", class.name()), 1)?;
     }
     Ok(class.class.retain())
-}
-
-impl HeapType {
-    /// Sets `__name__`.
-    pub fn rename(&self, name: &Str) -> PyResult<()> {
-        if name.to_str()?.contains('\0') {
-            return Err(raise!(ValueError, "type name must not contain null characters"));
-        }
-        let mut kept = name.retain();
-        if let Some(former) = self.short_name.get() {
-            let names = self.all_names.get_or_try_init(Dict::new)?;
-            names.set_default(none(), &former)?;
-            kept = name.to_exact()?;
-            kept = names.set_default(&kept, &kept)?.str()?;
-        }
-        self.raw_name.set(kept.to_c_str()?.as_ptr());
-        self.short_name.set(name.retain());
-        Ok(())
-    }
-}
-
-/// A copy in the heap, for a type to own.
-pub fn copy_text(text: &[u8]) -> PyResult<*const c_char> {
-    let block = heap::allocate_zeroed(text.len() + 1)?;
-    // SAFETY: the block is new, and has room for the text and a terminator.
-    unsafe { block.as_ptr().copy_from_nonoverlapping(text.as_ptr(), text.len()) };
-    Ok(block.as_ptr().cast())
 }
 
 /// Acts on the entries that mean something to `type` itself.
@@ -224,25 +180,7 @@ impl Additions {
     }
 
     fn apply(self, class: &HeapType, base: &Type) -> PyResult<()> {
-        let (mut size, members) = (base.basic_size.get(), class.own_members().cast::<MemberDef>());
-        for (index, name) in self.slots.iter().flat_map(|slots| slots.iter()).enumerate() {
-            let name: &CStr = name.extract::<&Str>()?.to_c_str()?;
-            let (name, offset) = (name.as_ptr(), size as isize);
-            // SAFETY: the type has room for a definition of each slot, and keeps the names.
-            unsafe {
-                members.add(index).write(MemberDef {
-                    name,
-                    kind: MemberDef::OBJECT,
-                    offset,
-                    flags: 0,
-                    doc: ptr::null(),
-                })
-            };
-            size += size_of::<Field>();
-        }
-        class.slot_names.set(self.slots);
-        class.members.set(members);
-        class.basic_size.set(size);
+        class.define_slots(base.basic_size.get(), self.slots)?;
         class.item_size.set(base.item_size.get());
         let added = [
             (self.dict, flags::MANAGED_DICT, instance::dict_property()),
@@ -253,20 +191,16 @@ impl Additions {
             let descriptor = GetSetDescriptor::new(class, property)?;
             class.attributes().set_default(descriptor.name(), &descriptor)?;
         }
-        let is_bare = size == size_of::<Object>() && class.item_size.get() == 0;
-        let is_ours = base.lineage().all(|it| it.has(flags::SHARED) || it.as_heap_type().is_some_and(is_made_by_type));
+        let is_bare = class.basic_size.get() == size_of::<Object>() && class.item_size.get() == 0;
+        // An extension's slots know nothing of inline values, so only classes with none of those get them.
+        let is_ours =
+            base.lineage().all(|it| it.has(flags::SHARED) || it.has(flags::HEAP_TYPE) && is_made_by_type(&it));
         if is_bare && is_ours && (self.dict || base.has(flags::MANAGED_DICT)) {
             class.shape.set(Shape::new(expected_attributes(class)?)?);
             class.add_flags(flags::INLINE_VALUES);
         }
         Ok(())
     }
-}
-
-/// An extension's slots know nothing of inline values, so only classes with none of those get them.
-fn is_made_by_type(class: &HeapType) -> bool {
-    let ours = instance::traverse as crate::object::slots::TraverseFunction;
-    class.traverse.get().is_some_and(|traverse| fn_addr_eq(traverse, ours))
 }
 
 /// The attributes that the methods of the class and of its bases assign to `self`.

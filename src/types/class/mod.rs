@@ -1,40 +1,36 @@
 //! `object` and `type`: making classes, and what they and their instances do.
 
 mod attributes;
-mod construct;
 mod create;
-mod inherit;
 pub mod instance;
 mod mro;
 mod pickling;
 mod proxy;
 mod ready;
-mod reassign;
+mod rebase;
 mod root;
-pub mod special;
 mod watching;
 
 use std::mem::offset_of;
-use std::ptr::NonNull;
 
-pub use create::{allocate_heap_type, calculate_metaclass, copy_text, create, new_class};
+pub use create::{calculate_metaclass, create, new_class};
 pub use mro::best_base;
 pub use proxy::Super;
 pub use ready::{ready, ready_all};
 pub use root::merge_class_names;
 pub use watching::TypeWatcher;
 
-use crate::heap::{self, tracking::GcHeader};
 use crate::object::attribute::attribute_name;
-use crate::object::{HeapType, MemberDef, Visitor, flags, release};
+pub use crate::object::heap_type::{allocate_heap_type, copy_text};
+use crate::object::{HeapType, MemberDef, construct, flags, heap_type, special};
 use crate::prelude::*;
-use crate::types::{union, weakref};
+use crate::types::union;
 
 /// type(object) gives an object's class, and type(name, bases, namespace) makes a new class.
 #[class(
     name = "type", export = "PyType_Type", subclass_flag = TYPE_SUBCLASS, flags(BASE_TYPE, ITEMS_AT_END),
-    basic_size = size_of::<HeapType>(), item_size = size_of::<MemberDef>(), dealloc = dealloc, setup = set_up,
-    vectorcall_offset = offset_of!(Type, vectorcall), include(attributes::ATTRIBUTES)
+    basic_size = size_of::<HeapType>(), item_size = size_of::<MemberDef>(), dealloc = heap_type::dealloc,
+    setup = set_up, vectorcall_offset = offset_of!(Type, vectorcall), include(attributes::ATTRIBUTES)
 )]
 impl Type {
     #[slot(new)]
@@ -76,14 +72,7 @@ impl Type {
     /// What `type.__getattribute__` finds, or `None` if there is nothing of that name.
     pub fn class_attribute(&self, name: &Str) -> PyResult<Option<Owned>> {
         self.ensure_ready()?;
-        let metaclass = self.class().retain();
-        let inherited = metaclass.lookup(name);
-        let overrides =
-            inherited.as_ref().is_some_and(|it| it.is_data_descriptor() && it.class().descr_get.get().is_some());
-        if !overrides && let Some(own) = self.lookup(name) {
-            return own.bind(None, self).map(Some);
-        }
-        inherited.map(|attribute| attribute.bind(Some(self), &metaclass)).transpose()
+        self.generic_attribute_among(name, || self.lookup(name).map(|own| own.bind(None, self)).transpose())
     }
 
     #[slot(setattr)]
@@ -122,7 +111,7 @@ impl Type {
     }
 
     /// The type and its subclasses at any depth, each once, leaving out the branches that `include` refuses.
-    fn family(&self, include: &dyn Fn(&Type) -> bool) -> PyResult<HeapVec<Owned<Type>>> {
+    pub fn family(&self, include: &dyn Fn(&Type) -> bool) -> PyResult<HeapVec<Owned<Type>>> {
         let (mut family, mut seen) = (HeapVec::collect([self.retain()])?, rustc_hash::FxHashSet::default());
         let mut next = 0;
         while let Some(class) = family.get(next) {
@@ -138,67 +127,11 @@ impl Type {
         let bases = self.bases.get();
         bases.iter().flat_map(|bases| bases.iter()).filter_map(Object::downcast).map(Type::retain).collect()
     }
-
-    /// The definitions of a heap type's `__slots__`, which follow it in memory.
-    pub fn own_members(&self) -> *mut [MemberDef] {
-        let count = if self.has(flags::HEAP_TYPE) { self.size.get() as usize } else { 0 };
-        std::ptr::slice_from_raw_parts_mut(self.at_offset(self.class().basic_size.get() as isize), count)
-    }
 }
 
 fn set_up(class: &Type) -> PyResult<()> {
-    extern "C" fn is_heap_type(object: &Object) -> i32 {
-        // SAFETY: the slot is given only types.
-        unsafe { object.cast::<Type>() }.has(flags::HEAP_TYPE).into()
-    }
-    class.is_gc.set(Some(is_heap_type));
+    class.is_gc.set(Some(heap_type::is_heap_type));
     class.call.set(Some(construct::call_class));
     class.vectorcall.set(Some(vectorcall!(Type::instantiate)));
     Ok(())
-}
-
-impl Traverse for Type {
-    const CYCLIC: bool = true;
-
-    fn traverse(&self, visit: &mut Visitor) {
-        let Some(class) = self.as_heap_type() else { return };
-        self.dict.traverse(visit);
-        self.mro.traverse(visit);
-        self.bases.traverse(visit);
-        self.base.traverse(visit);
-        class.module.traverse(visit);
-    }
-
-    /// The bases stay, since instances that die later need them.
-    fn break_cycles(&self) {
-        let Some(class) = self.as_heap_type() else { return };
-        self.forbid_versions();
-        self.dict.get().inspect(|dict| dict.clear());
-        class.module.set(None);
-        self.mro.set(None);
-    }
-}
-
-impl Traverse for HeapType {
-    const CYCLIC: bool = true;
-
-    fn traverse(&self, visit: &mut Visitor) {
-        self.class.traverse(visit);
-    }
-}
-
-unsafe extern "C" fn dealloc(object: NonNull<Object>) {
-    // SAFETY: the object is a dead type. A heap type has a collector's header, and owns its name and its docstring.
-    crate::object::boundary::contain(|| unsafe {
-        let Some(class) = object.cast::<Type>().as_ref().as_heap_type() else { return release::never_dealloc(object) };
-        GcHeader::of(class).untrack();
-        crate::jit::forget_class(class);
-        class.base_list().iter().for_each(|base| base.remove_subclass(class));
-        weakref::clear_references(class);
-        let (texts, free) =
-            ([class.doc.get().cast_mut(), class.name_storage.get()], class.as_object().class().free.get());
-        object.cast::<HeapType>().drop_in_place();
-        texts.into_iter().filter_map(NonNull::new).for_each(|text| heap::free(text.cast()));
-        free.unwrap_unchecked()(object);
-    });
 }

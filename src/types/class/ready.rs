@@ -1,10 +1,10 @@
 //! Finishing a type, be it built in, made by a `class` statement or an extension's.
 
-use super::{construct, inherit, instance, mro, special};
-use crate::object::{GetSetDef, MANAGED_WEAKLIST_OFFSET, MemberDef, Members, MethodDef, flags, named_rows, unhashable};
+use super::mro;
+use crate::object::special::OwnSlots;
+use crate::object::{MANAGED_WEAKLIST_OFFSET, Members, construct, flags, heap_instance, inherit, unhashable};
 use crate::prelude::*;
-use crate::types::descriptor::{GetSetDescriptor, MemberDescriptor, MethodDescriptor, StaticMethod};
-use crate::types::native_function::{Documentation, NativeFunction};
+use crate::types::descriptor::add_descriptors;
 
 /// Finishes a type: its resolution order, its inherited slots, and the descriptors in its dict.
 ///
@@ -53,17 +53,17 @@ fn finish(class: &Type, members: &[&Members]) -> PyResult<()> {
     if class.has(flags::SHARED) && class.has(flags::HAVE_VECTORCALL) && class.call.get().is_none() {
         class.call.set(Some(Object::call_through_vectorcall));
     }
-    let (own_slots, has_own_new) = (special::own_slots(class), inherit::constructor(class));
+    let (own_slots, has_own_new) = (OwnSlots::of(class), inherit::constructor(class));
     inherit::everything_else(class)?;
     place_managed_fields(class)?;
-    instance::inherit_ending(class);
+    heap_instance::inherit_ending(class);
     if class.vectorcall.get().is_none() {
         class.vectorcall.set(Some(vectorcall!(Type::instantiate)));
     }
     if has_own_new && dict.get_str(name!("__new__")).is_none() {
         dict.replace(name!("__new__"), construct::native_new(class)?)?;
     }
-    special::add_wrappers(class, &own_slots)?;
+    own_slots.add_wrappers()?;
     add_descriptors(class, &dict, members)?;
     if dict.get_str(name!("__doc__")).is_none() {
         dict.replace(name!("__doc__"), class.documentation().text.into_py()?)?;
@@ -85,19 +85,14 @@ fn settle_bases(class: &Type) -> PyResult<()> {
     let base = class.base.get();
     if let Some(base) = &base {
         base.ensure_ready()?;
-        if !class.has_class() {
-            // SAFETY: a static type that leaves its metaclass out has its base's.
-            unsafe { class.set_class(base.class()) };
-        }
+        inherit::metaclass(class, base);
     }
     ready_all(&*class.bases.get_or_try_init(|| Tuple::collect(base))?)
 }
 
 /// Readies the types in a tuple from C, where one that is not ready may have no metaclass yet.
 pub fn ready_all(bases: &Tuple) -> PyResult<()> {
-    let mut types = bases.iter().filter(|base| !base.has_class() || base.is_a::<Type>());
-    // SAFETY: nothing but a type is ever without a class.
-    types.try_for_each(|base| unsafe { base.cast::<Type>() }.ensure_ready())
+    bases.iter().filter_map(Object::as_unready_type).try_for_each(Type::ensure_ready)
 }
 
 fn place_managed_fields(class: &Type) -> PyResult<()> {
@@ -112,55 +107,4 @@ fn place_managed_fields(class: &Type) -> PyResult<()> {
         }
     }
     Ok(())
-}
-
-fn add_descriptors(class: &Type, dict: &Dict, members: &[&Members]) -> PyResult<()> {
-    // SAFETY: these are the type's own tables.
-    let (methods, fields, properties) = unsafe {
-        (
-            named_rows(class.methods.get()),
-            named_rows::<MemberDef>(class.members.get()),
-            named_rows(class.properties.get()),
-        )
-    };
-    for method in members.iter().flat_map(|it| it.methods).chain(methods) {
-        let (name, descriptor) = method_entry(class, method)?;
-        match method.flags & MethodDef::COEXIST {
-            0 => drop(dict.set_default(&name, &descriptor)?),
-            _ => dict.set(&name, &descriptor)?,
-        }
-    }
-    for field in class.definition().map_or(&[][..], |it| it.fields).iter().chain(fields) {
-        let descriptor = MemberDescriptor::new(class, field)?;
-        dict.set_default(descriptor.name(), &descriptor)?;
-    }
-    for property in members.iter().flat_map(|it| it.properties).chain::<_>(properties) {
-        let descriptor = GetSetDescriptor::new(class, property as &GetSetDef)?;
-        dict.set_default(descriptor.name(), &descriptor)?;
-    }
-    Ok(())
-}
-
-fn method_entry(class: &Type, method: &'static MethodDef) -> PyResult<(Owned<Str>, Owned)> {
-    let method = method.checked()?;
-    if method.flags & MethodDef::STATIC == 0 {
-        let descriptor = match method.flags & MethodDef::CLASS {
-            0 => MethodDescriptor::new(class, method)?,
-            _ => MethodDescriptor::new_for_class(class, method)?,
-        };
-        return Ok((descriptor.name().retain(), descriptor.into_object()));
-    }
-    if method.flags & MethodDef::CLASS != 0 {
-        return Err(raise!(ValueError, "method cannot be both class and static"));
-    }
-    let function = NativeFunction::new(method, Some(class), None, Some(class))?;
-    Ok((Str::interned(method.name())?, StaticMethod::new(&function)?.into_object()))
-}
-
-impl Type {
-    /// The docstring that the type was made with, and the signature at its start.
-    pub fn documentation(&self) -> Documentation<'_> {
-        // SAFETY: a type keeps its docstring alive.
-        unsafe { Documentation::of(self.name(), self.doc.get()) }
-    }
 }

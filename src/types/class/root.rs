@@ -1,45 +1,18 @@
 //! `object`, the root of all classes.
 
-use super::{pickling, reassign};
+use super::pickling;
 use crate::object::attribute::{generic_getattr, generic_setattr};
-use crate::object::{check_stack, flags, generic_alloc};
+use crate::object::construct::PLAIN_CONSTRUCTION;
+use crate::object::{check_stack, generic_alloc};
 use crate::prelude::*;
 use crate::types::not_implemented;
 
 /// The base of all classes. Its own instances have an identity and nothing else.
 #[class(
-    name = "object", export = "PyBaseObject_Type", flags(BASE_TYPE), setup = set_up, include(pickling::PICKLING),
-    doc_signature = "()", ends_quietly = true
+    name = "object", export = "PyBaseObject_Type", flags(BASE_TYPE), setup = set_up,
+    include(PLAIN_CONSTRUCTION, pickling::PICKLING), doc_signature = "()", ends_quietly = true
 )]
 impl Object {
-    /// Arguments are an error unless they are meant for an `__init__` that the class overrides.
-    #[slot(new)]
-    #[inline]
-    fn new_plain(class: &Type, args: Args<'_>) -> PyResult<Owned> {
-        if !args.is_empty() && !class.has_plain_new() {
-            return Err(raise!(TypeError, "object.__new__() takes exactly one argument (the type to instantiate)"));
-        }
-        if !args.is_empty() && class.has_plain_init() {
-            return Err(raise!(TypeError, "{}() takes no arguments", class.name()));
-        }
-        if class.has(flags::ABSTRACT) {
-            return Err(refuse_abstract(class)?);
-        }
-        // SAFETY: the slot is the class's own, and a class whose `__new__` is this one needs only zeroes.
-        unsafe { class.alloc.get().unwrap_or(generic_alloc)(class, 0) }
-    }
-
-    /// Arguments are an error unless they were meant for a `__new__` that the class overrides.
-    #[slot(init)]
-    fn init_plain(&self, args: Args<'_>) -> PyResult<()> {
-        let class = self.class();
-        if args.is_empty() || (class.has_plain_init() && !class.has_plain_new()) {
-            return Ok(());
-        }
-        let owner = if class.has_plain_init() { class.name() } else { "object" };
-        Err(raise!(TypeError, "{owner}.__init__() takes exactly one argument (the instance to initialize)"))
-    }
-
     #[slot(repr)]
     fn plain_repr(&self) -> PyResult<Owned<Str>> {
         let class = self.class().retain();
@@ -51,8 +24,7 @@ impl Object {
 
     #[slot(str)]
     fn plain_str(&self) -> PyResult<Owned> {
-        // SAFETY: the slot is the object's own type's.
-        self.class().repr.get().map_or_else(|| self.plain_repr().into_py(), |repr| unsafe { repr(self) })
+        self.ask_repr().unwrap_or_else(|| self.plain_repr().into_py())
     }
 
     #[slot(hash)]
@@ -62,11 +34,10 @@ impl Object {
 
     #[slot(compare)]
     fn plain_compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
-        match (op, self.class().compare.get()) {
-            (CompareOp::Equal, _) => or_not_implemented(self.is(other).then_some(true)),
-            (CompareOp::NotEqual, Some(compare)) => {
-                // SAFETY: the slot is the object's own type's.
-                let equal = unsafe { compare(self, other, CompareOp::Equal) }?;
+        match op {
+            CompareOp::Equal => or_not_implemented(self.is(other).then_some(true)),
+            CompareOp::NotEqual if let Some(equal) = self.ask_comparison(other, CompareOp::Equal) => {
+                let equal = equal?;
                 if equal.is_not_implemented() { Ok(equal) } else { (!equal.is_true()?).into_py() }
             }
             _ => not_implemented().into_py(),
@@ -81,7 +52,7 @@ impl Object {
 
     #[setter]
     fn set___class__(&self, value: Option<&Object>) -> PyResult<()> {
-        reassign::set_class(self, value.ok_or_else(|| raise!(TypeError, "can't delete __class__ attribute"))?)
+        self.assign_class(value.ok_or_else(|| raise!(TypeError, "can't delete __class__ attribute"))?)
     }
 
     /// Lets an abstract base class decide issubclass(): True, False, or NotImplemented for the usual rule.
@@ -114,9 +85,7 @@ impl Object {
     #[method]
     fn __sizeof__(&self) -> usize {
         let class = self.class();
-        // SAFETY: an object with items has their number after its header.
-        let items = (class.item_size.get() != 0).then(|| unsafe { self.at_offset::<isize>(16).read() }.unsigned_abs());
-        class.basic_size.get() + class.item_size.get().saturating_mul(items.unwrap_or(0))
+        class.basic_size.get() + class.item_size.get().saturating_mul(self.item_count())
     }
 
     /// The names of the object's attributes and of its class's.
@@ -136,19 +105,6 @@ fn set_up(class: &Type) -> PyResult<()> {
     class.setattr.set(Some(generic_setattr));
     class.alloc.set(Some(generic_alloc));
     Ok(())
-}
-
-#[cold]
-fn refuse_abstract(class: &Type) -> PyResult<Raised> {
-    let names = class.get_attr(name!("__abstractmethods__"))?.to_list()?;
-    names.sort()?;
-    let (plural, names) =
-        (if names.len() == 1 { "" } else { "s" }, name!("', '").call_method(name!("join"), &[&names])?);
-    let (names, class) = (names.str()?, class.name());
-    Ok(raise!(
-        TypeError,
-        "Can't instantiate abstract class {class} without an implementation for abstract method{plural} '{names}'"
-    ))
 }
 
 /// Adds the `__dict__` of a class and of all its `__bases__`, taking both attributes at their word.

@@ -5,7 +5,7 @@ use crate::object::watchers::{Watcher, Watchers};
 use crate::prelude::*;
 use crate::runtime::report_unraisable;
 
-pub type TypeWatcher = unsafe extern "C" fn(&Type) -> i32;
+pub type TypeWatcher = extern "C" fn(&Type) -> i32;
 
 impl Watcher for TypeWatcher {
     const KIND: &'static str = "type";
@@ -22,8 +22,7 @@ impl Type {
     pub fn tell_watchers(&self) {
         let set_aside = thread().exception.take();
         for (number, callback) in state::<Watchers<TypeWatcher>>().each(self.watched.get()) {
-            // SAFETY: the callback takes any type.
-            if unsafe { callback(self) } < 0 {
+            if callback(self) < 0 {
                 let failure = Raised.take();
                 let name = self.as_object().repr().map_or_else(|_| self.name().to_owned(), |name| name.to_string());
                 let message = format_args!("Exception ignored in type watcher callback #{number} for {name}");

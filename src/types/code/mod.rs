@@ -195,6 +195,7 @@ impl Code {
     }
 
     /// The instructions of `co_code`.
+    #[expect(unsafe_code)]
     pub fn units(&self) -> &[CodeUnit] {
         // SAFETY: any two bytes are a unit, and the data of `bytes` is aligned.
         unsafe { std::slice::from_raw_parts(self.bytecode.data().cast(), self.unit_count) }
@@ -202,6 +203,7 @@ impl Code {
 
     /// `co_names`.
     #[inline(always)]
+    #[expect(unsafe_code)]
     pub fn names(&self) -> &[&Str] {
         // SAFETY: `new` checked that they are strings.
         unsafe { std::mem::transmute(borrow_all(self.names.items())) }
@@ -209,6 +211,7 @@ impl Code {
 
     /// The names of the frame's variables: locals, then cells that are not also locals, then free variables.
     #[inline(always)]
+    #[expect(unsafe_code)]
     pub fn variable_names(&self) -> &[&Str] {
         // SAFETY: `new` checked that they are strings.
         unsafe { std::mem::transmute(borrow_all(self.variable_names.items())) }

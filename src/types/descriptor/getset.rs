@@ -1,6 +1,6 @@
 //! `getset_descriptor`: an attribute that native functions compute.
 
-use super::{COMMON, Descriptor, text_of};
+use super::{COMMON, Descriptor};
 use crate::object::GetSetDef;
 use crate::object::boundary::check;
 use crate::prelude::*;
@@ -16,9 +16,7 @@ pin_layout!(GetSetDescriptor: 48, definition @ 40);
 #[class(name = "getset_descriptor", export = "PyGetSetDescr_Type", include(COMMON))]
 impl GetSetDescriptor {
     pub fn new(owner: &Type, definition: &'static GetSetDef) -> PyResult<Owned<Self>> {
-        // SAFETY: a definition's strings live as long as it does.
-        let name = unsafe { text_of(definition.name) }.unwrap_or_default();
-        Self { base: Descriptor::new(owner, name)?, definition }.allocate()
+        Self { base: Descriptor::new(owner, definition.name())?, definition }.allocate()
     }
 
     pub fn is_defined_by(&self, definition: &GetSetDef) -> bool {
@@ -30,6 +28,7 @@ impl GetSetDescriptor {
     }
 
     #[slot]
+    #[expect(unsafe_code)]
     fn descr_get(&self, instance: Option<&Object>, _owner: Option<&Object>) -> PyResult<Owned> {
         let Some(instance) = instance else { return self.into_py() };
         self.check_applies(instance)?;
@@ -41,6 +40,7 @@ impl GetSetDescriptor {
     }
 
     #[slot]
+    #[expect(unsafe_code)]
     fn descr_set(&self, instance: &Object, value: Option<&Object>) -> PyResult<()> {
         self.check_applies(instance)?;
         let set = self.definition.set.ok_or_else(|| self.refuse("writable"))?;
@@ -55,7 +55,6 @@ impl GetSetDescriptor {
 
     #[getter]
     fn __doc__(&self) -> Option<&str> {
-        // SAFETY: a definition's strings live as long as it does.
-        unsafe { text_of(self.definition.doc) }
+        self.definition.doc()
     }
 }

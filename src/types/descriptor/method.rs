@@ -35,7 +35,7 @@ impl MethodDescriptor {
     /// A `classmethod_descriptor`, which has the same layout.
     pub fn new_for_class(owner: &Type, definition: &'static MethodDef) -> PyResult<Owned<Self>> {
         let base = Self::unallocated(owner, definition, vectorcall!(ClassMethodDescriptor::invoke))?;
-        Ok(ClassMethodDescriptor { base }.allocate()?.base.retain())
+        ClassMethodDescriptor { base }.allocate().map(Owned::into_base)
     }
 
     #[inline(always)]
@@ -43,6 +43,7 @@ impl MethodDescriptor {
         self.definition
     }
 
+    #[expect(unsafe_code)]
     fn invoke(&self, args: Args<'_>) -> PyResult<Owned> {
         let Some((this, args)) = args.split_first() else {
             return Err(raise!(TypeError, "unbound method {} needs an argument", self.call_name()?));

@@ -6,6 +6,7 @@ mod instance_method;
 mod member;
 mod method;
 mod property;
+mod tables;
 mod tuple_getter;
 mod wrapper;
 
@@ -15,10 +16,9 @@ pub use instance_method::InstanceMethod;
 pub use member::MemberDescriptor;
 pub use method::{ClassMethodDescriptor, MethodDescriptor};
 pub use property::Property;
+pub use tables::add_descriptors;
 pub use tuple_getter::TupleGetter;
 pub use wrapper::{MethodWrapper, SlotWrapper, WrapperDef};
-
-use std::ffi::{CStr, c_char};
 
 use crate::object::Namespace;
 use crate::prelude::*;
@@ -38,13 +38,6 @@ pin_layout!(Descriptor: 40, owner @ 16, name @ 24);
 
 impl Namespace for Descriptor {
     const NAME: &'static str = "descriptor";
-}
-
-/// # Safety
-/// `text` is null, or a C string that lives for `'a`.
-unsafe fn text_of<'a>(text: *const c_char) -> Option<&'a str> {
-    // SAFETY: as the caller promises.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_str().ok())?.filter(|text| !text.is_empty())
 }
 
 impl Descriptor {

@@ -5,12 +5,12 @@ use std::ffi::c_char;
 use std::mem::{offset_of, transmute};
 use std::ptr;
 
-use super::{COMMON, Descriptor, text_of};
+use super::{COMMON, Descriptor};
+use crate::object::native::{Documentation, text_of};
 use crate::object::slots::VectorcallFunction;
+use crate::object::special::{Address, SpecialMethod};
 use crate::prelude::*;
 use crate::runtime::builtin;
-use crate::types::class::special::{Address, SpecialMethod};
-use crate::types::native_function::Documentation;
 
 type Adapter = unsafe extern "C" fn(&Object, &Tuple, Address) -> PyResult<Owned>;
 type AdapterWithKeywords = unsafe extern "C" fn(&Object, &Tuple, Address, Option<&Dict>) -> PyResult<Owned>;
@@ -61,13 +61,11 @@ pin_layout!(SlotWrapper: _, definition @ 40, function @ 48);
     vectorcall_offset = offset_of!(SlotWrapper, vectorcall),
     include(COMMON)
 )]
+#[expect(unsafe_code)]
 impl SlotWrapper {
+    /// # Safety
     /// `function` is what `owner` has in the method's slot.
-    pub(in crate::types) fn new(
-        owner: &Type,
-        method: &'static SpecialMethod,
-        function: Address,
-    ) -> PyResult<Owned<Self>> {
+    pub unsafe fn new(owner: &Type, method: &'static SpecialMethod, function: Address) -> PyResult<Owned<Self>> {
         let base = Descriptor { base: Object::blank(), owner: owner.retain(), name: method.name.retain(), reserved: 0 };
         Self::assemble(base, &method.definition, function, Some(method))
     }
@@ -140,7 +138,7 @@ impl SlotWrapper {
 
     fn documentation(&self) -> Documentation<'static> {
         // SAFETY: a definition's strings live as long as it does.
-        unsafe { Documentation::of(self.name.as_ascii().unwrap_or_default(), self.definition.get().doc) }
+        Documentation::of(self.name.as_ascii().unwrap_or_default(), unsafe { text_of(self.definition.get().doc) })
     }
 
     #[slot]

@@ -18,6 +18,7 @@ pub struct Cursor {
     remaining: Cell<usize>,
 }
 
+#[expect(unsafe_code)]
 impl Cursor {
     #[inline(always)]
     fn at(dict: &Dict, position: usize) -> Self {

@@ -5,6 +5,8 @@
 //!                                ^ `entries`
 //! ```
 
+#![expect(unsafe_code)]
+
 use std::cell::Cell;
 use std::ops::Range;
 use std::ptr::{self, NonNull};

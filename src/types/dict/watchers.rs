@@ -1,13 +1,11 @@
 //! Telling C tools of the changes to a dict, each just before it is made. Only the table's flag is on the usual path.
 
 use std::cell::RefCell;
-use std::ptr::NonNull;
 
 use rustc_hash::FxHashMap;
 
-use crate::object::quiet::hold_back;
+use crate::object::state;
 use crate::object::watchers::{Watcher, Watchers};
-use crate::object::{release, state};
 use crate::prelude::*;
 use crate::runtime::report_unraisable;
 
@@ -26,7 +24,7 @@ pub enum Event {
 /// It is given the dict, and the key and the new value where there are any.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
-pub struct DictWatcher(pub unsafe extern "C" fn(Event, &Dict, Option<&Object>, Option<&Object>) -> i32);
+pub struct DictWatcher(pub extern "C" fn(Event, &Dict, Option<&Object>, Option<&Object>) -> i32);
 
 impl Watcher for DictWatcher {
     const KIND: &'static str = "dict";
@@ -86,8 +84,7 @@ impl Dict {
     pub(super) fn announce(&self, event: Event, key: Option<&Object>, value: Option<&Object>) {
         let (pending, audience) = (thread().exception.take(), self.audience());
         for (_, DictWatcher(callback)) in state::<Watchers<DictWatcher>>().each(audience) {
-            // SAFETY: C has registered the callback for exactly this.
-            if unsafe { callback(event, self, key, value) } < 0 {
+            if callback(event, self, key, value) < 0 {
                 let event = format!("{event:?}").to_uppercase();
                 let message =
                     format_args!("Exception ignored in PyDict_EVENT_{event} watcher callback for <dict at {self:p}>");
@@ -111,33 +108,9 @@ impl Dict {
         Ok(())
     }
 
-    /// Tells whether a watcher has kept the dict alive.
-    ///
-    /// # Safety
-    /// Its count is zero.
+    /// Forgets the watchers of a dict that is being freed.
     #[cold]
-    unsafe fn survives_announcing_its_end(&self) -> bool {
-        // SAFETY: the dict is dead but whole, and gets one reference for the duration.
-        let survives = unsafe {
-            self.set_reference_count(1);
-            self.announce(Event::Deallocated, None, None);
-            !self.decrement()
-        };
-        if !survives {
-            self.set_audience(0);
-        }
-        survives
-    }
-}
-
-/// # Safety
-/// The object is a dict whose count is zero.
-pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
-    // SAFETY: as the caller promises.
-    unsafe {
-        let dict = object.cast::<Dict>().as_ref();
-        if !(dict.is_watched() && (hold_back(object) || dict.survives_announcing_its_end())) {
-            release::dealloc_unless_resurrected::<Dict>(object, false);
-        }
+    pub(super) fn forget_audience(&self) {
+        self.set_audience(0);
     }
 }

@@ -1,6 +1,7 @@
 //! The built-in exception classes, as `exc::ValueError` and so on. Each is also C's `PyExc_ValueError`.
 
 #![allow(non_upper_case_globals)]
+#![expect(unsafe_code, reason = "the classes are exported")]
 
 use std::ffi::CStr;
 

@@ -66,6 +66,7 @@ fn linked(value: Option<&Object>, role: &str) -> PyResult<Option<Owned>> {
 impl BaseException {
     /// The arguments are kept here already, for a subclass whose `__init__` does not pass them on.
     #[slot(new)]
+    #[expect(unsafe_code)]
     fn construct(class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {
         let arguments = Tuple::new(args.positional())?;
         // SAFETY: the instance is new, and zeroes are valid for an exception.

@@ -12,7 +12,7 @@ use std::ptr::NonNull;
 pub use methods::{compare_with_int, operand, power_object};
 
 use crate::heap;
-use crate::object::{allocate_uninitialized, move_body};
+use crate::object::release;
 use crate::prelude::*;
 
 #[layout]
@@ -32,9 +32,7 @@ impl Float {
 
     #[inline(always)]
     pub fn new(value: f64) -> PyResult<Owned<Self>> {
-        // SAFETY: the block is new and has the struct's size.
-        allocate_uninitialized::<Self>(size_of::<Self>())
-            .map(|float| unsafe { move_body(Self::unallocated(value), float) })
+        Self::unallocated(value).allocate_core()
     }
 
     #[inline(always)]
@@ -45,21 +43,19 @@ impl Float {
     /// # Safety
     /// The object is an exact float, and dead.
     #[inline(always)]
+    #[expect(unsafe_code)]
     pub unsafe fn free(object: NonNull<Object>) {
         // SAFETY: as the caller promises.
         unsafe { heap::free_sized(object.cast(), size_of::<Self>()) }
     }
 }
 
+#[expect(unsafe_code)]
 unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     // SAFETY: the object is a dead float, which holds no references.
     unsafe {
         let float = object.as_ref();
-        if float.is_exact::<Float>() {
-            Float::free(object)
-        } else {
-            float.class().free.get().unwrap_unchecked()(object)
-        }
+        if float.is_exact::<Float>() { Float::free(object) } else { release::free_memory(object) }
     }
 }
 

@@ -12,7 +12,7 @@ use std::slice;
 pub use conversion::{DEFAULT_DIGIT_LIMIT, LEAST_DIGIT_LIMIT, digit_limit, set_digit_limit};
 
 use crate::heap;
-use crate::object::{Shared, allocate_uninitialized, release::never_dealloc};
+use crate::object::{Shared, allocate_uninitialized, release};
 use crate::prelude::*;
 
 const DIGIT_BITS: u32 = 30;
@@ -55,6 +55,7 @@ static SMALL: [Shared<Int>; SHARED_COUNT] = {
     all
 };
 
+#[expect(unsafe_code)]
 impl Int {
     /// The one object for a value from -5 to 256.
     #[inline(always)]
@@ -215,7 +216,7 @@ impl Int {
         // SAFETY: as the caller promises.
         unsafe {
             let is_static = object.cast::<Self>().as_ref().tag.get() & STATIC != 0;
-            if is_static { never_dealloc(object) } else { heap::free(object.cast()) }
+            if is_static { release::never_dealloc(object) } else { heap::free(object.cast()) }
         }
     }
 
@@ -226,11 +227,12 @@ impl Int {
     }
 }
 
+#[expect(unsafe_code)]
 unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     // SAFETY: the object is a dead int, which holds no references.
     unsafe {
         let int = object.as_ref();
-        if int.is_exact::<Int>() { Int::free(object) } else { int.class().free.get().unwrap_unchecked()(object) }
+        if int.is_exact::<Int>() { Int::free(object) } else { release::free_memory(object) }
     }
 }
 
@@ -250,11 +252,13 @@ pub struct Bool {
 }
 
 /// `True` or `False`. Calling it gives the truth of any object.
-#[class(name = "bool", export = "PyBool_Type", base = Int, basic_size = DIGITS_OFFSET, item_size = 4, dealloc = never_dealloc, include(methods::BOOL))]
+#[class(name = "bool", export = "PyBool_Type", base = Int, basic_size = DIGITS_OFFSET, item_size = 4, dealloc = release::never_dealloc, include(methods::BOOL))]
 impl Bool {}
 
+#[expect(unsafe_code)]
 #[unsafe(export_name = "_Py_TrueStruct")]
 static TRUE: Shared<Int> = shared::<Bool>(1);
+#[expect(unsafe_code)]
 #[unsafe(export_name = "_Py_FalseStruct")]
 static FALSE: Shared<Int> = shared::<Bool>(0);
 

@@ -1,6 +1,8 @@
 //! `list`'s `tp_methods`. Extensions that derive from `list` search it by name, and call what they find in the
 //! convention that CPython's method has, without looking at the flags.
 
+#![expect(unsafe_code)]
+
 use std::mem::transmute;
 use std::ptr;
 

@@ -12,7 +12,7 @@ pub use methods::ListIterator;
 
 use super::generic_alias::SUBSCRIPTABLE;
 use super::slice::{Bounds, Selection};
-use crate::object::{Visitor, allocate_tracked, move_body};
+use crate::object::Visitor;
 use crate::prelude::*;
 
 #[layout(custom_traverse)]
@@ -33,6 +33,7 @@ fn overwrite_if_inert(items: &mut [Owned], new: &[Owned]) -> bool {
     is_inert
 }
 
+#[expect(unsafe_code)]
 impl List {
     /// The struct for [`Allocate::allocate_as`].
     #[inline(always)]
@@ -42,11 +43,7 @@ impl List {
 
     #[inline]
     pub fn new() -> PyResult<Owned<Self>> {
-        // SAFETY: the block is new, has the struct's size, and is filled in at once.
-        unsafe {
-            let list = allocate_tracked(Self::TYPE.cast(), size_of::<Self>())?;
-            Ok(move_body(Self::unallocated(HeapVec::new()), list))
-        }
+        Self::unallocated(HeapVec::new()).allocate_core()
     }
 
     #[inline(always)]
@@ -282,6 +279,7 @@ impl List {
     }
 }
 
+#[expect(unsafe_code)]
 impl Drop for List {
     #[inline(always)]
     fn drop(&mut self) {
@@ -295,6 +293,7 @@ impl Drop for List {
     }
 }
 
+#[expect(unsafe_code)]
 impl Traverse for List {
     const CYCLIC: bool = true;
 

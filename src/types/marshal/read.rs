@@ -208,9 +208,7 @@ impl<I: Input> Reader<I> {
         let tuple = Tuple::of_nones(length)?;
         self.remember(number, &tuple);
         for index in 0..length {
-            let item = self.item("tuple")?;
-            // SAFETY: the old item is `None`, which outlives any borrow, and `of_nones` tracked the tuple.
-            unsafe { tuple.replace(index, Some(item)) };
+            tuple.replace_none(index, self.item("tuple")?);
         }
         Ok(tuple)
     }

@@ -1,5 +1,7 @@
 //! Where the items of an exported buffer lie, and all access to that memory.
 
+#![expect(unsafe_code)]
+
 use std::ffi::CStr;
 use std::{ptr, slice};
 

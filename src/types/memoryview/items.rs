@@ -243,7 +243,7 @@ impl MemoryView {
     /// How many items equal `value`.
     #[method]
     fn count(&self, value: &Object) -> PyResult<usize> {
-        self.iterate()?.try_fold(0, |count, item| Ok(count + usize::from(item?.equals(value)?)))
+        self.count_of(value)
     }
 
     /// The position of the first item that equals `value`.

@@ -84,12 +84,14 @@ impl MemoryView {
     ///
     /// # Safety
     /// The memory and the format stay valid for as long as any view of them is used.
+    #[expect(unsafe_code)]
     pub unsafe fn of_unowned(buffer: &RawBuffer) -> PyResult<Owned<Self>> {
         // SAFETY: as the caller promises.
         Self::of_export(unsafe { Export::from_raw(Box::new(RawBuffer { exporter: Default::default(), ..*buffer })) })
     }
 
     /// A read-only view of a copy of the items, which lie in order `F`, or else in C's.
+    #[expect(unsafe_code)]
     pub fn contiguous_copy(&self, order: u8) -> PyResult<Owned<Self>> {
         let (source, order) = (self.geometry()?, if order == b'F' { order } else { b'C' });
         let (items, format) = (source.to_bytes(order)?, Bytes::new(source.format())?);
@@ -117,6 +119,7 @@ impl MemoryView {
     }
 
     /// Shows `look` a view of a buffer, which lasts only until it returns.
+    #[expect(unsafe_code)]
     pub fn lend(buffer: &RawBuffer, look: impl FnOnce(&Self) -> PyResult<()>) -> PyResult<()> {
         // SAFETY: the view is the only one of this export, and is released before the buffer is.
         let view = unsafe { Self::of_unowned(buffer) }?;

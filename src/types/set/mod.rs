@@ -164,9 +164,7 @@ impl AnySet {
     /// An empty set or frozenset, as this one is, but never of a subclass.
     fn empty_alike(&self) -> PyResult<Owned<Self>> {
         let is_frozen = !self.is_exact::<Set>() && self.is_a::<FrozenSet>();
-        let made = if is_frozen { FrozenSet::new().into_py() } else { Set::new().into_py() }?;
-        // SAFETY: both layouts start with this one.
-        Ok(unsafe { made.cast_into() })
+        if is_frozen { FrozenSet::new().map(Owned::into_base) } else { Set::new().map(Owned::into_base) }
     }
 
     fn alike_with(&self, iterable: &Object) -> PyResult<Owned<Self>> {

@@ -2,6 +2,8 @@
 //!
 //! Programs come to rely on the order of a set of small numbers, so the probing and the growth are CPython's.
 
+#![expect(unsafe_code)]
+
 use std::cell::{Cell, UnsafeCell};
 use std::ops::Range;
 use std::ptr;

@@ -47,6 +47,7 @@ impl StrBuilder {
         self.bytes.reserve(count.saturating_mul(width_for(self.highest)))
     }
 
+    #[expect(unsafe_code)]
     pub fn units(&self) -> Units<'_> {
         // SAFETY: the bytes are that many aligned units, and a builder with wide units is not empty.
         unsafe {
@@ -95,6 +96,7 @@ impl StrBuilder {
     }
 
     #[inline]
+    #[expect(unsafe_code)]
     fn append<U: Unit>(&mut self, units: &[U], highest: u32) -> PyResult<()> {
         let highest = highest.max(self.highest);
         let width = width_for(highest);

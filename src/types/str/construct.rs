@@ -1,5 +1,7 @@
 //! Making strings: from text, from units, and from other strings.
 
+#![expect(unsafe_code)]
+
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicIsize, Ordering};

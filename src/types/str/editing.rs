@@ -1,5 +1,7 @@
 //! Changing a string that nothing else can see yet.
 
+#![expect(unsafe_code)]
+
 use std::ptr;
 use std::sync::atomic::Ordering;
 

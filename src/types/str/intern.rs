@@ -16,6 +16,7 @@ use crate::prelude::*;
 pub struct InternTable(RefCell<HashTable<NonNull<Str>>>);
 
 /// The string that an entry of the table stands for.
+#[expect(unsafe_code)]
 fn member<'a>(entry: &NonNull<Str>) -> &'a Str {
     // SAFETY: a string leaves the table before it is freed.
     unsafe { entry.as_ref() }

@@ -75,8 +75,13 @@ pub const fn width_for(highest: u32) -> usize {
     }
 }
 
+mod sealed {
+    /// Keeps [`super::Unit`] to the three plain integers, as unsafe code counts on.
+    pub trait Integer {}
+}
+
 /// One character of a string, or one byte.
-pub trait Unit: Copy + Ord + Default + 'static {
+pub trait Unit: sealed::Integer + Copy + Ord + Default + 'static {
     fn code(self) -> u32;
 
     /// The unit for a character that fits.
@@ -87,6 +92,8 @@ pub trait Unit: Copy + Ord + Default + 'static {
 
 macro_rules! units {
     ($($unit:ty: $variant:ident),*) => {$(
+        impl sealed::Integer for $unit {}
+
         impl Unit for $unit {
             #[inline(always)]
             fn code(self) -> u32 {
@@ -146,6 +153,14 @@ impl Units<'_> {
     }
 }
 
+/// The memory that holds some units.
+#[inline]
+#[expect(unsafe_code)]
+pub fn raw_bytes<U: Unit>(units: &[U]) -> &[u8] {
+    // SAFETY: a unit is a plain integer, so each of its bytes is initialized.
+    unsafe { std::slice::from_raw_parts(units.as_ptr().cast(), size_of_val(units)) }
+}
+
 /// A bound on the largest character that falls in the same range: ASCII, Latin-1, 16 bits or more.
 #[inline]
 pub fn highest_of<U: Unit>(units: &[U]) -> u32 {
@@ -157,6 +172,7 @@ pub fn highest_of<U: Unit>(units: &[U]) -> u32 {
 /// # Safety
 /// `to` has room for them, and does not overlap them.
 #[inline]
+#[expect(unsafe_code)]
 unsafe fn copy_units<U: Unit>(units: &[U], to: *mut u8, width: usize) {
     unsafe fn convert<U: Unit, V: Unit>(units: &[U], to: *mut V) {
         // SAFETY: as the caller promises.
@@ -173,6 +189,7 @@ unsafe fn copy_units<U: Unit>(units: &[U], to: *mut u8, width: usize) {
     }
 }
 
+#[expect(unsafe_code)]
 impl Str {
     #[inline(always)]
     pub fn len(&self) -> usize {
@@ -345,6 +362,7 @@ impl Traverse for Str {
     fn traverse(&self, _: &mut Visitor) {}
 }
 
+#[expect(unsafe_code)]
 unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     // SAFETY: the object is a dead string, and the blocks that it points to are its own.
     unsafe {
@@ -362,7 +380,7 @@ unsafe extern "C" fn dealloc(object: NonNull<Object>) {
         // C code that builds a subclass's ASCII instance by hand makes its data serve as its UTF-8 form.
         let utf8 = text.extension().map(|cache| cache.utf8.get()).filter(|&utf8| Some(utf8) != data);
         [utf8, data].into_iter().flatten().filter_map(NonNull::new).for_each(|block| heap::free(block));
-        text.class().free.get().unwrap_unchecked()(object);
+        release::free_memory(object);
     }
 }
 

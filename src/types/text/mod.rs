@@ -10,7 +10,7 @@ pub mod split;
 
 use crate::heap::HeapVec;
 use crate::object::PyResult;
-use crate::types::str::{StrBuilder, Unit};
+use crate::types::str::{StrBuilder, Unit, raw_bytes};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -97,13 +97,6 @@ pub fn tile(out: &mut [MaybeUninit<u8>], pattern: &[u8]) {
         out.copy_within(..count, filled);
         filled += count;
     }
-}
-
-/// The memory that holds some units.
-#[inline]
-pub fn raw_bytes<U: Unit>(units: &[U]) -> &[u8] {
-    // SAFETY: a unit is a plain integer, so each of its bytes is initialized.
-    unsafe { std::slice::from_raw_parts(units.as_ptr().cast(), size_of_val(units)) }
 }
 
 /// The units themselves, if they are bytes.

@@ -8,8 +8,7 @@ use crate::types::slice::Bounds;
 
 impl Sequence for Tuple {
     fn is_filled(&self, position: usize) -> bool {
-        // SAFETY: that many nullable items follow.
-        position < self.len() && unsafe { &*self.slots().add(position) }.is_some()
+        self.nullable_items().get(position).is_some_and(Option::is_some)
     }
 
     #[inline(always)]

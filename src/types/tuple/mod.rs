@@ -12,7 +12,7 @@ pub use reused::ReusedTuple;
 
 use super::generic_alias::SUBSCRIPTABLE;
 use crate::heap::{self, tracking::GcHeader};
-use crate::object::{Shared, Visitor, allocate_uninitialized, borrow_all, flags, release::never_dealloc, track};
+use crate::object::{Shared, Visitor, allocate_uninitialized, borrow_all, flags, release, track};
 use crate::prelude::*;
 
 /// The items follow. They are null only while C code is filling the tuple in.
@@ -39,6 +39,7 @@ static EMPTY: Shared<Collectable> = Shared(Collectable(
     },
 ));
 
+#[expect(unsafe_code)]
 impl Tuple {
     #[inline(always)]
     pub fn empty() -> &'static Self {
@@ -156,9 +157,16 @@ impl Tuple {
         Ok(tuple)
     }
 
-    /// A tuple of `None`s, to be filled in through [`Self::replace`]: for items that refer back to it.
+    /// A tuple of `None`s, to be filled in through [`Self::replace_none`]: for items that refer back to it.
     pub fn of_nones(length: usize) -> PyResult<Owned<Self>> {
         Self::collect((0..length).map(|_| Owned::of_immortal(none()))).inspect(|tuple| track(tuple))
+    }
+
+    /// Puts an item in the place of a `None`.
+    pub fn replace_none(&self, index: usize, item: Owned) {
+        assert!(self.items()[index].is_none());
+        // SAFETY: `None` outlives any borrow.
+        unsafe { self.replace(index, Some(item)) };
     }
 
     /// An instance of `class`, which is `tuple` or a subclass.
@@ -198,6 +206,13 @@ impl Tuple {
         self.at_offset(size_of::<Self>() as isize)
     }
 
+    /// The items as C sees them, which may be null.
+    #[inline(always)]
+    fn nullable_items(&self) -> &[Option<Owned>] {
+        // SAFETY: that many nullable items follow.
+        unsafe { slice::from_raw_parts(self.slots(), self.len()) }
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.length.get()
@@ -229,26 +244,26 @@ impl Traverse for Tuple {
     const CYCLIC: bool = true;
 
     fn traverse(&self, visit: &mut Visitor) {
-        // SAFETY: that many nullable items follow.
-        unsafe { slice::from_raw_parts(self.slots(), self.len()) }.iter().for_each(|item| item.traverse(visit));
+        self.nullable_items().iter().for_each(|item| item.traverse(visit));
     }
 }
 
 /// # Safety
 /// The object is a dead tuple.
+#[expect(unsafe_code)]
 pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     // SAFETY: the object is a dead tuple, which has a collector's header and owns its items.
     unsafe {
         let tuple = object.cast::<Tuple>().as_ref();
         if tuple.is(Tuple::empty()) {
-            return never_dealloc(object);
+            return release::never_dealloc(object);
         }
         let (header, length) = (GcHeader::of(tuple), tuple.len());
         header.untrack();
         // From the last to the first, as finalizers can tell.
         (0..length).rev().for_each(|index| tuple.slots().add(index).drop_in_place());
         if !tuple.is_exact::<Tuple>() {
-            return tuple.class().free.get().unwrap_unchecked()(object);
+            return release::free_memory(object);
         }
         thread().heap().generations.count_release();
         heap::free(NonNull::from(header).cast());

@@ -5,6 +5,7 @@ use crate::prelude::*;
 #[derive(Default, Traverse)]
 pub struct ReusedTuple(Field<Tuple>);
 
+#[expect(unsafe_code)]
 impl ReusedTuple {
     /// A tuple of these items. Producing them may run Python code.
     #[inline(always)]

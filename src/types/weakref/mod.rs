@@ -4,6 +4,7 @@ mod proxy;
 mod reference;
 
 use std::cell::{Cell, RefCell};
+use std::ops::Deref;
 use std::ptr::{self, NonNull};
 
 pub use proxy::{CallableProxy, Proxy, new_proxy};
@@ -46,11 +47,18 @@ fn with_list<R>(target: &Object, work: impl FnOnce(&WeakList) -> R) -> Option<R>
 
 /// The members of a list, including any that is being released. Use them before Python code runs.
 fn members<'a>(list: &WeakList) -> impl Iterator<Item = &'a Weak> + use<'a> {
-    // SAFETY: a list holds only this layout, and a member leaves it before it is freed.
-    let follow = |link: Option<NonNull<Weak>>| link.map(|member| unsafe { member.as_ref() });
-    std::iter::successors(follow(list.0.get().map(NonNull::cast)), move |member| follow(member.next.get()))
+    members_from(list.0.get().map(NonNull::cast))
 }
 
+/// The same from one of them on.
+#[expect(unsafe_code)]
+fn members_from<'a>(first: Option<NonNull<Weak>>) -> impl Iterator<Item = &'a Weak> + use<'a> {
+    // SAFETY: a list holds only this layout, and a member leaves it before it is freed.
+    let follow = |link: Option<NonNull<Weak>>| link.map(|member| unsafe { member.as_ref() });
+    std::iter::successors(follow(first), move |member| follow(member.next.get()))
+}
+
+#[expect(unsafe_code)]
 impl Weak {
     fn unallocated(callback: Option<&Object>) -> Self {
         let (target, callback) = (Cell::new(NonNull::from(none())), Field::new(callback.map(Object::retain)));
@@ -66,15 +74,15 @@ impl Weak {
     }
 
     /// A weak object of that class for the target: the shared one if it can be, and otherwise what `make` allocates.
-    fn obtain(
+    fn obtain<T: Class + Deref<Target = Self>>(
         class: &Type,
         target: &Object,
         callback: Option<&Object>,
-        make: impl FnOnce(Self) -> PyResult<Owned<Self>>,
-    ) -> PyResult<Owned<Self>> {
+        make: impl FnOnce(Self) -> PyResult<Owned<T>>,
+    ) -> PyResult<Owned<T>> {
         let callback = callback.and_then(Object::unless_none);
         let suits = |it: &&Self| callback.is_none() && it.class().is(class) && it.is_shared() && it.is_in_use();
-        let shared = with_list(target, |list| members(list).take(2).find(suits).map(Self::retain));
+        let shared = with_list(target, |list| members(list).take(2).find(suits)?.exact().map(T::retain));
         let shared = shared
             .ok_or_else(|| raise!(TypeError, "cannot create weak reference to '{}' object", target.type_name()))?;
         shared.map_or_else(|| make(Self::unallocated(callback)).inspect(|new| new.attach(target)), Ok)
@@ -162,6 +170,7 @@ pub struct Callbacks {
     last: Option<NonNull<Weak>>,
 }
 
+#[expect(unsafe_code)]
 impl Callbacks {
     /// Kills the weak references to an object, and takes on their callbacks. It runs no Python code.
     #[inline]
@@ -222,7 +231,9 @@ pub fn silence(object: &Object) {
     Weak::of(object).inspect(|weak| weak.detach());
 }
 
-/// The references and proxies to an object. They must be taken before any Python code runs.
+/// The references and proxies to an object. If Python code runs meanwhile, some may be missed.
 pub fn references_to(object: &Object) -> impl Iterator<Item = Owned> {
-    with_list(object, members).into_iter().flatten().filter(|weak| weak.is_in_use()).map(|weak| weak.to_object())
+    let in_use = |link| members_from(link).find(|weak| weak.is_in_use()).map(Weak::retain);
+    let first = with_list(object, |list| list.0.get().map(NonNull::cast)).and_then(in_use);
+    std::iter::successors(first, move |weak| in_use(weak.next.get())).map(Owned::into_object)
 }

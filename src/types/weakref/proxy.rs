@@ -16,11 +16,10 @@ pub struct CallableProxy {
 
 pub fn new_proxy(target: &Object, callback: Option<&Object>) -> PyResult<Owned<Weak>> {
     if target.is_callable() {
-        Weak::obtain(CallableProxy::type_object(), target, callback, |base| {
-            Ok(CallableProxy { base }.allocate()?.base.retain())
-        })
+        let make = |base| CallableProxy { base }.allocate();
+        Weak::obtain(CallableProxy::type_object(), target, callback, make).map(Owned::into_base)
     } else {
-        Weak::obtain(Proxy::type_object(), target, callback, |base| Ok(Proxy { base }.allocate()?.base.retain()))
+        Weak::obtain(Proxy::type_object(), target, callback, |base| Proxy { base }.allocate()).map(Owned::into_base)
     }
 }
 

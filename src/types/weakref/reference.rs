@@ -31,9 +31,8 @@ impl Reference {
                 given => Err(raise!(TypeError, "weakref expected 0 arguments, got {given}")),
             }
         });
-        let make = |base| Ok(Self { base, known_hash: Cell::new(-1), vectorcall }.allocate_as(class)?.base.retain());
-        // SAFETY: the result is an instance of `class`, which has this layout.
-        Weak::obtain(class, target, callback, make).map(|weak| unsafe { weak.cast_into() })
+        let make = |base| Self { base, known_hash: Cell::new(-1), vectorcall }.allocate_as(class);
+        Weak::obtain(class, target, callback, make)
     }
 }
 

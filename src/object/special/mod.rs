@@ -17,23 +17,34 @@ use crate::object::{flags, not_an_iterator, unhashable};
 use crate::prelude::*;
 use crate::types::descriptor::SlotWrapper;
 
-/// The slots that a type has filled itself. Take them before it inherits any.
-pub(super) fn own_slots(class: &Type) -> Vec<(&'static SpecialMethod, Address)> {
-    let shown = SPECIAL_METHODS.iter().filter(|method| method.convention != Convention::Hidden);
-    shown.map(|method| (method, method.place.read(class))).filter(|(_, function)| !function.is_null()).collect()
+/// The slots that a type has filled itself.
+pub struct OwnSlots<'a> {
+    class: &'a Type,
+    slots: Vec<(&'static SpecialMethod, Address)>,
 }
 
-/// Shows slots as methods in the type's dict. Of two slots with one name, the first counts.
-pub(super) fn add_wrappers(class: &Type, slots: &[(&'static SpecialMethod, Address)]) -> PyResult<()> {
-    let dict = class.attributes();
-    for &(method, function) in slots {
-        if function == unhashable as Address {
-            dict.set_default(method.name, none())?;
-        } else if !dict.has(method.name)? {
-            dict.replace(method.name, SlotWrapper::new(class, method, function)?.into_object())?;
-        }
+impl<'a> OwnSlots<'a> {
+    /// Take them before the type inherits any.
+    pub fn of(class: &'a Type) -> Self {
+        let shown = SPECIAL_METHODS.iter().filter(|method| method.convention != Convention::Hidden);
+        let slots = shown.map(|method| (method, method.place.read(class))).filter(|(_, function)| !function.is_null());
+        Self { class, slots: slots.collect() }
     }
-    Ok(())
+
+    /// Shows them as methods in the type's dict. Of two slots with one name, the first counts.
+    pub fn add_wrappers(self) -> PyResult<()> {
+        let dict = self.class.attributes();
+        for (method, function) in self.slots {
+            if function == unhashable as Address {
+                dict.set_default(method.name, none())?;
+            } else if !dict.has(method.name)? {
+                // SAFETY: the function was read from the method's slot of this very type.
+                let wrapper = unsafe { SlotWrapper::new(self.class, method, function) }?;
+                dict.replace(method.name, wrapper.into_object())?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The methods, grouped by the slot that they share.
@@ -42,12 +53,12 @@ fn groups() -> impl Iterator<Item = &'static [SpecialMethod]> {
 }
 
 /// Sets all of a class's slots from the methods that it has or inherits.
-pub(super) fn update_all_slots(class: &Type) {
+pub fn update_all_slots(class: &Type) {
     groups().for_each(|group| update_slot(class, group));
 }
 
 /// Follows a change to one of the class's attributes, in the class and in the subclasses that see it.
-pub(super) fn update_slots_named(class: &Type, name: &Str) -> PyResult<()> {
+pub fn update_slots_named(class: &Type, name: &Str) -> PyResult<()> {
     if !name.raw_bytes().starts_with(b"__") {
         return Ok(());
     }
@@ -86,7 +97,7 @@ fn update_slot(class: &Type, group: &'static [SpecialMethod]) {
                 && wrapped.convention == method.convention
                 && class.is_subtype(wrapper.owner())
                 // `object.__setattr__` would write a class's dict behind the back of its caches.
-                && !(class.has(crate::object::flags::TYPE_SUBCLASS)
+                && !(class.has(flags::TYPE_SUBCLASS)
                     && wrapper.owner().is(Object::type_object())
                     && matches!(method.name.as_ascii(), Some("__setattr__" | "__delattr__")));
             if fits {

@@ -23,8 +23,16 @@ const LAYOUT_FLAGS: u64 = flags::MANAGED_DICT
     | flags::EXCEPTION_SUBCLASS
     | flags::TYPE_SUBCLASS;
 
+/// Gives a static type that C code has left without a metaclass that of its base.
+pub fn metaclass(class: &Type, base: &Type) {
+    if !class.has_class() {
+        // SAFETY: any metaclass describes a type. This one is static and keeps its base, and so the metaclass, for good.
+        unsafe { class.set_class(base.class()) };
+    }
+}
+
 /// Settles `tp_new`, and tells whether the type has one of its own.
-pub(super) fn constructor(class: &Type) -> bool {
+pub fn constructor(class: &Type) -> bool {
     let Some(base) = class.base.get() else { return true };
     if class.new.get().is_none() && !base.base.is_set() && !class.has(flags::HEAP_TYPE) {
         class.add_flags(flags::DISALLOW_INSTANTIATION);
@@ -42,7 +50,7 @@ pub(super) fn constructor(class: &Type) -> bool {
     is_own && class.new.get().is_some()
 }
 
-pub(super) fn everything_else(class: &Type) -> PyResult<()> {
+pub fn everything_else(class: &Type) -> PyResult<()> {
     let Some(base) = class.base.get() else { return Ok(()) };
     layout(class, &base);
     let dict = class.attributes();

@@ -30,12 +30,18 @@ impl Type {
             let (positional, keywords) = args.to_tuple_and_dict()?;
             return self.instantiate_through(new, &positional, keywords.as_deref());
         }
-        // SAFETY: a type's `tp_new` suits the type itself.
-        let object = unsafe { self.call_new(self, args) }?;
+        let object = self.new_instance(args)?;
         if object.has_type(self) {
             object.initialize(args)?;
         }
         Ok(object)
+    }
+
+    /// What the type's `__new__` gives for the type itself.
+    #[inline(always)]
+    pub fn new_instance(&self, args: Args<'_>) -> PyResult<Owned> {
+        // SAFETY: a type's `tp_new` suits the type itself.
+        unsafe { self.call_new(self, args) }
     }
 
     /// `__init__`, if it is written in Python and all that comes before it is [`generic_alloc`].
@@ -74,8 +80,8 @@ impl Type {
     /// # Safety
     /// `class` is this type, or a subclass for which that is all the native set-up that it needs.
     #[inline]
-    pub(super) unsafe fn call_new(&self, class: &Type, args: Args<'_>) -> PyResult<Owned> {
-        let new = self.new.get().filter(|_| class.has(crate::object::flags::READY));
+    unsafe fn call_new(&self, class: &Type, args: Args<'_>) -> PyResult<Owned> {
+        let new = self.new.get().filter(|_| class.has(flags::READY));
         let new = new.ok_or_else(|| raise!(TypeError, "cannot create '{}' instances", class.name()))?;
         if fn_addr_eq(new, dispatch_new as NewFunction) {
             return call_python_new(class, args);
@@ -94,12 +100,12 @@ impl Type {
 
     /// Whether `tp_new` is `object`'s. The address is copied from there, so it is the same wherever it is inherited.
     #[inline]
-    pub(super) fn has_plain_new(&self) -> bool {
+    fn has_plain_new(&self) -> bool {
         self.new.get().map(|it| it as usize) == Object::type_object().new.get().map(|it| it as usize)
     }
 
     #[inline]
-    pub(super) fn has_plain_init(&self) -> bool {
+    fn has_plain_init(&self) -> bool {
         self.init.get().map(|it| it as usize) == Object::type_object().init.get().map(|it| it as usize)
     }
 
@@ -114,11 +120,7 @@ impl Type {
 ///
 /// # Safety
 /// `class` is a type.
-pub(super) unsafe extern "C" fn call_class(
-    class: &Object,
-    positional: &Tuple,
-    keywords: Option<&Dict>,
-) -> PyResult<Owned> {
+pub unsafe extern "C" fn call_class(class: &Object, positional: &Tuple, keywords: Option<&Dict>) -> PyResult<Owned> {
     // SAFETY: as the caller promises.
     let class = unsafe { class.cast::<Type>() };
     contain(|| match class.foreign_new() {
@@ -152,6 +154,51 @@ impl Object {
             }
         }
     }
+}
+
+/// The `__new__` and `__init__` of `object`.
+#[methods(PLAIN_CONSTRUCTION)]
+impl Object {
+    /// Arguments are an error unless they are meant for an `__init__` that the class overrides.
+    #[slot(new)]
+    #[inline]
+    fn new_plain(class: &Type, args: Args<'_>) -> PyResult<Owned> {
+        if !args.is_empty() && !class.has_plain_new() {
+            return Err(raise!(TypeError, "object.__new__() takes exactly one argument (the type to instantiate)"));
+        }
+        if !args.is_empty() && class.has_plain_init() {
+            return Err(raise!(TypeError, "{}() takes no arguments", class.name()));
+        }
+        if class.has(flags::ABSTRACT) {
+            return Err(refuse_abstract(class)?);
+        }
+        // SAFETY: the slot is the class's own, and a class whose `__new__` is this one needs only zeroes.
+        unsafe { class.alloc.get().unwrap_or(generic_alloc)(class, 0) }
+    }
+
+    /// Arguments are an error unless they were meant for a `__new__` that the class overrides.
+    #[slot(init)]
+    fn init_plain(&self, args: Args<'_>) -> PyResult<()> {
+        let class = self.class();
+        if args.is_empty() || (class.has_plain_init() && !class.has_plain_new()) {
+            return Ok(());
+        }
+        let owner = if class.has_plain_init() { class.name() } else { "object" };
+        Err(raise!(TypeError, "{owner}.__init__() takes exactly one argument (the instance to initialize)"))
+    }
+}
+
+#[cold]
+fn refuse_abstract(class: &Type) -> PyResult<Raised> {
+    let names = class.get_attr(name!("__abstractmethods__"))?.to_list()?;
+    names.sort()?;
+    let (plural, names) =
+        (if names.len() == 1 { "" } else { "s" }, name!("', '").call_method(name!("join"), &[&names])?);
+    let (names, class) = (names.str()?, class.name());
+    Ok(raise!(
+        TypeError,
+        "Can't instantiate abstract class {class} without an implementation for abstract method{plural} '{names}'"
+    ))
 }
 
 #[methods(NATIVE_NEW)]
@@ -196,7 +243,7 @@ pub(super) fn native_new_of(class: &Type) -> Option<NewFunction> {
 }
 
 /// The `__new__` of a type that has a `tp_new` of its own.
-pub(super) fn native_new(class: &Type) -> PyResult<Owned> {
+pub fn native_new(class: &Type) -> PyResult<Owned> {
     let Members { methods, .. } = &NATIVE_NEW;
     NativeFunction::new(&methods[0], Some(class), None, None).into_py()
 }
