@@ -89,9 +89,11 @@ impl Object {
         Self { count, upper, class: Cell::new(T::TYPE.cast()) }
     }
 
+    /// The object's type. Python code can give the object another, and then the collector may empty this one: to work
+    /// with it across such code, retain it.
     #[inline(always)]
     pub fn class(&self) -> &Type {
-        // SAFETY: an object keeps its type alive.
+        // SAFETY: an object keeps in memory each type that it has had: see `former_classes`.
         unsafe { &*self.class.get() }
     }
 
@@ -101,7 +103,8 @@ impl Object {
     }
 
     /// # Safety
-    /// `class` describes this object's layout. The caller moves the reference that an object has to a heap type.
+    /// `class` describes this object's layout. The caller moves the reference that an object has to a heap type,
+    /// and sees to it that the old class outlasts any borrow of it.
     pub unsafe fn set_class(&self, class: &Type) {
         self.class.set(class);
     }

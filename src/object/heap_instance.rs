@@ -8,7 +8,7 @@ use crate::object::boundary::contain;
 use crate::object::quiet::hold_back;
 use crate::object::release::is_resurrected_by_finalizer;
 use crate::object::slots::{Destructor, Inquiry, TraverseFunction, VisitFunction};
-use crate::object::{MANAGED_DICT_OFFSET, MemberDef, Visitor, flags, free_untracked, shape, track};
+use crate::object::{MANAGED_DICT_OFFSET, MemberDef, Visitor, flags, former_classes, free_untracked, shape, track};
 use crate::prelude::*;
 use crate::types::weakref;
 
@@ -61,7 +61,11 @@ pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
         }
         GcHeader::of(this).untrack();
         this.release_inline_values();
-        (*this.at_offset::<Field>(MANAGED_DICT_OFFSET)).set(None);
+        // An instance is given a dict before it is given another class.
+        if let Some(dict) = (*this.at_offset::<Field>(MANAGED_DICT_OFFSET)).take() {
+            drop(dict);
+            former_classes::forget(this);
+        }
         free_untracked(object, shape::PREFIX_SIZE);
         drop(Owned::<Type>::from_raw(class.into()));
     });
@@ -109,6 +113,7 @@ unsafe fn dealloc_in_general(object: NonNull<Object>) {
         let base = walk_slots(this, has_our_dealloc, |field| field.set(None));
         this.release_inline_values();
         added_dict(this, &base).inspect(|dict| dict.set(None));
+        former_classes::forget(this);
         // A heap base's deallocator gives up the reference to the class itself.
         let counted =
             (class.has(flags::HEAP_TYPE) && !base.has(flags::HEAP_TYPE)).then(|| Owned::<Type>::from_raw(class.into()));

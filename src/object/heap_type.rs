@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::ptr::{self, NonNull};
 
 use super::boundary::contain;
-use super::{HeapType, MemberDef, Visitor, flags, release, track};
+use super::{HeapType, MemberDef, Visitor, flags, release, track, untrack};
 use crate::heap::{self, tracking::GcHeader};
 use crate::prelude::*;
 use crate::types::weakref;
@@ -96,6 +96,9 @@ impl Traverse for Type {
         self.bases.traverse(visit);
         self.base.traverse(visit);
         class.module.traverse(visit);
+        if class.former_instances.get() > 0 {
+            visit.object(self);
+        }
     }
 
     /// The bases stay, since instances that die later need them.
@@ -105,6 +108,8 @@ impl Traverse for Type {
         self.dict.get().inspect(|dict| dict.clear());
         class.module.set(None);
         self.mro.set(None);
+        // A former instance may keep it for long, and `gc.get_objects` must not show it meanwhile.
+        untrack(self);
     }
 }
 

@@ -237,6 +237,6 @@ impl Type {
         let list = self.with_subclass_list(|list| list.to_vec());
         // SAFETY: the list holds types that have not been freed. One with a count of zero is about to be.
         let types = list.iter().map(|class| unsafe { class.as_ref() }).filter(|class| class.reference_count() > 0);
-        HeapVec::collect(types.map(Type::retain))
+        HeapVec::collect(types.filter(|class| !class.is_cleared()).map(Type::retain))
     }
 }

@@ -16,6 +16,7 @@ mod convert;
 mod definition;
 mod error;
 mod field;
+mod former_classes;
 mod header;
 pub mod heap_instance;
 pub mod heap_type;

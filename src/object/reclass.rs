@@ -2,8 +2,8 @@
 
 use std::ptr::NonNull;
 
-use super::flags;
 use super::heap_instance::has_our_dealloc;
+use super::{flags, former_classes};
 use crate::prelude::*;
 
 pub const MANAGED: u64 = flags::MANAGED_DICT | flags::MANAGED_WEAKREF | flags::INLINE_VALUES;
@@ -68,7 +68,8 @@ impl Object {
         if old.has(flags::INLINE_VALUES) {
             self.instance_dict()?;
         }
-        // SAFETY: the layouts agree, and an object counts its class exactly when that is a heap type.
+        former_classes::remember(self, new)?;
+        // SAFETY: the layouts agree, the old class is remembered, and an object counts its class if that is a heap type.
         unsafe {
             let current = NonNull::from(self.class());
             self.set_class(if new.has(flags::HEAP_TYPE) { new.retain().into_raw().as_ref() } else { new });

@@ -140,7 +140,10 @@ pub struct HeapType {
     pub token: Cell<*mut c_void>,
     /// Each name that a renamed type has had, once: native code may still be borrowing any of them.
     pub all_names: Field<crate::types::Dict>,
-    pub(crate) unused: Cell<usize>,
+    /// How many living objects have left this class for another: see [`super::former_classes`].
+    pub(super) former_instances: Cell<u32>,
+    /// Whether any object has ever come to this class from another.
+    pub(super) has_converts: Cell<bool>,
     /// The `__init__` that a specialized site found, not counted. Sites guard it by `version`.
     pub cached_init: Cell<*const Object>,
 }
@@ -189,6 +192,11 @@ impl Type {
 
     pub fn remove_flags(&self, flags: u64) {
         self.flags.set(self.flags.get() & !flags);
+    }
+
+    /// Whether the collector has emptied the type, which now only waits to be freed.
+    pub fn is_cleared(&self) -> bool {
+        self.has(flags::READY) && !self.mro.is_set()
     }
 
     /// `tp_name`, for messages.
