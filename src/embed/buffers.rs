@@ -200,7 +200,8 @@ impl Pin {
         let order = if flags & RVM_BUFFER_STRIDED == 0 { RawBuffer::C_CONTIGUOUS } else { RawBuffer::STRIDES };
         let access = if flags & RVM_BUFFER_WRITABLE == 0 { RawBuffer::SIMPLE } else { RawBuffer::WRITABLE };
         let export = Export::requesting(object, order | access | RawBuffer::FORMAT)?;
-        Self { base: Object::blank(), geometry: export.geometry()?, export }.allocate()
+        // SAFETY: the pin keeps both.
+        Self { base: Object::blank(), geometry: unsafe { export.geometry()?.detach() }, export }.allocate()
     }
 
     fn describe(&self, struct_size: usize) -> rvm_buffer {

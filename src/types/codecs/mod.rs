@@ -105,8 +105,8 @@ pub fn encode_utf8(text: &Str, errors: &str) -> PyResult<Owned<Bytes>> {
 
 /// The text, and how much of the input it took. Unless the input `is_final`, a character cut short is left over.
 pub fn decode_utf8(input: &[u8], errors: &str, is_final: bool) -> PyResult<(Owned<Str>, usize)> {
-    if input.is_ascii() {
-        return Ok((Str::with_highest(input, 0x7F)?, input.len()));
+    if let Some(text) = Str::if_ascii(input) {
+        return Ok((text?, input.len()));
     }
     match simdutf8::basic::from_utf8(input) {
         Ok(text) => Ok((Str::new(text)?, input.len())),

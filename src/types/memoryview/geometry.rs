@@ -3,6 +3,8 @@
 #![expect(unsafe_code)]
 
 use std::ffi::CStr;
+use std::marker::PhantomData;
+use std::ops::Deref;
 use std::{ptr, slice};
 
 use crate::object::{RawBuffer, Visitor};
@@ -42,10 +44,28 @@ impl Export {
         RawBuffer { exporter: unsafe { ptr::read(&self.0.exporter) }, ..part.describe(RawBuffer::FULL_READONLY) }
     }
 
-    /// The buffer's geometry, which may be used only while the export lives.
-    pub fn geometry(&self) -> PyResult<Geometry> {
-        // SAFETY: the buffer is filled in.
-        unsafe { Geometry::of(&self.0) }
+    pub fn geometry(&self) -> PyResult<Lent<'_>> {
+        // SAFETY: the buffer is filled in, and stays so while it is borrowed.
+        unsafe { Geometry::of(&self.0) }.map(|geometry| Lent(geometry, PhantomData))
+    }
+}
+
+/// The geometry of an export that is borrowed.
+pub struct Lent<'a>(Geometry, PhantomData<&'a Export>);
+
+impl Lent<'_> {
+    /// # Safety
+    /// The geometry's memory is not used after the export has ended.
+    pub unsafe fn detach(self) -> Geometry {
+        self.0
+    }
+}
+
+impl Deref for Lent<'_> {
+    type Target = Geometry;
+
+    fn deref(&self) -> &Geometry {
+        &self.0
     }
 }
 
@@ -138,7 +158,7 @@ impl Geometry {
     }
 
     /// The geometry of a read-only copy that [`Self::to_bytes`] has made in order `C` or `F`.
-    pub fn of_copy(&self, items: &Bytes, format: &CStr, order: u8) -> PyResult<Self> {
+    pub(super) fn of_copy(&self, items: &Bytes, format: &CStr, order: u8) -> PyResult<Self> {
         let mut copy = Self::dense(items.data(), self.item_size, format, true, self.shape())?;
         if order == b'F' {
             lay_densely(self.shape().iter().zip(&mut copy.numbers[self.dimensions..]), self.item_size as isize);
@@ -146,18 +166,18 @@ impl Geometry {
         Ok(copy)
     }
 
-    pub fn duplicate(&self) -> PyResult<Self> {
+    pub(super) fn duplicate(&self) -> PyResult<Self> {
         Ok(Self { numbers: HeapVec::from_slice(&self.numbers)?, ..*self })
     }
 
     /// The bytes of contiguous items, in the order in which they lie.
-    pub fn flattened(&self) -> PyResult<Self> {
+    pub(super) fn flattened(&self) -> PyResult<Self> {
         debug_assert!(self.is_contiguous(b'A'));
         Self::dense(self.data, 1, c"B", self.is_readonly, &[self.size() as isize])
     }
 
     /// The same contiguous bytes as other items, unless they do not fill that shape exactly.
-    pub fn recast(&self, format: &'static CStr, item_size: usize, shape: &[isize]) -> PyResult<Option<Self>> {
+    pub(super) fn recast(&self, format: &'static CStr, item_size: usize, shape: &[isize]) -> PyResult<Option<Self>> {
         let size = shape.iter().try_fold(item_size, |size, &extent| size.checked_mul(usize::try_from(extent).ok()?));
         let fits = self.is_contiguous(b'C') && size == Some(self.size());
         fits.then(|| Self::dense(self.data, item_size, format, self.is_readonly, shape)).transpose()

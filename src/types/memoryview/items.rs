@@ -226,7 +226,7 @@ impl MemoryView {
         }
         let _held = self.hold()?;
         let export = other.has_buffer().then(|| Export::of(other).catch(exc::Exception)).transpose()?.flatten();
-        let equal = export.map(|export| self.geometry()?.equals(&export.geometry()?)).transpose()?;
+        let equal = export.map(|export| self.geometry()?.equals(&*export.geometry()?)).transpose()?;
         or_not_implemented(equal.and_then(|equal| op.of_equality(equal)))
     }
 

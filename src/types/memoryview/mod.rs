@@ -75,8 +75,10 @@ impl MemoryView {
         }
     }
 
+    #[expect(unsafe_code)]
     pub fn of_export(export: Export) -> PyResult<Owned<Self>> {
-        let geometry = export.geometry()?;
+        // SAFETY: the view keeps the export for as long as it gives out the geometry.
+        let geometry = unsafe { export.geometry()?.detach() };
         Self::sharing(Loan { base: Object::blank(), export, format: None }.allocate()?, geometry)
     }
 

@@ -100,8 +100,15 @@ impl Str {
         Self::with_highest(units, highest_of(units))
     }
 
+    /// The bytes as a string, if they are all ASCII.
     #[inline]
-    pub(in crate::types) fn with_highest<U: Unit>(units: &[U], highest: u32) -> PyResult<Owned<Self>> {
+    pub fn if_ascii(bytes: &[u8]) -> Option<PyResult<Owned<Self>>> {
+        bytes.is_ascii().then(|| Self::with_highest(bytes, 0x7F))
+    }
+
+    /// The largest of the units falls in the same range as `highest`.
+    #[inline]
+    pub(super) fn with_highest<U: Unit>(units: &[U], highest: u32) -> PyResult<Owned<Self>> {
         match units {
             [] => Ok(Owned::of_immortal(Self::empty())),
             [only] if highest < 0x100 => Ok(Owned::of_immortal(Self::of_byte(only.code() as u8))),
