@@ -101,12 +101,18 @@ impl Type {
     /// Whether `tp_new` is `object`'s. The address is copied from there, so it is the same wherever it is inherited.
     #[inline]
     fn has_plain_new(&self) -> bool {
-        self.new.get().map(|it| it as usize) == Object::type_object().new.get().map(|it| it as usize)
+        self.construction().0 == Object::type_object().construction().0
     }
 
     #[inline]
     fn has_plain_init(&self) -> bool {
-        self.init.get().map(|it| it as usize) == Object::type_object().init.get().map(|it| it as usize)
+        self.construction().1 == Object::type_object().construction().1
+    }
+
+    /// The addresses of `tp_new` and `tp_init`, for comparing with another type's.
+    #[inline]
+    pub fn construction(&self) -> (Option<usize>, Option<usize>) {
+        (self.new.get().map(|it| it as usize), self.init.get().map(|it| it as usize))
     }
 
     /// Whether `__new__` does no more than [`generic_alloc`].
@@ -223,7 +229,7 @@ impl Type {
         if native.new.get().is_none() {
             return Err(raise!(TypeError, "cannot create '{}' instances", class.name()));
         }
-        if native.new.get().map(|it| it as usize) != self.new.get().map(|it| it as usize) {
+        if native.construction().0 != self.construction().0 {
             let (owner, class, native) = (owner(), class.name(), native.name());
             return Err(raise!(TypeError, "{owner}.__new__({class}) is not safe, use {native}.__new__()"));
         }

@@ -21,6 +21,10 @@ const OWN_ATTRIBUTES: [&str; 9] = [
 /// The origin's attributes that would make the alias pass for a class, or be copied as one.
 const HIDDEN_ATTRIBUTES: [&str; 3] = ["__bases__", "__copy__", "__deepcopy__"];
 
+fn is_not_forwarded(name: &Str) -> bool {
+    OWN_ATTRIBUTES.iter().chain(&HIDDEN_ATTRIBUTES).any(|own| *name == **own)
+}
+
 #[layout]
 pub struct GenericAlias {
     base: Object,
@@ -116,7 +120,7 @@ impl GenericAlias {
     #[slot]
     fn getattr(&self, name: &Str) -> PyResult<Owned> {
         let name = attribute_name(name)?;
-        if OWN_ATTRIBUTES.iter().chain(&HIDDEN_ATTRIBUTES).any(|own| *name == **own) {
+        if is_not_forwarded(name) {
             return self.generic_attribute(name)?.ok_or_else(|| no_attribute(self, name));
         }
         crate::object::check_stack("")?;
@@ -165,8 +169,7 @@ impl GenericAlias {
     #[method]
     fn __dir__(&self) -> PyResult<Owned<List>> {
         let inherited = builtin(name!("dir"))?.call(&[&self.origin])?.to_vec()?;
-        let is_listed = |name: &Str| OWN_ATTRIBUTES.iter().chain(&HIDDEN_ATTRIBUTES).any(|own| *name == **own);
-        let inherited = inherited.into_iter().filter(|name| !name.downcast().is_some_and(is_listed));
+        let inherited = inherited.into_iter().filter(|name| !name.downcast().is_some_and(is_not_forwarded));
         List::collect(inherited.map(Ok).chain(OWN_ATTRIBUTES.map(IntoPy::into_py)))
     }
 

@@ -5,7 +5,7 @@ use super::iterator::*;
 use crate::object::{Namespace, unless_being_shown};
 use crate::prelude::*;
 use crate::types::Set;
-use crate::types::set::AnySet;
+use crate::types::set::{AnySet, compare_by_inclusion};
 
 #[layout]
 pub struct View {
@@ -87,12 +87,7 @@ impl View {
             return or_not_implemented(None::<bool>);
         }
         let lengths = self.length()?.cmp(&other.length()?);
-        match op {
-            CompareOp::NotEqual => lengths.is_ne() || !all_are(true, self, other)?,
-            CompareOp::Greater | CompareOp::GreaterOrEqual => op.holds(lengths) && all_are(true, other, self)?,
-            _ => op.holds(lengths) && all_are(true, self, other)?,
-        }
-        .into_py()
+        compare_by_inclusion(op, lengths, || all_are(true, self, other), || all_are(true, other, self)).into_py()
     }
 
     #[slot(subtract)]

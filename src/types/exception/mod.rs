@@ -229,8 +229,9 @@ impl BaseException {
     /// What calling a class gives, if it is built in and does no more than keep its arguments.
     #[inline]
     pub fn of_plain_class(class: &Type, args: &[&Object]) -> Option<PyResult<Owned<Self>>> {
-        let making = |it: &Type| (it.new.get().map(|slot| slot as usize), it.init.get().map(|slot| slot as usize));
-        (class.has(flags::SHARED) && class.has(flags::READY) && making(class) == making(Self::type_object()))
-            .then(|| Self::construct(class, Args::new(args)))
+        (class.has(flags::SHARED)
+            && class.has(flags::READY)
+            && class.construction() == Self::type_object().construction())
+        .then(|| Self::construct(class, Args::new(args)))
     }
 }

@@ -79,8 +79,7 @@ fn number_among(arguments: &[&Object]) -> PyResult<Owned> {
 
 /// The arguments are read by `__new__`, unless a subclass overrides only `__init__` and so has other ones.
 fn is_filled_by_init(class: &Type) -> bool {
-    let slots = |class: &Type| (class.new.get().map(|it| it as usize), class.init.get().map(|it| it as usize));
-    let (own, built_in) = (slots(class), slots(exc::OSError));
+    let (own, built_in) = (class.construction(), exc::OSError.construction());
     own.0 == built_in.0 && own.1 != built_in.1
 }
 

@@ -188,7 +188,7 @@ impl Range {
     fn count(&self, object: &Object) -> PyResult<usize> {
         match plain_int(object) {
             Some(value) => Ok(self.position_of_int(value)?.is_some().into()),
-            None => self.matches(object)?.try_fold(0, |count, found| found.map(|_| count + 1)),
+            None => self.count_of(object),
         }
     }
 
@@ -219,32 +219,5 @@ impl Range {
     #[getter]
     fn step(&self) -> &Int {
         &self.step
-    }
-}
-
-impl Slice {
-    /// The start, stop and step that the slice selects among `length` items, however many those are.
-    pub fn long_indices(&self, length: &Int) -> PyResult<[Owned<Int>; 3]> {
-        let number = |bound: &Object| match bound.unless_none() {
-            Some(bound) if !bound.has_index() => crate::types::slice::bound(bound).map(|_| None),
-            bound => bound.map(|bound| bound.to_index()?.to_exact()).transpose(),
-        };
-        let step = number(&self.step)?.unwrap_or_else(|| one().retain());
-        if step.is_zero() {
-            return Err(raise!(ValueError, "slice step cannot be zero"));
-        }
-        let lowest = Int::new(-i64::from(step.is_negative()))?;
-        let highest = add(length, &lowest)?;
-        let clip = |bound: &Object, default: &Owned<Int>| {
-            PyResult::Ok(match number(bound)? {
-                None => default.clone(),
-                Some(index) if index.is_negative() => {
-                    std::cmp::max_by(add(&index, length)?, lowest.clone(), |a, b| a.compare_with(b))
-                }
-                Some(index) => std::cmp::min_by(index, highest.clone(), |a, b| a.compare_with(b)),
-            })
-        };
-        let (first, last) = if step.is_negative() { (&highest, &lowest) } else { (&lowest, &highest) };
-        Ok([clip(&self.start, first)?, clip(&self.stop, last)?, step])
     }
 }

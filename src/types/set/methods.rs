@@ -1,7 +1,7 @@
 //! The operators and methods that `set` and `frozenset` both have.
 
 use super::iterator::SetIterator;
-use super::{AnySet, FrozenSet};
+use super::{AnySet, FrozenSet, compare_by_inclusion};
 use crate::object::{Namespace, unless_being_shown};
 use crate::prelude::*;
 use crate::types::Set;
@@ -35,11 +35,7 @@ impl AnySet {
     fn rich_compare(&self, other: &Object, op: CompareOp) -> PyResult<Owned> {
         or_not_implemented(Self::of(other).map(|other| {
             let lengths = self.len().cmp(&other.len());
-            Ok(match op {
-                CompareOp::NotEqual => lengths.is_ne() || !self.is_subset(other)?,
-                CompareOp::Greater | CompareOp::GreaterOrEqual => op.holds(lengths) && other.is_subset(self)?,
-                _ => op.holds(lengths) && self.is_subset(other)?,
-            })
+            compare_by_inclusion(op, lengths, || self.is_subset(other), || other.is_subset(self))
         }))
     }
 

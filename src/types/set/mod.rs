@@ -6,6 +6,7 @@ mod mutable;
 mod table;
 
 use std::cell::Cell;
+use std::cmp::Ordering;
 
 use table::Table;
 
@@ -330,6 +331,21 @@ impl FrozenSet {
         }
         self.cached_hash.get()
     }
+}
+
+/// Compares two things that work like sets. Where their lengths settle it, neither is searched.
+#[inline]
+pub fn compare_by_inclusion(
+    op: CompareOp,
+    lengths: Ordering,
+    is_subset: impl FnOnce() -> PyResult<bool>,
+    is_superset: impl FnOnce() -> PyResult<bool>,
+) -> PyResult<bool> {
+    Ok(match op {
+        CompareOp::NotEqual => lengths.is_ne() || !is_subset()?,
+        CompareOp::Greater | CompareOp::GreaterOrEqual => op.holds(lengths) && is_superset()?,
+        _ => op.holds(lengths) && is_subset()?,
+    })
 }
 
 /// The hash of a frozenset whose keys have these hashes.

@@ -2,6 +2,7 @@
 
 use super::Slice;
 use crate::prelude::*;
+use crate::types::int::arithmetic::add;
 use crate::types::tuple::combine_hashes;
 
 #[methods(METHODS)]
@@ -51,5 +52,32 @@ impl Slice {
     #[method]
     fn __reduce__(&self) -> PyResult<Owned> {
         (self.class(), Tuple::new(&self.parts())).into_py()
+    }
+}
+
+impl Slice {
+    /// The start, stop and step that the slice selects among `length` items, however many those are.
+    pub fn long_indices(&self, length: &Int) -> PyResult<[Owned<Int>; 3]> {
+        let number = |bound: &Object| match bound.unless_none() {
+            Some(bound) if !bound.has_index() => super::bound(bound).map(|_| None),
+            bound => bound.map(|bound| bound.to_index()?.to_exact()).transpose(),
+        };
+        let step = number(&self.step)?.unwrap_or_else(|| Int::of_byte(1).retain());
+        if step.is_zero() {
+            return Err(raise!(ValueError, "slice step cannot be zero"));
+        }
+        let lowest = Int::new(-i64::from(step.is_negative()))?;
+        let highest = add(length, &lowest)?;
+        let clip = |bound: &Object, default: &Owned<Int>| {
+            PyResult::Ok(match number(bound)? {
+                None => default.clone(),
+                Some(index) if index.is_negative() => {
+                    std::cmp::max_by(add(&index, length)?, lowest.clone(), |a, b| a.compare_with(b))
+                }
+                Some(index) => std::cmp::min_by(index, highest.clone(), |a, b| a.compare_with(b)),
+            })
+        };
+        let (first, last) = if step.is_negative() { (&highest, &lowest) } else { (&lowest, &highest) };
+        Ok([clip(&self.start, first)?, clip(&self.stop, last)?, step])
     }
 }
