@@ -1,4 +1,4 @@
-//! The layout of type objects. Their behaviour is in `types/class`.
+//! The layout of type objects. What scripts see of them is in `types/class`.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
@@ -6,9 +6,10 @@ use std::ptr::{self, NonNull};
 
 use rvm_macros::layout;
 
+use super::native::{Documentation, text_of};
 use super::shape::Shape;
 use super::slots::*;
-use super::{Field, GetSetDef, MemberDef, MethodDef, Object, Owned, WeakList, borrow_all};
+use super::{Field, GetSetDef, MemberDef, MethodDef, Object, Owned, WeakList, borrow_all, named_rows};
 use crate::heap::HeapVec;
 use crate::types::{Dict, Str, Tuple};
 
@@ -139,7 +140,10 @@ pub struct HeapType {
     pub token: Cell<*mut c_void>,
     /// Each name that a renamed type has had, once: native code may still be borrowing any of them.
     pub all_names: Field<crate::types::Dict>,
-    pub(crate) unused: Cell<usize>,
+    /// How many living objects have left this class for another: see [`super::former_classes`].
+    pub(super) former_instances: Cell<u32>,
+    /// Whether any object has ever come to this class from another.
+    pub(super) has_converts: Cell<bool>,
     /// The `__init__` that a specialized site found, not counted. Sites guard it by `version`.
     pub cached_init: Cell<*const Object>,
 }
@@ -148,6 +152,14 @@ pin_layout!(
     HeapType: 936, async_slots @ 416, number_slots @ 448, mapping_slots @ 736, sequence_slots @ 760, buffer_slots @ 840,
     short_name @ 856, qualname @ 872, module @ 888, token @ 904
 );
+
+impl Object {
+    /// The object as a type, even if it is one that C code has yet to ready and has left without a metaclass.
+    pub fn as_unready_type(&self) -> Option<&Type> {
+        // SAFETY: nothing but a type is ever without a class.
+        if self.has_class() { self.downcast() } else { Some(unsafe { self.cast() }) }
+    }
+}
 
 macro_rules! table_accessors {
     ($($name:ident: $field:ident -> $table:ty),*) => {$(
@@ -182,6 +194,11 @@ impl Type {
         self.flags.set(self.flags.get() & !flags);
     }
 
+    /// Whether the collector has emptied the type, which now only waits to be freed.
+    pub fn is_cleared(&self) -> bool {
+        self.has(flags::READY) && !self.mro.is_set()
+    }
+
     /// `tp_name`, for messages.
     pub fn name(&self) -> &str {
         // SAFETY: a type's name is a C string that it keeps alive, even after it is renamed.
@@ -201,6 +218,18 @@ impl Type {
     pub fn as_heap_type(&self) -> Option<&HeapType> {
         // SAFETY: the flag says so.
         self.has(flags::HEAP_TYPE).then(|| unsafe { self.cast() })
+    }
+
+    /// The docstring that the type was made with, and the signature at its start.
+    pub fn documentation(&self) -> Documentation<'_> {
+        // SAFETY: a type keeps its docstring alive.
+        Documentation::of(self.name(), unsafe { text_of(self.doc.get()) })
+    }
+
+    /// The rows of `tp_members`.
+    pub fn member_definitions(&self) -> impl Iterator<Item = &MemberDef> {
+        // SAFETY: a type's table ends with a null name, and lives as long as the type does.
+        unsafe { named_rows(self.members.get()) }
     }
 
     /// Calls `visit` on each type of the resolution order until it gives a result.

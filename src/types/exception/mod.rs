@@ -66,6 +66,7 @@ fn linked(value: Option<&Object>, role: &str) -> PyResult<Option<Owned>> {
 impl BaseException {
     /// The arguments are kept here already, for a subclass whose `__init__` does not pass them on.
     #[slot(new)]
+    #[expect(unsafe_code)]
     fn construct(class: &Type, args: Args<'_>) -> PyResult<Owned<Self>> {
         let arguments = Tuple::new(args.positional())?;
         // SAFETY: the instance is new, and zeroes are valid for an exception.
@@ -228,8 +229,9 @@ impl BaseException {
     /// What calling a class gives, if it is built in and does no more than keep its arguments.
     #[inline]
     pub fn of_plain_class(class: &Type, args: &[&Object]) -> Option<PyResult<Owned<Self>>> {
-        let making = |it: &Type| (it.new.get().map(|slot| slot as usize), it.init.get().map(|slot| slot as usize));
-        (class.has(flags::SHARED) && class.has(flags::READY) && making(class) == making(Self::type_object()))
-            .then(|| Self::construct(class, Args::new(args)))
+        (class.has(flags::SHARED)
+            && class.has(flags::READY)
+            && class.construction() == Self::type_object().construction())
+        .then(|| Self::construct(class, Args::new(args)))
     }
 }

@@ -226,7 +226,7 @@ impl MemoryView {
         }
         let _held = self.hold()?;
         let export = other.has_buffer().then(|| Export::of(other).catch(exc::Exception)).transpose()?.flatten();
-        let equal = export.map(|export| self.geometry()?.equals(&export.geometry()?)).transpose()?;
+        let equal = export.map(|export| self.geometry()?.equals(&*export.geometry()?)).transpose()?;
         or_not_implemented(equal.and_then(|equal| op.of_equality(equal)))
     }
 
@@ -243,7 +243,7 @@ impl MemoryView {
     /// How many items equal `value`.
     #[method]
     fn count(&self, value: &Object) -> PyResult<usize> {
-        self.iterate()?.try_fold(0, |count, item| Ok(count + usize::from(item?.equals(value)?)))
+        self.count_of(value)
     }
 
     /// The position of the first item that equals `value`.

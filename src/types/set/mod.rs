@@ -6,6 +6,7 @@ mod mutable;
 mod table;
 
 use std::cell::Cell;
+use std::cmp::Ordering;
 
 use table::Table;
 
@@ -164,9 +165,7 @@ impl AnySet {
     /// An empty set or frozenset, as this one is, but never of a subclass.
     fn empty_alike(&self) -> PyResult<Owned<Self>> {
         let is_frozen = !self.is_exact::<Set>() && self.is_a::<FrozenSet>();
-        let made = if is_frozen { FrozenSet::new().into_py() } else { Set::new().into_py() }?;
-        // SAFETY: both layouts start with this one.
-        Ok(unsafe { made.cast_into() })
+        if is_frozen { FrozenSet::new().map(Owned::into_base) } else { Set::new().map(Owned::into_base) }
     }
 
     fn alike_with(&self, iterable: &Object) -> PyResult<Owned<Self>> {
@@ -332,6 +331,21 @@ impl FrozenSet {
         }
         self.cached_hash.get()
     }
+}
+
+/// Compares two things that work like sets. Where their lengths settle it, neither is searched.
+#[inline]
+pub fn compare_by_inclusion(
+    op: CompareOp,
+    lengths: Ordering,
+    is_subset: impl FnOnce() -> PyResult<bool>,
+    is_superset: impl FnOnce() -> PyResult<bool>,
+) -> PyResult<bool> {
+    Ok(match op {
+        CompareOp::NotEqual => lengths.is_ne() || !is_subset()?,
+        CompareOp::Greater | CompareOp::GreaterOrEqual => op.holds(lengths) && is_superset()?,
+        _ => op.holds(lengths) && is_subset()?,
+    })
 }
 
 /// The hash of a frozenset whose keys have these hashes.

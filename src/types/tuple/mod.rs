@@ -12,7 +12,7 @@ pub use reused::ReusedTuple;
 
 use super::generic_alias::SUBSCRIPTABLE;
 use crate::heap::{self, tracking::GcHeader};
-use crate::object::{Shared, Visitor, allocate_uninitialized, borrow_all, flags, release::never_dealloc, track};
+use crate::object::{Shared, Visitor, allocate_uninitialized, borrow_all, flags, release, track};
 use crate::prelude::*;
 
 /// The items follow. They are null only while C code is filling the tuple in.
@@ -39,6 +39,7 @@ static EMPTY: Shared<Collectable> = Shared(Collectable(
     },
 ));
 
+#[expect(unsafe_code)]
 impl Tuple {
     #[inline(always)]
     pub fn empty() -> &'static Self {
@@ -46,10 +47,10 @@ impl Tuple {
     }
 
     pub fn new(items: &[&Object]) -> PyResult<Owned<Self>> {
-        Self::collect(items.iter().map(|item| item.to_object()))
+        Self::collect_paced(items.iter().map(|item| item.to_object()))
     }
 
-    /// A tuple of items whose number is known. Producing them must run no Python code.
+    /// A tuple of items whose number is known.
     #[inline]
     pub fn collect<T: Layout, I>(items: I) -> PyResult<Owned<Self>>
     where
@@ -60,20 +61,64 @@ impl Tuple {
         if expected == 0 {
             return Ok(Owned::of_immortal(Self::empty()));
         }
-        let (tuple, mut length, mut kinds) = (Self::with_room(expected)?, 0, 0);
-        for item in items.take(expected) {
+        let tuple = Self::with_room(expected)?;
+        // SAFETY: the tuple is new, and has room for the expected number.
+        unsafe { tuple.track_unless_atoms(tuple.fill_from(0, items.take(expected))) };
+        Ok(tuple)
+    }
+
+    /// The same for as many items as a script likes: a stop can end it.
+    #[inline(always)]
+    pub fn collect_paced<I>(items: I) -> PyResult<Owned<Self>>
+    where
+        I: IntoIterator<Item = Owned, IntoIter: ExactSizeIterator>,
+    {
+        #[inline(never)]
+        fn collect_long(mut items: impl Iterator<Item = Owned>, expected: usize) -> PyResult<Owned<Tuple>> {
+            let (tuple, mut kinds) = (Tuple::with_room(expected)?, 0);
+            Pace::in_pieces(expected, |piece| {
+                // SAFETY: the tuple is new, and the pieces add up to its room.
+                kinds |= unsafe { tuple.fill_from(tuple.len(), items.by_ref().take(piece.len())) };
+                Ok(())
+            })?;
+            // SAFETY: the tuple is new.
+            unsafe { tuple.track_unless_atoms(kinds) };
+            Ok(tuple)
+        }
+        let items = items.into_iter();
+        match items.len() {
+            expected if Pace::is_long(expected) => collect_long(items, expected),
+            _ => Self::collect(items),
+        }
+    }
+
+    /// Appends items, and gives the flags of all their types together.
+    ///
+    /// # Safety
+    /// Nothing else can see the tuple, which has `length` items so far and room for the others.
+    #[inline(always)]
+    unsafe fn fill_from<T: Layout>(&self, mut length: usize, items: impl Iterator<Item = Owned<T>>) -> u64 {
+        let mut kinds = 0;
+        for item in items {
             kinds |= item.as_object().class().flags.get();
-            // SAFETY: there is room for the expected number.
-            unsafe { tuple.slots().add(length).write(Some(item.into_object())) };
+            // SAFETY: as the caller promises.
+            unsafe { self.slots().add(length).write(Some(item.into_object())) };
             length += 1;
         }
-        tuple.length.set(length);
-        // A tuple of atoms can be in no cycle.
+        self.length.set(length);
+        kinds
+    }
+
+    /// A tuple of atoms can be in no cycle. `kinds` has the flags of its items' types.
+    ///
+    /// # Safety
+    /// The tuple has never been tracked.
+    #[inline(always)]
+    unsafe fn track_unless_atoms(&self, kinds: u64) {
         if kinds & flags::HAVE_GC != 0 {
             // SAFETY: tuples are collectable, and this one is in no list.
-            unsafe { thread().heap().generations.track_new(GcHeader::of(&tuple).into()) };
+            unsafe { thread().heap().generations.track_new(GcHeader::of(self).into()) };
         }
-        Ok(tuple)
     }
 
     /// A tuple of items that may fail, or run Python code.
@@ -112,9 +157,16 @@ impl Tuple {
         Ok(tuple)
     }
 
-    /// A tuple of `None`s, to be filled in through [`Self::replace`]: for items that refer back to it.
+    /// A tuple of `None`s, to be filled in through [`Self::replace_none`]: for items that refer back to it.
     pub fn of_nones(length: usize) -> PyResult<Owned<Self>> {
         Self::collect((0..length).map(|_| Owned::of_immortal(none()))).inspect(|tuple| track(tuple))
+    }
+
+    /// Puts an item in the place of a `None`.
+    pub fn replace_none(&self, index: usize, item: Owned) {
+        assert!(self.items()[index].is_none());
+        // SAFETY: `None` outlives any borrow.
+        unsafe { self.replace(index, Some(item)) };
     }
 
     /// An instance of `class`, which is `tuple` or a subclass.
@@ -154,6 +206,13 @@ impl Tuple {
         self.at_offset(size_of::<Self>() as isize)
     }
 
+    /// The items as C sees them, which may be null.
+    #[inline(always)]
+    fn nullable_items(&self) -> &[Option<Owned>] {
+        // SAFETY: that many nullable items follow.
+        unsafe { slice::from_raw_parts(self.slots(), self.len()) }
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.length.get()
@@ -185,26 +244,26 @@ impl Traverse for Tuple {
     const CYCLIC: bool = true;
 
     fn traverse(&self, visit: &mut Visitor) {
-        // SAFETY: that many nullable items follow.
-        unsafe { slice::from_raw_parts(self.slots(), self.len()) }.iter().for_each(|item| item.traverse(visit));
+        self.nullable_items().iter().for_each(|item| item.traverse(visit));
     }
 }
 
 /// # Safety
 /// The object is a dead tuple.
+#[expect(unsafe_code)]
 pub unsafe extern "C" fn dealloc(object: NonNull<Object>) {
     // SAFETY: the object is a dead tuple, which has a collector's header and owns its items.
     unsafe {
         let tuple = object.cast::<Tuple>().as_ref();
         if tuple.is(Tuple::empty()) {
-            return never_dealloc(object);
+            return release::never_dealloc(object);
         }
         let (header, length) = (GcHeader::of(tuple), tuple.len());
         header.untrack();
         // From the last to the first, as finalizers can tell.
         (0..length).rev().for_each(|index| tuple.slots().add(index).drop_in_place());
         if !tuple.is_exact::<Tuple>() {
-            return tuple.class().free.get().unwrap_unchecked()(object);
+            return release::free_memory(object);
         }
         thread().heap().generations.count_release();
         heap::free(NonNull::from(header).cast());
