@@ -14,7 +14,8 @@
 
 #include "../../capi-tests/cases/endless.h"
 
-enum { BAR = 50 };
+// In milliseconds of processor time.
+enum { BAR = 10 };
 // In milliseconds after the call begins, so that the stops find the work in different phases.
 static const int delays[] = {20, 50, 110, 230, 470};
 
@@ -92,5 +93,5 @@ int main(int argc, char **argv) {
         worst_of_all = worse(worst_of_all, worst);
     }
     printf("%-32s%10.1f%10.1f\n", "The worst", worst_of_all.wall, worst_of_all.processor);
-    return worst_of_all.wall > BAR;
+    return worst_of_all.processor > BAR;
 }

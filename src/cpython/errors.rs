@@ -4,19 +4,11 @@ use super::convert::{FromC, Zero};
 use super::format::PyUnicode_FromFormat;
 use super::prelude::*;
 use crate::interp::{FrameObject, Traceback};
+use crate::object::keeping_exception;
 use crate::object::key_error;
 use crate::os::Errno;
 use crate::runtime::report_unraisable;
 use crate::types::{codecs, exception};
-
-/// Runs `work` with the raised exception set aside, and then puts that back in place of any other.
-#[inline]
-pub(super) fn keeping_exception<T>(work: impl FnOnce() -> T) -> T {
-    let raised = thread().exception.take();
-    let result = work();
-    thread().exception.set(raised);
-    result
-}
 
 /// Runs the body of a function that can report no error, and that leaves a raised exception as it is.
 #[inline]

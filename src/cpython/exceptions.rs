@@ -2,8 +2,8 @@
 
 use rvm_compiler::PlainHost;
 
-use super::errors::keeping_exception;
 use super::prelude::*;
+use crate::object::keeping_exception;
 use crate::runtime::source_lines;
 use crate::types::codecs;
 use crate::types::exception::{self, UnicodeError};

@@ -1,12 +1,9 @@
 //! `import.h`.
 
-use std::ffi::CString;
-use std::sync::LazyLock;
-
 use super::prelude::*;
 use crate::runtime::extensions::{BuiltIn, InitFunction};
 use crate::runtime::library::Frozen;
-use crate::runtime::{self, PYTHON_VERSION, import, import_from, importing, run_code};
+use crate::runtime::{self, import, import_from, importing, run_code};
 use crate::types::{Code, codecs};
 
 #[export]
@@ -16,9 +13,7 @@ fn PyImport_GetMagicNumber() -> i64 {
 
 #[export]
 fn PyImport_GetMagicTag() -> *const c_char {
-    static TAG: LazyLock<CString> =
-        LazyLock::new(|| CString::new(format!("rvm-{}{}", PYTHON_VERSION[0], PYTHON_VERSION[1])).unwrap_or_default());
-    TAG.as_ptr()
+    crate::runtime::CACHE_TAG.as_ptr()
 }
 
 #[export]

@@ -3,12 +3,12 @@
 use std::io::Write;
 
 use super::convert::Zero;
-use super::errors::keeping_exception;
 use super::format::PyUnicode_FromFormat;
 use super::lifecycle;
 use super::prelude::*;
 use crate::interp::Traceback;
 use crate::object::ThreadState;
+use crate::object::keeping_exception;
 use crate::runtime::{extensions, program, rendering, report_unraisable, reporting, settings, streams, visiting};
 
 /// A `SystemExit` ends the process, unless that belongs to a host of `rvm.h`.

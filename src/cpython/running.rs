@@ -4,12 +4,12 @@ use rvm_bytecode::code_flag::ANY_FUTURE;
 use rvm_compiler::Mode;
 
 use super::convert::FromC;
-use super::errors::keeping_exception;
 use super::interactive::{PyRun_InteractiveLoopFlags, PyRun_InteractiveOneFlags};
 use super::prelude::*;
 use super::reporting::PyErr_Print;
 use crate::interp::current_frame;
 use crate::object::allow_threads;
+use crate::object::keeping_exception;
 use crate::os::{self, stdio::File};
 use crate::runtime::compiling;
 use crate::runtime::program::{self, main_namespace};

@@ -4,9 +4,10 @@ use std::ffi::OsString;
 
 use super::config::legacy::PRESET;
 use super::config::wide;
-use super::errors::{keeping_exception, without_raising};
+use super::errors::without_raising;
 use super::prelude::*;
 use crate::object::ThreadState;
+use crate::object::keeping_exception;
 use crate::os::locked;
 use crate::runtime::{self, startup, streams, sys_attribute};
 use crate::types::codecs::fs_decode_os;

@@ -6,7 +6,6 @@ use std::ffi::c_void;
 
 use super::arguments::{Outcome, give, misuse};
 use super::data::{Data, Use};
-use super::errors::exception_of;
 use super::vm::{answer, call, produce};
 use super::*;
 use crate::interp::generator::{Coroutine, Generator};
@@ -130,7 +129,7 @@ pub unsafe extern "C" fn rvm_coroutine_throw(
     // SAFETY: the pointers are as the header says.
     unsafe {
         advance(vm, coroutine, out, finished, |vm, coroutine| {
-            let exception = exception_of(&*vm.object(exception, "the exception")?)?;
+            let exception = vm.object(exception, "the exception")?.to_exception("exceptions")?;
             let yielded = coroutine.call_method(name!("throw"), &[&exception]).map(Sent::Yielded);
             Ok(yielded.or_else(|raised| take_return_value(raised).map(Sent::Returned))?)
         })
@@ -198,7 +197,7 @@ pub unsafe extern "C" fn rvm_future_reject(
     unsafe {
         call(vm, |vm| {
             let future = vm.typed::<Future>(future, "the future")?;
-            let exception = exception_of(&*vm.object(exception, "the exception")?)?;
+            let exception = vm.object(exception, "the exception")?.to_exception("exceptions")?;
             if exception.has_type(exc::StopIteration) {
                 return Err(raise!(TypeError, "StopIteration cannot be raised into a future").into());
             }

@@ -109,21 +109,12 @@ pub unsafe extern "C" fn rvm_raise(vm: *mut rvm_vm, r#type: *const c_char, messa
     }
 }
 
-/// The exception that `raise value` would raise.
-pub(super) fn exception_of(value: &Object) -> PyResult<Owned<BaseException>> {
-    match (value.downcast::<BaseException>(), value.downcast::<Type>()) {
-        (Some(exception), _) => Ok(exception.retain()),
-        (_, Some(class)) if class.is_exception_class() => class.exception_for(None),
-        _ => Err(raise!(TypeError, "exceptions must derive from BaseException")),
-    }
-}
-
 /// The same for any exception object or class, as the `raise` statement takes them. This also puts back an exception
 /// from `rvm_error_take`, with its traceback, for the functions that read the error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_raise_value(vm: *mut rvm_vm, exception: *const rvm_value) -> rvm_status {
     // SAFETY: the pointers are as the header says.
-    unsafe { call(vm, |vm| Err(exception_of(&*vm.object(exception, "the exception")?)?.raise().into())) }
+    unsafe { call(vm, |vm| Err(vm.object(exception, "the exception")?.to_exception("exceptions")?.raise().into())) }
 }
 
 /// Gives the exception of the calling thread's error, and clears the error. If the failure was no exception, or there

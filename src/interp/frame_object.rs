@@ -11,7 +11,7 @@ use super::generator::Resumable;
 use super::slot::Slot;
 use super::{FrameLocalsProxy, Function};
 use crate::object::boundary::assigned_flag;
-use crate::object::{Visitor, allocate_tracked, move_body};
+use crate::object::{Visitor, allocate_tracked, keeping_exception, move_body};
 use crate::prelude::*;
 use crate::types::Code;
 
@@ -154,9 +154,7 @@ impl FrameObject {
         if object.reference_count() == 1 {
             return object.frame.set(ptr::null());
         }
-        let pending = thread().exception.take();
-        object.back.set(frame.previous().and_then(|caller| caller.frame_object().ok()));
-        thread().exception.set(pending);
+        keeping_exception(|| object.back.set(frame.previous().and_then(|caller| caller.frame_object().ok())));
         // SAFETY: the object was allocated with room for this frame and its variables.
         object.frame.set(unsafe { frame.move_to(object.at_offset(size_of::<Self>() as isize), Owner::Object) });
     }

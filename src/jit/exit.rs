@@ -15,7 +15,7 @@ use super::state::{Activation, Content, Hold, Identity, State, Virtual};
 use crate::interp::Frame;
 use crate::interp::internals::{Slot, is_adaptive};
 use crate::interp::tier::Departure;
-use crate::object::{boundary, generic_alloc, no_memory, quiet};
+use crate::object::{boundary, generic_alloc, held_back, no_memory};
 use crate::prelude::*;
 
 /// How often an exit is taken with nothing new to see before its instruction is no longer speculated on.
@@ -329,7 +329,7 @@ pub(super) unsafe extern "C" fn take_exit(compiled: &Compiled, number: usize, sa
         if matches!(exit.cause, Cause::Guard | Cause::Finalizer) {
             exit.learn(compiled, frame, &exit.site());
         }
-        quiet::release_held_back(thread);
+        held_back::release_held_back(thread);
         // SAFETY: each has left its place.
         dying.into_iter().for_each(|slot| unsafe { slot.release() });
         let has_raised = exit.cause == Cause::Raised || rebuilding.has_failed;

@@ -96,7 +96,7 @@ pub(super) struct Virtual {
 /// The root frame, or one of a function that has been inlined.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Activation {
-    /// It cannot be freed while the frame is in use: see [`crate::object::quiet`].
+    /// It cannot be freed while the frame is in use: see [`crate::object::held_back`].
     pub code: NonNull<Code>,
     /// The index of the slot for the function. The variables follow, and then the stack.
     pub base: usize,

@@ -126,6 +126,18 @@ impl BaseException {
     }
 }
 
+impl Object {
+    /// The exception that an operand of `raise` stands for: itself, or a new instance if it is the class of one.
+    #[inline]
+    pub fn to_exception(&self, role: &str) -> PyResult<Owned<BaseException>> {
+        match (self.downcast::<BaseException>(), self.downcast::<Type>()) {
+            (Some(exception), _) => Ok(exception.retain()),
+            (_, Some(class)) if class.is_exception_class() => class.new_exception(&[]),
+            _ => Err(raise!(TypeError, "{role} must derive from BaseException")),
+        }
+    }
+}
+
 impl Type {
     pub fn is_exception_class(&self) -> bool {
         self.has(flags::EXCEPTION_SUBCLASS)
@@ -189,4 +201,13 @@ pub fn no_memory() -> Raised {
 #[cold]
 pub fn key_error(key: &Object) -> Raised {
     exc::KeyError.raise(&[key])
+}
+
+/// Runs `work` with the raised exception set aside, and then puts that back in place of any other.
+#[inline(always)]
+pub fn keeping_exception<T>(work: impl FnOnce() -> T) -> T {
+    let raised = thread().exception.take();
+    let result = work();
+    thread().exception.set(raised);
+    result
 }

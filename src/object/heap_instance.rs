@@ -5,7 +5,7 @@ use std::ptr::{NonNull, fn_addr_eq};
 
 use crate::heap::tracking::GcHeader;
 use crate::object::boundary::contain;
-use crate::object::quiet::hold_back;
+use crate::object::held_back::hold_back;
 use crate::object::release::is_resurrected_by_finalizer;
 use crate::object::slots::{Destructor, Inquiry, TraverseFunction, VisitFunction};
 use crate::object::{MANAGED_DICT_OFFSET, MemberDef, Visitor, flags, former_classes, free_untracked, shape, track};

@@ -5,7 +5,7 @@ use std::ptr::{self, NonNull};
 
 use super::allocation::free_untracked;
 use super::boundary::contain;
-use super::quiet::hold_back;
+use super::held_back::hold_back;
 use super::slots::VisitFunction;
 use super::{Layout, Object, ThreadState, Visitor, flags, thread};
 use crate::heap::tracking::GcHeader;
@@ -114,10 +114,8 @@ pub fn finalize(object: &Object) {
             return;
         }
     }
-    let set_aside = thread().exception.take();
     // SAFETY: the slot is the object's own type's.
-    unsafe { finalize(object) };
-    thread().exception.set(set_aside);
+    super::keeping_exception(|| unsafe { finalize(object) });
 }
 
 pub fn is_finalized(object: &Object) -> bool {

@@ -50,6 +50,8 @@ pub use warnings::{warn, warn_unclosed};
 
 /// The version of Python that rvm implements.
 pub const PYTHON_VERSION: [u32; 3] = [3, 14, 0];
+/// What stands in the names of compiled files.
+pub const CACHE_TAG: &std::ffi::CStr = c"rvm-314";
 
 pub const COPYRIGHT: &str = "rvm is under the MIT or Apache 2.0 licence.\nIts standard library is Copyright (c) 2001 Python Software Foundation.";
 /// What `sys.version` has in its parentheses, and after them.

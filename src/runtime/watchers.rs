@@ -91,7 +91,7 @@ pub unsafe extern "C" fn dealloc<T: Layout>(object: NonNull<Object>) {
     unsafe {
         let this = object.as_ref();
         if are_in_use() {
-            if crate::object::quiet::hold_back(object) {
+            if crate::object::held_back::hold_back(object) {
                 return;
             }
             this.set_reference_count(1);

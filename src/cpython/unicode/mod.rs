@@ -30,8 +30,7 @@ pub(super) fn checked_codes(codes: &[u32]) -> PyResult<&[u32]> {
 
 #[export]
 pub(super) fn PyUnicode_FromOrdinal(code: i32) -> PyResult<Owned<Str>> {
-    let code = u32::try_from(code).ok().filter(|&code| code <= rvm_unicode::MAX);
-    Str::from_char(code.ok_or_else(|| raise!(ValueError, "chr() arg not in range(0x110000)"))?)
+    Str::from_ordinal(code as isize)
 }
 
 #[export]

@@ -211,9 +211,7 @@ impl Collector {
         if self.is_running.replace(true) {
             return 0;
         }
-        let set_aside = thread().exception.take();
-        let collected = collect();
-        thread().exception.set(set_aside);
+        let collected = crate::object::keeping_exception(collect);
         self.is_running.set(false);
         collected
     }

@@ -5,14 +5,6 @@ use crate::interp::slot::Slot;
 use crate::prelude::*;
 use crate::types::exception;
 
-/// The exception that an operand of `raise` stands for, if it is one or the class of one.
-fn instantiate(operand: &Object) -> PyResult<Option<Owned<BaseException>>> {
-    match operand.downcast::<Type>().filter(|class| class.is_exception_class()) {
-        Some(class) => class.new_exception(&[]).map(Some),
-        None => Ok(operand.downcast::<BaseException>().map(Layout::retain)),
-    }
-}
-
 /// Whether any class that an `except` clause names passes a test, unless it names something that is no exception's class.
 #[inline(always)]
 fn any_named(pattern: &Object, test: impl Fn(&Type) -> bool) -> Option<bool> {
@@ -40,11 +32,9 @@ impl Machine<'_> {
             let _: Raised = handled.restore();
             return Err(Exit::Reraised);
         }
-        let exception = instantiate(self.peek(self.arg - 1))?;
-        let exception = exception.ok_or_else(|| raise!(TypeError, "exceptions must derive from BaseException"))?;
+        let exception = self.peek(self.arg - 1).to_exception("exceptions")?;
         if self.arg == 2 {
-            let invalid = || raise!(TypeError, "exception causes must derive from BaseException");
-            let cause = self.peek(0).unless_none().map(|cause| instantiate(cause)?.ok_or_else(invalid)).transpose()?;
+            let cause = self.peek(0).unless_none().map(|cause| cause.to_exception("exception causes")).transpose()?;
             exception.cause.set(cause.map(Owned::into_object));
             exception.suppress_context.set(true);
         }

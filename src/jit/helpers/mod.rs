@@ -15,7 +15,7 @@ use crate::interp::{CellObject, Function, Method, Operand};
 use crate::object::boundary::contain;
 use crate::object::quiet::quietly;
 use crate::object::shape::InlineValues;
-use crate::object::{Pending, ThreadState, Unboxed, flags, generic_alloc, quiet};
+use crate::object::{Pending, ThreadState, Unboxed, flags, generic_alloc, held_back};
 use crate::prelude::*;
 use crate::types::dict::{Cursor, ItemIterator, KeyIterator, ValueIterator};
 use crate::types::slice::{Bounds, Slice};
@@ -282,5 +282,5 @@ pub(super) extern "C" fn cosine(angle: f64) -> f64 {
 /// Tells whether the end of anything has been held back.
 pub(super) unsafe extern "C" fn destroy_quietly(thread: &ThreadState, object: NonNull<Object>) -> usize {
     // SAFETY: compiled code has let go of the last reference.
-    usize::from(unsafe { quiet::destroy_quietly(thread, object) })
+    usize::from(unsafe { held_back::destroy_quietly(thread, object) })
 }

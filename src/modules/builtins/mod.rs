@@ -95,8 +95,7 @@ impl Builtins {
     /// The character with this code point.
     #[function]
     fn chr(i: &Object) -> PyResult<Owned<Str>> {
-        let code = u32::try_from(i.to_isize_clamped()?).ok().filter(|&code| code <= char::MAX.into());
-        Str::from_char(code.ok_or_else(|| raise!(ValueError, "chr() arg not in range(0x110000)"))?)
+        Str::from_ordinal(i.to_isize_clamped()?)
     }
 
     /// The code point of a character, or the value of a single byte.

@@ -1,11 +1,11 @@
 //! The attributes of `sys` that come from the instance's settings.
 
-use std::ffi::OsStr;
 use std::path::Path;
 
 use crate::prelude::*;
 use crate::runtime::settings;
-use crate::types::{codecs, int, str::hash};
+use crate::types::codecs::fs_decode_os;
+use crate::types::{int, str::hash};
 
 struct_sequence! {
     /// The switches that the instance started with.
@@ -43,24 +43,24 @@ pub(super) fn flags() -> PyResult<Owned> {
     ])
 }
 
-fn decode(text: impl AsRef<OsStr>) -> PyResult<Owned<Str>> {
-    codecs::fs_decode(text.as_ref().as_encoded_bytes())
-}
-
 pub(super) fn add(module: &Module) -> PyResult<()> {
     let settings = settings();
     module.add("flags", flags())?;
     module.add(
         "argv",
-        if settings.argv.is_empty() { List::collect([""]) } else { List::collect(settings.argv.iter().map(decode)) },
+        if settings.argv.is_empty() {
+            List::collect([""])
+        } else {
+            List::collect(settings.argv.iter().map(fs_decode_os))
+        },
     )?;
-    module.add("orig_argv", List::collect(settings.original_argv.iter().map(decode)))?;
-    module.add("warnoptions", List::collect(settings.warning_options.iter().map(decode)))?;
+    module.add("orig_argv", List::collect(settings.original_argv.iter().map(fs_decode_os)))?;
+    module.add("warnoptions", List::collect(settings.warning_options.iter().map(fs_decode_os)))?;
     let x_options = Dict::new()?;
     settings.x_options.iter().try_for_each(|option| crate::runtime::startup::add_x_option(&x_options, option))?;
     module.add("_xoptions", x_options)?;
     module.add("dont_write_bytecode", settings.flags.dont_write_bytecode)?;
-    module.add("pycache_prefix", settings.pycache_prefix.as_ref().map(decode))?;
+    module.add("pycache_prefix", settings.pycache_prefix.as_ref().map(fs_decode_os))?;
 
     let library = settings.library.as_deref().unwrap_or(Path::new(rvm_stdlib::ROOT));
     let base = library.ancestors().nth(crate::os::facts::LIBRARY_DEPTH).unwrap_or(library);
@@ -75,12 +75,12 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     ];
     let original = settings.base_executable.as_deref().unwrap_or(executable);
     for (name, place) in places.into_iter().chain([("executable", executable), ("_base_executable", original)]) {
-        module.add(name, decode(place))?;
+        module.add(name, fs_decode_os(place))?;
     }
-    module.add("_home", settings.home.as_ref().map(decode))?;
+    module.add("_home", settings.home.as_ref().map(fs_decode_os))?;
     // rvm's own Python modules are embedded, whichever library is in use.
     let libraries = settings.library.as_deref().into_iter().chain([Path::new(rvm_stdlib::ROOT)]);
-    module.add("path", List::collect(settings.path.iter().map(AsRef::as_ref).chain(libraries).map(decode)))?;
+    module.add("path", List::collect(settings.path.iter().map(AsRef::as_ref).chain(libraries).map(fs_decode_os)))?;
     module.add("path_importer_cache", Dict::new())?;
     ["meta_path", "path_hooks"].into_iter().try_for_each(|name| module.add(name, List::new()))
 }

@@ -63,7 +63,7 @@ pub(super) fn add(module: &Module) -> PyResult<()> {
     let hexversion = major << 24 | minor << 16 | micro << 8 | 0xf0;
     let implementation = Dict::new()?;
     implementation.set_str("name", "cpython")?;
-    implementation.set_str("cache_tag", format!("rvm-{major}{minor}"))?;
+    implementation.set_str("cache_tag", &*crate::runtime::CACHE_TAG.to_string_lossy())?;
     implementation.set_str("version", &version)?;
     implementation.set_str("hexversion", hexversion)?;
     implementation.set_str("supports_isolated_interpreters", false)?;

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use super::table::Verdict;
 use super::watchers::Event;
-use crate::object::quiet::hold_back;
+use crate::object::held_back::hold_back;
 use crate::object::{Visitor, release};
 use crate::prelude::*;
 

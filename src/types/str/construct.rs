@@ -119,6 +119,13 @@ impl Str {
         }
     }
 
+    /// `chr`.
+    #[inline]
+    pub fn from_ordinal(ordinal: isize) -> PyResult<Owned<Self>> {
+        let code = u32::try_from(ordinal).ok().filter(|&code| code <= rvm_unicode::MAX);
+        Self::from_char(code.ok_or_else(|| raise!(ValueError, "chr() arg not in range(0x110000)"))?)
+    }
+
     #[inline]
     pub fn from_char(code: u32) -> PyResult<Owned<Self>> {
         Self::with_highest(&[code], code)
