@@ -43,4 +43,8 @@ assert lzma.decompress(packed, lzma.FORMAT_RAW, filters=filters) == data[:999]
 skipper = zstd.ZstdDecompressor()
 assert skipper.decompress(b"P*M\x18" + (1 << 20).to_bytes(4, "little") + bytes(1 << 20), 0) == b"" and skipper.eof
 
+
+unused = zlib.decompressobj()
+for reader in unused.copy().copy(), unused:
+    assert reader.decompress(zlib.compress(data)) == data
 print("ok")

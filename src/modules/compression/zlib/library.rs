@@ -63,6 +63,8 @@ impl Stream {
 
     /// The library gives the copy the same allocator, so the two share a meter.
     pub fn duplicate(&mut self) -> Result<Self, Code> {
+        // The library refuses to copy a stream that has never been given room for output.
+        (self.0.next_out, self.0.avail_out) = (std::ptr::dangling_mut(), 0);
         // SAFETY: this stream is live, and of that direction.
         Self::start(self.1, self.2.clone(), |copy| unsafe {
             match self.1 {
