@@ -21,6 +21,8 @@ impl Access<'_> {
     }
 
     pub fn deserialize(&self, name: &CStr, data: &[u8]) -> PyResult<()> {
+        /// How far past the end the library may read if the database is damaged.
+        const OVERRUN: usize = 20;
         let (database, size) = (self.raw(), data.len() as i64);
         // A statement that calls back may be about to use the database without having begun to.
         let is_in_use = self.0.lock.depth.get() > 1 || self.0.callbacks.backups.get() > 0;
@@ -31,11 +33,12 @@ impl Access<'_> {
         let flags = sys::SQLITE_DESERIALIZE_FREEONCLOSE | sys::SQLITE_DESERIALIZE_RESIZEABLE;
         // SAFETY: the copy has room for the data, and the library takes it over whatever the outcome.
         self.check(self.alone(|| unsafe {
-            let copy = sys::sqlite3_malloc64(size.max(1) as u64).cast::<u8>();
+            let copy = sys::sqlite3_malloc64((data.len() + OVERRUN) as u64).cast::<u8>();
             if copy.is_null() {
                 return sys::SQLITE_NOMEM;
             }
             copy.copy_from_nonoverlapping(data.as_ptr(), data.len());
+            copy.add(data.len()).write_bytes(0, OVERRUN);
             sys::sqlite3_deserialize(database, name.as_ptr(), copy, size, size, flags)
         })?)
     }
