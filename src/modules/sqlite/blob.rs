@@ -70,7 +70,8 @@ impl Blob {
     /// Ends the use of the value.
     #[method]
     fn close(&self) -> PyResult<()> {
-        self.connection.database().map(|_| drop(self.open.take()))
+        self.connection.database()?;
+        self.open.take().and_then(Rc::into_inner).map_or(Ok(()), OpenBlob::close)
     }
 
     /// Reads at most `length` bytes, or if that is negative all that are left.

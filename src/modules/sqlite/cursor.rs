@@ -92,7 +92,7 @@ impl Cursor {
             if access.database().callbacks.is_sealed() {
                 return Ok(());
             }
-            statement.prepared.iter().for_each(|prepared| prepared.with(access).reset());
+            statement.prepared.iter().try_for_each(|prepared| prepared.with(access).reset())?;
             connection.cache.check_in(&statement)
         })
     }

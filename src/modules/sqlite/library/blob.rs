@@ -1,5 +1,6 @@
 //! Values that are read and written in place.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::ptr::{self, NonNull};
 
@@ -23,6 +24,7 @@ impl Access<'_> {
             raw,
             // SAFETY: the blob is open.
             length: unsafe { sys::sqlite3_blob_bytes(raw.as_ptr()) } as usize,
+            has_written: false.into(),
         })
     }
 }
@@ -33,6 +35,8 @@ pub struct OpenBlob {
     #[untraced]
     raw: NonNull<sys::sqlite3_blob>,
     pub length: usize,
+    /// Whether the last write succeeded. After one that failed, closing would only repeat its error.
+    has_written: Cell<bool>,
 }
 
 impl OpenBlob {
@@ -48,7 +52,29 @@ impl OpenBlob {
         let (raw, start, length) = (self.raw.as_ptr(), data.as_ptr().cast(), data.len() as c_int);
         self.database.access(|it| {
             // SAFETY: the length is at most the slice's, and the library checks the range.
-            it.check(it.alone(|| unsafe { sys::sqlite3_blob_write(raw, start, length, offset as c_int) })?)
+            let status = it.alone(|| unsafe { sys::sqlite3_blob_write(raw, start, length, offset as c_int) })?;
+            self.has_written.set(status == sys::SQLITE_OK);
+            it.check(status)
+        })
+    }
+
+    /// Outside a transaction this commits what has been written, and unlike dropping tells if that fails.
+    pub fn close(self) -> PyResult<()> {
+        if !self.has_written.get() || !self.database.is_open() {
+            return Ok(());
+        }
+        self.database.clone().access(|it| {
+            // In a callback it is only dropped, and so closed when the library has returned.
+            if it.0.lock.depth.get() > 1 {
+                return Ok(());
+            }
+            let raw = self.raw;
+            it.0.resources.borrow_mut().remove(&Resource::Blob(raw));
+            // SAFETY: the blob is not used again, and only the reference to the connection is dropped.
+            it.check(unsafe {
+                drop(ptr::read(&std::mem::ManuallyDrop::new(self).database));
+                it.outside(|| sys::sqlite3_blob_close(raw.as_ptr()))
+            })
         })
     }
 }

@@ -131,7 +131,7 @@ impl<'a> Running<'a> {
             sys::SQLITE_DONE => Ok(false),
             status => Err(access.failure(status)),
         };
-        self.reset();
+        self.rewind();
         outcome
     }
 
@@ -141,15 +141,20 @@ impl<'a> Running<'a> {
         Ok(())
     }
 
-    pub fn reset(self) {
+    /// Gives up the rows that are left. If the statement writes, that may commit, which may fail.
+    pub fn reset(self) -> PyResult<()> {
+        self.0.check(self.rewind())
+    }
+
+    fn rewind(self) -> c_int {
         let raw = self.1;
-        // SAFETY: the statement is live. Ending one that is under way may commit.
+        // SAFETY: the statement is live.
         unsafe {
             if sys::sqlite3_stmt_busy(raw) == 0 {
                 sys::sqlite3_reset(raw)
             } else {
                 self.0.outside(|| sys::sqlite3_reset(raw))
             }
-        };
+        }
     }
 }
