@@ -53,6 +53,8 @@ with tempfile.NamedTemporaryFile("w") as file:
     file.flush()
     serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     serving.load_cert_chain(file.name)
+    spare = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    spare.load_cert_chain(file.name)
     os.environ["SSL_CERT_FILE"] = file.name
     os.environ["SSL_CERT_DIR"] = os.devnull
     trusting = ssl.create_default_context()
@@ -74,6 +76,24 @@ for name, code in ("elsewhere", 62), ("127.0.0.2", 64):
     error = raises(ssl.SSLCertVerificationError, shake_hands, trusting, name)
     assert (error.library, error.reason, error.verify_code) == ("SSL", "CERTIFICATE_VERIFY_FAILED", code)
 assert raises(ssl.SSLError, shake_hands, ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), "localhost").verify_code == 18
+
+
+def change_context(connection, *_):
+    connection.context = spare
+
+
+def change_context_late(connection, direction, *_):
+    if direction == "write":
+        change_context(connection)
+
+
+serving.sni_callback = change_context
+assert shake_hands(trusting, "localhost")[1].context is spare
+serving.sni_callback, serving._msg_callback = None, change_context_late
+assert "middle of a handshake" in str(raises(ValueError, shake_hands, trusting, "localhost"))
+serving._msg_callback = None
+change_context(server)
+assert server.context is spare
 
 near, far = socket.socketpair()
 near = trusting.wrap_socket(near, server_hostname="localhost", do_handshake_on_connect=False)

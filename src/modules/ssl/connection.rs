@@ -41,6 +41,8 @@ pub struct Connection {
     server_hostname: Option<Owned<Str>>,
     is_server: bool,
     is_cut: Cell<bool>,
+    /// Whether the `sni_callback` is running.
+    pub is_choosing_context: Cell<bool>,
     /// What a callback has raised during the current call.
     pub interruption: Field<BaseException>,
 }
@@ -115,6 +117,7 @@ impl Connection {
             server_hostname: server_hostname.transpose()?,
             is_server,
             is_cut: false.into(),
+            is_choosing_context: false.into(),
             interruption: Field::empty(),
         }
         .allocate()?;
@@ -389,6 +392,11 @@ impl Connection {
     #[setter]
     fn set_context(&self, value: &Object) -> PyResult<()> {
         let context = value.downcast::<Context>().ok_or_else(|| raise!(TypeError, "The value must be a SSLContext"))?;
+        // Soon after the cipher, the library picks a certificate, and points to it until the handshake is over. A change
+        // of context would free it.
+        if SSL_get_pending_cipher(&self.ssl).is_some() && !self.has_shaken_hands() && !self.is_choosing_context.get() {
+            return Err(raise!(ValueError, "Cannot set context in the middle of a handshake."));
+        }
         SSL_set_SSL_CTX(&self.ssl, &context.inner).ok_or_else(error::last)?;
         self.ssl.report_messages(context.message_callback.is_set());
         self.context.set(context.retain());

@@ -61,7 +61,10 @@ impl Connection {
         let name = SSL_get_servername(&self.ssl, openssl_sys::TLSEXT_NAMETYPE_host_name).get();
         let name = name.map(|name| codecs::decode(name.to_bytes(), "ascii", "strict")).into_py();
         let name = name.map_err(refuse(INTERNAL_ERROR))?;
-        let verdict = callback.call(&[&connection, &name, &context]).map_err(refuse(HANDSHAKE_FAILURE))?;
+        self.is_choosing_context.set(true);
+        let verdict = callback.call(&[&connection, &name, &context]);
+        self.is_choosing_context.set(false);
+        let verdict = verdict.map_err(refuse(HANDSHAKE_FAILURE))?;
         if verdict.is_none() { Ok(()) } else { Err(verdict.extract().map_err(refuse(INTERNAL_ERROR))?) }
     }
 

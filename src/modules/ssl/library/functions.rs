@@ -134,6 +134,7 @@ unsafe extern "C" {
     pub safe fn SSL_get_peer_cert_chain(ssl: &Ssl) -> Option<&Stack<X509>>;
     pub safe fn SSL_get0_verified_chain(ssl: &Ssl) -> Option<&Stack<X509>>;
     pub safe fn SSL_get_current_cipher(ssl: &Ssl) -> Option<&Cipher>;
+    pub safe fn SSL_get_pending_cipher(ssl: &Ssl) -> Option<&Cipher>;
     pub safe fn SSL_get_ciphers(ssl: &Ssl) -> Option<&Stack<Cipher>>;
     pub safe fn SSL_get_client_ciphers(ssl: &Ssl) -> Option<&Stack<Cipher>>;
     pub safe fn SSL_get_current_compression(ssl: &Ssl) -> Option<&Compression>;
