@@ -279,7 +279,8 @@ CASE(long_transfers_move_all_their_bytes) {
     CHECK_PYTHON(vm, "os.writev(pipe[1], [data[:5000], data[5000:]]) == len(data) and received.result() == data");
     // What fits needs no reader.
     CHECK_PYTHON(vm, "[os.write(right.fileno(), data[:60_000]) for _ in 'ab'] == [60_000] * 2");
-    CHECK_PYTHON(vm, "left.recv(120_000, socket.MSG_WAITALL) == data[:60_000] * 2");
+    CHECK_PYTHON(vm, "os.write(right.fileno(), b'ab') == os.writev(right.fileno(), [b'c', b'd']) == 2");
+    CHECK_PYTHON(vm, "left.recv(120_004, socket.MSG_WAITALL) == data[:60_000] * 2 + b'abcd'");
     CHECK_OK(vm, run(vm, "right.send(b'a'), socket.send_fds(right, [b'b'], [file]), right.send(b'c')\n"
                          "message, items, *_ = left.recvmsg(3, 64, socket.MSG_WAITALL)\n"
                          "pool.shutdown()"));

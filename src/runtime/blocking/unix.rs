@@ -40,13 +40,24 @@ pub fn system_deadline(fd: i32, direction: Direction) -> Deadline {
 pub fn transfer<T: Send>(
     fd: i32,
     direction: Direction,
+    call: impl FnMut() -> os::Result<T> + Send,
+) -> PyResult<os::Result<T>> {
+    transfer_or_fit(fd, direction, || false, call)
+}
+
+/// `fits` tells whether the call would not wait although the descriptor is not ready.
+fn transfer_or_fit<T: Send>(
+    fd: i32,
+    direction: Direction,
+    fits: impl FnOnce() -> bool,
     mut call: impl FnMut() -> os::Result<T> + Send,
 ) -> PyResult<os::Result<T>> {
     if !has_host() {
         return attempt(call);
     }
     let is_write = direction == Direction::Write;
-    if descriptor::would_wait(fd, is_write) && !wait_for(fd, direction, system_deadline(fd, direction))? {
+    let must_wait = descriptor::would_wait(fd, is_write) && !wait_for(fd, direction, Deadline::PAST)? && !fits();
+    if must_wait && !wait_for(fd, direction, system_deadline(fd, direction))? {
         return Ok(Err(Errno::AGAIN));
     }
     attempt(|| if is_write { os::signal::without_write_signals(&mut call) } else { call() })
@@ -72,14 +83,16 @@ pub fn write_all(
     length: usize,
     mut call: impl FnMut(Range<usize>) -> os::Result<usize> + Send,
 ) -> PyResult<os::Result<usize>> {
+    // A socket only says that it is ready once much of it is free, so it is not waited for until it is full. Half of the
+    // room is left for the system's overhead.
+    let fits = || room_to_send(fd).is_some_and(|room| room / 2 >= length);
     let is_pipe = match (length > PIPE_BUF && has_host()).then(|| descriptor::blocking_channel(fd)).flatten() {
         Some(S_IFIFO) => true,
         Some(_) if room_to_send(fd).is_some() => false,
-        _ => return transfer(fd, Direction::Write, || call(0..length)),
+        _ => return transfer_or_fit(fd, Direction::Write, fits, || call(0..length)),
     };
     let mut written = 0;
     while written < length {
-        // A socket only says that it is ready once much of it is free, so it is not waited for until it is full.
         let room = if is_pipe { 0 } else { room_to_send(fd).unwrap_or(0) };
         let piece = written..written + (room / 2).max(PIPE_BUF).min(length - written);
         let outcome = match room {
