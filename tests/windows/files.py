@@ -124,6 +124,17 @@ assert not os.path.exists(file.name)
 with open(os.devnull, "w") as nowhere:
     assert nowhere.write("x") == 1 and stat.S_ISCHR(os.fstat(nowhere.fileno()).st_mode)
 
+with tempfile.TemporaryDirectory() as scratch:
+    log = Path(scratch, "log")
+    log.write_bytes(b"first\n")
+    saved, appending = os.dup(2), os.open(log, os.O_WRONLY | os.O_APPEND)
+    os.dup2(appending, 2)
+    os.write(2, b"second\n")
+    os.dup2(saved, 2)
+    os.close(saved)
+    os.close(appending)
+    assert log.read_bytes() == b"first\nsecond\n"
+
 reading, writing = os.pipe()
 os.set_blocking(reading, False)
 raises(BlockingIOError, os.read, reading, 1)

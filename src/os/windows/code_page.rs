@@ -36,6 +36,18 @@ impl CodePage {
     pub const ANSI: CodePage = CodePage(CP_ACP);
     pub const OEM: CodePage = CodePage(CP_OEMCP);
 
+    /// Either of the system's own may be UTF-8.
+    fn number(self) -> u32 {
+        // SAFETY: both calls take no arguments.
+        unsafe {
+            match self.0 {
+                CP_ACP => GetACP(),
+                CP_OEMCP => GetOEMCP(),
+                number => number,
+            }
+        }
+    }
+
     /// The most bytes that a character takes. It fails if the system has no such code page.
     pub fn longest_character(self) -> Result<usize> {
         // SAFETY: the call writes plain data.
@@ -54,7 +66,7 @@ impl CodePage {
     /// Gives nothing unless the code page has all the characters, of which there are some.
     pub fn encode(self, units: &[u16]) -> Result<Option<Vec<u8>>> {
         let (length, mut is_lossy) = (units.len().try_into().map_err(|_| Errno::OVERFLOW)?, 0);
-        let (flags, loss) = match self.0 {
+        let (flags, loss) = match self.number() {
             CP_UTF7 => (0, null_mut()),
             CP_UTF8 => (WC_ERR_INVALID_CHARS, null_mut()),
             _ => (WC_NO_BEST_FIT_CHARS, &raw mut is_lossy),

@@ -86,16 +86,33 @@ pub fn read(fd: i32, buffer: &mut [u8]) -> Result<usize> {
     match outcome {
         Err(error) if error.is_any(&[ERROR_BROKEN_PIPE]) => Ok(0),
         Err(error) if error.is_any(&[ERROR_NO_DATA]) => Err(Errno::AGAIN),
+        // The buffer has been filled with the start of a pipe's message.
+        Err(error) if error.is_any(&[ERROR_MORE_DATA]) => Ok(portion(buffer.len()) as usize),
         outcome => outcome,
     }
+}
+
+fn write_through_runtime(fd: i32, data: &[u8]) -> Result<usize> {
+    // SAFETY: the pointer and length are the slice's.
+    through_runtime(|| unsafe { c::write(fd, data.as_ptr().cast(), portion(data.len())) })
+}
+
+/// Only the runtime knows whether a file is to be appended to. So it is given a copy, whose mode is ours to change.
+fn write_standard(fd: i32, data: &[u8]) -> Result<usize> {
+    let file = handle(fd)?;
+    let Some(Ok(copy)) = (file.file_type() == Ok(FILE_TYPE_DISK)).then(|| duplicate(fd)) else {
+        return file.write(data);
+    };
+    let outcome = set_mode(copy, O_BINARY).and_then(|_| write_through_runtime(copy, data));
+    _ = close(copy);
+    outcome
 }
 
 pub fn write(fd: i32, data: &[u8]) -> Result<usize> {
     let outcome = match Console::of(fd) {
         Some(console) => console.write(data),
-        None if is_standard(fd) => handle(fd)?.write(data),
-        // SAFETY: the pointer and length are the slice's.
-        None => through_runtime(|| unsafe { c::write(fd, data.as_ptr().cast(), portion(data.len())) }),
+        None if is_standard(fd) => write_standard(fd, data),
+        None => write_through_runtime(fd, data),
     };
     match outcome {
         // A pipe that does not block takes all or nothing.

@@ -93,7 +93,8 @@ impl Key {
             let (start, mut size) = (data.as_mut_ptr(), data.len() as u32);
             // SAFETY: the name ends in NUL, and the size is the buffer's.
             match unsafe { RegQueryValueExW(self.0.raw(), name.as_ptr(), null(), &mut kind, start, &mut size) } {
-                ERROR_MORE_DATA => data.resize((size as usize).max(2 * data.len()), 0),
+                // For performance data, the size that it asks for means nothing.
+                ERROR_MORE_DATA => data.resize(2 * data.len(), 0),
                 status => {
                     data.truncate(size as usize);
                     return check_status(status).map(|()| (Value::new(kind, data), kind));

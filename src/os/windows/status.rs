@@ -121,7 +121,14 @@ pub(super) fn opened<T>(
 
 /// What a file's directory says about it.
 pub(super) fn listed(path: &CStr) -> Result<WIN32_FIND_DATAW> {
-    let path = text::terminated(path);
+    // A search fails if it ends in a separator.
+    let mut path = path.to_bytes();
+    while let [rest @ .., b'/' | b'\\'] = path
+        && !matches!(rest, [] | [.., b':'])
+    {
+        path = rest;
+    }
+    let path = text::wide(&[path, b"\0"].concat());
     // SAFETY: the path ends in NUL, the call writes plain data, and a search that began is ended.
     unsafe {
         written(|entry| match FindFirstFileW(path.as_ptr(), entry) {
