@@ -114,7 +114,7 @@ struct Verifier<'a> {
 
 impl Verifier<'_> {
     /// Accounts for work on a state, which takes time in proportion to its nulls.
-    fn note(&mut self, state: &State) -> Result<(), Flaw> {
+    fn account_for(&mut self, state: &State) -> Result<(), Flaw> {
         self.stack_size = self.stack_size.max(state.depth);
         self.budget = self.budget.checked_sub(1 + state.null_count()).ok_or(Flaw::TooComplex)?;
         if state.depth < DEEPEST_STACK { Ok(()) } else { Err(Flaw::TooComplex) }
@@ -122,7 +122,7 @@ impl Verifier<'_> {
 
     fn reach(&mut self, block: usize, state: &State) -> Result<(), Fault> {
         let fault = |flaw| Fault(flaw, self.graph.start_of(block));
-        self.note(state).map_err(fault)?;
+        self.account_for(state).map_err(fault)?;
         let is_news = match &mut self.on_entry[block] {
             Some(known) => known.merge(state).map_err(fault)?,
             unknown => unknown.replace(state.clone()).is_none(),
@@ -147,7 +147,7 @@ impl Verifier<'_> {
             if matches!(instruction.opcode, LoadFast | LoadFastBorrow) && !state.is_bound(instruction.arg) {
                 units[instruction.offset].opcode = op::LOAD_FAST_CHECK;
             }
-            state.step(instruction, self.context).and_then(|()| self.note(&state)).map_err(fault)?;
+            state.step(instruction, self.context).and_then(|()| self.account_for(&state)).map_err(fault)?;
             polls |= matches!(instruction.opcode, JumpBackward | YieldValue);
         }
         for next in graph.successors(block)?.into_iter().flatten() {

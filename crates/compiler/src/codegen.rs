@@ -107,6 +107,12 @@ impl<'a> Generator<'a> {
         self.emit(span, opcode, target.0);
     }
 
+    /// Puts instructions before all but the first `skipped`.
+    fn prepend(&mut self, skipped: usize, instructions: Vec<Instruction>) {
+        self.unit.label_offsets.iter_mut().for_each(|offset| *offset += instructions.len());
+        self.unit.instructions.splice(skipped..skipped, instructions);
+    }
+
     fn label(&mut self) -> Label {
         self.unit.label_offsets.push(0);
         Label(count(self.unit.label_offsets.len() - 1))

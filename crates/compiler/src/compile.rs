@@ -2,7 +2,7 @@
 
 use rvm_bytecode::{Code, code_flag};
 
-use crate::ast::{Mod, Name};
+use crate::ast::Mod;
 use crate::future::Future;
 use crate::scopes::Scopes;
 use crate::simplify::{Goal, simplify};
@@ -46,11 +46,4 @@ pub fn finish_tree(tree: &mut Mod, options: &CompileOptions, optimized: bool, ho
 pub fn analyze_scopes(tree: &mut Mod, options: &CompileOptions, host: &dyn Host) -> Result<Scopes> {
     let future = Future::of(tree, options.future_flags)?;
     Scopes::of(tree, future, options.top_level_await, host)
-}
-
-/// What `name` stands for in the body of `class`: `__x` becomes `_Class__x`.
-pub fn mangle(class: &str, name: &Name) -> Name {
-    let class = class.trim_start_matches('_');
-    let is_private = name.starts_with("__") && !name.ends_with("__") && !name.contains('.');
-    if is_private && !class.is_empty() { format!("_{class}{name}").into() } else { name.clone() }
 }

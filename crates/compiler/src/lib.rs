@@ -22,12 +22,13 @@ pub mod tokenizer;
 mod unparse;
 mod validate;
 
-pub use compile::{CompileOptions, analyze_scopes, compile, compile_source, finish_tree, mangle};
+pub use compile::{CompileOptions, analyze_scopes, compile, compile_source, finish_tree};
 pub use constants::Key as ConstantKey;
 pub use discard::{Pieces, discard_tree};
 pub use error::{Error, OtherKind, Result, SyntaxError, SyntaxKind};
 pub use host::{Host, PlainHost, Warned};
 pub use parser::{Mode, ParseOptions, parse};
+pub use scopes::mangle;
 pub use source::Source;
 pub use unparse::unparse;
 pub use validate::validate;

@@ -9,6 +9,7 @@ mod atoms;
 mod compound;
 mod diagnoses;
 mod expressions;
+mod input;
 mod literals;
 mod parameters;
 mod patterns;
@@ -17,19 +18,17 @@ mod statements;
 mod strings;
 mod targets;
 
+use input::Input;
 pub(crate) use literals::invalid_escape_messages;
 
 use crate::ast::{Expr, ExprKind, Mod, Name, Span, Text, TypeIgnore};
-use crate::tokenizer::{Fault, Kind, Token, Tokenizer};
+use crate::tokenizer::{Kind, Token};
 use crate::{Error, Host, OtherKind, Result, Source};
 
 /// How deeply rules may nest, whatever the size of the stack.
 const MAX_DEPTH: u32 = 6000;
 /// How many rules pass between two polls.
 const POLL_INTERVAL: usize = 4096;
-/// The memory for a token and its share of the tree and the scopes, and how many tokens reserve theirs together.
-const BYTES_PER_TOKEN: usize = 200;
-const TOKENS_PER_RESERVATION: usize = 256;
 /// How often the text of a source is there at once: as itself, and in literals.
 const COPIES_OF_TEXT: usize = 3;
 
@@ -69,13 +68,7 @@ impl Default for ParseOptions {
 }
 
 pub fn parse(source: Source<'_>, mode: Mode, options: &ParseOptions, host: &dyn Host) -> Result<Mod> {
-    host.reserve(
-        COPIES_OF_TEXT
-            * match source {
-                Source::Text(text) => text.len(),
-                Source::Bytes(bytes) => bytes.len(),
-            },
-    )?;
+    host.reserve(COPIES_OF_TEXT * source.as_bytes().len())?;
     let mut text = source.decode(host)?;
     if mode == Mode::Exec && !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
@@ -99,63 +92,6 @@ pub fn parse(source: Source<'_>, mode: Mode, options: &ParseOptions, host: &dyn 
     match parser.root(mode) {
         Ok(tree) => Ok(tree),
         Err(_) => Err(parser.report(mode)),
-    }
-}
-
-/// A source's tokens. A fault does not count until the parser gets that far.
-struct Input {
-    tokenizer: Tokenizer,
-    /// The last is an end marker, or an error token if there is a fault.
-    tokens: Vec<Token>,
-    type_ignores: Vec<Token>,
-    fault: Option<Fault>,
-    /// The first token for which the tokenizer saw the end of the source.
-    first_at_end: usize,
-}
-
-impl Input {
-    fn tokenize(text: String, mode: Mode, options: &ParseOptions, host: &dyn Host) -> Result<Input> {
-        let mut tokens: Vec<Token> = Vec::with_capacity(text.len() / 8 + 4);
-        let mut tokenizer = Tokenizer::new(text);
-        tokenizer.type_comments = options.type_comments;
-        let (mut type_ignores, mut first_at_end, mut line_is_open) = (Vec::new(), usize::MAX, false);
-        let fault = loop {
-            if (tokens.len() + type_ignores.len() + 1).is_multiple_of(TOKENS_PER_RESERVATION) {
-                host.reserve(TOKENS_PER_RESERVATION * BYTES_PER_TOKEN)?;
-            }
-            let scanned = tokenizer.next_token(host, None);
-            if tokenizer.is_exhausted() {
-                first_at_end = first_at_end.min(tokens.len());
-            }
-            let mut token = match scanned {
-                Ok(token) => token,
-                Err(Fault::Error(error)) if !matches!(error, Error::Syntax(_)) => return Err(error),
-                Err(fault) => break Some(fault),
-            };
-            // In interactive input, the end of the source is also the end of a line and the blank line after a block.
-            let ends_line = mode == Mode::Single && token.kind == Kind::EndMarker && line_is_open;
-            line_is_open = !ends_line;
-            if ends_line {
-                token.kind = Kind::Newline;
-                if !options.dont_imply_dedent {
-                    tokenizer.imply_dedents();
-                }
-            }
-            if token.kind == Kind::TypeIgnore { &mut type_ignores } else { &mut tokens }.push(token);
-            if token.kind == Kind::EndMarker {
-                break None;
-            }
-        };
-        if fault.is_some() {
-            let (line, column) = (tokenizer.cursor().line, tokenizer.cursor().column());
-            let span = Span { line, column, end_line: line, end_column: column };
-            tokens.push(Token { kind: Kind::Error, depth: 0, start: 0, end: 0, span });
-        }
-        Ok(Input { tokenizer, tokens, type_ignores, fault, first_at_end })
-    }
-
-    fn text(&self, token: &Token) -> &str {
-        &self.tokenizer.text()[token.start as usize..token.end as usize]
     }
 }
 

@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 
 use crate::ast::{Mod, Name, Span};
 use crate::future::Future;
-use crate::{Host, Result, mangle};
+use crate::{Host, Result};
 
 pub(crate) const CLASS: &str = "__class__";
 pub(crate) const CLASS_DICT: &str = "__classdict__";
@@ -109,6 +109,13 @@ impl ComprehensionKind {
             Self::Generator => "<genexpr>",
         }
     }
+}
+
+/// What `name` stands for in the body of `class`: `__x` becomes `_Class__x`.
+pub fn mangle(class: &str, name: &Name) -> Name {
+    let class = class.trim_start_matches('_');
+    let is_private = name.starts_with("__") && !name.ends_with("__") && !name.contains('.');
+    if is_private && !class.is_empty() { format!("_{class}{name}").into() } else { name.clone() }
 }
 
 /// Which private names a scope rewrites.

@@ -18,13 +18,17 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 /// Positions are `i32`s, and decoding may double a source's length.
 const MAX_LENGTH: usize = (1 << 30) - 2;
 
-impl Source<'_> {
-    /// The source's text, in which every line ending is `\n`.
-    pub fn decode(self, host: &dyn Host) -> Result<String> {
-        let bytes = match self {
+impl<'a> Source<'a> {
+    pub(crate) fn as_bytes(self) -> &'a [u8] {
+        match self {
             Source::Bytes(bytes) => bytes,
             Source::Text(text) => text.as_bytes(),
-        };
+        }
+    }
+
+    /// The source's text, in which every line ending is `\n`.
+    pub fn decode(self, host: &dyn Host) -> Result<String> {
+        let bytes = self.as_bytes();
         check_length(bytes.len())?;
         if memchr::memchr(0, bytes).is_some() {
             return Err(SyntaxError::bare("source code string cannot contain null bytes").into());

@@ -2,7 +2,7 @@
 
 use crate::ast::{
     Alias, Arguments, Comprehension, Constant, ExceptHandler, Expr, ExprContext, ExprKind, Mod, Name, Operator,
-    Pattern, PatternKind, Span, Stmt, StmtKind, TypeParam, TypeParamKind, UnaryOperator, Visitor, Walk,
+    Pattern, PatternKind, Span, Stmt, StmtKind, TypeParam, UnaryOperator, Visitor, Walk,
 };
 use crate::{Error, Host, OtherKind, Result};
 
@@ -329,10 +329,7 @@ impl Visitor for Validator<'_> {
 
     fn type_param(&mut self, parameter: &mut TypeParam) -> Result<()> {
         check_span(parameter.span)?;
-        let (TypeParamKind::TypeVar { name, .. }
-        | TypeParamKind::ParamSpec { name, .. }
-        | TypeParamKind::TypeVarTuple { name, .. }) = &parameter.kind;
-        check_name(name)?;
+        check_name(parameter.name())?;
         parameter.kind.walk(self)
     }
 }

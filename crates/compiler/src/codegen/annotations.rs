@@ -122,7 +122,7 @@ impl<'a> Generator<'a> {
                 self.evaluate_index(slice)
             }
             ExprKind::Name { .. } | ExprKind::Attribute { .. } | ExprKind::Subscript { .. } => Ok(()),
-            _ => Err(super::lints::invalid_target(target, "annotated")),
+            _ => Err(super::statements::invalid_target(target, "annotated")),
         }
     }
 

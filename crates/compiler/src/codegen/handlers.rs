@@ -290,10 +290,4 @@ impl<'a> Generator<'a> {
         self.place(handler);
         self.emit_all(NOWHERE, [(CallIntrinsic1, Intrinsic1::StopIterationError as u32), (Reraise, 1)]);
     }
-
-    /// Puts instructions before all but the first `skipped`.
-    pub(super) fn prepend(&mut self, skipped: usize, instructions: Vec<Instruction>) {
-        self.unit.label_offsets.iter_mut().for_each(|offset| *offset += instructions.len());
-        self.unit.instructions.splice(skipped..skipped, instructions);
-    }
 }

@@ -1,20 +1,10 @@
 //! Warnings about expressions that are sure to fail, or that cannot mean what they seem to.
 
 use super::Generator;
+use crate::Result;
 use crate::ast::{CompareOperator, Constant, Expr, ExprKind, Span};
-use crate::{Error, OtherKind, Result};
 
 const MISSED_COMMA: &str = "perhaps you missed a comma?";
-
-pub fn invalid_target(target: &Expr, assignment: &str) -> Error {
-    // CPython's numbers for the only other kinds that can be stored to.
-    let number = match target.kind {
-        ExprKind::Starred { .. } => 25,
-        ExprKind::List { .. } => 27,
-        _ => 28,
-    };
-    Error::other(OtherKind::SystemError, format!("invalid node type ({number}) for {assignment} assignment"))
-}
 
 /// The type of an expression's value, where its form tells.
 fn evident_type(expr: &Expr) -> Option<&'static str> {

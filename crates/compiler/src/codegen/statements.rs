@@ -5,9 +5,21 @@ use rvm_bytecode::{CommonConstant, Constant, Intrinsic1, Opcode::*};
 use super::expressions::{attribute_span, binary_operator, is_two_part_slice};
 use super::nesting::Nesting;
 use super::{Generator, count};
-use crate::Result;
+
 use crate::ast::{self, Alias, Expr, ExprKind, Name, Operator, Span, Stmt, StmtKind};
 use crate::flow::NOWHERE;
+use crate::{Error, OtherKind, Result};
+
+/// The error for a target that only a tree which a program built can have.
+pub fn invalid_target(target: &Expr, assignment: &str) -> Error {
+    // CPython's numbers for the only other kinds that can be stored to.
+    let number = match target.kind {
+        ExprKind::Starred { .. } => 25,
+        ExprKind::List { .. } => 27,
+        _ => 28,
+    };
+    Error::other(OtherKind::SystemError, format!("invalid node type ({number}) for {assignment} assignment"))
+}
 
 impl<'a> Generator<'a> {
     pub(super) fn statements(&mut self, body: &'a [Stmt]) -> Result<()> {
@@ -169,7 +181,7 @@ impl<'a> Generator<'a> {
         let update = |this: &mut Self| {
             this.expression(value)?;
             this.emit(span, BinaryOp, binary_operator(operator).inplace() as u32);
-            Ok::<(), crate::Error>(())
+            Ok::<(), Error>(())
         };
         let at = target.span;
         match &target.kind {
@@ -200,7 +212,7 @@ impl<'a> Generator<'a> {
                 update(self)?;
                 self.emit_all(at, [(Swap, 3), (Swap, 2), (StoreSubscr, 0)]);
             }
-            _ => return Err(super::lints::invalid_target(target, "augmented")),
+            _ => return Err(invalid_target(target, "augmented")),
         }
         Ok(())
     }

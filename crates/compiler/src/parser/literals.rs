@@ -1,4 +1,4 @@
-//! The values of single tokens: numbers, names, and the escape sequences in strings.
+//! The values of single tokens: numbers, and the escape sequences in strings.
 
 use num_bigint::BigInt;
 

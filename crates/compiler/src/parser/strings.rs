@@ -16,19 +16,15 @@ struct Style {
     raw: bool,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     pub(super) fn strings(&mut self) -> Parsed<Expr> {
         let start = self.at;
         let is_template = self.peek() == Kind::TStringStart;
         let mut parts = Vec::new();
         let (mut has_bytes, mut has_text, mut is_formatted) = (false, false, false);
         let mut previous = Span::default();
-        loop {
-            let (first, next) = (self.at, self.peek());
-            match next {
-                Kind::String | Kind::FStringStart | Kind::TStringStart => {}
-                _ => break,
-            }
+        while let next @ (Kind::String | Kind::FStringStart | Kind::TStringStart) = self.peek() {
+            let first = self.at;
             let is_mixed = is_template != (next == Kind::TStringStart);
             self.require(self.diagnosing || !is_mixed)?;
             if next == Kind::String {
@@ -192,9 +188,7 @@ impl Parser<'_> {
         }
         text
     }
-}
 
-impl<'a> Parser<'a> {
     /// The name after a field's `!`, and where it is.
     fn conversion(&mut self, style: Style) -> Parsed<Option<(&'a str, Span)>> {
         if self.peek() != Kind::Exclamation {

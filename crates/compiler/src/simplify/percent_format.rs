@@ -1,8 +1,7 @@
 //! Rewrites `"%s %5r" % (a, b)` as an f-string, when it uses nothing but `%s`, `%r` and `%a`.
 
-use crate::ast::{Constant, Expr, ExprKind, Span, Text};
-
-const NOWHERE: Span = Span { line: -1, column: -1, end_line: -1, end_column: -1 };
+use crate::ast::{Constant, Expr, ExprKind, Text};
+use crate::flow::NOWHERE;
 
 enum Piece {
     Literal(Vec<u8>),
