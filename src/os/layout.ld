@@ -2202,7 +2202,7 @@ SECTIONS {
 .text._ZN12rvm_compiler7codegen9Generator8emit_all17h*
 .text._ZN12rvm_compiler7codegen9variables50_$LT$impl$u20$rvm_compiler..codegen..Generator$GT$12load_closure17h*
 .text._ZN12rvm_compiler7codegen9variables50_$LT$impl$u20$rvm_compiler..codegen..Generator$GT$8variable17h*
-.text._ZN12rvm_compiler7compile6mangle17h*
+.text._ZN12rvm_compiler6scopes6mangle17h*
 .text._ZN12rvm_compiler7compile7compile17h*
 .text._ZN12rvm_compiler7discard12discard_tree17h*
 .text._ZN12rvm_compiler8assemble6Layout10line_table17h*

@@ -84,14 +84,22 @@ impl<'a> Generator<'a> {
         self.unreserved += 1;
     }
 
-    /// Comes before each statement and expression. Nested `finally` blocks make code that is exponential in its source.
+    /// Comes before each statement and expression.
     fn descend(&mut self) -> Result<()> {
+        self.reserve_emitted()?;
+        self.host.check_stack()
+    }
+
+    /// Asks the host for the memory of recent instructions. Their number can be far more than the source shows:
+    /// exponential in nested `finally` blocks, and cubic in the captures of alternative patterns.
+    #[inline]
+    fn reserve_emitted(&mut self) -> Result<()> {
         /// With its copy in a block of the graph, and its share of that block.
         const BYTES_PER_INSTRUCTION: usize = 3 * size_of::<Instruction>();
         if self.unreserved >= 256 {
             self.host.reserve(std::mem::take(&mut self.unreserved) * BYTES_PER_INSTRUCTION)?;
         }
-        self.host.check_stack()
+        Ok(())
     }
 
     /// Emits an instruction that takes no argument.

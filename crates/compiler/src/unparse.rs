@@ -1,10 +1,14 @@
 //! Turns an expression back into source, as `from __future__ import annotations` stores it.
 
+mod constants;
+
+pub(crate) use constants::repr;
+
 use crate::ast::{
     Arg, Arguments, BoolOperator, CompareOperator, Comprehension, Constant, Expr, ExprKind, Operator, Text,
     UnaryOperator,
 };
-use crate::{Host, Result};
+use crate::{Error, Host, OtherKind, Result};
 
 // How tightly the forms of expression bind. One that binds less tightly than its place demands gets parentheses.
 const TUPLE: u8 = 0;
@@ -78,17 +82,6 @@ fn binding(kind: &ExprKind) -> u8 {
         ExprKind::UnaryOp { .. } => FACTOR,
         ExprKind::Await { .. } => AWAIT,
         _ => ATOM,
-    }
-}
-
-/// A float as `repr` shows it, except that infinity is a literal. Whole numbers get `whole_suffix`.
-fn float(value: f64, whole_suffix: &str) -> String {
-    let scientific = format!("{value:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
-        None => scientific.replace("inf", "1e309").to_ascii_lowercase(),
-        Some((_, -4..16)) if value.fract() == 0.0 => format!("{value}{whole_suffix}"),
-        Some((_, -4..16)) => value.to_string(),
-        Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
     }
 }
 
@@ -299,10 +292,7 @@ impl<'a> Writer<'a> {
                 (Writer::capture(self.host, |writer| writer.expr(value, OR))?, conversion, format_spec)
             }
             _ => {
-                return Err(crate::Error::other(
-                    crate::OtherKind::SystemError,
-                    "unknown expression kind inside f-string",
-                ));
+                return Err(Error::other(OtherKind::SystemError, "unknown expression kind inside f-string"));
             }
         };
         self.enclosed(if source.as_bytes().starts_with(b"{") { "{ " } else { "{" }, "}", |writer| {
@@ -315,53 +305,7 @@ impl<'a> Writer<'a> {
     }
 
     fn constant(&mut self, value: &Constant) -> Result<()> {
-        self.host.check_stack()?;
-        let text = match value {
-            Constant::None => "None".into(),
-            Constant::Ellipsis => "...".into(),
-            Constant::Bool(true) => "True".into(),
-            Constant::Bool(false) => "False".into(),
-            Constant::Int(value) => value.to_string(),
-            Constant::Float(value) => float(*value, ".0"),
-            Constant::Complex { real, imag } if real.to_bits() == 0 => format!("{}j", float(*imag, "")),
-            Constant::Complex { real, imag } => {
-                format!("({}{}{}j)", float(*real, ""), if imag.is_sign_negative() { "" } else { "+" }, float(*imag, ""))
-            }
-            Constant::Str(text) => quote(&text.code_points().collect::<Vec<_>>(), rvm_unicode::is_printable),
-            Constant::Bytes(bytes) => {
-                let codes: Vec<u32> = bytes.iter().copied().map(u32::from).collect();
-                format!("b{}", quote(&codes, |code| (0x20..0x7F).contains(&code)))
-            }
-            Constant::FrozenSet(items) if items.is_empty() => "frozenset()".into(),
-            Constant::FrozenSet(items) => return self.constants("frozenset({", "})", items),
-            Constant::Tuple(items) => return self.constants("(", if items.len() == 1 { ",)" } else { ")" }, items),
-        };
-        self.put(&text);
+        self.put(&constants::literal(value, self.host)?);
         Ok(())
     }
-
-    fn constants(&mut self, opening: &str, closing: &str, items: &[Constant]) -> Result<()> {
-        self.enclosed(opening, closing, |writer| {
-            let start = writer.output.0.len();
-            items.iter().try_for_each(|item| writer.comma_since(start).constant(item))
-        })
-    }
-}
-
-/// A string literal as `repr` writes it.
-fn quote(codes: &[u32], is_printable: impl Fn(u32) -> bool) -> String {
-    let quote = if codes.contains(&'\''.into()) && !codes.contains(&'"'.into()) { '"' } else { '\'' };
-    let mut literal = String::from(quote);
-    for &code in codes {
-        match char::from_u32(code) {
-            Some(special @ ('\\' | '\t' | '\n' | '\r')) => literal.extend(special.escape_default()),
-            Some(character) if character == quote => literal.extend(['\\', quote]),
-            Some(character) if is_printable(code) => literal.push(character),
-            _ if code <= 0xFF => literal += &format!("\\x{code:02x}"),
-            _ if code <= 0xFFFF => literal += &format!("\\u{code:04x}"),
-            _ => literal += &format!("\\U{code:08x}"),
-        }
-    }
-    literal.push(quote);
-    literal
 }

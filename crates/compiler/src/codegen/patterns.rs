@@ -12,7 +12,8 @@ use super::{Generator, count};
 use crate::ast::{CompareOperator, Expr, ExprKind, MatchCase, Name, Pattern, PatternKind, Span};
 use crate::constants::{Key, from_tree};
 use crate::flow::{AS_NEXT, Label, NOWHERE};
-use crate::{Error, Result, unparse};
+use crate::unparse::repr;
+use crate::{Error, Result};
 
 /// The state of one attempt to match.
 #[derive(Default)]
@@ -101,8 +102,9 @@ impl<'a> Generator<'a> {
     }
 
     /// Moves the top of the stack down to `depth`.
-    fn sink(&mut self, span: Span, depth: usize) {
+    fn sink(&mut self, span: Span, depth: usize) -> Result<()> {
         (2..=depth).rev().for_each(|depth| self.emit(span, Swap, count(depth)));
+        self.reserve_emitted()
     }
 
     fn capture(&mut self, span: Span, attempt: &mut Attempt, name: &Option<Name>) -> Result<()> {
@@ -110,7 +112,7 @@ impl<'a> Generator<'a> {
             None => self.op(span, PopTop),
             Some(name) => {
                 attempt.capture(span, name)?;
-                self.sink(span, attempt.held + attempt.captures.len());
+                self.sink(span, attempt.held + attempt.captures.len())?;
             }
         }
         Ok(())
@@ -246,12 +248,11 @@ impl<'a> Generator<'a> {
             if !is_value(key) {
                 return Err(Error::syntax("mapping pattern keys may only match literals and attribute lookups", span));
             }
-            if matches!(&key.kind, ExprKind::Constant { value, .. } if !seen.insert(Key::by_value(&from_tree(value)))) {
-                let key = unparse(key, self.host)?;
-                return Err(Error::syntax(
-                    format!("mapping pattern checks duplicate key ({})", key.to_string_lossy()),
-                    span,
-                ));
+            if let ExprKind::Constant { value, .. } = &key.kind
+                && !seen.insert(Key::by_value(&from_tree(value)))
+            {
+                let key = repr(value, self.host)?;
+                return Err(Error::syntax(format!("mapping pattern checks duplicate key ({key})"), span));
             }
             self.expression(key)?;
         }
@@ -314,8 +315,9 @@ impl<'a> Generator<'a> {
             if index == 0 {
                 captures.clone_from(&own.captures);
             }
-            self.reorder_captures(pattern.span, &mut own.captures, &captures)
-                .ok_or_else(|| Error::syntax("alternative patterns bind different names", span))?;
+            if !self.reorder_captures(pattern.span, &mut own.captures, &captures)? {
+                return Err(Error::syntax("alternative patterns bind different names", span));
+            }
             self.jump(pattern.span, Jump, matched);
             self.place_failures(pattern.span, &own);
         }
@@ -324,25 +326,25 @@ impl<'a> Generator<'a> {
         self.place(matched);
         let depth = captures.len() + 1 + attempt.held + attempt.captures.len();
         for name in &captures {
-            self.sink(span, depth);
+            self.sink(span, depth)?;
             attempt.capture(span, name)?;
         }
         self.op(span, PopTop);
         Ok(())
     }
 
-    /// Brings the values on the stack into the order of `wanted`: `None` if they are not for the same names.
-    fn reorder_captures(&mut self, span: Span, captures: &mut [Name], wanted: &[Name]) -> Option<()> {
+    /// Brings the values on the stack into the order of `wanted`, or tells that they are not for the same names.
+    fn reorder_captures(&mut self, span: Span, captures: &mut [Name], wanted: &[Name]) -> Result<bool> {
         if captures.len() != wanted.len() {
-            return None;
+            return Ok(false);
         }
         for (place, name) in wanted.iter().enumerate().rev() {
-            let found = captures.iter().position(|capture| capture == name)?;
+            let Some(found) = captures.iter().position(|capture| capture == name) else { return Ok(false) };
             if found != place {
                 captures[..=place].rotate_left(found + 1);
-                (0..=found).for_each(|_| self.sink(span, place + 1));
+                (0..=found).try_for_each(|_| self.sink(span, place + 1))?;
             }
         }
-        Some(())
+        Ok(true)
     }
 }

@@ -109,9 +109,11 @@ impl Scopes {
     fn inline(&mut self, comprehension: ScopeId, id: ScopeId, needed: &mut Names) {
         let in_class = self[id].kind == ScopeKind::Class;
         let children = self[comprehension].children.clone();
+        let inner = children.iter().flat_map(|&child| &self[child].symbols);
+        let captured: Names =
+            inner.filter(|(_, symbol)| symbol.storage == Storage::Free).map(|(name, _)| name.clone()).collect();
         let mut symbols = std::mem::take(&mut self[comprehension].symbols);
         for (name, symbol) in symbols.iter_mut().filter(|(_, symbol)| !symbol.is(usage::PARAMETER)) {
-            let is_captured = children.iter().any(|&child| self[child].symbol(name).storage == Storage::Free);
             let is_class_cell = in_class && symbol.storage == Storage::Free && CLASS_CELLS.contains(&&**name);
             if is_class_cell {
                 symbol.storage = Storage::Global;
@@ -120,7 +122,7 @@ impl Scopes {
             if symbol.storage == Storage::Cell || symbol.is(usage::INLINED_CELL) {
                 own.usage |= usage::INLINED_CELL;
             }
-            if (is_class_cell || !in_class && own.is(usage::BOUND)) && !is_captured {
+            if (is_class_cell || !in_class && own.is(usage::BOUND)) && !captured.contains(name) {
                 needed.swap_remove(name);
             }
         }
