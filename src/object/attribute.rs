@@ -155,6 +155,11 @@ impl Object {
         Ok(self.find_attr(name)?.is_some())
     }
 
+    /// Whether the attribute is there, and true.
+    pub fn has_true_attr(&self, name: &Str) -> PyResult<bool> {
+        self.find_attr(name)?.map_or(Ok(false), |flag| flag.is_true())
+    }
+
     pub fn set_attr(&self, name: &Str, value: &Object) -> PyResult<()> {
         self.assign_attr(name, Some(value))
     }

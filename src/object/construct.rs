@@ -11,6 +11,19 @@ use crate::prelude::*;
 use crate::types::NativeFunction;
 
 impl Type {
+    /// The one optional argument of the built-in type `T`. Keywords are left to a subclass's own `__init__`.
+    pub fn sole_argument<'a, T: Class>(&self, args: Args<'a>) -> PyResult<Option<&'a Object>> {
+        let base = T::type_object();
+        let address = |class: &Type| class.init.get().map(|init| init as usize);
+        if args.has_keywords() && address(self) == address(base) {
+            args.reject_keywords(base.name())?;
+        }
+        match args.positional() {
+            all @ [_, _, ..] => Err(super::wrong_count(base.name(), all.len(), 0, 1)),
+            all => Ok(all.first().copied()),
+        }
+    }
+
     /// What `type.__call__` does.
     pub fn instantiate(&self, args: Args<'_>) -> PyResult<Owned> {
         if let Some(init) = self.plain_initializer() {
@@ -198,8 +211,7 @@ impl Object {
 fn refuse_abstract(class: &Type) -> PyResult<Raised> {
     let names = class.get_attr(name!("__abstractmethods__"))?.to_list()?;
     names.sort()?;
-    let (plural, names) =
-        (if names.len() == 1 { "" } else { "s" }, name!("', '").call_method(name!("join"), &[&names])?);
+    let (plural, names) = (super::plural(names.len()), name!("', '").call_method(name!("join"), &[&names])?);
     let (names, class) = (names.str()?, class.name());
     Ok(raise!(
         TypeError,

@@ -22,7 +22,7 @@ pub struct Context {
 }
 
 fn variable_key(key: &Object) -> PyResult<&ContextVar> {
-    key.exact().ok_or(()).or_else(|()| Err(raise!(TypeError, "a ContextVar key was expected, got {}", key.repr()?)))
+    key.exact().map_or_else(|| Err(raise!(TypeError, "a ContextVar key was expected, got {}", key.repr()?)), Ok)
 }
 
 impl Context {

@@ -10,7 +10,7 @@ use crate::object::slots::*;
 use crate::prelude::*;
 
 fn exactly<'a, const N: usize>(given: &[&'a Object]) -> PyResult<[&'a Object; N]> {
-    let plural = if N == 1 { "" } else { "s" };
+    let plural = crate::object::plural(N);
     given.try_into().map_err(|_| raise!(TypeError, "expected {N} argument{plural}, got {}", given.len()))
 }
 

@@ -3,7 +3,7 @@
 use super::Classes;
 use super::forms::Form;
 use crate::object::attribute::attribute_name;
-use crate::object::{check_stack, unless_being_shown};
+use crate::object::{check_stack, plural, unless_being_shown};
 use crate::prelude::*;
 use crate::runtime::warn;
 use crate::types::class::instance::DICT_PROPERTY;
@@ -111,7 +111,7 @@ impl Node {
         let (fields, positional) = (self.declared(name!("_fields"))?, args.positional());
         let Some((given, others)) = fields.as_slice().split_at_checked(positional.len()) else {
             let (class, count) = (self.class().short_name(), fields.len());
-            let (bound, plural) = (if count == 0 { "" } else { "at most " }, if count == 1 { "" } else { "s" });
+            let (bound, plural) = (if count == 0 { "" } else { "at most " }, plural(count));
             return Err(raise!(TypeError, "{class} constructor takes {bound}{count} positional argument{plural}"));
         };
         for (name, value) in given.iter().zip(positional) {
@@ -191,7 +191,7 @@ impl Node {
             return class.call_unpacked(Tuple::empty(), Some(&values));
         }
         missing.sort();
-        let (count, plural, names) = (missing.len(), if missing.len() == 1 { "" } else { "s" }, missing.join(", "));
+        let (count, plural, names) = (missing.len(), plural(missing.len()), missing.join(", "));
         Err(raise!(TypeError, "{}.__replace__ missing {count} keyword argument{plural}: {names}.", class.name()))
     }
 }

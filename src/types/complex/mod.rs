@@ -87,14 +87,21 @@ fn binary<R: IntoPy>(left: &Object, right: &Object, operation: impl FnOnce(Opera
     or_not_implemented(Operand::of(right)?.map(|right| operation(left, right)))
 }
 
+/// The number that a string spells.
+fn parse(text: &Object) -> PyResult<Value> {
+    let read = |plain: &[u8]| {
+        Some(Value::parse(plain).ok_or_else(|| raise!(ValueError, "complex() arg is a malformed string")))
+    };
+    // A misplaced underscore has a message of its own.
+    match text.with_number_text(|ascii| float::text::parse_with(ascii, read))?.flatten() {
+        Some(value) => value,
+        None => Err(raise!(ValueError, "could not convert string to complex: {}", text.repr()?)),
+    }
+}
+
 fn convert(object: &Object) -> PyResult<Value> {
     if object.is_a::<Str>() {
-        let parse =
-            |text: &[u8]| Ok((float::text::parse_with(text, |it| Some(Value::parse(it)))?).map(|it| it.ok_or(())));
-        return match object.with_number_text(parse)?.flatten() {
-            Some(value) => value.map_err(|()| raise!(ValueError, "complex() arg is a malformed string")),
-            None => Err(raise!(ValueError, "could not convert string to complex: {}", object.repr()?)),
-        };
+        return parse(object);
     }
     match by_hook(object)? {
         Some(value) => Ok(value),

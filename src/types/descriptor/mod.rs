@@ -101,5 +101,5 @@ impl Descriptor {
 /// Whether a function that a descriptor wraps is marked as abstract.
 pub fn is_abstract(function: Option<Owned>) -> PyResult<bool> {
     let Some(function) = function else { return Ok(false) };
-    function.find_attr(name!("__isabstractmethod__"))?.map_or(Ok(false), |mark| mark.is_true())
+    function.has_true_attr(name!("__isabstractmethod__"))
 }

@@ -284,20 +284,3 @@ impl Float {
         (self.value(),)
     }
 }
-
-impl Type {
-    /// The one optional argument of the built-in type `T`. Keywords are left to a subclass's own `__init__`.
-    pub fn sole_argument<'a, T: Class>(&self, args: Args<'a>) -> PyResult<Option<&'a Object>> {
-        let base = T::type_object();
-        let address = |class: &Type| class.init.get().map(|init| init as usize);
-        if args.has_keywords() && address(self) == address(base) {
-            args.reject_keywords(base.name())?;
-        }
-        match args.positional() {
-            all @ [_, _, ..] => {
-                Err(raise!(TypeError, "{} expected at most 1 argument, got {}", base.name(), all.len()))
-            }
-            all => Ok(all.first().copied()),
-        }
-    }
-}

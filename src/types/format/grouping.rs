@@ -68,7 +68,7 @@ impl<'a> Grouping<'a> {
             out.put_repeated(b'0'.into(), left.saturating_sub(right.max(digits.len())))?;
             out.put_units(&digits[digits.len().saturating_sub(left)..digits.len().saturating_sub(right)])?;
             if groups > 0 {
-                write_text(out, self.separator)?;
+                put_text(out, self.separator)?;
                 poll()?;
             }
             left = right;
@@ -77,7 +77,7 @@ impl<'a> Grouping<'a> {
     }
 }
 
-pub(super) fn write_text(out: &mut impl Sink, text: &str) -> PyResult<()> {
+pub(super) fn put_text(out: &mut impl Sink, text: &str) -> PyResult<()> {
     text.chars().try_for_each(|character| out.put_repeated(character.into(), 1))
 }
 

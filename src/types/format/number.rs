@@ -1,6 +1,6 @@
 //! Lays out ints, floats and complex numbers: sign, prefix, grouping and padding around their digits.
 
-use super::grouping::{Grouping, write_text};
+use super::grouping::{Grouping, put_text};
 use super::{Align, Locale, Sign, Spec};
 use crate::heap::HeapVec;
 use crate::object::PyResult;
@@ -244,7 +244,7 @@ impl<'a> Number<'a> {
 
     fn write_body(&self, out: &mut impl Sink) -> PyResult<()> {
         self.grouping.write(out, self.whole, self.whole_digits)?;
-        write_text(out, self.point)?;
+        put_text(out, self.point)?;
         match self.fraction_separator {
             None => out.put_units(self.fraction)?,
             Some(separator) => {

@@ -147,6 +147,13 @@ impl Spec {
     }
 }
 
+/// Lengthens a width, a precision or an index, all of which must fit an `isize`.
+#[inline]
+pub(super) fn append_digit(number: usize, digit: usize) -> PyResult<usize> {
+    let longer = (number as isize).checked_mul(10).and_then(|tens| tens.checked_add(digit as isize));
+    longer.map(|it| it as usize).ok_or_else(|| raise!(ValueError, "Too many decimal digits in format string"))
+}
+
 #[derive(Clone)]
 struct Cursor<I>(I);
 
@@ -186,12 +193,11 @@ impl<I: Iterator<Item = u32> + Clone> Cursor<I> {
     }
 
     fn number(&mut self) -> PyResult<Option<usize>> {
-        let mut number = None::<isize>;
+        let mut number = None;
         while let Some(digit) = self.take(rvm_unicode::decimal) {
-            let longer = number.unwrap_or(0).checked_mul(10).and_then(|tens| tens.checked_add(digit as isize));
-            number = Some(longer.ok_or_else(|| raise!(ValueError, "Too many decimal digits in format string"))?);
+            number = Some(append_digit(number.unwrap_or(0), digit as usize)?);
         }
-        Ok(number.map(isize::unsigned_abs))
+        Ok(number)
     }
 
     fn separator(&mut self) -> PyResult<Option<u8>> {

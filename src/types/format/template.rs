@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::spec::append_digit;
 use crate::object::key_error;
 use crate::prelude::*;
 
@@ -132,13 +133,12 @@ impl Scanner<'_> {
 
     /// The number that a name spells, if it is all digits.
     fn number(&self, name: Range<usize>) -> PyResult<Option<usize>> {
-        let mut number = None::<isize>;
+        let mut number = None;
         for index in name {
             let Some(digit) = self.text.char_at(index).and_then(rvm_unicode::decimal) else { return Ok(None) };
-            let longer = number.unwrap_or(0).checked_mul(10).and_then(|tens| tens.checked_add(digit as isize));
-            number = Some(longer.ok_or_else(|| malformed("Too many decimal digits in format string"))?);
+            number = Some(append_digit(number.unwrap_or(0), digit as usize)?);
         }
-        Ok(number.map(isize::unsigned_abs))
+        Ok(number)
     }
 
     /// A name as a subscript: an int if it is all digits, and otherwise a string.

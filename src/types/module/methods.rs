@@ -9,7 +9,7 @@ use crate::types::codecs;
 
 /// The file that a module's spec says it came from.
 pub fn file_origin(spec: &Object) -> PyResult<Option<Owned<Str>>> {
-    if !spec.find_attr(name!("has_location"))?.map_or(Ok(false), |flag| flag.is_true())? {
+    if !spec.has_true_attr(name!("has_location"))? {
         return Ok(None);
     }
     Ok(spec.find_attr(name!("origin"))?.and_then(|origin| origin.downcast_into().ok()))
@@ -26,7 +26,7 @@ pub fn may_shadow(origin: &Str) -> PyResult<bool> {
 
 /// Whether a module's spec says that its code is still running.
 fn is_initializing(spec: &Object) -> PyResult<bool> {
-    spec.find_attr(name!("_initializing"))?.map_or(Ok(false), |flag| flag.is_true())
+    spec.has_true_attr(name!("_initializing"))
 }
 
 #[methods(METHODS)]

@@ -29,9 +29,7 @@ pub fn type_alias(parts: &Tuple) -> PyResult<Owned> {
 fn check_parameters(parameters: &Tuple) -> PyResult<()> {
     let mut follows_default = false;
     for object in parameters.iter() {
-        let Some(parameter) = Parameter::of(object) else {
-            return Err(raise!(TypeError, "Expected a type param, got {}", object.repr()?));
-        };
+        let parameter = Parameter::of(object)?;
         if follows_default && !parameter.has_default()? {
             let shown = object.repr()?;
             return Err(raise!(TypeError, "non-default type parameter '{shown}' follows default type parameter"));

@@ -99,11 +99,12 @@ impl Parameter {
         Ok(Self { bound, default, variance, dict: Field::new(dict), ..Self::declared(name) })
     }
 
-    pub(super) fn of(object: &Object) -> Option<&Self> {
+    pub(super) fn of(object: &Object) -> PyResult<&Self> {
         let variable = object.exact::<TypeVar>().map(|it| &it.base);
         variable
             .or(object.exact::<ParamSpec>().map(|it| &it.base))
             .or(object.exact::<TypeVarTuple>().map(|it| &it.base))
+            .map_or_else(|| Err(raise!(TypeError, "Expected a type param, got {}", object.repr()?)), Ok)
     }
 }
 
@@ -184,10 +185,7 @@ impl Parameter {
 
 /// Gives a parameter the function that evaluates its default.
 pub fn set_default(parameter: &Object, function: &Object) -> PyResult<()> {
-    match Parameter::of(parameter) {
-        Some(parameter) => Ok(parameter).map(|parameter| parameter.default.defer(function)),
-        None => Err(raise!(TypeError, "Expected a type param, got {}", parameter.repr()?)),
-    }
+    Parameter::of(parameter).map(|parameter| parameter.default.defer(function))
 }
 
 #[layout]

@@ -106,8 +106,7 @@ impl Bindings<'_> {
     }
 
     fn add_replacement(&self, argument: &Object, results: &mut HeapVec<Owned>) -> PyResult<()> {
-        let is_unpacked = argument.find_attr(name!("__typing_is_unpacked_typevartuple__"))?;
-        let is_unpacked = is_unpacked.map_or(Ok(false), |flag| flag.is_true())?;
+        let is_unpacked = argument.has_true_attr(name!("__typing_is_unpacked_typevartuple__"))?;
         let replacement = match (argument.find_attr(name!("__typing_subst__"))?, self.value_of(argument)) {
             (Some(substitute), Some(value)) => substitute.call(&[value])?,
             (Some(_), None) => {

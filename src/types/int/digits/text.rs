@@ -6,6 +6,7 @@ use super::{BITS, Digit, Natural, add_assign, bit_length, bits_from, divide_by_d
 use super::{MASK, split, to_u64, trim};
 use crate::heap::HeapVec;
 use crate::object::{Pace, PyResult};
+use crate::types::text::HEX_DIGITS;
 
 /// The number of characters up to which text is converted directly.
 const DIRECT_LIMIT: usize = 576;
@@ -20,7 +21,7 @@ pub fn write(digits: &[Digit], base: u32, out: &mut HeapVec<u8>) -> PyResult<()>
         for (place, character) in out[start..].iter_mut().rev().enumerate() {
             pace.step()?;
 
-            *character = b"0123456789abcdef"[bits_from(digits, place as u64 * step) as usize & (base as usize - 1)];
+            *character = HEX_DIGITS[bits_from(digits, place as u64 * step) as usize & (base as usize - 1)];
         }
         return Ok(());
     }
