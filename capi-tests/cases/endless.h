@@ -36,6 +36,10 @@ static const endless_script endless_scripts[] = {
     {"python.metaclass", "", SPIN "class Meta(type): mro = spin", "class Never(metaclass=Meta): pass"},
     {"python.compiler", "", "source = 'x = [a + b for a in c if d(e, f=1)]\\n' * 20_000",
      "compile(source, '', 'exec')"},
+    {"python.type_parameters", "", "class Wide: __parameters__ = tuple(object() for _ in range(200_000))",
+     "list[Wide()].__parameters__"},
+    {"python.node_fields", "", "import ast\nclass Wide(ast.AST): _fields = tuple(map(str, range(50_000)))",
+     "Wide(**dict.fromkeys(Wide._fields))"},
     {"python.asyncio", "_socket", "import asyncio\nasync def busy():\n    while True: await asyncio.sleep(0)",
      "asyncio.run(busy())"},
 

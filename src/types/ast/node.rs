@@ -118,6 +118,7 @@ impl Node {
             self.set_attr(attribute_name(name)?, value)?;
         }
         for (name, value) in args.keywords() {
+            poll()?;
             let is_named = |field: &&Object| field.downcast::<Str>() == Some(name);
             if given.iter().any(is_named) {
                 let shown = name.as_object().repr()?;
@@ -134,8 +135,13 @@ impl Node {
             self.set_attr(name, value)?;
         }
         let Some(types) = self.class().retain().find_attr(name!("_field_types"))? else { return Ok(()) };
-        let is_missing = |field: &&&Object| args.keywords().all(|(name, _)| field.downcast::<Str>() != Some(name));
-        others.iter().filter(is_missing).try_for_each(|name| self.fill(name, &types))
+        for field in others {
+            poll()?;
+            if args.keywords().all(|(name, _)| field.downcast::<Str>() != Some(name)) {
+                self.fill(field, &types)?;
+            }
+        }
+        Ok(())
     }
 
     #[slot(repr)]
@@ -170,6 +176,7 @@ impl Node {
             attributes.get(name)?.map_or(Ok(()), |value| values.set(name, &value))?;
         }
         for (name, value) in args.keywords() {
+            poll()?;
             if !fields.as_object().contains(name)? && !positions.as_object().contains(name)? {
                 let shown = name.as_object().repr()?;
                 return Err(raise!(

@@ -33,6 +33,7 @@ fn gather(arguments: &[Owned], found: &mut HeapVec<Owned>) -> PyResult<()> {
             gather(&argument.to_vec()?, found)?;
         }
         for parameter in inner.as_deref().and_then(Object::downcast::<Tuple>).into_iter().flat_map(Tuple::iter) {
+            poll()?;
             if position(found, parameter).is_none() {
                 found.push(parameter.retain())?;
             }
@@ -137,6 +138,7 @@ impl Bindings<'_> {
         let Some(parameters) = parameters.filter(|it| !it.is_empty()) else { return Ok(alias.retain()) };
         let mut values = HeapVec::new();
         for parameter in parameters.iter() {
+            poll()?;
             let value = self.value_of(parameter).unwrap_or(parameter);
             // Of the type variables, only a variadic one is iterable.
             match value.downcast::<Tuple>().filter(|_| parameter.class().iter.get().is_some()) {
