@@ -61,4 +61,12 @@ with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connectio
                 pass
             else:
                 raise AssertionError(wait)
+
+# Bytes that a stream discards do not come back as what the memory held before.
+with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()) as sender:
+    with listener.accept()[0] as receiver:
+        sender.sendall(bytes(64))
+        stale = [b"x" * size for size in [64] * 50]
+        del stale
+        assert not any(receiver.recv(64, socket.MSG_TRUNC))
 print("ok")

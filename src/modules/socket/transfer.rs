@@ -9,7 +9,7 @@ use crate::os;
 use crate::os::address::Address;
 use crate::os::clock::Deadline;
 use crate::os::socket::{self, AF_ALG, ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, Control, Received};
-use crate::os::socket::{MSG_CTRUNC, MSG_PEEK, MSG_WAITALL, SCM_RIGHTS, SOL_ALG, SOL_SOCKET};
+use crate::os::socket::{MSG_CTRUNC, MSG_PEEK, MSG_TRUNC, MSG_WAITALL, SCM_RIGHTS, SOL_ALG, SOL_SOCKET};
 use crate::prelude::*;
 use crate::runtime::audit;
 use crate::runtime::blocking::Direction;
@@ -75,6 +75,10 @@ impl Socket {
     fn receive_bytes(&self, most: usize, flags: i32) -> PyResult<(Owned<Bytes>, Address)> {
         let mut sender = Address::Missing;
         let data = Bytes::build_up_to(most, |room| {
+            if flags & MSG_TRUNC != 0 {
+                // A stream then discards the bytes that it counts, and the room would keep what was there before.
+                room.fill(0);
+            }
             let count;
             (count, sender) = self.receive(room, flags)?;
             // `MSG_TRUNC` asks for the length of the whole datagram.
