@@ -74,6 +74,9 @@ impl RawBuffer {
     }
 
     /// For a `get_buffer` slot: describes plain bytes, which `exporter` keeps in place until the view is released.
+    ///
+    /// This only stores a pointer, as any code can through the public fields. [`Buffer`] reads through it on the word
+    /// of the slot, so a `get_buffer` slot needs the care of unsafe code, though it has no such mark.
     pub fn export_bytes(&mut self, exporter: &Object, bytes: *mut [u8], readonly: bool, request: i32) -> PyResult<()> {
         Self::check_request(request)?;
         if readonly && request & Self::WRITABLE != 0 {

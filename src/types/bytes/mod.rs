@@ -70,11 +70,14 @@ impl Bytes {
     }
 
     /// At most `capacity` bytes, for which `fill` writes the start of a buffer and tells how much. The buffer is not
-    /// cleared first, so that asking for far more than arrives costs nothing.
+    /// cleared first, so that asking for far more than arrives costs nothing: it starts with arbitrary values.
     pub fn build_up_to(capacity: usize, fill: impl FnOnce(&mut [u8]) -> PyResult<usize>) -> PyResult<Owned<Self>> {
-        // SAFETY: no other reference to the bytes exists yet, and only those that were written are kept.
+        // SAFETY: no other reference to the bytes exists yet. The compiler has to assume that the empty assembly writes
+        // them all, so they count as initialized. They keep their values until they are written: only the pages of
+        // small blocks are ever discarded, and the header and the terminator have just touched those.
         unsafe {
             let bytes = Self::uninitialized(capacity)?;
+            std::arch::asm!("/* {} */", in(reg) bytes.data(), options(nostack, preserves_flags));
             let length = fill(slice::from_raw_parts_mut(bytes.data(), capacity))?.min(capacity);
             if length == 0 || length < capacity - capacity / 8 {
                 return Self::new(slice::from_raw_parts(bytes.data(), length));

@@ -11,7 +11,7 @@ use super::{Extension, Unit, WIDE_DATA, copy_units, highest_of, state, width_for
 use crate::heap;
 use crate::object::allocate_uninitialized;
 use crate::prelude::*;
-use crate::types::text;
+use crate::types::text::{self, case::Case};
 
 impl Str {
     /// A string whose characters are still to be written, with a terminator after them.
@@ -67,8 +67,24 @@ impl Str {
         }
     }
 
-    /// A copy of this ASCII string after `change`, which keeps it ASCII.
-    pub(super) fn edited_ascii(&self, change: impl FnOnce(&mut [u8])) -> PyResult<Owned<Self>> {
+    /// A copy of this ASCII string in another case.
+    pub(super) fn ascii_with_case(&self, case: Case) -> PyResult<Owned<Self>> {
+        // SAFETY: letters become letters.
+        unsafe { self.edited_ascii(|text| case.convert_ascii(text)) }
+    }
+
+    /// A copy of this ASCII string with one ASCII character in place of another.
+    pub(super) fn ascii_replacing(&self, old: u8, new: u8) -> PyResult<Owned<Self>> {
+        assert!(new.is_ascii());
+        // SAFETY: what is put in is ASCII.
+        unsafe { self.edited_ascii(|text| text.iter_mut().for_each(|it| *it = if *it == old { new } else { *it })) }
+    }
+
+    /// A copy of this ASCII string after `change`.
+    ///
+    /// # Safety
+    /// `change` leaves only ASCII, since such a string is read as UTF-8 unchecked.
+    unsafe fn edited_ascii(&self, change: impl FnOnce(&mut [u8])) -> PyResult<Owned<Self>> {
         assert!(self.is_ascii());
         // SAFETY: all the characters are copied, and nothing else sees the new string yet.
         unsafe {

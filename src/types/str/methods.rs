@@ -134,7 +134,7 @@ impl Str {
             && count < 0
             && text.as_bytes().contains(&old)
         {
-            return self.edited_ascii(|bytes| bytes.iter_mut().for_each(|it| *it = if *it == old { new } else { *it }));
+            return self.ascii_replacing(old, new);
         }
         operations::replace(self, old.units(), new.units(), count)
     }
@@ -147,7 +147,7 @@ impl Str {
 
     fn with_case(&self, case: Case) -> PyResult<Owned<Str>> {
         if self.is_ascii() {
-            return self.edited_ascii(|text| case.convert_ascii(text));
+            return self.ascii_with_case(case);
         }
         let mut out = StrBuilder::new();
         with_units!(self, |units| case.convert(units, &mut out))?;
