@@ -147,8 +147,8 @@ unsafe fn PyBuffer_FromContiguous(
 ) -> PyResult<()> {
     // SAFETY: the view is filled in, and the source is that long.
     let (mut target, bytes) = unsafe { (Geometry::of(&*view)?, items(source, length)?) };
-    // The caller answers for the memory, whatever it has said in the view.
-    target.is_readonly = false;
+    // SAFETY: the caller answers for the memory, whatever it has said in the view.
+    unsafe { target.allow_writing() };
     target.fill(bytes, letter(order))
 }
 
@@ -232,9 +232,9 @@ unsafe fn PyMemoryView_FromBuffer(view: *const RawBuffer) -> PyResult<Owned<Memo
 #[export]
 fn PyMemoryView_GetContiguous(object: &Object, access: i32, order: u32) -> PyResult<Owned<MemoryView>> {
     let view = MemoryView::new(object)?;
-    let geometry = view.geometry()?;
-    match (access == RawBuffer::WRITE, geometry.is_contiguous(letter(order))) {
-        (true, _) if geometry.is_readonly => Err(raise!(BufferError, "underlying buffer is not writable")),
+    let arrangement = view.arrangement()?;
+    match (access == RawBuffer::WRITE, arrangement.is_contiguous(letter(order))) {
+        (true, _) if arrangement.is_readonly => Err(raise!(BufferError, "underlying buffer is not writable")),
         (_, true) => Ok(view),
         (true, false) => Err(raise!(BufferError, "writable contiguous buffer requested for a non-contiguous object.")),
         (false, false) => view.contiguous_copy(letter(order)),

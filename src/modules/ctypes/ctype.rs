@@ -218,10 +218,10 @@ impl CType {
     #[method(name = "from_buffer")]
     fn over_buffer(&self, obj: &Object, #[default(0)] offset: isize) -> PyResult<Owned<Data>> {
         let (size, view) = (Description::of_concrete(self)?.size.get(), MemoryView::new(obj)?);
-        if view.geometry()?.is_readonly {
+        if view.arrangement()?.is_readonly {
             return Err(raise!(TypeError, "underlying buffer is not writable"));
         }
-        if !view.geometry()?.is_contiguous(b'C') {
+        if !view.arrangement()?.is_contiguous(b'C') {
             return Err(raise!(TypeError, "underlying buffer is not C contiguous"));
         }
         let instance = self.at(Address::of(window(&view.buffer()?, offset, size)?))?;

@@ -264,7 +264,7 @@ impl<'a> Dumper<'a> {
                 "PickleBuffer can not be pickled when pointing to a non-contiguous buffer"
             )));
         };
-        let (is_readonly, content) = (view.geometry()?.is_readonly, view.buffer()?);
+        let (is_readonly, content) = (view.arrangement()?.is_readonly, view.buffer()?);
         let is_in_band =
             self.pickler.buffer_callback.get().map_or(Ok(true), |callback| callback.call(&[buffer])?.is_true())?;
         match (is_in_band, is_readonly) {

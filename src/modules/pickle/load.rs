@@ -192,7 +192,7 @@ impl<'a> Loader<'a> {
             op::READONLY_BUFFER => {
                 let buffer = self.pop()?;
                 let view = MemoryView::new(&buffer)?;
-                if view.geometry()?.is_readonly { Ok(buffer) } else { view.call_method(name!("toreadonly"), &[]) }
+                if view.arrangement()?.is_readonly { Ok(buffer) } else { view.call_method(name!("toreadonly"), &[]) }
             }
             _ => self.instance(opcode),
         }

@@ -66,7 +66,8 @@ pub(super) extern "C" fn dispatch_get_buffer(this: &Object, buffer: &mut RawBuff
 #[unsafe(export_name = "_rvm_dispatch_release_buffer")]
 pub(super) extern "C" fn dispatch_release_buffer(this: &Object, buffer: &mut RawBuffer) {
     contain(|| {
-        notify(this, |call| MemoryView::lend(buffer, call));
+        // SAFETY: the export lasts until the native slot below has run.
+        notify(this, |call| unsafe { MemoryView::lend(buffer, call) });
         let native = this
             .class()
             .search_mro(|class| class.buffer_slots()?.release_buffer.get().filter(|_| !releases_in_python(class)));

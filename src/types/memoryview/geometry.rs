@@ -7,11 +7,10 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::{ptr, slice};
 
+use super::arrangement::{Arrangement, MOST_DIMENSIONS, lay_densely};
 use crate::object::{RawBuffer, Visitor};
 use crate::prelude::*;
 use crate::types::slice::Selection;
-
-pub const MOST_DIMENSIONS: usize = 64;
 
 /// A buffer of any shape, which is released when this is dropped. It is boxed because it may point into itself.
 pub struct Export(Box<RawBuffer>);
@@ -83,22 +82,6 @@ impl Traverse for Export {
     }
 }
 
-/// Whether items lie one after another. Each axis is an extent and a stride, and the innermost comes first.
-pub fn lie_densely<'a>(mut axes: impl Iterator<Item = (&'a isize, &'a isize)>, item_size: isize) -> bool {
-    let step = |expected: isize, (&extent, &stride): (&isize, &isize)| {
-        (extent == 1 || stride == expected).then_some(expected.wrapping_mul(extent))
-    };
-    axes.try_fold(item_size, step).is_some()
-}
-
-/// Sets the strides of items that lie one after another, for axes in the same order.
-pub fn lay_densely<'a>(axes: impl Iterator<Item = (&'a isize, &'a mut isize)>, item_size: isize) {
-    axes.fold(item_size, |step, (&extent, stride)| {
-        *stride = step;
-        step.wrapping_mul(extent)
-    });
-}
-
 /// Goes from the start of an array to that of one of its rows.
 ///
 /// # Safety
@@ -116,12 +99,17 @@ pub unsafe fn step_along(start: *mut u8, position: isize, stride: isize, suboffs
 /// An array of items in memory that something else keeps in place.
 pub struct Geometry {
     data: *mut u8,
-    pub item_size: usize,
     format: *const CStr,
-    pub is_readonly: bool,
-    pub dimensions: usize,
-    /// The shape, the strides and, if the array is indirect, the suboffsets.
-    numbers: HeapVec<isize>,
+    arrangement: Arrangement,
+}
+
+impl Deref for Geometry {
+    type Target = Arrangement;
+
+    #[inline(always)]
+    fn deref(&self) -> &Arrangement {
+        &self.arrangement
+    }
 }
 
 impl Geometry {
@@ -143,9 +131,12 @@ impl Geometry {
         let shape = shape.filter(|shape| !shape.is_empty()).unwrap_or(if is_scalar { &[] } else { &flat });
         let mut geometry = Geometry::dense(raw.data, raw.item_size as usize, format, raw.readonly != 0, shape)?;
         if let Some(strides) = strides.filter(|strides| strides.len() == shape.len()) {
-            geometry.numbers[count..].copy_from_slice(strides);
+            geometry.arrangement.numbers[count..].copy_from_slice(strides);
         }
-        geometry.numbers.extend_from_slice(suboffsets.filter(|it| it.len() == shape.len()).unwrap_or_default())?;
+        geometry
+            .arrangement
+            .numbers
+            .extend_from_slice(suboffsets.filter(|it| it.len() == shape.len()).unwrap_or_default())?;
         Ok(geometry)
     }
 
@@ -154,20 +145,35 @@ impl Geometry {
         let mut numbers = HeapVec::filled(2 * shape.len(), 0)?;
         numbers[..shape.len()].copy_from_slice(shape);
         lay_densely(shape.iter().zip(&mut numbers[shape.len()..]).rev(), item_size as isize);
-        Ok(Self { data, item_size, format, is_readonly, dimensions: shape.len(), numbers })
+        Ok(Self { data, format, arrangement: Arrangement { item_size, is_readonly, dimensions: shape.len(), numbers } })
     }
 
     /// The geometry of a read-only copy that [`Self::to_bytes`] has made in order `C` or `F`.
     pub(super) fn of_copy(&self, items: &Bytes, format: &CStr, order: u8) -> PyResult<Self> {
         let mut copy = Self::dense(items.data(), self.item_size, format, true, self.shape())?;
         if order == b'F' {
-            lay_densely(self.shape().iter().zip(&mut copy.numbers[self.dimensions..]), self.item_size as isize);
+            lay_densely(
+                self.shape().iter().zip(&mut copy.arrangement.numbers[self.dimensions..]),
+                self.item_size as isize,
+            );
         }
         Ok(copy)
     }
 
     pub(super) fn duplicate(&self) -> PyResult<Self> {
-        Ok(Self { numbers: HeapVec::from_slice(&self.numbers)?, ..*self })
+        let arrangement = Arrangement { numbers: HeapVec::from_slice(&self.numbers)?, ..self.arrangement };
+        Ok(Self { arrangement, ..*self })
+    }
+
+    /// # Safety
+    /// The memory is written only if it can be, whatever its exporter said.
+    pub unsafe fn allow_writing(&mut self) {
+        self.arrangement.is_readonly = false;
+    }
+
+    pub(super) fn read_only(mut self) -> Self {
+        self.arrangement.is_readonly = true;
+        self
     }
 
     /// The bytes of contiguous items, in the order in which they lie.
@@ -188,39 +194,6 @@ impl Geometry {
         unsafe { &*self.format }.to_bytes()
     }
 
-    pub fn shape(&self) -> &[isize] {
-        &self.numbers[..self.dimensions]
-    }
-
-    pub fn strides(&self) -> &[isize] {
-        &self.numbers[self.dimensions..2 * self.dimensions]
-    }
-
-    pub fn suboffsets(&self) -> &[isize] {
-        &self.numbers[2 * self.dimensions..]
-    }
-
-    pub fn item_count(&self) -> usize {
-        self.shape().iter().fold(1, |count, &extent| count.wrapping_mul(extent as usize))
-    }
-
-    /// The size of all the items in bytes.
-    pub fn size(&self) -> usize {
-        self.item_count() * self.item_size
-    }
-
-    /// Whether the items lie one after another in order `C`, in order `F`, or for `A` in either.
-    pub fn is_contiguous(&self, order: u8) -> bool {
-        let axes = self.shape().iter().zip(self.strides());
-        let is_vacuous = self.dimensions > 1 && self.size() == 0;
-        self.suboffsets().is_empty()
-            && match order {
-                b'C' => is_vacuous || lie_densely(axes.rev(), self.item_size as isize),
-                b'F' => is_vacuous || lie_densely(axes, self.item_size as isize),
-                _ => self.is_contiguous(b'C') || self.is_contiguous(b'F'),
-            }
-    }
-
     /// Keeps only the selected positions of the first dimension.
     pub fn narrow(&mut self, selection: Selection) {
         assert!(
@@ -231,8 +204,8 @@ impl Geometry {
         );
         let stride = self.strides()[0];
         self.data = self.data.wrapping_offset(stride.wrapping_mul(selection.start.max(0)));
-        self.numbers[0] = selection.count as isize;
-        self.numbers[self.dimensions] = stride.wrapping_mul(selection.step);
+        self.arrangement.numbers[0] = selection.count as isize;
+        self.arrangement.numbers[self.arrangement.dimensions] = stride.wrapping_mul(selection.step);
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use arrayvec::ArrayVec;
 
-use super::{Export, Geometry, MOST_DIMENSIONS, MemoryView};
+use super::{Arrangement, Export, Geometry, MOST_DIMENSIONS, MemoryView};
 use crate::object::within;
 use crate::prelude::*;
 use crate::types::scalar::{Kind, Scalar};
@@ -36,17 +36,6 @@ impl Geometry {
         })
     }
 
-    fn position(&self, axis: usize, index: isize) -> PyResult<usize> {
-        within(index, self.shape()[axis] as usize)
-            .ok_or_else(|| raise!(IndexError, "index out of bounds on dimension {}", axis + 1))
-    }
-
-    /// Shapes that agree up to an empty dimension describe the same nothing.
-    fn has_shape_of(&self, other: &Self) -> bool {
-        let significant = self.shape().iter().position(|&extent| extent == 0).map_or(self.dimensions, |axis| axis + 1);
-        self.dimensions == other.dimensions && self.shape()[..significant] == other.shape()[..significant]
-    }
-
     fn equals(&self, other: &Self) -> PyResult<bool> {
         if !self.has_shape_of(other) {
             return Ok(false);
@@ -62,6 +51,19 @@ impl Geometry {
             poll()?;
             ours.read(self.item(at))?.compare(&*theirs.read(other.item(at))?, CompareOp::Equal)?.is_true()
         })
+    }
+}
+
+impl Arrangement {
+    fn position(&self, axis: usize, index: isize) -> PyResult<usize> {
+        within(index, self.shape()[axis] as usize)
+            .ok_or_else(|| raise!(IndexError, "index out of bounds on dimension {}", axis + 1))
+    }
+
+    /// Shapes that agree up to an empty dimension describe the same nothing.
+    fn has_shape_of(&self, other: &Self) -> bool {
+        let significant = self.shape().iter().position(|&extent| extent == 0).map_or(self.dimensions, |axis| axis + 1);
+        self.dimensions == other.dimensions && self.shape()[..significant] == other.shape()[..significant]
     }
 }
 
@@ -107,11 +109,11 @@ fn unsupported(what: &str) -> Raised {
 #[methods(ITEMS)]
 impl MemoryView {
     fn read_key(&self, key: &Object, is_assignment: bool) -> PyResult<Key> {
-        let geometry = self.geometry()?;
-        let (dimensions, parts) = (geometry.dimensions, key.downcast::<Tuple>().map(Tuple::as_slice));
+        let arrangement = self.arrangement()?;
+        let (dimensions, parts) = (arrangement.dimensions, key.downcast::<Tuple>().map(Tuple::as_slice));
         let locate = |indexes: &[&Object]| {
             let position =
-                |(axis, index): (usize, &&Object)| geometry.position(axis, index.to_isize_or(exc::IndexError)?);
+                |(axis, index): (usize, &&Object)| arrangement.position(axis, index.to_isize_or(exc::IndexError)?);
             indexes.iter().enumerate().map(position).collect::<PyResult<_>>().map(Key::Item)
         };
         let is_slice = |part: &&Object| part.is_exact::<Slice>();
@@ -125,7 +127,7 @@ impl MemoryView {
             _ if key.has_index() => Err(unsupported("multi-dimensional sub-views are not implemented")),
             _ if is_slice(&key) && is_assignment && dimensions > 1 => Err(unsupported(only_one_dimension)),
             _ if let Some(slice) = key.exact::<Slice>() => {
-                Ok(Key::Slice(slice.bounds()?.select(geometry.shape()[0] as usize)))
+                Ok(Key::Slice(slice.bounds()?.select(arrangement.shape()[0] as usize)))
             }
             Some(parts) if parts.iter().all(|part| part.has_index()) => match parts.len() {
                 count if count < dimensions => Err(unsupported("sub-views are not implemented")),
@@ -140,14 +142,26 @@ impl MemoryView {
         }
     }
 
+    /// The type of the items, and its letter.
     #[inline]
+    #[expect(unsafe_code)]
+    fn item_type(&self) -> PyResult<(Scalar, char)> {
+        // SAFETY: reading the format runs no Python code.
+        let geometry = unsafe { self.peek() }?;
+        Ok((geometry.scalar()?, char::from(geometry.plain_format()[0])))
+    }
+
+    #[inline]
+    #[expect(unsafe_code)]
     fn read_item(&self, positions: &[usize]) -> PyResult<Owned> {
-        let geometry = self.geometry()?;
+        // SAFETY: making a number runs no Python code.
+        let geometry = unsafe { self.peek() }?;
         geometry.scalar()?.read(geometry.item(positions))
     }
 
+    #[expect(unsafe_code)]
     fn write_item(&self, positions: &[usize], value: &Object) -> PyResult<()> {
-        let (scalar, format) = (self.geometry()?.scalar()?, char::from(self.geometry()?.plain_format()[0]));
+        let (scalar, format) = self.item_type()?;
         let bits = match scalar.encode_casting(value) {
             Ok(Some(bits)) => bits,
             Err(raised) if scalar.kind == Kind::Bool => return Err(raised),
@@ -157,7 +171,8 @@ impl MemoryView {
             Err(raised) if !raised.is(exc::OverflowError) && !raised.is(exc::ValueError) => return Err(raised),
             _ => return Err(raise!(ValueError, "memoryview: invalid value for format '{format}'")),
         };
-        self.geometry()?.edit_item(positions, |item| scalar.store(bits, item));
+        // SAFETY: storing bits runs no Python code.
+        unsafe { self.peek() }?.edit_item(positions, |item| scalar.store(bits, item));
         Ok(())
     }
 
@@ -170,7 +185,7 @@ impl MemoryView {
     #[slot(length)]
     #[slot(mapping_length)]
     fn len(&self) -> PyResult<usize> {
-        let extent = self.geometry()?.shape().first();
+        let extent = self.arrangement()?.shape().first();
         extent.map(|&extent| extent as usize).ok_or_else(|| raise!(TypeError, "0-dim memory has no length"))
     }
 
@@ -181,7 +196,7 @@ impl MemoryView {
 
     #[slot]
     fn subscript(&self, key: &Object) -> PyResult<Owned> {
-        if let (Some(index), 1) = (key.exact::<Int>().and_then(Int::compact), self.geometry()?.dimensions) {
+        if let (Some(index), 1) = (key.exact::<Int>().and_then(Int::compact), self.arrangement()?.dimensions) {
             return self.read_item(&[self.geometry.position(0, index as isize)?]);
         }
         // Reading a slice's bounds may release this view, and the slice is made all the same.
@@ -195,7 +210,7 @@ impl MemoryView {
 
     #[slot]
     fn set_subscript(&self, key: &Object, value: Option<&Object>) -> PyResult<()> {
-        self.geometry()?.scalar()?;
+        self.item_type()?;
         if self.geometry.is_readonly {
             return Err(raise!(TypeError, "cannot modify read-only memory"));
         }
@@ -205,7 +220,7 @@ impl MemoryView {
             Key::Whole => self.write_item(&[], value),
             Key::Slice(selection) => {
                 let export = Export::of(value)?;
-                self.geometry()?;
+                let _held = self.hold()?;
                 let (source, target) = (export.geometry()?, self.narrowed(selection)?);
                 let same_items = source.plain_format() == target.plain_format() && source.item_size == target.item_size;
                 if !(same_items && source.has_shape_of(&target)) {
@@ -224,17 +239,17 @@ impl MemoryView {
         if !op.is_equality() || self.is_released() || other.exact::<Self>().is_some_and(Self::is_released) {
             return or_not_implemented(op.of_equality(self.is(other)));
         }
-        let _held = self.hold()?;
+        let geometry = self.hold()?;
         let export = other.has_buffer().then(|| Export::of(other).catch(exc::Exception)).transpose()?.flatten();
-        let equal = export.map(|export| self.geometry()?.equals(&*export.geometry()?)).transpose()?;
+        let equal = export.map(|export| geometry.equals(&*export.geometry()?)).transpose()?;
         or_not_implemented(equal.and_then(|equal| op.of_equality(equal)))
     }
 
     #[slot]
     fn iter(&self) -> PyResult<Owned<MemoryIterator>> {
-        match self.geometry()?.dimensions {
+        match self.arrangement()?.dimensions {
             0 => return Err(raise!(TypeError, "invalid indexing of 0-dim memory")),
-            1 => self.geometry.scalar()?,
+            1 => self.item_type()?,
             _ => return Err(unsupported("multi-dimensional sub-views are not implemented")),
         };
         MemoryIterator { base: Object::blank(), view: Field::new(self.retain()), position: 0.into() }.allocate()
@@ -251,7 +266,7 @@ impl MemoryView {
     fn index(&self, value: &Object, start: Option<&Object>, stop: Option<&Object>) -> PyResult<usize> {
         let bound = |index: Option<&Object>| index.map(Object::to_isize_clamped).transpose();
         let (start, stop) = (bound(start)?, bound(stop)?);
-        let length = match *self.geometry()?.shape() {
+        let length = match *self.arrangement()?.shape() {
             [] => return Err(raise!(TypeError, "invalid lookup on 0-dim memory")),
             [length] => length as usize,
             _ => return Err(unsupported("multi-dimensional lookup is not implemented")),

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use super::{Geometry, MOST_DIMENSIONS, MemoryView};
+use super::{Arrangement, Geometry, MOST_DIMENSIONS, MemoryView};
 use crate::prelude::*;
 use crate::types::bytes::common::{HexSeparator, to_hex};
 use crate::types::scalar::Scalar;
@@ -22,7 +22,7 @@ fn is_byte_format(format: &[u8]) -> bool {
     matches!(format, b"b" | b"B" | b"c" | b"@b" | b"@B" | b"@c")
 }
 
-fn read_shape(shape: &Object, source: &Geometry) -> PyResult<HeapVec<isize>> {
+fn read_shape(shape: &Object, source: &Arrangement) -> PyResult<HeapVec<isize>> {
     if !shape.is_a::<List>() && !shape.is_a::<Tuple>() {
         return Err(raise!(TypeError, "shape must be a list or a tuple"));
     }
@@ -60,17 +60,17 @@ impl MemoryView {
     #[slot(hash)]
     fn hash_content(&self) -> PyResult<isize> {
         if self.hash.get() == -1 {
-            let _held = self.hold()?;
-            if !self.geometry.is_readonly {
+            let geometry = self.hold()?;
+            if !geometry.is_readonly {
                 return Err(raise!(ValueError, "cannot hash writable memoryview object"));
             }
-            if !is_byte_format(self.geometry.format()) {
+            if !is_byte_format(geometry.format()) {
                 return Err(raise!(ValueError, "memoryview: hashing is restricted to formats 'B', 'b' or 'c'"));
             }
             // The exporter may be another view, and so on to any depth.
             crate::object::check_stack(" while hashing")?;
             self.obj()?.map(|exporter| exporter.hash()).transpose()?;
-            self.hash.set(self.geometry.with_bytes(b'C', |bytes| Ok(hash_bytes(bytes)))?);
+            self.hash.set(geometry.with_bytes(b'C', |bytes| Ok(hash_bytes(bytes)))?);
         }
         Ok(self.hash.get())
     }
@@ -83,7 +83,7 @@ impl MemoryView {
         #[default(None)]
         order: Option<&str>,
     ) -> PyResult<Owned<Bytes>> {
-        match (self.geometry()?, order.unwrap_or("C").as_bytes()) {
+        match (self.hold()?, order.unwrap_or("C").as_bytes()) {
             (geometry, &[order @ (b'C' | b'F' | b'A')]) => geometry.to_bytes(order),
             _ => Err(raise!(ValueError, "order must be 'C', 'F' or 'A'")),
         }
@@ -97,31 +97,28 @@ impl MemoryView {
     /// '72:76:6d'
     #[method]
     fn hex(&self, #[named] sep: Option<&Object>, #[default(1)] bytes_per_sep: i32) -> PyResult<Owned<Str>> {
-        let _held = self.hold()?;
+        let geometry = self.hold()?;
         let separator = sep.map(Object::extract::<HexSeparator>).transpose()?;
-        self.geometry()?.with_bytes(b'C', |bytes| Str::from_units(&to_hex(bytes, separator, bytes_per_sep)?))
+        geometry.with_bytes(b'C', |bytes| Str::from_units(&to_hex(bytes, separator, bytes_per_sep)?))
     }
 
     /// The items as a list, with a level of nesting for each dimension.
     #[method]
     fn tolist(&self) -> PyResult<Owned> {
-        // A signal handler must not release it meanwhile.
-        let (geometry, _held) = (self.geometry()?, self.hold()?);
-        nested_lists(geometry, geometry.scalar()?, &mut [0; MOST_DIMENSIONS][..geometry.dimensions], 0)
+        let geometry = self.hold()?;
+        nested_lists(&geometry, geometry.scalar()?, &mut [0; MOST_DIMENSIONS][..geometry.dimensions], 0)
     }
 
     /// A view of the same memory that cannot write to it.
     #[method]
     fn toreadonly(&self) -> PyResult<Owned<Self>> {
-        let mut geometry = self.geometry()?.duplicate()?;
-        geometry.is_readonly = true;
-        self.derive(geometry)
+        self.derive(self.hold()?.duplicate()?.read_only())
     }
 
     /// A view of the same memory with another format or shape. One of the two formats must be bytes.
     #[method]
     fn cast(&self, #[named] format: &Str, shape: Option<&Object>) -> PyResult<Owned<Self>> {
-        let source = self.geometry()?;
+        let source = self.arrangement()?;
         if !source.is_contiguous(b'C') {
             return Err(raise!(TypeError, "memoryview: casts are restricted to C-contiguous views"));
         }
@@ -133,7 +130,9 @@ impl MemoryView {
         let format = crate::types::codecs::encode(format, "ascii", "strict")?;
         let (format, scalar) =
             native_format(format.as_slice()).ok_or_else(|| raise!(ValueError, "memoryview: {wanted}"))?;
-        if !is_byte_format(self.geometry()?.format()) && !is_byte_format(format.to_bytes()) {
+        // Reading the shape may have released the view.
+        let source = self.hold()?;
+        if !is_byte_format(source.format()) && !is_byte_format(format.to_bytes()) {
             return Err(raise!(TypeError, "memoryview: cannot cast between two non-byte formats"));
         }
         if !source.size().is_multiple_of(scalar.size) {
@@ -151,66 +150,66 @@ impl MemoryView {
     /// The size of all the items in bytes.
     #[getter]
     fn nbytes(&self) -> PyResult<usize> {
-        Ok(self.geometry()?.size())
+        Ok(self.arrangement()?.size())
     }
 
     /// Whether the view refuses to write.
     #[getter]
     fn readonly(&self) -> PyResult<bool> {
-        Ok(self.geometry()?.is_readonly)
+        Ok(self.arrangement()?.is_readonly)
     }
 
     /// The size of one item in bytes.
     #[getter]
     fn itemsize(&self) -> PyResult<usize> {
-        Ok(self.geometry()?.item_size)
+        Ok(self.arrangement()?.item_size)
     }
 
     /// What an item is, in the notation of `struct`.
     #[getter]
     fn format(&self) -> PyResult<Owned<Str>> {
-        Str::new(&self.geometry()?.format_text())
+        Str::new(&self.hold()?.format_text())
     }
 
     /// The number of dimensions.
     #[getter]
     fn ndim(&self) -> PyResult<usize> {
-        Ok(self.geometry()?.dimensions)
+        Ok(self.arrangement()?.dimensions)
     }
 
     /// The number of items along each dimension.
     #[getter]
     fn shape(&self) -> PyResult<Owned<Tuple>> {
-        Tuple::try_collect(self.geometry()?.shape().iter().copied())
+        Tuple::try_collect(self.arrangement()?.shape().iter().copied())
     }
 
     /// The bytes from one item to the next along each dimension.
     #[getter]
     fn strides(&self) -> PyResult<Owned<Tuple>> {
-        Tuple::try_collect(self.geometry()?.strides().iter().copied())
+        Tuple::try_collect(self.arrangement()?.strides().iter().copied())
     }
 
     /// For an array of pointers, what is added to those of each dimension.
     #[getter]
     fn suboffsets(&self) -> PyResult<Owned<Tuple>> {
-        Tuple::try_collect(self.geometry()?.suboffsets().iter().copied())
+        Tuple::try_collect(self.arrangement()?.suboffsets().iter().copied())
     }
 
     /// Whether the items lie row by row, without gaps.
     #[getter]
     fn c_contiguous(&self) -> PyResult<bool> {
-        Ok(self.geometry()?.is_contiguous(b'C'))
+        Ok(self.arrangement()?.is_contiguous(b'C'))
     }
 
     /// Whether the items lie column by column, without gaps.
     #[getter]
     fn f_contiguous(&self) -> PyResult<bool> {
-        Ok(self.geometry()?.is_contiguous(b'F'))
+        Ok(self.arrangement()?.is_contiguous(b'F'))
     }
 
     /// Whether the items lie in either order, without gaps.
     #[getter]
     fn contiguous(&self) -> PyResult<bool> {
-        Ok(self.geometry()?.is_contiguous(b'A'))
+        Ok(self.arrangement()?.is_contiguous(b'A'))
     }
 }

@@ -1,12 +1,14 @@
 //! The layout and lifetime of `memoryview`. All views that derive from one another share one export.
 
+mod arrangement;
 mod geometry;
 mod items;
 mod methods;
 
 use std::cell::Cell;
 
-pub use geometry::{Export, Geometry, MOST_DIMENSIONS, lay_densely, lie_densely, step_along};
+pub use arrangement::{Arrangement, MOST_DIMENSIONS, lay_densely, lie_densely};
+pub use geometry::{Export, Geometry, step_along};
 
 use crate::object::RawBuffer;
 use crate::prelude::*;
@@ -46,8 +48,16 @@ pub struct MemoryView {
 
 pin_layout!(MemoryView: _, view @ 56);
 
-/// Keeps a view from being released while Python code runs in the middle of using its memory.
+/// The way to a view's memory. The view cannot be released meanwhile.
 struct InUse<'a>(&'a MemoryView);
+
+impl std::ops::Deref for InUse<'_> {
+    type Target = Geometry;
+
+    fn deref(&self) -> &Geometry {
+        &self.0.geometry
+    }
+}
 
 impl Drop for InUse<'_> {
     fn drop(&mut self) {
@@ -69,7 +79,7 @@ impl MemoryView {
 
     pub fn requesting(object: &Object, request: i32) -> PyResult<Owned<Self>> {
         match object.exact::<Self>() {
-            Some(view) => view.derive(view.geometry()?.duplicate()?),
+            Some(view) => view.derive(view.hold()?.duplicate()?),
             None if object.has_buffer() => Self::of_export(Export::requesting(object, request)?),
             None => Err(raise!(TypeError, "memoryview: a bytes-like object is required, not '{}'", object.type_name())),
         }
@@ -95,7 +105,7 @@ impl MemoryView {
     /// A read-only view of a copy of the items, which lie in order `F`, or else in C's.
     #[expect(unsafe_code)]
     pub fn contiguous_copy(&self, order: u8) -> PyResult<Owned<Self>> {
-        let (source, order) = (self.geometry()?, if order == b'F' { order } else { b'C' });
+        let (source, order) = (self.hold()?, if order == b'F' { order } else { b'C' });
         let (items, format) = (source.to_bytes(order)?, Bytes::new(source.format())?);
         // SAFETY: a bytes object ends in a NUL, and the loan keeps this one.
         let geometry = source.of_copy(&items, unsafe { std::ffi::CStr::from_ptr(format.data().cast()) }, order)?;
@@ -121,8 +131,11 @@ impl MemoryView {
     }
 
     /// Shows `look` a view of a buffer, which lasts only until it returns.
+    ///
+    /// # Safety
+    /// The buffer is filled in, and is not released before then.
     #[expect(unsafe_code)]
-    pub fn lend(buffer: &RawBuffer, look: impl FnOnce(&Self) -> PyResult<()>) -> PyResult<()> {
+    pub unsafe fn lend(buffer: &RawBuffer, look: impl FnOnce(&Self) -> PyResult<()>) -> PyResult<()> {
         // SAFETY: the view is the only one of this export, and is released before the buffer is.
         let view = unsafe { Self::of_unowned(buffer) }?;
         view.is_restricted.set(true);
@@ -143,7 +156,7 @@ impl MemoryView {
 
     /// A view of the same memory as plain bytes, if it is contiguous in either order.
     pub fn flattened(&self) -> PyResult<Option<Owned<Self>>> {
-        let geometry = self.geometry()?;
+        let geometry = self.hold()?;
         geometry.is_contiguous(b'A').then(|| self.derive(geometry.flattened()?)).transpose()
     }
 
@@ -168,14 +181,29 @@ impl MemoryView {
         !self.loan.is_set()
     }
 
-    /// Python code can release the view, so ask again after running any.
     #[inline]
-    pub fn geometry(&self) -> PyResult<&Geometry> {
-        if self.is_released() { Err(released()) } else { Ok(&self.geometry) }
+    fn check_unreleased(&self) -> PyResult<()> {
+        if self.is_released() { Err(released()) } else { Ok(()) }
+    }
+
+    /// This stays true, and safe to read, if the view is released afterwards.
+    #[inline]
+    pub fn arrangement(&self) -> PyResult<&Arrangement> {
+        self.check_unreleased().map(|()| &*self.geometry)
+    }
+
+    /// Like [`Self::hold`], without its cost.
+    ///
+    /// # Safety
+    /// No Python code runs while the result is in use, since that could release the view.
+    #[inline]
+    #[expect(unsafe_code)]
+    unsafe fn peek(&self) -> PyResult<&Geometry> {
+        self.check_unreleased().map(|()| &self.geometry)
     }
 
     fn hold(&self) -> PyResult<InUse<'_>> {
-        self.geometry()?;
+        self.check_unreleased()?;
         self.exports.update(|count| count + 1);
         Ok(InUse(self))
     }
@@ -194,7 +222,7 @@ impl MemoryView {
     /// The object whose memory this is.
     #[getter]
     pub fn obj(&self) -> PyResult<Option<Owned>> {
-        self.geometry().map(|_| self.exporter())
+        self.check_unreleased().map(|()| self.exporter())
     }
 
     /// Gives the memory back. The view cannot be used afterwards.
@@ -210,7 +238,7 @@ impl MemoryView {
 
     #[method]
     fn __enter__(&self) -> PyResult<&Self> {
-        self.geometry().map(|_| self)
+        self.check_unreleased().map(|()| self)
     }
 
     /// Releases the view.
