@@ -26,26 +26,26 @@ fn absolute<'a>(member: &'a MemberDef, function: &str) -> PyResult<&'a MemberDef
 
 #[export]
 unsafe fn PyDescr_NewMethod(owner: Unchecked, method: *const MethodDef) -> PyResult<Owned<MethodDescriptor>> {
-    // SAFETY: it is a definition.
-    MethodDescriptor::new(&owner, unsafe { definition(method) }?.checked()?)
+    // SAFETY: it is a definition for the owner.
+    unsafe { MethodDescriptor::new(&owner, definition(method)?.checked()?) }
 }
 
 #[export]
 unsafe fn PyDescr_NewClassMethod(owner: Unchecked, method: *const MethodDef) -> PyResult<Owned<MethodDescriptor>> {
-    // SAFETY: it is a definition.
-    MethodDescriptor::new_for_class(&owner, unsafe { definition(method) }?)
+    // SAFETY: it is a definition for the owner.
+    unsafe { MethodDescriptor::new_for_class(&owner, definition(method)?) }
 }
 
 #[export]
 unsafe fn PyDescr_NewMember(owner: Unchecked, member: *const MemberDef) -> PyResult<Owned<MemberDescriptor>> {
-    // SAFETY: it is a definition.
-    MemberDescriptor::new(&owner, absolute(unsafe { definition(member) }?, "PyDescr_NewMember")?)
+    // SAFETY: it is a definition for the owner.
+    unsafe { MemberDescriptor::new(&owner, absolute(definition(member)?, "PyDescr_NewMember")?) }
 }
 
 #[export]
 unsafe fn PyDescr_NewGetSet(owner: Unchecked, property: *const GetSetDef) -> PyResult<Owned<GetSetDescriptor>> {
-    // SAFETY: it is a definition.
-    GetSetDescriptor::new(&owner, unsafe { definition(property) }?)
+    // SAFETY: it is a definition for the owner.
+    unsafe { GetSetDescriptor::new(&owner, definition(property)?) }
 }
 
 #[export]
@@ -101,7 +101,8 @@ unsafe fn PyCMethod_New(
         (false, true) => {
             Err(raise!(SystemError, "attempting to create PyCFunction with class but no METH_METHOD flag"))
         }
-        _ => NativeFunction::new(method, receiver, module, class),
+        // SAFETY: C code answers for the receiver that it gives its own function.
+        _ => unsafe { NativeFunction::new(method, receiver, module, class) },
     }
 }
 

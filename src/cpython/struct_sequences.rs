@@ -9,7 +9,7 @@ use super::types::Unchecked;
 use crate::object::named_rows;
 use crate::object::slots::VisitFunction;
 use crate::object::{HeapType, MemberDef, Shared, flags, release};
-use crate::types::class::{allocate_heap_type, copy_text, ready};
+use crate::types::class::{allocate_heap_type, copy_text, ready_with};
 use crate::types::struct_sequence::{self, MEMBERS, StructSequence, basic_size, member};
 
 /// `PyStructSequence_Field`.
@@ -53,7 +53,8 @@ impl Description {
         class.basic_size.set(basic_size(extra));
         class.item_size.set(size_of::<Field>());
         (MEMBERS.install_slots)(class);
-        ready(class, &[&MEMBERS])?;
+        // SAFETY: the class has just been given the layout of a struct sequence.
+        unsafe { ready_with(class, &[&MEMBERS]) }?;
         struct_sequence::describe_fields(class, field_count).map(|()| class.modified())
     }
 }

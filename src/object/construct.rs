@@ -6,7 +6,7 @@ use super::special::{call_python_init, call_python_new, dispatch_init, dispatch_
 use crate::interp::{Function, evaluate_method};
 use crate::object::boundary::{check, checked, contain};
 use crate::object::slots::{AllocFunction, InitFunction, NewFunction};
-use crate::object::{Members, flags, generic_alloc};
+use crate::object::{flags, generic_alloc};
 use crate::prelude::*;
 use crate::types::NativeFunction;
 
@@ -262,8 +262,7 @@ pub(super) fn native_new_of(class: &Type) -> Option<NewFunction> {
 
 /// The `__new__` of a type that has a `tp_new` of its own.
 pub fn native_new(class: &Type) -> PyResult<Owned> {
-    let Members { methods, .. } = &NATIVE_NEW;
-    NativeFunction::new(&methods[0], Some(class), None, None).into_py()
+    NativeFunction::of_only_method(&NATIVE_NEW, class).into_py()
 }
 
 pub(super) fn is_native_new(method: &Object) -> bool {

@@ -1,5 +1,6 @@
 //! The constant descriptions of native methods, properties, types and modules, which the binding macros write.
 
+use std::any::TypeId;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
@@ -110,9 +111,19 @@ impl<T: Layout> Reference for Held<T> {}
 
 /// What one `impl` block gives a type or a module.
 pub struct Members {
+    /// The layout that the methods and properties take on trust, unless there are only plain functions.
+    pub receiver: Option<TypeId>,
     pub methods: &'static [MethodDef],
     pub properties: &'static [GetSetDef],
     pub install_slots: fn(&Type),
+}
+
+impl Members {
+    /// Whether they can be applied to a `T`.
+    #[inline]
+    pub fn suit<T: 'static>(&self) -> bool {
+        self.receiver == Some(TypeId::of::<T>())
+    }
 }
 
 // SAFETY: the pointers inside are to constant strings.

@@ -165,7 +165,8 @@ impl StaticType {
             class.iter.set(Some(super::self_iterator));
         }
         (definition.setup)(class)?;
-        types::class::ready(class, definition.members)?;
+        // SAFETY: the members are those of the type's own definition.
+        unsafe { types::class::ready_with(class, definition.members) }?;
         class.assign_version();
         Ok(())
     }

@@ -2848,7 +2848,7 @@ SECTIONS {
 .text._ZN3rvm5types5class5proxy5Super6lookup17h*
 .text._ZN3rvm5types5class5proxy9inherited17h*
 .text._ZN3rvm5types5class5ready48_$LT$impl$u20$rvm..object..type_object..Type$GT$13documentation17h*
-.text._ZN3rvm5types5class5ready5ready17h*
+.text._ZN3rvm5types5class5ready10ready_with17h*
 .text._ZN3rvm5types5class5ready6finish17h*
 .text._ZN3rvm5types5class6create14read_namespace28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN3rvm5types5class6create19calculate_metaclass17h*

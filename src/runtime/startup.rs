@@ -52,7 +52,8 @@ pub(super) fn open_main() -> PyResult<()> {
 fn open_function(builtins: &Module) -> PyResult<Owned<NativeFunction>> {
     let mut functions = crate::modules::find("_io").into_iter().flat_map(|io| io.members).flat_map(|it| it.methods);
     let open = functions.find(|function| function.name() == "open").expect("_io is built in and defines open");
-    NativeFunction::new(open, Some(builtins), Some(name!("_io")), None)
+    // SAFETY: a native module's functions take no notice of their receiver.
+    unsafe { NativeFunction::new(open, Some(builtins), Some(name!("_io")), None) }
 }
 
 /// The dict of the `sys` module.

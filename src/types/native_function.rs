@@ -3,8 +3,8 @@
 use std::mem::offset_of;
 use std::ptr;
 
-use crate::object::MethodDef;
 use crate::object::slots::VectorcallFunction;
+use crate::object::{Members, MethodDef};
 use crate::prelude::*;
 
 /// `PyCFunctionObject`.
@@ -31,9 +31,33 @@ pub struct NativeMethod {
 
 pin_layout!(NativeMethod: 64, class @ 56);
 
+#[expect(unsafe_code)]
 impl NativeFunction {
-    /// A definition in C memory is `'static` for as long as the function lives. `class` is for `METH_METHOD`.
-    pub fn new(
+    /// The functions of a block that has no methods.
+    pub fn of_functions<'a>(
+        members: &'static Members,
+        module: Option<&'a Object>,
+        module_name: Option<&'a Object>,
+    ) -> impl Iterator<Item = PyResult<Owned<Self>>> + 'a {
+        assert!(members.receiver.is_none());
+        // SAFETY: these take no notice of their receiver.
+        members.methods.iter().map(move |function| unsafe { Self::new(function, module, module_name, None) })
+    }
+
+    /// The one method of a block, bound to `receiver`.
+    #[inline]
+    pub fn of_only_method<T: Layout + 'static>(members: &'static Members, receiver: &T) -> PyResult<Owned<Self>> {
+        let [method] = members.methods else { panic!("the block has one method") };
+        assert!(members.suit::<T>() && method.flags & MethodDef::CLASS == 0);
+        // SAFETY: the method takes a `T`.
+        unsafe { Self::new(method, Some(receiver.as_object()), None, None) }
+    }
+
+    /// `class` is for `METH_METHOD`.
+    ///
+    /// # Safety
+    /// The definition is valid for as long as the function lives, and `receiver` is what its code expects.
+    pub unsafe fn new(
         definition: &'static MethodDef,
         receiver: Option<&Object>,
         module: Option<&Object>,
@@ -65,7 +89,6 @@ impl NativeFunction {
     }
 
     #[inline]
-    #[expect(unsafe_code)]
     fn invoke(&self, args: Args<'_>) -> PyResult<Owned> {
         let class = self.exact::<NativeMethod>().map(|method| &*method.class);
         // SAFETY: the function was made with a receiver that suits it.

@@ -23,6 +23,8 @@ pub struct Members {
     methods: Vec<TokenStream>,
     properties: Vec<Property>,
     installs: Vec<TokenStream>,
+    /// Whether any method or property takes the object that it is bound to.
+    has_receiver: bool,
     /// The parameters of `new` or `init`, as text.
     pub constructor: Option<String>,
 }
@@ -74,7 +76,14 @@ impl Members {
     /// Gathers the block's members, and strips their marks from it.
     pub fn gather(block: &mut ItemImpl) -> Result<Self> {
         let owner = (*block.self_ty).clone();
-        let mut members = Self { owner, methods: vec![], properties: vec![], installs: vec![], constructor: None };
+        let mut members = Self {
+            owner,
+            methods: vec![],
+            properties: vec![],
+            installs: vec![],
+            has_receiver: false,
+            constructor: None,
+        };
         for item in &mut block.items {
             let ImplItem::Fn(function) = item else { continue };
             for kind in ["method", "classmethod", "staticmethod", "function", "getter", "setter", "slot"] {
@@ -109,7 +118,9 @@ impl Members {
         let bound = matches!(kind, "method" | "classmethod");
         let signature = signature_of(function, usize::from(bound))?;
         let (bind, values) = signature.bind(&self.owner, &name);
-        let this = bound.then(|| quote!(this.unwrap_unchecked().cast(),));
+        self.has_receiver |= bound;
+        let receiver_type = if kind == "classmethod" { quote!(crate::object::Type) } else { quote!(_) };
+        let this = bound.then(|| quote!(this.unwrap_unchecked().cast::<#receiver_type>(),));
         let doc = c_string(&signed_doc(&name, signature.text(receiver).as_deref(), &doc_comment(&function.attrs)));
         let (name, path) = (c_string(&name), self.path_to(function));
         self.methods.push(quote!({
@@ -138,6 +149,7 @@ impl Members {
             self.properties.push(Property { name: name.clone(), ..Property::default() });
             self.properties.len() - 1
         });
+        self.has_receiver = true;
         let property = &mut self.properties[index];
         if kind == "getter" {
             property.doc = doc_comment(&function.attrs);
@@ -219,15 +231,17 @@ impl Members {
 
     /// The constant expression for these members.
     pub fn value(&self) -> TokenStream {
-        let Self { methods, installs, .. } = self;
+        let Self { owner, methods, installs, .. } = self;
         let option = |value: &Option<TokenStream>| value.as_ref().map_or(quote!(None), |value| quote!(Some(#value)));
         let properties = self.properties.iter().map(|property| {
             let (name, doc) = (c_string(&property.name), c_string(&property.doc));
             let (getter, setter) = (option(&property.getter), option(&property.setter));
             quote!(crate::object::GetSetDef::new(#name, #getter, #setter, #doc))
         });
+        let receiver = option(&self.has_receiver.then(|| quote!(::std::any::TypeId::of::<#owner>())));
         quote! {
             crate::object::Members {
+                receiver: #receiver,
                 methods: &[#(#methods),*],
                 properties: &[#(#properties),*],
                 install_slots: |class| { #(#installs)* },

@@ -43,7 +43,7 @@ impl Task {
 
 impl Task {
     fn callback(&self, only_member: &'static Members) -> PyResult<Owned<NativeFunction>> {
-        NativeFunction::new(&only_member.methods[0], Some(self), None, None)
+        NativeFunction::of_only_method(only_member, self)
     }
 
     pub(super) fn step_soon(&self, exception: Option<&BaseException>) -> PyResult<()> {

@@ -76,8 +76,8 @@ impl ArrayType {
     }
 
     fn add_properties(&self, members: &'static Members) -> PyResult<()> {
-        for property in members.properties.iter().filter(|_| self.is_subtype(Data::type_object())) {
-            let descriptor = GetSetDescriptor::new(self, property)?;
+        for descriptor in GetSetDescriptor::of_properties::<Data>(members, self) {
+            let descriptor = descriptor?;
             self.store(descriptor.name(), Some(&descriptor))?;
         }
         Ok(())

@@ -30,8 +30,10 @@ impl SimpleType {
         let is_fundamental = self.base_class().is_some_and(|base| base.is(Simple::type_object()));
         describe(self, scalar, is_fundamental)?;
         if is_fundamental && b"zZP".contains(&scalar.code) {
-            let descriptor = MethodDescriptor::new_for_class(self, &POINTER_CONVERSION.methods[0])?;
-            self.store(name!("from_param"), Some(&descriptor))?;
+            for descriptor in MethodDescriptor::of_class_methods(&POINTER_CONVERSION, self) {
+                let descriptor = descriptor?;
+                self.store(descriptor.name(), Some(&descriptor))?;
+            }
         }
         if !self.is_exact::<Self>() || !scalar.has_byte_order() && scalar.size() > 1 {
             return Ok(());

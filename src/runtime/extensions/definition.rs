@@ -142,7 +142,8 @@ pub unsafe fn add_functions(module: &Object, name: &Object, methods: *const Meth
         if method.flags & (MethodDef::CLASS | MethodDef::STATIC) != 0 {
             return Err(raise!(ValueError, "module functions cannot set METH_CLASS or METH_STATIC"));
         }
-        let function = NativeFunction::new(method, Some(module), Some(name), None)?;
+        // SAFETY: the table is this module's, and is never freed.
+        let function = unsafe { NativeFunction::new(method, Some(module), Some(name), None) }?;
         module.set_attr(&*Str::interned(method.name())?, &function)?;
     }
     Ok(())

@@ -100,7 +100,7 @@ fn build(metaclass: &Type, name: &Str, bases: Owned<Tuple>, dict: Owned<Dict>) -
     if !dict.entries().all(|(key, _)| is_plain(key.class())) {
         crate::jit::give_up("looking up an attribute of a class could run Python code");
     }
-    ready(&class, &[])?;
+    ready(&class)?;
     special::update_all_slots(&class);
     if dict.entries().any(|(key, _)| !key.is_a::<Str>()) {
         runtime::warn(exc::RuntimeWarning, &format!("non-string key in the __dict__ of class {}", class.name()), 1)?;
@@ -193,7 +193,9 @@ impl Additions {
         ];
         for (_, flag, property) in added.into_iter().filter(|(is_added, ..)| *is_added) {
             class.add_flags(flag);
-            let descriptor = GetSetDescriptor::new(class, property)?;
+            #[expect(unsafe_code)]
+            // SAFETY: both properties take any object.
+            let descriptor = unsafe { GetSetDescriptor::new(class, property) }?;
             class.attributes().set_default(descriptor.name(), &descriptor)?;
         }
         let is_bare = class.basic_size.get() == size_of::<Object>() && class.item_size.get() == 0;

@@ -16,7 +16,7 @@ use std::mem::offset_of;
 pub use create::{calculate_metaclass, create, new_class};
 pub use mro::best_base;
 pub use proxy::Super;
-pub use ready::{ready, ready_all};
+pub use ready::{ready, ready_all, ready_with};
 pub use root::merge_class_names;
 pub use watching::TypeWatcher;
 

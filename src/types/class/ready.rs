@@ -7,9 +7,18 @@ use crate::prelude::*;
 use crate::types::descriptor::add_descriptors;
 
 /// Finishes a type: its resolution order, its inherited slots, and the descriptors in its dict.
+#[expect(unsafe_code)]
+pub fn ready(class: &Type) -> PyResult<()> {
+    // SAFETY: there are no members.
+    unsafe { ready_with(class, &[]) }
+}
+
+/// The same with `members`, on top of what the type's own C tables list.
 ///
-/// `members` come on top of what the type's own C tables list.
-pub fn ready(class: &Type, members: &[&Members]) -> PyResult<()> {
+/// # Safety
+/// The members were written for the layout of the class.
+#[expect(unsafe_code)]
+pub unsafe fn ready_with(class: &Type, members: &[&Members]) -> PyResult<()> {
     if class.has(flags::READY | flags::READYING) {
         return Ok(());
     }
@@ -18,7 +27,8 @@ pub fn ready(class: &Type, members: &[&Members]) -> PyResult<()> {
         class.immortalize();
     }
     class.add_flags(flags::READYING);
-    let result = finish(class, members);
+    // SAFETY: as the caller promises.
+    let result = unsafe { finish(class, members) };
     class.remove_flags(flags::READYING);
     result.map(|()| class.add_flags(flags::READY))
 }
@@ -33,13 +43,17 @@ impl Type {
                 Ok(())
             }
             None if self.has(flags::READY) => Ok(()),
-            None => ready(self, &[]),
+            None => ready(self),
         }
     }
 }
 
 /// Descriptors are made last. Their own types may be readied for it, and inherit from this one.
-fn finish(class: &Type, members: &[&Members]) -> PyResult<()> {
+///
+/// # Safety
+/// As for [`ready_with`].
+#[expect(unsafe_code)]
+unsafe fn finish(class: &Type, members: &[&Members]) -> PyResult<()> {
     if class.raw_name.get().is_null() {
         return Err(raise!(SystemError, "Type does not define the tp_name field."));
     }
@@ -64,7 +78,8 @@ fn finish(class: &Type, members: &[&Members]) -> PyResult<()> {
         dict.replace(name!("__new__"), construct::native_new(class)?)?;
     }
     own_slots.add_wrappers()?;
-    add_descriptors(class, &dict, members)?;
+    // SAFETY: as the caller promises.
+    unsafe { add_descriptors(class, &dict, members) }?;
     if dict.get_str(name!("__doc__")).is_none() {
         dict.replace(name!("__doc__"), class.documentation().text.into_py()?)?;
     }

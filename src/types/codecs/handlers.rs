@@ -10,9 +10,9 @@ use crate::types::NativeFunction;
 /// A dict of them, by the names that `errors` takes.
 pub fn standard() -> PyResult<Owned<Dict>> {
     let handlers = Dict::new()?;
-    for definition in HANDLERS.methods {
-        let name = definition.name().trim_end_matches("_errors");
-        handlers.set_str(name, NativeFunction::new(definition, None, None, None))?;
+    for handler in NativeFunction::of_functions(&HANDLERS, None, None) {
+        let handler = handler?;
+        handlers.set_str(handler.definition().name().trim_end_matches("_errors"), handler)?;
     }
     Ok(handlers)
 }

@@ -1,8 +1,8 @@
 //! `getset_descriptor`: an attribute that native functions compute.
 
 use super::{COMMON, Descriptor};
-use crate::object::GetSetDef;
 use crate::object::boundary::check;
+use crate::object::{GetSetDef, Members};
 use crate::prelude::*;
 
 #[layout]
@@ -15,8 +15,23 @@ pin_layout!(GetSetDescriptor: 48, definition @ 40);
 
 #[class(name = "getset_descriptor", export = "PyGetSetDescr_Type", include(COMMON))]
 impl GetSetDescriptor {
-    pub fn new(owner: &Type, definition: &'static GetSetDef) -> PyResult<Owned<Self>> {
+    /// # Safety
+    /// The definition is for instances of `owner`, and is valid for as long as the descriptor lives.
+    #[expect(unsafe_code)]
+    pub unsafe fn new(owner: &Type, definition: &'static GetSetDef) -> PyResult<Owned<Self>> {
         Self { base: Descriptor::new(owner, definition.name())?, definition }.allocate()
+    }
+
+    /// The properties of a block for `T`, as descriptors of `owner`. There are none unless that is a subclass of `T`.
+    #[expect(unsafe_code)]
+    pub fn of_properties<T: Class + 'static>(
+        members: &'static Members,
+        owner: &Type,
+    ) -> impl Iterator<Item = PyResult<Owned<Self>>> {
+        assert!(members.suit::<T>());
+        let properties = if owner.is_subtype(T::type_object()) { members.properties } else { &[] };
+        // SAFETY: the properties take a `T`, which every instance of `owner` is.
+        properties.iter().map(|property| unsafe { Self::new(owner, property) })
     }
 
     pub fn is_defined_by(&self, definition: &GetSetDef) -> bool {

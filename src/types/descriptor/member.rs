@@ -17,8 +17,10 @@ pin_layout!(MemberDescriptor: 48, definition @ 40);
 
 #[class(name = "member_descriptor", export = "PyMemberDescr_Type", include(COMMON))]
 impl MemberDescriptor {
+    /// # Safety
     /// The definition describes a field of `owner`'s instances, and lives as long as `owner` does.
-    pub fn new(owner: &Type, definition: &'static MemberDef) -> PyResult<Owned<Self>> {
+    #[expect(unsafe_code)]
+    pub unsafe fn new(owner: &Type, definition: &'static MemberDef) -> PyResult<Owned<Self>> {
         Self { base: Descriptor::new(owner, definition.name())?, definition }.allocate()
     }
 

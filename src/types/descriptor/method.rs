@@ -3,8 +3,8 @@
 use std::mem::offset_of;
 
 use super::{COMMON, Descriptor};
-use crate::object::MethodDef;
 use crate::object::slots::VectorcallFunction;
+use crate::object::{Members, MethodDef};
 use crate::prelude::*;
 use crate::types::NativeFunction;
 
@@ -23,19 +23,32 @@ pub struct ClassMethodDescriptor {
     base: MethodDescriptor,
 }
 
+#[expect(unsafe_code)]
 impl MethodDescriptor {
     fn unallocated(owner: &Type, definition: &'static MethodDef, vectorcall: VectorcallFunction) -> PyResult<Self> {
         Ok(Self { base: Descriptor::new(owner, definition.name())?, definition, vectorcall })
     }
 
-    pub fn new(owner: &Type, definition: &'static MethodDef) -> PyResult<Owned<Self>> {
+    /// # Safety
+    /// The definition is for instances of `owner`, and outlives the descriptor and all that is bound from it.
+    pub unsafe fn new(owner: &Type, definition: &'static MethodDef) -> PyResult<Owned<Self>> {
         Self::unallocated(owner, definition, vectorcall!(MethodDescriptor::invoke))?.allocate()
     }
 
     /// A `classmethod_descriptor`, which has the same layout.
-    pub fn new_for_class(owner: &Type, definition: &'static MethodDef) -> PyResult<Owned<Self>> {
+    ///
+    /// # Safety
+    /// As for [`Self::new`], but the definition takes `owner` or a subclass.
+    pub unsafe fn new_for_class(owner: &Type, definition: &'static MethodDef) -> PyResult<Owned<Self>> {
         let base = Self::unallocated(owner, definition, vectorcall!(ClassMethodDescriptor::invoke))?;
         ClassMethodDescriptor { base }.allocate().map(Owned::into_base)
+    }
+
+    /// The class methods of a block, as descriptors of `owner`.
+    pub fn of_class_methods(members: &'static Members, owner: &Type) -> impl Iterator<Item = PyResult<Owned<Self>>> {
+        let methods = members.methods.iter().filter(|method| method.flags & MethodDef::CLASS != 0);
+        // SAFETY: the class methods that the binding macros write take any class.
+        methods.map(|method| unsafe { Self::new_for_class(owner, method) })
     }
 
     #[inline(always)]
@@ -43,7 +56,6 @@ impl MethodDescriptor {
         self.definition
     }
 
-    #[expect(unsafe_code)]
     fn invoke(&self, args: Args<'_>) -> PyResult<Owned> {
         let Some((this, args)) = args.split_first() else {
             return Err(raise!(TypeError, "unbound method {} needs an argument", self.call_name()?));
@@ -53,8 +65,11 @@ impl MethodDescriptor {
         unsafe { self.definition.call(self, Some(this), Some(&self.owner), args) }
     }
 
-    fn bound_to(&self, receiver: &Object) -> PyResult<Owned> {
-        NativeFunction::new(self.definition, Some(receiver), None, Some(&self.owner)).into_py()
+    /// # Safety
+    /// The receiver is an instance of the owner or, for a class method, a subclass of it.
+    unsafe fn bound_to(&self, receiver: &Object) -> PyResult<Owned> {
+        // SAFETY: as the caller promises.
+        unsafe { NativeFunction::new(self.definition, Some(receiver), None, Some(&self.owner)) }.into_py()
     }
 }
 
@@ -85,10 +100,12 @@ impl MethodDescriptor {
 )]
 impl MethodDescriptor {
     #[slot]
+    #[expect(unsafe_code)]
     fn descr_get(&self, instance: Option<&Object>, _owner: Option<&Object>) -> PyResult<Owned> {
         let Some(instance) = instance else { return self.into_py() };
         self.check_applies(instance)?;
-        self.bound_to(instance)
+        // SAFETY: the receiver has just been checked.
+        unsafe { self.bound_to(instance) }
     }
 }
 
@@ -105,6 +122,7 @@ impl ClassMethodDescriptor {
     }
 
     #[slot]
+    #[expect(unsafe_code)]
     fn descr_get(&self, instance: Option<&Object>, class: Option<&Object>) -> PyResult<Owned> {
         let (name, owner) = (&self.name, || self.owner.name());
         let Some(class) = class.or(instance.map(|instance| instance.class().as_object())) else {
@@ -115,7 +133,8 @@ impl ClassMethodDescriptor {
             ));
         };
         match class.downcast::<Type>() {
-            Some(class) if class.is_subtype(&self.owner) => self.bound_to(class),
+            // SAFETY: the class is a subclass of the owner.
+            Some(class) if class.is_subtype(&self.owner) => unsafe { self.bound_to(class) },
             Some(class) => Err(raise!(
                 TypeError,
                 "descriptor '{name}' requires a subtype of '{}' but received '{}'",

@@ -73,10 +73,10 @@ impl Module {
         Ok(module)
     }
 
-    pub fn add_functions(&self, members: &Members) -> PyResult<()> {
+    fn add_functions(&self, members: &'static Members) -> PyResult<()> {
         let name = self.namespace()?.get_str(name!("__name__"));
-        let mut functions = members.methods.iter();
-        functions.try_for_each(|it| self.add(it.name(), NativeFunction::new(it, Some(self), name.as_deref(), None)))
+        let mut functions = NativeFunction::of_functions(members, Some(self), name.as_deref());
+        functions.try_for_each(|function| function.and_then(|it| self.add(it.definition().name(), it)))
     }
 
     pub fn namespace(&self) -> PyResult<Owned<Dict>> {

@@ -43,8 +43,9 @@ pub fn generic_class() -> PyResult<Owned<Type>> {
         let class = class::create(Type::type_object(), Args::new(&[name!("Generic"), Tuple::empty(), &namespace]))?;
         let class = class.extract::<&Type>()?;
         class.del_attr(name!("__slots__"))?;
-        for hook in HOOKS.methods {
-            class.set_attr(&*Str::interned(hook.name())?, &*MethodDescriptor::new_for_class(class, hook)?)?;
+        for hook in MethodDescriptor::of_class_methods(&HOOKS, class) {
+            let hook = hook?;
+            class.set_attr(hook.name(), &hook)?;
         }
         Ok(class.retain())
     })
