@@ -6,11 +6,24 @@ use super::special::{call_python_init, call_python_new, dispatch_init, dispatch_
 use crate::interp::{Function, evaluate_method};
 use crate::object::boundary::{check, checked, contain};
 use crate::object::slots::{AllocFunction, InitFunction, NewFunction};
-use crate::object::{Members, flags, generic_alloc};
+use crate::object::{flags, generic_alloc};
 use crate::prelude::*;
 use crate::types::NativeFunction;
 
 impl Type {
+    /// The one optional argument of the built-in type `T`. Keywords are left to a subclass's own `__init__`.
+    pub fn sole_argument<'a, T: Class>(&self, args: Args<'a>) -> PyResult<Option<&'a Object>> {
+        let base = T::type_object();
+        let address = |class: &Type| class.init.get().map(|init| init as usize);
+        if args.has_keywords() && address(self) == address(base) {
+            args.reject_keywords(base.name())?;
+        }
+        match args.positional() {
+            all @ [_, _, ..] => Err(super::wrong_count(base.name(), all.len(), 0, 1)),
+            all => Ok(all.first().copied()),
+        }
+    }
+
     /// What `type.__call__` does.
     pub fn instantiate(&self, args: Args<'_>) -> PyResult<Owned> {
         if let Some(init) = self.plain_initializer() {
@@ -198,8 +211,7 @@ impl Object {
 fn refuse_abstract(class: &Type) -> PyResult<Raised> {
     let names = class.get_attr(name!("__abstractmethods__"))?.to_list()?;
     names.sort()?;
-    let (plural, names) =
-        (if names.len() == 1 { "" } else { "s" }, name!("', '").call_method(name!("join"), &[&names])?);
+    let (plural, names) = (super::plural(names.len()), name!("', '").call_method(name!("join"), &[&names])?);
     let (names, class) = (names.str()?, class.name());
     Ok(raise!(
         TypeError,
@@ -250,8 +262,7 @@ pub(super) fn native_new_of(class: &Type) -> Option<NewFunction> {
 
 /// The `__new__` of a type that has a `tp_new` of its own.
 pub fn native_new(class: &Type) -> PyResult<Owned> {
-    let Members { methods, .. } = &NATIVE_NEW;
-    NativeFunction::new(&methods[0], Some(class), None, None).into_py()
+    NativeFunction::of_only_method(&NATIVE_NEW, class).into_py()
 }
 
 pub(super) fn is_native_new(method: &Object) -> bool {

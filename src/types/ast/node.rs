@@ -3,7 +3,7 @@
 use super::Classes;
 use super::forms::Form;
 use crate::object::attribute::attribute_name;
-use crate::object::{check_stack, unless_being_shown};
+use crate::object::{check_stack, plural, unless_being_shown};
 use crate::prelude::*;
 use crate::runtime::warn;
 use crate::types::class::instance::DICT_PROPERTY;
@@ -111,13 +111,14 @@ impl Node {
         let (fields, positional) = (self.declared(name!("_fields"))?, args.positional());
         let Some((given, others)) = fields.as_slice().split_at_checked(positional.len()) else {
             let (class, count) = (self.class().short_name(), fields.len());
-            let (bound, plural) = (if count == 0 { "" } else { "at most " }, if count == 1 { "" } else { "s" });
+            let (bound, plural) = (if count == 0 { "" } else { "at most " }, plural(count));
             return Err(raise!(TypeError, "{class} constructor takes {bound}{count} positional argument{plural}"));
         };
         for (name, value) in given.iter().zip(positional) {
             self.set_attr(attribute_name(name)?, value)?;
         }
         for (name, value) in args.keywords() {
+            poll()?;
             let is_named = |field: &&Object| field.downcast::<Str>() == Some(name);
             if given.iter().any(is_named) {
                 let shown = name.as_object().repr()?;
@@ -134,8 +135,13 @@ impl Node {
             self.set_attr(name, value)?;
         }
         let Some(types) = self.class().retain().find_attr(name!("_field_types"))? else { return Ok(()) };
-        let is_missing = |field: &&&Object| args.keywords().all(|(name, _)| field.downcast::<Str>() != Some(name));
-        others.iter().filter(is_missing).try_for_each(|name| self.fill(name, &types))
+        for field in others {
+            poll()?;
+            if args.keywords().all(|(name, _)| field.downcast::<Str>() != Some(name)) {
+                self.fill(field, &types)?;
+            }
+        }
+        Ok(())
     }
 
     #[slot(repr)]
@@ -170,6 +176,7 @@ impl Node {
             attributes.get(name)?.map_or(Ok(()), |value| values.set(name, &value))?;
         }
         for (name, value) in args.keywords() {
+            poll()?;
             if !fields.as_object().contains(name)? && !positions.as_object().contains(name)? {
                 let shown = name.as_object().repr()?;
                 return Err(raise!(
@@ -191,7 +198,7 @@ impl Node {
             return class.call_unpacked(Tuple::empty(), Some(&values));
         }
         missing.sort();
-        let (count, plural, names) = (missing.len(), if missing.len() == 1 { "" } else { "s" }, missing.join(", "));
+        let (count, plural, names) = (missing.len(), plural(missing.len()), missing.join(", "));
         Err(raise!(TypeError, "{}.__replace__ missing {count} keyword argument{plural}: {names}.", class.name()))
     }
 }
