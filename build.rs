@@ -17,6 +17,12 @@ fn main() {
     // The tests compile C for the same machine.
     println!("cargo::rustc-env=RVM_TARGET={}", env::var("TARGET").expect("cargo sets TARGET"));
 
+    // C libraries that are built so have larger frames.
+    println!("cargo::rustc-check-cfg=cfg(barely_optimized)");
+    if env::var("OPT_LEVEL").is_ok_and(|level| level == "0" || level == "1") {
+        println!("cargo::rustc-cfg=barely_optimized");
+    }
+
     if env::var_os("CARGO_CFG_WINDOWS").is_some() {
         // As much stack as the command has elsewhere.
         println!("cargo::rustc-link-arg-bins=-Wl,--stack,{}", 8 << 20);

@@ -132,7 +132,7 @@ unsafe fn PyBuffer_ToContiguous(out: *mut u8, view: *const RawBuffer, length: is
             return Err(raise!(ValueError, "PyBuffer_ToContiguous: len != view->len"));
         }
         Geometry::of(&*view)?.with_bytes(letter(order), |bytes| {
-            out.copy_from(bytes.as_ptr(), bytes.len().min(length as usize));
+            crate::os::memory::move_bytes(&bytes[..bytes.len().min(length as usize)], out);
             Ok(())
         })
     }

@@ -3,8 +3,8 @@
 //! A former class still dies when nothing else refers to it. The collector kills its weak references and empties it, and
 //! scripts cannot find it again. Only the husk stays, for native code that borrowed the class before calling back.
 //!
-//! To that end, a class that has former instances holds one more reference to itself, which the collector sees but does
-//! not break.
+//! A class is in its own resolution order, so it cannot be freed before the collector empties it. Once it is not, it holds
+//! one more reference to itself while it has former instances, which the collector sees but does not break.
 
 use std::cell::RefCell;
 use std::ptr::NonNull;
@@ -14,26 +14,43 @@ use rustc_hash::FxHashMap;
 use super::{HeapType, no_memory, state};
 use crate::prelude::*;
 
-/// One former instance's share in a class's reference to itself.
+/// Stands for one former instance of a class.
 struct Claim(NonNull<HeapType>);
 
 impl Claim {
     fn new(class: &HeapType) -> PyResult<Self> {
-        let others = class.former_instances.get();
-        class.former_instances.set(others.checked_add(1).ok_or_else(no_memory)?);
-        Ok(Self(if others == 0 { class.retain().into_raw() } else { NonNull::from(class) }))
+        class.former_instances.set(class.former_instances.get().checked_add(1).ok_or_else(no_memory)?);
+        class.hold_for_former_instances();
+        Ok(Self(NonNull::from(class)))
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        // SAFETY: the claims on a class together own one reference to it, which the last gives up.
+        // SAFETY: a class with a claim is in memory, and the last claim gives up the reference that was held for them all.
         unsafe {
-            let claims = &self.0.as_ref().former_instances;
-            if claims.replace(claims.get() - 1) == 1 {
+            let class = self.0.as_ref();
+            if class.former_instances.replace(class.former_instances.get() - 1) == 1 && class.is_held.take() {
                 drop(Owned::from_raw(self.0));
             }
         }
+    }
+}
+
+impl HeapType {
+    fn hold_for_former_instances(&self) {
+        let is_in_own_order = || self.mro.get().is_some_and(|order| order.iter().any(|class| class.is(self)));
+        if self.former_instances.get() > 0 && !is_in_own_order() && !self.is_held.replace(true) {
+            std::mem::forget(self.retain());
+        }
+    }
+}
+
+impl Type {
+    /// The one way to change the resolution order.
+    pub fn set_order(&self, order: Option<Owned<Tuple>>) {
+        self.mro.set(order);
+        self.as_heap_type().inspect(|class| class.hold_for_former_instances());
     }
 }
 

@@ -96,7 +96,7 @@ impl Traverse for Type {
         self.bases.traverse(visit);
         self.base.traverse(visit);
         class.module.traverse(visit);
-        if class.former_instances.get() > 0 {
+        if class.is_held.get() {
             visit.object(self);
         }
     }
@@ -107,7 +107,7 @@ impl Traverse for Type {
         self.forbid_versions();
         self.dict.get().inspect(|dict| dict.clear());
         class.module.set(None);
-        self.mro.set(None);
+        self.set_order(None);
         // A former instance may keep it for long, and `gc.get_objects` must not show it meanwhile.
         untrack(self);
     }

@@ -142,6 +142,8 @@ pub struct HeapType {
     pub all_names: Field<crate::types::Dict>,
     /// How many living objects have left this class for another: see [`super::former_classes`].
     pub(super) former_instances: Cell<u32>,
+    /// Whether it holds a reference to itself for their sake.
+    pub(super) is_held: Cell<bool>,
     /// Whether any object has ever come to this class from another.
     pub(super) has_converts: Cell<bool>,
     /// The `__init__` that a specialized site found, not counted. Sites guard it by `version`.

@@ -53,6 +53,14 @@ def test_a_class_is_let_go_with_its_last_former_instance():
         assert (sys.getrefcount(first), sys.getrefcount(second)) == before
 
 
+def test_leaving_a_class_lowers_its_count():
+    first, second = (type(name, (), {}) for name in "AB")
+    instance = first()
+    before = sys.getrefcount(first)
+    instance.__class__ = second
+    assert sys.getrefcount(first) == before - 1
+
+
 def test_memory_stays_flat():
     def used_after(rounds):
         for _ in range(rounds):

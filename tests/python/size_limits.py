@@ -4,6 +4,7 @@
 import ast
 import json
 import marshal
+import os
 import pickle
 import re
 import resource
@@ -41,7 +42,9 @@ def refuses(attempt, count, kinds, words=""):
         raise AssertionError(f"{count} was accepted: {words}")
 
 
-resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+# AddressSanitizer has reserved far more than the cap by now.
+if "ASAN_OPTIONS" not in os.environ:
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 resource.setrlimit(resource.RLIMIT_STACK, (8 << 20, resource.getrlimit(resource.RLIMIT_STACK)[1]))
 
 for most, attempt, kind, words in [

@@ -69,4 +69,8 @@ assert [(tokenize.tok_name[token.type], token.string, token.start) for token in 
     ("ENDMARKER", "", (3, 0)),
 ]
 assert "EOF in multi-line" in message(tokenize.TokenError, list, tokenize.generate_tokens(io.StringIO("(").readline))
+
+# A module that awaits is a coroutine, even with a `yield` that optimizing removes. CPython crashes on this one.
+awaiting = compile("await other\nassert (yield)", "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=1)
+assert eval(awaiting, {"other": type("Other", (), {"__await__": lambda _: iter([7])})()}).send(None) == 7
 print("ok")

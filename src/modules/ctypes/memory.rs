@@ -47,8 +47,8 @@ impl Address {
     }
 
     pub fn copy_from(self, source: Self, count: usize) {
-        // SAFETY: on the script's word.
-        unsafe { ptr::copy(source.as_ptr::<u8>(), self.as_ptr(), count) }
+        // SAFETY: on the script's word. The source is hidden for the reason that `os::memory::move_bytes` gives.
+        unsafe { ptr::copy(std::hint::black_box(source.as_ptr::<u8>()), self.as_ptr(), count) }
     }
 
     pub fn fill(self, byte: u8, count: usize) {

@@ -20,3 +20,14 @@ pub unsafe fn free(block: *mut u8) {
     // SAFETY: as the caller promises.
     unsafe { libc::free(block.cast()) }
 }
+
+/// Copies bytes to a place that they may overlap, as a script's buffers can. Given `bytes.as_ptr()` itself, the compiler
+/// would take a shared slice for one that nothing writes, and turn `memmove` into `memcpy`.
+///
+/// # Safety
+/// `target` has room for them.
+#[inline]
+pub unsafe fn move_bytes(bytes: &[u8], target: *mut u8) {
+    // SAFETY: as the caller promises.
+    unsafe { target.copy_from(std::hint::black_box(bytes.as_ptr()), bytes.len()) }
+}

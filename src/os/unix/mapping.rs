@@ -59,7 +59,7 @@ impl Mapping {
         let is_allowed = self.protection & PROT_WRITE != 0 && self.has(position, data.len());
         if is_allowed {
             // SAFETY: just checked, and the copy allows for overlap.
-            unsafe { self.start.as_ptr().add(position).copy_from(data.as_ptr(), data.len()) };
+            unsafe { super::memory::move_bytes(data, self.start.as_ptr().add(position)) };
         }
         is_allowed
     }

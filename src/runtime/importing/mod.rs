@@ -69,7 +69,7 @@ pub fn finder_for(path: &Object) -> PyResult<Owned> {
 
 fn is_initializing(module: &Object) -> PyResult<bool> {
     let Some(spec) = module.find_attr(name!("__spec__"))? else { return Ok(false) };
-    spec.find_attr(name!("_initializing"))?.map_or(Ok(false), |flag| flag.is_true())
+    spec.has_true_attr(name!("_initializing"))
 }
 
 /// Waits for any other thread that is importing the module, and tells whether it was still being imported.

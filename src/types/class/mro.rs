@@ -97,7 +97,7 @@ pub(super) fn recompute(class: &Type) -> PyResult<bool> {
     if class.mro.get().map(|it| it.id()) != before.as_ref().map(|it| it.id()) {
         return Ok(false);
     }
-    class.mro.set(order);
+    class.set_order(Some(order));
     // Changes reach a class through its bases, so with any other order it would not hear of them.
     if is_custom {
         class.forbid_versions()

@@ -62,7 +62,7 @@ pub(super) fn set_bases(class: &Type, value: &Object) -> PyResult<()> {
         // A metaclass's `mro` may have assigned again meanwhile, and that stands.
         for (class, before, after) in changes.iter().rev() {
             if after.as_ref().is_some_and(|after| class.mro.holds(after)) {
-                class.mro.set(before.clone());
+                class.set_order(before.clone());
                 class.modified();
             }
         }

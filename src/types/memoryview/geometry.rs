@@ -289,7 +289,7 @@ impl Geometry {
         assert!(!self.is_readonly);
         if self.is_contiguous(order) {
             // SAFETY: the items lie one after another, and are writable.
-            unsafe { self.memory().cast::<u8>().copy_from(bytes.as_ptr(), bytes.len().min(self.size())) };
+            unsafe { crate::os::memory::move_bytes(&bytes[..bytes.len().min(self.size())], self.memory().cast()) };
             return Ok(());
         }
         let mut items = bytes.chunks_exact(self.item_size.max(1));

@@ -155,7 +155,8 @@ impl Generator<'_> {
             (is_function && scope.is_nested, code_flag::NESTED),
             (is_function && scope.is_generator && !scope.is_coroutine, code_flag::GENERATOR),
             (is_function && scope.is_generator && scope.is_coroutine, code_flag::ASYNC_GENERATOR),
-            (!scope.is_generator && scope.is_coroutine, code_flag::COROUTINE),
+            // Outside a function, a `yield` is refused unless it is in an `assert` that is left out.
+            (!(is_function && scope.is_generator) && scope.is_coroutine, code_flag::COROUTINE),
             (scope.kind == ScopeKind::Function && in_class, code_flag::METHOD),
         ];
         flags.into_iter().filter(|&(holds, _)| holds).fold(self.future.flags, |all, (_, flag)| all | flag)

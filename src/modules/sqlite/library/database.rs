@@ -181,8 +181,8 @@ impl Access<'_> {
         const LEAST_ROOM: usize = 128 << 10;
         const AMPLE_ROOM: usize = 5 << 20;
         self.0.callbacks.check_unsealed()?;
-        // An unoptimized build has larger frames.
-        match thread().stack_room() >> u8::from(cfg!(debug_assertions)) {
+        const FRAME_GROWTH: usize = if cfg!(barely_optimized) { 3 } else { 1 };
+        match thread().stack_room() / FRAME_GROWTH {
             AMPLE_ROOM.. => Ok(self.outside(call)),
             ..LEAST_ROOM => Err(thread().stack_overflow(" in SQLite")),
             room => {
