@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use super::foreign::Charge;
+use crate::heap::Charge;
 use crate::interp::monitoring::hooks::native_callee;
 use crate::interp::monitoring::{Event, monitors};
 use crate::prelude::*;

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use super::arguments::non_negative;
 use crate::prelude::*;
 
 const WORDS: usize = 624;
@@ -116,11 +117,7 @@ impl Random {
     /// An int of `k` random bits.
     #[method]
     fn getrandbits(&self, k: &Object) -> PyResult<Owned<Int>> {
-        let count = k.to_index()?;
-        if count.is_negative() {
-            return Err(raise!(ValueError, "Cannot convert negative int"));
-        }
-        let count = count.extract::<u64>()?;
+        let count = non_negative(k)?.extract::<u64>()?;
         if let 1..=32 = count {
             return Int::new(self.twister.borrow_mut().bits(count).into());
         }

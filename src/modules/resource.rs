@@ -1,6 +1,6 @@
 //! `resource`: what processes use, and may use.
 
-use super::arguments::add_constants;
+use super::arguments::{add_constants, non_negative};
 use crate::os::constants::various::RESOURCE;
 use crate::os::process::{self, Usage};
 use crate::os::{Errno, system};
@@ -28,14 +28,11 @@ pub fn usage_result(usage: Usage) -> PyResult<Owned> {
 /// No limit at all is spelt -1.
 fn limit(value: &Object) -> PyResult<u64> {
     let value = value.to_index()?;
-    match value.to_i128() {
-        Some(-1) => Ok(u64::MAX),
-        _ if value.is_negative() => Err(raise!(ValueError, "Cannot convert negative int")),
-        value => {
-            let too_large = || raise!(OverflowError, "Python int too large to convert to C rlim_t");
-            value.and_then(|value| value.try_into().ok()).ok_or_else(too_large)
-        }
+    if value.to_i64() == Some(-1) {
+        return Ok(u64::MAX);
     }
+    let too_large = || raise!(OverflowError, "Python int too large to convert to C rlim_t");
+    non_negative(&value)?.to_i128().and_then(|value| value.try_into().ok()).ok_or_else(too_large)
 }
 
 fn exchange(process: i32, resource: i32, limits: Option<&Object>) -> PyResult<crate::os::Result<(i128, i128)>> {

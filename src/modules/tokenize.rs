@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use rvm_compiler::tokenizer::{Fault, Kind, Place, Token, Tokenizer};
 use rvm_compiler::{Error, SyntaxError};
 
-use super::foreign::Charge;
+use crate::heap::Charge;
 use crate::prelude::*;
 use crate::runtime::compiling::RuntimeHost;
 use crate::types::codecs;

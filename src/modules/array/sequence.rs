@@ -3,6 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::Array;
+use crate::modules::arguments::insertion_point;
 use crate::object::{Unboxed, no_memory, within};
 use crate::prelude::*;
 use crate::types::Slice;
@@ -218,7 +219,7 @@ impl Array {
     #[method]
     fn insert(&self, i: isize, v: &Object) -> PyResult<()> {
         let item = self.encode(v)?;
-        let position = if i < 0 { self.len().saturating_add_signed(i) } else { self.len().min(i as usize) };
+        let position = insertion_point(i, self.len());
         self.splice(position..position, &item)
     }
 

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell, RefMut};
 
 use super::deque_iterators::{Backward, Forward};
 use super::ring::{End, Ring};
+use crate::modules::arguments::{insertion_point, required_int};
 use crate::object::{Visitor, unless_being_shown, within};
 use crate::prelude::*;
 use crate::types::generic_alias::SUBSCRIPTABLE;
@@ -96,11 +97,6 @@ impl Deque {
     fn position(&self, index: isize) -> PyResult<usize> {
         within(index, self.len()).filter(|_| index >= 0).ok_or_else(|| raise!(IndexError, "deque index out of range"))
     }
-
-    /// Where a bound of a slice would fall.
-    fn clamp(&self, index: isize) -> usize {
-        if index < 0 { self.len().saturating_add_signed(index) } else { self.len().min(index as usize) }
-    }
 }
 
 /// A sequence to which items are added, and from which they are taken, quickly at both ends. With `maxlen`, adding to a
@@ -122,8 +118,8 @@ impl Deque {
     #[slot]
     fn init(&self, #[named] iterable: Option<&Object>, #[default(None)] maxlen: Option<&Object>) -> PyResult<()> {
         let limit = |maxlen: &Object| {
-            let maxlen = maxlen.downcast::<Int>().ok_or_else(|| raise!(TypeError, "an integer is required"))?;
-            usize::try_from(maxlen.extract::<isize>()?).map_err(|_| raise!(ValueError, "maxlen must be non-negative"))
+            let maxlen = required_int(maxlen)?.extract::<isize>()?;
+            usize::try_from(maxlen).map_err(|_| raise!(ValueError, "maxlen must be non-negative"))
         };
         self.limit.set(maxlen.map(limit).transpose()?);
         self.clear();
@@ -206,7 +202,8 @@ impl Deque {
             index.ok_or_else(|| raise!(TypeError, "slice indices must be integers or have an __index__ method"))
         };
         let (start, stop) = (bound(start, 0)?, bound(stop, isize::MAX)?);
-        let found = self.matches(value, self.clamp(start)..self.clamp(stop), exc::RuntimeError).next();
+        let range = insertion_point(start, self.len())..insertion_point(stop, self.len());
+        let found = self.matches(value, range, exc::RuntimeError).next();
         found.unwrap_or_else(|| Err(raise!(ValueError, "deque.index(x): x not in deque")))
     }
 
@@ -216,7 +213,7 @@ impl Deque {
         if self.is_full() {
             return Err(raise!(IndexError, "deque already at its maximum size"));
         }
-        let index = self.clamp(index);
+        let index = insertion_point(index, self.len());
         self.ring.borrow_mut().reserve(1)?;
         self.change().insert(index, value.retain());
         Ok(())

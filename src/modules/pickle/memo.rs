@@ -2,7 +2,7 @@
 
 use rustc_hash::FxBuildHasher;
 
-use crate::modules::foreign::Charge;
+use crate::heap::Charge;
 use crate::object::{Visitor, no_memory};
 use crate::prelude::*;
 

@@ -13,7 +13,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 pub use endpoint::Socket;
 use endpoint::Timeout;
 
-use super::arguments::{Decoded, add_constants};
+use super::arguments::{Decoded, add_constants, non_negative};
 use crate::object::{Buffer, state};
 use crate::os::resolve::{self, Unresolved};
 use crate::os::socket::{self, AF_INET, AF_INET6, AF_UNIX, SOCK_STREAM};
@@ -42,10 +42,7 @@ impl From<Unresolved> for Raised {
 
 /// An unsigned number that is about to have its byte order changed.
 fn unsigned<T: TryFrom<i128>>(number: &Object) -> PyResult<T> {
-    let number = number.to_index()?;
-    if number.is_negative() {
-        return Err(raise!(ValueError, "Cannot convert negative int"));
-    }
+    let number = non_negative(number)?;
     let too_large = || raise!(OverflowError, "Python int too large for C uint{}_t", size_of::<T>() * 8);
     number.to_i128().and_then(|number| number.try_into().ok()).ok_or_else(too_large)
 }

@@ -3,7 +3,7 @@
 use std::io::{IoSlice, IoSliceMut};
 
 use super::endpoint::Socket;
-use crate::modules::foreign::Charge;
+use crate::heap::Charge;
 use crate::object::{Buffer, WritableBuffer};
 use crate::os;
 use crate::os::address::Address;

@@ -1,6 +1,7 @@
 //! `Element`: a tag with attributes, text and children.
 
 use super::search::SEARCHING;
+use crate::modules::arguments::insertion_point;
 use crate::object::{check_stack, unless_being_shown, within};
 use crate::prelude::*;
 use crate::runtime::{import_from, warn};
@@ -173,9 +174,8 @@ impl Element {
     /// Adds a child before the one at an index.
     #[method]
     fn insert(&self, index: isize, subelement: &Element) -> PyResult<()> {
-        let count = self.count();
-        let position = if index < 0 { count.saturating_add_signed(index) } else { count.min(index as usize) };
-        self.child_list()?.edit(|children| children.insert(position.min(children.len()), subelement.to_object()))
+        self.child_list()?
+            .edit(|children| children.insert(insertion_point(index, children.len()), subelement.to_object()))
     }
 
     /// Takes away the first child that equals the argument.

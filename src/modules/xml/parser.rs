@@ -7,6 +7,7 @@ use rvm_xml::{Error, Interest, Limit, ParameterEntities};
 use super::events::HANDLERS;
 use super::expat::{expat_error, optional_text};
 use super::session::{Listener, Session};
+use crate::modules::arguments::non_negative;
 use crate::object::Mismatch;
 use crate::prelude::*;
 use crate::types::ByteArray;
@@ -37,10 +38,7 @@ struct Threshold(u64);
 
 impl FromPy<'_> for Threshold {
     fn from_py(object: &Object) -> Result<Self, Mismatch> {
-        match object.to_index()? {
-            number if number.is_negative() => Err(raise!(ValueError, "Cannot convert negative int").into()),
-            number => Ok(Self(number.extract()?)),
-        }
+        Ok(Self(non_negative(object)?.extract()?))
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use rvm_xml::{ByteMap, Error, Event, Handler, Interest, Parser};
 
-use crate::modules::foreign::Charge;
+use crate::heap::Charge;
 use crate::prelude::*;
 use crate::types::codecs;
 

@@ -4,8 +4,8 @@ use std::ffi::CString;
 
 use super::Posix;
 use super::scheduling::priority_of;
+use crate::heap::Charge;
 use crate::modules::arguments::{Path, SystemText, gather_texts, system_texts};
-use crate::modules::foreign::Charge;
 use crate::modules::posix::files::target;
 use crate::object::allow_threads;
 use crate::os::process;

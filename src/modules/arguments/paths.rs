@@ -1,13 +1,13 @@
-//! The kinds of argument that the system modules share: paths, descriptors, accounts and spans of time.
+//! Paths, and other text that goes to the system or comes from it.
 
 use std::ffi::{CStr, CString};
 
-use super::foreign::Charge;
+use super::descriptor_number;
+use crate::heap::Charge;
 use crate::object::Mismatch;
-use crate::os::clock::SECOND;
 use crate::os::{self, Errno};
 use crate::prelude::*;
-use crate::runtime::{blocking, restriction, warn};
+use crate::runtime::{blocking, restriction};
 use crate::types::{codecs, exception};
 
 /// `os.fspath`, unless the object is no kind of path.
@@ -137,138 +137,6 @@ impl Path {
     pub fn similar(&self, name: &[u8]) -> PyResult<Owned> {
         if self.object.is_a::<Bytes>() { name.into_py() } else { Decoded(name).into_py() }
     }
-}
-
-pub fn warn_if_bool(descriptor: &Object) -> PyResult<()> {
-    if descriptor.is_exact::<Bool>() {
-        warn(exc::RuntimeWarning, "bool is used as a file descriptor", 1)
-    } else {
-        Ok(())
-    }
-}
-
-pub fn descriptor_number(object: &Object) -> PyResult<i32> {
-    warn_if_bool(object)?;
-    let number = object.to_isize_clamped()?;
-    let bound = if number < 0 { "less than minimum" } else { "greater than maximum" };
-    number.try_into().map_err(|_| raise!(OverflowError, "fd is {bound}"))
-}
-
-/// A descriptor, or an object with a `fileno` method.
-#[derive(Clone, Copy)]
-pub struct Descriptor(pub i32);
-
-impl FromPy<'_> for Descriptor {
-    fn from_py(object: &Object) -> Result<Self, Mismatch> {
-        let number = if object.is_a::<Int>() {
-            warn_if_bool(object).and_then(|()| object.extract())?
-        } else {
-            let method = object.find_attr(name!("fileno"))?;
-            let method =
-                method.ok_or_else(|| raise!(TypeError, "argument must be an int, or have a fileno() method."))?;
-            let number = method.call(&[])?;
-            number.downcast::<Int>().ok_or_else(|| raise!(TypeError, "fileno() returned a non-integer"))?.extract()?
-        };
-        if number < 0 {
-            return Err(raise!(ValueError, "file descriptor cannot be a negative integer ({number})").into());
-        }
-        Ok(Self(number))
-    }
-}
-
-/// The number of a user or of a group. The highest is spelt -1, and means none.
-#[derive(Clone, Copy)]
-pub struct Account<const IS_USER: bool>(pub u32);
-
-pub type UserId = Account<true>;
-pub type GroupId = Account<false>;
-
-impl<const IS_USER: bool> FromPy<'_> for Account<IS_USER> {
-    fn from_py(object: &Object) -> Result<Self, Mismatch> {
-        let kind = if IS_USER { "uid" } else { "gid" };
-        if !object.has_index() {
-            return Err(raise!(TypeError, "{kind} should be integer, not {}", object.class().short_name()).into());
-        }
-        match object.to_isize_clamped()? {
-            ..-1 => Err(raise!(OverflowError, "{kind} is less than minimum").into()),
-            0xFFFF_FFFF.. => Err(raise!(OverflowError, "{kind} is greater than maximum").into()),
-            number => Ok(Self(number as u32)),
-        }
-    }
-}
-
-impl<const IS_USER: bool> IntoPy for Account<IS_USER> {
-    fn into_py(self) -> PyResult<Owned> {
-        if self.0 == u32::MAX { (-1).into_py() } else { self.0.into_py() }
-    }
-}
-
-/// Converts a number of some `unit` of nanoseconds, such as [`SECOND`], into nanoseconds.
-pub fn nanoseconds(object: &Object, unit: i64, round: fn(f64) -> f64) -> PyResult<i64> {
-    let too_large = || raise!(OverflowError, "timestamp out of range for C PyTime_t");
-    if let Some(number) = object.downcast::<Float>() {
-        let scaled = round(not_nan(number.value())? * unit as f64);
-        return (i64::MIN as f64..-(i64::MIN as f64)).contains(&scaled).then_some(scaled as i64).ok_or_else(too_large);
-    }
-    if !object.has_index() {
-        return Err(raise!(TypeError, "'{}' object cannot be interpreted as an integer or float", object.type_name()));
-    }
-    object.to_index()?.to_i64().and_then(|number| number.checked_mul(unit)).ok_or_else(too_large)
-}
-
-fn not_nan(number: f64) -> PyResult<f64> {
-    if number.is_nan() { Err(raise!(ValueError, "Invalid value NaN (not a number)")) } else { Ok(number) }
-}
-
-/// How timeouts are rounded, so that a short one is not taken for none.
-pub fn away_from_zero(number: f64) -> f64 {
-    if number < 0.0 { number.floor() } else { number.ceil() }
-}
-
-/// A timeout in nanoseconds, given in seconds.
-#[derive(Clone, Copy)]
-pub struct Duration(pub i64);
-
-impl FromPy<'_> for Duration {
-    fn from_py(object: &Object) -> Result<Self, Mismatch> {
-        Ok(Self(nanoseconds(object, SECOND, away_from_zero)?))
-    }
-}
-
-/// A time since the epoch, given in seconds and rounded down to nanoseconds.
-#[derive(Clone, Copy)]
-pub struct Timestamp {
-    pub seconds: i64,
-    pub nanoseconds: i64,
-}
-
-impl FromPy<'_> for Timestamp {
-    fn from_py(object: &Object) -> Result<Self, Mismatch> {
-        let (seconds, fraction) = match object.downcast::<Float>() {
-            Some(number) => {
-                let whole = not_nan(number.value())?.trunc();
-                let fraction = ((number.value() - whole) * SECOND as f64).floor() as i64;
-                (i64::try_from((whole as i128).saturating_add(fraction.div_euclid(SECOND).into())).ok(), fraction)
-            }
-            None => (object.to_index()?.to_i64(), 0),
-        };
-        let seconds = seconds.ok_or_else(|| raise!(OverflowError, "timestamp out of range for platform time_t"))?;
-        Ok(Self { seconds, nanoseconds: fraction.rem_euclid(SECOND) })
-    }
-}
-
-/// Nanoseconds as the seconds that scripts see.
-pub fn seconds(nanoseconds: i64) -> f64 {
-    if nanoseconds % SECOND == 0 { (nanoseconds / SECOND) as f64 } else { nanoseconds as f64 / SECOND as f64 }
-}
-
-/// Converts each item of an iterable.
-pub fn each<T: for<'a> FromPy<'a>>(items: &Object) -> PyResult<HeapVec<T>> {
-    HeapVec::try_collect(items.to_vec()?.iter().map(|item| poll().and_then(|()| item.extract())))
-}
-
-pub fn add_constants(module: &Module, constants: os::constants::Constants) -> PyResult<()> {
-    constants.iter().try_for_each(|&(name, value)| module.add(name, value))
 }
 
 /// A `str` without NULs, in UTF-8.
