@@ -9,7 +9,7 @@ use std::cell::{Cell, RefCell};
 use super::base::{BufferedStream, read_pieces};
 use super::buffered_types::{Random, Reader, Writer};
 use super::file::File;
-use super::{call_uninterrupted, new_bytearray, view_of};
+use super::{call_uninterrupted, new_bytearray, uninitialized, view_of};
 use crate::os::Errno;
 use crate::os::clock::{Deadline, SECOND};
 use crate::os::descriptor::{SEEK_CUR, SEEK_SET};
@@ -113,7 +113,7 @@ impl Buffered {
     pub(super) fn raw_stream(&self) -> PyResult<Owned> {
         self.raw.get().ok_or_else(|| match self.is_detached.get() {
             true => raise!(ValueError, "raw stream has been detached"),
-            false => raise!(ValueError, "I/O operation on uninitialized object"),
+            false => uninitialized(),
         })
     }
 
@@ -166,10 +166,12 @@ impl Buffered {
 
     fn note_position(&self, position: PyResult<Owned>) -> PyResult<i64> {
         self.position.set(None);
-        match position?.to_isize_or(exc::ValueError)? as i64 {
-            position @ ..0 => Err(raise!(OSError, "Raw stream returned invalid position {position}")),
-            position => Ok(position).inspect(|&position| self.position.set(Some(position))),
+        let position = position?.to_isize_or(exc::ValueError)? as i64;
+        if position < 0 {
+            return Err(raise!(OSError, "Raw stream returned invalid position {position}"));
         }
+        self.position.set(Some(position));
+        Ok(position)
     }
 
     fn moved(&self, count: Option<usize>) -> Option<usize> {

@@ -2,41 +2,17 @@
 
 use super::base::{BufferedStream, Stream, require};
 use super::buffered::Buffered;
+use super::forward::forward_methods;
 use super::{DEFAULT_BUFFER_SIZE, Limit, cannot_pickle, show_once, then_always};
 use crate::object::boundary::assigned_flag;
 use crate::object::{Buffer, Namespace, WritableBuffer};
 use crate::prelude::*;
 
-const DEFAULT_SIZE: isize = DEFAULT_BUFFER_SIZE as isize;
+pub(super) const DEFAULT_SIZE: isize = DEFAULT_BUFFER_SIZE as isize;
 
 impl Namespace for Buffered {
     const NAME: &'static str = "_io._Buffered";
 }
-
-/// Defines methods that only call the method of the same name on `self.$target()`. Those after `;` take arguments.
-macro_rules! forward_methods {
-    ($table:ident for $class:ty, $target:ident: $($plain:ident)* $(; $($method:ident)*)?) => {
-        #[methods($table)]
-        impl $class {
-            $(
-                /// Asks the stream underneath.
-                #[method]
-                fn $plain(&self) -> PyResult<Owned> {
-                    self.$target()?.call_method(name!(stringify!($plain)), &[])
-                }
-            )*
-            $($(
-                /// Asks the stream underneath.
-                #[method]
-                fn $method(&self, #[rest] args: &[&Object]) -> PyResult<Owned> {
-                    self.$target()?.call_method(name!(stringify!($method)), args)
-                }
-            )*)?
-        }
-    };
-}
-
-pub(super) use forward_methods;
 
 forward_methods!(FORWARDED for Buffered, raw_stream: seekable fileno isatty);
 
@@ -277,63 +253,4 @@ buffered_class! {
 buffered_class! {
     /// Reads and writes a seekable raw stream in large pieces.
     Random "_io.BufferedRandom", "seekable" "readable" "writable", READING WRITING
-}
-
-#[layout]
-#[derive(Default)]
-pub struct Pair {
-    base: BufferedStream,
-    reader: Field,
-    writer: Field,
-}
-
-forward_methods!(PAIR_READING for Pair, reader: readable; read peek read1 readinto readinto1);
-forward_methods!(PAIR_WRITING for Pair, writer: flush writable; write);
-
-/// Two raw streams, one for each direction, as one buffered stream.
-#[class(name = "_io.BufferedRWPair", base = BufferedStream, flags(BASE_TYPE), include(PAIR_READING, PAIR_WRITING))]
-impl Pair {
-    #[slot]
-    fn new(class: &Type, _args: Args<'_>) -> PyResult<Owned<Self>> {
-        Self::default().allocate_as(class)
-    }
-
-    #[slot]
-    fn init(&self, reader: &Object, writer: &Object, #[default(DEFAULT_SIZE)] buffer_size: isize) -> PyResult<()> {
-        require(reader, name!("readable"))?;
-        require(writer, name!("writable"))?;
-        let size = buffer_size.into_py()?;
-        self.reader.set(Object::call(Reader::type_object(), &[reader, &size])?);
-        self.writer.set(Object::call(Writer::type_object(), &[writer, &size])?);
-        Ok(())
-    }
-
-    fn reader(&self) -> PyResult<Owned> {
-        self.reader.get().ok_or_else(|| raise!(ValueError, "I/O operation on uninitialized object"))
-    }
-
-    fn writer(&self) -> PyResult<Owned> {
-        self.writer.get().ok_or_else(|| raise!(ValueError, "I/O operation on uninitialized object"))
-    }
-
-    /// Closes both streams.
-    #[method]
-    fn close(&self) -> PyResult<Owned> {
-        then_always(self.writer()?.call_method(name!("close"), &[]).map(drop), || {
-            self.reader()?.call_method(name!("close"), &[])
-        })
-    }
-
-    /// Whether either stream is a terminal.
-    #[method]
-    fn isatty(&self) -> PyResult<bool> {
-        let ask = |stream: Owned| stream.call_method(name!("isatty"), &[])?.is_true();
-        Ok(ask(self.writer()?)? || ask(self.reader()?)?)
-    }
-
-    /// Whether the stream for writing has been closed.
-    #[getter]
-    fn closed(&self) -> PyResult<Owned> {
-        self.writer()?.get_attr(name!("closed"))
-    }
 }

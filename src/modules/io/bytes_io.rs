@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::base::BufferedStream;
+use super::memory::{overwrite, restore_state, unpack_state};
 use super::{Limit, closed_file, view_of};
 use crate::object::{Buffer, RawBuffer, WritableBuffer};
 use crate::prelude::*;
@@ -18,36 +19,6 @@ pub struct BytesIo {
     /// How many views of the contents there are, which keep them from moving.
     exports: Cell<usize>,
     is_closed: Cell<bool>,
-}
-
-/// Checks the state that a stream in memory was pickled with, and gives its first `N` items.
-pub(super) fn unpack_state<'a, const N: usize>(stream: &Object, state: &'a Object) -> PyResult<[&'a Object; N]> {
-    let items = state.downcast::<Tuple>().and_then(|state| state.as_slice().first_chunk().copied());
-    let (class, found) = (stream.type_name(), state.type_name());
-    items.ok_or_else(|| raise!(TypeError, "{class}.__setstate__ argument should be {N}-tuple, got {found}"))
-}
-
-/// Restores the attributes from the last item of such a state, and gives the position from the one before.
-pub(super) fn restore_state(
-    stream: &Object,
-    [position, attributes]: [&Object; 2],
-    ordinals: [&str; 2],
-) -> PyResult<usize> {
-    let wrong = || raise!(TypeError, "{} item of state must be an integer, not {}", ordinals[0], position.type_name());
-    let position: isize = position.downcast::<Int>().ok_or_else(wrong)?.extract()?;
-    let position = position.try_into().map_err(|_| raise!(ValueError, "position value cannot be negative"))?;
-    if !attributes.is_none() && !attributes.is_a::<Dict>() {
-        return Err(raise!(
-            TypeError,
-            "{} item of state should be a dict, got a {}",
-            ordinals[1],
-            attributes.type_name()
-        ));
-    }
-    if let (Some(attributes), Some(dict)) = (attributes.unless_none(), stream.instance_dict()?) {
-        dict.update(attributes)?;
-    }
-    Ok(position)
 }
 
 impl BytesIo {
@@ -157,7 +128,13 @@ impl BytesIo {
             buffer[..data.len()].copy_from_slice(&data);
             return Ok(data.len());
         }
-        self.consume(|_| room, |taken| (buffer[..taken.len()].copy_from_slice(taken), taken.len()).1)
+        self.consume(
+            |_| room,
+            |taken| {
+                buffer[..taken.len()].copy_from_slice(taken);
+                taken.len()
+            },
+        )
     }
 
     /// Reads up to the end of a line, or at most `size` bytes.
@@ -294,20 +271,6 @@ impl BytesIo {
         self.write(contents.buffer()?)?;
         restore_state(self, [position, attributes], ["second", "third"]).map(|position| self.position.set(position))
     }
-}
-
-/// Puts `items` at `position`, with zeros before them if that is past the end.
-#[inline]
-pub(super) fn overwrite<T: Copy + Default>(contents: &mut HeapVec<T>, position: usize, items: &[T]) -> PyResult<()> {
-    if position > contents.len() {
-        if position.saturating_add(items.len()) > isize::MAX as usize {
-            return Err(raise!(OverflowError, "new buffer size too large"));
-        }
-        contents.resize(position, T::default())?;
-    }
-    let (inside, beyond) = items.split_at(items.len().min(contents.len() - position));
-    contents[position..][..inside.len()].copy_from_slice(inside);
-    contents.extend_from_slice(beyond)
 }
 
 /// What a view from `getbuffer` is a view of.

@@ -8,8 +8,11 @@ mod buffered;
 mod buffered_types;
 mod bytes_io;
 mod file;
+mod forward;
+mod memory;
 mod newlines;
 mod open;
+mod pair;
 mod string_io;
 mod text;
 
@@ -37,6 +40,10 @@ fn unsupported(message: &str) -> Raised {
 
 fn closed_file() -> Raised {
     raise!(ValueError, "I/O operation on closed file.")
+}
+
+fn uninitialized() -> Raised {
+    raise!(ValueError, "I/O operation on uninitialized object")
 }
 
 fn cannot_pickle(stream: &Object) -> Raised {
@@ -137,7 +144,7 @@ fn exec(module: &Module) -> PyResult<()> {
     module.add_class::<buffered_types::Reader>()?;
     module.add_class::<buffered_types::Writer>()?;
     module.add_class::<buffered_types::Random>()?;
-    module.add_class::<buffered_types::Pair>()?;
+    module.add_class::<pair::Pair>()?;
     module.add_class::<bytes_io::BytesIo>()?;
     module.add_class::<string_io::StringIo>()?;
     module.add_class::<newlines::NewlineDecoder>()?;

@@ -2,10 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::Limit;
 use super::base::{Stream, TextStream};
-use super::bytes_io::{overwrite, restore_state, unpack_state};
+use super::memory::{overwrite, restore_state, unpack_state};
 use super::newlines::{Endings, Newline};
+use super::{Limit, uninitialized};
 use crate::prelude::*;
 use crate::types::str::Units;
 
@@ -33,14 +33,14 @@ impl Contents {
         with_units!(self, |units| units.len())
     }
 
-    fn change(&mut self, change: impl FnOnce(&mut HeapVec<u32>) -> PyResult<()>) -> PyResult<()> {
+    fn widen(&mut self) -> PyResult<&mut HeapVec<u32>> {
         match self {
-            Contents::Wide(units) => change(units),
+            Contents::Wide(units) => Ok(units),
             Contents::Growing(builder) => {
                 #[allow(clippy::useless_conversion)]
                 let units = with_units!(builder, |units| HeapVec::collect(units.iter().map(|&unit| u32::from(unit))))?;
                 *self = Contents::Wide(units);
-                self.change(change)
+                self.widen()
             }
         }
     }
@@ -70,7 +70,7 @@ impl StringIo {
         let (mut contents, position) = (self.contents.borrow_mut(), self.position.get());
         match &mut *contents {
             Contents::Growing(builder) if builder.len() == position => builder.push_str(text)?,
-            contents => contents.change(|units| overwrite(units, position, &HeapVec::collect(text.chars())?))?,
+            contents => overwrite(contents.widen()?, position, &HeapVec::collect(text.chars())?)?,
         }
         self.position.set(position + text.len());
         Ok(())
@@ -195,7 +195,7 @@ impl StringIo {
         if size == 0 {
             *contents = Contents::default();
         } else if size < contents.len() {
-            contents.change(|units| Ok(()).map(|()| units.truncate(size)))?;
+            contents.widen()?.truncate(size);
         }
         Ok(size)
     }
@@ -219,7 +219,7 @@ impl StringIo {
     #[getter]
     #[inline]
     fn closed(&self) -> PyResult<bool> {
-        Ok(!self.is_open.get().ok_or_else(|| raise!(ValueError, "I/O operation on uninitialized object"))?)
+        Ok(!self.is_open.get().ok_or_else(uninitialized)?)
     }
 
     /// False.

@@ -54,7 +54,10 @@ impl Codec {}
 impl Codec {
     /// A codec for what `buffer` can do.
     pub fn new(buffer: &Object, encoding: &Str, errors: &Str, newline: Newline) -> PyResult<Owned<Codec>> {
-        let name = encoding.to_c_str().and(errors.to_c_str()).and_then(|_| encoding.to_str())?;
+        // Neither name may have a NUL in it.
+        encoding.to_c_str()?;
+        errors.to_c_str()?;
+        let name = encoding.to_str()?;
         let native = native_name(name);
         let info = native.is_none().then(|| codecs::lookup(name)).transpose()?;
         if let Some(info) = &info

@@ -10,9 +10,10 @@ use codec::Codec;
 
 use super::base::TextStream;
 use super::buffered::Buffered;
-use super::buffered_types::{Reader, forward_methods};
+use super::buffered_types::Reader;
+use super::forward::forward_methods;
 use super::newlines::{Newline, find_either};
-use super::{call_uninterrupted, cannot_pickle, closed_file, show_once, then_always, unsupported};
+use super::{call_uninterrupted, cannot_pickle, closed_file, show_once, then_always, uninitialized, unsupported};
 use crate::object::boundary::assigned_flag;
 use crate::prelude::*;
 
@@ -56,14 +57,14 @@ fn resolve(encoding: &Str) -> PyResult<Owned<Str>> {
 impl TextWrapper {
     #[inline]
     fn current_codec(&self) -> PyResult<Owned<Codec>> {
-        self.codec.get().ok_or_else(|| raise!(ValueError, "I/O operation on uninitialized object"))
+        self.codec.get().ok_or_else(uninitialized)
     }
 
     #[inline]
     fn attached(&self) -> PyResult<Owned> {
         self.buffer.get().ok_or_else(|| match self.is_detached.get() {
             true => raise!(ValueError, "underlying buffer has been detached"),
-            false => raise!(ValueError, "I/O operation on uninitialized object"),
+            false => uninitialized(),
         })
     }
 
@@ -366,10 +367,12 @@ impl TextWrapper {
     #[setter]
     fn set__CHUNK_SIZE(&self, size: &Object) -> PyResult<()> {
         self.attached()?;
-        match size.to_isize_or(exc::ValueError)? {
-            ..=0 => Err(raise!(ValueError, "a strictly positive integer is required")),
-            size => Ok(size as usize).map(|size| self.chunk_size.set(size)),
+        let size = size.to_isize_or(exc::ValueError)?;
+        if size <= 0 {
+            return Err(raise!(ValueError, "a strictly positive integer is required"));
         }
+        self.chunk_size.set(size as usize);
+        Ok(())
     }
 
     #[getter]
