@@ -1,9 +1,10 @@
 //! Pickling the built-in types.
 
 use super::buffer::PickleBuffer;
+use super::errors::pickling_error;
+use super::op;
 use super::output::Output;
 use super::pickler::Pickler;
-use super::{op, pickling_error};
 use crate::modules::serializing::locate;
 use crate::object::check_stack;
 use crate::prelude::*;

@@ -1,6 +1,6 @@
 //! The bytes of a pickle on their way in. A file is left just after the pickle.
 
-use super::unpickling_error;
+use super::errors::{malformed, unpickling_error};
 use crate::object::Buffer;
 use crate::prelude::*;
 
@@ -11,7 +11,7 @@ const FIRST_PIECE: usize = 1 << 20;
 
 #[cold]
 fn truncated() -> Raised {
-    unpickling_error(format_args!("pickle data was truncated"))
+    malformed("pickle data was truncated")
 }
 
 struct File {
@@ -102,7 +102,7 @@ impl Input {
     pub fn start_frame(&mut self) -> PyResult<()> {
         let length = self.size::<8>()?;
         if self.left_in_frame > 0 {
-            return Err(unpickling_error(format_args!("beginning of a new frame before end of current frame")));
+            return Err(malformed("beginning of a new frame before end of current frame"));
         }
         self.require(length).map(|()| self.left_in_frame = length)
     }
@@ -115,7 +115,7 @@ impl Input {
     #[inline]
     pub fn take(&mut self, count: usize) -> PyResult<&[u8]> {
         if (1..count).contains(&self.left_in_frame) {
-            return Err(unpickling_error(format_args!("pickle exhausted before end of frame")));
+            return Err(malformed("pickle exhausted before end of frame"));
         }
         self.require(count)?;
         self.left_in_frame = self.left_in_frame.saturating_sub(count);

@@ -1,17 +1,13 @@
 //! The machine that runs a pickle: its stack, its memo, and the opcodes for the built-in types.
 
+use super::errors::{malformed, unpickling_error};
 use super::input::Input;
 use super::unpickler::Unpickler;
-use super::{HIGHEST_PROTOCOL, op, unpickling_error};
+use super::{HIGHEST_PROTOCOL, op};
 use crate::object::borrow_all;
 use crate::prelude::*;
 use crate::types::float::text::parse_exact;
 use crate::types::{ByteArray, FrozenSet, MemoryView, Set, codecs};
-
-#[cold]
-pub fn malformed(complaint: &str) -> Raised {
-    unpickling_error(format_args!("{complaint}"))
-}
 
 pub struct Loader<'a> {
     pub unpickler: &'a Unpickler,

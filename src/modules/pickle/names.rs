@@ -1,6 +1,6 @@
 //! Classes and functions are pickled by name: finding the name of one, and the one that has a name.
 
-use super::pickling_error;
+use super::errors::pickling_error;
 use crate::prelude::*;
 use crate::runtime::importing::{import_through_hook, loaded};
 use crate::runtime::{import_from, required_sys_attribute};

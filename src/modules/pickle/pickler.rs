@@ -2,9 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 
+use super::HIGHEST_PROTOCOL;
 use super::dump::Dumper;
+use super::errors::pickling_error;
+use super::hooks::{exclusively, hook_or_attribute, overridden, set_hook_or_attribute};
 use super::memo::Numbers;
-use super::{HIGHEST_PROTOCOL, exclusively, overridden, pickling_error};
 use crate::object::boundary::assigned_number;
 use crate::prelude::*;
 
@@ -116,12 +118,12 @@ impl Pickler {
     /// `persistent_id` is a method, and yet can be assigned to on an instance that has no dict.
     #[slot]
     fn getattr(&self, name: &Str) -> PyResult<Owned> {
-        super::hook_or_attribute(self, name, name!("persistent_id"), &self.persistent_id)
+        hook_or_attribute(self, name, name!("persistent_id"), &self.persistent_id)
     }
 
     #[slot]
     fn setattr(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
-        super::set_hook_or_attribute(self, name, value, name!("persistent_id"), &self.persistent_id)
+        set_hook_or_attribute(self, name, value, name!("persistent_id"), &self.persistent_id)
     }
 
     /// Writes the pickle of an object to the file.

@@ -1,8 +1,9 @@
 //! The opcodes that find classes and functions, call them, and give instances their state.
 
-use super::load::{Loader, malformed};
+use super::errors::{malformed, unpickling_error};
+use super::load::Loader;
 use super::names::registry;
-use super::{op, unpickling_error};
+use super::op;
 use crate::prelude::*;
 use crate::types::codecs;
 

@@ -1,8 +1,9 @@
 //! Pickling everything else: by name, or as the call that `__reduce_ex__` describes.
 
 use super::dump::Dumper;
+use super::errors::pickling_error;
 use super::names::{Global, path_of, registry};
-use super::{op, pickling_error};
+use super::op;
 use crate::interp::Function;
 use crate::modules::serializing::locate;
 use crate::prelude::*;

@@ -2,10 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 
+use super::errors::{malformed, unpickling_error};
+use super::hooks::{exclusively, hook_or_attribute, overridden, set_hook_or_attribute};
 use super::input::Input;
 use super::load::Loader;
 use super::memo::Objects;
-use super::{exclusively, names, overridden, unpickling_error};
+use super::names;
 use crate::prelude::*;
 
 #[layout]
@@ -86,12 +88,12 @@ impl Unpickler {
     /// `persistent_load` is a method, and yet can be assigned to on an instance that has no dict.
     #[slot]
     fn getattr(&self, name: &Str) -> PyResult<Owned> {
-        super::hook_or_attribute(self, name, name!("persistent_load"), &self.persistent_load)
+        hook_or_attribute(self, name, name!("persistent_load"), &self.persistent_load)
     }
 
     #[slot]
     fn setattr(&self, name: &Str, value: Option<&Object>) -> PyResult<()> {
-        super::set_hook_or_attribute(self, name, value, name!("persistent_load"), &self.persistent_load)
+        set_hook_or_attribute(self, name, value, name!("persistent_load"), &self.persistent_load)
     }
 
     /// Reads the next pickled object from the file.
@@ -112,7 +114,7 @@ impl Unpickler {
     fn persistent_load(&self, #[name("pid")] _id: &Object) -> PyResult<()> {
         let complaint =
             "A load persistent id instruction was encountered, but no persistent_load function was specified.";
-        Err(unpickling_error(format_args!("{complaint}")))
+        Err(malformed(complaint))
     }
 
     /// Imports a module and returns a class or function from it. A subclass can restrict what pickles may name.
