@@ -122,7 +122,10 @@ impl Profiler {
         let time = timer.call(&[]).and_then(|time| time.extract::<f64>());
         self.is_in_timer.set(false);
         let complaint = format_args!("Exception ignored while calling _lsprof timer");
-        time.unwrap_or_else(|raised| (report_unraisable(raised, complaint, Some(&timer)), 0.0).1)
+        time.unwrap_or_else(|raised| {
+            report_unraisable(raised, complaint, Some(&timer));
+            0.0
+        })
     }
 
     fn begin_call(&self, key: usize, subject: impl FnOnce() -> PyResult<Owned>) -> PyResult<()> {

@@ -35,11 +35,6 @@ struct Pieces {
 #[class(name = "formatteriterator", flags(DISALLOW_INSTANTIATION))]
 impl Pieces {
     #[slot]
-    fn iter(&self) -> &Self {
-        self
-    }
-
-    #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {
         let Some(piece) = self.rest.scan(|scanner| scanner.next_piece())? else { return Ok(None) };
         let part = |range| self.rest.text.substring(range);
@@ -62,11 +57,6 @@ struct Accesses {
 
 #[class(name = "fieldnameiterator", flags(DISALLOW_INSTANTIATION))]
 impl Accesses {
-    #[slot]
-    fn iter(&self) -> &Self {
-        self
-    }
-
     #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {
         self.rest.scan(|scanner| match scanner.next_access()? {

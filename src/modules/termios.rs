@@ -1,17 +1,15 @@
 //! `termios`: the modes of terminals.
 
-use super::arguments::{Descriptor, add_constants};
+use super::arguments::{Descriptor, add_constants, raise_numbered};
 use crate::os::constants::terminal::TERMIOS;
 use crate::os::{self, terminal, terminal::Modes};
 use crate::prelude::*;
 use crate::runtime::blocking;
-use crate::types::codecs;
 
 exception_class!(fn error_class = "termios" "error" (Exception) "A call on a terminal failed.");
 
 fn call<T: Send>(call: impl FnMut() -> os::Result<T> + Send) -> PyResult<T> {
-    blocking::attempt(call)?
-        .or_else(|errno| Err(error_class()?.raise(&[&*errno.0.into_py()?, &*codecs::fs_decode(&errno.describe())?])))
+    blocking::attempt(call)?.map_err(|error| raise_numbered(error_class(), error.0, &error.describe()))
 }
 
 fn control_character(value: &Object) -> PyResult<u8> {

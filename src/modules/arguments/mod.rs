@@ -18,3 +18,11 @@ pub fn each<T: for<'a> FromPy<'a>>(items: &Object) -> PyResult<HeapVec<T>> {
 pub fn add_constants(module: &Module, constants: os::constants::Constants) -> PyResult<()> {
     constants.iter().try_for_each(|&(name, value)| module.add(name, value))
 }
+
+/// Raises a module's own exception with the arguments of an `OSError`: the error's number and its description.
+#[cfg(unix)]
+#[cold]
+pub fn raise_numbered(class: PyResult<Owned<Type>>, number: i32, description: &[u8]) -> Raised {
+    let raise = || Ok(class?.raise(&[&*number.into_py()?, &*Decoded(description).into_py()?]));
+    raise().unwrap_or_else(|raised| raised)
+}

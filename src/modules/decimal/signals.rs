@@ -102,7 +102,10 @@ fn status_of(signal: &Object) -> PyResult<Status> {
 
 /// The signals that a list names.
 pub fn read_list(list: &List) -> PyResult<Status> {
-    list.iter().try_fold(Status::NONE, |status, signal| poll().and(status_of(&signal).map(|it| status | it)))
+    list.iter().try_fold(Status::NONE, |status, signal| {
+        poll()?;
+        Ok(status | status_of(&signal)?)
+    })
 }
 
 /// The signals that are true in a mapping of them all.

@@ -6,7 +6,8 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::arguments::add_constants;
-use crate::object::{RawBuffer, allow_threads, no_memory};
+use crate::heap::Charge;
+use crate::object::{RawBuffer, allow_threads};
 use crate::os::constants::various::MMAP;
 use crate::os::mapping::{MAP_ANONYMOUS, MAP_PRIVATE, MAP_SHARED, Mapping, PROT_READ, PROT_WRITE};
 use crate::os::path::{S_IFMT, S_IFREG};
@@ -37,6 +38,8 @@ struct Region {
     flags: i32,
     /// A descriptor of the map's own, by which to measure and resize the file.
     file: Option<i32>,
+    /// For its [`footprint`].
+    charge: Charge,
 }
 
 /// How much of a mapping counts as the instance's memory: all of it, unless a file can take its pages back.
@@ -44,30 +47,23 @@ fn footprint(length: usize, flags: i32) -> usize {
     if flags & MAP_ANONYMOUS != 0 { length } else { 0 }
 }
 
-fn charge(bytes: usize) -> PyResult<()> {
-    thread().heap().charge(bytes).ok_or_else(no_memory)
-}
-
 impl Region {
     fn new(fd: i32, length: usize, protection: i32, flags: i32, offset: i64) -> PyResult<Region> {
-        charge(footprint(length, flags))?;
-        let mapped = allow_threads(|| Mapping::new(length, protection, flags, fd, offset));
-        let mapping = mapped.inspect_err(|_| thread().heap().refund(footprint(length, flags)))?;
-        Ok(Region { mapping, flags, file: None })
+        let charge = Charge::new(footprint(length, flags))?;
+        let mapping = allow_threads(|| Mapping::new(length, protection, flags, fd, offset))?;
+        Ok(Region { mapping, flags, file: None, charge })
     }
 
     fn resize(&mut self, length: usize) -> PyResult<()> {
-        let [old, new] = [self.mapping.length(), length].map(|length| footprint(length, self.flags));
-        charge(new.saturating_sub(old))?;
+        self.charge.set(footprint(length.max(self.mapping.length()), self.flags))?;
         let outcome = self.mapping.resize(length);
-        thread().heap().refund(if outcome.is_ok() { old.saturating_sub(new) } else { new.saturating_sub(old) });
+        self.charge.impose(footprint(self.mapping.length(), self.flags));
         Ok(outcome?)
     }
 }
 
 impl Drop for Region {
     fn drop(&mut self) {
-        thread().heap().refund(footprint(self.mapping.length(), self.flags));
         self.file.map(descriptor::close);
     }
 }

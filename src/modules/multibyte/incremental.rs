@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use rvm_cjk::{Codec, State};
 
-use super::{MultibyteCodec, as_text, conversion, handler_name};
+use super::{MultibyteCodec, as_text, conversion};
+use crate::modules::codecs::policy;
 use crate::object::{Buffer, Namespace};
 use crate::prelude::*;
 use crate::types::codecs::{self, Name};
@@ -43,7 +44,7 @@ impl Coder {
             base: Object::blank(),
             codec,
             state: Cell::new(start(codec)),
-            errors: Held::new(Str::new(handler_name(errors))?),
+            errors: Held::new(Str::new(policy(errors))?),
             pending_text: Held::new(Str::empty().retain()),
             pending_bytes: Held::new(Bytes::empty().retain()),
             stream: Field::new(stream.map(Object::retain)),

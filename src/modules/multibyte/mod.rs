@@ -7,6 +7,7 @@ use std::cell::Cell;
 
 use rvm_cjk::{CODECS, Codec, Family};
 
+use super::codecs::policy;
 use crate::object::Buffer;
 use crate::prelude::*;
 use crate::types::codecs::Name;
@@ -15,10 +16,6 @@ use crate::types::codecs::Name;
 pub struct MultibyteCodec {
     base: Object,
     codec: &'static Codec,
-}
-
-fn handler_name(errors: Option<Name<'_>>) -> &str {
-    errors.map_or("strict", |name| name.0)
 }
 
 /// The input of an encoder, which takes any object as its `str`.
@@ -36,13 +33,7 @@ impl MultibyteCodec {
         #[named] input: &Object,
         #[default(None)] errors: Option<Name<'_>>,
     ) -> PyResult<(Owned<Bytes>, usize)> {
-        conversion::encode(
-            self.codec,
-            &Cell::new(self.codec.encoder_state()),
-            &*as_text(input)?,
-            handler_name(errors),
-            true,
-        )
+        conversion::encode(self.codec, &Cell::new(self.codec.encoder_state()), &*as_text(input)?, policy(errors), true)
     }
 
     /// Returns the text for some bytes, and their length.
@@ -52,7 +43,7 @@ impl MultibyteCodec {
         #[named] input: Buffer,
         #[default(None)] errors: Option<Name<'_>>,
     ) -> PyResult<(Owned<Str>, usize)> {
-        conversion::decode(self.codec, &Cell::new(self.codec.decoder_state()), &input, handler_name(errors), true)
+        conversion::decode(self.codec, &Cell::new(self.codec.decoder_state()), &input, policy(errors), true)
     }
 }
 

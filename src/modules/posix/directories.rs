@@ -14,6 +14,7 @@ use crate::os::path::{AT_FDCWD, Directory, Entry, S_IFDIR, S_IFLNK, S_IFMT, S_IF
 use crate::prelude::*;
 use crate::runtime::{audit, blocking, warn_unclosed};
 use crate::types::exception::os_error;
+use crate::types::generic_alias::SUBSCRIPTABLE;
 
 fn open(path: &Path) -> PyResult<Directory> {
     let target = target(path, None, true);
@@ -151,8 +152,8 @@ impl DirEntry {
 }
 
 /// An entry of a directory. It remembers what it has found out.
-#[cfg_attr(unix, class(name = "posix.DirEntry", flags(DISALLOW_INSTANTIATION)))]
-#[cfg_attr(windows, class(name = "nt.DirEntry", flags(DISALLOW_INSTANTIATION)))]
+#[cfg_attr(unix, class(name = "posix.DirEntry", flags(DISALLOW_INSTANTIATION), include(SUBSCRIPTABLE)))]
+#[cfg_attr(windows, class(name = "nt.DirEntry", flags(DISALLOW_INSTANTIATION), include(SUBSCRIPTABLE)))]
 impl DirEntry {
     #[slot]
     fn repr(&self) -> PyResult<Owned<Str>> {
@@ -225,10 +226,5 @@ impl DirEntry {
     #[method]
     fn is_junction(&self) -> bool {
         self.kind.is_none() && os::path::is_junction(&self.system_path)
-    }
-
-    #[classmethod]
-    fn __class_getitem__(class: &Type, item: &Object) -> PyResult<Owned> {
-        crate::types::generic_alias::new(class, item)
     }
 }

@@ -1,7 +1,7 @@
 //! Masks, timers and waits.
 
 use super::Signal;
-use crate::modules::arguments::{Decoded, Duration, seconds};
+use crate::modules::arguments::{Duration, raise_numbered, seconds};
 use crate::object::{Mismatch, Pending, allow_threads};
 use crate::os::Errno;
 use crate::os::clock::Deadline;
@@ -20,7 +20,7 @@ exception_class!(fn timer_error = "signal" "ItimerError" (OSError) "An interval 
 fn exchange_timer(which: i32, new: Option<[i64; 2]>) -> PyResult<(f64, f64)> {
     match signal::exchange_timer(which, new) {
         Ok(old) => Ok(old.map(seconds).into()),
-        Err(error) => Err(timer_error()?.raise(&[&*error.0.into_py()?, &*Decoded(error.describe()).into_py()?])),
+        Err(error) => Err(raise_numbered(timer_error(), error.0, &error.describe())),
     }
 }
 

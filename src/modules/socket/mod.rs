@@ -13,7 +13,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 pub use endpoint::Socket;
 use endpoint::Timeout;
 
-use super::arguments::{Decoded, add_constants, non_negative};
+use super::arguments::{Decoded, add_constants, non_negative, raise_numbered};
 use crate::object::{Buffer, state};
 use crate::os::resolve::{self, Unresolved};
 use crate::os::socket::{self, AF_INET, AF_INET6, AF_UNIX, SOCK_STREAM};
@@ -30,13 +30,11 @@ exception_class!(fn host_error = "socket" "herror" (OSError) "A host could not b
 
 impl From<Unresolved> for Raised {
     fn from(failure: Unresolved) -> Raised {
-        let (class, code, text) = match failure {
-            Unresolved::Address(code, text) => (address_error(), code, text),
-            Unresolved::Host(code, text) => (host_error(), code, text),
-            Unresolved::System(error) => return error.into(),
-        };
-        let raise = || Ok(class?.raise(&[&*code.into_py()?, &*Decoded(text).into_py()?]));
-        raise().unwrap_or_else(|raised| raised)
+        match failure {
+            Unresolved::Address(code, text) => raise_numbered(address_error(), code, &text),
+            Unresolved::Host(code, text) => raise_numbered(host_error(), code, &text),
+            Unresolved::System(error) => error.into(),
+        }
     }
 }
 

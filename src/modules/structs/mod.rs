@@ -129,11 +129,6 @@ impl Records {
     }
 
     #[slot]
-    fn iter(&self) -> &Self {
-        self
-    }
-
-    #[slot]
     fn next(&self) -> PyResult<Option<Owned>> {
         if self.__length_hint__() == 0 {
             drop(self.buffer.take());

@@ -113,13 +113,11 @@ impl Sys {
     /// Sets the most Python frames that a thread may have.
     #[function]
     fn setrecursionlimit(limit: i32) -> PyResult<()> {
-        let depth = |thread: &ThreadState| thread.recursion_limit.get() - thread.recursion_remaining.get();
         if limit < 1 {
             return Err(raise!(ValueError, "recursion limit must be greater or equal than 1"));
         }
-        if let depth = depth(thread())
-            && depth >= limit
-        {
+        let depth = thread().recursion_limit.get() - thread().recursion_remaining.get();
+        if depth >= limit {
             return Err(raise!(
                 RecursionError,
                 "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low"

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Thread, Threads};
+use super::{Thread, Threads, address_of};
 use crate::modules::arguments::Duration;
 use crate::object::state;
 use crate::os::{self, clock::Deadline};
@@ -62,7 +62,7 @@ impl ThreadHandle {
         let handle = Self::new(Self::type_object())?;
         handle.ident.set(ident);
         handle.stage.set(Stage::Running(fork::generation()));
-        handle.runner.set(if ident == Thread::get_ident() { std::ptr::from_ref(thread()).addr() } else { 0 });
+        handle.runner.set(if ident == Thread::get_ident() { address_of(thread()) } else { 0 });
         Ok(handle)
     }
 
@@ -81,7 +81,7 @@ impl ThreadHandle {
         let (function, args, kwargs) = (function.retain(), args.retain(), kwargs.map(Dict::retain));
         let (starting, ending) = (self.retain(), self.retain());
         let body = move || {
-            starting.runner.set(std::ptr::from_ref(thread()).addr());
+            starting.runner.set(address_of(thread()));
             count_running(1);
             if let Err(raised) = function.call_unpacked(&args, kwargs.as_deref()).catch(exc::SystemExit) {
                 report_about(raised, "Exception ignored in thread started by", &function);
@@ -140,7 +140,7 @@ impl ThreadHandle {
     pub(super) fn is_done(&self) -> bool {
         match self.stage.get() {
             Stage::Running(generation) if generation != fork::generation() => {
-                self.runner.get() != std::ptr::from_ref(threads::main_thread()).addr()
+                self.runner.get() != address_of(threads::main_thread())
             }
             stage => stage == Stage::Done,
         }

@@ -8,15 +8,12 @@ use std::rc::{Rc, Weak};
 
 use rustc_hash::FxHashMap;
 
+use super::address_of;
 use crate::object::{Visitor, attribute};
 use crate::prelude::*;
 
 /// By the address of the thread's state.
 type Dicts = RefCell<FxHashMap<usize, Owned<Dict>>>;
-
-fn this_thread() -> usize {
-    std::ptr::from_ref(thread()).addr()
-}
 
 /// The locals that one thread has used.
 #[layout]
@@ -35,7 +32,9 @@ impl Footprints {
         let (storage, key) = (thread().dict.get_or_try_init(Dict::new)?, name!("_thread._local"));
         let footprints = match storage.get_str(key).and_then(|found| found.downcast_into().ok()) {
             Some(footprints) => footprints,
-            None => Self { base: Object::blank(), thread: this_thread(), locals: RefCell::default() }.allocate()?,
+            None => {
+                Self { base: Object::blank(), thread: address_of(thread()), locals: RefCell::default() }.allocate()?
+            }
         };
         storage.set(key, &footprints)?;
         let mut locals = footprints.locals.borrow_mut();
@@ -88,12 +87,12 @@ impl Local {
     fn add_dict(&self) -> PyResult<Owned<Dict>> {
         let dict = Dict::new()?;
         Footprints::record(&self.dicts)?;
-        self.dicts.borrow_mut().insert(this_thread(), dict.clone());
+        self.dicts.borrow_mut().insert(address_of(thread()), dict.clone());
         Ok(dict)
     }
 
     fn dict(&self) -> PyResult<Owned<Dict>> {
-        if let Some(dict) = self.dicts.borrow().get(&this_thread()) {
+        if let Some(dict) = self.dicts.borrow().get(&address_of(thread())) {
             return Ok(dict.clone());
         }
         let dict = self.add_dict()?;
@@ -101,7 +100,7 @@ impl Local {
             && let Err(raised) =
                 Args::from_tuple_and_dict(&args, self.kwargs.get().as_deref(), &mut |args| self.initialize(args))
         {
-            self.dicts.borrow_mut().remove(&this_thread());
+            self.dicts.borrow_mut().remove(&address_of(thread()));
             return Err(raised);
         }
         Ok(dict)

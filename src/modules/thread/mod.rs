@@ -12,7 +12,7 @@ use std::num::NonZero;
 use handle::ThreadHandle;
 use locks::{Lock, RLock};
 
-use crate::object::state;
+use crate::object::{ThreadState, state};
 use crate::os;
 use crate::prelude::*;
 use crate::runtime::{audit, signals, threads};
@@ -24,6 +24,11 @@ struct Threads {
     running: Cell<(usize, usize)>,
     /// The threads that the program waits for at its end.
     awaited: RefCell<HeapVec<Owned<ThreadHandle>>>,
+}
+
+/// Tells a thread from the others that are running. It stays the same across a fork.
+fn address_of(thread: &ThreadState) -> usize {
+    std::ptr::from_ref(thread).addr()
 }
 
 pub struct Thread;
