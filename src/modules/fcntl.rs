@@ -11,10 +11,12 @@ const ROOM: usize = 1024;
 const GUARD: [u8; 8] = *b"\x00\xA5rvm\x5A\xC3\x3C";
 
 /// Makes a call with a copy of `data`, and gives its result and the copy.
-fn call_with_copy(data: &[u8], call: impl Fn(&mut [u8]) -> os::Result<i32> + Sync) -> PyResult<(i32, Vec<u8>)> {
-    let mut copy = [data, &GUARD].concat();
-    copy.resize(copy.len().max(ROOM + GUARD.len()), 0);
-    let result = blocking::call(|| call(&mut copy))?;
+fn call_with_copy(data: &[u8], call: impl Fn(&mut [u8]) -> os::Result<i32> + Sync) -> PyResult<(i32, HeapVec<u8>)> {
+    let mut copy = HeapVec::filled(data.len().max(ROOM) + GUARD.len(), 0)?;
+    copy[..data.len()].copy_from_slice(data);
+    copy[data.len()..][..GUARD.len()].copy_from_slice(&GUARD);
+    let room = &mut copy[..];
+    let result = blocking::call(|| call(room))?;
     if !copy[data.len()..].starts_with(&GUARD) {
         return Err(raise!(SystemError, "buffer overflow"));
     }
@@ -44,7 +46,7 @@ fn control(
     if data.len() > ROOM {
         return Err(raise!(ValueError, "{function} argument 3 is too long"));
     }
-    call_with_copy(&data, with_buffer)?.1.as_slice().into_py()
+    call_with_copy(&data, with_buffer)?.1.into_py()
 }
 
 /// Makes a call that takes `LOCK_` flags, in such a way that a stop ends its wait.

@@ -3,12 +3,12 @@
 use std::io::{IoSlice, IoSliceMut};
 
 use super::endpoint::Socket;
-use crate::heap::Charge;
+
 use crate::object::{Buffer, WritableBuffer};
 use crate::os;
 use crate::os::address::Address;
 use crate::os::clock::Deadline;
-use crate::os::socket::{self, AF_ALG, ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, Control, Received};
+use crate::os::socket::{self, AF_ALG, ALG_SET_AEAD_ASSOCLEN, ALG_SET_IV, ALG_SET_OP, Received};
 use crate::os::socket::{MSG_CTRUNC, MSG_PEEK, MSG_WAITALL, SCM_RIGHTS, SOL_ALG, SOL_SOCKET};
 use crate::prelude::*;
 use crate::runtime::audit;
@@ -26,15 +26,31 @@ fn each<T>(items: &Object, what: &str, convert: impl Fn(&Object) -> PyResult<T>)
     HeapVec::try_collect(items.to_vec()?.iter().map(|item| convert(item)))
 }
 
-/// An item of ancillary data. It is copied here and again into the message, and `copies` counts both.
-fn control(item: &Object, copies: &Charge) -> PyResult<Control> {
+/// An item of ancillary data to send: its level, its type and its contents.
+type Control = (i32, i32, Buffer);
+
+fn control(item: &Object) -> PyResult<Control> {
     let parts = if item.is_sequence() { item.to_vec()? } else { HeapVec::new() };
     let [level, kind, data] = &parts[..] else {
         return Err(raise!(TypeError, "[sendmsg ancillary data items]() argument must be 3-item sequence"));
     };
-    let (level, kind, data) = (level.extract()?, kind.extract()?, data.buffer()?);
-    copies.add(2 * socket::control_space(data.len()))?;
-    Ok(Control { level, kind, data: data.to_vec() })
+    Ok((level.extract()?, kind.extract()?, data.buffer()?))
+}
+
+/// Items of ancillary data as the system takes them. Their sizes are checked before any is copied.
+fn pack_controls(controls: &[Control]) -> PyResult<HeapVec<u8>> {
+    const MOST: usize = i32::MAX as usize;
+    let total = controls.iter().try_fold(0, |total, (.., data)| match socket::control_space(data.len()) {
+        space if space > MOST => Err(raise!(OSError, "ancillary data item too large")),
+        space if total + space > MOST => Err(raise!(OSError, "too much ancillary data")),
+        space => Ok(total + space),
+    })?;
+    let (mut packed, mut start) = (HeapVec::filled(total, 0)?, 0);
+    for (level, kind, data) in controls {
+        socket::write_control(&mut packed[start..], *level, *kind, data);
+        start += socket::control_space(data.len());
+    }
+    Ok(packed)
 }
 
 /// Does as a blocking call on a stream does: goes on until `length` bytes have moved, the stream has ended or a call
@@ -117,9 +133,10 @@ impl Socket {
     fn send_message(&self, buffers: &[Buffer], controls: &[Control], flags: i32, to: &Address) -> PyResult<usize> {
         let mut data = &mut HeapVec::collect(buffers.iter().map(|buffer| IoSlice::new(buffer)))?[..];
         let length = data.iter().map(|part| part.len()).sum();
+        let mut packed = pack_controls(controls)?;
         let send = |moved| {
-            let controls = if moved == 0 { controls } else { &[] };
-            let send = |fd, flags| socket::send_message(fd, data, controls, flags, to);
+            let control = if moved == 0 { &mut packed[..] } else { &mut [] };
+            let send = |fd, flags| socket::send_message(fd, data, control, flags, to);
             let outcome = self.perform(Direction::Write, flags, self.deadline(), send)?;
             Ok(outcome.inspect(|&count| IoSlice::advance_slices(&mut data, count.min(length - moved))))
         };
@@ -256,9 +273,7 @@ impl Socket {
             None => audit("socket.sendmsg", || (self, ())).map(|()| Address::Missing)?,
         };
         let buffers = each(buffers, "sendmsg() argument 1", Object::buffer)?;
-        let copies = Charge::default();
-        let read = |items| each(items, "sendmsg() argument 2", |item| control(item, &copies));
-        let controls = ancdata.map_or(Ok(HeapVec::new()), read)?;
+        let controls = ancdata.map_or(Ok(HeapVec::new()), |items| each(items, "sendmsg() argument 2", control))?;
         self.send_message(&buffers, &controls, flags, &address)
     }
 
@@ -276,13 +291,15 @@ impl Socket {
             return Err(raise!(OSError, "algset is only supported for AF_ALG"));
         }
         let natural = |number: &Int| u32::try_from(number.to_i64()?).ok().map(u32::to_ne_bytes);
-        let setting = |kind, data| Control { level: SOL_ALG, kind, data };
+        let setting = |kind, parts: &[&[u8]]| Bytes::concat(parts)?.buffer().map(|data| (SOL_ALG, kind, data));
         let op = op.and_then(natural).ok_or_else(|| raise!(TypeError, "Invalid or missing argument 'op'"))?;
-        let mut controls = vec![setting(ALG_SET_OP, op.to_vec())];
-        controls.extend(iv.map(|iv| setting(ALG_SET_IV, [&(iv.len() as u32).to_ne_bytes()[..], &iv].concat())));
+        let mut controls = vec![setting(ALG_SET_OP, &[&op])?];
+        if let Some(iv) = iv {
+            controls.push(setting(ALG_SET_IV, &[&(iv.len() as u32).to_ne_bytes(), &iv])?);
+        }
         if let Some(length) = assoclen {
             let length = natural(length).ok_or_else(|| raise!(TypeError, "assoclen must be positive"))?;
-            controls.push(setting(ALG_SET_AEAD_ASSOCLEN, length.to_vec()));
+            controls.push(setting(ALG_SET_AEAD_ASSOCLEN, &[&length])?);
         }
         let buffers =
             msg.map_or(Ok(HeapVec::new()), |buffers| each(buffers, "sendmsg() argument 1", Object::buffer))?;

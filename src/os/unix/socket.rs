@@ -136,22 +136,18 @@ fn message(address: &mut RawAddress, vectors: *mut libc::iovec, count: usize, co
     }
 }
 
-pub fn send_message(
-    fd: i32,
-    data: &[IoSlice<'_>],
-    controls: &[Control],
-    flags: i32,
-    address: &Address,
-) -> Result<usize> {
-    let mut packed = Vec::new();
-    for Control { level, kind, data } in controls {
-        let end = packed.len() + control_space(data.len());
-        let length = CONTROL_HEADER_SIZE + data.len();
-        packed.extend([&length.to_ne_bytes()[..], &level.to_ne_bytes(), &kind.to_ne_bytes(), data].concat());
-        packed.resize(end, 0);
-    }
+/// Writes an item of ancillary data into its [`control_space`].
+pub fn write_control(room: &mut [u8], level: i32, kind: i32, data: &[u8]) {
+    let length = CONTROL_HEADER_SIZE + data.len();
+    let header = [&length.to_ne_bytes()[..], &level.to_ne_bytes(), &kind.to_ne_bytes()].concat();
+    room[..CONTROL_HEADER_SIZE].copy_from_slice(&header);
+    room[CONTROL_HEADER_SIZE..length].copy_from_slice(data);
+}
+
+/// `control` has the items of ancillary data, one after another.
+pub fn send_message(fd: i32, data: &[IoSlice<'_>], control: &mut [u8], flags: i32, address: &Address) -> Result<usize> {
     let mut raw = address.encode();
-    let message = message(&mut raw, data.as_ptr().cast_mut().cast(), data.len(), &mut packed);
+    let message = message(&mut raw, data.as_ptr().cast_mut().cast(), data.len(), control);
     // SAFETY: an `IoSlice` is an `iovec`, and all that the message points to is still there.
     check_size(unsafe { libc::sendmsg(fd, &message, flags | libc::MSG_NOSIGNAL) })
 }

@@ -45,7 +45,7 @@ impl TextWrapper {
             self.source_flags.set(flags);
             self.source.set(match chunk.exact::<Bytes>() {
                 Some(chunk) if held.as_slice().is_empty() => chunk.retain(),
-                _ => Bytes::new(&[held.as_slice(), &data].concat())?,
+                _ => Bytes::concat(&[held.as_slice(), &data])?,
             });
         }
         Ok(has_more)
