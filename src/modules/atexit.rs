@@ -25,11 +25,17 @@ impl AtExit {
     #[function]
     fn unregister(func: &Object) -> PyResult<()> {
         let hooks = exit_hooks::all()?;
+        // Comparing can change the list, so the matches are found first and then taken out in one pass.
+        let mut matches = HeapVec::new();
         for hook in hooks.snapshot()? {
+            poll()?;
             if hook.item_at(0)?.equals(func)? {
-                hooks.replace_all(HeapVec::collect(hooks.iter().filter(|other| !other.is(&hook)))?);
+                matches.push(hook)?;
             }
         }
+        matches.sort_unstable_by_key(|hook| hook.id());
+        let is_kept = |hook: &Owned| matches.binary_search_by_key(&hook.id(), |found| found.id()).is_err();
+        hooks.replace_all(HeapVec::collect(hooks.iter().filter(is_kept))?);
         Ok(())
     }
 

@@ -208,13 +208,7 @@ impl<'a> Dumper<'a> {
     fn string(&mut self, text: &Str) -> PyResult<()> {
         let opcodes = ((self.protocol >= 4).then_some(op::SHORT_BINUNICODE), op::BINUNICODE, op::BINUNICODE8);
         if !self.is_binary {
-            self.output.op(op::UNICODE)?;
-            text.chars().try_for_each(|code| match code {
-                0x10000.. => self.output.raw(format!("\\U{code:08x}").as_bytes()),
-                0x100.. | 0 | 0x0A | 0x0D | 0x1A | 0x5C => self.output.raw(format!("\\u{code:04x}").as_bytes()),
-                _ => self.output.raw(&[code as u8]),
-            })?;
-            self.output.raw(b"\n")?;
+            self.escaped_string(text)?;
         } else if text.is_ascii() {
             self.sized(opcodes, text.raw_bytes(), None)?;
         } else {
@@ -222,6 +216,21 @@ impl<'a> Dumper<'a> {
             self.sized(opcodes, encoded.as_slice(), Some(&encoded))?;
         }
         self.memoize(text)
+    }
+
+    /// Protocol 0 has a string on one line, as `raw_unicode_escape` reads it.
+    fn escaped_string(&mut self, text: &Str) -> PyResult<()> {
+        self.output.op(op::UNICODE)?;
+        let mut pace = Pace::default();
+        for code in text.chars() {
+            pace.step()?;
+            match code {
+                0x10000.. => self.output.raw(format!("\\U{code:08x}").as_bytes()),
+                0x100.. | 0 | 0x0A | 0x0D | 0x1A | 0x5C => self.output.raw(format!("\\u{code:04x}").as_bytes()),
+                _ => self.output.raw(&[code as u8]),
+            }?;
+        }
+        self.output.raw(b"\n")
     }
 
     fn immutable_content(&mut self, content: &[u8], whole: &Object) -> PyResult<()> {

@@ -1,6 +1,7 @@
 //! Sets of characters: what one step of a pattern accepts.
 
 use crate::heap::HeapVec;
+use crate::object::PyResult;
 use crate::os::locale;
 use rvm_unicode as unicode;
 
@@ -92,11 +93,43 @@ impl Category {
     }
 }
 
-/// One part of a class.
+/// Ranges of characters. There may be any number, and a run is scanned without a poll, so they are searched by halves.
+#[derive(Default)]
+pub struct Ranges(HeapVec<(u32, u32)>);
+
+impl Ranges {
+    pub fn add(&mut self, first: u32, last: u32) -> PyResult<()> {
+        if first <= last { self.0.push((first, last)) } else { Ok(()) }
+    }
+
+    /// Puts them in order and joins those that overlap, as `contains` needs.
+    fn join(&mut self) {
+        self.0.sort_unstable();
+        let mut count = 0;
+        for index in 0..self.0.len() {
+            let (first, last) = self.0[index];
+            match self.0[..count].last_mut() {
+                Some((_, end)) if first <= *end => *end = last.max(*end),
+                _ => (self.0[count], count) = ((first, last), count + 1),
+            }
+        }
+        self.0.truncate(count);
+    }
+
+    #[inline]
+    fn contains(&self, code: u32) -> bool {
+        self.0.get(self.0.partition_point(|&(_, last)| last < code)).is_some_and(|&(first, _)| first <= code)
+    }
+
+    /// Their characters below 256.
+    fn narrow_part(&self) -> Bits {
+        let codes = self.0.iter().flat_map(|&(first, last)| first..=last.min(0xFF));
+        codes.map(Bits::of).fold(Bits::default(), Bits::union)
+    }
+}
+
+/// A part of a class that is not a range.
 pub enum Member {
-    Range(u32, u32),
-    /// A range that also takes the characters whose upper case is in it.
-    RangeOrUpper(u32, u32),
     Category {
         category: Category,
         rules: Rules,
@@ -114,7 +147,6 @@ impl Member {
     /// Its characters below 256.
     fn narrow_part(&self) -> Bits {
         match *self {
-            Self::Range(first, last) => (first..=last.min(0xFF)).map(Bits::of).fold(Bits::default(), Bits::union),
             Self::Small(bits) => bits,
             _ => Bits::from_fn(|code| self.contains(code)),
         }
@@ -122,10 +154,6 @@ impl Member {
 
     fn contains(&self, code: u32) -> bool {
         match self {
-            &Self::Range(first, last) => (first..=last).contains(&code),
-            &Self::RangeOrUpper(first, last) => {
-                (first..=last).contains(&code) || (first..=last).contains(&unicode::to_upper(code).first())
-            }
             &Self::Category { category, rules, negated } => category.contains(rules, code) != negated,
             Self::Small(bits) => u8::try_from(code).is_ok_and(|byte| bits.contains(byte)),
             Self::Large { blocks_by_page, blocks } => {
@@ -136,9 +164,50 @@ impl Member {
     }
 }
 
+/// What a class lists, before negation and case are taken into account.
+#[derive(Default)]
+pub struct Members {
+    pub ranges: Ranges,
+    /// Ranges that also take the characters whose upper case is in them.
+    pub ranges_or_upper: Ranges,
+    pub others: HeapVec<Member>,
+}
+
+impl Members {
+    #[inline]
+    fn contains(&self, code: u32) -> bool {
+        self.others.iter().any(|member| member.contains(code))
+            || self.ranges.contains(code)
+            || !self.ranges_or_upper.0.is_empty() && self.has_in_either_case(code)
+    }
+
+    fn has_in_either_case(&self, code: u32) -> bool {
+        self.ranges_or_upper.contains(code) || self.ranges_or_upper.contains(unicode::to_upper(code).first())
+    }
+
+    /// Its characters below 256.
+    fn narrow_part(&self) -> Bits {
+        if !self.ranges_or_upper.0.is_empty() {
+            return Bits::from_fn(|code| self.contains(code));
+        }
+        self.others.iter().map(Member::narrow_part).fold(self.ranges.narrow_part(), Bits::union)
+    }
+
+    /// True only if it has no character past 255.
+    fn is_narrow(&self) -> bool {
+        let is_narrow = |member: &Member| match member {
+            Member::Category { rules, negated, .. } => *rules != Rules::Unicode && !negated,
+            other => matches!(other, Member::Small(_)),
+        };
+        self.ranges.0.iter().all(|&(_, last)| last < 0x100)
+            && self.ranges_or_upper.0.is_empty()
+            && self.others.iter().all(is_narrow)
+    }
+}
+
 /// A set of characters, with the answers for the first 256 worked out beforehand.
 pub struct Class {
-    members: HeapVec<Member>,
+    members: Members,
     negated: bool,
     ignore_case: Option<Rules>,
     /// Exact for the characters below `tabulated`, and otherwise full.
@@ -148,12 +217,14 @@ pub struct Class {
 }
 
 impl Class {
-    pub fn new(members: HeapVec<Member>, negated: bool, ignore_case: Option<Rules>) -> Self {
+    pub fn new(mut members: Members, negated: bool, ignore_case: Option<Rules>) -> Self {
+        members.ranges.join();
+        members.ranges_or_upper.join();
         let uses_locale = ignore_case == Some(Rules::Locale)
-            || members.iter().any(|member| matches!(member, Member::Category { rules: Rules::Locale, .. }));
+            || members.others.iter().any(|member| matches!(member, Member::Category { rules: Rules::Locale, .. }));
         let mut class = Self { members, negated, ignore_case, bits: Bits::ALL, tabulated: 0 };
         if !uses_locale {
-            let listed = class.members.iter().map(Member::narrow_part).fold(Bits::default(), Bits::union);
+            let listed = class.members.narrow_part();
             class.bits = match ignore_case {
                 None if negated => listed.complement(),
                 None => listed,
@@ -174,17 +245,12 @@ impl Class {
 
     /// False only if no character past 255 belongs.
     pub fn may_be_wide(&self) -> bool {
-        let is_narrow = |member: &Member| match member {
-            Member::Range(_, last) => *last < 0x100,
-            Member::Category { rules, negated, .. } => *rules != Rules::Unicode && !negated,
-            other => matches!(other, Member::Small(_)),
-        };
-        self.negated || self.ignore_case == Some(Rules::Unicode) || !self.members.iter().all(is_narrow)
+        self.negated || self.ignore_case == Some(Rules::Unicode) || !self.members.is_narrow()
     }
 
     #[inline(never)]
     fn evaluate(&self, code: u32) -> bool {
-        let listed = |code| self.members.iter().any(|member| member.contains(code));
+        let listed = |code| self.members.contains(code);
         let found = match (self.ignore_case, u8::try_from(code)) {
             (None, _) => listed(code),
             (Some(Rules::Locale), Ok(byte)) => {

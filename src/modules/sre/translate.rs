@@ -1,7 +1,7 @@
 //! Reads the code that `re._compiler` emits and builds a [`Program`]. Code of any other shape is refused, so the
 //! matcher never meets a bad target or register.
 
-use super::class::{Bits, Category, Class, Member, Rules};
+use super::class::{Bits, Category, Class, Member, Members, Rules};
 use super::program::{Anchor, Appetite, Item, Program, Step, UNBOUNDED};
 use crate::heap::HeapVec;
 use crate::object::{PyResult, Raised, check_stack, poll};
@@ -117,11 +117,12 @@ impl<'a> Code<'a> {
         Ok(Bits(std::array::from_fn(|index| words[index])))
     }
 
-    fn member(&mut self) -> PyResult<Member> {
-        Ok(match self.opcode()? {
-            Opcode::Literal => self.word().map(|code| Member::Range(code, code))?,
-            Opcode::Range => Member::Range(self.word()?, self.word()?),
-            Opcode::RangeUniIgnore => Member::RangeOrUpper(self.word()?, self.word()?),
+    /// Reads one part of a class into `members`.
+    fn member(&mut self, members: &mut Members) -> PyResult<()> {
+        let member = match self.opcode()? {
+            Opcode::Literal => return self.word().and_then(|code| members.ranges.add(code, code)),
+            Opcode::Range => return members.ranges.add(self.word()?, self.word()?),
+            Opcode::RangeUniIgnore => return members.ranges_or_upper.add(self.word()?, self.word()?),
             Opcode::Category => {
                 let number = self.word()? as usize;
                 let &(category, rules) = CATEGORIES.get(number / 2).ok_or_else(invalid)?;
@@ -136,7 +137,8 @@ impl<'a> Code<'a> {
                 Member::Large { blocks_by_page, blocks }
             }
             _ => return Err(invalid()),
-        })
+        };
+        members.others.push(member)
     }
 }
 
@@ -244,23 +246,21 @@ impl Program {
 
     fn item(&mut self, code: &mut Code) -> PyResult<Item> {
         let (opcode, ignore_case) = code.opcode()?.split_case();
-        let mut members = HeapVec::new();
+        let mut members = Members::default();
         let mut negated = opcode == Opcode::NotLiteral;
         match (opcode, ignore_case) {
             (Opcode::Any, _) => return Ok(Item::IsNot(0x0A)),
             (Opcode::AnyAll, _) => return Ok(Item::Any),
             (Opcode::Literal, None) => return code.word().map(Item::Is),
             (Opcode::NotLiteral, None) => return code.word().map(Item::IsNot),
-            (Opcode::Literal | Opcode::NotLiteral, _) => {
-                members.push(code.word().map(|only| Member::Range(only, only))?)?
-            }
+            (Opcode::Literal | Opcode::NotLiteral, _) => code.word().and_then(|only| members.ranges.add(only, only))?,
             // An empty class.
             (Opcode::Failure, _) => {}
             (Opcode::In, _) => {
                 let mut set = code.block(0)?.ending_in(Opcode::Failure)?;
                 negated = set.accept(Opcode::Negate);
                 while !set.0.is_empty() {
-                    members.push(set.member()?)?;
+                    set.member(&mut members)?;
                 }
             }
             _ => return Err(invalid()),
