@@ -6,6 +6,7 @@ import pickle
 import struct
 import unittest
 from datetime import UTC, date, datetime, time, timedelta, timezone
+from time import asctime
 from zoneinfo import ZoneInfo
 
 raises = unittest.TestCase().assertRaisesRegex
@@ -42,4 +43,6 @@ assert first != first.astimezone(UTC) and first.dst() == timedelta(hours=1) and 
 assert datetime(2030, 3, 31, 1, 30, tzinfo=london).utcoffset() == timedelta(0)
 with raises(ValueError, "M13"):
     zone_with(b"GMT0BST,M13.5.0,M10.5.0")
+with raises(TypeError, "illegal time tuple argument"):
+    asctime((1, "a"))
 print("ok")

@@ -30,10 +30,14 @@ fn to_struct(time: CalendarTime) -> PyResult<Owned> {
 
 fn from_tuple(tuple: &Object, function: &str) -> PyResult<CalendarTime> {
     let items = tuple.downcast::<Tuple>().ok_or_else(|| raise!(TypeError, "Tuple or struct_time argument required"))?;
-    let parts = items.iter().map(Object::extract).collect::<PyResult<Vec<i32>>>()?;
-    let [year, month, day, hour, minute, second, weekday, day_of_year, daylight_saving] = parts[..] else {
+    let mut parts = [0; 9];
+    if items.len() != parts.len() {
         return Err(raise!(TypeError, "{function}(): illegal time tuple argument"));
-    };
+    }
+    for (part, item) in parts.iter_mut().zip(items.iter()) {
+        *part = item.extract()?;
+    }
+    let [year, month, day, hour, minute, second, weekday, day_of_year, daylight_saving]: [i32; 9] = parts;
     let extra = |name: &Str| {
         tuple.is_exact::<StructTime>().then(|| tuple.get_attr(name)).transpose().map(|it| it.filter(|it| !it.is_none()))
     };
