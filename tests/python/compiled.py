@@ -807,7 +807,8 @@ def a_lowered_recursion_limit_reaches_inlined_calls():
 def deep_nests_of_unmade_objects_are_made_in_time():
     wrap = "def wrap(it): return " + "(" * 30 + "it" + ",)" * 30
     space = {}
-    exec(f"{wrap}\ndef work(n):\n for i in range(n):\n  if i < 3:\n   it = i\n{'   it = wrap(it)\n' * 150} return it", space)
+    steps = "   it = wrap(it)\n" * 150
+    exec(f"{wrap}\ndef work(n):\n for i in range(n):\n  if i < 3:\n   it = i\n{steps} return it", space)
     nest, depth = space["work"](HOT * 8), 0
     while type(nest) is tuple:
         (nest,), depth = nest, depth + 1

@@ -1,7 +1,6 @@
 """A class that an object has left dies as usual, but native code that has borrowed it can still finish."""
 
 import contextlib
-import ctypes
 import gc
 import operator
 import sys
@@ -85,6 +84,10 @@ def test_a_former_class_stays_in_memory_while_the_instance_does():
         # One of these would take over its memory, if that were free.
         litter = [type("Litter", (type(instance),), {"__slots__": ()}) for _ in range(50)]
         assert former() is None and address not in map(id, litter)
+        if sys.platform == "win32":
+            continue
+        import ctypes
+
         # This is what native code has that borrowed the class earlier.
         husk = ctypes.cast(address, ctypes.py_object).value
         assert husk.__name__ == "Former"
