@@ -322,7 +322,14 @@ static void keep_busy(void *unused MAYBE_UNUSED) {
     while (!is_over) live_briefly();
 }
 
+static void require_fork_beside_threads(void) {
+#ifdef __SANITIZE_ADDRESS__
+    skip("the child of a fork can find the sanitizer's allocator locked");
+#endif
+}
+
 CASE(the_child_of_a_fork_has_instances_and_limits) {
+    require_fork_beside_threads();
     CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_CALL_MILLISECONDS, 5));
     thread *other = thread_start(keep_busy, NULL);
     for (int round = 0; round < 30; round++) {
@@ -348,6 +355,7 @@ static void keep_using_shared_state(void *vm) {
 }
 
 CASE(the_child_of_a_fork_finds_the_c_library_unlocked) {
+    require_fork_beside_threads();
     rvm_vm *busy = start();
     rvm_remote *remote;
     CHECK_OK(vm, run(vm, "import _locale, os, time"));
