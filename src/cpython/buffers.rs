@@ -63,7 +63,9 @@ pub(super) unsafe fn PyBuffer_FillInfo(
 ) -> PyResult<()> {
     // SAFETY: the view is the caller's to fill.
     let view = unsafe { blank(view) }?;
-    view.export_bytes(exporter.unwrap_or(none()), ptr::slice_from_raw_parts_mut(data, length), is_readonly, request)?;
+    let bytes = ptr::slice_from_raw_parts_mut(data, length);
+    // SAFETY: the caller keeps its memory in place.
+    unsafe { view.export_bytes(exporter.unwrap_or(none()), bytes, is_readonly, request) }?;
     if exporter.is_none() {
         *view.exporter = None;
     }

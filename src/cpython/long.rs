@@ -4,11 +4,6 @@ use super::ascii::Digits;
 use super::prelude::*;
 use crate::types::int::arithmetic;
 
-#[inline]
-pub(super) fn as_int(object: &Object) -> PyResult<&Int> {
-    object.downcast().ok_or_else(|| raise!(TypeError, "an integer is required"))
-}
-
 /// The value of an int that fits, with no call: nearly every conversion ends here.
 #[inline(always)]
 fn small<T: TryFrom<i64>>(object: &Object) -> Option<T> {
@@ -29,7 +24,7 @@ fn too_big() -> Raised {
 }
 
 fn only_int(object: &Object) -> PyResult<Owned<Int>> {
-    as_int(object).map(Int::retain)
+    object.required_int().map(Int::retain)
 }
 
 macro_rules! constructors {
@@ -137,7 +132,7 @@ lenient_readers! {
 
 #[export]
 fn PyLong_AsVoidPtr(object: &Object) -> PyResult<*mut c_void> {
-    let is_negative = as_int(object)?.is_negative();
+    let is_negative = object.required_int()?.is_negative();
     let address = if is_negative { PyLong_AsLong(object)? as usize } else { PyLong_AsUnsignedLong(object)? as usize };
     Ok(std::ptr::with_exposed_provenance_mut(address))
 }
@@ -149,7 +144,7 @@ fn PyLong_FromDouble(value: f64) -> PyResult<Owned<Int>> {
 
 #[export]
 fn PyLong_AsDouble(object: &Object) -> PyResult<f64> {
-    as_int(object)?.to_f64()
+    object.required_int()?.to_f64()
 }
 
 fn check_base(base: u32) -> PyResult<u32> {

@@ -7,7 +7,7 @@ use siphasher::sip::SipHasher13;
 use crate::object::{Buffer, state};
 use crate::os::clock::Deadline;
 use crate::prelude::*;
-use crate::runtime::library::{self, Frozen};
+use crate::runtime::library::Frozen;
 use crate::runtime::threads::RecursiveLock;
 use crate::runtime::{extensions, importing, restriction, settings};
 use crate::types::exception::import_error;
@@ -200,7 +200,7 @@ impl Imp {
     /// Changes co_filename in a code object and those inside it.
     #[function]
     fn _fix_co_filename(code: &Code, path: &Str) -> PyResult<()> {
-        library::rename_file(code, path)
+        code.rename_file(path)
     }
 
     /// The hash that a .pyc file records of its source.

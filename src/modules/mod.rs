@@ -1,6 +1,6 @@
 //! The native modules of the standard library, and the registry that `import` finds them in.
 //!
-//! They are safe Rust. A module over a C library has a `library` that wraps it, and that is where `unsafe` is allowed.
+//! They are safe Rust. `unsafe` is allowed in the `library` that wraps a C library, and where memory is lent as a buffer.
 
 #![deny(unsafe_code)]
 

@@ -73,11 +73,17 @@ impl RawBuffer {
         *self.exporter = None;
     }
 
-    /// For a `get_buffer` slot: describes plain bytes, which `exporter` keeps in place until the view is released.
+    /// For a `get_buffer` slot: describes plain bytes.
     ///
-    /// This only stores a pointer, as any code can through the public fields. [`Buffer`] reads through it on the word
-    /// of the slot, so a `get_buffer` slot needs the care of unsafe code, though it has no such mark.
-    pub fn export_bytes(&mut self, exporter: &Object, bytes: *mut [u8], readonly: bool, request: i32) -> PyResult<()> {
+    /// # Safety
+    /// `exporter` keeps them in place until the view is released, and they may be written unless `readonly`.
+    pub unsafe fn export_bytes(
+        &mut self,
+        exporter: &Object,
+        bytes: *mut [u8],
+        readonly: bool,
+        request: i32,
+    ) -> PyResult<()> {
         Self::check_request(request)?;
         if readonly && request & Self::WRITABLE != 0 {
             return Err(raise!(BufferError, "Object is not writable."));

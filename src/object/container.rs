@@ -11,6 +11,12 @@ pub fn within(index: isize, length: usize) -> Option<usize> {
     (position < length).then_some(position)
 }
 
+/// Where an index that may count from the end falls among `length` items. One that is out of range falls at an end.
+#[inline]
+pub fn insertion_point(index: isize, length: usize) -> usize {
+    if index < 0 { length.saturating_add_signed(index) } else { length.min(index as usize) }
+}
+
 impl Object {
     /// Whether it can be indexed by position, as `PySequence_Check` has it.
     pub fn is_sequence(&self) -> bool {

@@ -12,6 +12,15 @@ pub struct Raised;
 
 pub type PyResult<T> = Result<T, Raised>;
 
+/// Runs `last` whatever came of `first`, as a `finally` clause does.
+pub fn then_always<T>(first: PyResult<T>, last: impl FnOnce() -> PyResult<()>) -> PyResult<T> {
+    match (first.map_err(Raised::take), last()) {
+        (Ok(value), ended) => ended.map(|()| value),
+        (Err(earlier), Ok(())) => Err(earlier.restore()),
+        (Err(earlier), Err(raised)) => Err(raised.during(earlier)),
+    }
+}
+
 impl Raised {
     /// Catches the exception.
     pub fn take(self) -> Owned<BaseException> {

@@ -224,6 +224,12 @@ impl Object {
         self.downcast::<Int>().map_or_else(|| self.index_from_slot(), |int| Ok(int.retain()))
     }
 
+    /// The object as the `int` that it must be, where having `__index__` is not enough.
+    #[inline]
+    pub fn required_int(&self) -> PyResult<&Int> {
+        self.downcast().ok_or_else(|| raise!(TypeError, "an integer is required"))
+    }
+
     fn index_from_slot(&self) -> PyResult<Owned<Int>> {
         let Some(result) = self.call_number_slot(|it| it.index.get()) else {
             return Err(raise!(TypeError, "'{}' object cannot be interpreted as an integer", self.type_name()));

@@ -94,25 +94,7 @@ impl Frozen {
             return marshal::loads(code)?.downcast_into().map_err(not_code);
         }
         let code = load(&self.marshalled())?;
-        rename_file(&code, &*Str::format(format_args!("<frozen {}>", self.original))?)?;
+        code.rename_file(&*Str::format(format_args!("<frozen {}>", self.original))?)?;
         Ok(code)
     }
-}
-
-/// Visits a code object and all that are nested in it.
-pub fn for_each_code(code: &Code, visit: &mut dyn FnMut(&Code)) -> PyResult<()> {
-    crate::object::check_stack("")?;
-    poll()?;
-    visit(code);
-    code.constants.iter().filter_map(Object::exact::<Code>).try_for_each(|nested| for_each_code(nested, visit))
-}
-
-/// Gives a new `co_filename` to a code object, and to the nested ones that share its old one.
-pub fn rename_file(code: &Code, new: &Str) -> PyResult<()> {
-    let old = code.filename.get();
-    for_each_code(code, &mut |code| {
-        if *code.filename.get() == *old {
-            code.filename.set(new.retain());
-        }
-    })
 }

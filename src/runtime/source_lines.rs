@@ -2,7 +2,6 @@
 
 use rvm_compiler::{Host, PlainHost, Source};
 
-use super::library;
 use crate::prelude::*;
 use crate::types::{Code, codecs};
 
@@ -34,7 +33,7 @@ pub fn of_code(code: &Code, number: i32) -> Option<String> {
 
 /// Keeps source that is in no file with the code that was compiled from it.
 pub fn attach(code: &Code, source: &Bytes) -> PyResult<()> {
-    library::for_each_code(code, &mut |code| code.executable.set_source(source))
+    code.walk(&mut |code| code.executable.set_source(source))
 }
 
 /// Gives a syntax error in such source its line. The compiler's later stages leave that to be read from a file.

@@ -4,23 +4,11 @@ use crate::object::Mismatch;
 use crate::prelude::*;
 use crate::runtime::warn;
 
-/// An `int` itself, where having `__index__` is not enough.
-#[inline]
-pub fn required_int(object: &Object) -> PyResult<&Int> {
-    object.downcast().ok_or_else(|| raise!(TypeError, "an integer is required"))
-}
-
 /// An integer for which C has an unsigned type.
 #[inline]
 pub fn non_negative(object: &Object) -> PyResult<Owned<Int>> {
     let number = object.to_index()?;
     if number.is_negative() { Err(raise!(ValueError, "Cannot convert negative int")) } else { Ok(number) }
-}
-
-/// Where an index that may count from the end falls among `length` items. One that is out of range falls at an end.
-#[inline]
-pub fn insertion_point(index: isize, length: usize) -> usize {
-    if index < 0 { length.saturating_add_signed(index) } else { length.min(index as usize) }
 }
 
 pub fn warn_if_bool(descriptor: &Object) -> PyResult<()> {

@@ -166,9 +166,11 @@ impl Array {
     }
 
     #[slot]
+    #[expect(unsafe_code)]
     fn get_buffer(&self, view: &mut RawBuffer, request: i32) -> PyResult<()> {
         let memory = std::ptr::from_mut::<[u8]>(&mut self.bytes.borrow_mut());
-        view.export_bytes(self, memory, false, request)?;
+        // SAFETY: an array is not resized while it counts an export.
+        unsafe { view.export_bytes(self, memory, false, request) }?;
         view.item_size = self.item_type.size() as isize;
         if !view.format.is_null() {
             view.format = self.item_type.format.as_ptr();

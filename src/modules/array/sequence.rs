@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::Array;
-use crate::modules::arguments::insertion_point;
+use crate::object::insertion_point;
 use crate::object::{Unboxed, no_memory, within};
 use crate::prelude::*;
 use crate::types::Slice;

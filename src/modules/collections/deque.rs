@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell, RefMut};
 
 use super::deque_iterators::{Backward, Forward};
 use super::ring::{End, Ring};
-use crate::modules::arguments::{insertion_point, required_int};
+use crate::object::insertion_point;
 use crate::object::{Visitor, unless_being_shown, within};
 use crate::prelude::*;
 use crate::types::generic_alias::SUBSCRIPTABLE;
@@ -118,7 +118,7 @@ impl Deque {
     #[slot]
     fn init(&self, #[named] iterable: Option<&Object>, #[default(None)] maxlen: Option<&Object>) -> PyResult<()> {
         let limit = |maxlen: &Object| {
-            let maxlen = required_int(maxlen)?.extract::<isize>()?;
+            let maxlen = maxlen.required_int()?.extract::<isize>()?;
             usize::try_from(maxlen).map_err(|_| raise!(ValueError, "maxlen must be non-negative"))
         };
         self.limit.set(maxlen.map(limit).transpose()?);

@@ -199,10 +199,12 @@ impl Data {
     }
 
     #[slot]
+    #[expect(unsafe_code)]
     fn get_buffer(&self, view: &mut RawBuffer, request: i32) -> PyResult<()> {
         let description = self.exported.get_or_try_init(|| self.description())?;
         let bytes = std::ptr::slice_from_raw_parts_mut(self.address().as_ptr(), self.size());
-        view.export_bytes(self, bytes, false, request)?;
+        // SAFETY: an instance keeps each block that it has had, and the script answers for an address that it supplied.
+        unsafe { view.export_bytes(self, bytes, false, request) }?;
         if self.size() != description.size.get() {
             // No format describes a resized instance.
             return Ok(());

@@ -141,7 +141,7 @@ pub fn wide_text(places: impl ExactSizeIterator<Item = Address>) -> PyResult<Own
 /// An `int`, signed or not, that fits a pointer.
 impl FromPy<'_> for Address {
     fn from_py(object: &Object) -> Result<Self, Mismatch> {
-        let number = object.downcast::<Int>().ok_or_else(|| raise!(TypeError, "an integer is required"))?;
+        let number = object.required_int()?;
         let fitting = number.to_i128().filter(|number| (isize::MIN as i128..=usize::MAX as i128).contains(number));
         Ok(Self(fitting.ok_or_else(|| raise!(OverflowError, "Python int too large to convert to C long"))? as usize))
     }

@@ -7,7 +7,6 @@ use rvm_decimal::{Context as Settings, MAX_EXPONENT, MAX_PRECISION, Rounding, St
 
 use super::signals::{self, Signals};
 use super::{Decimals, Made, Value, conversion, operations};
-use crate::modules::arguments::required_int;
 use crate::object::{Signature, state};
 use crate::prelude::*;
 
@@ -86,7 +85,7 @@ fn assigned(value: Option<&Object>) -> PyResult<&Object> {
 }
 
 fn integer(value: Option<&Object>, range: RangeInclusive<i64>, complaint: &str) -> PyResult<i64> {
-    let value = required_int(assigned(value)?)?.extract::<isize>()? as i64;
+    let value = assigned(value)?.required_int()?.extract::<isize>()? as i64;
     if range.contains(&value) { Ok(value) } else { Err(raise!(ValueError, "{complaint}")) }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::{Hash, State};
+use crate::modules::arguments::non_negative;
 use crate::object::Buffer;
 use crate::prelude::*;
 
@@ -17,10 +18,7 @@ fn between(number: isize, range: RangeInclusive<usize>, what: &str) -> PyResult<
 }
 
 fn of_bits(number: Option<&Object>, bits: u32, what: &str) -> PyResult<u64> {
-    let Some(number) = number.map(Object::to_index).transpose()? else { return Ok(0) };
-    if number.is_negative() {
-        return Err(raise!(ValueError, "Cannot convert negative int"));
-    }
+    let Some(number) = number.map(non_negative).transpose()? else { return Ok(0) };
     let number = number.to_i128().filter(|number| number >> bits == 0);
     number.map(|number| number as u64).ok_or_else(|| raise!(OverflowError, "{what} is too large"))
 }

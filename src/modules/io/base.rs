@@ -3,7 +3,7 @@
 use super::bytes_io::BytesIo;
 use super::string_io::StringIo;
 use super::{DEFAULT_BUFFER_SIZE, Limit, call_uninterrupted, closed_file, new_bytearray, unsupported};
-use crate::object::{Buffer, WritableBuffer};
+use crate::object::{Buffer, WritableBuffer, then_always};
 use crate::prelude::*;
 use crate::runtime::reporting::report_about;
 
@@ -88,7 +88,7 @@ impl Stream {
             return Ok(());
         }
         let flushed = self.call_method(name!("flush"), &[]).map(drop);
-        super::then_always(flushed, || self.set_attr(name!("__IOBase_closed"), Bool::of(true)))
+        then_always(flushed, || self.set_attr(name!("__IOBase_closed"), Bool::of(true)))
     }
 
     /// Passes on whatever has been written and is being held back.

@@ -3,9 +3,9 @@
 use super::base::{BufferedStream, Stream, require};
 use super::buffered::Buffered;
 use super::forward::forward_methods;
-use super::{DEFAULT_BUFFER_SIZE, Limit, cannot_pickle, show_once, then_always};
+use super::{DEFAULT_BUFFER_SIZE, Limit, cannot_pickle, show_once};
 use crate::object::boundary::assigned_flag;
-use crate::object::{Buffer, Namespace, WritableBuffer};
+use crate::object::{Buffer, Namespace, WritableBuffer, then_always};
 use crate::prelude::*;
 
 pub(super) const DEFAULT_SIZE: isize = DEFAULT_BUFFER_SIZE as isize;

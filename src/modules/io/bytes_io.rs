@@ -283,10 +283,14 @@ struct Exporter {
 #[class(name = "_io._BytesIOBuffer", flags(DISALLOW_INSTANTIATION))]
 impl Exporter {
     #[slot]
+    #[expect(unsafe_code)]
     fn get_buffer(&self, view: &mut RawBuffer, request: i32) -> PyResult<()> {
         self.source.unshare()?;
         let contents = std::ptr::from_mut(&mut self.source.own.borrow_mut()[..]);
-        view.export_bytes(self, contents, false, request).map(|()| self.source.exports.update(|count| count + 1))
+        // SAFETY: the stream is neither closed nor resized while it counts an export.
+        unsafe { view.export_bytes(self, contents, false, request) }?;
+        self.source.exports.update(|count| count + 1);
+        Ok(())
     }
 
     #[slot]

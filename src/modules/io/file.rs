@@ -3,10 +3,10 @@
 use std::cell::Cell;
 
 use super::base::RawStream;
-use super::{DEFAULT_BUFFER_SIZE, Limit, cannot_pickle, show_once, then_always, unsupported};
+use super::{DEFAULT_BUFFER_SIZE, Limit, cannot_pickle, show_once, unsupported};
 use crate::modules::arguments::{SystemText, warn_if_bool};
 use crate::object::boundary::assigned_flag;
-use crate::object::{Buffer, WritableBuffer, allow_threads};
+use crate::object::{Buffer, WritableBuffer, allow_threads, then_always};
 use crate::os::descriptor::{self, O_APPEND, O_CLOEXEC, O_CREAT, O_EXCL, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
 use crate::os::descriptor::{O_BINARY, SEEK_CUR, SEEK_END};
 use crate::os::path::{self, AT_FDCWD, S_IFCHR, S_IFDIR, S_IFMT, S_IFREG};

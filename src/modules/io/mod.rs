@@ -92,15 +92,6 @@ fn call_uninterrupted(stream: &Object, method: &Str, args: &[&Object]) -> PyResu
     }
 }
 
-/// Runs `last` whatever came of `first`, as a `finally` clause does.
-fn then_always<T>(first: PyResult<()>, last: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
-    match (first.map_err(Raised::take), last()) {
-        (Ok(()), result) => result,
-        (Err(earlier), Ok(_)) => Err(earlier.restore()),
-        (Err(earlier), Err(raised)) => Err(raised.during(earlier)),
-    }
-}
-
 /// Runs `show` for a stream's `repr`, which includes that of its name.
 fn show_once(stream: &Object, show: impl FnOnce() -> PyResult<Owned<Str>>) -> PyResult<Owned<Str>> {
     let shown = crate::object::unless_being_shown(stream, show)?;

@@ -1,10 +1,11 @@
 //! `open`: from a mode to a stack of streams.
 
+use super::DEFAULT_BUFFER_SIZE;
 use super::buffered_types::{Random, Reader, Writer};
 use super::file::File;
 use super::text::TextWrapper;
-use super::{DEFAULT_BUFFER_SIZE, then_always};
 use crate::modules::arguments::fspath;
+use crate::object::then_always;
 use crate::prelude::*;
 use crate::runtime::warn;
 
@@ -57,7 +58,7 @@ pub fn open(file: &Object, mode: &str, options: &Options<'_>) -> PyResult<Owned>
     let mut top = raw.to_object();
     match add_layers(&raw, &mut top, mode, options) {
         Ok(()) => Ok(top),
-        Err(raised) => then_always(Err(raised), || top.call_method(name!("close"), &[])),
+        Err(raised) => then_always(Err(raised), || top.call_method(name!("close"), &[]).map(drop)),
     }
 }
 

@@ -3,7 +3,8 @@
 use super::base::{BufferedStream, require};
 use super::buffered_types::{DEFAULT_SIZE, Reader, Writer};
 use super::forward::forward_methods;
-use super::{then_always, uninitialized};
+use super::uninitialized;
+use crate::object::then_always;
 use crate::prelude::*;
 
 #[layout]
@@ -45,9 +46,9 @@ impl Pair {
 
     /// Closes both streams.
     #[method]
-    fn close(&self) -> PyResult<Owned> {
+    fn close(&self) -> PyResult<()> {
         then_always(self.writer()?.call_method(name!("close"), &[]).map(drop), || {
-            self.reader()?.call_method(name!("close"), &[])
+            self.reader()?.call_method(name!("close"), &[]).map(drop)
         })
     }
 

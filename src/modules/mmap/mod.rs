@@ -164,10 +164,12 @@ impl MemoryMap {
     }
 
     #[slot]
+    #[expect(unsafe_code)]
     fn get_buffer(&self, view: &mut RawBuffer, request: i32) -> PyResult<()> {
         let region = self.region()?;
         region.contents()?;
-        view.export_bytes(self, region.mapping.raw(), self.access == Access::Read, request)?;
+        // SAFETY: a map is neither closed nor resized while it counts an export.
+        unsafe { view.export_bytes(self, region.mapping.raw(), self.access == Access::Read, request) }?;
         self.exports.update(|count| count + 1);
         Ok(())
     }

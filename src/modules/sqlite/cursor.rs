@@ -8,6 +8,7 @@ use super::library::{Access, Running};
 use super::row::Row;
 use super::statement::{self, Statement};
 use super::values::Value;
+use crate::modules::arguments::non_negative;
 use crate::object::Mismatch;
 use crate::prelude::*;
 use crate::types::ByteArray;
@@ -18,12 +19,8 @@ struct Count(u32);
 
 impl FromPy<'_> for Count {
     fn from_py(object: &Object) -> Result<Self, Mismatch> {
-        match object.to_isize_clamped()? {
-            ..0 => Err(raise!(ValueError, "Cannot convert negative int").into()),
-            count => {
-                Ok(Self(count.try_into().map_err(|_| raise!(OverflowError, "Python int too large for C uint32_t"))?))
-            }
-        }
+        let count = non_negative(object)?.to_isize_clamped()?;
+        Ok(Self(count.try_into().map_err(|_| raise!(OverflowError, "Python int too large for C uint32_t"))?))
     }
 }
 

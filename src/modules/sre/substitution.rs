@@ -6,7 +6,6 @@ use super::found::{Match, no_such_group};
 use super::matcher::Mode;
 use super::pattern::Pattern;
 use super::subject::Subject;
-use crate::modules::arguments::required_int;
 use crate::prelude::*;
 use crate::types::bytes::BytesLike;
 use crate::types::str::Units;
@@ -70,7 +69,7 @@ impl Template {
         let (opening, rest) = items.split_first().filter(|(_, rest)| rest.len() % 2 == 0).ok_or_else(invalid)?;
         let rest = HeapVec::try_collect(rest.as_chunks().0.iter().map(|[number, text]| {
             let number =
-                required_int(number)?.to_i64().and_then(|number| usize::try_from(number).ok()).ok_or_else(invalid)?;
+                number.required_int()?.to_i64().and_then(|number| usize::try_from(number).ok()).ok_or_else(invalid)?;
             Ok((number, text.clone()))
         }))?;
         Self { base: Object::blank(), opening: opening.clone(), rest }.allocate()

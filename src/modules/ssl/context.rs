@@ -10,7 +10,7 @@ use super::connection::Connection;
 use super::library::*;
 use super::transport::{MemoryBio, Transport};
 use super::{credentials, error, option, protocol};
-use crate::modules::arguments::SystemText;
+use crate::modules::arguments::{SystemText, non_negative};
 use crate::modules::foreign::{Charge, Exclusive};
 use crate::modules::socket::Socket;
 use crate::os::Errno;
@@ -371,11 +371,7 @@ impl Context {
 
     #[setter]
     fn set_options(&self, value: &Object) -> PyResult<()> {
-        let number = value.to_index()?;
-        if number.is_negative() {
-            return Err(raise!(ValueError, "Cannot convert negative int"));
-        }
-        let options = number.extract::<u64>()?;
+        let options = non_negative(value)?.extract::<u64>()?;
         if options & !self.options() & option::NO_VERSION != 0 {
             warn(exc::DeprecationWarning, "ssl.OP_NO_SSL*/ssl.OP_NO_TLS* options are deprecated", 2)?;
         }

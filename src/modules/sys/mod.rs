@@ -10,7 +10,6 @@ mod monitoring;
 mod platform;
 mod threads;
 
-use crate::modules::arguments::required_int;
 use crate::object::{flags, instance};
 use crate::prelude::*;
 use crate::runtime;
@@ -93,7 +92,7 @@ impl Sys {
             let size = object.call_special(name!("__sizeof__"), &[])?;
             let size =
                 size.ok_or_else(|| raise!(TypeError, "Type {} doesn't define __sizeof__", object.type_name()))?;
-            let size = required_int(&size)?.extract::<isize>()?;
+            let size = size.required_int()?.extract::<isize>()?;
             let size = usize::try_from(size).map_err(|_| raise!(ValueError, "__sizeof__() should return >= 0"))?;
             let has = |flags| usize::from(object.class().has(flags));
             let words =

@@ -1,8 +1,7 @@
 //! `Element`: a tag with attributes, text and children.
 
 use super::search::SEARCHING;
-use crate::modules::arguments::insertion_point;
-use crate::object::{check_stack, unless_being_shown, within};
+use crate::object::{check_stack, insertion_point, unless_being_shown, within};
 use crate::prelude::*;
 use crate::runtime::{import_from, warn};
 use crate::types::Slice;

@@ -5,6 +5,7 @@ mod rule;
 
 use self::history::{History, Period};
 use super::datetime::{DateTime, Delta, TzInfo};
+use crate::object::then_always;
 use crate::object::{number, state};
 use crate::prelude::*;
 use crate::runtime::{import, import_from};
@@ -65,12 +66,7 @@ impl ZoneInfo {
             Some(path) => import_from("io", name!("open"))?.call(&[path, name!("rb")])?,
             None => import_from("zoneinfo._common", name!("load_tzdata"))?.call(&[key])?,
         };
-        let zone = Self::read(class, &file, key, source).map_err(Raised::take);
-        match (zone, file.call_method(name!("close"), &[])) {
-            (Ok(zone), closed) => closed.map(|_| zone),
-            (Err(error), Ok(_)) => Err(error.restore()),
-            (Err(error), Err(raised)) => Err(raised.during(error)),
-        }
+        then_always(Self::read(class, &file, key, source), || file.call_method(name!("close"), &[]).map(drop))
     }
 
     fn shared(class: &Type, key: &Object) -> PyResult<Owned> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::ByteArray;
+use crate::object::insertion_point;
 use crate::prelude::*;
 use crate::types::bytes::common::{self, byte_string_methods};
 use crate::types::bytes::{BytesLike, Source, byte_value};
@@ -222,7 +223,7 @@ impl ByteArray {
     #[method]
     fn insert(&self, index: isize, item: &Object) -> PyResult<()> {
         let byte = byte_value(item)?;
-        let position = if index < 0 { self.len().saturating_add_signed(index) } else { self.len().min(index as usize) };
+        let position = insertion_point(index, self.len());
         self.splice(position..position, &[byte])
     }
 

@@ -203,8 +203,12 @@ impl ByteArray {
     }
 
     #[slot]
+    #[expect(unsafe_code)]
     fn get_buffer(&self, view: &mut RawBuffer, request: i32) -> PyResult<()> {
-        view.export_bytes(self, self.content(), false, request).map(|()| self.exports.update(|count| count + 1))
+        // SAFETY: the content does not move while an export is counted.
+        unsafe { view.export_bytes(self, self.content(), false, request) }?;
+        self.exports.update(|count| count + 1);
+        Ok(())
     }
 
     #[slot]

@@ -130,8 +130,10 @@ impl Bytes {
     }
 
     #[slot]
+    #[expect(unsafe_code)]
     fn get_buffer(&self, view: &mut RawBuffer, request: i32) -> PyResult<()> {
-        view.export_bytes(self, std::ptr::slice_from_raw_parts_mut(self.data(), self.len()), true, request)
+        // SAFETY: the content is part of the object, which the view holds.
+        unsafe { view.export_bytes(self, std::ptr::slice_from_raw_parts_mut(self.data(), self.len()), true, request) }
     }
 
     /// The same content as plain bytes.

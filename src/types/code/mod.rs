@@ -12,7 +12,7 @@ use rvm_bytecode::{CodeUnit, code_flag, local_kind};
 
 pub use self::construct::Variables;
 use crate::interp::Executable;
-use crate::object::{Visitor, borrow_all};
+use crate::object::{Visitor, borrow_all, check_stack};
 use crate::prelude::*;
 use crate::runtime::watchers;
 
@@ -219,6 +219,24 @@ impl Code {
 
     pub fn variable_name_tuple(&self) -> &Tuple {
         &self.variable_names
+    }
+
+    /// Visits this code and all that is nested in it.
+    pub fn walk(&self, visit: &mut dyn FnMut(&Self)) -> PyResult<()> {
+        check_stack("")?;
+        poll()?;
+        visit(self);
+        self.constants.iter().filter_map(Object::exact::<Self>).try_for_each(|nested| nested.walk(visit))
+    }
+
+    /// Gives a new `co_filename` to this code, and to the nested code that shares its old one.
+    pub fn rename_file(&self, new: &Str) -> PyResult<()> {
+        let old = self.filename.get();
+        self.walk(&mut |code| {
+            if *code.filename.get() == *old {
+                code.filename.set(new.retain());
+            }
+        })
     }
 
     /// Where in the source the code unit at `offset` comes from.

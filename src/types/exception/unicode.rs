@@ -25,11 +25,7 @@ const FIELDS: &[MemberDef] =
     fields!(UnicodeError: c"encoding" writable encoding, c"object" writable object, c"reason" writable reason);
 
 fn assign_position(place: &Cell<isize>, value: Option<&Object>) -> PyResult<()> {
-    let value = assigned_number(value)?;
-    if !value.is_a::<Int>() {
-        return Err(raise!(TypeError, "an integer is required"));
-    }
-    value.extract().map(|position| place.set(position))
+    assigned_number(value)?.required_int()?.extract().map(|position| place.set(position))
 }
 
 #[methods(POSITIONS)]

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::object::within;
+use crate::object::{insertion_point, within};
 use crate::prelude::*;
 use crate::types::indexed::indexed_iterator;
 use crate::types::sequence::{Key, Limit, Sequence, repeated};
@@ -210,8 +210,7 @@ impl List {
     /// Adds an item in front of the one at an index.
     #[method]
     pub fn insert(&self, index: isize, object: &Object) -> PyResult<()> {
-        let position = self.absolute(index).clamp(0, self.len() as isize) as usize;
-        self.insert_at(position, object)
+        self.insert_at(insertion_point(index, self.len()), object)
     }
 
     /// Takes one item out and hands it back: the last, unless an index is given.

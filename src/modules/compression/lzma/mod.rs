@@ -10,6 +10,7 @@ use liblzma_sys as sys;
 
 use self::library::{Filter, Purpose, Stream};
 use super::{Coder, Decoder, READER, Reader, Status, write};
+use crate::modules::arguments::non_negative;
 use crate::modules::foreign::Exclusive;
 use crate::object::{Mismatch, no_memory};
 use crate::prelude::*;
@@ -44,9 +45,7 @@ struct Unsigned<T>(T);
 
 impl<'a, T: FromPy<'a>> FromPy<'a> for Unsigned<T> {
     fn from_py(object: &'a Object) -> Result<Self, Mismatch> {
-        if object.to_index()?.is_negative() {
-            return Err(raise!(ValueError, "Cannot convert negative int").into());
-        }
+        non_negative(object)?;
         T::from_py(object).map(Self)
     }
 }

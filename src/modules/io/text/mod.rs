@@ -13,8 +13,9 @@ use super::buffered::Buffered;
 use super::buffered_types::Reader;
 use super::forward::forward_methods;
 use super::newlines::{Newline, find_either};
-use super::{call_uninterrupted, cannot_pickle, closed_file, show_once, then_always, uninitialized, unsupported};
+use super::{call_uninterrupted, cannot_pickle, closed_file, show_once, uninitialized, unsupported};
 use crate::object::boundary::assigned_flag;
+use crate::object::then_always;
 use crate::prelude::*;
 
 const DEFAULT_CHUNK_SIZE: usize = 8 << 10;

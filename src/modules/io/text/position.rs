@@ -2,7 +2,8 @@
 
 use super::TextWrapper;
 use super::codec::Codec;
-use crate::modules::io::{then_always, unsupported};
+use crate::modules::io::unsupported;
+use crate::object::then_always;
 use crate::prelude::*;
 
 /// What `tell` packs into a number, lowest field first. With nothing to replay, that is the plain offset.
