@@ -138,6 +138,22 @@ with tempfile.TemporaryDirectory() as scratch:
 reading, writing = os.pipe()
 os.set_blocking(reading, False)
 raises(BlockingIOError, os.read, reading, 1)
+
+# A standard descriptor answers as any other does.
+saved = os.dup(0)
+os.dup2(reading, 0)
+assert os.read(0, 0) == b""
+with raises(OSError) as caught:
+    os.write(0, b"x")
+assert caught.exception.errno == errno.EBADF
+os.dup2(writing, 0)
+assert os.write(0, b"") == 0
+with raises(OSError) as caught:
+    os.read(0, 1)
+assert caught.exception.errno == errno.EBADF
+os.dup2(saved, 0)
+os.close(saved)
+
 os.write(writing, b"\r\n\x1a")
 with open(reading, "rb") as pipe:
     assert not pipe.seekable() and pipe.read() == b"\r\n\x1a"

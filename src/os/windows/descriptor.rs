@@ -76,15 +76,25 @@ fn through_runtime(call: impl FnOnce() -> i32) -> Result<usize> {
         .map_err(|_| Some(Errno::last_native()).filter(|it| it.number() == c::EPIPE).unwrap_or_else(Errno::last))
 }
 
+/// Makes a read or a write of that many bytes on the handle itself, and answers as the C runtime would.
+fn around_runtime(fd: i32, length: usize, call: impl FnOnce(Handle) -> Result<usize>) -> Result<usize> {
+    let file = handle(fd)?;
+    // On a pipe, a read of nothing would wait, and a write of nothing would look to the reader like the end.
+    if length == 0 {
+        return Ok(0);
+    }
+    call(file).map_err(|error| if error.is_any(&[ERROR_ACCESS_DENIED]) { Errno::BAD_DESCRIPTOR } else { error })
+}
+
 pub fn read(fd: i32, buffer: &mut [u8]) -> Result<usize> {
     let outcome = match Console::of(fd) {
         Some(console) => console.read(buffer),
-        None if is_standard(fd) => handle(fd)?.read(buffer),
+        None if is_standard(fd) => around_runtime(fd, buffer.len(), |file| file.read(buffer)),
         // SAFETY: the pointer and length are the slice's.
         None => through_runtime(|| unsafe { c::read(fd, buffer.as_mut_ptr().cast(), portion(buffer.len())) }),
     };
     match outcome {
-        Err(error) if error.is_any(&[ERROR_BROKEN_PIPE]) => Ok(0),
+        Err(error) if error.is_any(&[ERROR_BROKEN_PIPE, ERROR_HANDLE_EOF]) => Ok(0),
         Err(error) if error.is_any(&[ERROR_NO_DATA]) => Err(Errno::AGAIN),
         // The buffer has been filled with the start of a pipe's message.
         Err(error) if error.is_any(&[ERROR_MORE_DATA]) => Ok(portion(buffer.len()) as usize),
@@ -99,9 +109,8 @@ fn write_through_runtime(fd: i32, data: &[u8]) -> Result<usize> {
 
 /// Only the runtime knows whether a file is to be appended to. So it is given a copy, whose mode is ours to change.
 fn write_standard(fd: i32, data: &[u8]) -> Result<usize> {
-    let file = handle(fd)?;
-    let Some(Ok(copy)) = (file.file_type() == Ok(FILE_TYPE_DISK)).then(|| duplicate(fd)) else {
-        return file.write(data);
+    let Some(Ok(copy)) = (handle(fd)?.file_type() == Ok(FILE_TYPE_DISK)).then(|| duplicate(fd)) else {
+        return around_runtime(fd, data.len(), |file| file.write(data));
     };
     let outcome = set_mode(copy, O_BINARY).and_then(|_| write_through_runtime(copy, data));
     _ = close(copy);
