@@ -104,6 +104,9 @@ with tempfile.TemporaryDirectory(prefix="dossier é 日本 ") as scratch:
     before = os.getcwd()
     os.chdir(folder)
     assert os.path.abspath("a/../x") == str(folder / "x")
+    os.chdir(os.path.dirname(sys.executable))
+    if Path.cwd().drive != folder.drive:
+        assert os.path.abspath(folder.drive + "x") == str(folder / "x")
     os.chdir(before)
 
     handler = logging.handlers.RotatingFileHandler(folder / "log", maxBytes=8, backupCount=1, encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import array
 import codecs
+import errno
 import locale
 import math
 import mimetypes
@@ -54,4 +55,14 @@ for environment in None, dict(os.environ):
 raises(subprocess.TimeoutExpired, subprocess.run, [sys.executable, "-c", "while True: pass"], timeout=0.1)
 raises(FileNotFoundError, subprocess.run, ["no such program"])
 assert os.system("exit 7") == 7 and subprocess.check_output("echo hi", shell=True, text=True) == "hi\n"
+
+# The command prompt gives its children a variable for each drive's directory.
+script = "import os; os.environ.clear(); print(os.path.abspath('Q:x'))"
+environment = {**os.environ, "=Q:": "Q:\\work"}
+assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "Q:\\work\\x\n"
+with raises(OSError) as caught:
+    os.putenv("=Q:", "Q:\\work")
+assert caught.exception.errno == errno.EINVAL
+environment = {**os.environ, "rvm_ß": "1", "rvm_ss": "2", "RVM_SS": "3"}
+assert subprocess.check_output("echo %rvm_ß% %rvm_ss%", shell=True, env=environment, text=True) == "1 3\n"
 print("ok")

@@ -31,7 +31,9 @@ fn environment_entries(variables: &Object) -> PyResult<Vec<CString>> {
             return Err(raise!(ValueError, "illegal environment variable name"));
         }
         let entry = name!("=").call_method(name!("join"), &[&*(name, value).into_py()?])?;
-        by_name.set(&*name.call_method(name!("upper"), &[])?, &entry)?;
+        // Unlike `str.upper`, the system keeps `ß` apart from `SS`.
+        let upper = locale::map(c"", locale::LCMAP_UPPERCASE, codecs::fs_encode(name)?.as_slice())?;
+        by_name.set(&*Decoded(upper).into_py()?, &entry)?;
     }
     let names = List::collect(by_name.entries().map(|(name, _)| name))?;
     names.call_method(name!("sort"), &[])?;

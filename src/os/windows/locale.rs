@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 use std::ptr::null;
 
+pub use windows_sys::Win32::Globalization::LCMAP_UPPERCASE;
 use windows_sys::Win32::Globalization::*;
 
 use super::call::succeeded;

@@ -13,6 +13,7 @@ use windows_sys::Win32::Security::Authorization::{
 };
 use windows_sys::Win32::Security::SECURITY_ATTRIBUTES;
 use windows_sys::Win32::Storage::FileSystem::*;
+use windows_sys::Win32::System::Environment::SetEnvironmentVariableW;
 use windows_sys::Win32::System::SystemServices::IO_REPARSE_TAG_MOUNT_POINT;
 
 use super::call::{check, succeeded, written};
@@ -70,8 +71,15 @@ pub fn faccessat(_directory: i32, path: &CStr, mode: i32, _flags: i32) -> Result
     if mode & c::W_OK != 0 && marks == FILE_ATTRIBUTE_READONLY { Err(Errno::ACCESS) } else { Ok(()) }
 }
 
+/// A path like `C:name` starts from the directory in the variable `=C:`, which the system reads but never sets.
 pub fn chdir(path: &CStr) -> Result<()> {
-    Ok(std::env::set_current_dir(named(path))?)
+    std::env::set_current_dir(named(path))?;
+    let mut directory = current_directory()?;
+    let [drive, b':', ..] = directory[..] else { return Ok(()) };
+    directory.push(0);
+    let (name, value) = (text::wide(&[b'=', drive, b':', 0]), text::wide(&directory));
+    // SAFETY: both strings end in NUL.
+    succeeded(unsafe { SetEnvironmentVariableW(name.as_ptr(), value.as_ptr()) })
 }
 
 pub fn current_directory() -> Result<Vec<u8>> {

@@ -10,16 +10,21 @@ use windows_sys::Win32::System::WindowsProgramming::GetUserNameW;
 
 use super::call::{check, succeeded};
 use super::handle::portion;
+use super::portable::shared::turn;
 use super::{Errno, Result, c, text};
 
-/// The environment's names and values.
+/// The environment's names and values. Names that start with `=` are the system's, and the C runtime refuses them.
 pub fn environment() -> impl Iterator<Item = (Vec<u8>, Vec<u8>)> {
-    std::env::vars_os().map(|(name, value)| (name.into_encoded_bytes(), value.into_encoded_bytes()))
+    let all = std::env::vars_os().map(|(name, value)| (name.into_encoded_bytes(), value.into_encoded_bytes()));
+    all.filter(|(name, _)| !name.starts_with(b"="))
 }
 
 /// Sets a variable for the process and for the C runtime. An empty value removes it.
 pub fn set_variable(name: &CStr, value: &CStr) -> Result<()> {
     let entry = text::wide(&[name.to_bytes(), value.to_bytes_with_nul()].join(&b'='));
+    let _turn = turn();
+    // A refusal need not set an error number.
+    Errno::INVALID.store();
     // SAFETY: the entry ends in NUL, and is copied.
     check(unsafe { c::wputenv(entry.as_ptr()) }).map(drop)
 }
