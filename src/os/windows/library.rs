@@ -1,10 +1,12 @@
 //! The modules of the process: its program and its DLLs.
 
+use std::ffi::CStr;
+
 use windows_sys::Win32::Foundation::HMODULE;
 use windows_sys::Win32::System::LibraryLoader::*;
 
 use super::call::written;
-use super::{Result, text};
+use super::{Errno, Result, text};
 
 pub const DEFAULT_FLAGS: i32 = 0;
 
@@ -23,6 +25,16 @@ pub fn file_of(address: usize) -> Option<Vec<u8>> {
     let module = module_of(address)?;
     // SAFETY: the length is the buffer's.
     text::asked(|room, length| unsafe { GetModuleFileNameW(module, room, length) }).ok()
+}
+
+/// A function whose true signature only the caller knows.
+pub(super) type Function = unsafe extern "system" fn() -> isize;
+
+/// Finds a function that Windows 10 version 1607 has only in `KernelBase.dll`. An import would keep rvm from loading.
+pub(super) fn base_function(name: &CStr) -> Result<Function> {
+    // SAFETY: both names end in NUL, and every process keeps that module loaded.
+    let found = unsafe { GetProcAddress(GetModuleHandleA(c"kernelbase.dll".as_ptr().cast()), name.as_ptr().cast()) };
+    found.ok_or_else(Errno::last_native)
 }
 
 /// Runs when rvm is loaded, and keeps it so: its thread-local destructors and its arenas outlast any instance.

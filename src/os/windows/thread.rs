@@ -1,13 +1,15 @@
 //! The identity and name of threads.
 
 use std::ffi::CStr;
+use std::mem::transmute;
 use std::os::windows::io::AsRawHandle;
 
 use arrayvec::ArrayVec;
-use windows_sys::Win32::Foundation::LocalFree;
+use windows_sys::Win32::Foundation::{HANDLE, LocalFree};
 use windows_sys::Win32::System::Threading::*;
 
 use super::handle::Handle;
+use super::library::{Function, base_function};
 pub use super::portable::thread::*;
 use super::{Errno, Result, c, text};
 
@@ -36,11 +38,13 @@ fn check_result(result: i32) -> Result<()> {
 
 /// The name of a thread, which must be running.
 pub fn name_of(thread: u64) -> Result<ArrayVec<u8, LONGEST_NAME>> {
+    type Get = unsafe extern "system" fn(HANDLE, *mut *mut u16) -> i32;
     let mut units = std::ptr::null_mut();
-    // SAFETY: on success the call gives a string that ends in NUL, and is ours to free.
+    // SAFETY: the signature is the function's. On success it gives a string that ends in NUL, and is ours to free.
     let name = unsafe {
+        let get = transmute::<Function, Get>(base_function(c"GetThreadDescription")?);
         let thread = Handle::own(OpenThread(THREAD_QUERY_LIMITED_INFORMATION, 0, thread as u32))?;
-        check_result(GetThreadDescription(thread.as_raw_handle(), &mut units))?;
+        check_result(get(thread.as_raw_handle(), &mut units))?;
         let name = text::narrow(std::slice::from_raw_parts(units, c::wcslen(units)));
         LocalFree(units.cast());
         name
@@ -50,8 +54,10 @@ pub fn name_of(thread: u64) -> Result<ArrayVec<u8, LONGEST_NAME>> {
 }
 
 pub fn set_name(name: &CStr) -> Result<()> {
-    // SAFETY: takes the running thread and a string that ends in NUL.
-    check_result(unsafe { SetThreadDescription(GetCurrentThread(), text::terminated(name).as_ptr()) })
+    type Set = unsafe extern "system" fn(HANDLE, *const u16) -> i32;
+    let set = base_function(c"SetThreadDescription")?;
+    // SAFETY: the signature is the function's. It takes the running thread and a string that ends in NUL.
+    check_result(unsafe { transmute::<Function, Set>(set)(GetCurrentThread(), text::terminated(name).as_ptr()) })
 }
 
 /// Starts a thread of rvm's own.
