@@ -39,7 +39,14 @@ struct Zone {
 }
 
 impl Zone {
+    /// The rules go by the local year. Where that is not UTC's, the system is asked about a moment close by in both.
     fn at(seconds: i64) -> Result<Zone> {
+        let zone = Zone::by_universal_year(seconds)?;
+        let shown = seconds.saturating_add(zone.seconds_east);
+        if split(shown)?.0.wYear == split(seconds)?.0.wYear { Ok(zone) } else { Zone::by_universal_year(shown) }
+    }
+
+    fn by_universal_year(seconds: i64) -> Result<Zone> {
         let (parts, later) = split(seconds)?;
         let year = (i64::from(parts.wYear) + later).clamp(1601, 30_827) as u16;
         // SAFETY: both calls read what they are lent, and write plain data.

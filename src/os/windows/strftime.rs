@@ -103,6 +103,7 @@ impl CalendarTime {
         let mut room = [0; 256];
         // SAFETY: the length is the buffer's, and the format ends in NUL.
         let length = unsafe { c::wcsftime(room.as_mut_ptr(), room.len(), format.as_ptr(), &time) };
-        String::from_utf16_lossy(&room[..length])
+        let [given, meant] = [time.tm_year, self.year].map(|year| format!("{:04}", i64::from(year) + 1900));
+        String::from_utf16_lossy(&room[..length]).replace(&given, &meant)
     }
 }
