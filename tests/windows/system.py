@@ -34,6 +34,7 @@ assert "a日b".encode("mbcs", "replace") == b"a?b"
 raises(UnicodeEncodeError, "ā".encode, "mbcs")
 assert codecs.code_page_decode(932, b"\x93\xfa\x96") == ("日", 2)
 raises(UnicodeDecodeError, codecs.code_page_decode, 932, b"\x93\xfa\x96", "strict", True)
+assert codecs.code_page_decode(65000, b"+", "strict", True) == ("", 1)
 raises(LookupError, codecs.lookup, "cp12345")
 assert os.fsdecode(os.fsencode("\ud800")) == "\ud800"
 

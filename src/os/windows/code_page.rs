@@ -2,7 +2,7 @@
 
 use std::ptr::{null, null_mut};
 
-use windows_sys::Win32::Foundation::{ERROR_INVALID_FLAGS, ERROR_NO_UNICODE_TRANSLATION};
+use windows_sys::Win32::Foundation::{ERROR_INVALID_FLAGS, ERROR_NO_UNICODE_TRANSLATION, NO_ERROR, SetLastError};
 use windows_sys::Win32::Globalization::*;
 
 use super::call::{succeeded, written};
@@ -11,11 +11,19 @@ use super::{Errno, Result};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CodePage(pub u32);
 
+const GB18030: u32 = 54_936;
+
 /// Runs a conversion once to measure and once to fill. It gives nothing for input that has no translation.
 fn converted<T: Copy + Default>(mut call: impl FnMut(*mut T, i32) -> i32) -> Result<Option<Vec<T>>> {
     let mut run = |room: &mut [T]| {
+        // SAFETY: takes only a number.
+        unsafe { SetLastError(NO_ERROR) };
         let count = call(room.as_mut_ptr(), room.len() as i32);
-        succeeded(count).map(|()| count as usize)
+        match succeeded(count) {
+            // Input that only changes the state gives a count of zero, and no error.
+            Err(error) if !error.is_any(&[NO_ERROR]) => Err(error),
+            _ => Ok(count as usize),
+        }
     };
     let outcome = run(&mut []).and_then(|count| {
         let mut output = vec![T::default(); count];
@@ -68,7 +76,7 @@ impl CodePage {
         let (length, mut is_lossy) = (units.len().try_into().map_err(|_| Errno::OVERFLOW)?, 0);
         let (flags, loss) = match self.number() {
             CP_UTF7 => (0, null_mut()),
-            CP_UTF8 => (WC_ERR_INVALID_CHARS, null_mut()),
+            CP_UTF8 | GB18030 => (WC_ERR_INVALID_CHARS, null_mut()),
             _ => (WC_NO_BEST_FIT_CHARS, &raw mut is_lossy),
         };
         let bytes = strictly(flags, |flags| {
