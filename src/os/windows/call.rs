@@ -103,7 +103,7 @@ impl From<std::io::Error> for Errno {
     }
 }
 
-/// For calls that return zero and set the last error.
+/// For calls that return zero and set the last error. Nothing may come between, not even the freeing of an argument.
 pub(super) fn succeeded(result: i32) -> Result<()> {
     if result == 0 { Err(Errno::last_native()) } else { Ok(()) }
 }

@@ -58,8 +58,9 @@ pub fn open(_directory: i32, path: &CStr, flags: i32, mode: u32) -> Result<i32> 
     if let Some(node) = embedded::find(path) {
         return node?.open(flags);
     }
+    let path = terminated(path);
     // SAFETY: the path ends in NUL.
-    check(unsafe { c::wopen(terminated(path).as_ptr(), flags | c::O_NOINHERIT, mode & 0o600) })
+    check(unsafe { c::wopen(path.as_ptr(), flags | c::O_NOINHERIT, mode & 0o600) })
 }
 
 /// Anything may be done to a file that is there, except writing one that is read-only.
@@ -120,14 +121,16 @@ pub fn unlinkat(_directory: i32, path: &CStr, flags: i32) -> Result<()> {
     use std::os::windows::fs::FileTypeExt;
     let is_link = || named(path).symlink_metadata().is_ok_and(|it| it.file_type().is_symlink_dir());
     let remove = if flags & AT_REMOVEDIR != 0 || is_link() { RemoveDirectoryW } else { DeleteFileW };
+    let path = terminated(path);
     // SAFETY: the path ends in NUL.
-    succeeded(unsafe { remove(terminated(path).as_ptr()) })
+    succeeded(unsafe { remove(path.as_ptr()) })
 }
 
 pub fn rename(_directory: i32, path: &CStr, _new_directory: i32, new_path: &CStr, replaces: bool) -> Result<()> {
     let flags = if replaces { MOVEFILE_REPLACE_EXISTING } else { 0 };
+    let (path, new_path) = (terminated(path), terminated(new_path));
     // SAFETY: both paths end in NUL.
-    succeeded(unsafe { MoveFileExW(terminated(path).as_ptr(), terminated(new_path).as_ptr(), flags) })
+    succeeded(unsafe { MoveFileExW(path.as_ptr(), new_path.as_ptr(), flags) })
 }
 
 pub fn linkat(_directory: i32, path: &CStr, _new_directory: i32, new_path: &CStr, _flags: i32) -> Result<()> {
@@ -215,17 +218,19 @@ pub fn mount_point(path: &CStr) -> Result<Vec<u8>> {
 }
 
 /// The letters of the drives that there are.
-pub fn drives() -> impl Iterator<Item = char> {
+pub fn drives() -> Result<impl Iterator<Item = char>> {
     // SAFETY: takes no arguments.
     let present = unsafe { GetLogicalDrives() };
-    ('A'..='Z').enumerate().filter(move |(bit, _)| present >> bit & 1 != 0).map(|(_, letter)| letter)
+    succeeded(present.cast_signed())?;
+    Ok(('A'..='Z').enumerate().filter(move |(bit, _)| present >> bit & 1 != 0).map(|(_, letter)| letter))
 }
 
 /// The total and the free bytes of the disk that holds a file.
 pub fn disk_space(path: &CStr) -> Result<(u64, u64)> {
     use std::os::windows::ffi::OsStrExt;
     let (path, mut total, mut free) = (named(path), 0, 0);
-    let folder = if path.is_file() { std::path::absolute(path)?.with_file_name("") } else { path };
+    // The name of a share has to end in a separator.
+    let folder = if path.is_file() { std::path::absolute(path)?.with_file_name("") } else { path.join("") };
     let folder: Vec<_> = folder.as_os_str().encode_wide().chain([0]).collect();
     // SAFETY: the path ends in NUL, and the call writes two numbers.
     succeeded(unsafe { GetDiskFreeSpaceExW(folder.as_ptr(), null_mut(), &mut total, &mut free) })?;

@@ -182,8 +182,9 @@ pub(super) fn set_mode(file: Handle, mode: u32) -> Result<()> {
 }
 
 pub(super) fn attributes(path: &CStr) -> Result<u32> {
+    let path = text::terminated(path);
     // SAFETY: the path ends in NUL.
-    match unsafe { GetFileAttributesW(text::terminated(path).as_ptr()) } {
+    match unsafe { GetFileAttributesW(path.as_ptr()) } {
         INVALID_FILE_ATTRIBUTES => Err(Errno::last_native()),
         attributes => Ok(attributes),
     }

@@ -61,7 +61,7 @@ impl Posix {
     #[function]
     fn listdrives() -> PyResult<Owned<List>> {
         audit("os.listdrives", || ())?;
-        List::collect(path::drives().map(|letter| format!("{letter}:\\")))
+        List::collect(path::drives()?.map(|letter| format!("{letter}:\\")))
     }
 
     /// Changes the permissions of a file, or of a link itself.
