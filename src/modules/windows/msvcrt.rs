@@ -19,6 +19,12 @@ fn next_key<T: Send>(take: extern "C" fn() -> T) -> PyResult<T> {
     Ok(allow_threads(|| take()))
 }
 
+fn next_character(take: extern "C" fn() -> u16) -> PyResult<Owned<Str>> {
+    let is_ready = blocking::has_host() && Console::exists() && terminal::holds_second_code();
+    let unit = if is_ready { take() } else { next_key(take)? };
+    Str::from_char(unit.into())
+}
+
 pub struct Msvcrt;
 
 /// Services of the C runtime.
@@ -94,13 +100,13 @@ impl Msvcrt {
     /// The next key, as a character.
     #[function]
     fn getwch() -> PyResult<Owned<Str>> {
-        Str::from_char(next_key(terminal::_getwch)?.into())
+        next_character(terminal::_getwch)
     }
 
     /// The next key, as a character, which is also shown.
     #[function]
     fn getwche() -> PyResult<Owned<Str>> {
-        Str::from_char(next_key(terminal::_getwche)?.into())
+        next_character(terminal::_getwche)
     }
 
     /// Shows one byte on the console.

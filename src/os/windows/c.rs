@@ -58,6 +58,7 @@ unsafe extern "C" {
     pub safe fn _putwch(unit: u16) -> u16;
     pub safe fn _setmode(fd: i32, mode: i32) -> i32;
     pub safe fn _umask(mask: i32) -> i32;
+    pub safe fn _ungetwch(unit: u16) -> u16;
     pub safe fn localeconv() -> *const Conventions;
     pub fn wcscoll(left: *const u16, right: *const u16) -> i32;
     pub fn wcsftime(text: *mut u16, size: usize, format: *const u16, time: *const tm) -> usize;

@@ -20,6 +20,17 @@ pub fn isatty(fd: i32) -> i32 {
     unsafe { c::isatty(fd) }
 }
 
+/// Whether `_getwch` holds the second code of a function key or an arrow, which `_kbhit` does not see.
+pub fn holds_second_code() -> bool {
+    const REFUSED: u16 = 0xFFFF;
+    // There is room for one unit to be put back, and that code takes it.
+    let is_held = c::_ungetwch(1) == REFUSED;
+    if !is_held {
+        _getwch();
+    }
+    is_held
+}
+
 /// The code page that the console has for other programs' output.
 pub fn encoding() -> String {
     // SAFETY: takes no arguments.
