@@ -163,8 +163,8 @@ rvm_status rvm_config_new(rvm_config **out);
 //   "site"            "1" to import `site` before the first other module. That adds site-packages to `sys.path`: those
 //                     of the virtual environment, if "executable" is in one.
 //   "warnings"        Adds a filter, as `python -W` takes it.
-//   "jit"             "0" to keep to the interpreter, and never make machine code. "stress" is for tests: see
-//                     docs/jit.md.
+//   "jit"             "0" to keep to the interpreter, and never make machine code. "stress" is for tests, and what it
+//                     does may change: see docs/jit.md.
 //   "signals"         "1" to have Ctrl-C raise `KeyboardInterrupt` on the thread that calls `rvm_new`, and to ignore
 //                     `SIGPIPE`, until `rvm_free`. One instance at a time can have the process's signals.
 //   "optimize"        "0", "1" or "2", as `python -O` counts.
@@ -253,14 +253,16 @@ rvm_status rvm_new(const rvm_config *config, rvm_vm **out);
 // `RVM_OK`. No other thread may be calling the instance, but under `rvm_remote_pin`, which this waits for. From one of
 // its own callbacks, or with its lock or a pin held, this is `RVM_MISUSE` and frees nothing; NULL is `RVM_OK`.
 //
-// A daemon thread that is in a callback is waited for a second. After that it never returns to Python, must not call
-// rvm, and its function's `free_data` does not run. In the instance that loads extensions, daemon threads go on
-// running, and their callbacks are waited for however long they take.
+// A stopped thread that is in a callback is waited for a second. After that it never returns to Python or from
+// `rvm_without_lock`, and must not call rvm. Its function's `free_data` does not run, which tells the host that the
+// data is still in use. In the instance that loads extensions, daemon threads go on running, and their callbacks are
+// waited for however long they take.
 rvm_status rvm_free(rvm_vm *vm);
 
 // Why the calling thread's last fallible call to this instance failed, as UTF-8: for an exception, its traceback. It
-// is empty after a success, and lasts until the thread's next fallible call, of which it may be an argument. With
-// NULL, it tells of a call that had no instance, such as `rvm_new`.
+// is empty after a success, and lasts until the thread's next fallible call, of which it may be an argument.
+// `rvm_error_info` and `rvm_error_frame` count as such calls only if they fail. With NULL, it tells of a call that had
+// no instance, such as `rvm_new`.
 const char *rvm_error_text(rvm_vm *vm);
 
 // Collects garbage now, as `gc.collect()` does, running any finalizers and destructors that are due.
@@ -750,7 +752,7 @@ rvm_status rvm_object_hold(rvm_vm *vm, const rvm_value *object, const rvm_value 
 // a method must not use the data after revoking it.
 //
 // If scripts have made other views or arrays of a buffer's memory, the status is `RVM_BUSY` and the memory must stay.
-// Try again when those have gone.
+// The view itself may have been released by then. Try again when the others have gone.
 rvm_status rvm_revoke(rvm_vm *vm, const rvm_value *value);
 
 #endif
@@ -815,7 +817,7 @@ rvm_status rvm_pyc_dumps(rvm_vm *vm, const rvm_value *code, rvm_value *out);
 // number raises `ValueError`.
 rvm_status rvm_pyc_loads(rvm_vm *vm, const void *data, size_t size, rvm_value *out);
 
-// The `RVM_MAGIC_NUMBER` of the library, which a later one changes along with its bytecode. Any thread may call this.
+// The `RVM_MAGIC_NUMBER` of the library, which only a later version of Python would change. Any thread may call this.
 uint32_t rvm_magic_number(void);
 
 // Gives a code object's `co_code`, which never changes and lasts as long as the value. `magic` is the version that the
@@ -916,6 +918,8 @@ rvm_status rvm_raise_value(rvm_vm *vm, const rvm_value *exception);
 
 // Gives the exception of the calling thread's error, and clears the error. If the failure was no exception, or there
 // was none, the result is `None`. It works at the memory limit.
+//
+// An error keeps the variables of its frames alive. With `out` NULL they go now, and not in the thread's next call.
 rvm_status rvm_error_take(rvm_vm *vm, rvm_value *out);
 
 // Describes the calling thread's error, and leaves it as it is. It works at the memory limit.
@@ -1022,9 +1026,10 @@ rvm_status rvm_future_reject(rvm_vm *vm, const rvm_value *future, const rvm_valu
 // `MemoryError`.
 #define RVM_LIMIT_MEMORY_BYTES 1
 
-// The longest that each later call may take, `rvm_free` included, by the wall clock. What a callback calls is part of
-// the call that led to it. At the limit the call is stopped, as by `rvm_remote_interrupt`, and so are the threads that
-// scripts have started. While any instance has this limit, the process has one more thread.
+// The longest that each later call may take, `rvm_free` included, by the wall clock. Waiting for the lock counts. A
+// callback's calls to the same instance are part of the call that led to it; another instance has its own limit. At
+// the limit the call is stopped, as by `rvm_remote_interrupt`, and so are the threads that scripts have started. While
+// any instance has this limit, the process has one more thread.
 #define RVM_LIMIT_CALL_MILLISECONDS 2
 
 // The most Python frames that a thread may have. It becomes `sys.getrecursionlimit()`, which scripts can then lower but
@@ -1036,6 +1041,9 @@ rvm_status rvm_future_reject(rvm_vm *vm, const rvm_value *future, const rvm_valu
 // Sets one of the `RVM_LIMIT_*` limits, or lifts it with 0. A call that ends because of one returns `RVM_LIMIT`, and the
 // instance goes on working. Limits do not bind the host's callbacks, native extensions or ctypes, and rvm is not a
 // security boundary: see docs/limits.md.
+//
+// The `type_name` of `rvm_error_info` tells which it was: "rvm.Stopped", "MemoryError" or "RecursionError". While the
+// limit is set, the last two count even if the script has raised them itself.
 //
 // Any thread may call this, and so may a callback. An unknown limit is `RVM_MISUSE`. If the thread for a time limit
 // cannot be started, the status is `RVM_EXCEPTION` and there is no such limit.

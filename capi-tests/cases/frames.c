@@ -106,3 +106,16 @@ CASE(outside_a_callback_there_are_no_frames) {
     CHECK_FAILS(vm, rvm_frame_code(vm, SIZE_MAX, NULL), RVM_MISUSE, "the stack has 0");
     CHECK_FAILS(vm, rvm_frame_set_local(vm, 0, "x", &none), RVM_MISUSE, "the stack has 0");
 }
+
+CALLBACK(rename_caller) {
+    rvm_frame frame = {.struct_size = sizeof frame};
+    CHECK_OK(vm, rvm_frame_info(vm, 0, &frame));
+    CHECK_OK(vm, run(vm, "_imp._fix_co_filename(code, 'other.py'); others = [f'{n:40}' for n in range(999)]"));
+    CHECK(strspn(frame.filename, "a") == 40);
+    return RVM_OK;
+}
+
+CASE(a_file_name_lasts_as_long_as_its_frame) {
+    define(vm, "rename", "rename()", rename_caller, NULL);
+    CHECK_OK(vm, run(vm, "import _imp\ncode = compile('rename()', 'a'.ljust(40, 'a'), 'exec')\nexec(code)"));
+}

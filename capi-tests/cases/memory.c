@@ -123,3 +123,23 @@ CASE(the_compilers_memory_counts) {
     }
     CHECK(is_int(eval(vm, "len(bytes(20 << 20))"), 20 << 20));
 }
+
+CASE(an_error_for_the_limit_keeps_no_variables) {
+    rvm_value error;
+    CHECK_OK(vm, run(vm, "def fill():\n"
+                         "    hoard = []\n"
+                         "    while True: hoard.append(bytes(1000))\n"
+                         "def retry():\n"
+                         "    try: fill()\n"
+                         "    except MemoryError: fill()"));
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 8 << 20));
+    CHECK_FAILS(vm, run(vm, "retry()"), RVM_LIMIT, "in fill");
+    CHECK_OK(vm, rvm_error_take(vm, &error));
+    CHECK(is_int(eval(vm, "len(bytes(6 << 20))"), 6 << 20));
+}
+
+CASE(a_long_message_is_cut_under_a_limit) {
+    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_MEMORY_BYTES, 8 << 20));
+    CHECK_FAILS(vm, run(vm, "raise ValueError('x' * 5_000_000)"), RVM_EXCEPTION, "xxx...");
+    CHECK(strlen(rvm_error_text(vm)) < 100000);
+}

@@ -32,6 +32,8 @@ BARE_CASE(the_standard_library_works) {
     CHECK_PYTHON(vm, "done = []\n"
                      "it = threading.Thread(target=done.append, args=[1]); it.start(); it.join()\n"
                      "done == [1]");
+    CHECK_PYTHON(vm, "from concurrent.futures import ThreadPoolExecutor\n"
+                     "ThreadPoolExecutor().submit(abs, -2).result() == 2");
     CHECK(rvm_free(vm) == RVM_OK);
 }
 
@@ -90,6 +92,7 @@ BARE_CASE(the_process_is_out_of_reach) {
         "signal.raise_signal(signal.SIGTERM)",
         "locale.setlocale(locale.LC_ALL, 'C')",
         "import faulthandler",
+        "import gc; gc.get_objects()",
         "_imp.create_dynamic(ModuleSpec('extension', None, origin='extension.so'))",
         "_imp.create_builtin(ModuleSpec(os.name, None)).chdir('.')",
     };
@@ -127,6 +130,7 @@ BARE_CASE(it_excludes_extensions) {
     rvm_config *config;
     CHECK_OK(NULL, rvm_config_new(&config));
     CHECK_FAILS(NULL, rvm_config_set(config, "restricted", "yes"), RVM_MISUSE, "from 0 to 1");
+    CHECK_FAILS(NULL, rvm_config_set(config, "path", ""), RVM_MISUSE, "is empty");
     CHECK_OK(NULL, rvm_config_set(config, "restricted", "1"));
     CHECK_FAILS(NULL, rvm_config_set(config, "extensions", "1"), RVM_MISUSE, "exclude each other");
     CHECK_OK(NULL, rvm_config_set(config, "restricted", "0"));

@@ -174,6 +174,19 @@ CALLBACK(ignore_the_stop) {
     return RVM_OK;
 }
 
+CALLBACK(drain) {
+    rvm_status status;
+    while ((status = rvm_next(vm, args, NULL, NULL)) == RVM_OK) continue;
+    return status;
+}
+
+CASE(a_callback_that_iterates_is_stopped) {
+    define(vm, "drain", "drain(iterator)", drain, NULL);
+    CHECK_OK(vm, run(vm, "from itertools import repeat"));
+    limit_time(vm, 20);
+    CHECK_FAILS(vm, run(vm, "drain(repeat(1))"), RVM_LIMIT, "time limit");
+}
+
 CASE(callbacks_are_part_of_the_call) {
     rvm_status seen;
     CHECK_OK(vm, rvm_poll(vm));

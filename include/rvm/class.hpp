@@ -11,6 +11,7 @@
 #include "function.hpp"
 
 namespace rvm {
+inline namespace v1 {
 
 namespace detail {
 
@@ -130,6 +131,7 @@ template <class T, class Base> class_<T> context::new_class(c_string name, c_str
 
 inline module_ context::new_module(c_string name) const { return module_(produce(rvm_module_new, name)); }
 
+}  // namespace v1
 }  // namespace rvm
 
 #endif  // RVM_CLASS_HPP

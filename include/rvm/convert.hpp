@@ -26,6 +26,7 @@
 #include "instance.hpp"
 
 namespace rvm {
+inline namespace v1 {
 
 namespace detail {
 
@@ -125,12 +126,19 @@ template <class T> struct as_enum {
     static value to(context vm, T it) { return number::to(vm, static_cast<std::underlying_type_t<T>>(it)); }
 };
 
+// The items of an iterable as a tuple. That takes one call, so the limits on time and memory end an endless one.
+inline value all_of(const value &iterable) {
+    context vm(iterable.vm());
+    value empty = vm.produce(rvm_tuple_new, nullptr, size_t{0});
+    return vm.produce(rvm_call, vm.produce(rvm_type_of, empty.get()).get(), iterable.get(), size_t{1});
+}
+
 // A list or a set, from any iterable but text.
 template <class T> struct as_collection {
     static T from(const value &it) {
         if (it.has_trait(RVM_IS_STR)) mismatch("a collection", it);
         T items;
-        for (const value &item : it) items.insert(items.end(), item_as<typename T::value_type>(item));
+        for (const value &item : all_of(it)) items.insert(items.end(), item_as<typename T::value_type>(item));
         return items;
     }
     template <class U> static value to(context vm, U &&items) {
@@ -144,7 +152,7 @@ template <class T> struct as_dict {
     static T from(const value &it) {
         if (!it.has_attr("keys")) mismatch("a mapping", it);
         T items;
-        for (const value &key : it.attr("keys")()) {
+        for (const value &key : all_of(it.attr("keys")())) {
             items.emplace(item_as<typename T::key_type>(key), item_as<typename T::mapped_type>(it[key]));
         }
         return items;
@@ -389,6 +397,7 @@ template <class T> struct convert<std::shared_ptr<T>> {
     }
 };
 
+}  // namespace v1
 }  // namespace rvm
 
 #endif  // RVM_CONVERT_HPP

@@ -14,6 +14,8 @@
 #include "../rvm.h"
 
 namespace rvm {
+// The name changes with any change to the inline code, so that plugins built with different releases share none of it.
+inline namespace v1 {
 
 class context;
 class module_;
@@ -169,6 +171,7 @@ template <class T> value make(rvm_vm *vm, T &&from);
 
 }  // namespace detail
 
+}  // namespace v1
 }  // namespace rvm
 
 #endif  // RVM_ERROR_HPP

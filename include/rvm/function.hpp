@@ -15,6 +15,7 @@
 #include "convert.hpp"
 
 namespace rvm {
+inline namespace v1 {
 
 namespace detail {
 
@@ -210,6 +211,7 @@ template <class F> void define_function(rvm_vm *vm, const rvm_value *owner, cons
 
 }  // namespace detail
 
+}  // namespace v1
 }  // namespace rvm
 
 #endif  // RVM_FUNCTION_HPP

@@ -14,6 +14,7 @@
 #include "value.hpp"
 
 namespace rvm {
+inline namespace v1 {
 
 // An instance that someone else owns. A bound function gets its own by having a parameter of this type.
 class context {
@@ -146,6 +147,7 @@ private:
     explicit instance(const rvm_config *options) : context(nullptr) { detail::check(nullptr, rvm_new(options, &vm_)); }
 };
 
+}  // namespace v1
 }  // namespace rvm
 
 #endif  // RVM_INSTANCE_HPP

@@ -15,6 +15,7 @@
 #include "error.hpp"
 
 namespace rvm {
+inline namespace v1 {
 
 // A keyword argument: `sorted(words, rvm::keyword("reverse", true))`.
 template <class T> struct keyword {
@@ -273,6 +274,7 @@ private:
     value pin_;
 };
 
+}  // namespace v1
 }  // namespace rvm
 
 #endif  // RVM_VALUE_HPP

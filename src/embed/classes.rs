@@ -337,7 +337,7 @@ pub unsafe extern "C" fn rvm_object_hold(
 /// a method must not use the data after revoking it.
 ///
 /// If scripts have made other views or arrays of a buffer's memory, the status is `RVM_BUSY` and the memory must stay.
-/// Try again when those have gone.
+/// The view itself may have been released by then. Try again when the others have gone.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_revoke(vm: *mut rvm_vm, value: *const rvm_value) -> rvm_status {
     // SAFETY: the pointers are as the header says.

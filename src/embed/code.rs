@@ -155,7 +155,7 @@ pub unsafe extern "C" fn rvm_pyc_loads(
     unsafe { produce(vm, out, |_| Ok(load_pyc(array(data.cast(), size, "the data")?)?)) }
 }
 
-/// The `RVM_MAGIC_NUMBER` of the library, which a later one changes along with its bytecode. Any thread may call this.
+/// The `RVM_MAGIC_NUMBER` of the library, which only a later version of Python would change. Any thread may call this.
 #[unsafe(no_mangle)]
 pub extern "C" fn rvm_magic_number() -> u32 {
     RVM_MAGIC_NUMBER

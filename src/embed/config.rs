@@ -37,6 +37,8 @@ impl rvm_config {
         };
         let conflict = || misuse(format_args!("the options 'restricted' and 'extensions' exclude each other"));
         match key {
+            // Python would take it for the working folder, which a restricted script could then read.
+            "path" if value.is_empty() => return Err(misuse(format_args!("the option 'path' is empty"))),
             "path" => settings.path.push(path),
             "argv" => settings.argv.push(path.into()),
             "stdlib" if !path.is_dir() => return Err(misuse(format_args!("{} is not a folder", path.display()))),
@@ -80,8 +82,8 @@ pub unsafe extern "C" fn rvm_config_new(out: *mut *mut rvm_config) -> rvm_status
 ///   "site"            "1" to import `site` before the first other module. That adds site-packages to `sys.path`: those
 ///                     of the virtual environment, if "executable" is in one.
 ///   "warnings"        Adds a filter, as `python -W` takes it.
-///   "jit"             "0" to keep to the interpreter, and never make machine code. "stress" is for tests: see
-///                     docs/jit.md.
+///   "jit"             "0" to keep to the interpreter, and never make machine code. "stress" is for tests, and what it
+///                     does may change: see docs/jit.md.
 ///   "signals"         "1" to have Ctrl-C raise `KeyboardInterrupt` on the thread that calls `rvm_new`, and to ignore
 ///                     `SIGPIPE`, until `rvm_free`. One instance at a time can have the process's signals.
 ///   "optimize"        "0", "1" or "2", as `python -O` counts.

@@ -189,6 +189,7 @@ pub unsafe extern "C" fn rvm_next(
             if !iterator.is_iterator() {
                 return Err(raise!(TypeError, "'{}' object is not an iterator", iterator.type_name()).into());
             }
+            poll()?;
             Ok(iterator.next_item()?.inspect(|_| has_item = true).into_py()?)
         });
         give(found, (has_item && status == RVM_OK).into());

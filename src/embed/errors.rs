@@ -119,6 +119,8 @@ pub unsafe extern "C" fn rvm_raise_value(vm: *mut rvm_vm, exception: *const rvm_
 
 /// Gives the exception of the calling thread's error, and clears the error. If the failure was no exception, or there
 /// was none, the result is `None`. It works at the memory limit.
+///
+/// An error keeps the variables of its frames alive. With `out` NULL they go now, and not in the thread's next call.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_error_take(vm: *mut rvm_vm, out: *mut rvm_value) -> rvm_status {
     // SAFETY: the pointers are as the header says.

@@ -90,7 +90,7 @@ fn c_text(name: &Str) -> PyResult<*const c_char> {
     if let Some(utf8) = name.to_str().catch(exc::UnicodeEncodeError)? {
         return Ok(utf8.as_ptr().cast());
     }
-    let kept = crate::object::state::<Escaped>().0.get_or_try_init(Dict::new)?;
+    let kept = crate::object::state::<Escaped>().0.get_or_try_init(Dict::private)?;
     let escaped = crate::types::codecs::encode(name, "utf-8", "backslashreplace")?;
     Ok(kept.set_default(&escaped, &escaped)?.extract::<&Bytes>()?.as_slice().as_ptr().cast())
 }

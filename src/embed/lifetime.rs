@@ -57,9 +57,10 @@ pub unsafe extern "C" fn rvm_new(config: *const rvm_config, out: *mut *mut rvm_v
 /// `RVM_OK`. No other thread may be calling the instance, but under `rvm_remote_pin`, which this waits for. From one of
 /// its own callbacks, or with its lock or a pin held, this is `RVM_MISUSE` and frees nothing; NULL is `RVM_OK`.
 ///
-/// A daemon thread that is in a callback is waited for a second. After that it never returns to Python, must not call
-/// rvm, and its function's `free_data` does not run. In the instance that loads extensions, daemon threads go on
-/// running, and their callbacks are waited for however long they take.
+/// A stopped thread that is in a callback is waited for a second. After that it never returns to Python or from
+/// `rvm_without_lock`, and must not call rvm. Its function's `free_data` does not run, which tells the host that the
+/// data is still in use. In the instance that loads extensions, daemon threads go on running, and their callbacks are
+/// waited for however long they take.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_free(vm: *mut rvm_vm) -> rvm_status {
     // SAFETY: the pointer is null or a live instance, and this call has the last use of it.
@@ -130,8 +131,9 @@ impl rvm_vm {
 }
 
 /// Why the calling thread's last fallible call to this instance failed, as UTF-8: for an exception, its traceback. It
-/// is empty after a success, and lasts until the thread's next fallible call, of which it may be an argument. With
-/// NULL, it tells of a call that had no instance, such as `rvm_new`.
+/// is empty after a success, and lasts until the thread's next fallible call, of which it may be an argument.
+/// `rvm_error_info` and `rvm_error_frame` count as such calls only if they fail. With NULL, it tells of a call that had
+/// no instance, such as `rvm_new`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_error_text(vm: *mut rvm_vm) -> *const c_char {
     // SAFETY: the pointer is null or a live instance.
@@ -149,7 +151,8 @@ pub unsafe extern "C" fn rvm_error_text(vm: *mut rvm_vm) -> *const c_char {
 /// Collects garbage now, as `gc.collect()` does, running any finalizers and destructors that are due.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_collect(vm: *mut rvm_vm) -> rvm_status {
-    let collect = |_: &rvm_vm| {
+    let collect = |vm: &rvm_vm| {
+        vm.visitors.retire_ended();
         collector::collect_all();
         Ok(())
     };

@@ -3,6 +3,7 @@
 use super::arguments::{Outcome, misuse};
 use super::vm::{answer, call};
 use super::*;
+use crate::interp::Traceback;
 use crate::object::instance;
 use crate::prelude::*;
 use crate::runtime::stops::{self, Cause};
@@ -11,9 +12,10 @@ use crate::runtime::{threads, timekeeper};
 /// The most bytes that the instance may have in use, as `rvm_memory_used` counts them. Past it, scripts get an ordinary
 /// `MemoryError`.
 pub const RVM_LIMIT_MEMORY_BYTES: u32 = 1;
-/// The longest that each later call may take, `rvm_free` included, by the wall clock. What a callback calls is part of
-/// the call that led to it. At the limit the call is stopped, as by `rvm_remote_interrupt`, and so are the threads that
-/// scripts have started. While any instance has this limit, the process has one more thread.
+/// The longest that each later call may take, `rvm_free` included, by the wall clock. Waiting for the lock counts. A
+/// callback's calls to the same instance are part of the call that led to it; another instance has its own limit. At
+/// the limit the call is stopped, as by `rvm_remote_interrupt`, and so are the threads that scripts have started. While
+/// any instance has this limit, the process has one more thread.
 pub const RVM_LIMIT_CALL_MILLISECONDS: u32 = 2;
 /// The most Python frames that a thread may have. It becomes `sys.getrecursionlimit()`, which scripts can then lower but
 /// not raise. Past it, they get an ordinary `RecursionError`.
@@ -22,6 +24,9 @@ pub const RVM_LIMIT_RECURSION_DEPTH: u32 = 3;
 /// Sets one of the `RVM_LIMIT_*` limits, or lifts it with 0. A call that ends because of one returns `RVM_LIMIT`, and the
 /// instance goes on working. Limits do not bind the host's callbacks, native extensions or ctypes, and rvm is not a
 /// security boundary: see docs/limits.md.
+///
+/// The `type_name` of `rvm_error_info` tells which it was: "rvm.Stopped", "MemoryError" or "RecursionError". While the
+/// limit is set, the last two count even if the script has raised them itself.
 ///
 /// Any thread may call this, and so may a callback. An unknown limit is `RVM_MISUSE`. If the thread for a time limit
 /// cannot be started, the status is `RVM_EXCEPTION` and there is no such limit.
@@ -81,8 +86,27 @@ pub(super) fn status_of(exception: &BaseException) -> Option<rvm_status> {
         Some(cause) if exception.has_type(stops::Stopped) => {
             Some(if matches!(cause, Cause::Interrupt | Cause::End) { RVM_INTERRUPTED } else { RVM_LIMIT })
         }
-        _ if exception.has_type(exc::MemoryError) && instance().heap().has_limit() => Some(RVM_LIMIT),
+        _ if is_for_memory(exception) => Some(RVM_LIMIT),
         _ if exception.has_type(exc::RecursionError) && threads::recursion_cap().is_some() => Some(RVM_LIMIT),
         _ => None,
+    }
+}
+
+fn is_for_memory(exception: &BaseException) -> bool {
+    exception.has_type(exc::MemoryError) && instance().heap().has_limit()
+}
+
+/// Frees the variables that a call had when it met the memory limit. Its error may stay for as long as its thread is
+/// idle, and would keep the instance full for the others.
+pub(super) fn make_room_after(exception: &BaseException) {
+    /// Handlers that fail in turn make a short chain, but a script can make one that never ends.
+    const MOST_CONTEXTS: usize = 100;
+    if !is_for_memory(exception) {
+        return;
+    }
+    let earlier = |later: &Owned<BaseException>| later.context.get()?.downcast_into().ok();
+    for exception in std::iter::successors(Some(exception.retain()), earlier).take(MOST_CONTEXTS) {
+        let first = exception.traceback.get().and_then(|it| it.downcast_into::<Traceback>().ok());
+        first.iter().flat_map(|first| first.chain()).for_each(|entry| entry.frame.forget_variables());
     }
 }

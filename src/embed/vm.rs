@@ -194,7 +194,7 @@ impl rvm_vm {
     #[inline]
     fn status_of(&self, visitor: &Visitor, is_outermost: bool, outcome: Outcome<()>) -> rvm_status {
         let outcome = if is_outermost && thread().stop.raised().is_some() { limits::stopped() } else { outcome };
-        outcome.map_or_else(|fault| self.record(visitor, fault), |()| RVM_OK)
+        outcome.map_or_else(|fault| self.record(visitor, is_outermost, fault), |()| RVM_OK)
     }
 
     /// A thread's first call, or one from a fiber, from another instance or from `rvm_without_lock`.
@@ -230,7 +230,7 @@ impl rvm_vm {
 
     /// Keeps a failure as the visitor's error, and gives its status.
     #[cold]
-    fn record(&self, visitor: &Visitor, fault: Fault) -> rvm_status {
+    fn record(&self, visitor: &Visitor, is_outermost: bool, fault: Fault) -> rvm_status {
         let (status, error) = match fault {
             Fault::Misuse(complaint) => (RVM_MISUSE, Error { text: Some(c_text(&complaint)), ..Error::default() }),
             Fault::Busy(reason) => (RVM_BUSY, Error { text: Some(c_text(reason)), ..Error::default() }),
@@ -238,6 +238,9 @@ impl rvm_vm {
                 let exception = Raised.take();
                 let ordinary = if exception.has_type(exc::SystemExit) { RVM_EXIT } else { RVM_EXCEPTION };
                 let status = limits::status_of(&exception).unwrap_or(ordinary);
+                if is_outermost {
+                    limits::make_room_after(&exception);
+                }
                 (status, Error { exception: Some(exception), ..Error::default() })
             }
         };

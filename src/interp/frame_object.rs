@@ -164,15 +164,17 @@ impl FrameObject {
         unsafe { self.frame.get().as_ref() }.filter(|frame| frame.owner.get() == Owner::Object)
     }
 
-    fn release_variables(&self) {
+    /// Lets go of all that the frame holds, if it has ended.
+    pub fn forget_variables(&self) {
         let count = self.own_frame().map_or(0, |frame| frame.variables().len());
         // SAFETY: each slot is live, and is emptied before it is released.
         (0..count).for_each(|index| unsafe { self.frame().variables()[index].replace(Slot::NULL).release() });
         self.trace.set(None);
-        if self.own_frame().is_some() {
+        if let Some(frame) = self.own_frame() {
             self.extra_locals.set(None);
             self.overwritten.set(None);
             self.lent_locals.set(None);
+            frame.locals.set(None);
         }
     }
 }
@@ -190,8 +192,7 @@ impl Traverse for FrameObject {
     }
 
     fn break_cycles(&self) {
-        self.release_variables();
-        self.own_frame().inspect(|frame| frame.locals.set(None));
+        self.forget_variables();
     }
 }
 
@@ -323,7 +324,7 @@ impl FrameObject {
             _ if self.own_frame().is_none() => return Err(raise!(RuntimeError, "cannot clear an executing frame")),
             _ => {}
         }
-        self.break_cycles();
+        self.forget_variables();
         Ok(())
     }
 

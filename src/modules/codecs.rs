@@ -165,7 +165,7 @@ impl Codecs {
         #[name("final")]
         is_final: bool,
     ) -> Decoded {
-        codecs::decode_utf8(&data, policy(errors), is_final)
+        codecs::decode_utf8(&data.settled()?, policy(errors), is_final)
     }
 
     #[function]
@@ -191,6 +191,7 @@ impl Codecs {
 
     #[function]
     fn ascii_decode(data: BytesLike<'_>, #[default(None)] errors: Errors<'_>) -> Decoded {
+        let data = data.settled()?;
         Ok((codecs::decode_identity(Identity::Ascii, &data, policy(errors))?, data.len()))
     }
 
@@ -201,6 +202,7 @@ impl Codecs {
 
     #[function]
     fn latin_1_decode(data: BytesLike<'_>, #[default(None)] errors: Errors<'_>) -> Decoded {
+        let data = data.settled()?;
         Ok((codecs::decode_identity(Identity::Latin1, &data, policy(errors))?, data.len()))
     }
 

@@ -59,6 +59,7 @@ impl Marshal {
         #[default(true)]
         allow_code: bool,
     ) -> PyResult<Owned> {
+        let bytes = bytes.settled()?;
         audit("marshal.loads", || (&bytes[..],))?;
         marshal::loads_with(&bytes, policy(allow_code))
     }

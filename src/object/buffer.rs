@@ -5,6 +5,7 @@ use std::{ptr, slice};
 
 use super::boundary::check;
 use super::{FromPy, Layout, Mismatch, Object, Owned, PyResult, Traverse, Visitor};
+use crate::types::Bytes;
 
 /// `Py_buffer`. Dropping one does not release it: see [`Self::release`].
 #[repr(C)]
@@ -111,7 +112,8 @@ impl RawBuffer {
 
 /// The contiguous bytes of a bytes-like object, which cannot move or be resized while this lives.
 ///
-/// Python code can still write to them, so take the slice anew after anything that runs some.
+/// Python code can still write to them, so take the slice anew after anything that runs some. So can another thread's
+/// system call, so nothing unsafe may rest on what they hold unless they are [settled](Self::settled).
 pub struct Buffer(RawBuffer);
 
 /// The same for a writable object.
@@ -135,6 +137,13 @@ impl Buffer {
     fn acquire(object: &Object, request: i32) -> PyResult<Self> {
         let mut view = RawBuffer::empty();
         view.acquire(object, request).map(|()| Self(view))
+    }
+
+    /// The same content where nothing can change it, for making text: that is checked in one pass and copied in another.
+    #[inline]
+    pub fn settled(self) -> PyResult<Self> {
+        let is_fixed = self.0.exporter.as_ref().is_some_and(|exporter| exporter.is_exact::<Bytes>());
+        if is_fixed { Ok(self) } else { Bytes::new(&self)?.buffer() }
     }
 
     fn start(&self) -> *mut u8 {

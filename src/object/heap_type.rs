@@ -39,11 +39,12 @@ impl HeapType {
         if name.to_str()?.contains('\0') {
             return Err(raise!(ValueError, "type name must not contain null characters"));
         }
-        let mut kept = name.retain();
-        if let Some(former) = self.short_name.get() {
-            let names = self.all_names.get_or_try_init(Dict::new)?;
-            names.set_default(none(), &former)?;
-            kept = name.to_exact()?;
+        let (former, mut kept) = (self.short_name.get(), name.to_exact()?);
+        if former.is_some() || !kept.is(name) {
+            let names = self.all_names.get_or_try_init(Dict::private)?;
+            if let Some(former) = former.filter(|former| former.is_exact::<Str>()) {
+                names.set_default(&former, &former)?;
+            }
             kept = names.set_default(&kept, &kept)?.str()?;
         }
         self.raw_name.set(kept.to_c_str()?.as_ptr());

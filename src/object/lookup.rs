@@ -14,8 +14,10 @@ const LARGEST_CACHE_SIZE: usize = 8192;
 /// A type that has used up this many versions changes too often to be worth caching.
 const MOST_VERSIONS: u16 = 1000;
 
-/// One counter for all instances, so that a shared type's version means the same in each. It never repeats.
-static LAST_VERSION: AtomicU32 = AtomicU32::new(0);
+/// Static types, which instances can share, draw their versions from this. None repeats.
+static LAST_STATIC_VERSION: AtomicU32 = AtomicU32::new(0);
+/// Above this each instance counts for its own classes, so that none can use up another's versions.
+const STATIC_VERSIONS: u32 = 1 << 26;
 
 pub(super) struct Entry {
     version: Cell<u32>,
@@ -31,6 +33,8 @@ pub(super) struct LookupCache {
     entries: UnsafeCell<Box<[Entry]>>,
     /// How many have been displaced since it last grew.
     displaced: Cell<usize>,
+    /// The last that one of the instance's classes got.
+    last_version: Cell<u32>,
 }
 
 fn empty_entries(count: usize) -> Box<[Entry]> {
@@ -40,7 +44,8 @@ fn empty_entries(count: usize) -> Box<[Entry]> {
 
 impl LookupCache {
     pub fn new() -> Self {
-        Self { entries: empty_entries(FIRST_CACHE_SIZE).into(), displaced: Cell::new(0) }
+        let entries = empty_entries(FIRST_CACHE_SIZE).into();
+        Self { entries, displaced: Cell::new(0), last_version: Cell::new(STATIC_VERSIONS) }
     }
 
     /// They move when a look-up is cached.
@@ -140,8 +145,7 @@ impl Type {
                     if class.versions_used.get() >= MOST_VERSIONS {
                         return None;
                     }
-                    let last = LAST_VERSION.try_update(Ordering::Relaxed, Ordering::Relaxed, |it| it.checked_add(1));
-                    class.version.set(last.ok()? + 1);
+                    class.version.set(class.next_version()?);
                     class.versions_used.set(class.versions_used.get() + 1);
                 }
             }
@@ -149,8 +153,17 @@ impl Type {
         Some(self.version.get())
     }
 
+    fn next_version(&self) -> Option<u32> {
+        if self.has(flags::HEAP_TYPE) && !self.has(flags::SHARED) {
+            let last = &instance().lookup_cache.last_version;
+            return last.get().checked_add(1).inspect(|&version| last.set(version));
+        }
+        let next = |last| (last < STATIC_VERSIONS).then_some(last + 1);
+        LAST_STATIC_VERSION.try_update(Ordering::Relaxed, Ordering::Relaxed, next).ok().map(|last| last + 1)
+    }
+
     pub fn last_version() -> u32 {
-        LAST_VERSION.load(Ordering::Relaxed)
+        instance().lookup_cache.last_version.get()
     }
 
     /// Stops the type from having a version for good, as when its resolution order holds types that are not its bases.

@@ -15,6 +15,8 @@ const WIDEST_GROUP: usize = 15;
 const MOST_EXCEPTIONS: usize = 1000;
 /// In bytes. One long text may be referred to any number of times, so what is listed ends once it has reached this.
 const LONGEST_LISTING: usize = 1 << 22;
+/// In characters, under a memory limit. The report is outside the instance's heap, and holds several copies of a text.
+const LONGEST_TEXT: usize = 1 << 16;
 
 /// The whole report, with causes and contexts. It works at the memory limit, and leaves no exception set.
 pub fn render(exception: &BaseException) -> String {
@@ -32,7 +34,11 @@ fn attribute(object: &Object, name: &Str) -> Option<Owned> {
 fn text_of(object: &Object) -> Option<String> {
     // Reading sources may have used up a short time limit. The grace that follows a stop is enough for a message.
     let text = object.str().catch(stops::Stopped).and_then(|text| text.map_or_else(|| object.str(), Ok));
-    or_nothing(text).map(|text| text.to_string())
+    let text = or_nothing(text)?;
+    if text.len() <= LONGEST_TEXT || !instance().heap().has_limit() {
+        return Some(text.to_string());
+    }
+    Some(format!("{}...", or_nothing(text.substring(0..LONGEST_TEXT))?))
 }
 
 #[derive(Default)]
@@ -61,6 +67,10 @@ impl Report {
                 parts.push(format!("\n{relation}:\n\n"));
                 next = Some(earlier);
             }
+        }
+        // Exceptions and their links alternate, so a whole chain has an odd number of parts.
+        if parts.len() % 2 == 0 {
+            parts.push("[More exceptions are left out]\n".to_owned());
         }
         parts.into_iter().rev().collect()
     }

@@ -20,9 +20,9 @@ const ABSENT: &str = "_ctypes _multiprocessing _overlapped _posixshmem _remote_d
 /// Those that name a file are here because [`check_path`] guards them.
 const KEPT_OF_OS: &str = "access listdir lstat readlink scandir stat getcwd getcwdb fspath strerror urandom getrandom \
                           getpid times cpu_count uname isatty device_encoding get_terminal_size register_at_fork \
-                          sched_yield major minor makedev waitstatus_to_exitcode _create_environ _path_normpath \
-                          _path_splitroot _path_splitroot_ex _getfullpathname _is_inputhook_installed \
-                          _supports_virtual_terminal";
+                          sched_yield sched_getaffinity major minor makedev waitstatus_to_exitcode _create_environ \
+                          _path_normpath _path_splitroot _path_splitroot_ex _getfullpathname \
+                          _is_inputhook_installed _supports_virtual_terminal";
 
 /// The modules that too much imports for them to be absent, and the functions that work in each.
 const CURTAILED: &[(&str, &str)] = &[
@@ -34,6 +34,11 @@ const CURTAILED: &[(&str, &str)] = &[
     ("_socket", "htonl htons ntohl ntohs inet_aton inet_ntoa inet_ntop inet_pton getdefaulttimeout setdefaulttimeout"),
     ("_winapi", "LCMapStringEx"),
     ("fcntl", ""),
+    (
+        "gc",
+        "collect disable enable isenabled freeze unfreeze get_count get_debug get_freeze_count get_stats \
+         get_threshold set_threshold is_finalized is_tracked",
+    ),
     ("msvcrt", ""),
     ("resource", "getpagesize"),
     ("select", ""),

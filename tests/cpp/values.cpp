@@ -129,3 +129,12 @@ CASE(memory_is_shared_both_ways) {
     static const float constant[] = {1};
     CHECK(vm.share(constant, {1}).attr("readonly").as<bool>());
 }
+
+CASE(limits_end_the_conversion_of_an_endless_iterable) {
+    vm.def("count", [](const std::vector<std::string> &words) { return words.size(); });
+    vm.eval("from itertools import cycle\nclass Endless:\n    def keys(self): return cycle([1])");
+    vm.set_limit(RVM_LIMIT_MEMORY_BYTES, 8 << 20);
+    CHECK_THROWS("MemoryError", vm.eval("count(cycle(['word']))"));
+    CHECK_THROWS("MemoryError", vm.eval("cycle([1])").as<std::set<int>>());
+    CHECK_THROWS("MemoryError", (vm.eval("Endless()").as<std::map<int, int>>()));
+}

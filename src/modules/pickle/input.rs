@@ -22,7 +22,7 @@ struct File {
 
 impl File {
     fn read(&self, count: usize) -> PyResult<Buffer> {
-        self.read.call(&[&*count.into_py()?])?.buffer()
+        self.read.call(&[&*count.into_py()?])?.buffer()?.settled()
     }
 
     fn read_much(&self, count: usize) -> PyResult<Buffer> {
@@ -84,7 +84,7 @@ impl Input {
             match peek
                 .call(&[&*LOOK_AHEAD.into_py()?])
                 .catch(exc::NotImplementedError)?
-                .map(|it| it.buffer())
+                .map(|it| it.buffer()?.settled())
                 .transpose()?
             {
                 Some(shown) if shown.len() >= count => {
@@ -161,7 +161,7 @@ impl Input {
         if find(self).is_none() {
             self.settle()?;
             let file = self.file.as_ref().filter(|_| self.position == self.data.len()).ok_or_else(truncated)?;
-            (self.data, self.position) = (file.read_line.call(&[])?.buffer()?, 0);
+            (self.data, self.position) = (file.read_line.call(&[])?.buffer()?.settled()?, 0);
         }
         let length = find(self).ok_or_else(truncated)?;
         self.take(length + 1).map(|line| &line[..length])

@@ -96,6 +96,6 @@ impl Pickle {
     ) -> PyResult<Owned> {
         let unpickler = Unpickler::blank(Unpickler::type_object())?;
         unpickler.configure(fix_imports, encoding, errors, buffers)?;
-        load::Loader::new(&unpickler, Input::of_buffer(data)).load()
+        load::Loader::new(&unpickler, Input::of_buffer(data.settled()?)).load()
     }
 }

@@ -9,11 +9,15 @@ use std::rc::{Rc, Weak};
 use rustc_hash::FxHashMap;
 
 use super::address_of;
+use crate::heap::Charge;
 use crate::object::{Visitor, attribute};
 use crate::prelude::*;
 
 /// By the address of the thread's state.
 type Dicts = RefCell<FxHashMap<usize, Owned<Dict>>>;
+
+/// About what the system's allocator gives for the table of a local that a few threads use.
+const TABLE_SIZE: usize = 192;
 
 /// The locals that one thread has used.
 #[layout]
@@ -63,6 +67,7 @@ pub struct Local {
     args: Field<Tuple>,
     kwargs: Field<Dict>,
     dicts: Rc<Dicts>,
+    _charge: Charge,
     #[weaklist]
     weaklist: WeakList,
 }
@@ -119,7 +124,8 @@ impl Local {
         }
         let (args, kwargs) = args.to_tuple_and_dict()?;
         let (args, kwargs) = (Field::new(has_initializer.then_some(args)), Field::new(kwargs));
-        let local = Self { base: Object::blank(), args, kwargs, dicts: Rc::default(), weaklist: WeakList::empty() };
+        let (_charge, dicts) = (Charge::new(TABLE_SIZE)?, Rc::default());
+        let local = Self { base: Object::blank(), args, kwargs, dicts, _charge, weaklist: WeakList::empty() };
         let local = local.allocate_as(class)?;
         local.add_dict().map(|_| local)
     }

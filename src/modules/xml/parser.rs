@@ -81,7 +81,7 @@ impl XmlParser {
             if !piece.is_a::<Bytes>() && !piece.is_a::<ByteArray>() {
                 return Err(raise!(TypeError, "read() did not return a bytes object (type={})", piece.type_name()));
             }
-            let bytes = piece.buffer()?;
+            let bytes = piece.buffer()?.settled()?;
             if bytes.len() > READ_SIZE {
                 let counts = format_args!("{READ_SIZE} bytes requested, {} returned", bytes.len());
                 return Err(raise!(ValueError, "read() returned too much data: {counts}"));

@@ -47,7 +47,9 @@ impl Session {
 
     /// Parses a `str`, whatever encoding it declares, or a buffer.
     pub fn parse(&self, data: &Object, is_final: bool, listener: &dyn Listener) -> PyResult<()> {
-        let Some(text) = data.downcast::<Str>() else { return self.parse_bytes(&data.buffer()?, is_final, listener) };
+        let Some(text) = data.downcast::<Str>() else {
+            return self.parse_bytes(&data.buffer()?.settled()?, is_final, listener);
+        };
         if !self.is_parsing() {
             self.encoding.replace(Some("utf-8".into()));
         }

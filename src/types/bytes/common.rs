@@ -314,7 +314,8 @@ macro_rules! byte_string_methods {
                 #[named] encoding: Option<codecs::Name<'_>>,
                 errors: Option<codecs::Name<'_>>,
             ) -> PyResult<Owned<Str>> {
-                codecs::decode(&self.view(), encoding.map_or("utf-8", |it| it.0), errors.map_or("strict", |it| it.0))
+                let input = self.view().settled()?;
+                codecs::decode(&input, encoding.map_or("utf-8", |it| it.0), errors.map_or("strict", |it| it.0))
             }
 
             /// The bytes-like items of an iterable end to end, with these bytes between them.

@@ -17,6 +17,17 @@ pub enum BytesLike<'a> {
     Exported(Buffer),
 }
 
+impl BytesLike<'_> {
+    /// See [`Buffer::settled`].
+    #[inline]
+    pub fn settled(self) -> PyResult<Self> {
+        match self {
+            Self::Fixed(_) => Ok(self),
+            _ => Bytes::new(&self)?.buffer().map(Self::Exported),
+        }
+    }
+}
+
 impl Deref for BytesLike<'_> {
     type Target = [u8];
 

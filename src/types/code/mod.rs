@@ -229,11 +229,12 @@ impl Code {
         self.constants.iter().filter_map(Object::exact::<Self>).try_for_each(|nested| nested.walk(visit))
     }
 
-    /// Gives a new `co_filename` to this code, and to the nested code that shares its old one.
+    /// Gives a new `co_filename` to this code, and to the nested code that shares its old one. Code that has
+    /// run keeps its name, since a host may be reading that.
     pub fn rename_file(&self, new: &Str) -> PyResult<()> {
         let old = self.filename.get();
         self.walk(&mut |code| {
-            if *code.filename.get() == *old {
+            if code.executable.start().is_null() && *code.filename.get() == *old {
                 code.filename.set(new.retain());
             }
         })

@@ -42,11 +42,17 @@ pub fn unregister(search: &Object) -> PyResult<()> {
     Ok(())
 }
 
+/// The words of an encoding's name in lower case, joined by underscores.
+fn normalized(encoding: &str) -> PyResult<Owned<Str>> {
+    let words = encoding.split(|it: char| !it.is_ascii_alphanumeric() && it != '.').filter(|word| !word.is_empty());
+    let bytes = words.flat_map(|word| b"_".iter().chain(word.as_bytes())).skip(1);
+    Str::from_units(&HeapVec::collect(bytes.map(u8::to_ascii_lowercase))?)?.intern()
+}
+
 /// The `CodecInfo` of an encoding: a tuple of four.
 pub fn lookup(encoding: &str) -> PyResult<Owned<Tuple>> {
     let registry = loaded()?;
-    let words = encoding.split(|it: char| !it.is_ascii_alphanumeric() && it != '.').filter(|word| !word.is_empty());
-    let name = Str::interned(&words.collect::<Vec<_>>().join("_").to_ascii_lowercase())?;
+    let name = normalized(encoding)?;
     let known = registry.codecs.get_or_try_init(Dict::new)?;
     if let Some(codec) = known.get_str(&name).and_then(|codec| codec.downcast_into().ok()) {
         return Ok(codec);

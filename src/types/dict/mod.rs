@@ -60,6 +60,11 @@ impl Dict {
         Self::unallocated().allocate_core()
     }
 
+    /// A dict that `gc` does not show to scripts, for strings that native code points into. It must be in no cycle.
+    pub fn private() -> PyResult<Owned<Self>> {
+        Self::new().inspect(|dict| crate::object::untrack(dict))
+    }
+
     pub fn with_capacity(count: usize) -> PyResult<Owned<Self>> {
         let dict = Self::new()?;
         dict.table.rebuild(count).map(|()| dict)

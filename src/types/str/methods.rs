@@ -51,7 +51,11 @@ pub fn decode_object(
     if !object.is_a::<ByteArray>() && !object.has_buffer() {
         return Err(raise!(TypeError, "decoding to str: need a bytes-like object, {} found", object.type_name()));
     }
-    codecs::decode(&object.buffer()?, encoding.map_or("utf-8", |it| it.0), errors.map_or("strict", |it| it.0))
+    codecs::decode(
+        &object.buffer()?.settled()?,
+        encoding.map_or("utf-8", |it| it.0),
+        errors.map_or("strict", |it| it.0),
+    )
 }
 
 #[methods(STR)]

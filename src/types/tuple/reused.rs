@@ -10,7 +10,7 @@ impl ReusedTuple {
     /// A tuple of these items. Producing them may run Python code.
     #[inline(always)]
     pub fn fill(&self, items: impl ExactSizeIterator<Item = PyResult<Owned>>) -> PyResult<Owned<Tuple>> {
-        let tuple = match self.0.get() {
+        let mut tuple = match self.0.get() {
             Some(tuple) if tuple.reference_count() == 2 && tuple.len() == items.len() => tuple,
             kept => {
                 let tuple = Tuple::collect((0..items.len()).map(|_| Owned::of_immortal(none())))?;
@@ -20,8 +20,13 @@ impl ReusedTuple {
                 tuple
             }
         };
+        let mut owners = tuple.reference_count();
         for (position, item) in items.enumerate() {
             let item = item?;
+            // That code can get hold of the tuple through `gc`.
+            if tuple.reference_count() != owners {
+                (tuple, owners) = (Tuple::new(tuple.as_slice())?, 1);
+            }
             // SAFETY: only the iterator refers to the tuple, and it borrows no item.
             unsafe { tuple.replace(position, Some(item)) };
         }

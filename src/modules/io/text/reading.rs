@@ -12,11 +12,12 @@ fn data_from(result: &Object, method: &Str) -> PyResult<Buffer> {
     if result.is_none() {
         return Err(raise!(BlockingIOError, "Read returned None."));
     }
-    result.buffer().map_err(|raised| {
+    let data = result.buffer().map_err(|raised| {
         raised.clear();
         let found = result.type_name();
         raise!(TypeError, "underlying {method}() should have returned a bytes-like object, not '{found}'")
-    })
+    })?;
+    data.settled()
 }
 
 impl TextWrapper {
