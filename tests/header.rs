@@ -37,3 +37,12 @@ fn the_suite_pins_each_constant_and_field() {
         assert!(pin.is_none_or(|pin| pins.contains(&pin)), "capi-tests/cases/layouts.c does not pin `{line}`");
     }
 }
+
+#[test]
+fn the_sweep_calls_each_fallible_function() {
+    let sweep = concat!(include_str!("sweeps/sweep.c"), include_str!("sweeps/hosting.c"));
+    for declaration in code(CURRENT).filter_map(|line| line.strip_prefix("rvm_status ")) {
+        let name = declaration.split_inclusive('(').next().unwrap();
+        assert!(!name.starts_with("rvm_") || sweep.contains(name), "tests/sweeps never calls `{name})`");
+    }
+}

@@ -93,6 +93,17 @@ rvm_status define_everything(rvm_vm *vm, const char *unused) {
     return rvm_set_global(vm, "host", module);
 }
 
+void Py_DecRef(rvm_pyobject *);
+
+CALLBACK(pass_through_pointer) {
+    IGNORE(data, &count);
+    rvm_pyobject *object;
+    TRY(rvm_to_pyobject(vm, args, &object));
+    rvm_status status = rvm_from_pyobject(vm, object, out);
+    Py_DecRef(object);
+    return status;
+}
+
 rvm_status use_values(rvm_vm *vm, const char *unused) {
     IGNORE(unused);
     rvm_value *text = fresh(), *bytes = fresh(), *large = fresh(), *same = fresh(), *class = fresh(), *shown = fresh();
@@ -126,6 +137,9 @@ rvm_status use_values(rvm_vm *vm, const char *unused) {
     TRY(rvm_type_name(vm, &real, &name));
     TRY(rvm_is_instance(vm, &real, class, &truth));
     EXPECT(truth && half == 0.5 && number == 1000 && strcmp(name, "float") == 0);
+    rvm_value *function = fresh();
+    TRY(rvm_function_new(vm, "same(value)", pass_through_pointer, NULL, NULL, function));
+    TRY(rvm_call(vm, function, &real, 1, fresh()));
     TRY(rvm_str(vm, &real, shown));
     return expect_text(vm, shown, "0.5");
 }
@@ -285,8 +299,23 @@ void provide_services(rvm_config *config) {
 rvm_status use_services(rvm_vm *vm, const char *unused) {
     IGNORE(unused);
     rvm_remote *remote;
+    rvm_vm *pinned;
+    static char stack[1 << 17];
+    uint64_t used;
     TRY(rvm_remote_new(vm, &remote));
+    EXPECT(rvm_remote_pin(remote, &pinned) == RVM_OK && pinned == vm && rvm_remote_unpin(remote) == RVM_OK);
+    EXPECT(rvm_remote_interrupt(remote) == RVM_OK);
     rvm_remote_free(remote);
+    EXPECT(rvm_stack_declare(stack, sizeof stack) == RVM_OK && rvm_stack_forget(stack) == RVM_OK);
+    TRY(rvm_lock(vm));
+    EXPECT(rvm_unlock(vm) == RVM_OK);
+    TRY(rvm_memory_used(vm, &used));
     return eval(vm, "import atexit, keyword, math, provided\natexit.register(print, 'end')\n"
                     "print(input('?'), 'x'.encode('utf-16'))\nassert provided.answer == 42", NULL);
+}
+
+rvm_status import_native_modules(rvm_vm *vm, const char *unused) {
+    IGNORE(unused);
+    return eval(vm, "import _imp, sys\nclass Spec: pass\nfor Spec.name in sys.builtin_module_names:\n"
+                    " if Spec.name not in sys.modules: _imp.exec_builtin(_imp.create_builtin(Spec))", NULL);
 }

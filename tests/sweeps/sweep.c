@@ -204,7 +204,8 @@ static bool sweep_over(const char *name, scenario work, const char *argument, bo
         printf("%-28s %-10s %7ld points, %7ld tried, %2ld failed\n", name, FAULT_NAMES[sweep.fault], sweep.passed,
                sweep.tried, sweep.failed);
         fflush(stdout);
-        failed += sweep.failed;
+        // With no point at all, the hook is not being called.
+        failed += sweep.failed + (sweep.fault != STOP && sweep.passed == 0);
     }
     sweep.fault = REFUSAL;
     return failed == 0;
@@ -230,6 +231,7 @@ static const struct {
 static bool sweep_named(const char *name) {
     sweep.is_hot = strstr(name, "/hot/");
     if (strcmp(name, "life") == 0) return sweep_over(name, use_services, NULL, true);
+    if (strcmp(name, "imports") == 0) return sweep_over(name, import_native_modules, NULL, true);
     for (size_t index = 0; index < sizeof SCENARIOS / sizeof *SCENARIOS; index++) {
         if (strcmp(name, SCENARIOS[index].name) == 0) return sweep_over(name, SCENARIOS[index].work, NULL, false);
     }

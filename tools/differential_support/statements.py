@@ -40,6 +40,7 @@ SIMPLE: Rules = {
         v = watched($instance) ; u = watched(Base($int, $number)) ; same(Mortal($int)); note('after')
         d['m'] = Mortal($int); d['m'] = 0; note('stored') ; y = first($number, Mortal(3)) ; v = [Mortal(i), v][0]
         u.b = Mortal($int); u.b = $small ; v = Mortal(j); del v; v = x ; v = Base(Mortal(4), x).b
+        collect() ; v = (u, [x]); collect(); note(v) ; x = first($number, [Base(o, x), collect()])
     """),
     "exceptions": alternatives("""
         if turn % 7 == 3 and $test: raise $error($int) ; x = fragile($number, turn) ; assert turn % 11 or $test

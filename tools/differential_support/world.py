@@ -4,7 +4,7 @@ from .grammar import alternatives
 
 # This is text, since each program needs classes and functions of its own to spoil.
 PRELUDE = """
-import builtins, math, sys
+import builtins, gc, math, sys
 from _weakref import ref
 nan, inf = math.nan, math.inf
 class Failure(Exception): pass
@@ -75,6 +75,7 @@ class Pause:
 settings = type(sys)('settings')
 settings.level = $small
 watchers = []
+def collect(): gc.collect(0)
 def same(a): return a
 def first(a, b): return a
 def helper(a, b=$small, *, c=$float): return a + b - c

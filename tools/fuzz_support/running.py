@@ -3,6 +3,7 @@
 import marshal
 import os
 import re
+import shlex
 import signal
 import struct
 import subprocess
@@ -18,6 +19,7 @@ HERE = Path(__file__).resolve().parent
 def build(library: Path, folder: Path) -> Path:
     host, include = folder / "host", HERE.parent.parent / "include"
     flags = ["-std=c11", "-O1", "-Wall", "-Wextra", "-Werror", "-I", str(include)]
+    flags += shlex.split(os.getenv("CFLAGS", ""))
     search = ["-Xlinker", "-rpath", "-Xlinker", str(library.parent)]
     subprocess.run(["cc", *flags, HERE / "host.c", library, *search, "-o", host], check=True)
     return host

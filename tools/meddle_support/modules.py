@@ -7,6 +7,7 @@ COVERED = """
     _warnings _weakref _zoneinfo _zstd array binascii builtins cmath itertools marshal math pyexpat unicodedata zlib
 """.split()
 
+# Their functions are not called with arguments at random. Samples and scenes reach the parts that are harmless.
 LEFT_OUT = {
     "reaches the system": """
         _ctypes _locale _multiprocessing _posixshmem _posixsubprocess _remote_debugging _signal _socket _ssl _uuid

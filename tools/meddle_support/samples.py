@@ -5,7 +5,8 @@ callbacks to change, `S` gives a subclass that is called back, and `K` gives one
 """
 
 PRELUDE = '''
-import _asyncio, _blake2, _bz2, _hashlib, _json, _lzma, _md5, _random, _sha3, _string, _tokenize, _zstd
+import _asyncio, _blake2, _bz2, _hashlib, _hmac, _json, _lsprof, _lzma, _md5, _random, _sha3, _string, _thread
+import _tokenize, _zstd, ctypes, mmap, os, select, socket, ssl, time as clock
 import abc, ast, codecs, contextvars, copy, csv, functools, io, json, marshal, operator, pickle, pyexpat, queue, re
 import bisect, heapq, math, sqlite3, struct, sys, types, typing, weakref, zlib, zoneinfo
 from array import array
@@ -18,6 +19,7 @@ from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
 
 T = typing.TypeVar("T")
 VARIABLE = contextvars.ContextVar("variable")
+UNBOUND = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 DOCUMENT = "<?p i?><a b='c'>d<e/><!--f--><e>g</e>h</a>"
 UTC = b"TZif" + bytes(32) + (1).to_bytes(4) + (4).to_bytes(4) + bytes(6) + b"UTC\\0"
 
@@ -67,6 +69,15 @@ def raised(error):
         raise error
     except BaseException:
         return error
+
+def handshake():
+    context = having(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), _msg_callback=Function(None))
+    return v(context)._wrap_bio(v(ssl.MemoryBIO()), v(ssl.MemoryBIO()), False, "a")
+
+def profiler():
+    made = K(_lsprof.Profiler)(Function(1.0))
+    made._pystart_callback(Thing(0), 0), made._pystart_callback(Thing(1), 0), made._pyreturn_callback(0, 0, 0)
+    return made
 
 def take_apart(subject):
     match subject:
@@ -335,6 +346,37 @@ zlib_decompressor   zlib.decompressobj(zdict=Exporter(v(bytearray(4))))
 bz2_decompressor    _bz2.BZ2Decompressor()
 lzma_decompressor   _lzma.LZMADecompressor()
 zstd_decompressor   _zstd.ZstdDecompressor()
+bz2_compressor      _bz2.BZ2Compressor(1)
+lzma_compressor     _lzma.LZMACompressor(preset=0)
+zstd_compressor     _zstd.ZstdCompressor()
+gzip_decompressor   zlib._ZlibDecompressor()
+own_hmac            _hmac.new(b"a", digestmod="md5")
+openssl_hash        _hashlib.new("sha256")
+memory_map          K(mmap.mmap)(-1, 40)
+memory_bio          after(ssl.MemoryBIO(), "write", b"abcdefgh")
+handshake           handshake()
+profiler            profiler()
+thread_local        having(K(_thread._local)(), a=Thing(0))
+c_array             (ctypes.c_int * 8)()
+c_chars             ctypes.create_string_buffer(40)
+c_text              ctypes.create_unicode_buffer(40)
+c_number            ctypes.c_int(1)
+struct_time         clock.struct_time(things(9))
+parameters          typing.ParamSpec("P", default=Thing(0))
+variadic            typing.TypeVarTuple("P", default=Thing(0))
+interpolation       Interpolation(Thing(0))
+future_iterator     iter(v(future()))
+async_throw         v(async_generator(Thing(0))).athrow(KeyError(Thing(0)))
+async_next          anext(v(async_generator(Thing(0))), Thing(0))
+coroutine_iterator  v(coroutine(Thing(0))).__await__()
+context_items       v(context()).items()
+dialect             csv.reader([]).dialect
+unpickler_memo      v(pickle.Unpickler(stream())).memo
+ordered_keys        v(OrderedDict(pairs())).keys()
+reverse_deque       reversed(v(deque(things())))
+stop_iteration      K(StopIteration)(Thing(0))
+system_exit         K(SystemExit)(Thing(0))
+translate_error     K(UnicodeTranslateError)("b" * 40, 30, 31, "c")
 """)
 
 # A line is a family of arguments, of which a function that takes one is likely to take the others.
@@ -405,6 +447,14 @@ SCENES = {
         match       take_apart(x)
         rows        csv.writer(Proxy(v(io.StringIO()))).writerows([x, x])
         slots       new_class(__slots__=v([S(str)("a"), S(str)("b")]))
+        calendar    clock.strftime(S(str)("%c"), tuple(things(9))), clock.mktime(tuple(things(9)))
+        select      select.select(v([having(new_class()(), fileno=Function(0)) for _ in x]), [], x, 0)
+        gather      os.writev(-1, v([Exporter(v(bytearray(4))) for _ in x]))
+        scatter     os.readv(-1, v([Exporter(v(bytearray(4))) for _ in x]))
+        spawn       os.posix_spawn("", v([new_class(__fspath__=Function("a"))() for _ in x]), v({"a": "b"}))
+        message     UNBOUND.sendmsg(v([Exporter(v(bytearray(4))) for _ in x]), v([v([Thing(0), Thing(1), b"a"])]))
+        fields      type("Record", (ctypes.Structure,), {"_fields_": v([("a", ctypes.c_int, Index(3))])})(*x[:1])
+        elements    (ctypes.c_int * 8)()[Index(0) : Index(4)] = x
     """),
     "dict": table(r"""
         execute     exec("a = 1; b = a; del a; import sys", v({S(str)("a"): x}), v(S(dict)(x)))

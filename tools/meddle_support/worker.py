@@ -190,7 +190,9 @@ def check_text(text: object) -> None:
 
 
 def sweep(seed: str, effort: int) -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    # AddressSanitizer has reserved far more than that by now.
+    if "ASAN_OPTIONS" not in os.environ:
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     codecs.register_error("meddle", Function(lambda error: ("?", error.end)))
     progress = os.open("progress", os.O_WRONLY)
