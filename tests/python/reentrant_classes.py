@@ -104,6 +104,19 @@ def test_an_attribute_is_stored_though_the_search_for_its_name_changes_the_insta
             assert vars(sibling) == {"first": 2, "name": 3}
 
 
+def test_a_class_that_is_rebased_while_it_is_made_is_listed_once():
+    first, second = type("First", (), {}), type("Second", (), {})
+
+    class Meta(type):
+        def mro(cls):
+            if cls.__bases__ == (first,):
+                cls.__bases__ = (second,)
+            return super().mro()
+
+    heir = Meta("Heir", (first,), {})
+    assert first.__subclasses__() == [] and second.__subclasses__() == [heir]
+
+
 for name, test in list(globals().items()):
     if name.startswith("test_"):
         test()

@@ -24,6 +24,10 @@ fn relink(class: &Type, bases: Option<Owned<Tuple>>, base: Option<Owned<Type>>) 
     class.modified();
     class.base_list().iter().for_each(|base| base.remove_subclass(class));
     let _old = (class.bases.replace(bases), class.base.replace(base));
+    // A class that is still being made, whose metaclass's `mro` has assigned, joins the lists once it is ready.
+    if class.has(flags::READYING) {
+        return Ok(());
+    }
     class.base_list().iter().try_for_each(|base| base.add_subclass(class))
 }
 
