@@ -1,5 +1,6 @@
 """Results and errors at the edges of the built-in types."""
 
+import _sre
 import collections
 import concurrent.futures
 import marshal
@@ -100,4 +101,7 @@ class Early(type):
 
 
 Early("Class", (), {})
+
+# Code that succeeds inside a look-behind would give a match that ends before it starts. `re` never writes any.
+assert raises(RuntimeError, _sre.compile, None, 0, [4, 4, 3, 1, 1, 1], 0, {}, ())
 print("ok")

@@ -203,7 +203,6 @@ impl Program {
         let (opcode, ignore_case) = code.opcode()?.split_case();
         let step = match opcode {
             Opcode::Failure => Step::Fail,
-            Opcode::Success => Step::Accept,
             Opcode::At => Step::At(*ANCHORS.get(code.word()? as usize).ok_or_else(invalid)?),
             Opcode::Mark => {
                 let mark = code.word()?;
