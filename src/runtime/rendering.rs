@@ -125,6 +125,10 @@ pub fn traceback(first: &Traceback) -> String {
 
 /// A class's name, with its module unless that is `builtins` or `__main__`.
 pub fn class_name(class: &Object) -> String {
+    // A built-in class would make strings for its attributes, and there may be no memory for them.
+    if let Some(class) = class.downcast::<Type>().filter(|class| class.as_heap_type().is_none()) {
+        return class.name().to_owned();
+    }
     let name =
         attribute(class, name!("__qualname__")).and_then(|it| text_of(&it)).unwrap_or_else(|| "<unknown>".into());
     match attribute(class, name!("__module__")).and_then(|it| Some(it.downcast::<Str>()?.to_string())).as_deref() {

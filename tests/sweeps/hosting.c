@@ -314,8 +314,4 @@ rvm_status use_services(rvm_vm *vm, const char *unused) {
                     "print(input('?'), 'x'.encode('utf-16'))\nassert provided.answer == 42", NULL);
 }
 
-rvm_status import_native_modules(rvm_vm *vm, const char *unused) {
-    IGNORE(unused);
-    return eval(vm, "import _imp, sys\nclass Spec: pass\nfor Spec.name in sys.builtin_module_names:\n"
-                    " if Spec.name not in sys.modules: _imp.exec_builtin(_imp.create_builtin(Spec))", NULL);
-}
+rvm_status import_module(rvm_vm *vm, const char *name) { return rvm_import(vm, name, fresh()); }

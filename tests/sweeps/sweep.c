@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,7 +70,8 @@ static bool has_fault_at(point point) {
     }
     if (number % sweep.stride != sweep.phase || sweep.failed >= MOST_REPORTS) return false;
     // rvm's own handlers for `fork` would wait for locks that this thread may hold. There is no other thread.
-    pid_t child = _Fork();
+    // The C library's `_Fork` would give the thread a new id, and so take from it the recursive locks of SQLite.
+    pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
     if (child == 0) {
         sweep.is_child = true;
         sweep.target = number;
@@ -178,6 +180,27 @@ static void repeat(scenario work, const char *argument) {
     finish(vm);
 }
 
+// Work on each native module, in an instance that has yet to import it. What they import in Python is there already.
+static void try_each_module(scenario work, const char *unused) {
+    (void)unused;
+    const char *source = "import collections.abc, numbers, sys\nsys.builtin_module_names";
+    sweep.passed = 0;
+    for (size_t index = 0, count = 1; index < count && !(sweep.is_child && sweep.passed > sweep.target); index++) {
+        rvm_vm *vm;
+        rvm_value names, name, position = rvm_int((int64_t)index);
+        const char *text;
+        require(NULL, start(&vm), "starting");
+        require(vm, rvm_eval(vm, source, RVM_NUL_TERMINATED, NULL, &names), "preparing");
+        EXPECT(!rvm_length(vm, &names, &count) && !rvm_get_item(vm, &names, &position, &name));
+        EXPECT(!rvm_to_utf8(vm, &name, &text, NULL));
+        sweep.is_armed = sweep.is_begun;
+        run(vm, work, text);
+        require(vm, work(vm, text), "the work, afterwards");
+        release_values(vm);
+        finish(vm);
+    }
+}
+
 static rvm_status run_script(rvm_vm *vm, const char *source) {
     rvm_value *globals = fresh();
     TRY(rvm_dict_new(vm, NULL, NULL, 0, globals));
@@ -185,8 +208,7 @@ static rvm_status run_script(rvm_vm *vm, const char *source) {
     return rvm_eval(vm, source, RVM_NUL_TERMINATED, &options, NULL);
 }
 
-static bool sweep_over(const char *name, scenario work, const char *argument, bool is_whole_life) {
-    void (*pass)(scenario, const char *) = is_whole_life ? live : repeat;
+static bool sweep_over(const char *name, scenario work, const char *argument, void (*pass)(scenario, const char *)) {
     // The process keeps the built-in types that an instance has needed, and a fault may need others.
     sweep.is_begun = false;
     pass(work, argument);
@@ -230,13 +252,13 @@ static const struct {
 
 static bool sweep_named(const char *name) {
     sweep.is_hot = strstr(name, "/hot/");
-    if (strcmp(name, "life") == 0) return sweep_over(name, use_services, NULL, true);
-    if (strcmp(name, "imports") == 0) return sweep_over(name, import_native_modules, NULL, true);
+    if (strcmp(name, "life") == 0) return sweep_over(name, use_services, NULL, live);
+    if (strcmp(name, "imports") == 0) return sweep_over(name, import_module, NULL, try_each_module);
     for (size_t index = 0; index < sizeof SCENARIOS / sizeof *SCENARIOS; index++) {
-        if (strcmp(name, SCENARIOS[index].name) == 0) return sweep_over(name, SCENARIOS[index].work, NULL, false);
+        if (strcmp(name, SCENARIOS[index].name) == 0) return sweep_over(name, SCENARIOS[index].work, NULL, repeat);
     }
     char *source = read_script(name);
-    bool has_passed = sweep_over(basename(name), run_script, source, false);
+    bool has_passed = sweep_over(basename(name), run_script, source, repeat);
     free(source);
     return has_passed;
 }

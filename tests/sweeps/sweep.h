@@ -33,7 +33,7 @@ rvm_status use_frames(rvm_vm *, const char *);
 rvm_status use_errors(rvm_vm *, const char *);
 rvm_status use_coroutines(rvm_vm *, const char *);
 rvm_status use_services(rvm_vm *, const char *);
-rvm_status import_native_modules(rvm_vm *, const char *);
+rvm_status import_module(rvm_vm *, const char *);
 void provide_services(rvm_config *);
 
 #endif
