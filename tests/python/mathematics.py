@@ -9,6 +9,7 @@ raises = unittest.TestCase().assertRaisesRegex
 
 assert math.fsum([1e100, 1.0, -1e100, 1e-100]) == 1.0
 assert math.fsum([1e-16, 1, 1e16]) == 10000000000000002.0
+assert [str(math.remainder(x, 5e-324)) for x in (4.824693988946451e-285, -4.824693988946451e-285)] == ["0.0", "-0.0"]
 assert math.sumprod([0.1] * 10, [1] * 10) == 1.0
 assert math.hypot(3e300, 4e300) == 5e300 and math.hypot(15e-324, 20e-324) == 25e-324
 assert math.factorial(25) == 15511210043330985984000000

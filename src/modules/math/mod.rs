@@ -235,7 +235,12 @@ impl Math {
     /// The distance of `x` from the nearest multiple of `y`. Ties go to the even multiple.
     #[function]
     fn remainder(x: f64, y: f64) -> PyResult<f64> {
-        Some(c::remainder(x, y)).filter(|rest| !rest.is_nan() || x.is_nan() || y.is_nan()).ok_or_else(domain_error)
+        match c::remainder(x, y) {
+            // glibc can give it the wrong sign when `y` is the least float.
+            0.0 => Ok(0f64.copysign(x)),
+            rest if rest.is_nan() && !x.is_nan() && !y.is_nan() => Err(domain_error()),
+            rest => Ok(rest),
+        }
     }
 
     /// The fractional and the whole part, both with the sign of `x`.
