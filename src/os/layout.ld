@@ -433,7 +433,9 @@ SECTIONS {
 .text*._ZN3rvm5types4code10attributes10ATTRIBUTES7wrapper17hafe4c5556c34b381E*
 .text*._ZN3rvm5types4code10attributes10ATTRIBUTES7wrapper17hed8766229d040dc0E*
 .text*._ZN3rvm5types4code14interned_names17h8763e989c78f276cE*
+.text*._ZN3rvm5types4code4Code11rename_file28_$u7b$$u7b$closure$u7d$$u7d$17hf651c7b2307d7e4aE*
 .text*._ZN3rvm5types4code4Code3new17hc1741da514b9db7cE*
+.text*._ZN3rvm5types4code4Code4walk17h85f5e9a3ba7c10f9E*
 .text*._ZN3rvm5types4code8compiled40_$LT$impl$u20$rvm..types..code..Code$GT$13from_compiled17h9c976d2f321cbcadE*
 .text*._ZN3rvm5types4code8compiled5names17hf37cb9e292dff7d8E*
 .text*._ZN3rvm5types4code8compiled9Converter4code17h4f9dab65ff635e25E*
@@ -547,8 +549,9 @@ SECTIONS {
 .text*._ZN3rvm5types4text4case4Case13convert_ascii17hcf697ad1121d3511E*
 .text*._ZN3rvm5types4text5split9partition17h836449983a998692E*
 .text*._ZN3rvm5types4text6search11occurrences28_$u7b$$u7b$closure$u7d$$u7d$17hbcff8b9cd4903231E*
-.text*._ZN3rvm5types5bytes4like6Source4read17hc5f1fbc95f54d3ceE*
-.text*._ZN3rvm5types5bytes4like6Source8or_count17h65365bd15b5d8b49E*
+.text*._ZN3rvm5types5bytes4like6Source4read17hdd2db8ea8ac1b658E*
+.text*._ZN3rvm5types5bytes4like6Source8or_count17h2b760ce242f9f1faE*
+.text*._ZN3rvm5types5bytes4like9BytesLike7settled17he53a3fa70c7f6530E*
 .text*._ZN3rvm5types5bytes7dealloc17h19e0e1fd076a7e88E*
 .text*._ZN3rvm5types5bytes7methods5BYTES28_$u7b$$u7b$closure$u7d$$u7d$7wrapper17h0a83c9d931ccfabeE*
 .text*._ZN3rvm5types5bytes7methods5BYTES28_$u7b$$u7b$closure$u7d$$u7d$7wrapper17h3ab1dd395b9fd7fdE*
@@ -743,7 +746,7 @@ SECTIONS {
 .text*._ZN3rvm5types9bytearray7methods6COMMON28_$u7b$$u7b$closure$u7d$$u7d$7wrapper17hac536a14280e14c2E*
 .text*._ZN3rvm5types9bytearray7methods6COMMON28_$u7b$$u7b$closure$u7d$$u7d$7wrapper17hff0ab1c42c99b037E*
 .text*._ZN3rvm5types9bytearray7methods9BYTEARRAY28_$u7b$$u7b$closure$u7d$$u7d$7wrapper17h5fbe90de9beac245E*
-.text*._ZN3rvm5types9bytearray9ByteArray11splice_with17h1c9b64918ad97803E*
+.text*._ZN3rvm5types9bytearray9ByteArray10set_length17h376c3430a17532c3E*
 .text*._ZN3rvm5types9exception13BaseException10init_plain17h9b32ff8510f9ca27E*
 .text*._ZN3rvm5types9exception13BaseException14keep_arguments17hce24d246f20f75ceE*
 .text*._ZN3rvm5types9exception13BaseException9construct17h2f9d1694bb7029b2E*
@@ -1111,7 +1114,6 @@ SECTIONS {
 .text*._ZN3rvm6object9construct10NATIVE_NEW7wrapper17hd4ac3c2d7693e0fcE*
 .text*._ZN3rvm6object9construct11native_base17h9c8af3b03ae5f655E*
 .text*._ZN3rvm6object9construct45_$LT$impl$u20$rvm..object..header..Object$GT$8run_init17h116cf22027011a06E*
-.text*._ZN3rvm6object9construct45_$LT$impl$u20$rvm..object..header..Object$GT$9new_plain17h14b4f13e0320f1bdE*
 .text*._ZN3rvm6object9construct48_$LT$impl$u20$rvm..object..type_object..Type$GT$11instantiate17h9120f3cbffefafcfE*
 .text*._ZN3rvm6object9construct48_$LT$impl$u20$rvm..object..type_object..Type$GT$17plain_initializer17h940d60a4cec457a7E*
 .text*._ZN3rvm6object9construct48_$LT$impl$u20$rvm..object..type_object..Type$GT$8call_new17hdb3f2102b691acc7E*
@@ -1290,8 +1292,6 @@ SECTIONS {
 .text*._ZN3rvm7runtime7command11environment8absolute17h20f18a09a2e83fa3E*
 .text*._ZN3rvm7runtime7command4main17heb8b3ed0132200e0E*
 .text*._ZN3rvm7runtime7command5parse17ha51633d94a55bdc5E*
-.text*._ZN3rvm7runtime7library11rename_file28_$u7b$$u7b$closure$u7d$$u7d$17hcd4adfb6d34dd282E*
-.text*._ZN3rvm7runtime7library13for_each_code17h9905b797d06229f6E*
 .text*._ZN3rvm7runtime7library4load17h17000faf1ca7de1bE*
 .text*._ZN3rvm7runtime7library6Frozen4code17h7f55a794b1850275E*
 .text*._ZN3rvm7runtime7library6Frozen4find17heccc8c769a25aa70E*
@@ -2714,7 +2714,9 @@ SECTIONS {
 .text._ZN3rvm5types3str9translate7look_up17h*
 .text._ZN3rvm5types4code10attributes10ATTRIBUTES7wrapper17h*
 .text._ZN3rvm5types4code14interned_names17h*
+.text._ZN3rvm5types4code4Code11rename_file28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN3rvm5types4code4Code3new17h*
+.text._ZN3rvm5types4code4Code4walk17h*
 .text._ZN3rvm5types4code8compiled40_$LT$impl$u20$rvm..types..code..Code$GT$13from_compiled17h*
 .text._ZN3rvm5types4code8compiled5names17h*
 .text._ZN3rvm5types4code8compiled9Converter4code17h*
@@ -2792,6 +2794,7 @@ SECTIONS {
 .text._ZN3rvm5types4text10operations7replace17h*
 .text._ZN3rvm5types4text10operations9has_affix17h*
 .text._ZN3rvm5types4text10operations9partition17h*
+.text._ZN3rvm5types4text4Sink12put_repeated17h*
 .text._ZN3rvm5types4text4case4Case13convert_ascii17h*
 .text._ZN3rvm5types4text5split9partition17h*
 .text._ZN3rvm5types4text6search11occurrences28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -2799,6 +2802,7 @@ SECTIONS {
 .text._ZN3rvm5types5bytes4like45_$LT$impl$u20$rvm..object..header..Object$GT$13bytes_by_hook17h*
 .text._ZN3rvm5types5bytes4like6Source4read17h*
 .text._ZN3rvm5types5bytes4like6Source8or_count17h*
+.text._ZN3rvm5types5bytes4like9BytesLike7settled17h*
 .text._ZN3rvm5types5bytes5Bytes6concat17h*
 .text._ZN3rvm5types5bytes5Bytes8repeated17h*
 .text._ZN3rvm5types5bytes6common10read_table17h*
@@ -2914,7 +2918,6 @@ SECTIONS {
 .text._ZN3rvm5types6format6printf9Formatter6number17h*
 .text._ZN3rvm5types6format8grouping8Grouping10separators17h*
 .text._ZN3rvm5types6format8grouping8Grouping14digits_to_fill17h*
-.text._ZN3rvm5types6format8grouping8put_text17h*
 .text._ZN3rvm5types6format8template6Filler4fill17h*
 .text._ZN3rvm5types6format8template7Scanner10next_piece17h*
 .text._ZN3rvm5types6format8template7Scanner11next_access17h*
@@ -2993,7 +2996,7 @@ SECTIONS {
 .text._ZN3rvm5types9bytearray7methods97_$LT$impl$u20$rvm..types..text..operations..Text$u20$for$u20$rvm..types..bytearray..ByteArray$GT$12from_builder17h*
 .text._ZN3rvm5types9bytearray7methods9BYTEARRAY28_$u7b$$u7b$closure$u7d$$u7d$7wrapper17h*
 .text._ZN3rvm5types9bytearray7methods9BYTEARRAY7wrapper17h*
-.text._ZN3rvm5types9bytearray9ByteArray11splice_with17h*
+.text._ZN3rvm5types9bytearray9ByteArray10set_length17h*
 .text._ZN3rvm5types9bytearray9ByteArray6concat17h*
 .text._ZN3rvm5types9bytearray9ByteArray6splice17h*
 .text._ZN3rvm5types9exception13BaseException10init_plain17h*
@@ -3205,6 +3208,7 @@ SECTIONS {
 .text._ZN3rvm6object5shape5Shape5names17h*
 .text._ZN3rvm6object5shape5Shape8position17h*
 .text._ZN3rvm6object6buffer6Buffer7acquire17h*
+.text._ZN3rvm6object6buffer6Buffer7settled17h*
 .text._ZN3rvm6object6buffer9RawBuffer12export_bytes17h*
 .text._ZN3rvm6object6habits48_$LT$impl$u20$rvm..object..type_object..Type$GT$14is_always_true17h*
 .text._ZN3rvm6object6habits48_$LT$impl$u20$rvm..object..type_object..Type$GT$19tells_its_own_class17h*
@@ -3299,7 +3303,6 @@ SECTIONS {
 .text._ZN3rvm6object9construct11native_base17h*
 .text._ZN3rvm6object9construct45_$LT$impl$u20$rvm..object..header..Object$GT$10init_plain17h*
 .text._ZN3rvm6object9construct45_$LT$impl$u20$rvm..object..header..Object$GT$8run_init17h*
-.text._ZN3rvm6object9construct45_$LT$impl$u20$rvm..object..header..Object$GT$9new_plain17h*
 .text._ZN3rvm6object9construct48_$LT$impl$u20$rvm..object..type_object..Type$GT$11instantiate17h*
 .text._ZN3rvm6object9construct48_$LT$impl$u20$rvm..object..type_object..Type$GT$17plain_initializer17h*
 .text._ZN3rvm6object9construct48_$LT$impl$u20$rvm..object..type_object..Type$GT$8call_new17h*
@@ -3565,8 +3568,6 @@ SECTIONS {
 .text._ZN3rvm7runtime7command11environment8absolute17h*
 .text._ZN3rvm7runtime7command4main17h*
 .text._ZN3rvm7runtime7command5parse17h*
-.text._ZN3rvm7runtime7library11rename_file28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text._ZN3rvm7runtime7library13for_each_code17h*
 .text._ZN3rvm7runtime7library4load17h*
 .text._ZN3rvm7runtime7library6Frozen4code17h*
 .text._ZN3rvm7runtime7library6Frozen4find17h*
