@@ -40,8 +40,10 @@ def run(source: str, pace: int) -> None:
 
 
 def main() -> None:
-    # Cycles are collected only between programs, when nothing that their finalizers note is printed.
+    # Cycles are collected only between programs and where they ask, and then in every generation: which one an object
+    # is in differs between runtimes. Freezing keeps that quick.
     gc.disable()
+    gc.freeze()
     sys.set_int_max_str_digits(0)
     for path in sys.argv[2:]:
         with open(path, "rb") as file:

@@ -75,7 +75,7 @@ class Pause:
 settings = type(sys)('settings')
 settings.level = $small
 watchers = []
-def collect(): gc.collect(0)
+def collect(): gc.collect()
 def same(a): return a
 def first(a, b): return a
 def helper(a, b=$small, *, c=$float): return a + b - c
