@@ -434,6 +434,51 @@ def codec(name: str, errors: str, text: str, data: bytes, step: int, answer: Any
     return attempt(info.decode, data, errors) is not FAILED
 
 
+def csv_lines(dialect: dict[str, Any], lines: list[str], row: list[object]) -> bool:
+    csv = sys.modules["csv"]
+    attempt(lambda: csv.writer(io.StringIO(), **dialect).writerows([row, lines]))
+    return exhaust(csv.reader, lines, **dialect) is not FAILED
+
+
+def xml_document(data: bytes, path: str, step: int, choices: int) -> bool:
+    expat, etree = sys.modules["pyexpat"], sys.modules["xml.etree.ElementTree"]
+
+    def feed(take: Callable[[bytes], object]) -> None:
+        for start in range(0, len(data), step):
+            take(data[start : start + step])
+
+    def handle(*details: object) -> int:
+        _ = repr(details), parser.GetInputContext(), parser.CurrentByteIndex
+        return 1
+
+    parser = expat.ParserCreate(namespace_separator=" " if choices & 1 else None)
+    parser.buffer_text, parser.ordered_attributes, parser.buffer_size = choices & 2, choices & 4, 16
+    parser.SetParamEntityParsing(choices % 3)
+    for at, name in enumerate(name for name in dir(parser) if "Handler" in name):
+        setattr(parser, name, handle if (choices + at) % 5 else None)
+    attempt(feed, parser.Parse)
+    attempt(parser.Parse, b"", True)
+    puller = etree.XMLPullParser(["start", "end", "start-ns", "end-ns", "comment", "pi"])
+    attempt(feed, puller.feed)
+    exhaust(puller.read_events)
+    if (root := attempt(etree.fromstring, data)) is not FAILED:
+        attempt(lambda: (etree.tostring(root), list(root.itertext()), root.findtext(path), root.findall(path)))
+    return root is not FAILED
+
+
+def zone_file(data: bytes, times: list[int]) -> bool:
+    datetime = sys.modules["datetime"].datetime
+    zone = attempt(sys.modules["zoneinfo"].ZoneInfo.from_file, io.BytesIO(data))
+    if zone is FAILED:
+        return False
+    attempt(zone.utcoffset, None)
+    for seconds in times:
+        if (moment := attempt(datetime.fromtimestamp, seconds, zone)) is not FAILED:
+            for use in (datetime.dst, datetime.tzname, datetime.timestamp):
+                attempt(use, moment.replace(fold=seconds & 1))
+    return True
+
+
 def faulty(text: str) -> bool:
     """Goes wrong on request, through functions that the host adds for this target alone."""
     for word in ("crash", "hang"):
@@ -459,6 +504,9 @@ TARGETS: dict[str, tuple[Target, str]] = {
     "struct": (struct_format, "struct"),
     "format": (format_string, "datetime decimal time _string"),
     "codecs": (codec, "codecs unicodedata encodings.idna"),
+    "csv": (csv_lines, "csv"),
+    "xml": (xml_document, "pyexpat xml.etree.ElementTree"),
+    "zone": (zone_file, "datetime zoneinfo"),
     "faulty": (faulty, ""),
 }
 
