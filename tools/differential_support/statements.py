@@ -34,6 +34,8 @@ SIMPLE: Rules = {
         y = $number; l[0] = y; note(l[0] is y) ; x = $number; note(Base(x, x).a is x) ; j = $int; note(id(j) == id(j))
         x = $number; v = [x, x]; note(v[1] is x) ; v = ($int, $number); d['v'] = v; note(d.pop('v') is v)
         x = y = $number; note(peek('x') is y) ; u = $instance; v = (u, 1); note(v[0] is u)
+        u = $instance; note((u.a, u is kept)) ; v = Mortal($int); note((v, (v := None))) ; x = x + (x := $number)
+        v = str($int); note(f'{v}{(v := None)}') ; u = $instance; y = u.get((u := $instance).b)
     """),
     "lifetimes": alternatives("""
         v = Mortal($int) ; v = None ; Mortal($int) ; x = Mortal($number).a ; v = (Mortal(1), Mortal(2)) ; note('alive')
@@ -79,6 +81,11 @@ for v in $sequence:
     $body
 
 for x in l:
+    $body
+
+$own = {'a': Mortal($int), 1: $number}
+for v in $own.values():
+    $own = None
     $body
 
 for j, (v, y) in enumerate(zip(s, l)):
@@ -146,6 +153,19 @@ $own = $generator
 note(next($own, None))
 note(suspended($own))
 $own = None
+
+$own = $generator
+for x in $own:
+    $own = None
+    $body
+
+v = iter(s)
+v.__length_hint__()
+for v in v:
+    $body
+
+v = $generator
+note([v for v in v])
 
 note(list($generator))
 

@@ -28,7 +28,7 @@ impl Translator<'_> {
             Content::Object(object, _)
                 if self.facts.get(Fact::Unstarted(object)).is_some() && self.is_known::<Coroutine>(self.top(0)) =>
             {
-                Ok(())
+                self.produce_operand()
             }
             _ => self.generic(),
         }

@@ -163,7 +163,7 @@ impl Translator<'_> {
 }
 
 /// Whether neither the class nor the class of an instance can be changed. `module` is the one built-in exception.
-fn is_fixed(class: &Type) -> bool {
+pub(super) fn is_fixed(class: &Type) -> bool {
     class.has(flags::SHARED) && !class.is(Module::type_object())
 }
 

@@ -22,7 +22,7 @@ impl Translator<'_> {
         if let Some(class) = self.class_of(index) {
             let is_itself = |slot| std::ptr::fn_addr_eq(slot, self_iterator as UnaryFunction);
             if class.has(flags::SHARED) && class.iter.get().is_some_and(is_itself) && class.next.get().is_some() {
-                return Ok(());
+                return self.produce_operand();
             }
             let Some((_, iterator)) = kinds.iter().find(|it| it.0.is(class)) else { return self.generic() };
             return self.iterate(iterator);

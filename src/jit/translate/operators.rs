@@ -252,9 +252,10 @@ impl Translator<'_> {
 
     /// The same for a slot and an object that is not an int, so that no tag can stand for it.
     pub(super) fn is_constant(&mut self, index: usize, constant: &Object) -> Test {
+        let may_have = |class: &Type| class.is(constant.class()) || !super::guards::is_fixed(constant.class());
         match self.movable(self.lender(index)) {
             Content::Truth(test) => is_bool(test, constant),
-            Content::Object(object, _) if self.class_of_value(object).is_none_or(|it| it.is(constant.class())) => {
+            Content::Object(object, _) if self.class_of_value(object).is_none_or(may_have) => {
                 Equal.of(object, Value::address(constant))
             }
             Content::Word { word: Some(word), .. } => {

@@ -118,8 +118,8 @@ impl Translator<'_> {
         self.form.jump(done, &[]);
         self.form.switch_to(last);
         let is_atom = |class: &&Type| !class.has(flags::HAVE_GC) && class.has(flags::SHARED) && class.ends_quietly();
-        let of_number = |raw| if self.form.kind(raw) == Kind::Real { Float::type_object() } else { Int::type_object() };
-        let class = self.facts.get(Fact::Number(object)).map(of_number).or_else(|| self.class_of_value(object));
+        let class = self.facts.get(Fact::Number(object)).map(|raw| self.class_of_number(raw));
+        let class = class.or_else(|| self.class_of_value(object));
         if let Some(dealloc) = class.filter(is_atom).and_then(|class| class.dealloc.get()) {
             self.form.call(Value::address(dealloc as *const ()), &[object], None);
         } else if ending == Ending::Loud {

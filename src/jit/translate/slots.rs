@@ -28,21 +28,23 @@ impl Translator<'_> {
 
     /// The class that a slot's object is known to have.
     pub(super) fn class_of<'a>(&mut self, index: usize) -> Option<&'a Type> {
-        let of_number =
-            |form: &Form, raw| if form.kind(raw) == Kind::Real { Float::type_object() } else { Int::type_object() };
         match self.content(index) {
             Content::Object(value, _) | Content::Word { word: Some(value), .. }
                 if self.facts.get(Fact::Number(value)).is_some() =>
             {
-                self.facts.get(Fact::Number(value)).map(|raw| of_number(&self.form, raw))
+                self.facts.get(Fact::Number(value)).map(|raw| self.class_of_number(raw))
             }
             Content::Object(object, _) => self.class_of_value(object),
-            Content::Number(_, raw) => Some(of_number(&self.form, raw)),
+            Content::Number(_, raw) => Some(self.class_of_number(raw)),
             // SAFETY: the translator holds the class.
             Content::Virtual(identity) => Some(unsafe { self.state.find_virtual(identity).class.as_ref() }),
             Content::Truth(_) => Some(Bool::type_object()),
             _ => None,
         }
+    }
+
+    pub(super) fn class_of_number(&self, raw: Value) -> &'static Type {
+        if self.form.kind(raw) == Kind::Real { Float::type_object() } else { Int::type_object() }
     }
 
     pub(super) fn is_known<T: Class>(&mut self, index: usize) -> bool {
@@ -113,6 +115,12 @@ impl Translator<'_> {
     pub(super) fn produce(&mut self, operands: usize, result: Content) -> Flow {
         self.discard(operands);
         self.push(result);
+        Ok(())
+    }
+
+    /// Has the top entry be its own result. A result is counted, since the variable that lent the operand may change.
+    pub(super) fn produce_operand(&mut self) -> Flow {
+        self.own(self.top(0));
         Ok(())
     }
 
