@@ -215,6 +215,11 @@ fn PySequence_GetSlice(sequence: &Object, start: isize, stop: isize) -> PyResult
 
 #[export]
 fn PySequence_SetSlice(sequence: &Object, start: isize, stop: isize, value: Option<&Object>) -> PyResult<()> {
+    // A new list may still have NULLs.
+    if let Some(list) = sequence.exact::<List>() {
+        let position = |index: isize| if index < 0 { index + list.len() as isize } else { index };
+        return super::sequences::PyList_SetSlice(list, position(start), position(stop), value);
+    }
     if sequence.class().mapping().is_none_or(|slots| slots.set_subscript.get().is_none()) {
         let operation = if value.is_some() { "assignment" } else { "deletion" };
         return Err(raise!(TypeError, "'{}' object doesn't support slice {operation}", sequence.type_name()));
@@ -224,10 +229,7 @@ fn PySequence_SetSlice(sequence: &Object, start: isize, stop: isize, value: Opti
 
 #[export]
 fn PySequence_DelSlice(sequence: &Object, start: isize, stop: isize) -> PyResult<()> {
-    let Some(list) = sequence.exact::<List>() else { return PySequence_SetSlice(sequence, start, stop, None) };
-    // A new list may still have NULLs.
-    let position = |index: isize| if index < 0 { index + list.len() as isize } else { index };
-    super::sequences::PyList_SetSlice(list, position(start), position(stop), None)
+    PySequence_SetSlice(sequence, start, stop, None)
 }
 
 #[export]

@@ -68,7 +68,11 @@ formats! {
 #[export]
 unsafe fn PyOS_string_to_double(start: *const u8, end: *mut *const u8, overflow: Option<&Type>) -> PyResult<f64> {
     // Parsers point into long texts, so only what might belong to a number is measured.
-    let may_belong = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
+    let mut previous = b'e';
+    let mut may_belong = |byte: u8| {
+        let allows_sign = std::mem::replace(&mut previous, byte).eq_ignore_ascii_case(&b'e');
+        byte.is_ascii_alphanumeric() || byte == b'.' || allows_sign && matches!(byte, b'+' | b'-')
+    };
     // SAFETY: the text is a C string, which is read no further than its NUL, and `end` is null or writable.
     unsafe {
         start.as_ref().ok_or_else(bad_call)?;

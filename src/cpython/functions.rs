@@ -113,7 +113,7 @@ fn PyCell_Set(cell: &CellObject, value: Option<&Object>) -> PyResult<()> {
 
 #[export]
 fn PyGen_GetCode(generator: &Generator) -> Owned<Code> {
-    generator.gi_code().retain()
+    generator.code.clone()
 }
 
 #[export]

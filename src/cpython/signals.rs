@@ -2,11 +2,16 @@
 
 use super::errors::without_raising;
 use super::prelude::*;
+use crate::object::Pending;
 use crate::os;
-use crate::runtime::signals;
+use crate::runtime::{attend, signals};
 
+/// A long loop in C may run no Python code, so this is also where its cycles are collected.
 #[export]
 fn PyErr_CheckSignals() -> PyResult<()> {
+    if thread().pending() & Pending::COLLECT != 0 {
+        attend(thread(), Pending::COLLECT)?;
+    }
     poll()
 }
 

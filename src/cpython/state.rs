@@ -22,8 +22,12 @@ thread_local! {
 
 /// The instance that a thread which is in none means.
 fn implied_instance() -> Option<&'static Instance> {
-    // SAFETY: the instance is in the middle of a call on this thread.
+    // SAFETY: this thread has a state there that it has yet to restore, and an instance may not be ended under that.
     unsafe { STEPPED_OUT_OF.get().as_ref() }.or_else(extensions::owner)
+}
+
+fn step_out_of(instance: &Instance) {
+    STEPPED_OUT_OF.set(if extensions::is_owner(instance) { ptr::null() } else { instance });
 }
 
 pub(super) fn forget_implied_instance() {
@@ -47,9 +51,7 @@ fn PyThreadState_GetUnchecked() -> Option<&'static ThreadState> {
 #[export]
 unsafe fn PyEval_SaveThread() -> &'static ThreadState {
     let state = PyThreadState_Get();
-    if !extensions::is_owner(state.instance()) {
-        STEPPED_OUT_OF.set(state.instance());
-    }
+    step_out_of(state.instance());
     // SAFETY: the caller touches no object until it restores the state.
     unsafe { state.leave() };
     state
@@ -64,9 +66,7 @@ pub(super) unsafe fn PyEval_RestoreThread(state: &ThreadState) {
     }
     // SAFETY: no thread is using the state, and this one does not hold the lock.
     unsafe { state.enter() };
-    if !extensions::is_owner(state.instance()) {
-        forget_implied_instance();
-    }
+    forget_implied_instance();
     errno.store();
 }
 
@@ -128,8 +128,8 @@ unsafe fn PyGILState_Ensure() -> i32 {
 unsafe fn PyGILState_Release(before: i32) {
     let state = PyThreadState_Get();
     // The thread is back where an outer call let go of the lock, which a callback may have made it forget.
-    if before == UNLOCKED && state.gilstate_counter.get() > 1 && !extensions::is_owner(state.instance()) {
-        STEPPED_OUT_OF.set(state.instance());
+    if before == UNLOCKED && state.gilstate_counter.get() > 1 {
+        step_out_of(state.instance());
     }
     // SAFETY: `before` is what the matching `PyGILState_Ensure` gave.
     unsafe { visiting::release(before == LOCKED) }
@@ -175,7 +175,12 @@ unsafe fn PyThreadState_Delete(state: &ThreadState) {
     if ThreadState::current().is_some_and(|current| ptr::eq(current, state)) {
         fatal("PyThreadState_Delete: the thread state is still current");
     }
-    // SAFETY: the state is from `PyThreadState_New` or `PyGILState_Ensure`, and has been cleared.
+    // An instance needs its first state to end, so that one is only put aside.
+    if state.instance().threads().first().is_some_and(|first| ptr::eq(first.as_ptr(), state)) {
+        state.entered_by.set(0);
+        return state.has_ended.set(false);
+    }
+    // SAFETY: any other state is from `PyThreadState_New` or `PyGILState_Ensure`, and has been cleared.
     drop(unsafe { Box::from_raw(ptr::from_ref(state).cast_mut()) });
 }
 

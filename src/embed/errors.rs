@@ -45,7 +45,7 @@ pub(super) struct Details {
 
 impl Details {
     fn of(exception: &BaseException) -> Self {
-        let first = exception.traceback.get().and_then(|it| it.downcast_into::<Traceback>().ok());
+        let first = Traceback::of(exception);
         let mut frames: Vec<_> = first.iter().flat_map(|first| first.chain()).map(|it| Place::of_entry(&it)).collect();
         frames.reverse();
         let innermost = || frames.first().map(|it| (it.code.filename.get().to_string(), it.position.line));

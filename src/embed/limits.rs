@@ -106,7 +106,7 @@ pub(super) fn make_room_after(exception: &BaseException) {
     }
     let earlier = |later: &Owned<BaseException>| later.context.get()?.downcast_into().ok();
     for exception in std::iter::successors(Some(exception.retain()), earlier).take(MOST_CONTEXTS) {
-        let first = exception.traceback.get().and_then(|it| it.downcast_into::<Traceback>().ok());
+        let first = Traceback::of(&exception);
         first.iter().flat_map(|first| first.chain()).for_each(|entry| entry.frame.forget_variables());
     }
 }

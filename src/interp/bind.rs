@@ -21,15 +21,14 @@ pub(super) struct Arguments<'a, F: FnMut(usize) -> Slot> {
     pub take: F,
 }
 
-/// The arguments of native code, after `first` if there is one. `into_slot` says how the frame is to hold each.
+/// The arguments of native code, after `first` if there is one. The frame counts each, since C passes references
+/// that it has only borrowed, from places that the call may empty.
 #[inline(always)]
-pub(super) fn arguments_of<'a>(
-    first: Option<&'a Object>,
-    args: Args<'a>,
-    into_slot: impl Fn(&Object) -> Slot,
-) -> Arguments<'a, impl FnMut(usize) -> Slot> {
+pub(super) fn arguments_of<'a>(first: Option<&'a Object>, args: Args<'a>) -> Arguments<'a, impl FnMut(usize) -> Slot> {
     let (skipped, values) = (usize::from(first.is_some()), args.values());
-    let take = move |index: usize| into_slot(first.filter(|_| index == 0).unwrap_or_else(|| values[index - skipped]));
+    let take = move |index: usize| {
+        Slot::owned(first.filter(|_| index == 0).unwrap_or_else(|| values[index - skipped]).retain())
+    };
     Arguments { positional: skipped + args.positional().len(), names: args.names().map_or(&[], Tuple::as_slice), take }
 }
 
@@ -138,9 +137,9 @@ impl Function {
     /// The values that a call would start the function's parameters with, in the order of its variables.
     pub fn bind_arguments(&self, args: Args<'_>) -> PyResult<HeapVec<Owned>> {
         let thread = thread();
-        // SAFETY: the caller keeps the function and the arguments alive, and the frame is popped before this returns.
+        // SAFETY: the caller keeps the function alive, and the frame is popped before this returns.
         unsafe {
-            let frame = push_frame(thread, Slot::borrowed(self), arguments_of(None, args, Slot::borrowed))?.as_ref();
+            let frame = push_frame(thread, Slot::borrowed(self), arguments_of(None, args))?.as_ref();
             let values = HeapVec::try_collect(
                 (0..frame.variables().len()).filter_map(|index| frame.variable(index).transpose()),
             );

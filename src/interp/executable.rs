@@ -287,7 +287,7 @@ impl Code {
         if let Some(depths) = cache.get() {
             return Ok(depths);
         }
-        let stacks = super::jump::stacks(self)?;
+        let stacks = super::stacks::stacks(self)?;
         let depths = HeapVec::collect(stacks.iter().map(|stack| stack.as_ref().map(|stack| stack.len() as u32)))?;
         Ok(cache.get_or_init(|| depths))
     }

@@ -355,8 +355,11 @@ impl Frame {
         self.object.traverse(visit);
     }
 
-    /// Releases the stack of a frame whose `top` is true, from the top down.
-    pub(crate) fn clear_stack(&self) {
+    /// Releases the stack from the top down.
+    ///
+    /// # Safety
+    /// The frame's `top` is true.
+    pub(crate) unsafe fn clear_stack(&self) {
         while self.top.get() > self.stack_start() {
             self.top.set(self.top.get().wrapping_sub(1));
             // SAFETY: the slot was live, and is now past the top.

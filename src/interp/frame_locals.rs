@@ -1,11 +1,62 @@
-//! `FrameLocalsProxy`: a function's variables as a mapping that writes through to them.
+//! A frame's names as a mapping. A function's is a `FrameLocalsProxy`, which writes through to its variables.
 
-use rvm_bytecode::local_kind;
+use rvm_bytecode::{code_flag, local_kind};
 
-use super::FrameObject;
 use super::slot::Slot;
+use super::{Frame, FrameObject};
 use crate::object::{key_error, unless_being_shown};
 use crate::prelude::*;
+
+impl Frame {
+    /// Whether `f_locals` is a view: in a function, or while a comprehension that was inlined elsewhere is under way.
+    pub(super) fn shows_variables(&self) -> PyResult<bool> {
+        let kinds = self.code().variable_kinds.as_slice().iter().enumerate();
+        let mut hidden = kinds.filter(|(_, kind)| *kind & local_kind::HIDDEN != 0);
+        let is_function = self.code().has(code_flag::OPTIMIZED);
+        hidden.try_fold(is_function, |found, (index, _)| Ok(found || self.value(index)?.is_some()))
+    }
+
+    /// `f_locals`: the namespace of a module or class body, or else a view of the variables.
+    pub fn namespace(&self) -> PyResult<Owned> {
+        if self.shows_variables()? {
+            return FrameLocalsProxy::new(self.frame_object()?).into_py();
+        }
+        self.locals.get_or_try_init(|| Dict::new().into_py())
+    }
+
+    /// A snapshot of the names that are bound, made without running Python code. So it leaves out a namespace that is
+    /// not a dict, and keys that are not plain strings.
+    pub fn stored_locals(&self) -> PyResult<Owned<Dict>> {
+        let (snapshot, namespace) = (Dict::new()?, self.locals.get().and_then(|it| it.downcast_into::<Dict>().ok()));
+        let entries = namespace.iter().flat_map(|namespace| namespace.entries());
+        entries.filter(|(name, _)| name.is_exact::<Str>()).try_for_each(|(name, value)| snapshot.set(&name, &value))?;
+        for (index, name) in self.code().variable_names().iter().enumerate() {
+            self.value(index)?.map_or(Ok(()), |value| snapshot.set(name, &value))?;
+        }
+        Ok(snapshot)
+    }
+
+    /// Binds a variable of a function, or any name of a module or class body. Tells whether there was a place for it.
+    pub fn assign_local(&self, name: &Str, value: &Object) -> PyResult<bool> {
+        let namespace = match self.locals.get().filter(|_| !self.code().has(code_flag::OPTIMIZED)) {
+            Some(namespace) => namespace,
+            None if self.code().variable_names().iter().any(|it| **it == *name) => self.namespace()?,
+            None => return Ok(false),
+        };
+        namespace.set_item(name, value).map(|()| true)
+    }
+
+    /// `locals()`: the namespace of a module or class body, or else a snapshot.
+    pub fn locals_snapshot(&self) -> PyResult<Owned> {
+        let namespace = self.namespace()?;
+        let Some(proxy) = namespace.exact::<FrameLocalsProxy>() else { return Ok(namespace) };
+        let snapshot = Dict::new()?;
+        if let Some(outer) = self.locals.get().filter(|_| !self.code().has(code_flag::OPTIMIZED)) {
+            snapshot.update(&outer)?;
+        }
+        proxy.copy_into(&snapshot).map(|()| snapshot.into_object())
+    }
+}
 
 #[layout]
 pub struct FrameLocalsProxy {

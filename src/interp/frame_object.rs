@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ptr;
 
-use rvm_bytecode::{CodeUnit, code_flag, local_kind};
+use rvm_bytecode::CodeUnit;
 
 use super::bind::Arguments;
 use super::frame::{Frame, Owner};
@@ -62,54 +62,6 @@ impl Frame {
             Ok(unsafe { move_body(object, block) })
         })
     }
-
-    /// Whether a comprehension that was inlined into a module or class is under way.
-    fn has_hidden_values(&self) -> PyResult<bool> {
-        let kinds = self.code().variable_kinds.as_slice().iter().enumerate();
-        let mut hidden = kinds.filter(|(_, kind)| *kind & local_kind::HIDDEN != 0);
-        hidden.try_fold(false, |found, (index, _)| Ok(found || self.value(index)?.is_some()))
-    }
-
-    /// `f_locals`: the namespace of a module or class body, or else a view of the variables.
-    pub fn namespace(&self) -> PyResult<Owned> {
-        if self.code().has(code_flag::OPTIMIZED) || self.has_hidden_values()? {
-            return FrameLocalsProxy::new(self.frame_object()?).into_py();
-        }
-        self.locals.get_or_try_init(|| Dict::new().into_py())
-    }
-
-    /// A snapshot of the names that are bound, made without running Python code. So it leaves out a namespace that is
-    /// not a dict, and keys that are not plain strings.
-    pub fn stored_locals(&self) -> PyResult<Owned<Dict>> {
-        let (snapshot, namespace) = (Dict::new()?, self.locals.get().and_then(|it| it.downcast_into::<Dict>().ok()));
-        let entries = namespace.iter().flat_map(|namespace| namespace.entries());
-        entries.filter(|(name, _)| name.is_exact::<Str>()).try_for_each(|(name, value)| snapshot.set(&name, &value))?;
-        for (index, name) in self.code().variable_names().iter().enumerate() {
-            self.value(index)?.map_or(Ok(()), |value| snapshot.set(name, &value))?;
-        }
-        Ok(snapshot)
-    }
-
-    /// Binds a variable of a function, or any name of a module or class body. Tells whether there was a place for it.
-    pub fn assign_local(&self, name: &Str, value: &Object) -> PyResult<bool> {
-        let namespace = match self.locals.get().filter(|_| !self.code().has(code_flag::OPTIMIZED)) {
-            Some(namespace) => namespace,
-            None if self.code().variable_names().iter().any(|it| **it == *name) => self.namespace()?,
-            None => return Ok(false),
-        };
-        namespace.set_item(name, value).map(|()| true)
-    }
-
-    /// `locals()`: the namespace of a module or class body, or else a snapshot.
-    pub fn locals_snapshot(&self) -> PyResult<Owned> {
-        let namespace = self.namespace()?;
-        let Some(proxy) = namespace.exact::<FrameLocalsProxy>() else { return Ok(namespace) };
-        let snapshot = Dict::new()?;
-        if let Some(outer) = self.locals.get().filter(|_| !self.code().has(code_flag::OPTIMIZED)) {
-            snapshot.update(&outer)?;
-        }
-        proxy.copy_into(&snapshot).map(|()| snapshot.into_object())
-    }
 }
 
 impl FrameObject {
@@ -149,7 +101,8 @@ impl FrameObject {
     /// The frame's `top` is true, it is out of the chain, and its `previous` is null or still running.
     #[inline(never)]
     pub(super) unsafe fn outlive(frame: &Frame) {
-        frame.clear_stack();
+        // SAFETY: as the caller promises.
+        unsafe { frame.clear_stack() };
         let Some(object) = frame.object.take() else { return };
         if object.reference_count() == 1 {
             return object.frame.set(ptr::null());
@@ -225,7 +178,7 @@ impl FrameObject {
 
     #[getter]
     fn f_code(&self) -> PyResult<Owned<Code>> {
-        crate::runtime::audit("object.__getattr__", || (self, "f_code")).map(|()| self.code())
+        crate::runtime::audit_read(self, "f_code").map(|()| self.code())
     }
 
     #[getter]
@@ -241,9 +194,7 @@ impl FrameObject {
     #[getter]
     pub fn f_locals(&self) -> PyResult<Owned> {
         match self.own_frame() {
-            Some(frame) if frame.code().has(code_flag::OPTIMIZED) || frame.has_hidden_values()? => {
-                FrameLocalsProxy::new(self.retain()).into_py()
-            }
+            Some(frame) if frame.shows_variables()? => FrameLocalsProxy::new(self.retain()).into_py(),
             _ => self.frame().namespace(),
         }
     }

@@ -9,7 +9,7 @@ use rvm_bytecode::code_flag;
 use super::{CellObject, Method, evaluate};
 use crate::object::slots::VectorcallFunction;
 use crate::prelude::*;
-use crate::runtime::{self, audit, watchers};
+use crate::runtime::{self, audit, audit_read, watchers};
 use crate::types::Code;
 use crate::types::class::instance::DICT_PROPERTY;
 
@@ -118,6 +118,14 @@ impl Function {
         .inspect(|function| watchers::FUNCTION_CREATED.announce(function, None))
     }
 
+    /// Raises the audit event for setting an attribute, which `None` deletes.
+    fn audit_change(&self, name: &str, value: Option<&Object>) -> PyResult<()> {
+        match value.and_then(Object::unless_none) {
+            Some(value) => audit("object.__setattr__", || (self, name, value)),
+            None => audit("object.__delattr__", || (self, name)),
+        }
+    }
+
     /// Has every call go through a C function.
     pub fn redirect(&self, vectorcall: VectorcallFunction) {
         self.vectorcall.set(vectorcall);
@@ -203,7 +211,7 @@ impl Function {
 
     #[getter]
     fn __code__(&self) -> PyResult<Owned<Code>> {
-        audit("object.__getattr__", || (self, "__code__")).map(|()| self.code.get())
+        audit_read(self, "__code__").map(|()| self.code.get())
     }
 
     #[setter]
@@ -252,23 +260,25 @@ impl Function {
     }
 
     #[getter]
-    fn __defaults__(&self) -> Owned {
-        self.defaults.get_or_none()
+    fn __defaults__(&self) -> PyResult<Owned> {
+        audit_read(self, "__defaults__").map(|()| self.defaults.get_or_none())
     }
 
     #[setter]
     fn set___defaults__(&self, value: Option<&Object>) -> PyResult<()> {
-        optional(value, "__defaults__ must be set to a tuple object").map(|it| self.set_defaults(it))
+        let defaults = optional(value, "__defaults__ must be set to a tuple object")?;
+        self.audit_change("__defaults__", value).map(|()| self.set_defaults(defaults))
     }
 
     #[getter]
-    fn __kwdefaults__(&self) -> Owned {
-        self.keyword_defaults.get_or_none()
+    fn __kwdefaults__(&self) -> PyResult<Owned> {
+        audit_read(self, "__kwdefaults__").map(|()| self.keyword_defaults.get_or_none())
     }
 
     #[setter]
     fn set___kwdefaults__(&self, value: Option<&Object>) -> PyResult<()> {
-        optional(value, "__kwdefaults__ must be set to a dict object").map(|it| self.set_keyword_defaults(it))
+        let defaults = optional(value, "__kwdefaults__ must be set to a dict object")?;
+        self.audit_change("__kwdefaults__", value).map(|()| self.set_keyword_defaults(defaults))
     }
 
     #[getter]

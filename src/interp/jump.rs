@@ -2,78 +2,14 @@
 //!
 //! A jump may only pop the stack, so the target must expect the bottom part of what the frame has now.
 
-use rvm_bytecode::{Instruction, Opcode, exception_table, instructions};
+use rvm_bytecode::{Instruction, instructions};
 
-use super::frame::Frame;
+use super::frame::{Frame, current_frame};
 use super::monitoring::Event;
 use super::slot::Slot;
+use super::stacks::{Kind, Stack, stacks};
 use crate::object::plural;
 use crate::prelude::*;
-use crate::types::Code;
-
-/// What the code expects of a stack entry.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Object,
-    /// An object or null.
-    Optional,
-    Iterator,
-    /// An exception, or the one that was being handled before it.
-    Exception,
-    /// Where an exception was raised.
-    Offset,
-}
-
-type Stack = HeapVec<Kind>;
-
-/// Applies an instruction to the stack.
-fn apply(Instruction { opcode, arg, .. }: Instruction, stack: &mut Stack) -> PyResult<()> {
-    use Opcode::*;
-    let (before, reached) = (stack.len(), stack.len().wrapping_sub(arg as usize));
-    stack.resize(before.saturating_add_signed(opcode.stack_effect(arg, false) as isize), Kind::Object)?;
-    let top = match opcode {
-        GetIter | GetAiter => Kind::Iterator,
-        PushExcInfo => Kind::Exception,
-        PushNull | LoadSpecial | LoadFastAndClear => Kind::Optional,
-        LoadGlobal | LoadAttr | LoadSuperAttr if arg & 1 == 1 => Kind::Optional,
-        Copy => stack[reached],
-        Swap => {
-            let top = stack[before - 1];
-            std::mem::replace(&mut stack[reached], top)
-        }
-        _ => return Ok(()),
-    };
-    stack.last_mut().into_iter().for_each(|entry| *entry = top);
-    Ok(())
-}
-
-/// The stack before each instruction of verified code that can be reached, by the offset of its opcode.
-pub(super) fn stacks(code: &Code) -> PyResult<HeapVec<Option<Stack>>> {
-    let mut found = HeapVec::from_fn(code.units().len(), |_| None)?;
-    let (mut ahead, mut handlers) = (HeapVec::collect([(0, Stack::new())])?, HeapVec::new());
-    while let Some((start, mut stack)) = ahead.pop().or_else(|| handlers.pop()) {
-        let Some(instruction) = Instruction::decode(code.units(), start) else { continue };
-        let Instruction { opcode, offset, .. } = instruction;
-        if found[offset].is_some() {
-            continue;
-        }
-        found[offset] = Some(Stack::from_slice(&stack)?);
-        let handler = exception_table::find_handler(code.exception_table.as_slice(), offset as u32);
-        if let Some(handler) = handler.filter(|_| exception_table::can_cover(opcode.byte())) {
-            let kept = stack.iter().copied().take(handler.depth as usize);
-            let pushed = handler.push_offset.then_some(Kind::Offset).into_iter().chain([Kind::Exception]);
-            handlers.push((handler.target as usize, Stack::collect(kept.chain(pushed))?))?;
-        }
-        apply(instruction, &mut stack)?;
-        if let Some(target) = instruction.target().filter(|_| opcode != Opcode::EndAsyncFor) {
-            ahead.push((target, Stack::from_slice(&stack)?))?;
-        }
-        if opcode.falls_through() {
-            ahead.push((instruction.end(), stack))?;
-        }
-    }
-    Ok(found)
-}
 
 /// Why a frame with the stack `from` cannot go on where `to` is expected, if it cannot.
 fn obstacle(from: &[Kind], to: Option<&Stack>) -> Option<&'static str> {
@@ -93,7 +29,9 @@ fn obstacle(from: &[Kind], to: Option<&Stack>) -> Option<&'static str> {
 impl Frame {
     /// Makes the frame go on at the first line from `line` on that has code. One of its events is being reported.
     pub(super) fn jump_to(&self, line: i32) -> PyResult<()> {
-        let refusal = match self.reporting.get() {
+        // Another thread's frame could go on, and end, while the jump runs Python code.
+        let is_own = current_frame().is_some_and(|top| top.chain().any(|frame| std::ptr::eq(frame, self)));
+        let refusal = match self.reporting.get().filter(|_| is_own) {
             None => "f_lineno can only be set in a trace function",
             Some(Event::Start) => "can't jump from the 'call' trace event of a new frame",
             Some(Event::Call | Event::NativeReturn) => "can't jump during a call",

@@ -2,6 +2,7 @@
 
 mod alone;
 mod bind;
+mod boxing;
 mod cache;
 mod cell;
 mod data_stack;
@@ -24,6 +25,7 @@ mod quicken;
 mod run;
 mod slot;
 mod specialize;
+mod stacks;
 mod table;
 #[cfg(test)]
 mod tests;

@@ -36,9 +36,9 @@ fn evaluate_after(
 ) -> PyResult<Owned> {
     let thread = thread();
     thread.check_stack("")?;
-    // SAFETY: the caller keeps the function and the arguments alive, and the frame is popped before this returns.
+    // SAFETY: the slot is a function, and the frame is popped before this returns.
     unsafe {
-        let frame = push_call(thread, Slot::borrowed(function), arguments_of(first, args, Slot::borrowed))?.as_ref();
+        let frame = push_call(thread, Slot::owned(function.retain()), arguments_of(first, args))?.as_ref();
         if let Some(locals) = locals {
             frame.locals.set(locals.retain());
         }
@@ -305,8 +305,8 @@ impl Machine<'_> {
             let (code, offset) = (frame.code(), frame.offset_of(self.ip));
             let report = |event, offset| monitoring::is_on().then(|| monitoring::report_raised(event, frame, offset));
             report(if is_new { Event::Raise } else { Event::Reraise }, offset);
-            let handler = exception_table::find_handler(code.exception_table.as_slice(), offset as u32);
-            let handler = handler.filter(|_| exception_table::can_cover(code.units()[offset].opcode));
+            let key = exception_table::key_of(code.units()[offset].opcode, offset);
+            let handler = exception_table::find_handler(code.exception_table.as_slice(), key);
             let handler = handler.filter(|handler| handler.target as usize > offset || !is_out_of_grace());
             handler.inspect(|handler| _ = report(Event::Handled, handler.target as usize));
             let floor = frame.stack_start().wrapping_add(handler.map_or(0, |it| it.depth as usize));

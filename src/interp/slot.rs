@@ -7,7 +7,7 @@
 //! | `011` | A 61-bit integer that has no object yet. |
 //! | `111` | Likewise a float: zero, one from 2<sup>-63</sup> to 2<sup>65</sup> in size, an infinity or a NaN. |
 //!
-//! A reference is borrowed from a variable of this frame or of a caller, from the frame's code, or from an immortal.
+//! A reference is borrowed from a variable of this frame, from a slot of a caller's, from the frame's code, or from an immortal.
 
 use std::ptr::{self, NonNull};
 

@@ -29,7 +29,10 @@ pub(crate) fn special_function(class: &Type, name: &Str) -> Option<Owned<Functio
 #[inline]
 pub(crate) fn operator_method(operator: BinaryOperator, class: &Type, right: &Type) -> Option<Owned<Function>> {
     let [plain, _, inplace] = special_names(operator)?;
-    let is_sequence = class.sequence().is_some_and(|it| it.concat.get().is_some() || it.repeat.get().is_some());
+    let repeats = |class: &Type| class.sequence().is_some_and(|it| it.repeat.get().is_some());
+    let is_sequence = class.sequence().is_some_and(|it| it.concat.get().is_some())
+        || repeats(class)
+        || matches!(operator, BinaryOperator::Multiply | BinaryOperator::InplaceMultiply) && repeats(right);
     let is_preceded =
         !class.is(right) && right.is_subtype(class) || operator.is_inplace() && class.lookup(inplace).is_some();
     if is_sequence || is_preceded || operator == BinaryOperator::Power { None } else { special_function(class, plain) }
@@ -251,8 +254,8 @@ impl Machine<'_> {
         let (owner, name, is_call) = (self.peek(0), self.name(self.arg >> 1), self.arg & 1 == 1);
         let class = owner.class();
         let found = class.assign_version().map(|version| (version, class.lookup(name)));
-        let found = found.filter(|(version, _)| *version == class.version.get());
         let is_usual = owner.has_generic_getattr() || inherits_getattribute(class, Object::type_object());
+        let found = found.filter(|(version, _)| *version == class.version.get());
         let location = found
             .as_ref()
             .filter(|_| is_usual)
@@ -267,8 +270,8 @@ impl Machine<'_> {
             (_, Some(method)) if class.shape().is_some() => Some((0, ptr::from_ref(method))),
             _ => None,
         };
-        let case =
-            case.map(|(position, method)| Case { version: class.version.get(), position: position as u32, method });
+        let case = case.zip(found.as_ref());
+        let case = case.map(|((position, method), &(version, _))| Case { version, position: position as u32, method });
         if let Some(opcode) = self.record_case(case, quick::LOAD_ATTR_VARIOUS) {
             return Some(opcode);
         }

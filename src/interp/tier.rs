@@ -20,6 +20,9 @@ use crate::prelude::*;
 pub(crate) type Entry = unsafe extern "C" fn(&ThreadState, &Frame, usize) -> Slot;
 
 /// Why compiled code has given no result.
+///
+/// # Safety
+/// Compiled code has just left the frame, and has written it and its callees back whole.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Departure {
@@ -119,6 +122,9 @@ unsafe fn carry_on(thread: &ThreadState, frame: &Frame) -> PyResult<Slot> {
 }
 
 /// Does the return or the yield that a root frame is at.
+///
+/// # Safety
+/// As for [`carry_on`], with the value on top of the frame's stack.
 #[inline(always)]
 unsafe fn finish(thread: &ThreadState, frame: &Frame) -> Slot {
     // SAFETY: the frame is whole, and has the value on its stack.

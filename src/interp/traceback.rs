@@ -29,13 +29,18 @@ impl Traceback {
         let _: Raised = exception.restore();
     }
 
+    /// The outermost entry, unless the exception has none.
+    #[inline]
+    pub fn of(exception: &BaseException) -> Option<Owned<Self>> {
+        exception.traceback.get()?.downcast_into().ok()
+    }
+
     pub fn prepend(exception: &BaseException, frame: &Frame) -> PyResult<()> {
         Self::prepend_object(exception, &*frame.frame_object()?, (frame.offset() * size_of::<CodeUnit>()) as i32, -1)
     }
 
     pub fn prepend_object(exception: &BaseException, frame: &FrameObject, offset: i32, line: i32) -> PyResult<()> {
-        let next = exception.traceback.get().and_then(|next| next.downcast_into().ok());
-        exception.traceback.set(Self::new(next, frame, offset, line)?.into_object());
+        exception.traceback.set(Self::new(Self::of(exception), frame, offset, line)?.into_object());
         Ok(())
     }
 
@@ -90,8 +95,8 @@ impl Traceback {
     }
 
     #[getter]
-    fn tb_frame(&self) -> &FrameObject {
-        &self.frame
+    fn tb_frame(&self) -> PyResult<&FrameObject> {
+        crate::runtime::audit_read(self, "tb_frame").map(|()| &*self.frame)
     }
 
     #[getter]

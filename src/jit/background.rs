@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 use std::thread::JoinHandle;
 
 use rvm_codegen::{Function, MachineCode};
@@ -22,12 +22,12 @@ static COMPILING: Mutex<()> = Mutex::new(());
 pub type Guard = MutexGuard<'static, Queue>;
 
 pub fn queue() -> Guard {
-    QUEUE.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::os::locked(&QUEUE)
 }
 
 /// Waits for the job under way, and keeps the next from starting. It is taken before [`queue`].
 pub fn at_rest() -> MutexGuard<'static, ()> {
-    COMPILING.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::os::locked(&COMPILING)
 }
 
 impl Queue {

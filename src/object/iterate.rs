@@ -11,6 +11,18 @@ pub enum Sent {
     Returned(Owned),
 }
 
+impl Sent {
+    /// As the result of a method such as `send`, for which returning is a `StopIteration`.
+    #[inline(always)]
+    pub fn into_yielded(self) -> PyResult<Owned> {
+        match self {
+            Self::Yielded(value) => Ok(value),
+            Self::Returned(value) if value.is_none() => Err(raise!(StopIteration)),
+            Self::Returned(value) => Err(exception::raise_stop_iteration(&value)),
+        }
+    }
+}
+
 /// The `tp_iter` of iterators.
 #[unsafe(export_name = "PyObject_SelfIter")]
 pub extern "C" fn self_iterator(object: &Object) -> PyResult<Owned> {

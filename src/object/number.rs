@@ -137,7 +137,10 @@ pub fn repeat(sequence: &Object, count: isize, in_place: bool) -> PyResult<Owned
 
 fn try_repeat(left: &Object, right: &Object, in_place: bool) -> Option<PyResult<Owned>> {
     let as_written = repeat_slot(left, in_place).map(|slot| (slot, left, right));
-    let (slot, sequence, count) = as_written.or_else(|| Some((repeat_slot(right, false)?, right, left)))?;
+    // As in CPython, `*=` does not turn to the right operand if the left one's class could have been a sequence's.
+    let may_swap = !in_place || left.class().sequence().is_none() && left.class().as_heap_type().is_none();
+    let swapped = || Some((repeat_slot(right, false).filter(|_| may_swap)?, right, left));
+    let (slot, sequence, count) = as_written.or_else(swapped)?;
     if !count.has_index() {
         return Some(Err(raise!(TypeError, "can't multiply sequence by non-int of type '{}'", count.type_name())));
     }

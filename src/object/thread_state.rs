@@ -227,7 +227,7 @@ impl ThreadState {
     /// Whether the calling thread was the last to enter the state, on the stack that it is on now.
     #[inline(always)]
     fn is_fitted_to(&self, thread: &SystemThread) -> bool {
-        self.entered_by.get() == thread.serial && self.is_within_stack() && !stack::has_had_declarations()
+        self.entered_by.get() == thread.serial && self.is_within_stack() && !stack::has_declarations()
     }
 
     /// Says where the native stack is, or that it is the one that the calling thread is on.

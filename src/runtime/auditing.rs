@@ -13,6 +13,12 @@ pub fn audit<T: IntoPy>(event: &str, arguments: impl FnOnce() -> T) -> PyResult<
     }
 }
 
+/// Raises the event for reading an attribute that leads to code or frames.
+#[inline]
+pub fn audit_read(object: &Object, name: &str) -> PyResult<()> {
+    audit("object.__getattr__", || (object, name))
+}
+
 #[cold]
 fn call_hooks(hooks: &List, event: &str, arguments: Owned) -> PyResult<()> {
     let event = Str::new(event)?;

@@ -38,7 +38,7 @@ pub mod warnings;
 pub mod watchers;
 
 pub use attention::attend;
-pub use auditing::{add_audit_hook, audit};
+pub use auditing::{add_audit_hook, audit, audit_read};
 pub use importing::{import, import_from};
 pub use lifetime::{Refusal, Runtime};
 pub use namespaces::*;

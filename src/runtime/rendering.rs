@@ -95,7 +95,7 @@ impl Report {
 
 /// "Traceback (most recent call last)" and its entries, or nothing if there are none.
 pub(super) fn frames(exception: &BaseException) -> String {
-    exception.traceback.get().as_deref().and_then(Object::downcast).map(traceback).unwrap_or_default()
+    Traceback::of(exception).as_deref().map(traceback).unwrap_or_default()
 }
 
 pub fn traceback(first: &Traceback) -> String {

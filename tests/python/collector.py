@@ -2,6 +2,7 @@
 
 import gc
 import random
+import sys
 import weakref
 
 
@@ -138,4 +139,26 @@ calls_back_only_from_outside_the_garbage()
 leaves_the_frozen_alone()
 starts_by_itself()
 references_are_shared_and_called_newest_first()
+
+
+def what_a_debugging_report_revives_stays_whole():
+    class Cycle:
+        pass
+
+    class Reviving:
+        def write(self, text):
+            kept.append(reference())
+
+    cycle, kept = Cycle(), []
+    cycle.itself, reference = cycle, weakref.ref(cycle)
+    del cycle
+    errors, sys.stderr = sys.stderr, Reviving()
+    gc.set_debug(gc.DEBUG_COLLECTABLE)
+    gc.collect()
+    gc.set_debug(0)
+    sys.stderr = errors
+    assert kept[0].itself is kept[0]
+
+
+what_a_debugging_report_revives_stays_whole()
 print("ok")

@@ -6,6 +6,7 @@ import io
 import pdb
 import pstats
 import sys
+import threading
 import warnings
 from sys import monitoring
 
@@ -82,4 +83,82 @@ with cProfile.Profile() as profile:
     sorted([])
 calls = {name: numbers[1] for (_, _, name), numbers in pstats.Stats(profile).stats.items()}
 assert (calls["warm"], calls["sample"], calls["<built-in method builtins.sorted>"]) == (1, 50, 1)
+
+
+def another_thread_cannot_jump():
+    refusals = []
+
+    def jump(frame):
+        try:
+            frame.f_lineno = frame.f_lineno
+        except ValueError as error:
+            refusals.append(str(error))
+
+    def trace(frame, event, argument):
+        if event == "line" and not refusals:
+            thread = threading.Thread(target=jump, args=[frame])
+            thread.start()
+            thread.join()
+        return trace
+
+    sys.settrace(trace)
+    sample(0)
+    sys.settrace(None)
+    assert refusals == ["f_lineno can only be set in a trace function"]
+
+
+def an_error_at_a_branch_not_taken_is_handled():
+    def guarded(condition):
+        try:
+            for _ in range(2):
+                if condition:
+                    sorted([])
+                condition = not condition
+        except KeyError:
+            return "handled"
+
+    def trace(frame, event, argument):
+        frame.f_trace_opcodes = True
+        if event == "opcode" and dis.opname[frame.f_code.co_code[frame.f_lasti]] == "NOT_TAKEN":
+            raise KeyError
+        return trace
+
+    sys.settrace(trace)
+    assert guarded(True) == "handled"
+
+
+def wrapped_values_can_nest():
+    async def echo():
+        value = None
+        while True:
+            value = yield value
+
+    def profile(frame, event, argument):
+        if event == "return" and frame.f_code is echo.__code__:
+            last[0] = argument
+
+    last, generator = [None], echo()
+    sys.setprofile(profile)
+    for _ in range(200_000):
+        try:
+            generator.asend(last[0]).send(None)
+        except StopIteration:
+            pass
+    sys.setprofile(None)
+    assert type(last.pop()).__name__ == "async_generator_wrapped_value"
+
+
+def the_ways_to_frames_and_defaults_are_audited():
+    seen, generator = [], (it for it in ())
+    sys.addaudithook(lambda event, arguments: seen.append((event[7:], arguments[1])) if "attr__" in event else None)
+    _ = generator.gi_frame, generator.gi_code, warm.__defaults__
+    warm.__defaults__, warm.__kwdefaults__ = (), None
+    reads = [("__getattr__", name) for name in ("gi_frame", "gi_code", "__defaults__")]
+    assert seen == [*reads, ("__setattr__", "__defaults__"), ("__delattr__", "__kwdefaults__")]
+
+
+another_thread_cannot_jump()
+an_error_at_a_branch_not_taken_is_handled()
+wrapped_values_can_nest()
+the_ways_to_frames_and_defaults_are_audited()
 print("ok")

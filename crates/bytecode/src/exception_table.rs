@@ -30,9 +30,10 @@ pub fn entries(mut table: &[u8]) -> impl Iterator<Item = Result<Entry, Malformed
     })
 }
 
-/// Whether entries apply to an opcode. The one that covers a `NOT_TAKEN` is arbitrary, and may not fit the stack.
-pub const fn can_cover(opcode: u8) -> bool {
-    opcode != crate::op::NOT_TAKEN
+/// The offset to look up for an instruction. The entry that covers a `NOT_TAKEN` is arbitrary and may not fit the stack, so
+/// that one goes with the instruction before it.
+pub const fn key_of(opcode: u8, offset: usize) -> u32 {
+    offset.saturating_sub((opcode == crate::op::NOT_TAKEN) as usize) as u32
 }
 
 /// The entry that covers `offset`.

@@ -56,12 +56,14 @@ impl Collector {
     /// Disposes of the `count` members of the unreachable list. Returns how many of them stayed unreachable.
     pub(super) fn dispose(&self, lists: Destinations<'_>, spare: List<'_>, mut count: usize) -> usize {
         let Destinations { survivors, age, unreachable } = lists;
-        if self.debugs(Debug::COLLECTABLE) {
+        let is_shown = self.debugs(Debug::COLLECTABLE);
+        if is_shown {
             let describe = |object: &Object| format!("gc: collectable <{} {:#x}>\n", object.type_name(), object.id());
             streams::write_error(&unreachable.objects().map(describe).collect::<String>());
         }
         let (callbacks, needs_finalizing) = sever(unreachable);
-        if callbacks.run() | needs_finalizing {
+        // Each of these runs Python code, which may revive some of the garbage.
+        if callbacks.run() | needs_finalizing | is_shown {
             finalize(unreachable, spare, age, self.finalizing_turn.get());
             count = separate(lists).1;
             // Finalizers may have made new weak references, which must not lead to broken objects.

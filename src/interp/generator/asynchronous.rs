@@ -8,15 +8,13 @@ use crate::interp::FrameObject;
 use crate::object::Sent;
 use crate::object::release::dealloc_unless_resurrected;
 use crate::prelude::*;
-use crate::runtime::{report_unraisable, warn};
-use crate::types::{Code, exception};
+use crate::runtime::{audit_read, report_unraisable, warn};
+use crate::types::Code;
 
 /// What a `yield` passes out, as opposed to what an `await` does.
 #[layout]
 pub struct WrappedValue {
     base: Object,
-    /// It is unwrapped as soon as it has been yielded.
-    #[untraced]
     value: Owned,
 }
 
@@ -99,12 +97,12 @@ impl AsyncGenerator {
 
     #[getter]
     fn ag_frame(&self) -> PyResult<Option<Owned<FrameObject>>> {
-        self.frame_object()
+        audit_read(self, "ag_frame").and_then(|()| self.frame_object())
     }
 
     #[getter]
-    fn ag_code(&self) -> &Code {
-        &self.code
+    fn ag_code(&self) -> PyResult<&Code> {
+        audit_read(self, "ag_code").map(|()| &*self.code)
     }
 
     #[getter]
@@ -197,15 +195,6 @@ impl Step {
     }
 }
 
-/// What a method gives, for which the end of the step is an exception.
-fn awaited(outcome: PyResult<Sent>) -> PyResult<Owned> {
-    match outcome? {
-        Sent::Yielded(awaited) => Ok(awaited),
-        Sent::Returned(value) if value.is_none() => Err(raise!(StopIteration)),
-        Sent::Returned(value) => Err(exception::raise_stop_iteration(&value)),
-    }
-}
-
 /// Only a step that has not started has anything to say at its end.
 ///
 /// # Safety
@@ -248,7 +237,7 @@ impl Step {
     /// Goes on with the step.
     #[method]
     fn send(&self, value: &Object) -> PyResult<Owned> {
-        awaited(self.advance(value))
+        self.advance(value)?.into_yielded()
     }
 
     #[slot(send)]
@@ -285,7 +274,7 @@ impl Step {
     fn throw(&self, #[rest] arguments: &[&Object]) -> PyResult<Owned> {
         self.check_unused()?;
         self.check_idle()?;
-        awaited(self.drive(|it| it.throw(throw_arguments("throw", arguments)?, true)))
+        self.drive(|it| it.throw(throw_arguments("throw", arguments)?, true))?.into_yielded()
     }
 
     /// Gives the step up.

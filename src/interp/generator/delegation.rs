@@ -15,7 +15,7 @@ use crate::object::{Sent, ThreadState};
 use crate::prelude::*;
 
 /// The compiler puts the `YIELD_VALUE` of a delegation right after its `SEND`.
-const SEND_SIZE: usize = size_of_instruction(op::SEND);
+pub(in crate::interp) const SEND_SIZE: usize = size_of_instruction(op::SEND);
 
 impl Resumable {
     /// The frame and the delegate, if sending the value would do nothing but send it on.

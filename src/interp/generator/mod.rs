@@ -9,6 +9,7 @@ use std::cell::Cell;
 use std::ptr;
 
 pub use asynchronous::{AsyncGenerator, SendStep, WrappedValue};
+pub(super) use delegation::SEND_SIZE;
 pub use ending::{exception_to_throw, throw_arguments};
 use rvm_bytecode::code_flag;
 pub use synchronous::{Coroutine, Generator, awaitable_iterator};
@@ -19,7 +20,7 @@ use super::slot::{Slot, few};
 use super::{FrameObject, Function};
 use crate::object::{HandledException, Sent, ThreadState, Visitor, allocate_tracked, move_body};
 use crate::prelude::*;
-use crate::types::{Code, exception};
+use crate::types::Code;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum State {
@@ -40,7 +41,7 @@ pub struct Resumable {
     weaklist: WeakList,
     name: Held<Str>,
     qualified_name: Held<Str>,
-    code: Owned<Code>,
+    pub code: Owned<Code>,
     handled: HandledException,
     /// Where a coroutine was created, or the finalizer hook of an asynchronous generator.
     origin_or_finalizer: Field,
@@ -189,9 +190,12 @@ impl Resumable {
         self.handled.previous.set(thread.handled.replace(&self.handled));
     }
 
-    /// Marks a generator that is not running or finished as running, and pushes the value of its `yield`.
+    /// Marks the generator as running, and pushes the value of its `yield`.
+    ///
+    /// # Safety
+    /// It is neither running nor finished.
     #[inline(always)]
-    pub(super) fn start_running(&self, thread: &ThreadState, value: Slot) -> &Frame {
+    pub(super) unsafe fn start_running(&self, thread: &ThreadState, value: Slot) -> &Frame {
         self.mark_running(thread);
         // SAFETY: the frame is there, and its stack has room for the value.
         unsafe {
@@ -270,7 +274,8 @@ impl Resumable {
         }
         let thread = thread();
         thread.check_stack("")?;
-        let frame = self.start_running(thread, Slot::owned(value.retain()));
+        // SAFETY: it can be resumed.
+        let frame = unsafe { self.start_running(thread, Slot::owned(value.retain())) };
         let ip = matches!(how, Resumption::Send(_)).then(|| frame.ip.get().wrapping_add(1));
         if ip.is_none()
             && let Some(Ok(handled)) = self.handled.value.get().map(Owned::downcast_into)
@@ -322,10 +327,8 @@ impl Resumable {
     #[inline(always)]
     fn yielded(&self, result: PyResult<Sent>) -> PyResult<Owned> {
         match result? {
-            Sent::Yielded(value) => Ok(value),
             Sent::Returned(_) if self.is_exact::<AsyncGenerator>() => Err(raise!(StopAsyncIteration)),
-            Sent::Returned(value) if value.is_none() => Err(raise!(StopIteration)),
-            Sent::Returned(value) => Err(exception::raise_stop_iteration(&value)),
+            sent => sent.into_yielded(),
         }
     }
 

@@ -6,6 +6,7 @@ use super::{COMMON, Resumable, Resumption, dealloc, throw_arguments};
 use crate::interp::{Frame, FrameObject};
 use crate::object::Sent;
 use crate::prelude::*;
+use crate::runtime::audit_read;
 use crate::types::{Code, exception};
 
 #[methods(DRIVING)]
@@ -72,12 +73,12 @@ impl Generator {
 
     #[getter]
     fn gi_frame(&self) -> PyResult<Option<Owned<FrameObject>>> {
-        self.frame_object()
+        audit_read(self, "gi_frame").and_then(|()| self.frame_object())
     }
 
     #[getter]
-    pub fn gi_code(&self) -> &Code {
-        &self.code
+    fn gi_code(&self) -> PyResult<&Code> {
+        audit_read(self, "gi_code").map(|()| &*self.code)
     }
 
     #[getter]
@@ -114,12 +115,12 @@ impl Coroutine {
 
     #[getter]
     fn cr_frame(&self) -> PyResult<Option<Owned<FrameObject>>> {
-        self.frame_object()
+        audit_read(self, "cr_frame").and_then(|()| self.frame_object())
     }
 
     #[getter]
-    fn cr_code(&self) -> &Code {
-        &self.code
+    fn cr_code(&self) -> PyResult<&Code> {
+        audit_read(self, "cr_code").map(|()| &*self.code)
     }
 
     #[getter]

@@ -29,13 +29,8 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     fn produce_attribute(&mut self, value: Owned) -> Step {
-        let value = Slot::owned(value);
         self.discard(1);
-        self.push_slot(value);
-        if self.arg & 1 == 1 {
-            self.push_slot(Slot::NULL);
-        }
-        Ok(())
+        self.push_callable(value)
     }
 
     /// `owner -- function, owner`

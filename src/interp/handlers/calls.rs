@@ -284,7 +284,7 @@ impl<'a> Machine<'a> {
         };
         let receiver = method.map(|method| &*method.receiver);
         let callee = Args::from_tuple_and_dict(&positional, keywords, &mut |args| {
-            let arguments = arguments_of(receiver, args, |value| Slot::owned(value.retain()));
+            let arguments = arguments_of(receiver, args);
             // SAFETY: the slot is a function, and the loop pops the frame when it ends.
             unsafe { push_call(thread(), Slot::owned(function.retain()), arguments) }
         })?;

@@ -104,7 +104,8 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn for_iter_generator(&mut self) -> Step {
         let generator = self.peek(0).exact::<Generator>().filter(|it| it.can_resume(none())).ok_or_else(miss)?;
-        self.enter_generator(generator, Slot::borrowed(none()), size_of_instruction(op::FOR_ITER) + self.arg)
+        // SAFETY: it can be resumed.
+        unsafe { self.enter_generator(generator, Slot::borrowed(none()), size_of_instruction(op::FOR_ITER) + self.arg) }
     }
 
     /// `iterable -- last item, ..., first item`

@@ -7,7 +7,7 @@ use rvm_bytecode::{code_flag, op};
 use crate::interp::Function;
 use crate::interp::bind::can_push_exactly;
 use crate::interp::frame::{Link, Owner};
-use crate::interp::generator::{AsyncGenerator, Coroutine, Generator, Resumable, awaitable_iterator};
+use crate::interp::generator::{AsyncGenerator, Coroutine, Generator, Resumable, SEND_SIZE, awaitable_iterator};
 use crate::interp::machine::{Exit, Machine, Step};
 use crate::interp::monitoring::{self, Event};
 use crate::interp::slot::Slot;
@@ -15,8 +15,6 @@ use crate::interp::table::size_of_instruction;
 use crate::object::Sent;
 use crate::prelude::*;
 use crate::types::exception;
-
-const SEND_SIZE: usize = size_of_instruction(op::SEND);
 
 #[cold]
 fn misplaced(instruction: &str) -> Exit {
@@ -65,10 +63,14 @@ impl Machine<'_> {
         self.produce(self.arg + 2 - count, generator)
     }
 
-    /// Resumes a generator that can be, inside this loop. `distance` is to where this frame goes on if it returns.
+    /// Resumes a generator inside this loop. `distance` is to where this frame goes on if it returns.
+    ///
+    /// # Safety
+    /// The generator can be resumed.
     #[inline(always)]
-    pub(super) fn enter_generator(&mut self, generator: &Resumable, value: Slot, distance: usize) -> Step {
-        let frame = generator.start_running(thread(), value);
+    pub(super) unsafe fn enter_generator(&mut self, generator: &Resumable, value: Slot, distance: usize) -> Step {
+        // SAFETY: as the caller promises.
+        let frame = unsafe { generator.start_running(thread(), value) };
         frame.ip.set(frame.ip.get().wrapping_add(1));
         self.enter(NonNull::from(frame), Link::Call, distance)
     }
@@ -105,7 +107,8 @@ impl Machine<'_> {
         match Resumable::delegate(self.peek(1)).filter(|it| it.can_resume(self.peek(0))) {
             Some(generator) => {
                 let value = Slot::owned(self.pop());
-                self.enter_generator(generator, value, SEND_SIZE + self.arg)
+                // SAFETY: it can be resumed.
+                unsafe { self.enter_generator(generator, value, SEND_SIZE + self.arg) }
             }
             None => self.out_of_line(Self::send_natively),
         }

@@ -157,11 +157,10 @@ impl<'a> Machine<'a> {
         let code = self.frame.code();
         let name = code.variable_names()[self.arg];
         if code.variable_kinds.as_slice()[self.arg] & local_kind::FREE == 0 {
-            let raised = raise!(
+            return raise!(
                 UnboundLocalError,
                 "cannot access local variable '{name}' where it is not associated with a value"
             );
-            return raised;
         }
         name_error(
             name,

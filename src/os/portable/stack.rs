@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use crate::os::stack::ask_system;
 
@@ -29,7 +29,7 @@ fn publish(declared: &BTreeMap<usize, usize>) {
 
 /// Locks the declared stacks. `fork` holds them, so that the child does not inherit them half-changed.
 pub fn declared() -> MutexGuard<'static, BTreeMap<usize, usize>> {
-    DECLARED.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::os::locked(&DECLARED)
 }
 
 /// Tells whether the stack was clear of all others.
@@ -57,11 +57,11 @@ pub fn current() -> Option<Range<usize>> {
 /// The declared stack that the caller is on, if any.
 #[inline(always)]
 pub fn current_declared() -> Option<Range<usize>> {
-    if has_had_declarations() { declared_around(pointer()) } else { None }
+    if has_declarations() { declared_around(pointer()) } else { None }
 }
 
 #[inline(always)]
-pub fn has_had_declarations() -> bool {
+pub fn has_declarations() -> bool {
     VERSION.load(Ordering::Relaxed) != 0
 }
 

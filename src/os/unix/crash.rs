@@ -5,7 +5,9 @@ use std::ffi::CStr;
 pub use super::portable::crash::*;
 use super::{Result, process};
 
-/// Shows the calling thread's innermost native frames, and tells whether there are more. It does not allocate.
+/// Shows the calling thread's innermost native frames, and tells whether there are more.
+///
+/// glibc allocates at the first walk and takes the loader's lock, so a crash inside either can hang it.
 pub fn walk_stack(mut visit: impl FnMut(NativeFrame<'_>)) -> bool {
     const MOST: usize = 32;
     let mut addresses = [std::ptr::null_mut(); MOST + 1];

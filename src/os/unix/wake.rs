@@ -21,7 +21,7 @@ const WRITING: u32 = 4;
 #[derive(Default)]
 pub struct Waker {
     state: AtomicU32,
-    /// An event descriptor, while polling. It is not kept, so scripts never find a descriptor that they did not open.
+    /// An event descriptor, while polling. It is not kept, so the waiting thread never finds one that it did not open.
     event: AtomicI32,
 }
 

@@ -202,8 +202,8 @@ fn package_of(globals: Option<&Object>) -> PyResult<Owned<Str>> {
 #[cold]
 fn hide_importlib_frames(raised: Raised) -> Raised {
     let exception = raised.take();
-    let first = exception.traceback.get().and_then(|it| it.downcast_into::<Traceback>().ok());
-    let Some(first) = first.filter(|_| super::settings().flags.verbose == 0) else { return exception.restore() };
+    let first = Traceback::of(&exception).filter(|_| super::settings().flags.verbose == 0);
+    let Some(first) = first else { return exception.restore() };
     let (mut kept, mut run_start) = (Vec::new(), 0);
     for entry in first.chain() {
         let code = entry.frame.code();

@@ -79,9 +79,9 @@ impl Graph {
     }
 
     pub fn handler_of(&self, instruction: Instruction) -> Option<Entry> {
-        let offset = instruction.offset as u32;
+        let offset = exception_table::key_of(instruction.opcode.byte(), instruction.offset);
         let entry = self.handlers.get(self.handlers.partition_point(|entry| entry.end <= offset))?;
-        (entry.start <= offset && exception_table::can_cover(instruction.opcode.byte())).then_some(*entry)
+        (entry.start <= offset).then_some(*entry)
     }
 
     pub fn successors(&self, block: usize) -> Result<[Option<usize>; 2], Fault> {
