@@ -19,7 +19,10 @@ impl Type {
     #[inline(always)]
     pub fn has_atoms(&self) -> bool {
         let is = |class: *const StaticType| std::ptr::addr_eq(self, class);
-        is(Str::TYPE) || is(types::Int::TYPE) || self.has_identity_equality() || is(types::NoneType::TYPE)
+        // A string or an int compares its value with one of a subclass, whatever that subclass does itself.
+        let is_apart =
+            || self.has_identity_equality() && !self.has(flags::STR_SUBCLASS) && !self.has(flags::INT_SUBCLASS);
+        is(Str::TYPE) || is(types::Int::TYPE) || is_apart() || is(types::NoneType::TYPE)
     }
 
     /// Whether the end of an instance runs no Python code unless the deallocator has asked [`super::held_back::hold_back`] first. It

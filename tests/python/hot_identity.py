@@ -55,4 +55,17 @@ def is_constant(candidate):
 assert not any(map(is_constant, [After()] * 3 * TURNS))
 CONSTANT.__class__ = After
 assert is_constant(CONSTANT)
+
+
+def declining(base):
+    names = "__eq__ __ne__ __lt__ __le__ __gt__ __ge__ __hash__".split()
+    return type("Declining", (base,), {name: getattr(object, name) for name in names})
+
+
+def is_equal(left, right):
+    return left == right and left in [right]
+
+
+for value in "a", 7:
+    assert all(map(is_equal, [declining(type(value))(value)] * TURNS, [value] * TURNS))
 print("ok")
