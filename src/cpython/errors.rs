@@ -272,7 +272,7 @@ fn PyErr_Restore(class: Option<Owned>, value: Option<Owned>, traceback: Option<O
 unsafe fn PyErr_NormalizeException(class: *mut *mut Object, value: *mut *mut Object, _traceback: *mut *mut Object) {
     // SAFETY: each points to a reference, or to NULL, that the caller owns.
     unsafe {
-        if !(*class).as_ref().and_then(Object::downcast::<Type>).is_some_and(|it| it.is_subtype(exc::BaseException)) {
+        if !(*class).as_ref().and_then(Object::downcast).is_some_and(Type::is_exception_class) {
             return;
         }
         let (Ok(Some(given)), Ok(argument)) = (Option::<Owned>::from_c(*class), Option::<Owned>::from_c(*value)) else {
