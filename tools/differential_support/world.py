@@ -18,7 +18,7 @@ class Root:
     def __init__(self, a, b=2):
         self.a = a
         self.b = b
-    def __repr__(self): return f'{type(self).__name__}({self.a!r}, {self.b!r})'
+    def __repr__(self): return f'{type(self).__name__}({getattr(self, "a", ...)!r}, {getattr(self, "b", ...)!r})'
     def get(self, k=1): return self.a + k
     @property
     def size(self): return self.a - self.b
