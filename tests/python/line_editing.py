@@ -24,17 +24,29 @@ script = """
 import readline, sys
 readline.parse_and_bind("tab: complete")
 readline.set_completer(lambda word, state: [word + "pleted", None][state])
-lines = [input(f"line {number}? ") for number in range(3)]
+lines = [print("before", number) or input(f"line {number}? ") for number in range(3)]
 print(lines, readline.get_current_history_length(), file=sys.stderr)
 """
-ours, theirs = pty.openpty()
-options = {"stdin": theirs, "stdout": theirs, "stderr": subprocess.PIPE, "env": os.environ | {"TERM": "xterm"}}
-with subprocess.Popen([sys.executable, "-c", script], **options) as child:
-    os.close(theirs)
-    for number, keys in enumerate([b"bc\x01a\r", b"\x10\r", b"a com\t\r"]):
+
+
+def converse(terminal, *typed):
+    """What the script reports, and all that the terminal was sent up to the last prompt."""
+    ours, theirs = pty.openpty()
+    options = {"stdin": theirs, "stdout": theirs, "stderr": subprocess.PIPE, "env": os.environ | {"TERM": terminal}}
+    with subprocess.Popen([sys.executable, "-c", script], **options) as child:
+        os.close(theirs)
         shown = b""
-        while b"line %d? " % number not in shown:
-            shown += os.read(ours, 1024)
-        os.write(ours, keys)
-    assert child.stderr.read() == b"['abc', 'abc', 'a completed'] 2\n"
+        for number, keys in enumerate(typed):
+            while b"line %d? " % number not in shown:
+                shown += os.read(ours, 1024)
+            os.write(ours, keys)
+        return child.stderr.read(), shown
+
+
+report, shown = converse("xterm", b"bc\x01a\r", b"\x10\r", b"a com\t\r")
+assert report == b"['abc', 'abc', 'a completed'] 2\n"
+assert b"\r\nbefore 1\r\n" in shown, shown
+report, shown = converse("dumb", b"a\r", b"a\r", b"b\r")
+assert report == b"['a', 'a', 'b'] 2\n"
+assert b"\r\nbefore 1\r\n" in shown and b"\x1b" not in shown, shown
 print("ok")

@@ -31,24 +31,53 @@ _editor: Any = None
 
 def _edit(prompt: str) -> str:
     """What `input` calls, once this module is imported."""
+    # A prompt can mark the part of it that takes no room, which the editor finds by itself.
+    prompt = prompt.replace("\1", "").replace("\2", "")
+    reader = _reader()
+    line = _read_edited(reader, prompt) if reader else _read_plain(prompt)
+    if _adds_to_history and line and _history[-1:] != [line]:
+        _history.append(line)
+    return line
+
+
+def _reader() -> Any:
+    """The editor's reader, or None if the terminal cannot move its cursor."""
     global _editor
     if _editor is None:
         # That module imports `rlcompleter`, which installs itself.
         completer = _completer
-        from _pyrepl.readline import _ReadlineWrapper  # type: ignore[import-not-found]
+        from _pyrepl.readline import _error, _ReadlineWrapper  # type: ignore[import-not-found]
 
         set_completer(completer)
-        _editor = _ReadlineWrapper(sys.stdin.fileno(), sys.stdout.fileno())
+        editor = _ReadlineWrapper(sys.stdin.fileno(), sys.stdout.fileno())
+        try:
+            editor.get_reader()
+        except _error:
+            return None
+        _editor = editor
     _editor.set_completer(_completer)
     _editor.set_completer_delims(_delimiters)
-    reader = _editor.get_reader()
-    # A prompt can mark the part of it that takes no room, which the editor finds by itself.
-    reader.ps1 = prompt.replace("\1", "").replace("\2", "")
-    reader.history, reader.can_colorize = _history.copy(), False
+    return _editor.get_reader()
+
+
+def _read_edited(reader: Any, prompt: str) -> str:
+    def go_to_end() -> None:
+        reader.pos = len(reader.buffer)
+        reader.update_cursor()
+
+    reader.ps1, reader.history, reader.can_colorize = prompt, _history.copy(), False
+    # The line is ended only once the terminal's modes are put back, so that the next starts with no escape sequence.
+    reader.console.finish = go_to_end
     line: str = reader.readline(startup_hook=lambda: [hook() for hook in (_startup_hook, _pre_input_hook) if hook])
-    if _adds_to_history and line and _history[-1:] != [line]:
-        _history.append(line)
+    os.write(_editor.f_out, b"\n")
     return line
+
+
+def _read_plain(prompt: str) -> str:
+    print(prompt, end="", flush=True)
+    if not (line := sys.stdin.readline()):
+        raise EOFError
+    return line.removesuffix("\n")
 
 
 def _checked[T](function: T) -> T:
