@@ -59,8 +59,13 @@ pub fn attribute_name(name: &Object) -> PyResult<&Str> {
 /// Raises the usual `AttributeError`.
 #[cold]
 pub fn no_attribute(object: &Object, name: &Str) -> Raised {
-    let raised = raise!(AttributeError, "'{}' object has no attribute '{name}'", object.type_name());
-    exception::name_missing_attribute(raised, object, name)
+    exception::name_missing_attribute(no_attribute_unnamed(object, name), object, name)
+}
+
+/// The same without its `name` and `obj`. The latter would keep the object alive.
+#[cold]
+fn no_attribute_unnamed(object: &Object, name: &Str) -> Raised {
+    raise!(AttributeError, "'{}' object has no attribute '{name}'", object.type_name())
 }
 
 impl Type {
@@ -291,17 +296,21 @@ impl Object {
             return Ok(());
         }
         let class = self.class();
-        let raised = match inherited {
-            _ if self.dict_field().is_some() => return Err(no_attribute(self, name)),
+        // As in CPython, only some of these errors refer to the object.
+        Err(match inherited {
+            _ if self.inline_values().is_some() => no_attribute_unnamed(self, name),
+            _ if self.dict_field().is_some() => no_attribute(self, name),
             Some(_) => raise!(AttributeError, "'{}' object attribute '{name}' is read-only", class.name()),
-            None if class.uses_generic_setattr() => raise!(
-                AttributeError,
-                "'{}' object has no attribute '{name}' and no __dict__ for setting new attributes",
-                class.name()
-            ),
-            None => return Err(no_attribute(self, name)),
-        };
-        Err(exception::name_missing_attribute(raised, self, name))
+            None if class.uses_generic_setattr() => {
+                let raised = raise!(
+                    AttributeError,
+                    "'{}' object has no attribute '{name}' and no __dict__ for setting new attributes",
+                    class.name()
+                );
+                exception::name_missing_attribute(raised, self, name)
+            }
+            None => no_attribute(self, name),
+        })
     }
 
     /// An attribute that is wanted only to be called, without making a bound method where that can be avoided.

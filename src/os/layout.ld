@@ -234,11 +234,14 @@ SECTIONS {
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h21af56c37fb37d77E*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h224649ee3a2849fbE*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h281d778e2b44e682E*
+.text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h2aab3c985ef55398E*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h2c43c280b8ac283eE*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h2d8d9f7334ca284bE*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h2fcf5907f4f7a6b3E*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h31b8baa9aae0615dE*
+.text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h349b0e209c0f4575E*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h3773e4f3654d84daE*
+.text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h3a6858ec0c39030cE*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h45b718cf4760dc73E*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h466ff0d9f4939214E*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17h4749ba6d4c9c8f64E*
@@ -1209,6 +1212,7 @@ SECTIONS {
 .text*._ZN3rvm7modules3sys5facts8HashInfo3new17h87234a3f5dcee006E*
 .text*._ZN3rvm7modules3sys5facts8int_info17h5c594e2b0cb37cccE*
 .text*._ZN3rvm7modules3sys7threads7THREADS7wrapper17ha0581ff74896f9d2E*
+.text*._ZN3rvm7modules4stat1_7MEMBERS7wrapper17h6e2ba649c1747bcaE*
 .text*._ZN3rvm7modules5errno4exec17he7a31384e389b46dE*
 .text*._ZN3rvm7modules5posix10add_shared17h7fe01fd6f2867614E*
 .text*._ZN3rvm7modules5posix11directories1_7MEMBERS28_$u7b$$u7b$closure$u7d$$u7d$7wrapper17hb8547170059f73abE*
@@ -1242,6 +1246,7 @@ SECTIONS {
 .text*._ZN3rvm7modules7weakref1_7MEMBERS7wrapper17h3727fe95bac1b2f2E*
 .text*._ZN3rvm7modules7weakref4exec17h61522a5d5597bf3bE*
 .text*._ZN3rvm7modules8builtins10reductions10REDUCTIONS7wrapper17h3f446effa4ebfe0bE*
+.text*._ZN3rvm7modules8builtins10reductions10REDUCTIONS7wrapper17ha49eeedd01918ef7E*
 .text*._ZN3rvm7modules8builtins15class_statement11build_class28_$u7b$$u7b$closure$u7d$$u7d$17h2c2931f1d208da79E*
 .text*._ZN3rvm7modules8builtins1_7MEMBERS7wrapper17h039aee841dc42b09E*
 .text*._ZN3rvm7modules8builtins1_7MEMBERS7wrapper17h2d5b0c968b6efa5eE*
@@ -1516,6 +1521,7 @@ SECTIONS {
 .text*._ZN4core3ptr122drop_in_place$LT$rvm..heap..vec..IntoIter$LT$$LP$rvm..object..reference..Owned$C$rvm..object..reference..Owned$RP$$GT$$GT$17hcbba08cf736be5ffE*
 .text*._ZN4core3ptr125drop_in_place$LT$rvm..heap..vec..HeapVec$LT$$LP$rvm..object..reference..Owned$LT$rvm..types..str..Str$GT$$C$usize$RP$$GT$$GT$17h22f6afdf6db3d90eE*
 .text*._ZN4core3ptr134drop_in_place$LT$$u5b$alloc..boxed..Box$LT$dyn$u20$core..iter..traits..iterator..Iterator$u2b$Item$u20$$u3d$$u20$$LP$$RP$$GT$$u5d$$GT$17h69db83d6d5073af7E*
+.text*._ZN4core3ptr135drop_in_place$LT$alloc..vec..Vec$LT$core..result..Result$LT$rvm..os..portable..path..Entry$C$rvm..os..portable..call..Errno$GT$$GT$$GT$17h5b5c1b5484022457E*
 .text*._ZN4core3ptr135drop_in_place$LT$core..iter..sources..from_fn..FromFn$LT$rvm_compiler..discard..discard_statements..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17ha4e9f9dcae4f4a2eE*
 .text*._ZN4core3ptr163drop_in_place$LT$core..result..Result$LT$indexmap..set..IndexSet$LT$alloc..rc..Rc$LT$str$GT$$C$foldhash..fast..RandomState$GT$$C$rvm_compiler..error..Error$GT$$GT$17h20f654d8027d21bfE*
 .text*._ZN4core3ptr169drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..array..iter..IntoIter$LT$core..option..Option$LT$rvm..object..reference..Owned$GT$$C$2_usize$GT$$GT$$GT$17h8792ce69e8b2c738E*
@@ -1577,6 +1583,7 @@ SECTIONS {
 .text*._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$alloc..rc..Rc$LT$str$GT$$GT$$GT$17hdb931dd633ffa1d1E*
 .text*._ZN4core3ptr71drop_in_place$LT$$u5b$rvm..types..set..table..Entry$u3b$$u20$8$u5d$$GT$17hccd153d056694b5cE*
 .text*._ZN4core3ptr72drop_in_place$LT$alloc..vec..Vec$LT$rvm_bytecode..code..Constant$GT$$GT$17h8a9d85232312de0cE*
+.text*._ZN4core3ptr77drop_in_place$LT$alloc..boxed..Box$LT$rvm..interp..executable..Extras$GT$$GT$17h4dfc30b4ef94b4d3E*
 .text*._ZN4core3ptr81drop_in_place$LT$rvm..heap..vec..HeapVec$LT$rvm..object..reference..Owned$GT$$GT$17h1242006080096ec7E*
 .text*._ZN4core3ptr81drop_in_place$LT$rvm..heap..vec..HeapVec$LT$rvm..types..set..table..Entry$GT$$GT$17ha872a603b654db8dE*
 .text*._ZN4core3ptr82drop_in_place$LT$rvm..heap..vec..IntoIter$LT$rvm..object..reference..Owned$GT$$GT$17h40166a320ec1c1bbE*
@@ -1584,6 +1591,7 @@ SECTIONS {
 .text*._ZN4core3ptr99drop_in_place$LT$$u5b$core..option..Option$LT$rvm..object..reference..Owned$GT$$u3b$$u20$8$u5d$$GT$17h395fab585a51ea96E*
 .text*._ZN4core3str21_$LT$impl$u20$str$GT$10split_once17h304940a59d3e30e2E*
 .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17hd99795659fdcc78eE*
+.text*._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17hc12a50d4f275f248E*
 .text*._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17hd27321f134d060c6E*
 .text*._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17hec19cafece7e9bcfE*
 .text*._ZN4core4hash11BuildHasher8hash_one17h3197d0f4d4ff854dE*
@@ -1782,6 +1790,8 @@ SECTIONS {
 .text._RNvMNtNtCsjrHSEGnQ3l9_3std6thread7builderNtB2_7Builder4name*
 .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
 .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+.text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended*
+.text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5mutex5futexNtB2_5Mutex4wake*
 .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB5_6Thread3new*
 .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB5_6Thread4join*
 .text._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync4once5futexNtB5_4Once4call*
@@ -2293,6 +2303,7 @@ SECTIONS {
 .text._ZN3rvm3jit7helpers12value_of_int17h*
 .text._ZN3rvm3jit7helpers13iterate_items17h*
 .text._ZN3rvm3jit7helpers13new_generator17h*
+.text._ZN3rvm3jit7helpers14iterate_values17h*
 .text._ZN3rvm3jit7helpers15destroy_quietly17h*
 .text._ZN3rvm3jit7helpers15overwrite_slice17h*
 .text._ZN3rvm3jit7helpers16drop_spare_tuple17h*
@@ -3268,7 +3279,7 @@ SECTIONS {
 .text._ZN3rvm6object8instance8Instance5clear17h*
 .text._ZN3rvm6object8instance8Instance7prepare17h*
 .text._ZN3rvm6object8instance9set_state17h*
-.text._ZN3rvm6object9attribute12no_attribute17h*
+.text._ZN3rvm6object9attribute20no_attribute_unnamed17h*
 .text._ZN3rvm6object9attribute45_$LT$impl$u20$rvm..object..header..Object$GT$10get_method17h*
 .text._ZN3rvm6object9attribute45_$LT$impl$u20$rvm..object..header..Object$GT$10get_method28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN3rvm6object9attribute45_$LT$impl$u20$rvm..object..header..Object$GT$11assign_attr17h*
@@ -3451,6 +3462,7 @@ SECTIONS {
 .text._ZN3rvm7modules4json7scanner7Scanner9scan_once17h*
 .text._ZN3rvm7modules4math13add_constants17h*
 .text._ZN3rvm7modules4math1_7MEMBERS7wrapper17h*
+.text._ZN3rvm7modules4stat1_7MEMBERS7wrapper17h*
 .text._ZN3rvm7modules4time1_7MEMBERS7wrapper17h*
 .text._ZN3rvm7modules4time4exec17h*
 .text._ZN3rvm7modules4time8calendar10plain_text17h*
@@ -3650,6 +3662,7 @@ SECTIONS {
 .text._ZN4core3ptr131drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$usize$C$alloc..vec..Vec$LT$rvm..jit..translate..walk..Path$GT$$GT$$GT$17h*
 .text._ZN4core3ptr134drop_in_place$LT$$u5b$alloc..boxed..Box$LT$dyn$u20$core..iter..traits..iterator..Iterator$u2b$Item$u20$$u3d$$u20$$LP$$RP$$GT$$u5d$$GT$17h*
 .text._ZN4core3ptr134drop_in_place$LT$std..collections..hash..map..HashMap$LT$isize$C$rvm..jit..assumptions..Dependents$C$rustc_hash..FxBuildHasher$GT$$GT$17h*
+.text._ZN4core3ptr135drop_in_place$LT$alloc..vec..Vec$LT$core..result..Result$LT$rvm..os..portable..path..Entry$C$rvm..os..portable..call..Errno$GT$$GT$$GT$17h*
 .text._ZN4core3ptr135drop_in_place$LT$core..iter..sources..from_fn..FromFn$LT$rvm_compiler..discard..discard_statements..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
 .text._ZN4core3ptr136drop_in_place$LT$rvm..heap..vec..HeapVec$LT$core..option..Option$LT$rvm..heap..vec..HeapVec$LT$rvm..interp..stacks..Kind$GT$$GT$$GT$$GT$17h*
 .text._ZN4core3ptr145drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$$LP$core..option..Option$LT$rvm_compiler..ast..Expr$GT$$C$rvm_compiler..ast..Expr$RP$$GT$$GT$17h*

@@ -74,4 +74,30 @@ assert borrow_across_overwrite() == ([1, 2], None)
 with Manager():
     raise type("Fleeting", (Exception,), {})()
 assert len(type("Fleeting", (Exception,), {"__len__": Length()})()) == 1
+
+
+def only_some_attribute_errors_refer_to_the_object():
+    class Plain:
+        shared = 1
+
+    class Slotted:
+        __slots__ = ()
+        shared = 1
+
+    def blamed(change, *arguments):
+        try:
+            change(*arguments)
+        except AttributeError as error:
+            return error.name, error.obj
+
+    slotted, with_dict = Slotted(), Plain()
+    with_dict.__dict__ = {}
+    assert blamed(delattr, Plain(), "shared") == blamed(delattr, Plain(), "absent") == (None, None)
+    assert blamed(delattr, slotted, "shared") == blamed(setattr, slotted, "shared", 2) == (None, None)
+    assert blamed(setattr, slotted, "absent", 2) == ("absent", slotted)
+    assert blamed(delattr, with_dict, "absent") == ("absent", with_dict)
+    assert blamed(delattr, Plain, "absent") == ("absent", Plain)
+
+
+only_some_attribute_errors_refer_to_the_object()
 print("ok")

@@ -12,6 +12,12 @@ END = "end of trace"
 
 def failure(error: BaseException) -> tuple[object, ...]:
     """What the language fixes about an exception, which its message is not."""
+    # Whether a failed `del` keeps its object alive depends on how a runtime happens to store the object's attributes.
+    link: BaseException | None = error
+    while link is not None:
+        if type(link) is AttributeError:
+            link.obj = None
+        link = link.__context__
     lines, traceback = [], error.__traceback__
     while traceback:
         lines.append(traceback.tb_lineno)

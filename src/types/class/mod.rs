@@ -24,6 +24,7 @@ use crate::object::attribute::attribute_name;
 pub use crate::object::heap_type::{allocate_heap_type, copy_text};
 use crate::object::{HeapType, MemberDef, construct, flags, heap_type, special};
 use crate::prelude::*;
+use crate::types::exception::name_missing_attribute;
 use crate::types::union;
 
 /// type(object) gives an object's class, and type(name, bases, namespace) makes a new class.
@@ -86,7 +87,7 @@ impl Type {
             return self.set_generic_attribute(&name, value);
         }
         match self.store(&name, value)? {
-            None if value.is_none() => Err(self.no_class_attribute(&name)),
+            None if value.is_none() => Err(name_missing_attribute(self.no_class_attribute(&name), self, &name)),
             _ => Ok(()),
         }
     }
