@@ -35,7 +35,8 @@ def run(source: str, pace: int) -> None:
 
     sys.unraisablehook = lambda details: notes.append(("unraisable", details.exc_type.__name__))
     originals = vars(builtins).copy()
-    names = {"__name__": "program", "PACE": pace, "note": notes.append, "flush": flush, "failure": failure}
+    names = {"__name__": "program", "PACE": pace, "notes": notes, "note": notes.append}
+    names |= {"flush": flush, "failure": failure}
     try:
         exec(compile(source, "<program>", "exec"), names)
     except Exception as error:

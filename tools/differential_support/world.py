@@ -75,7 +75,11 @@ class Pause:
 settings = type(sys)('settings')
 settings.level = $small
 watchers = []
-def collect(): gc.collect()
+def collect():
+    # The order in which garbage is finalized is undefined.
+    start = notes.__len__()
+    gc.collect()
+    notes[start:] = sorted(notes[start:], key=ascii)
 def same(a): return a
 def first(a, b): return a
 def helper(a, b=$small, *, c=$float): return a + b - c
