@@ -60,6 +60,39 @@ impl Pace {
         }
     }
 
+    /// [`HeapVec::from_fn`], for any number of items.
+    #[inline(always)]
+    pub fn from_fn<T>(length: usize, make: impl Fn(usize) -> T) -> PyResult<HeapVec<T>> {
+        #[inline(never)]
+        fn make_many<T>(length: usize, make: impl Fn(usize) -> T) -> PyResult<HeapVec<T>> {
+            let mut all = HeapVec::with_capacity(length)?;
+            Pace::in_pieces(length, |piece| all.extend(piece.map(&make))).map(|()| all)
+        }
+        if Self::is_long(length) { make_many(length, make) } else { HeapVec::from_fn(length, make) }
+    }
+
+    /// Sets that many items to zeroes, or after a stop some of them.
+    ///
+    /// # Safety
+    /// There is room for them.
+    #[inline(always)]
+    pub unsafe fn clear<T>(start: *mut T, count: usize) -> PyResult<()> {
+        #[cold]
+        #[inline(never)]
+        unsafe fn clear_many<T>(start: *mut T, count: usize) -> PyResult<()> {
+            // SAFETY: as the caller promises.
+            Pace::in_pieces(count, |piece| unsafe { Pace::clear(start.add(piece.start), piece.len()) })
+        }
+        // SAFETY: as the caller promises.
+        unsafe {
+            if Self::is_long(count) {
+                return clear_many(start, count);
+            }
+            start.write_bytes(0, count);
+        }
+        Ok(())
+    }
+
     /// [`HeapVec::from_slice`], for any number of items.
     #[inline(always)]
     pub fn copy<T: Clone>(items: &[T]) -> PyResult<HeapVec<T>> {
@@ -80,6 +113,34 @@ impl Pace {
             Pace::in_pieces(items.len(), |piece| all.extend_from_slice(&items[piece]))
         }
         if Self::is_long(items.len()) { extend_long(all, items) } else { all.extend_from_slice(items) }
+    }
+
+    /// Moves the item at `source(index)` to each index. A stop leaves the items as they were.
+    ///
+    /// # Panics
+    /// Unless `source` names each item once.
+    #[inline]
+    pub fn reorder<T>(items: &mut HeapVec<T>, source: impl Fn(usize) -> usize) -> PyResult<()> {
+        let length = items.len();
+        let mut reordered = HeapVec::<T>::with_capacity(length)?;
+        let mut taken = HeapVec::filled(length.div_ceil(64), 0_u64)?;
+        Self::in_pieces(length, |piece| {
+            for (index, position) in piece.map(|index| (index, source(index))) {
+                let (word, bit) = (&mut taken[position / 64], 1 << (position % 64));
+                assert!(*word & bit == 0, "an item is named twice");
+                *word |= bit;
+                // SAFETY: there is room for the copy, which nothing owns while the length is zero.
+                unsafe { reordered.raw().add(index).copy_from_nonoverlapping(&items[position], 1) };
+            }
+            Ok(())
+        })?;
+        // SAFETY: each item has been copied once, and passes to its copy.
+        unsafe {
+            items.set_len(0);
+            reordered.set_len(length);
+        }
+        *items = reordered;
+        Ok(())
     }
 
     /// Whether `test` holds of every piece of `data`.

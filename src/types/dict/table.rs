@@ -98,23 +98,25 @@ impl Table {
     /// Gives a table that has no memory room for that many entries.
     fn allocate(&self, count: usize) -> PyResult<()> {
         debug_assert!(self.block().is_none());
-        let allocate = |slots: usize| {
-            let block = heap::allocate(Self::size_for(slots))?.cast::<u32>();
-            // SAFETY: the block starts with that many index slots.
-            unsafe {
-                block.write_bytes(0, slots);
-                self.entries.set(block.add(slots).as_ptr().cast());
-            }
-            self.mask.set((slots - 1) as u32);
-            self.room.set((slots * 2 / 3) as u32);
-            Ok(())
-        };
         match count.saturating_mul(3).div_ceil(2) {
             0 => Ok(()),
-            slots if slots <= FEWEST_SLOTS => allocate(FEWEST_SLOTS),
-            slots if slots <= MOST_SLOTS => allocate(slots.next_power_of_two()),
+            slots if slots <= FEWEST_SLOTS => self.allocate_slots(FEWEST_SLOTS),
+            slots if slots <= MOST_SLOTS => self.allocate_slots(slots.next_power_of_two()),
             _ => Err(no_memory()),
         }
+    }
+
+    #[inline(always)]
+    fn allocate_slots(&self, slots: usize) -> PyResult<()> {
+        let block = heap::allocate(Self::size_for(slots))?.cast::<u32>();
+        // SAFETY: the block starts with that many index slots.
+        unsafe {
+            Pace::clear(block.as_ptr(), slots).inspect_err(|_| heap::free(block.cast()))?;
+            self.entries.set(block.add(slots).as_ptr().cast());
+        }
+        self.mask.set((slots - 1) as u32);
+        self.room.set((slots * 2 / 3) as u32);
+        Ok(())
     }
 
     fn size_for(slots: usize) -> usize {
@@ -248,15 +250,18 @@ impl Table {
         Ok(())
     }
 
+    /// Tells how many index slots were tried.
+    ///
     /// # Safety
     /// There is room.
     #[inline(always)]
-    unsafe fn push(&self, entry: Entry) {
-        let (mut probe, position) = (self.probe(entry.hash.get()), self.written.get());
+    unsafe fn push(&self, entry: Entry) -> usize {
+        let (mut probe, position, mut tried) = (self.probe(entry.hash.get()), self.written.get(), 1);
         // SAFETY: a table with room has memory, and a free slot in its index.
         unsafe {
             while self.slot(&probe).get() >= FIRST_POSITION {
                 probe.advance();
+                tried += 1;
             }
             self.slot(&probe).set(position + FIRST_POSITION);
             self.entries.get().add(position as usize).write(entry);
@@ -265,9 +270,10 @@ impl Table {
         self.used.set(self.used.get() + 1);
         self.room.set(self.room.get() - 1);
         self.forget_version();
+        tried
     }
 
-    /// Moves the entries, without the removed ones, to memory with room for `count` in all.
+    /// Moves the entries, without the removed ones, to memory with room for `count` in all, or changes nothing.
     #[inline]
     pub fn rebuild(&self, count: usize) -> PyResult<()> {
         if self.block().is_none() { self.allocate(count) } else { self.rebuild_after_gap(0, count) }
@@ -279,12 +285,19 @@ impl Table {
         let new = Self::new();
         new.allocate(count.max(self.len()).saturating_add(gap))?;
         let removed = || Entry { hash: Cell::new(gap as isize), key: Field::empty(), value: Field::empty() };
-        // SAFETY: there is room for the gap.
-        (0..gap).for_each(|position| unsafe { new.entries.get().add(position).write(removed()) });
+        let mut pace = Pace::default();
+        for position in 0..gap {
+            pace.step()?;
+            // SAFETY: there is room for the gap.
+            unsafe { new.entries.get().add(position).write(removed()) };
+        }
         new.written.set(gap as u32);
         new.room.set(new.room.get() - gap as u32);
-        // SAFETY: each entry is moved once, and the old block then counts none of them.
-        unsafe { self.entries().iter().filter(|it| it.key.is_set()).for_each(|entry| new.push(ptr::read(entry))) };
+        // SAFETY: a stop runs no Python code. Both blocks have the entries for a while, and then one forgets them.
+        unsafe {
+            let mut entries = self.entries().iter().filter(|it| it.key.is_set());
+            entries.try_for_each(|it| pace.advance(new.push(ptr::read(it)))).inspect_err(|_| new.written.set(0))?;
+        }
         self.written.set(0);
         self.replace(new);
         Ok(())
@@ -314,11 +327,9 @@ impl Table {
             value: Field::new(value.get()),
         };
         let Some((from, to)) = self.block().zip(copy.block()).filter(|_| is_alike) else {
-            return Pace::in_pieces(entries.len(), |piece| {
-                // SAFETY: the copy has room for all that have a key.
-                entries[piece].iter().filter(|it| it.key.is_set()).for_each(|it| unsafe { copy.push(duplicate(it)) });
-                Ok(())
-            });
+            let (mut entries, mut pace) = (entries.iter().filter(|it| it.key.is_set()), Pace::default());
+            // SAFETY: the copy has room for all that have a key.
+            return entries.try_for_each(|it| pace.advance(unsafe { copy.push(duplicate(it)) }));
         };
         let write = |piece: Range<usize>| {
             for (position, entry) in piece.clone().zip(&entries[piece.clone()]) {

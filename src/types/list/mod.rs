@@ -11,7 +11,7 @@ use std::mem;
 pub use methods::ListIterator;
 
 use super::generic_alias::SUBSCRIPTABLE;
-use super::slice::{Bounds, Selection};
+use super::slice::Bounds;
 use crate::object::Visitor;
 use crate::prelude::*;
 
@@ -230,18 +230,11 @@ impl List {
 
     /// `self[start:stop:step]`.
     pub fn slice(&self, bounds: Bounds) -> PyResult<Owned<Self>> {
-        #[inline(never)]
-        fn pick_many(items: &[Owned], selection: Selection) -> PyResult<HeapVec<Owned>> {
-            let mut picked = HeapVec::with_capacity(selection.count)?;
-            let pick = |index| items[selection.position(index)].clone();
-            Pace::in_pieces(selection.count, |piece| picked.extend(piece.map(pick))).map(|()| picked)
-        }
         // SAFETY: neither copying nor a stop runs Python code.
         let (selection, items) = (bounds.select(self.len()), unsafe { self.items() });
         Self::from_vec(match selection.range() {
             Some(range) => Pace::copy(&items[range]),
-            None if Pace::is_long(selection.count) => pick_many(items, selection),
-            None => HeapVec::from_fn(selection.count, |index| items[selection.position(index)].clone()),
+            None => Pace::from_fn(selection.count, |index| items[selection.position(index)].clone()),
         }?)
     }
 

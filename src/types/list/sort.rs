@@ -1,7 +1,5 @@
 //! Sorting a list. Most comparisons are settled by a number that stands in for the key, and so touch no object.
 
-use std::mem;
-
 use super::merge;
 use crate::object::borrow_all;
 use crate::prelude::*;
@@ -92,10 +90,7 @@ fn sort_items(items: &mut HeapVec<Owned>, key: Option<&Object>, reverse: bool) -
     let keys = keys.transpose()?;
     if items.len() > 1 {
         let order = order_of(borrow_all(keys.as_ref().unwrap_or(items)), reverse)?;
-        // The new memory is touched first, while a stop can still leave the items as they are.
-        let mut sorted = HeapVec::try_collect(order.iter().map(|_| poll().map(|()| Owned::of_immortal(none()))))?;
-        sorted.iter_mut().zip(order.iter()).for_each(|(place, entry)| mem::swap(place, &mut items[entry.position]));
-        *items = sorted;
+        Pace::reorder(items, |index| order[index].position)?;
     }
     Ok(())
 }

@@ -68,10 +68,16 @@ fn probe<R>(hash: isize, size: usize, mut judge: impl FnMut(usize) -> Option<R>)
     }
 }
 
-/// Adds a key to slots that lack it, and have had none removed.
+/// Adds a key to slots that lack it, and have had none removed. It tells how many were tried.
 #[inline(always)]
-fn place_new(entries: &[Entry], key: Owned, hash: isize) {
-    probe(hash, entries.len(), |slot| Some(&entries[slot]).filter(|entry| !entry.key.is_set())).fill(key, hash);
+fn place_new(entries: &[Entry], key: Owned, hash: isize) -> usize {
+    let mut tried = 0;
+    let if_free = |slot| {
+        tried += 1;
+        Some(&entries[slot]).filter(|entry: &&Entry| !entry.key.is_set())
+    };
+    probe(hash, entries.len(), if_free).fill(key, hash);
+    tried
 }
 
 impl Table {
@@ -242,15 +248,28 @@ impl Table {
     #[inline(never)]
     fn rebuild(&self, least: usize) -> PyResult<()> {
         let size = (least + 1).checked_next_power_of_two().ok_or_else(no_memory)?;
-        let large = HeapVec::from_fn(if size > SMALL { size } else { 0 }, |_| Entry::default())?;
+        let mut large = HeapVec::<Entry>::new();
+        if size > SMALL {
+            large = HeapVec::with_capacity(size)?;
+            // SAFETY: there is room for that many, and zeroes are an entry.
+            unsafe { Pace::clear(large.raw(), size).map(|()| large.set_len(size))? };
+        }
         let (filled, used) = (self.used.clone(), self.used.clone());
-        let old = self.replace(Self { filled, used, large: UnsafeCell::new(large), small: Default::default() });
-        // SAFETY: the keys are moved, not released.
-        let (from, to) = unsafe { (old.entries(), self.entries()) };
-        from.iter()
-            .filter_map(|entry| Some((entry.key.take()?, entry.hash.get())))
-            .for_each(|(key, hash)| place_new(to, key, hash));
-        Ok(())
+        let (new, mut pace) = (Self { filled, used, large: large.into(), small: Default::default() }, Pace::default());
+        // SAFETY: a stop runs no Python code. Both tables have the keys for a while, and then one forgets them.
+        let outcome = unsafe {
+            let mut keys = self.entries().iter().filter_map(|it| Some((ptr::read(&it.key).take()?, it.hash.get())));
+            keys.try_for_each(|(key, hash)| pace.advance(place_new(new.entries(), key, hash)))
+        };
+        if outcome.is_ok() { self.replace(new) } else { new }.forget_keys();
+        outcome
+    }
+
+    /// Frees the slots, and leaves the keys to a table that has them too.
+    fn forget_keys(self) {
+        std::mem::forget(self.small);
+        // SAFETY: an array may always be shortened.
+        unsafe { self.large.into_inner().set_len(0) }
     }
 
     pub fn replace(&self, new: Self) -> Self {
@@ -273,11 +292,12 @@ impl Table {
         // SAFETY: the keys are known to differ, so none is compared. Neither copying nor a stop runs Python code.
         let (from, to) = unsafe { (other.entries(), self.entries()) };
         let is_alike = from.len() == to.len() && other.filled.get() == other.len();
+        let mut pace = Pace::default();
         let copy = |piece: Range<usize>| {
             for (slot, entry) in piece.clone().zip(&from[piece]) {
                 match entry.key.get() {
                     Some(key) if is_alike => to[slot].fill(key, entry.hash.get()),
-                    Some(key) => place_new(to, key, entry.hash.get()),
+                    Some(key) => pace.advance(place_new(to, key, entry.hash.get()))?,
                     None => {}
                 }
             }

@@ -27,6 +27,18 @@ pub(super) fn write_surrogate(formatter: &mut fmt::Formatter<'_>, code: u32) -> 
     result
 }
 
+/// # Safety
+/// As for [`copy_units`].
+#[inline(always)]
+#[expect(unsafe_code)]
+unsafe fn copy_in_pieces<U: Unit>(units: &[U], to: *mut u8, width: usize) -> PyResult<()> {
+    Pace::in_pieces(units.len(), |piece| {
+        // SAFETY: as the caller promises.
+        unsafe { copy_units(&units[piece.clone()], to.add(piece.start * width), width) };
+        Ok(())
+    })
+}
+
 impl StrBuilder {
     pub fn new() -> Self {
         Self::default()
@@ -73,8 +85,7 @@ impl StrBuilder {
         match text::narrow(units) {
             _ if units.is_empty() => Ok(()),
             Some(bytes) if self.highest < 0x100 => {
-                self.highest |= if bytes.is_ascii() { 0 } else { 0x80 };
-                self.bytes.extend_from_slice(bytes)
+                self.push_narrow(bytes).map(|()| self.highest |= if bytes.is_ascii() { 0 } else { 0x80 })
             }
             _ => self.append(units, highest_of(units)),
         }
@@ -82,17 +93,23 @@ impl StrBuilder {
 
     pub fn push_str(&mut self, text: &Str) -> PyResult<()> {
         if let Some(ascii) = text.as_ascii().filter(|_| self.highest < 0x100) {
-            return self.bytes.extend_from_slice(ascii.as_bytes());
+            return self.push_narrow(ascii.as_bytes());
         }
         with_units!(text, |units| self.append(units, text.highest()))
     }
 
     pub fn push_text(&mut self, text: &str) -> PyResult<()> {
         match text.is_ascii() {
-            true if self.highest < 0x100 => self.bytes.extend_from_slice(text.as_bytes()),
+            true if self.highest < 0x100 => self.push_narrow(text.as_bytes()),
             true => self.append(text.as_bytes(), 0),
             false => text.chars().try_for_each(|it| self.push(it.into())),
         }
+    }
+
+    /// For a builder whose units are bytes. A stop leaves none of them added.
+    #[inline(always)]
+    fn push_narrow(&mut self, units: &[u8]) -> PyResult<()> {
+        if Pace::is_long(units.len()) { self.append(units, 0) } else { self.bytes.extend_from_slice(units) }
     }
 
     #[inline]
@@ -106,7 +123,7 @@ impl StrBuilder {
         self.bytes.reserve(units.len() * width)?;
         // SAFETY: the room was just made, and the bytes are counted once they are written.
         unsafe {
-            copy_units(units, self.bytes.as_mut_ptr_range().end, width);
+            copy_in_pieces(units, self.bytes.as_mut_ptr_range().end, width)?;
             self.bytes.set_len(self.bytes.len() + units.len() * width);
         }
         self.highest = highest;
@@ -142,6 +159,19 @@ impl StrBuilder {
     }
 
     pub fn finish(self) -> PyResult<Owned<Str>> {
+        if Pace::is_long(self.len()) {
+            return self.finish_long();
+        }
         with_units!(self, |units| Str::with_highest(units, self.highest))
+    }
+
+    #[cold]
+    #[expect(unsafe_code)]
+    fn finish_long(self) -> PyResult<Owned<Str>> {
+        // SAFETY: the string has room for the units, and is seen only once they are all written.
+        unsafe {
+            let text = Str::uninitialized(self.len(), self.highest)?;
+            with_units!(self, |units| copy_in_pieces(units, text.data(), text.width())).map(|()| text)
+        }
     }
 }
