@@ -1,6 +1,6 @@
 //! An instance's memory: a counted, fallible size-class allocator, and the lists of the cycle collector.
 //!
-//! Blocks of up to [`LARGEST_SMALL`] bytes come from pages that each serve one size; larger ones come from `malloc`.
+//! Blocks of up to [`LARGEST_SMALL`] bytes come from pages that each serve one size; larger ones come from the system.
 //! Both kinds know their heap, so freeing needs only the address. Memory is counted by the page and the large block,
 //! which keeps the count off the fast path. A heap is used under its instance's lock, and has none of its own.
 
@@ -42,6 +42,9 @@ pub struct Heap {
     /// Pages without a free block. They are listed only so that dropping the heap finds them.
     full_pages: Ring,
     large_blocks: Ring,
+    /// Large blocks that are free, and that the system has yet to be given.
+    set_aside: Ring,
+    maps_growth: Cell<bool>,
     used: Cell<usize>,
     limit: Cell<usize>,
     reserve: Cell<usize>,
@@ -78,6 +81,8 @@ impl Heap {
             classes: std::array::from_fn(|_| SizeClass::new()),
             full_pages: Ring::unlinked(),
             large_blocks: Ring::unlinked(),
+            set_aside: Ring::unlinked(),
+            maps_growth: Cell::new(false),
             used: Cell::new(0),
             limit: Cell::new(usize::MAX),
             reserve: Cell::new(0),
@@ -86,8 +91,9 @@ impl Heap {
             generations: Generations::new(),
             watch: RefCell::new(None),
         });
-        heap.page_rings().chain([&heap.large_blocks]).for_each(Ring::reset);
+        heap.page_rings().chain([&heap.large_blocks, &heap.set_aside]).for_each(Ring::reset);
         heap.generations.reset();
+        heap.expect_stops(true);
         heap
     }
 
@@ -153,6 +159,7 @@ impl Heap {
         if faults::is_due(if self.reserve.get() == 0 { faults::Point::Charge } else { faults::Point::ReserveCharge }) {
             return None;
         }
+        self.before_taking(bytes);
         let total = self.used.get().checked_add(bytes)?;
         if total > self.high_water.get() && self.has_limit() {
             self.is_pressed.set(true);
@@ -229,10 +236,11 @@ impl Heap {
 impl Drop for Heap {
     /// Returns all the memory at once, whatever still lives in it.
     fn drop(&mut self) {
+        self.return_set_aside();
         // SAFETY: each ring links what it is named for, and nothing uses a heap that is being dropped.
         unsafe {
             self.page_rings().flat_map(Ring::members).for_each(|ring| arena::give_back(ring.cast()));
-            self.large_blocks.members().for_each(|ring| crate::os::memory::free(ring.as_ptr().cast()));
+            self.large_blocks.members().for_each(|ring| LargeBlock::give_back(ring));
         }
     }
 }
@@ -301,6 +309,12 @@ pub mod tests {
         pub static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
     }
 
+    impl Heap {
+        pub fn set_aside_count(&self) -> usize {
+            self.set_aside.members().count()
+        }
+    }
+
     #[test]
     fn freed_memory_stops_counting() {
         let heap = Heap::new();
@@ -328,9 +342,10 @@ pub mod tests {
         // SAFETY: the block always has at least eight bytes.
         unsafe {
             block.cast::<u64>().write(0x0123_4567_89ab_cdef);
-            for size in [100, 5000, 1 << 20, 600, 8] {
+            for size in [100, 5000, 1 << 20, 3 << 20, 40 << 20, 4 << 20, 600, 3 << 20, 8] {
                 block = heap.try_reallocate(block.as_ptr(), size).unwrap();
                 assert_eq!(block.cast::<u64>().read(), 0x0123_4567_89ab_cdef);
+                block.add(size - 1).write(block.add(7).read());
             }
         }
         assert_eq!(heap.block_count(), 1);

@@ -28,7 +28,7 @@ mod specialize;
 mod stacks;
 mod table;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 pub(crate) mod tier;
 mod traceback;
 

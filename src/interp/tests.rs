@@ -24,10 +24,10 @@ impl Probes {
     }
 }
 
-struct Script(Owned<Dict>);
+pub struct Script(Owned<Dict>);
 
 impl Script {
-    fn eval(&self, source: &str) -> Owned {
+    pub fn eval(&self, source: &str) -> Owned {
         let result = snippets::evaluate(source.as_bytes(), name!("<test>"), &self.0, None);
         result.unwrap_or_else(|raised| panic!("{}", rendering::render(&raised.take())))
     }
@@ -37,7 +37,7 @@ impl Script {
     }
 }
 
-fn with_script(source: &str, test: impl FnOnce(&Script) + Send) {
+pub fn with_script(source: &str, test: impl FnOnce(&Script) + Send) {
     // Unoptimized, the loop has a very large native frame.
     let roomy = std::thread::Builder::new().stack_size(64 << 20);
     std::thread::scope(|scope| roomy.spawn_scoped(scope, || in_new_instance(source, test)).unwrap().join().unwrap());

@@ -38,7 +38,8 @@ pub(super) fn run(after_modules: &dyn Fn()) -> Outcome {
             thread().stop.renew_grace();
             flushed = streams::flush();
             if parks {
-                return super::parking::park().unwrap_or_else(Raised::clear);
+                super::parking::park().unwrap_or_else(Raised::clear);
+                return instance.heap().return_set_aside();
             }
             extensions::reach(extensions::Stage::TornDown);
             instance.is_finalizing.set(true);

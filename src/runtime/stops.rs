@@ -112,6 +112,11 @@ impl Stop {
         self.call.store(UNTIMED, SeqCst);
     }
 
+    /// Whether the call has been told to stop, whether or not it has noticed.
+    pub fn is_under_way(&self) -> bool {
+        self.raised().is_some() || self.requested().is_some()
+    }
+
     pub(super) fn requested(&self) -> Option<Cause> {
         let call = self.call.load(SeqCst);
         [Cause::Interrupt, Cause::Time, Cause::NoTimekeeper, Cause::End].into_iter().find(|&it| it as i64 == call)
@@ -154,6 +159,19 @@ fn begin_timed_call(thread: &ThreadState, limit: i64) {
 pub(super) fn keep_time(thread: &ThreadState) {
     if timekeeper::notice_call(thread.instance()).is_err() {
         request(thread, Cause::NoTimekeeper, |_| true);
+    }
+}
+
+/// Does what an earlier call has left to do, and moves the deadline of this one by the time that it takes.
+#[cold]
+pub fn off_the_clock(work: &dyn Fn()) {
+    let Some(thread) = ThreadState::current() else { return work() };
+    let (call, start) = (&thread.stop.call, clock::monotonic());
+    let lifted = call.fetch_update(SeqCst, SeqCst, |call| (call > IDLE && call != UNTIMED).then_some(UNTIMED));
+    work();
+    let later = lifted.map(|deadline| deadline.saturating_add(clock::monotonic() - start));
+    if later.and_then(|deadline| call.compare_exchange(UNTIMED, deadline, SeqCst, SeqCst)).is_ok() {
+        keep_time(thread);
     }
 }
 
@@ -242,7 +260,10 @@ pub fn check(thread: &ThreadState) -> PyResult<()> {
     if !(stop.is_in_call() && faults::is_due(Point::Poll) && request(thread, Cause::Interrupt, |_| true)) {
         watch_polls(thread);
     }
-    let Some(cause) = stop.requested() else { return Ok(()) };
+    let Some(cause) = stop.requested() else {
+        thread.heap().return_set_aside();
+        return Ok(());
+    };
     // This is also a wake, so no wait that follows a poll can last.
     thread.request(Pending::STOP);
     // Built-in types are made once for all instances, and that must not fail.
@@ -283,4 +304,105 @@ fn raise(thread: &ThreadState, cause: Cause) -> Raised {
     stop.call.store(call, SeqCst);
     thread.request(Pending::STOP);
     raised
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::interp::tests::with_script;
+
+    fn stopped<R>(work: impl FnOnce() -> R) -> R {
+        begin_call(thread());
+        interrupt(thread().instance());
+        let result = work();
+        end_call(thread());
+        result
+    }
+
+    #[track_caller]
+    fn assert_notices<T>(work: impl FnOnce() -> PyResult<T>) {
+        let exception = stopped(|| work().map(drop).map_err(Raised::take)).expect_err("it has finished");
+        assert!(exception.is_instance(Stopped).unwrap());
+    }
+
+    #[test]
+    fn huge_blocks_are_left_for_the_next_call_or_allocation() {
+        with_script("def nothing(): pass", |script| {
+            let (heap, nothing) = (thread().heap(), script.eval("nothing"));
+            let huge = || HeapVec::<u8>::with_capacity(3 << 20).unwrap();
+            let (blocks, used) = ([huge(), huge()], heap.used());
+            stopped(|| {
+                drop(blocks);
+                assert_eq!((heap.set_aside_count(), heap.used() <= used - (6 << 20)), (2, true));
+                drop(huge());
+            });
+            assert_eq!(heap.set_aside_count(), 1);
+            nothing.call(&[]).unwrap();
+            assert_eq!(heap.set_aside_count(), 0);
+        });
+    }
+
+    #[test]
+    fn work_off_the_clock_moves_the_deadline_and_can_be_interrupted() {
+        with_script("", |_| {
+            let stop = &thread().stop;
+            begin_timed_call(thread(), 3600 * SECOND);
+            let deadline = stop.call.load(SeqCst);
+            off_the_clock(&|| {
+                assert_eq!(stop_overdue(thread().instance(), deadline), None);
+                std::thread::sleep(std::time::Duration::from_millis(2));
+            });
+            assert!((deadline + MILLISECOND..UNTIMED).contains(&stop.call.load(SeqCst)));
+            off_the_clock(&|| interrupt(thread().instance()));
+            assert!(stop.requested() == Some(Cause::Interrupt));
+            end_call(thread());
+        });
+    }
+
+    const TABLES: &str = "
+import sys
+keys = [n * sys.hash_info.modulus for n in range(1, 500)]
+a_dict, a_set = dict.fromkeys(keys), set(keys)
+def state(): return list(a_dict), list(a_set), [(it in a_dict, it in a_set, sys.getrefcount(it)) for it in keys]
+before = state()
+before = state()
+";
+
+    #[test]
+    fn a_table_that_is_stopped_while_it_grows_stays_as_it_was() {
+        with_script(TABLES, |script| {
+            let (dict, set) = (script.eval("a_dict"), script.eval("a_set"));
+            // The first is stopped among the colliding keys, and the second while it clears the new slots.
+            for count in [1000, 100_000] {
+                let others = script.eval(&format!("set(range(-{count}, 0))"));
+                assert_notices(|| dict.extract::<&Dict>()?.reserve(count));
+                assert_notices(|| set.call_method(name!("update"), &[&others]));
+                script.eval("assert state() == before");
+            }
+        });
+    }
+
+    #[test]
+    fn items_that_are_stopped_while_they_are_reordered_stay_as_they_were() {
+        with_script("", |_| {
+            let mut items = HeapVec::from_fn(50_000, Box::new).unwrap();
+            assert_notices(|| Pace::reorder(&mut items, |index| 49_999 - index));
+            assert!(items.iter().map(|it| **it).eq(0..50_000));
+            Pace::reorder(&mut items, |index| 49_999 - index).unwrap();
+            assert!(items.iter().map(|it| **it).eq((0..50_000).rev()));
+        });
+    }
+
+    #[test]
+    fn building_a_long_string_is_stopped() {
+        with_script("", |script| {
+            for source in ["'a' * 50_000", "'€' * 50_000"] {
+                let (text, mut builder) = (script.eval(source).extract::<&Str>().unwrap().retain(), StrBuilder::new());
+                assert_notices(|| builder.push_str(&text));
+                assert!(builder.is_empty());
+                builder.push_str(&text).unwrap();
+                assert_notices(|| builder.finish());
+            }
+        });
+    }
 }

@@ -2,6 +2,9 @@
 
 use std::ptr::NonNull;
 
+/// From this size, copying or unmapping a block takes long enough to delay a stop.
+pub const HUGE: usize = 2 << 20;
+
 pub fn allocate(size: usize, zeroed: bool) -> Option<NonNull<u8>> {
     // SAFETY: both functions accept any size.
     NonNull::new(unsafe { if zeroed { libc::calloc(1, size) } else { libc::malloc(size) } }.cast())

@@ -4,21 +4,55 @@ use std::ptr::{self, NonNull};
 
 pub use super::portable::memory::*;
 
-/// Maps `size` zeroed bytes at a multiple of `size`, which is a power of two. They are never unmapped.
+/// Maps `size` zeroed bytes at a multiple of `size`, which is a power of two from 64 KiB. They are never unmapped.
 pub fn map_aligned(size: usize) -> Option<NonNull<u8>> {
-    let (access, sharing) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: a new anonymous mapping overlaps nothing, and only its own ends are trimmed.
+    let mapped = growable::allocate(2 * size)?.as_ptr().cast::<libc::c_void>();
+    // SAFETY: only the new mapping's own ends are trimmed.
     unsafe {
-        let mapped = libc::mmap(ptr::null_mut(), 2 * size, access, sharing, -1, 0);
-        if mapped == libc::MAP_FAILED {
-            return None;
-        }
         let lead = mapped.addr().next_multiple_of(size) - mapped.addr();
         if lead > 0 {
             libc::munmap(mapped, lead);
         }
         libc::munmap(mapped.add(lead + size), size - lead);
         NonNull::new(mapped.add(lead).cast())
+    }
+}
+
+/// Blocks that change their size without being copied.
+pub mod growable {
+    use super::*;
+
+    /// A string grows by a few bytes at a time, and only some of those steps should be system calls.
+    fn rounded(size: usize) -> usize {
+        size.next_multiple_of(64 << 10)
+    }
+
+    fn checked(mapped: *mut libc::c_void) -> Option<NonNull<u8>> {
+        NonNull::new(mapped.cast()).filter(|_| mapped != libc::MAP_FAILED)
+    }
+
+    pub fn allocate(size: usize) -> Option<NonNull<u8>> {
+        let (access, sharing) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: a new anonymous mapping overlaps nothing.
+        checked(unsafe { libc::mmap(ptr::null_mut(), rounded(size), access, sharing, -1, 0) })
+    }
+
+    /// # Safety
+    /// The block is from here and has `old_size` bytes. It is not used again if this succeeds.
+    pub unsafe fn resize(block: NonNull<u8>, old_size: usize, size: usize) -> Option<NonNull<u8>> {
+        let (old_size, size) = (rounded(old_size), rounded(size));
+        if size == old_size {
+            return Some(block);
+        }
+        // SAFETY: as the caller promises.
+        checked(unsafe { libc::mremap(block.as_ptr().cast(), old_size, size, libc::MREMAP_MAYMOVE) })
+    }
+
+    /// # Safety
+    /// The block is from here, has that size, and is not used again.
+    pub unsafe fn free(block: NonNull<u8>, size: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { libc::munmap(block.as_ptr().cast(), rounded(size)) };
     }
 }
 

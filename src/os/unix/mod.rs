@@ -1,6 +1,8 @@
 //! Linux, through glibc.
 
 pub mod address;
+#[cfg(not(feature = "system-allocator"))]
+mod allocator;
 mod call;
 pub mod clock;
 pub mod constants;

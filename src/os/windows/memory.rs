@@ -22,6 +22,29 @@ pub fn map_aligned(size: usize) -> Option<NonNull<u8>> {
     }
 }
 
+/// Windows cannot move a mapping, so these blocks are `malloc`'s too, and may be copied.
+pub mod growable {
+    use super::*;
+
+    pub fn allocate(size: usize) -> Option<NonNull<u8>> {
+        super::allocate(size, false)
+    }
+
+    /// # Safety
+    /// The block is from here. It is not used again if this succeeds.
+    pub unsafe fn resize(block: NonNull<u8>, _old_size: usize, size: usize) -> Option<NonNull<u8>> {
+        // SAFETY: as the caller promises.
+        unsafe { reallocate(block.as_ptr(), size) }
+    }
+
+    /// # Safety
+    /// The block is from here, and is not used again.
+    pub unsafe fn free(block: NonNull<u8>, _size: usize) {
+        // SAFETY: as the caller promises.
+        unsafe { super::free(block.as_ptr()) }
+    }
+}
+
 /// Pages of machine code. They are never writable and executable at once.
 pub struct Executable(NonNull<u8>);
 

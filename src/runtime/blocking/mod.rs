@@ -26,11 +26,13 @@ struct OwnsProcess(Cell<bool>);
 /// descriptors are then the plain system calls.
 pub fn own_process() {
     state::<OwnsProcess>().0.set(true);
+    thread().heap().expect_stops(false);
 }
 
 /// Takes that back, for the next host.
 pub(super) fn share_process() {
     state::<OwnsProcess>().0.set(false);
+    thread().heap().expect_stops(true);
 }
 
 pub fn has_host() -> bool {
