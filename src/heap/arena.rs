@@ -4,6 +4,8 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use arrayvec::ArrayVec;
+
 use crate::os::memory;
 
 pub const PAGE_SIZE: usize = 16 << 10;
@@ -12,6 +14,8 @@ const REGION_BITS: u32 = 32;
 const ADDRESS_BITS: u32 = 47;
 /// Unused pages beyond this many give their memory back to the system.
 const RESIDENT_SPARES: usize = 1024;
+/// They do so this many at once, since each system call interrupts the cores that run the process's other threads.
+const DISCARDED_AT_ONCE: usize = 128;
 
 /// One flag for each arena-sized piece of a region of the address space.
 type Region = [AtomicBool; 1 << (REGION_BITS - ARENA_BITS)];
@@ -57,7 +61,10 @@ pub fn take_page() -> Option<NonNull<u8>> {
         flags[arena].store(true, Ordering::Relaxed);
         supply.untouched.extend((start..start + (1 << ARENA_BITS)).step_by(PAGE_SIZE).rev());
     }
-    let address = supply.resident.pop().or_else(|| supply.untouched.pop())?;
+    page_at(supply.resident.pop().or_else(|| supply.untouched.pop())?)
+}
+
+fn page_at(address: usize) -> Option<NonNull<u8>> {
     NonNull::new(ptr::with_exposed_provenance_mut(address))
 }
 
@@ -65,13 +72,18 @@ pub fn take_page() -> Option<NonNull<u8>> {
 /// `page` came from [`take_page`] and is not used again.
 pub unsafe fn give_back(page: NonNull<u8>) {
     let mut supply = supply();
-    if supply.resident.len() < RESIDENT_SPARES {
-        supply.resident.push(page.addr().get());
-    } else {
-        // Other instances need not wait for the system.
-        drop(supply);
-        // SAFETY: as the caller promises.
-        unsafe { memory::discard(page, PAGE_SIZE) };
-        self::supply().untouched.push(page.addr().get());
+    supply.resident.push(page.addr().get());
+    if supply.resident.len() < RESIDENT_SPARES + DISCARDED_AT_ONCE {
+        return;
     }
+    let mut surplus: ArrayVec<_, DISCARDED_AT_ONCE> = supply.resident.drain(..DISCARDED_AT_ONCE).collect();
+    // Other instances need not wait for the system.
+    drop(supply);
+    surplus.sort_unstable();
+    for run in surplus.chunk_by(|page, next| page + PAGE_SIZE == *next) {
+        let start = page_at(run[0]).expect("no page is at zero");
+        // SAFETY: the pages are unused, and no other thread can take them meanwhile.
+        unsafe { memory::discard(start, run.len() * PAGE_SIZE) };
+    }
+    self::supply().untouched.extend(surplus.into_iter().rev());
 }
