@@ -1,17 +1,18 @@
 // Measures how many times the work of one instance two do, on two threads, for scripts that use what a process shares:
 // the supply of pages, built-in types, `malloc`, and the thread that keeps time limits.
 //
-// It fails if one is past the bar. Beside the wall clock's ratio stands that of CPU time, which shows shared cache
-// lines even on a busy machine.
+// Beside the wall clock's ratio stands that of CPU time, which shows shared cache lines even on a busy machine, and
+// that of two processes, which is as much as the machine gives. These have no bar: the harness's `parallel` has.
 
 #include <pthread.h>
 #include <rvm.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
-static const double bar = 1.8;
-enum { ROUNDS = 5 };
+enum { ROUNDS = 15 };
 
 static const char *const scripts[][2] = {
     {"Arithmetic", "sum(n * n % 7 for n in range(3_000_000))"},
@@ -54,18 +55,35 @@ static void keep_best(times *best, int count, const char *source) {
     if (taken.processor < best->processor) best->processor = taken.processor;
 }
 
+// A child of `fork` has to copy the pages that it writes, so both sides of this ratio are children.
+static void keep_best_of_processes(double *best, int count, const char *source) {
+    double before = seconds(CLOCK_MONOTONIC);
+    for (int at = 0; at < count; at++) {
+        pid_t child = fork();
+        if (child < 0) exit(2);
+        if (child == 0) _exit(work((void *)source) != NULL);
+    }
+    for (int status; wait(&status) > 0;) {
+        if (status != 0) exit(2);
+    }
+    double taken = seconds(CLOCK_MONOTONIC) - before;
+    if (taken < *best) *best = taken;
+}
+
 int main(void) {
-    int misses = 0;
-    printf("%-32s%10s%10s\n", "Two threads against one", "wall", "CPU");
+    printf("%-32s%10s%10s%10s\n", "Two threads against one", "wall", "CPU", "processes");
     for (size_t index = 0; index < sizeof scripts / sizeof *scripts; index++) {
         times one = {1e9, 1e9}, two = one;
+        double one_process = 1e9, two_processes = 1e9;
         for (int round = 0; round < ROUNDS; round++) {
             keep_best(&one, 1, scripts[index][1]);
             keep_best(&two, 2, scripts[index][1]);
+            keep_best_of_processes(&one_process, 1, scripts[index][1]);
+            keep_best_of_processes(&two_processes, 2, scripts[index][1]);
         }
-        printf("%-32s%10.2f%10.2f\n", scripts[index][0], 2 * one.wall / two.wall, 2 * one.processor / two.processor);
+        printf("%-32s%10.2f%10.2f%10.2f\n", scripts[index][0], 2 * one.wall / two.wall,
+               2 * one.processor / two.processor, 2 * one_process / two_processes);
         fflush(stdout);
-        misses += 2 * one.wall / two.wall < bar;
     }
-    return misses > 0;
+    return 0;
 }

@@ -17,7 +17,7 @@
 // In milliseconds of processor time.
 enum { BAR = 10 };
 // In milliseconds after the call begins, so that the stops find the work in different phases.
-static const int delays[] = {20, 50, 110, 230, 470};
+enum { FIRST_DELAY = 20, DELAY_STEP = 25, LAST_DELAY = 470 };
 
 typedef struct times {
     double wall, processor;
@@ -85,8 +85,8 @@ int main(int argc, char **argv) {
         const endless_script *script = &endless_scripts[index];
         if (strncmp(script->name, prefix, strlen(prefix)) != 0) continue;
         times worst = {0};
-        for (size_t at = 0; at < sizeof delays / sizeof *delays; at++) {
-            worst = worse(worst, time_stop(script, &delays[at]));
+        for (int delay = FIRST_DELAY; delay <= LAST_DELAY; delay += DELAY_STEP) {
+            worst = worse(worst, time_stop(script, &delay));
         }
         printf("%-32s%10.1f%10.1f\n", script->name, worst.wall, worst.processor);
         fflush(stdout);
