@@ -276,13 +276,14 @@ SECTIONS {
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$4grow17hf1f11831bbb0ee9eE*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$6insert17h175c670af7904d12E*
 .text*._ZN3rvm4heap3vec16HeapVec$LT$T$GT$7collect17h496c26e704714a8aE*
-.text*._ZN3rvm4heap4Heap14try_reallocate17he972583f0b8a811eE*
-.text*._ZN3rvm4heap4Heap3new17h2571fd23ce0f8db5E*
+.text*._ZN3rvm4heap4Heap14try_reallocate17h6b24c8c6a99b4ab8E*
+.text*._ZN3rvm4heap4Heap3new17h2f6ae2fefc7ab16eE*
+.text*._ZN3rvm4heap4Heap6charge17h9e4535ac2201bddbE*
 .text*._ZN3rvm4heap4page4Page6refile17h9635ec45cf7849e5E*
-.text*._ZN3rvm4heap4page9SizeClass6refill17hdb017c9ca19a1f76E*
+.text*._ZN3rvm4heap4page9SizeClass6refill17hb0d06ca4ffddb4c9E*
 .text*._ZN3rvm4heap5arena9give_back17h87ab35564a4d0099E*
 .text*._ZN3rvm4heap5large10LargeBlock4free17h73f5283980ca1b72E*
-.text*._ZN3rvm4heap5large10LargeBlock8allocate17h9136cec22994d17bE*
+.text*._ZN3rvm4heap5large10LargeBlock8allocate17hb6cba603f53b020cE*
 .text*._ZN3rvm4heap9collector11collect_all17hcf740cbe2bf25255E*
 .text*._ZN3rvm4heap9collector12reachability17for_each_referent4call17h218b9d73483d341cE*
 .text*._ZN3rvm4heap9collector12reachability17for_each_referent4call17h6540c425cc49c3e9E*
@@ -543,7 +544,6 @@ SECTIONS {
 .text*._ZN3rvm5types4text10operations15Needle$LT$U$GT$6fitted17h1cdde9f8d0e738d1E*
 .text*._ZN3rvm5types4text10operations4find17h6480fe4b3d7464bfE*
 .text*._ZN3rvm5types4text10operations5strip17h0bcd6f010b712284E*
-.text*._ZN3rvm5types4text10operations7replace17h9d7e48b488ef56cfE*
 .text*._ZN3rvm5types4text10operations9has_affix17haebc4bb74213ca51E*
 .text*._ZN3rvm5types4text10operations9partition17hb8e6c30674fd8063E*
 .text*._ZN3rvm5types4text4case4Case13convert_ascii17hcf697ad1121d3511E*
@@ -1536,7 +1536,7 @@ SECTIONS {
 .text*._ZN4core3ptr356drop_in_place$LT$core..option..Option$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$core..result..Result$LT$rvm..object..reference..Owned$C$rvm..object..error..Raised$GT$$C$3_usize$GT$$C$core..array..iter..IntoIter$LT$core..result..Result$LT$rvm..object..reference..Owned$C$rvm..object..error..Raised$GT$$C$3_usize$GT$$GT$$GT$$GT$17h5f57086130c44c78E*
 .text*._ZN4core3ptr356drop_in_place$LT$core..option..Option$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$core..result..Result$LT$rvm..object..reference..Owned$C$rvm..object..error..Raised$GT$$C$4_usize$GT$$C$core..array..iter..IntoIter$LT$core..result..Result$LT$rvm..object..reference..Owned$C$rvm..object..error..Raised$GT$$C$3_usize$GT$$GT$$GT$$GT$17hf2ec58485cf96421E*
 .text*._ZN4core3ptr35drop_in_place$LT$lexopt..Parser$GT$17h060a8cfe1d2fa1c5E*
-.text*._ZN4core3ptr36drop_in_place$LT$rvm..heap..Heap$GT$17h0583a6ccc81ecf3fE*
+.text*._ZN4core3ptr36drop_in_place$LT$rvm..heap..Heap$GT$17h7384c9b8519a9ad5E*
 .text*._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h5e20b8a3a9263e69E*
 .text*._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$17hbf91b46ba687664bE*
 .text*._ZN4core3ptr43drop_in_place$LT$rvm..types..code..Code$GT$17h6e3115da2ff1793dE*
@@ -1615,6 +1615,7 @@ SECTIONS {
 .text*._ZN4core6result19Result$LT$T$C$E$GT$11inspect_err17h94f75a037f64b57eE*
 .text*._ZN4core6result19Result$LT$T$C$E$GT$7inspect17h0617c535b521b9fcE*
 .text*._ZN4core6result19Result$LT$T$C$E$GT$7inspect17h595b759ecb5418dfE*
+.text*._ZN57_$LT$rvm..heap..Heap$u20$as$u20$core..ops..drop..Drop$GT$4drop17h59fb03bc7acf6e10E*
 .text*._ZN59_$LT$rvm..types..str..Str$u20$as$u20$core..fmt..Display$GT$3fmt17h9907aceffda53c73E*
 .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17ha74a024631b0ab42E*
 .text*._ZN5alloc2rc15Rc$LT$T$C$A$GT$9drop_slow17h0e2401919cc7f24bE*
@@ -1699,7 +1700,6 @@ SECTIONS {
 .text*._ZN77_$LT$rvm..object..reference..Owned$LT$T$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h1a6ddd5aca2f6730E*
 .text*._ZN78_$LT$$LP$A$C$B$C$C$C$D$C$E$C$F$RP$$u20$as$u20$rvm..object..convert..IntoPy$GT$7into_py17h670ccba84ea2a28dE*
 .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17hca1cef1ffe3fd3dbE*
-.text*._ZN79_$LT$rvm..types..str..builder..StrBuilder$u20$as$u20$rvm..types..text..Sink$GT$3put17hca5aecfaf1d9b504E*
 .text*._ZN79_$LT$rvm..types..str..builder..StrBuilder$u20$as$u20$rvm..types..text..Sink$GT$9put_units17hcb1874a49e32e96fE*
 .text*._ZN80_$LT$rvm..interp..frame_object..FrameObject$u20$as$u20$core..ops..drop..Drop$GT$4drop17h216967bbf7989714E*
 .text*._ZN80_$LT$rvm..object..thread_state..ThreadState$u20$as$u20$core..ops..drop..Drop$GT$4drop17h5172f2c59d3cb1f0E*
@@ -2532,6 +2532,7 @@ SECTIONS {
 .text._ZN3rvm4heap3vec16HeapVec$LT$T$GT$7collect17h*
 .text._ZN3rvm4heap4Heap14try_reallocate17h*
 .text._ZN3rvm4heap4Heap3new17h*
+.text._ZN3rvm4heap4Heap6charge17h*
 .text._ZN3rvm4heap4page4Page6refile17h*
 .text._ZN3rvm4heap4page9SizeClass6refill17h*
 .text._ZN3rvm4heap5arena9give_back17h*
@@ -2674,7 +2675,7 @@ SECTIONS {
 .text._ZN3rvm5types3str6intern38_$LT$impl$u20$rvm..types..str..Str$GT$8interned17h*
 .text._ZN3rvm5types3str6intern38_$LT$impl$u20$rvm..types..str..Str$GT$9canonical17h*
 .text._ZN3rvm5types3str7builder10StrBuilder10push_units17h*
-.text._ZN3rvm5types3str7builder10StrBuilder4push17h*
+.text._ZN3rvm5types3str7builder10StrBuilder6append17h*
 .text._ZN3rvm5types3str7builder10StrBuilder6finish17h*
 .text._ZN3rvm5types3str7builder10StrBuilder8push_str17h*
 .text._ZN3rvm5types3str7builder10StrBuilder9push_text17h*
@@ -2789,9 +2790,9 @@ SECTIONS {
 .text._ZN3rvm5types4text10operations4find17h*
 .text._ZN3rvm5types4text10operations5split17h*
 .text._ZN3rvm5types4text10operations5strip17h*
-.text._ZN3rvm5types4text10operations7replace17h*
 .text._ZN3rvm5types4text10operations9has_affix17h*
 .text._ZN3rvm5types4text10operations9partition17h*
+.text._ZN3rvm5types4text4Sink10put_escape17h*
 .text._ZN3rvm5types4text4Sink12put_repeated17h*
 .text._ZN3rvm5types4text4case4Case13convert_ascii17h*
 .text._ZN3rvm5types4text5split9partition17h*
@@ -3454,8 +3455,8 @@ SECTIONS {
 .text._ZN3rvm7modules4json7encoder12write_scalar17h*
 .text._ZN3rvm7modules4json7encoder7Encoder3new17h*
 .text._ZN3rvm7modules4json7encoder7Encoder6encode17h*
-.text._ZN3rvm7modules4json7encoder7Writing12start_member17h*
 .text._ZN3rvm7modules4json7encoder7Writing5value17h*
+.text._ZN3rvm7modules4json7encoder7Writing8new_line17h*
 .text._ZN3rvm7modules4json7scanner16Reading$LT$U$GT$5value17h*
 .text._ZN3rvm7modules4json7scanner16Reading$LT$U$GT$6number17h*
 .text._ZN3rvm7modules4json7scanner7Scanner3new17h*
@@ -3810,6 +3811,7 @@ SECTIONS {
 .text._ZN4core6result19Result$LT$T$C$E$GT$11inspect_err17h*
 .text._ZN4core6result19Result$LT$T$C$E$GT$7inspect17h*
 .text._ZN51_$LT$I$u20$as$u20$alloc..rc..ToRcSlice$LT$T$GT$$GT$11to_rc_slice17h*
+.text._ZN57_$LT$rvm..heap..Heap$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text._ZN59_$LT$rvm..types..str..Str$u20$as$u20$core..fmt..Display$GT$3fmt17h*
 .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert17h*
 .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
@@ -3889,7 +3891,6 @@ SECTIONS {
 .text._ZN77_$LT$rvm..object..reference..Owned$LT$T$GT$$u20$as$u20$core..fmt..Display$GT$3fmt17h*
 .text._ZN78_$LT$$LP$A$C$B$C$C$C$D$C$E$C$F$RP$$u20$as$u20$rvm..object..convert..IntoPy$GT$7into_py17h*
 .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-.text._ZN79_$LT$rvm..types..str..builder..StrBuilder$u20$as$u20$rvm..types..text..Sink$GT$3put17h*
 .text._ZN79_$LT$rvm..types..str..builder..StrBuilder$u20$as$u20$rvm..types..text..Sink$GT$9put_units17h*
 .text._ZN7zlib_rs7inflate11uncompress217h*
 .text._ZN7zlib_rs7inflate16decompress_slice17h*
