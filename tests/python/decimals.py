@@ -1,8 +1,10 @@
 """`decimal`."""
 
+import _pydecimal
 import decimal
 import math
 import pickle
+import random
 import unittest
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
@@ -34,4 +36,25 @@ with unittest.TestCase().assertRaises(MemoryError):
     vast.divide(1, 3)
 with unittest.TestCase().assertRaises(MemoryError):
     vast.exp(Decimal("1e-999999999999999999"))
+
+
+def outcome(module, operation, operands, **settings):
+    context = module.Context(traps=[], **settings)
+    result = getattr(context, operation)(*map(module.Decimal, operands))
+    return str(result), {signal.__name__ for signal, is_set in context.flags.items() if is_set}
+
+
+def operand():
+    digits = dice.choices(dice.choice(["0123456789", "9", "99990", "00005", "0001"]), k=dice.choice(lengths))
+    return f"{dice.choice('+-')}{''.join(digits)}e{dice.randint(-20, 20) * dice.randrange(2)}"
+
+
+# Around each edge of what is calculated in registers, against the library's other implementation.
+dice, lengths = random.Random(1), [1, 1, 2, 3, 9, 18, 19, 20, 28, 37, 38, 39]
+roundings = [name for name in dir(decimal) if name.startswith("ROUND_")]
+for _ in range(2000):
+    bound = dice.choice([20, 45, 999])
+    settings = dict(prec=dice.choice(lengths), rounding=dice.choice(roundings), Emax=bound, Emin=-bound)
+    case = dice.choice(["add", "subtract", "multiply", "divide"]), (operand(), operand())
+    assert outcome(decimal, *case, **settings) == outcome(_pydecimal, *case, **settings), (case, settings)
 print("ok")

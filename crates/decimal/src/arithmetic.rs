@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::natural::POWERS_OF_TEN;
+use crate::short::Short;
 use crate::{Context, Decimal, Host, Natural, Result, Rounding, Status};
 
 /// Marks a truncated result as inexact, in a last digit that rounding will drop.
@@ -35,14 +35,32 @@ impl<H: Host> Decimal<H> {
         self.signed(false, context)
     }
 
+    /// Takes the short way if the operands and the result allow it.
+    #[inline(always)]
+    fn operate(
+        &self,
+        other: &Self,
+        context: &mut Context,
+        short: impl FnOnce(Short, Short) -> Option<Short>,
+        general: impl FnOnce(&mut Context) -> Result<Self>,
+    ) -> Result<Self> {
+        if let (Some(left), Some(right)) = (Short::of(self), Short::of(other))
+            && let Some(result) = short(left, right)
+            && let Some(result) = result.fit(context)
+        {
+            return Ok(result);
+        }
+        general(context)
+    }
+
     #[inline]
     pub fn add(&self, other: &Self, context: &mut Context) -> Result<Self> {
-        self.sum(other, other.is_negative, context)
+        self.operate(other, context, Short::add, |it| self.sum(other, other.is_negative, it))
     }
 
     #[inline]
     pub fn subtract(&self, other: &Self, context: &mut Context) -> Result<Self> {
-        self.sum(other, !other.is_negative, context)
+        self.operate(other, context, Short::subtract, |it| self.sum(other, !other.is_negative, it))
     }
 
     /// Adds the other's magnitude with this sign.
@@ -58,15 +76,7 @@ impl<H: Host> Decimal<H> {
         let ((coarse, coarse_sign), (fine, fine_sign)) =
             if self.exponent < other.exponent { (right, left) } else { (left, right) };
         let is_difference = coarse_sign != fine_sign;
-        let unit = POWERS_OF_TEN.get((coarse.exponent - fine.exponent) as usize);
-        let (order, total, exponent) = match (coarse.coefficient.small(), fine.coefficient.small(), unit) {
-            (Some(first), Some(second), Some(&unit)) => {
-                let (first, second) = (u128::from(first) * u128::from(unit), u128::from(second));
-                let total = if is_difference { first.abs_diff(second) } else { first + second };
-                (first.cmp(&second), Natural::of_wide(total), fine.exponent)
-            }
-            _ => coarse.combine(fine, is_difference, context.precision)?,
-        };
+        let (order, total, exponent) = coarse.combine(fine, is_difference, context.precision)?;
         let is_negative = match order {
             Ordering::Equal if is_difference => context.rounding == Rounding::Floor,
             Ordering::Less => fine_sign,
@@ -112,8 +122,9 @@ impl<H: Host> Decimal<H> {
         })
     }
 
+    #[inline]
     pub fn multiply(&self, other: &Self, context: &mut Context) -> Result<Self> {
-        self.exact_product(other, context)?.fit(context)
+        self.operate(other, context, Short::multiply, |it| self.exact_product(other, it)?.fit(it))
     }
 
     /// `self * factor + addend`, rounded once.
@@ -144,7 +155,13 @@ impl<H: Host> Decimal<H> {
         }))
     }
 
+    #[inline]
     pub fn divide(&self, divisor: &Self, context: &mut Context) -> Result<Self> {
+        let precision = context.precision;
+        self.operate(divisor, context, |above, below| above.divide(below, precision), |it| self.quotient(divisor, it))
+    }
+
+    fn quotient(&self, divisor: &Self, context: &mut Context) -> Result<Self> {
         if let Some(special) = self.special_quotient(divisor, context) {
             return special;
         }

@@ -14,6 +14,7 @@ mod natural;
 mod number;
 mod power;
 mod rounding;
+mod short;
 mod text;
 
 pub use context::{Context, MAX_EXPONENT, MAX_PRECISION, Rounding, Status};

@@ -7,7 +7,7 @@ use crate::{Context, Decimal, Host, Kind, Natural, Result, Rounding, Status};
 impl Rounding {
     /// Whether to go away from zero, given how the dropped digits, which are not all zero, compare with a half.
     #[inline]
-    fn goes_up(self, is_negative: bool, last_digit: u64, tail: Ordering) -> bool {
+    pub(crate) fn goes_up(self, is_negative: bool, last_digit: u64, tail: Ordering) -> bool {
         match self {
             Self::Up => true,
             Self::Down => false,

@@ -12,7 +12,7 @@ const BASE: u64 = 10u64.pow(LIMB_DIGITS as u32);
 const LIMB_DIGITS: usize = 19;
 const INLINE_LIMBS: usize = 4;
 
-pub(crate) const POWERS_OF_TEN: [u64; LIMB_DIGITS + 1] = {
+const POWERS_OF_TEN: [u64; LIMB_DIGITS + 1] = {
     let (mut powers, mut index) = ([1; LIMB_DIGITS + 1], 1);
     while index <= LIMB_DIGITS {
         powers[index] = 10 * powers[index - 1];
@@ -178,6 +178,15 @@ impl<H: Host> Natural<H> {
             [] => Some(0),
             [only] => Some(only),
             _ => None,
+        }
+    }
+
+    /// Its value, if it has at most 38 digits.
+    #[inline(always)]
+    pub(crate) fn wide(&self) -> Option<u128> {
+        match *self.limbs() {
+            [low, high] => Some(wide(high, BASE) + u128::from(low)),
+            _ => self.small().map(u128::from),
         }
     }
 
