@@ -44,6 +44,8 @@ pub(super) struct Facts {
     known: Vec<(Fact, Value, Place)>,
     /// What has been changed since the last landing.
     changed: Vec<Place>,
+    /// How many reference counts have been changed since then, on the longest path.
+    pub recounts: usize,
 }
 
 impl Facts {
@@ -92,6 +94,7 @@ impl Facts {
     /// Keeps what holds on another path too.
     pub fn meet(&mut self, other: &Self) {
         self.known.retain(|fact| other.known.contains(fact));
+        self.recounts = self.recounts.max(other.recounts);
         other.changed.iter().for_each(|&place| self.changed.extend((!self.changed.contains(&place)).then_some(place)));
     }
 }

@@ -74,6 +74,9 @@ const MOST_SLOTS: usize = 250;
 const LARGEST_FORM: usize = 30_000;
 /// In slots and fields of all the states that are visited, since an instruction need not add to the form.
 const MOST_WORK: usize = 500_000;
+/// Changes of reference counts on one path. Each is a branch, and a loop with more branches than the processor can
+/// remember is several times slower than the interpreter.
+const MOST_RECOUNTS: usize = 3000;
 /// Each exit has a plan for every object that has not been made.
 const MOST_VIRTUALS: usize = 16;
 
@@ -119,6 +122,7 @@ struct Translator<'a> {
     deepest: usize,
     /// What counts towards [`MOST_WORK`].
     work: usize,
+    most_recounts: usize,
     /// What the translation has looked at, and must not be freed under it.
     kept: Vec<Owned>,
 }
@@ -161,6 +165,7 @@ pub(super) fn translate(
         last_identity,
         deepest,
         work,
+        most_recounts: 0,
         kept,
     };
     translator.note_assigned_names(code, &function.globals);
@@ -235,7 +240,7 @@ impl Translator<'_> {
     }
 
     fn is_overgrown(&self) -> bool {
-        self.form.size() > LARGEST_FORM || self.work > MOST_WORK
+        self.form.size() > LARGEST_FORM || self.work > MOST_WORK || self.most_recounts > MOST_RECOUNTS
     }
 
     fn scope(&self) -> &Scope {

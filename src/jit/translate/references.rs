@@ -17,7 +17,13 @@ impl Translator<'_> {
     pub(super) fn retain(&mut self, object: Value) {
         if !constant_object(object).is_some_and(Object::is_immortal) {
             self.form.count_up(object);
+            self.note_recount();
         }
+    }
+
+    fn note_recount(&mut self) {
+        self.facts.recounts += 1;
+        self.most_recounts = self.most_recounts.max(self.facts.recounts);
     }
 
     /// Sees to it that an object or a bool is counted for its holder, and gives its address.
@@ -115,6 +121,7 @@ impl Translator<'_> {
         let (done, last) = (self.form.block(), self.form.add_block(true));
         self.form.leave_if(!is_counted, done);
         self.form.count_down(object, last);
+        self.note_recount();
         self.form.jump(done, &[]);
         self.form.switch_to(last);
         let is_atom = |class: &&Type| !class.has(flags::HAVE_GC) && class.has(flags::SHARED) && class.ends_quietly();
