@@ -28,10 +28,10 @@ pub struct Dumper<'a> {
 }
 
 impl<'a> Dumper<'a> {
-    pub fn new(pickler: &'a Pickler) -> Self {
-        let (protocol, is_binary, output) =
-            (pickler.protocol.get(), pickler.binary.get() != 0, Output::new(pickler.write.get()));
-        Self { pickler, protocol, is_binary, output, persistent_id: None, reducer_override: None, open: HeapVec::new() }
+    pub fn new(pickler: &'a Pickler) -> PyResult<Self> {
+        let (protocol, is_binary) = (pickler.protocol.get(), pickler.binary.get() != 0);
+        let (output, open) = (Output::new(pickler.write.get())?, HeapVec::new());
+        Ok(Self { pickler, protocol, is_binary, output, persistent_id: None, reducer_override: None, open })
     }
 
     pub fn dump(mut self, object: &Object) -> PyResult<HeapVec<u8>> {

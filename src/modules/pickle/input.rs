@@ -112,7 +112,7 @@ impl Input {
         if self.has(count)? { Ok(()) } else { Err(truncated()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, count: usize) -> PyResult<&[u8]> {
         if (1..count).contains(&self.left_in_frame) {
             return Err(malformed("pickle exhausted before end of frame"));
@@ -123,13 +123,13 @@ impl Input {
         Ok(&self.data[self.position - count..self.position])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn array<const N: usize>(&mut self) -> PyResult<[u8; N]> {
         self.take(N).map(|bytes| std::array::from_fn(|index| bytes[index]))
     }
 
     /// An unsigned number of `N` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn size<const N: usize>(&mut self) -> PyResult<usize> {
         let size = self.array::<N>()?.iter().rfold(0, |high, &byte| high << 8 | usize::from(byte));
         if size > isize::MAX as usize {

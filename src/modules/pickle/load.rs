@@ -9,6 +9,9 @@ use crate::prelude::*;
 use crate::types::float::text::parse_exact;
 use crate::types::{ByteArray, FrozenSet, MemoryView, Set, codecs};
 
+/// The stack starts with room for so many.
+const USUAL_DEPTH: usize = 64;
+
 pub struct Loader<'a> {
     pub unpickler: &'a Unpickler,
     pub input: Input,
@@ -26,6 +29,7 @@ impl<'a> Loader<'a> {
 
     pub fn load(mut self) -> PyResult<Owned> {
         self.unpickler.protocol.set(0);
+        self.stack.reserve(USUAL_DEPTH)?;
         loop {
             poll()?;
             if !self.input.has(1)? {

@@ -8,6 +8,9 @@ use crate::prelude::*;
 
 type Map<T> = hashbrown::HashMap<usize, (T, Owned), FxBuildHasher>;
 
+/// Such a table is under a kilobyte, which `malloc` keeps at hand.
+const FIRST_CAPACITY: usize = 28;
+
 /// A hash table whose memory counts against the instance's limit.
 #[derive(Default)]
 struct Table<T> {
@@ -19,11 +22,18 @@ impl<T> Table<T> {
     #[inline]
     fn insert(&mut self, key: usize, entry: (T, Owned)) -> PyResult<Option<Owned>> {
         if self.map.len() == self.map.capacity() {
-            // It grows by doubling.
-            self.charge.set(2 * self.map.allocation_size())?;
-            self.map.try_reserve(1).map_err(|_| no_memory())?;
+            self.grow()?;
         }
         Ok(self.map.insert(key, entry).map(|(_, old)| old))
+    }
+
+    /// Moving the entries is much of what a short pickle costs, so small tables take long strides.
+    #[cold]
+    fn grow(&mut self) -> PyResult<()> {
+        let (length, size) = (self.map.len(), self.map.allocation_size());
+        let factor = if length < 10_000 { 4 } else { 2 };
+        self.charge.set(factor * size)?;
+        self.map.try_reserve(((factor - 1) * length).max(FIRST_CAPACITY)).map_err(|_| no_memory())
     }
 }
 

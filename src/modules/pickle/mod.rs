@@ -49,7 +49,7 @@ impl Pickle {
     ) -> PyResult<()> {
         let pickler = Pickler::blank(Pickler::type_object())?;
         pickler.configure(Some(file), protocol, fix_imports, buffer_callback)?;
-        dump::Dumper::new(&pickler).dump(obj).map(drop)
+        dump::Dumper::new(&pickler)?.dump(obj).map(drop)
     }
 
     /// The pickle of an object.
@@ -64,7 +64,7 @@ impl Pickle {
     ) -> PyResult<HeapVec<u8>> {
         let pickler = Pickler::blank(Pickler::type_object())?;
         pickler.configure(None, protocol, fix_imports, buffer_callback)?;
-        dump::Dumper::new(&pickler).dump(obj)
+        dump::Dumper::new(&pickler)?.dump(obj)
     }
 
     /// Reads one pickled object from a binary file. The encoding and errors are for Python 2's strings.

@@ -3,6 +3,8 @@
 use super::op;
 use crate::prelude::*;
 
+/// Short pickles then need no growing.
+const FIRST_CAPACITY: usize = 960;
 const FRAME_HEADER: usize = 9;
 /// Shorter frames are not worth their header.
 const SHORTEST_FRAME: usize = 4;
@@ -18,8 +20,8 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn new(write: Option<Owned>) -> Self {
-        Self { bytes: HeapVec::new(), write, frame: None }
+    pub fn new(write: Option<Owned>) -> PyResult<Self> {
+        Ok(Self { bytes: HeapVec::with_capacity(FIRST_CAPACITY)?, write, frame: None })
     }
 
     #[inline]
@@ -27,7 +29,7 @@ impl Output {
         self.bytes.push(opcode)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn with(&mut self, opcode: u8, argument: &[u8]) -> PyResult<()> {
         self.bytes.push(opcode)?;
         self.raw(argument)
@@ -47,12 +49,13 @@ impl Output {
     /// An opcode, a length of `width` bytes, and the content. `whole` is an object with the same content, if there is one.
     #[inline]
     pub fn counted(&mut self, opcode: u8, width: usize, content: &[u8], whole: Option<&Object>) -> PyResult<()> {
-        let length = &content.len().to_le_bytes()[..width];
+        let was_framing = content.len() >= FRAME_TARGET && self.close_frame();
+        // A copy of a fixed size is no call.
+        self.with(opcode, &content.len().to_le_bytes())?;
+        self.bytes.truncate(self.bytes.len() - (size_of::<usize>() - width));
         if content.len() < FRAME_TARGET {
-            return self.with(opcode, length).and_then(|()| self.raw(content));
+            return self.raw(content);
         }
-        let was_framing = self.close_frame();
-        self.with(opcode, length)?;
         match self.write.clone() {
             Some(write) => {
                 let payload = whole.map_or_else(|| content.into_py(), IntoPy::into_py)?;

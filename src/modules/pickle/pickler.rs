@@ -136,7 +136,7 @@ impl Pickler {
             )));
         }
         exclusively(&self.is_running, "Pickler", || {
-            let mut dumper = Dumper::new(self);
+            let mut dumper = Dumper::new(self)?;
             dumper.persistent_id = overridden(self, name!("persistent_id"))?;
             dumper.reducer_override = self.find_attr(name!("reducer_override"))?;
             dumper.dump(obj).map(drop)
