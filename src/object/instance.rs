@@ -58,6 +58,8 @@ pub struct Instance {
     pub recursion_cap: Cell<Option<i32>>,
     pub timing: Timing,
     pub jit: crate::jit::Jit,
+    /// Changes with the tools' events. Code that was marked for them under another version is out of date.
+    pub monitoring_version: Cell<u64>,
     /// The last version given to a dict's keys or to a function.
     last_version: Cell<u32>,
     states: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
@@ -138,6 +140,7 @@ impl Instance {
             recursion_cap: Cell::new(None),
             timing: Timing::default(),
             jit: Default::default(),
+            monitoring_version: Cell::new(0),
             last_version: Cell::new(0),
             states: RefCell::default(),
             recent_states: Default::default(),

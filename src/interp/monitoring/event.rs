@@ -40,8 +40,10 @@ impl Event {
         1 << self as u32
     }
 
+    #[inline]
     pub fn among(events: Events) -> impl Iterator<Item = Self> {
-        Self::ALL.iter().copied().filter(move |event| events & event.bit() != 0)
+        let rests = std::iter::successors(Some(events), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.map_while(|rest| Self::ALL.get(rest.trailing_zeros() as usize).copied())
     }
 
     /// Replaces [`Self::BRANCH`] with what it stands for.

@@ -6,6 +6,7 @@ use rvm_bytecode::{CodeUnit, Instruction, Opcode, exception_table, instructions,
 
 use super::{Event, Events, Monitors, TOOLS, TRACER, ToolSet, tools_where};
 use crate::interp::table::{base_of, is_adaptive};
+use crate::object::instance;
 use crate::prelude::*;
 use crate::types::Code;
 
@@ -63,6 +64,11 @@ pub(in crate::interp) struct Marks {
 }
 
 impl Marks {
+    #[inline(always)]
+    pub fn are_current(&self) -> bool {
+        self.version.get() == instance().monitoring_version.get()
+    }
+
     pub(super) fn local_events(&self, monitors: &Monitors, tool: usize) -> Events {
         let (events, clearings) = self.local[tool].get();
         if clearings == monitors.tools[tool].clearings.get() { events } else { 0 }
@@ -146,7 +152,10 @@ fn survey(code: &Code) -> PyResult<HeapVec<Cell<Site>>> {
     let is_silent = |it: Instruction| matches!(it.opcode, Resume | EndFor | EndSend | PopIter | EndAsyncFor);
     let assign = |it: Instruction| {
         let line_role = if is_silent(it) || lines[it.offset] < 0 { LineRole::Records } else { LineRole::Reports };
-        sites[it.offset].set(Site { line_role, ..Site::default() });
+        // `RESUME` records itself.
+        if it.opcode != Resume {
+            sites[it.offset].set(Site { line_role, ..Site::default() });
+        }
     };
     let (mut reported, mut previous) = (-1, -1);
     for instruction in visible_instructions(code) {
@@ -170,7 +179,7 @@ impl Monitors {
     /// Brings the marks of prepared code up to date.
     pub(in crate::interp) fn refresh(&self, code: &Code) -> PyResult<()> {
         let is_current = match code.executable.marks() {
-            Some(marks) => marks.version.get() == self.version.get(),
+            Some(marks) => marks.are_current(),
             None => !self.records_lines.get() && self.tools.iter().all(|tool| tool.events() & Event::LOCAL == 0),
         };
         if is_current { Ok(()) } else { self.mark(code) }
@@ -204,7 +213,7 @@ impl Monitors {
                 }
             });
         }
-        marks.version.set(self.version.get());
+        marks.version.set(instance().monitoring_version.get());
         Ok(())
     }
 }

@@ -70,8 +70,6 @@ pub struct Monitors {
     /// What stands for the first argument of a call that has none.
     pub missing: Field,
     observer: RefCell<Option<observer::Listener>>,
-    /// Marks that were made under another version are out of date.
-    version: Cell<u64>,
     restarts: Cell<u32>,
     /// Whether frames record each line that they reach, even one that calls nothing.
     records_lines: Cell<bool>,
@@ -163,7 +161,7 @@ impl Monitors {
 
     /// Outdates all marks, and renews those of the code that is running.
     fn changed(&self) -> PyResult<()> {
-        self.version.update(|version| version + 1);
+        instance().monitoring_version.update(|version| version + 1);
         self.alert_threads();
         let mut running = Vec::new();
         instance().for_each_thread(|thread| {
@@ -188,21 +186,20 @@ impl Monitors {
     /// that follow it.
     fn report(&self, event: Event, tools: ToolSet, frame: &Frame, place: usize, details: &[&Object]) -> PyResult<()> {
         let outer = frame.reporting.replace(Some(event));
-        let mut chosen = (0..TOOLS).rev().filter(|tool| tools >> tool & 1 == 1);
         let call = |tool| match tool {
             OBSERVER => self.observe(event, frame, place, details),
             TRACER => hooks::trace(event, frame, place, details),
             PROFILER => hooks::profile(event, frame, details),
             _ => self.call_back(tool, event, frame.code(), place, details),
         };
-        let result = with_events_suspended(true, || chosen.try_for_each(call));
+        let result = with_events_suspended(true, || highest_first(tools).try_for_each(call));
         frame.reporting.set(outer);
         result
     }
 
     /// Changes whenever the listeners may have, and is never zero.
     pub fn version(&self) -> u64 {
-        self.version.get() + 1
+        instance().monitoring_version.get() + 1
     }
 
     /// The registered tools that listen for an event in all code.
@@ -221,7 +218,7 @@ impl Monitors {
         details: &[&Object],
     ) -> PyResult<PublicTools> {
         let tools = if thread().in_tracer.get() { 0 } else { tools };
-        let mut chosen = (0..PUBLIC_TOOLS).rev().filter(|tool| tools >> tool & 1 == 1);
+        let mut chosen = highest_first(tools.into()).filter(|&tool| tool < PUBLIC_TOOLS);
         let ask =
             |disabled, tool| Ok(disabled | PublicTools::from(self.ask(tool, event, code, place, details)?) << tool);
         with_events_suspended(true, || chosen.try_fold(0, ask))
@@ -263,6 +260,10 @@ impl Monitors {
 
 fn tools_where(holds: impl Fn(usize) -> bool) -> ToolSet {
     (0..TOOLS).fold(0, |tools, tool| tools | ToolSet::from(holds(tool)) << tool)
+}
+
+fn highest_first(mut tools: ToolSet) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || tools.checked_ilog2().inspect(|tool| tools ^= 1 << tool).map(|tool| tool as usize))
 }
 
 /// An offset as scripts see it.
