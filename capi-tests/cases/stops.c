@@ -124,6 +124,16 @@ CASE(a_long_copy_is_stopped) {
     rvm_remote_free(remote);
 }
 
+CASE(a_table_grows_even_if_that_takes_longer_than_a_call_may) {
+    CHECK_OK(vm, run(vm, "a_dict, a_set = dict.fromkeys(range(699_000)), set(range(629_000))"));
+    limit_time(vm, 30);
+    const char *growth = "while len(a_dict) < 699_100: a_dict[len(a_dict)] = 0\n"
+                         "while len(a_set) < 629_200: a_set.add(len(a_set))";
+    rvm_status status;
+    while ((status = run(vm, growth)) == RVM_LIMIT) continue;
+    CHECK_OK(vm, status);
+}
+
 CASE(a_stopped_import_can_be_made_again) {
     // The limit grows until the imports fit, so they are cut short at many places.
     rvm_status status = RVM_LIMIT;

@@ -32,11 +32,27 @@ impl Pace {
     fn check() -> PyResult<()> {
         let thread = thread();
         match thread.is_quiet.get() {
+            _ if thread.is_finishing_pass.get() => Ok(()),
             false => crate::runtime::attend(thread, Pending::STOP),
             // The stop itself needs true frames. Quiet work that fails is done again where it has them.
             true if thread.pending() & Pending::STOP != 0 => Err(raise!(KeyboardInterrupt)),
             true => Ok(()),
         }
+    }
+
+    /// Runs a pass that runs no Python code, and whose work a stop throws away. If it took longer than each call may,
+    /// it would never be done. So `note_stop` is called on a stop, and once it `was_stopped` a later call finishes it.
+    #[inline(always)]
+    pub fn stoppable_once(
+        was_stopped: bool,
+        note_stop: impl FnOnce(),
+        pass: impl FnOnce() -> PyResult<()>,
+    ) -> PyResult<()> {
+        let thread = thread();
+        thread.is_finishing_pass.set(was_stopped && !thread.stop.is_under_way());
+        let outcome = pass();
+        thread.is_finishing_pass.set(false);
+        outcome.inspect_err(|_| _ = thread.stop.is_under_way().then(note_stop))
     }
 
     /// Whether a pass of that many steps has to look for a stop.

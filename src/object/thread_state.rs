@@ -110,6 +110,8 @@ pub struct ThreadState {
     pub(crate) departure: Cell<Departure>,
     /// See [`super::quiet`].
     pub(super) is_quiet: Cell<bool>,
+    /// See [`super::Pace::stoppable_once`].
+    pub(super) is_finishing_pass: Cell<bool>,
     pub(super) held_back: RefCell<Vec<Owned>>,
 }
 
@@ -176,6 +178,7 @@ impl ThreadState {
             compiled_stack_limit: Cell::new(0),
             departure: Cell::new(Departure::Declined),
             is_quiet: Cell::new(false),
+            is_finishing_pass: Cell::new(false),
             held_back: RefCell::default(),
         });
         state.handled.set(&state.own_handled);

@@ -383,6 +383,25 @@ before = state()
     }
 
     #[test]
+    fn a_pass_that_was_stopped_is_finished_by_a_later_call() {
+        with_script("", |_| {
+            let was_stopped = Cell::new(false);
+            let pass = || {
+                interrupt(thread().instance());
+                Pace::in_pieces(100_000, |_| Ok(()))
+            };
+            let attempt = || Pace::stoppable_once(was_stopped.get(), || was_stopped.set(true), pass);
+            begin_call(thread());
+            attempt().map_err(Raised::clear).expect_err("the first is stopped");
+            end_call(thread());
+            assert_notices(attempt);
+            begin_call(thread());
+            attempt().unwrap();
+            end_call(thread());
+        });
+    }
+
+    #[test]
     fn items_that_are_stopped_while_they_are_reordered_stay_as_they_were() {
         with_script("", |_| {
             let mut items = HeapVec::from_fn(50_000, Box::new).unwrap();

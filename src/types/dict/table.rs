@@ -31,6 +31,8 @@ const REMOVED: u32 = 1;
 const FIRST_POSITION: u32 = 2;
 const FEWEST_SLOTS: usize = 8;
 const MOST_SLOTS: usize = 1 << 31;
+/// A stop has ended an attempt to rebuild the table.
+const WAS_STOPPED: u32 = 1 << 31;
 
 /// All zeroes is an empty table without memory. Dropping one releases its entries.
 #[repr(C)]
@@ -42,7 +44,7 @@ pub struct Table {
     mask: Cell<u32>,
     /// The entries that have been written, removed ones included.
     written: Cell<u32>,
-    /// How many more can be added before the table must be rebuilt.
+    /// How many more can be added before the table must be rebuilt, and perhaps [`WAS_STOPPED`].
     room: Cell<u32>,
     /// Names the present keys and their positions. Zero until it is asked for, and after each change to them.
     pub version: Cell<u32>,
@@ -154,7 +156,7 @@ impl Table {
 
     #[inline(always)]
     pub fn room(&self) -> usize {
-        self.room.get() as usize
+        (self.room.get() & !WAS_STOPPED) as usize
     }
 
     /// The entries, removed ones included.
@@ -236,7 +238,7 @@ impl Table {
 
     /// A value that differs once the table has been rebuilt, reordered or given a key.
     pub fn fingerprint(&self) -> (*mut Entry, u32, u32) {
-        (self.entries.get(), self.mask.get(), self.room.get())
+        (self.entries.get(), self.mask.get(), self.room() as u32)
     }
 
     /// Adds an entry for a key that the table lacks.
@@ -282,6 +284,12 @@ impl Table {
     /// The same, with `gap` removed entries in front.
     #[inline(never)]
     fn rebuild_after_gap(&self, gap: usize, count: usize) -> PyResult<()> {
+        let note_stop = || self.room.update(|room| room | WAS_STOPPED);
+        Pace::stoppable_once(self.room.get() & WAS_STOPPED != 0, note_stop, || self.move_entries(gap, count))
+    }
+
+    #[inline(always)]
+    fn move_entries(&self, gap: usize, count: usize) -> PyResult<()> {
         let new = Self::new();
         new.allocate(count.max(self.len()).saturating_add(gap))?;
         let removed = || Entry { hash: Cell::new(gap as isize), key: Field::empty(), value: Field::empty() };
@@ -344,7 +352,7 @@ impl Table {
         // SAFETY: tables with one mask have indexes of one size.
         unsafe { from.cast::<u32>().copy_to_nonoverlapping(to.cast(), self.mask.get() as usize + 1) };
         copy.used.set(self.len());
-        copy.room.set(self.room.get());
+        copy.room.set(self.room() as u32);
         Ok(())
     }
 

@@ -247,6 +247,14 @@ impl Table {
     /// Moves the keys to a table of more than `least` slots. On failure nothing has changed.
     #[inline(never)]
     fn rebuild(&self, least: usize) -> PyResult<()> {
+        // The layout is full, but a large table has no other use for its small slots.
+        let stops = Some(&self.small[0].hash).filter(|_| self.size() > SMALL);
+        let note_stop = || _ = stops.inspect(|it| it.set(1));
+        Pace::stoppable_once(stops.is_some_and(|it| it.get() != 0), note_stop, || self.move_keys(least))
+    }
+
+    #[inline(always)]
+    fn move_keys(&self, least: usize) -> PyResult<()> {
         let size = (least + 1).checked_next_power_of_two().ok_or_else(no_memory)?;
         let mut large = HeapVec::<Entry>::new();
         if size > SMALL {
