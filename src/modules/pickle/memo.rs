@@ -30,10 +30,11 @@ impl<T> Table<T> {
     /// Moving the entries is much of what a short pickle costs, so small tables take long strides.
     #[cold]
     fn grow(&mut self) -> PyResult<()> {
-        let (length, size) = (self.map.len(), self.map.allocation_size());
-        let factor = if length < 10_000 { 4 } else { 2 };
-        self.charge.set(factor * size)?;
-        self.map.try_reserve(((factor - 1) * length).max(FIRST_CAPACITY)).map_err(|_| no_memory())
+        let length = self.map.len();
+        let capacity = (length * if length < 10_000 { 4 } else { 2 }).max(FIRST_CAPACITY);
+        // An eighth of the slots stay free, and each has a control byte.
+        self.charge.set(capacity / 7 * 8 * (size_of::<(usize, (T, Owned))>() + 1))?;
+        self.map.try_reserve(capacity - length).map_err(|_| no_memory())
     }
 }
 
