@@ -77,7 +77,7 @@ pub unsafe fn give_back(page: NonNull<u8>) {
         return;
     }
     let mut surplus: ArrayVec<_, DISCARDED_AT_ONCE> = supply.resident.drain(..DISCARDED_AT_ONCE).collect();
-    // Other instances need not wait for the system.
+    // Other instances need not wait for the system. The child of a fork meanwhile never gets these pages.
     drop(supply);
     surplus.sort_unstable();
     for run in surplus.chunk_by(|page, next| page + PAGE_SIZE == *next) {

@@ -76,4 +76,13 @@ mod tests {
         }
         assert!(vec![0_u64; 1 << 20].iter().all(|&it| it == 0));
     }
+
+    #[test]
+    fn an_array_grows_after_some_of_its_pages_were_treated_apart() {
+        let mut bytes = vec![7_u8; 3 << 20];
+        // SAFETY: it is only advice, about the first page of a mapping.
+        assert_eq!(unsafe { libc::madvise(bytes.as_mut_ptr().cast(), 4096, libc::MADV_RANDOM) }, 0);
+        bytes.try_reserve(3 << 20).unwrap();
+        assert!(bytes == vec![7; 3 << 20]);
+    }
 }

@@ -44,8 +44,16 @@ pub mod growable {
         if size == old_size {
             return Some(block);
         }
-        // SAFETY: as the caller promises.
-        checked(unsafe { libc::mremap(block.as_ptr().cast(), old_size, size, libc::MREMAP_MAYMOVE) })
+        // SAFETY: as the caller promises, and the copy fits both blocks.
+        unsafe {
+            // The system moves no mapping whose pages differ, as they do once C code has locked some.
+            checked(libc::mremap(block.as_ptr().cast(), old_size, size, libc::MREMAP_MAYMOVE)).or_else(|| {
+                allocate(size).inspect(|copy| {
+                    copy.copy_from_nonoverlapping(block, old_size.min(size));
+                    free(block, old_size);
+                })
+            })
+        }
     }
 
     /// # Safety
