@@ -5,7 +5,9 @@ import dis
 import io
 import pdb
 import pstats
+import subprocess
 import sys
+import tempfile
 import threading
 import warnings
 from sys import monitoring
@@ -83,6 +85,34 @@ with cProfile.Profile() as profile:
     sorted([])
 calls = {name: numbers[1] for (_, _, name), numbers in pstats.Stats(profile).stats.items()}
 assert (calls["warm"], calls["sample"], calls["<built-in method builtins.sorted>"]) == (1, 50, 1)
+
+with tempfile.TemporaryDirectory() as folder:
+    with open(f"{folder}/script.py", "w") as script:
+        script.write("assert __spec__ is None and __file__.endswith('script.py')")
+    subprocess.check_call([sys.executable, "-m", "cProfile", "-o", f"{folder}/profile", script.name])
+
+
+def lines_are_reported_once_when_each_is_disabled():
+    def either(flag):
+        if flag:
+            return lines
+        yield flag
+
+    def note(code, line):
+        lines.append(line - code.co_firstlineno)
+        return monitoring.DISABLE
+
+    lines = []
+    monitoring.use_tool_id(4, "once")
+    monitoring.register_callback(4, events.LINE, note)
+    monitoring.set_local_events(4, either.__code__, events.LINE)
+    for flag in True, True, False, False:
+        list(either(flag))
+    monitoring.free_tool_id(4)
+    assert lines == [1, 2, 3], lines
+
+
+lines_are_reported_once_when_each_is_disabled()
 
 
 def another_thread_cannot_jump():

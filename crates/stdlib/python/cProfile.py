@@ -107,14 +107,13 @@ def runctx(
 
 
 def main() -> None:
-    import importlib.machinery
-    import importlib.util
     import io
     import optparse
     import os
     import pstats
     import runpy
     import sys
+    import types
 
     parser = optparse.OptionParser("cProfile.py [-o output_file_path] [-s sort] [-m module | scriptfile] [arg] ...")
     parser.disable_interspersed_args()
@@ -137,10 +136,10 @@ def main() -> None:
         sys.path.insert(0, os.path.dirname(arguments[0]))
         with io.open_code(arguments[0]) as file:
             program = compile(file.read(), arguments[0], "exec")
-        spec = importlib.machinery.ModuleSpec("__main__", None, origin=arguments[0])
-        sys.modules["__main__"] = module = importlib.util.module_from_spec(spec)
+        # With no spec, the children of `multiprocessing` find the script by its file.
+        sys.modules["__main__"] = module = types.ModuleType("__main__")
         namespace = vars(module)
-        namespace.update(__file__=arguments[0], __package__=None, __cached__=None)
+        namespace.update(__file__=arguments[0], __cached__=None)
     try:
         runctx(program, namespace, None, output, options.sort)
     except BrokenPipeError as error:
