@@ -167,7 +167,6 @@ impl Executable {
         self.extras.get_or_init(Box::default).source.set(source.retain());
     }
 
-    #[inline(always)]
     pub(super) fn marks(&self) -> Option<&Marks> {
         self.extras.get()?.marks.get().map(|marks| &**marks)
     }

@@ -239,7 +239,12 @@ impl Machine<'_> {
     /// Deals with an exit from the loop. True means that the root frame has its result,
     /// false that the loop can go on, and an error that one has left the root frame.
     #[inline(never)]
-    pub(super) fn recover(&mut self, mut exit: Exit) -> PyResult<bool> {
+    pub(super) fn recover(&mut self, exit: Exit) -> PyResult<bool> {
+        if exit == Exit::Miss && self.resume_unmarked() { Ok(false) } else { self.recover_in_general(exit) }
+    }
+
+    #[inline(never)]
+    fn recover_in_general(&mut self, mut exit: Exit) -> PyResult<bool> {
         loop {
             let step = match exit {
                 Exit::Left => return Ok(true),

@@ -3,7 +3,6 @@
 use rvm_bytecode::op;
 
 use crate::interp::machine::{Exit, Machine, Step, guard};
-use crate::interp::monitoring::Marks;
 use crate::interp::slot::Slot;
 use crate::interp::table::{quick, size_of_instruction};
 use crate::object::Pending;
@@ -29,17 +28,10 @@ impl Machine<'_> {
         self.jump_backward_no_interrupt()
     }
 
-    /// Whatever is pending is dealt with out of line, after the miss. Tools need none if the code's marks are current.
+    /// Whatever is pending is dealt with out of line, after the miss.
     #[inline(always)]
     pub fn resume(&mut self) -> Step {
-        if thread().pending() != 0 {
-            std::hint::cold_path();
-            let marks = self.frame.code().executable.marks();
-            guard(thread().pending() == Pending::TRACE && marks.is_some_and(Marks::are_current))?;
-            // The next line event depends on it.
-            self.save();
-            return Ok(());
-        }
+        guard(thread().pending() == 0)?;
         if self.is_hot() { self.out_of_line(Self::enter_compiled) } else { Ok(()) }
     }
 

@@ -152,7 +152,7 @@ fn survey(code: &Code) -> PyResult<HeapVec<Cell<Site>>> {
     let is_silent = |it: Instruction| matches!(it.opcode, Resume | EndFor | EndSend | PopIter | EndAsyncFor);
     let assign = |it: Instruction| {
         let line_role = if is_silent(it) || lines[it.offset] < 0 { LineRole::Records } else { LineRole::Reports };
-        // `RESUME` records itself.
+        // While a tool listens, `RESUME` misses, which records it.
         if it.opcode != Resume {
             sites[it.offset].set(Site { line_role, ..Site::default() });
         }

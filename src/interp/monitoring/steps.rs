@@ -2,12 +2,13 @@
 
 use rvm_bytecode::op;
 
-use super::marks::{self, LineRole, MARK, Site};
+use super::marks::{self, LineRole, MARK, Marks, Site};
 use super::{Event, Monitors, in_bytes, is_on, monitors, while_raising};
 use crate::interp::generator::Resumable;
 use crate::interp::machine::{Exit, Machine, Step};
 use crate::interp::table::{base_of, size_of_instruction};
 use crate::interp::{Function, Method};
+use crate::object::Pending;
 use crate::prelude::*;
 use crate::types::exception::raise_stop_iteration;
 
@@ -16,6 +17,20 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     pub(in crate::interp) fn is_watched(&self) -> bool {
         self.unit(0).opcode == MARK || self.unit(0).opcode == op::RESUME && is_on()
+    }
+
+    /// Runs a `RESUME` that has missed only because tools listen, if the marks are current, and tells whether it did.
+    /// The handler could do this, but then the loop keeps fewer values in registers.
+    #[inline(always)]
+    pub(in crate::interp) fn resume_unmarked(&mut self) -> bool {
+        let is_idle = self.unit(0).opcode == op::RESUME
+            && thread().pending() == Pending::TRACE
+            && self.frame.code().executable.marks().is_some_and(Marks::are_current);
+        if is_idle {
+            self.save();
+            self.advance(size_of_instruction(op::RESUME));
+        }
+        is_idle
     }
 
     #[inline(never)]
