@@ -776,6 +776,7 @@ SECTIONS {
 .text*._ZN3rvm6interp12frame_object1_7MEMBERS7wrapper17h91987bc20cc96dcfE*
 .text*._ZN3rvm6interp12frame_object43_$LT$impl$u20$rvm..interp..frame..Frame$GT$12frame_object28_$u7b$$u7b$closure$u7d$$u7d$17ha2b99ed10fa6f29dE*
 .text*._ZN3rvm6interp3run15evaluate_method17h9efe9e5afa2ab1f4E*
+.text*._ZN3rvm6interp3run47_$LT$impl$u20$rvm..interp..machine..Machine$GT$18recover_in_general17he2cfc0de18a3f938E*
 .text*._ZN3rvm6interp3run47_$LT$impl$u20$rvm..interp..machine..Machine$GT$7recover17h8708b912d3a09681E*
 .text*._ZN3rvm6interp3run8evaluate17ha2dc92461563ecf1E*
 .text*._ZN3rvm6interp4bind10push_frame17h051db132daf3cf4cE*
@@ -3032,6 +3033,7 @@ SECTIONS {
 .text._ZN3rvm6interp12frame_object1_7MEMBERS7wrapper17h*
 .text._ZN3rvm6interp12frame_object43_$LT$impl$u20$rvm..interp..frame..Frame$GT$12frame_object28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN3rvm6interp3run15evaluate_method17h*
+.text._ZN3rvm6interp3run47_$LT$impl$u20$rvm..interp..machine..Machine$GT$18recover_in_general17h*
 .text._ZN3rvm6interp3run47_$LT$impl$u20$rvm..interp..machine..Machine$GT$7recover17h*
 .text._ZN3rvm6interp3run8evaluate17h*
 .text._ZN3rvm6interp4bind10push_frame17h*
