@@ -108,10 +108,16 @@ impl<'a> Machine<'a> {
         const SHORT: usize = 16;
         self.save();
         let count = self.argument_count();
-        let (mut short, mut long) = ([MaybeUninit::<&Object>::uninit(); SHORT], None);
+        // As an `Option`, the long array would have undefined words, which LLVM carries all round the loop.
+        #[expect(unused_assignments)]
+        let (mut short, mut long) = ([MaybeUninit::<&Object>::uninit(); SHORT], HeapVec::new());
         let values = match short.get_mut(..count) {
             Some(values) => values,
-            None => &mut **long.insert(HeapVec::filled(count, MaybeUninit::uninit())?),
+            None => {
+                std::hint::cold_path();
+                long = HeapVec::filled(count, MaybeUninit::uninit())?;
+                &mut *long
+            }
         };
         for (index, value) in few(values.iter_mut().enumerate()) {
             value.write(self.peek(count - 1 - index));

@@ -20,7 +20,6 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs a `RESUME` that has missed only because tools listen, if the marks are current, and tells whether it did.
-    /// The handler could do this, but then the loop keeps fewer values in registers.
     #[inline(always)]
     pub(in crate::interp) fn resume_unmarked(&mut self) -> bool {
         let is_idle = self.unit(0).opcode == op::RESUME
