@@ -135,6 +135,9 @@ impl Machine<'_> {
             };
         }
         if both(|it, depth| it.peek_real(depth).is_some()) {
+            if operator.plain() == Power {
+                return self.peek_float(1).map(|_| quick::POWER_FLOAT);
+            }
             let floats = [quick::ADD_FLOAT, quick::SUBTRACT_FLOAT, quick::MULTIPLY_FLOAT, quick::DIVIDE_FLOAT];
             let mixed = [quick::ADD_MIXED, quick::SUBTRACT_MIXED, quick::MULTIPLY_MIXED, quick::DIVIDE_MIXED];
             let is_pure = both(|it, depth| it.peek_float(depth).is_some()) && !mixed.contains(&self.unit(0).opcode);

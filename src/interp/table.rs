@@ -67,6 +67,9 @@ macro_rules! with_instructions {
                 XOR_INT: BINARY_OP => int_operation(BinaryOperator::Xor);
                 LSHIFT_INT: BINARY_OP => int_operation(BinaryOperator::Lshift);
                 RSHIFT_INT: BINARY_OP => int_operation(BinaryOperator::Rshift);
+                BORROW_ADD: LOAD_FAST_BORROW => borrow_add();
+                BORROW_MULTIPLY: LOAD_FAST_BORROW => borrow_multiply();
+                PAIR_MULTIPLY: LOAD_FAST_BORROW_LOAD_FAST_BORROW => pair_multiply();
             }
             'reals {
                 BINARY_OP => binary_op();
@@ -79,6 +82,7 @@ macro_rules! with_instructions {
                 SUBTRACT_MIXED: BINARY_OP => mixed_operation(BinaryOperator::Subtract);
                 MULTIPLY_MIXED: BINARY_OP => mixed_operation(BinaryOperator::Multiply);
                 DIVIDE_MIXED: BINARY_OP => mixed_operation(BinaryOperator::TrueDivide);
+                POWER_FLOAT: BINARY_OP => apart(Machine::power_float);
                 ADD_STR: BINARY_OP => add_str();
                 OPERATOR_PYTHON: BINARY_OP => operator_python();
             }
@@ -108,6 +112,12 @@ macro_rules! with_instructions {
                 COMPARE_INT: COMPARE_OP => compare_int();
                 COMPARE_REAL: COMPARE_OP => compare_real();
                 COMPARE_STR: COMPARE_OP => compare_str();
+                BORROW_COMPARE: LOAD_FAST_BORROW => borrow_compare();
+                BORROW_CALL: LOAD_FAST_BORROW => borrow_call();
+                BORROW_LEN: LOAD_FAST_BORROW => borrow_len();
+                BORROW_GLOBAL: LOAD_FAST_BORROW => borrow_global();
+                COPY_ITEM: COPY => copy_item();
+                SWAP_STORE: SWAP => swap_store();
             }
             'jumps {
                 JUMP_FORWARD => jump_forward();

@@ -144,6 +144,12 @@ impl Machine<'_> {
         self.produce_float(on_floats(operator, left, right).ok_or_else(miss)?)
     }
 
+    /// A result that is not finite may be an error or a complex number.
+    pub fn power_float(&mut self) -> Step {
+        let (base, exponent) = (self.peek_float(1).ok_or_else(miss)?, self.peek_real(0).ok_or_else(miss)?);
+        self.produce_float(Some(base.powf(exponent)).filter(|it| it.is_finite()).ok_or_else(miss)?)
+    }
+
     #[inline(always)]
     pub fn add_str(&mut self) -> Step {
         guard(self.peek_exact::<Str>(0).is_some() && self.peek_exact::<Str>(1).is_some())?;

@@ -46,8 +46,12 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn slice_list(&mut self) -> Step {
+        #[inline(never)]
+        fn take_slice(list: &List, slice: &Slice) -> PyResult<Owned<List>> {
+            list.slice(slice.bounds()?)
+        }
         let (list, slice) = (self.peek_guarded::<List>(1)?, self.peek_guarded::<Slice>(0)?);
-        self.compute(2, move |_| list.slice(slice.bounds()?))
+        self.compute(2, move |_| take_slice(list, slice))
     }
 
     #[inline(always)]

@@ -55,14 +55,14 @@ impl Slice {
         Self { base: Object::blank(), start, stop, step }.allocate()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self) -> PyResult<Bounds> {
         Bounds::new(&self.start, &self.stop, &self.step)
     }
 }
 
 impl Bounds {
-    #[inline]
+    #[inline(always)]
     pub fn new(start: &Object, stop: &Object, step: &Object) -> PyResult<Self> {
         let step = bound(step)?;
         let bounds = if step == Some(0) { None } else { Self::of(bound(start)?, bound(stop)?, step) };
