@@ -604,7 +604,6 @@ SECTIONS {
 .text*._ZN3rvm5types5range5Range9construct17h2aba944d450c0c07E*
 .text*._ZN3rvm5types5range8iterator4over17h94d03530ab8dd131E*
 .text*._ZN3rvm5types5slice5Slice3new17h3f4d6fd0b71c27acE*
-.text*._ZN3rvm5types5slice6Bounds3new17h20923c4c1d41542bE*
 .text*._ZN3rvm5types5tuple5Tuple11try_collect17h270f23462f14d6e8E*
 .text*._ZN3rvm5types5tuple5Tuple7collect17h01bec344d96a1517E*
 .text*._ZN3rvm5types5tuple5Tuple7collect17h097b204c1179f4cbE*
@@ -1788,7 +1787,10 @@ SECTIONS {
 .text._RNvMNtNtCsjrHSEGnQ3l9_3std6thread7builderNtB2_7Builder4name*
 .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec12sub_timespec*
 .text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys3pal4unix4timeNtB2_8Timespec3now*
+.text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended*
+.text._RNvMNtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync5mutex5futexNtB2_5Mutex4wake*
 .text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB5_6Thread3new*
+.text._RNvMs0_NtNtNtCsjrHSEGnQ3l9_3std3sys6thread4unixNtB5_6Thread4join*
 .text._RNvMs0_NtNtNtNtCsjrHSEGnQ3l9_3std3sys4sync4once5futexNtB5_4Once4call*
 .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path10components*
 .text._RNvMs16_NtCsjrHSEGnQ3l9_3std4pathNtB6_4Path11to_path_buf*
@@ -1818,6 +1820,7 @@ SECTIONS {
 .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter12pad_integral*
 .text._RNvMsa_NtCsgEmfK2I1SDS_4core3fmtNtB5_9Formatter3pad*
 .text._RNvMsi_NtNtNtCsjrHSEGnQ3l9_3std3sys2fs4unixNtB5_4File6open_c*
+.text._RNvMsn_NtCslNYArtu3iFV_5alloc4syncINtB5_3ArcNtNtNtCsjrHSEGnQ3l9_3std6thread6thread5InnerNtNtBM_5alloc6SystemE9drop_slowBM_*
 .text._RNvMsu_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcher3new*
 .text._RNvNtCsgEmfK2I1SDS_4core3fmt5write*
 .text._RNvNtCsjrHSEGnQ3l9_3std3env11current_dir*
@@ -2870,7 +2873,6 @@ SECTIONS {
 .text._ZN3rvm5types5range8iterator1_7MEMBERS28_$u7b$$u7b$closure$u7d$$u7d$7wrapper17h*
 .text._ZN3rvm5types5range8iterator4over17h*
 .text._ZN3rvm5types5slice5Slice3new17h*
-.text._ZN3rvm5types5slice6Bounds3new17h*
 .text._ZN3rvm5types5slice7methods42_$LT$impl$u20$rvm..types..slice..Slice$GT$12long_indices17h*
 .text._ZN3rvm5types5slice7methods42_$LT$impl$u20$rvm..types..slice..Slice$GT$12long_indices28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN3rvm5types5tuple5Tuple11try_collect17h*
@@ -3081,6 +3083,7 @@ SECTIONS {
 .text._ZN3rvm6interp8handlers10exceptions47_$LT$impl$u20$rvm..interp..machine..Machine$GT$7reraise17h*
 .text._ZN3rvm6interp8handlers10intrinsics47_$LT$impl$u20$rvm..interp..machine..Machine$GT$16call_intrinsic_117h*
 .text._ZN3rvm6interp8handlers10subscripts16take_plain_slice28_$u7b$$u7b$closure$u7d$$u7d$17h*
+.text._ZN3rvm6interp8handlers10subscripts47_$LT$impl$u20$rvm..interp..machine..Machine$GT$10slice_list10take_slice17h*
 .text._ZN3rvm6interp8handlers10subscripts47_$LT$impl$u20$rvm..interp..machine..Machine$GT$11store_slice17h*
 .text._ZN3rvm6interp8handlers10subscripts47_$LT$impl$u20$rvm..interp..machine..Machine$GT$12binary_slice10take_slice17h*
 .text._ZN3rvm6interp8handlers10subscripts47_$LT$impl$u20$rvm..interp..machine..Machine$GT$12store_subscr28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -3636,6 +3639,7 @@ SECTIONS {
 .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN3std4sync4once4Once9call_once28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
+.text._ZN3std6thread9lifecycle18JoinInner$LT$T$GT$4join17h*
 .text._ZN3std9panicking12catch_unwind7do_call17h*
 .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
 .text._ZN4core3fmt5Write10write_char17h*
@@ -3770,6 +3774,7 @@ SECTIONS {
 .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$rvm_codegen..ir..Test$GT$$GT$17h*
 .text._ZN4core3ptr67drop_in_place$LT$alloc..vec..Vec$LT$rvm_compiler..ast..Expr$GT$$GT$17h*
 .text._ZN4core3ptr67drop_in_place$LT$rvm..modules..itertools..combinatoric..Product$GT$17h*
+.text._ZN4core3ptr67drop_in_place$LT$std..thread..lifecycle..Packet$LT$$LP$$RP$$GT$$GT$17h*
 .text._ZN4core3ptr68drop_in_place$LT$$u5b$rvm..object..field..Field$u3b$$u20$18$u5d$$GT$17h*
 .text._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$alloc..rc..Rc$LT$str$GT$$GT$$GT$17h*
 .text._ZN4core3ptr69drop_in_place$LT$alloc..boxed..Box$LT$rvm_compiler..ast..Expr$GT$$GT$17h*
