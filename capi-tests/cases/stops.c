@@ -7,8 +7,10 @@
 
 static const char spin[] = "while True: pass";
 
+// The last error's finalizers run in this call, and on a slow machine they may reach the old limit.
 static void limit_time(rvm_vm *vm, uint64_t milliseconds) {
-    CHECK_OK(vm, rvm_set_limit(vm, RVM_LIMIT_CALL_MILLISECONDS, milliseconds));
+    rvm_status status = rvm_set_limit(vm, RVM_LIMIT_CALL_MILLISECONDS, milliseconds);
+    if (status != RVM_LIMIT) CHECK_OK(vm, status);
 }
 
 // Nothing is timed. Work that finishes before it notices is run again with less time, so work that never notices is a
@@ -138,7 +140,7 @@ CASE(a_stopped_import_can_be_made_again) {
     // The limit grows until the imports fit, so they are cut short at many places.
     rvm_status status = RVM_LIMIT;
     for (uint64_t limit = 1; status == RVM_LIMIT; limit += 1 + limit / 16) {
-        while (rvm_set_limit(vm, RVM_LIMIT_CALL_MILLISECONDS, limit) == RVM_LIMIT) continue;
+        limit_time(vm, limit);
         status = run(vm, "import dataclasses, json, string");
     }
     CHECK_OK(vm, status);
@@ -161,6 +163,27 @@ CASE(each_call_has_the_whole_limit_until_it_is_lifted) {
     CHECK_OK(vm, run(vm, "time.sleep(0.1)"));
     limit_time(vm, UINT64_MAX);
     CHECK_OK(vm, run(vm, "time.sleep(0.1)"));
+}
+
+CASE(a_limit_is_changed_by_a_call_that_reaches_the_old_one) {
+    CHECK_OK(vm, run(vm, SPIN "import time\n"
+                              "class Slow: __del__ = spin\n"
+                              "def hold():\n"
+                              "    slow = Slow()\n"
+                              "    spin()"));
+    // On a busy machine, the limit may come before the object does. This one grows until it does not.
+    for (uint64_t limit = 20;; limit *= 2) {
+        CHECK(limit < 60000);
+        limit_time(vm, limit);
+        CHECK_FAILS(vm, run(vm, "hold()"), RVM_LIMIT, "time limit");
+        rvm_status status = rvm_set_limit(vm, RVM_LIMIT_CALL_MILLISECONDS, 0);
+        if (status == RVM_OK) continue;
+        CHECK_FAILS(vm, status, RVM_LIMIT, "time limit");
+        char source[64];
+        snprintf(source, sizeof source, "time.sleep(%d / 1000)", (int)(3 * limit));
+        CHECK_OK(vm, run(vm, source));
+        return;
+    }
 }
 
 BARE_CASE(a_limit_binds_only_its_own_instance) {
