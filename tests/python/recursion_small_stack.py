@@ -156,7 +156,7 @@ CHAINS = {
     "tuple": values(lambda x: (x,)),
     "tuple of types": (lambda: int, lambda x: (x,)),
     "named tuple": values(Point),
-    "struct sequence": values(lambda x: time.struct_time((x,) * 9)),
+    "struct sequence": values(lambda x: time.struct_time((x,) + (0,) * 8)),
     "dict": values(lambda x: {0: x}),
     "frozenset": values(lambda x: frozenset([x])),
     "slice": values(slice),
