@@ -1048,8 +1048,8 @@ rvm_status rvm_future_reject(rvm_vm *vm, const rvm_value *future, const rvm_valu
 // Any thread may call this, and so may a callback. An unknown limit is `RVM_MISUSE`. If the thread for a time limit
 // cannot be started, the status is `RVM_EXCEPTION` and there is no such limit.
 //
-// Like any call, this one runs the finalizers of the thread's last error. If they reach the old time limit, the status
-// is `RVM_LIMIT`, and the new limit is set all the same.
+// Like any fallible call, this runs the finalizers of the thread's last error. If they reach the old time limit, the
+// status is `RVM_LIMIT`, and the new limit is set all the same.
 rvm_status rvm_set_limit(rvm_vm *vm,
                          uint32_t limit,
                          uint64_t value);

@@ -31,8 +31,8 @@ pub const RVM_LIMIT_RECURSION_DEPTH: u32 = 3;
 /// Any thread may call this, and so may a callback. An unknown limit is `RVM_MISUSE`. If the thread for a time limit
 /// cannot be started, the status is `RVM_EXCEPTION` and there is no such limit.
 ///
-/// Like any call, this one runs the finalizers of the thread's last error. If they reach the old time limit, the status
-/// is `RVM_LIMIT`, and the new limit is set all the same.
+/// Like any fallible call, this runs the finalizers of the thread's last error. If they reach the old time limit, the
+/// status is `RVM_LIMIT`, and the new limit is set all the same.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rvm_set_limit(vm: *mut rvm_vm, limit: u32, value: u64) -> rvm_status {
     let value = Some(value).filter(|&value| value > 0);
